@@ -1,0 +1,54 @@
+"""Warnings, and the wording that messages share."""
+
+import sys
+import warnings
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+from privnb.errors import PrivnbWarning
+
+
+def warn(*notices: str) -> None:
+    """Give the notices as one warning that points at the user's line. With none, do nothing."""
+    if not notices:
+        return
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_globals.get("__name__", "").split(".")[0] == "privnb":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(" ".join(notices), PrivnbWarning, stacklevel=level)
+
+
+@contextmanager
+def collected_notices() -> Iterator[list[str]]:
+    """Hold back warnings, for a caller that shows them itself. The list is filled on exit."""
+    notices: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", PrivnbWarning)
+        yield notices
+    ours = (each for each in caught if issubclass(each.category, PrivnbWarning))
+    notices.extend(dict.fromkeys(str(each.message) for each in ours))
+
+
+def listed(names: Iterable[Hashable], most: int = 8) -> str:
+    """Name columns in a sentence.
+
+    >>> listed(["age", "sex", 3])
+    "'age', 'sex' and 3"
+    >>> listed("abcd", most=2)
+    "'a', 'b' and 2 more"
+    """
+    quoted = [repr(str(name)) if isinstance(name, str) else str(name) for name in names]
+    if len(quoted) > most:
+        quoted = [*quoted[:most], f"{len(quoted) - most} more"]
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    """Write a count with its noun.
+
+    >>> counted(1, "person", "people"), counted(1200, "row")
+    ('1 person', '1,200 rows')
+    """
+    return f"{number:,} {one if number == 1 else many or one + 's'}"

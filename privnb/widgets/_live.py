@@ -1,0 +1,83 @@
+"""Controls above a result that follows them."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import ipywidgets as widgets
+
+from privnb._notices import collected_notices, warn
+from privnb.widgets._panel import Panel, View, as_widget_html, tidy
+
+_REMEMBERED_SETTINGS = 32
+
+
+class Live(Panel):
+    """The box that ``live`` returns.
+
+    ``controls`` maps each name to its widget. ``output.value`` and ``status.value`` hold the HTML
+    on screen.
+    """
+
+    def __init__(
+        self,
+        show: Callable[..., Any],
+        controls: Mapping[str, widgets.Widget],
+        *,
+        code: Callable[..., str] | None = None,
+        title: str = "An interactive view",
+    ) -> None:
+        super().__init__(title)
+        self.controls = {name: tidy(control, name) for name, control in controls.items()}
+        self.output = View()
+        self._show = show
+        self._code_for = code
+        self._rendered = functools.lru_cache(_REMEMBERED_SETTINGS)(self._render)
+        for control in self.controls.values():
+            control.layout.width = control.layout.width or "320px"
+            control.observe(self._refresh, names="value")
+        wrapping = widgets.Layout(flex_flow="row wrap", grid_gap="0 16px")
+        row = widgets.Box(list(self.controls.values()), layout=wrapping)
+        self.children = [row, self.output, self.status, self._code_view]
+        self._refresh()
+
+    def _render(self, **settings: Any) -> tuple[str, list[str]]:
+        with collected_notices() as notices:
+            body = as_widget_html(self._show(**settings))
+        return body, notices
+
+    def _update(self) -> None:
+        settings = {name: control.value for name, control in self.controls.items()}
+        self._show_code(self._code_for(**settings) if self._code_for else "")
+        body, notices = self._rendered(**settings)
+        self.output.show(body)
+        for notice in notices:
+            warn(notice)
+
+    def _refresh(self, _: Any = None) -> None:
+        self._attempt(self._update, stale=[self.output])
+
+
+def live(
+    show: Callable[..., Any],
+    *,
+    code: Callable[..., str] | None = None,
+    title: str = "An interactive view",
+    **controls: widgets.Widget,
+) -> Live:
+    """Call ``show`` with the controls' values whenever one changes, and display what it returns.
+
+    ``show`` returns a report, a ``Chart``, a DataFrame, a sentence, or a list of those. Results
+    are remembered by their settings, so values must be hashable. Errors and notices appear in
+    the box. ``code`` takes the same arguments and gives the line that reproduces the result.
+
+    ``show`` runs on every move, so it must not draw noise on real data: repeated answers can be
+    averaged.
+
+    >>> import ipywidgets
+    >>> box = live(lambda k: f"Each hides among {k}.", k=ipywidgets.IntSlider(5))
+    >>> box.controls["k"].value = 6
+    >>> "among 6" in box.output.value
+    True
+    """
+    return Live(show, controls, code=code, title=title)

@@ -1,0 +1,24 @@
+import pytest
+
+from tests.support import require_module
+
+
+@pytest.fixture(scope="session")
+def _cluster():
+    require_module("distributed")
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, processes=True, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def client(_cluster):
+    """Two worker processes on loopback, which are Dask's default scheduler during the test."""
+    from distributed import Client
+
+    with Client(_cluster) as connected:
+        connected.wait_for_workers(2)
+        yield connected
