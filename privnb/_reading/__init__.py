@@ -1,0 +1,128 @@
+"""``privnb.read``: the same table however it was saved, or a message that names the cause."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from privnb._checks import check_column, check_count, check_option
+from privnb._notices import listed, warn
+from privnb._reading import _files, _typed
+from privnb._reading._columns import as_type, typed_columns
+from privnb._reading._grids import sheet_grid, text_grid
+from privnb._reading._layout import find_table
+from privnb._saving import PathLike, as_path
+from privnb.errors import InputError
+
+__all__ = ["read"]
+
+_CELL_OPTIONS = ("decimal", "dayfirst", "header")
+_OPTIONS = {
+    "text": ("sep", "encoding", *_CELL_OPTIONS),
+    "workbook": ("sheet", *_CELL_OPTIONS),
+    "JSON Lines": ("encoding",),
+}
+
+
+def read(
+    path: PathLike,
+    *,
+    sep: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    dayfirst: bool | None = None,
+    dtype: Any = None,
+    header: int | bool | None = None,
+) -> pd.DataFrame:
+    """Read a local CSV, TSV, Excel, Parquet, Feather, JSON Lines or Stata file.
+
+    A misread file gives a wrong audit, so nothing is changed on a guess. Codes such as ``01002``
+    keep their zeros, the text ``NA`` stays text, and a column that can be read in two ways stays
+    text, with a warning that names the option that decides it.
+
+    Parameters
+    ----------
+    sep, encoding : the separator and the encoding of a text file. Detected if left out.
+    sheet : a sheet's name, or its position from 0. The largest if left out.
+    decimal : ``"."`` or ``","``.
+    dayfirst : whether ``01/02/2025`` is the first of February.
+    dtype : a type for every column, or a mapping from column to type.
+    header : the row that names the columns, from 1, or False if none does. Found if left out.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "visits.csv")
+    ...     _ = path.write_text("zip;cost;day\\n01002;1.234,5;31.01.2025\\n10027;80,25;03.02.2025")
+    ...     read(path)
+         zip     cost        day
+    0  01002  1234.50 2025-01-31
+    1  10027    80.25 2025-02-03
+    """
+    file = as_path(path)
+    kind = _files.format_of(file)
+    _check_options(
+        kind,
+        sep=sep,
+        encoding=encoding,
+        sheet=sheet,
+        decimal=decimal,
+        dayfirst=dayfirst,
+        header=header,
+    )
+    _files.check_readable(file, kind)
+    notices: list[str] = []
+    try:
+        if kind in ("text", "workbook"):
+            grid = (
+                text_grid(_files.text_of(file, encoding, notices), sep)
+                if kind == "text"
+                else sheet_grid(file, sheet, notices)
+            )
+            cells = find_table(grid, header, notices)
+            wanted = _wanted_types(cells, dtype)
+            table = typed_columns(cells, wanted, decimal, dayfirst, grid.usual_decimal, notices)
+        else:
+            table = (
+                _typed.json_lines(_files.text_of(file, encoding, notices))
+                if kind == "JSON Lines"
+                else _typed.binary_table(file, kind)
+            )
+            wanted = _wanted_types(table, dtype)
+        for name, wanted_type in wanted.items():
+            table[name] = as_type(table[name], wanted_type)
+    except InputError as error:
+        raise InputError(f"Cannot read {file.name!r}. {error}") from None
+    warn(*notices)
+    return table
+
+
+def _check_options(kind: str, **options: Any) -> None:
+    given = {name: value for name, value in options.items() if value is not None}
+    unused = [name for name in given if name not in _OPTIONS.get(kind, ())]
+    if unused:
+        raise InputError(f"A {kind} file has no use for {listed(unused)}. Leave that out.")
+    sep = given.get("sep", ",")
+    if not isinstance(sep, str) or len(sep) != 1 or sep in '"\r\n':
+        raise InputError("sep must be one character, such as ',', ';' or '\\t'.")
+    check_option(given.get("decimal", "."), "decimal", (".", ","))
+    check_option(given.get("dayfirst", True), "dayfirst", (True, False))
+    if not isinstance(given.get("header", True), bool):
+        check_count(given["header"], "header")
+
+
+def _wanted_types(table: pd.DataFrame, dtype: Any) -> dict[Hashable, Any]:
+    if dtype is None:
+        return {}
+    asked = dtype if isinstance(dtype, Mapping) else dict.fromkeys(table.columns, dtype)
+    try:
+        return {
+            check_column(table, name, "dtype"): pd.api.types.pandas_dtype(each)
+            for name, each in asked.items()
+        }
+    except TypeError:
+        raise InputError(
+            "dtype takes types that pandas knows, such as str, float, 'Int64' or 'category'."
+        ) from None
