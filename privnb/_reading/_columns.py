@@ -1,6 +1,7 @@
 """Give each column of text its type, where that changes no value on a guess."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -39,6 +40,10 @@ _NEARLY = {
     "Mend the file, check dayfirst=, or pass dtype= with str to keep the text.",
 }
 _SERIALS = "Kept as numbers, though named like dates: {}. Save those cells as dates, not serials."
+_SPELLINGS = (
+    "Some values in {} differ only in letter case, width or punctuation. They were kept apart, "
+    "which makes people look rarer; make them alike if they mean the same."
+)
 
 
 @dataclass(frozen=True)
@@ -141,11 +146,17 @@ def typed_columns(
             cells = [text for text in texts[name].cat.categories if text]
             values = pd.Series(cells) if cells else pd.Series(dtype=float)
             _refuse_to_guess(name, wanted.get(name), any(map(_has_digits, cells)))
+            if len(set(map(_plain_spelling, cells))) < len(cells):
+                remarks[_SPELLINGS].append(name)
         elif column.kind == "number" and name not in wanted and _like_serial_days(name, values):
             remarks[_SERIALS].append(name)
         typed[name] = _spread(texts[name], cells, values)
     notices.extend(remark.format(listed(names)) for remark, names in remarks.items())
     return pd.DataFrame(typed)
+
+
+def _plain_spelling(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).casefold().replace("\u2019", "'").rstrip(".")
 
 
 def _has_digits(cell: str) -> bool:

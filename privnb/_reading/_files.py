@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from privnb.errors import InputError
 
@@ -68,6 +68,8 @@ def text_of(path: Path, encoding: str | None, notices: list[str]) -> str:
         cause = getattr(error, "strerror", None) or "It is damaged, or not packed as its name says"
         raise InputError(f"{cause}. Check the file, or save it again.") from None
     _check_size(len(raw), "text")
+    if not raw:
+        raise InputError("It is empty. Check that the export finished.")
     text = _decoded(raw, encoding, notices).removeprefix("\ufeff")
     if "\0" in text:
         raise InputError(
@@ -85,16 +87,18 @@ def _decoded(raw: bytes, encoding: str | None, notices: list[str]) -> str:
             raise InputError(
                 f"It is not text in the encoding {encoding!r}. Try encoding='utf-8' or 'cp1252'."
             ) from None
-    # Left to choose among all encodings, the detector garbles short Western files.
-    best = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if best is None:
+    # Statistical detectors take some valid UTF-8 for cp1252. This goes by the byte-order mark,
+    # and then by the first encoding that fits.
+    decoded = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"])
+    found = decoded.original_encoding or ""
+    if decoded.contains_replacement_characters or not found.startswith(("utf", "cp1252")):
         raise InputError(
             "It is not UTF-8, UTF-16 or Western European text. Check its extension, or pass "
             "encoding=, such as encoding='cp1250' or encoding='gb18030'."
         )
-    if best.encoding == "cp1252" and not raw.isascii():
+    if found == "cp1252":
         notices.append(
             "The file is not UTF-8 and was read as Western European text (cp1252). If letters "
             "look wrong, pass encoding=."
         )
-    return str(best)
+    return decoded.unicode_markup or ""
