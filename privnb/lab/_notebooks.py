@@ -1,0 +1,102 @@
+"""Notebook files: reading them, and removing what running them left behind."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from privnb._notices import counted
+from privnb._saving import write_text
+from privnb.errors import InputError
+
+Notebook = dict[str, Any]
+
+_TYPED_KEY = re.compile(
+    r"""(?ix)
+    (key|secret|password|token) \s*=\s* b?["'][^"']
+    | pseudonymize\( .* , \s* b?["'][^"']+["'] \s* \)
+    """
+)
+
+
+def load(path: Path) -> Notebook:
+    """Plain JSON, not nbformat, so that a scrub changes nothing but what it removes."""
+    try:
+        notebook = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the name.") from None
+    except (ValueError, RecursionError):
+        notebook = None
+    if not (
+        _is_part(notebook)
+        and notebook.get("nbformat") == 4
+        and isinstance(notebook.get("cells"), list)
+        and all(_is_cell(cell) for cell in notebook["cells"])
+    ):
+        raise InputError(
+            f"{str(path)!r} is not a notebook in format 4, or is damaged. "
+            "Open it in JupyterLab and save it again."
+        )
+    return dict(notebook)
+
+
+def _is_part(part: Any) -> bool:
+    return isinstance(part, dict) and isinstance(part.get("metadata", {}), dict)
+
+
+def _is_cell(cell: Any) -> bool:
+    outputs = cell.get("outputs", []) if _is_part(cell) else None
+    return isinstance(outputs, list) and all(isinstance(output, dict) for output in outputs)
+
+
+def save(notebook: Notebook, path: Path) -> None:
+    text = json.dumps(notebook, indent=1, ensure_ascii=False)
+    # Half of a surrogate pair has no UTF-8 form; its backslash form is also JSON's.
+    write_text(path, text.encode(errors="backslashreplace").decode() + "\n")
+
+
+def joined(text: Any) -> str:
+    """A notebook stores text whole or as a list of lines."""
+    return "".join(map(str, text)) if isinstance(text, list) else str(text)
+
+
+def scrub(notebook: Notebook) -> list[str]:
+    """Remove outputs, execution counts and widget state in place, and say which there were."""
+    with_outputs, with_counts = 0, 0
+    for cell in notebook["cells"]:
+        if cell.get("outputs"):
+            with_outputs += 1
+            cell["outputs"] = []
+        timings = cell.get("metadata", {}).pop("execution", None)
+        if timings or cell.get("execution_count") is not None:
+            with_counts += 1
+            cell["execution_count"] = None
+    removed = {
+        f"the outputs of {counted(with_outputs, 'cell')}": with_outputs,
+        counted(with_counts, "execution count"): with_counts,
+        "widget state": notebook.get("metadata", {}).pop("widgets", None),
+    }
+    return [name for name, present in removed.items() if present]
+
+
+def cautions(notebook: Notebook, path: Path) -> list[str]:
+    """What a scrub leaves, because only the author can tell whether it matters."""
+    found = []
+    for number, cell in enumerate(notebook["cells"], 1):
+        if _TYPED_KEY.search(joined(cell.get("source", ""))):
+            found.append(
+                f"cell {number} seems to have a key typed into it. Read keys from os.environ."
+            )
+        if cell.get("attachments"):
+            found.append(f"cell {number} has a pasted picture. Check what it shows.")
+    checkpoint = path.parent / ".ipynb_checkpoints" / f"{path.stem}-checkpoint.ipynb"
+    if _holds_outputs(checkpoint):
+        found.append(f"the copy in {checkpoint} has outputs. Scrub or delete it too.")
+    return found
+
+
+def _holds_outputs(path: Path) -> bool:
+    try:
+        return bool(scrub(load(path)))
+    except InputError:
+        return False

@@ -1,0 +1,68 @@
+import { PathExt } from '@jupyterlab/coreutils';
+import type { Contents } from '@jupyterlab/services';
+
+const DATA_FILE =
+  /\.((csv|tsv|jsonl|ndjson)(\.(gz|bz2|xz))?|xls[xmb]?|ods|parquet|pq|feather|arrow|dta)$/i;
+
+const GENERATED_TABLE = `# These people are generated. For your own file: df = privnb.read("your-file.csv")
+df = privnb.datasets.people(2_000, seed=1)`;
+
+export function isDataFile(item: Contents.IModel): boolean {
+  return item.type !== 'directory' && DATA_FILE.test(item.name);
+}
+
+function markdown(source: string) {
+  return { cell_type: 'markdown', metadata: {}, source };
+}
+
+function code(source: string) {
+  return { cell_type: 'code', metadata: {}, source, outputs: [], execution_count: null };
+}
+
+/** The file's name appears only as a string literal, where it can be neither markup nor code. */
+function reading(file: string): string {
+  const path = file.startsWith('~') ? `./${file}` : file; // or it would name a home folder
+  return `df = privnb.read(${JSON.stringify(path)})`;
+}
+
+function auditNotebook(file?: string) {
+  const cells = [
+    markdown('# Privacy audit\nChoose **Run > Run All Cells**. Your data file is not changed.'),
+    code(`import privnb\n\n${file ? reading(file) : GENERATED_TABLE}`),
+    markdown('## Who is exposed?'),
+    code('df.priv.audit()'),
+    markdown(
+      '## Make a release\nCorrect any role that was guessed wrongly, move **k** until the risk ' +
+        'and the loss suit you, and save.'
+    ),
+    code('df.priv.explore()'),
+    markdown(
+      'A notebook saves whatever it shows. Before you share this one, choose ' +
+        '**Edit > Scrub Notebook with privnb**.'
+    )
+  ];
+  return {
+    cells: cells.map((cell, index) => ({ id: `audit-${index}`, ...cell })),
+    metadata: { kernelspec: { name: 'python3', display_name: 'Python 3', language: 'python' } },
+    nbformat: 4,
+    nbformat_minor: 5
+  };
+}
+
+/** Write a notebook that audits `file`, beside it and under a free name. Returns its path. */
+export async function writeAudit(
+  contents: Contents.IManager,
+  folder: string,
+  file?: string
+): Promise<string> {
+  const listing: Contents.IModel[] = (await contents.get(folder)).content;
+  const taken = new Set(listing.map(item => item.name.toLowerCase()));
+  const stem = file ? `${file.replace(DATA_FILE, '')}-audit` : 'audit';
+  let name = `${stem}.ipynb`;
+  for (let copy = 2; taken.has(name.toLowerCase()); copy++) {
+    name = `${stem}-${copy}.ipynb`;
+  }
+  const path = PathExt.join(folder, name);
+  await contents.save(path, { type: 'notebook', format: 'json', content: auditNotebook(file) });
+  return path;
+}

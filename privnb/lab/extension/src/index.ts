@@ -1,0 +1,107 @@
+import type { JupyterFrontEnd, JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { ICommandPalette, showErrorMessage } from '@jupyterlab/apputils';
+import { PathExt } from '@jupyterlab/coreutils';
+import { IFileBrowserFactory } from '@jupyterlab/filebrowser';
+import { ILauncher } from '@jupyterlab/launcher';
+import { IMainMenu } from '@jupyterlab/mainmenu';
+import { INotebookTracker } from '@jupyterlab/notebook';
+
+import { isDataFile, writeAudit } from './audit';
+import { auditIcon, lessonsIcon } from './icons';
+import { COURSE, ensureLessons } from './lessons';
+import { scrub } from './scrub';
+
+const NEW_AUDIT = 'privnb:new-audit';
+const AUDIT_FILE = 'privnb:audit-file';
+const LESSONS = 'privnb:lessons';
+const SCRUB = 'privnb:scrub';
+const CATEGORY = 'Privacy';
+
+/** JupyterLab sends a command's failure to the browser's console, where nobody looks. */
+async function reporting<T>(title: string, work: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    await showErrorMessage(title, error as Error);
+    return undefined;
+  }
+}
+
+function activate(
+  app: JupyterFrontEnd,
+  browsers: IFileBrowserFactory,
+  notebooks: INotebookTracker,
+  launcher: ILauncher | null,
+  palette: ICommandPalette | null,
+  menu: IMainMenu | null
+): void {
+  const { commands, serviceManager } = app;
+  const open = (path: string) => commands.execute('docmanager:open', { path, factory: 'Notebook' });
+  const openAudit = (folder: string, file?: string) =>
+    reporting('The audit notebook was not written', async () =>
+      open(await writeAudit(serviceManager.contents, folder, file))
+    );
+  const selectedData = () =>
+    Array.from(browsers.tracker.currentWidget?.selectedItems() ?? []).filter(isDataFile);
+
+  commands.addCommand(NEW_AUDIT, {
+    label: args => (args.isPalette ? 'New privnb Audit' : 'New audit'),
+    caption: 'See who is exposed in a table, and make a release',
+    icon: args => (args.isPalette ? undefined : auditIcon),
+    execute: args => openAudit(String(args.cwd ?? browsers.tracker.currentWidget?.model.path ?? ''))
+  });
+
+  commands.addCommand(AUDIT_FILE, {
+    label: 'Audit with privnb',
+    icon: auditIcon,
+    isVisible: () => selectedData().length > 0,
+    execute: async () => {
+      for (const { path, name } of selectedData()) {
+        await openAudit(PathExt.dirname(path), name);
+      }
+    }
+  });
+
+  commands.addCommand(LESSONS, {
+    label: args => (args.isPalette ? 'Open the privnb Lessons' : 'Lessons'),
+    caption: 'Learn privacy by attacking generated data',
+    icon: args => (args.isPalette ? undefined : lessonsIcon),
+    execute: () =>
+      reporting('The lessons were not opened', async () => {
+        await ensureLessons(serviceManager);
+        return open(COURSE);
+      })
+  });
+
+  commands.addCommand(SCRUB, {
+    label: 'Scrub Notebook with privnb',
+    caption: 'Remove outputs and widget state, and save',
+    isEnabled: () =>
+      notebooks.currentWidget !== null && notebooks.currentWidget === app.shell.currentWidget,
+    execute: () => reporting('The notebook was not scrubbed', () => scrub(notebooks.currentWidget!))
+  });
+
+  app.contextMenu.addItem({
+    command: AUDIT_FILE,
+    selector: '.jp-DirListing-item[data-isdir="false"]',
+    rank: 1.5
+  });
+  menu?.editMenu.addGroup([{ command: SCRUB }], 10);
+  [NEW_AUDIT, LESSONS].forEach((command, rank) =>
+    launcher?.add({ command, category: CATEGORY, rank })
+  );
+  for (const command of [NEW_AUDIT, LESSONS, SCRUB]) {
+    palette?.addItem({ command, category: CATEGORY, args: { isPalette: true } });
+  }
+}
+
+const plugin: JupyterFrontEndPlugin<void> = {
+  id: 'privnb:plugin',
+  description: 'Audit a data file, open the lessons and scrub a notebook.',
+  autoStart: true,
+  requires: [IFileBrowserFactory, INotebookTracker],
+  optional: [ILauncher, ICommandPalette, IMainMenu],
+  activate
+};
+
+export default plugin;
