@@ -1,0 +1,1 @@
+"""Attacks on released tables: audits of data that the user holds."""

@@ -1,0 +1,301 @@
+"""The complementary release attack: two safe tables about the same people are not safe together."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_columns, check_count, check_frame
+from privnb._notices import counted
+from privnb._progress import Progress
+from privnb._views import Summary
+from privnb.errors import InputError
+from privnb.table._attacks._covers import Column, batches, read_column, spread, witnesses
+from privnb.table._attacks._matching import (
+    Hierarchies,
+    Matching,
+    check_hierarchies,
+    incidence,
+    needed_columns,
+    released_rows,
+)
+from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest
+from privnb.table._codes import column_of, distinct_codes, distinct_counts, examples, group, totals
+
+__all__ = ["ComplementaryAttack", "complementary_attack"]
+
+
+@dataclass(frozen=True, eq=False)
+class ComplementaryAttack(AttackReport):
+    """The result of `complementary_attack`.
+
+    Attributes
+    ----------
+    candidates : Series on the index of ``known``: the rows left for that person, in whichever
+        release has fewer; 0 if there are none, or none that agree.
+    revealed : Series on the same index: whether those rows have one sensitive value.
+    below_k, singled_out, disclosed : how many of the ``known`` are left with under ``k`` rows,
+        with one row, and with one sensitive value (None without ``sensitive``).
+    below_k_alone, singled_out_alone, disclosed_alone : the same, from either release by itself.
+    """
+
+    candidates: pd.Series
+    revealed: pd.Series
+    known: int
+    k: int
+    below_k: int
+    singled_out: int
+    disclosed: int | None
+    below_k_alone: int
+    singled_out_alone: int
+    disclosed_alone: int | None
+    notices: tuple[str, ...]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The people exposed by either release alone, and by the two together."""
+        rows = {
+            f"Under {self.k:,} candidates": (self.below_k_alone, self.below_k),
+            "Singled out": (self.singled_out_alone, self.singled_out),
+            "Sensitive value revealed": (self.disclosed_alone, self.disclosed),
+        }
+        figures = {name: row for name, row in rows.items() if row[0] is not None}
+        table = pd.DataFrame.from_dict(figures, "index", columns=["one release", "both"])
+        return table.rename_axis("people")
+
+    def _bars(self) -> Bars:
+        return candidate_bars(self.candidates, "Known people, by candidates left")
+
+    def _summary(self) -> Summary:
+        known = counted(self.known, "known person", "known people")
+        headline = (
+            f"Together, the releases leave {self.below_k:,} of {known} with under {self.k:,} "
+            "candidates"
+        )
+        if self.disclosed is not None:
+            headline += f" and reveal a sensitive value of {self.disclosed:,}"
+        exposed = bool(self.below_k or self.singled_out or self.disclosed)
+        derive = "Make any later release from the first release, never from the raw table again."
+        return Summary(
+            title="Complementary release attack",
+            headline=f"{headline}.",
+            exposed=exposed if exposed or self.candidates.any() else None,
+            tables={"": self.to_frame().reset_index()},
+            advice=[derive] if exposed else [],
+            notices=self.notices,
+        )
+
+
+def complementary_attack(
+    first: Any,
+    second: Any,
+    known: pd.DataFrame,
+    on: Any,
+    *,
+    sensitive: Any = None,
+    shared: Any = None,
+    k: int | None = None,
+    hierarchies: Hierarchies | None = None,
+) -> ComplementaryAttack:
+    """Find each known person in two releases, and keep the rows that could be in both.
+
+    A candidate in one release stays only if some candidate in the other agrees with it in the
+    ``shared`` columns: equal where they passed through, overlapping where they were generalised.
+    Whoever has candidates in both is taken to be in both, with the same values. The attack counts
+    rows and does not reason from one person to the next, so a patient attacker may learn more. See
+    Sweeney (2002), "k-anonymity: a model for protecting privacy", and Ganta, Kasiviswanathan and
+    Smith (2008), "Composition attacks and auxiliary information in data privacy".
+
+    Parameters
+    ----------
+    first, second : the published DataFrames, or `Release` reports.
+    known : raw values, one row for each person whom the attacker knows.
+    on : the columns that the attacker knows. Each release needs at least one of them.
+    sensitive : columns of either release whose value the attacker wants.
+    shared : the columns to compare the releases by. By default, all that both have.
+    k : the crowd that was promised. By default the smallest that either gives alone, at least 2.
+    hierarchies : your own hierarchies, if the releases use their labels.
+
+    Examples
+    --------
+    >>> first = pd.DataFrame({"age": "[30, 39]", "illness": ["flu", "HIV"]})
+    >>> second = pd.DataFrame({"age": "[35, 44]", "illness": ["HIV", "gout"]})
+    >>> known = pd.DataFrame({"age": [36]})
+    >>> attack = complementary_attack(first, second, known, "age", sensitive="illness")
+    >>> attack.disclosed_alone, attack.disclosed
+    (0, 1)
+    """
+    releases = released_rows(first, "first"), released_rows(second, "second")
+    check_frame(known, "known")
+    names = [list(release.columns) for release in releases]
+    either = pd.DataFrame(
+        columns=pd.Index(list(dict.fromkeys(names[0] + names[1])), object, tupleize_cols=False)
+    )
+    on = check_columns(known, needed_columns(either, on, "on (in the releases)"), "on (in known)")
+    sensitive = check_columns(either, sensitive, "sensitive")
+    if shared is None:
+        shared = [name for name in names[0] if name in names[1]]
+    shared = check_columns(releases[1], check_columns(releases[0], shared, "shared"), "shared")
+    shared = [name for name in shared if name not in on]  # there, both cover the known value
+    k = None if k is None else check_count(k, "k")
+    hierarchies = check_hierarchies(hierarchies, *releases, known)
+    if not all(any(name in on for name in each) for each in names):
+        raise InputError("Each release needs at least one column of on. Add one that it has.")
+
+    compared = [_side_by_side(releases, name, hierarchies.get(name)) for name in shared]
+    sides = [
+        _Side(release, known, on, hierarchies, [pair[i] for pair in compared], sensitive)
+        for i, release in enumerate(releases)
+    ]
+    alone, together, revealed_alone, revealed = _combine(*sides)
+    k = max(fewest(alone), 2) if k is None else k
+
+    notices = list(dict.fromkeys(sides[0].matching.notices + sides[1].matching.notices))
+    if not shared:
+        notices.append("The releases share no column outside `on`, so neither narrows the other.")
+    if lost := int(((alone > 0) & (together == 0)).sum()):
+        notices.append(
+            f"For {counted(lost, 'known person', 'known people')}, no rows of the two agree. "
+            "If a column changed between the releases, leave it out with `shared=`."
+        )
+    return ComplementaryAttack(
+        candidates=pd.Series(together, index=known.index, name="candidates"),
+        revealed=pd.Series(revealed, index=known.index, name="revealed"),
+        known=len(known),
+        k=k,
+        below_k=int(((together > 0) & (together < k)).sum()),
+        singled_out=int((together == 1).sum()),
+        disclosed=int(revealed.sum()) if sensitive else None,
+        below_k_alone=int(((alone > 0) & (alone < k)).sum()),
+        singled_out_alone=int((alone == 1).sum()),
+        disclosed_alone=int(revealed_alone.sum()) if sensitive else None,
+        notices=tuple(notices),
+    )
+
+
+def _side_by_side(
+    releases: Sequence[pd.DataFrame], name: Hashable, hierarchy: pd.DataFrame | None
+) -> list[Column]:
+    """A shared column of both releases, read against one list of values."""
+    columns = [column_of(release, name) for release in releases]
+    if columns[0].dtype == columns[1].dtype and columns[0].dtype.kind in "iufmM":
+        values = pd.concat(columns)
+    else:
+        values = pd.Series(
+            [v for each in columns for v in witnesses(each, hierarchy)], dtype=object
+        )
+    return [read_column(column, values, hierarchy) for column in columns]
+
+
+class _Side:
+    """One release. A profile is the rows of a class that are alike in all that the attack reads."""
+
+    def __init__(
+        self,
+        release: pd.DataFrame,
+        known: pd.DataFrame,
+        on: Sequence[Hashable],
+        hierarchies: Hierarchies,
+        shared: Sequence[Column],
+        sensitive: Sequence[Hashable],
+    ) -> None:
+        present = list(release.columns)
+        self.matching = Matching(
+            release, known, [name for name in on if name in present], hierarchies
+        )
+        secrets = [
+            distinct_codes(column_of(release, name)) for name in sensitive if name in present
+        ]
+        classes = self.matching.classes
+        profiles, count = group([classes, *(column.labels for column in shared), *secrets])
+        example = examples(profiles, count)
+        self.rows = np.bincount(profiles)
+        self.shared = [Column(each.labels[example], each.values, each.cover) for each in shared]
+        self._secrets = [codes[example] for codes in secrets]
+        self._table = self.matching.table()
+        shape = (self.matching.class_count, count)
+        self._profiles = incidence(classes[example], np.arange(count), shape)
+
+    def crowds(self) -> np.ndarray:
+        """A code for each known row, the same for those who have the same candidates."""
+        # Two different sets of classes have the same sum of marks once in 2^64.
+        marks = np.random.default_rng(0).integers(2**64, size=self._table.shape[1], dtype=np.uint64)
+        return pd.factorize(self._table @ marks)[0][self.matching.cells]
+
+    def profile_counts(self, known_rows: np.ndarray) -> np.ndarray:
+        return (self._table @ np.diff(self._profiles.indptr))[self.matching.cells[known_rows]]
+
+    def candidates(self, known_rows: np.ndarray) -> np.ndarray:
+        """Two rows of numbers: a place in ``known_rows``, and a profile that covers it."""
+        return np.array((self._table[self.matching.cells[known_rows]] @ self._profiles).nonzero())
+
+    def outcome(self, candidates: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each target, the rows among these candidates and whether they reveal a value."""
+        targets, profiles = candidates
+        revealed = np.zeros(count, dtype=bool)
+        for codes in self._secrets:
+            revealed |= distinct_counts(targets, count, codes[profiles]) == 1
+        return totals(targets, count, self.rows[profiles]), revealed
+
+
+def _combine(first: _Side, second: _Side) -> tuple[np.ndarray, ...]:
+    """For each known row: candidates alone and together, then disclosure alone and together."""
+    crowds, count = group([first.crowds(), second.crowds()])
+    targets = examples(crowds, count)
+    alone, together = np.zeros((2, count), dtype=np.int64)
+    revealed_alone, revealed = np.zeros((2, count), dtype=bool)
+    with Progress("Comparing the releases", total=count) as progress:
+        for part in batches(first.profile_counts(targets) + second.profile_counts(targets)):
+            size = len(targets[part])
+            ours, theirs = first.candidates(targets[part]), second.candidates(targets[part])
+            (rows, told), (other_rows, other_told) = (
+                first.outcome(ours, size),
+                second.outcome(theirs, size),
+            )
+            in_both = (rows > 0) & (other_rows > 0)
+            alone[part] = np.where(in_both, np.minimum(rows, other_rows), rows + other_rows)
+            revealed_alone[part] = told | other_told
+
+            ours, theirs = _agreeing(first, ours, second, theirs)
+            (rows, told), (other_rows, other_told) = (
+                first.outcome(ours, size),
+                second.outcome(theirs, size),
+            )
+            # Whoever is in one release only is as exposed as that one leaves them.
+            together[part] = np.where(in_both, np.minimum(rows, other_rows), alone[part])
+            revealed[part] = np.where(in_both, told | other_told, revealed_alone[part])
+            progress.advance(size)
+    return alone[crowds], together[crowds], revealed_alone[crowds], revealed[crowds]
+
+
+def _agreeing(
+    first: _Side, ours: np.ndarray, second: _Side, theirs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The candidates of each release that agree with one of the same target in the other."""
+    keys, loose = [np.concatenate([ours[0], theirs[0]])], []
+    for left, right in zip(first.shared, second.shared, strict=True):
+        values = [each.cover.singles(each.labels.max() + 1) for each in (left, right)]
+        if values[0] is None or values[1] is None:
+            loose.append((left, right))
+        else:
+            both = [values[0][left.labels[ours[1]]], values[1][right.labels[theirs[1]]]]
+            keys.append(np.concatenate(both))
+    codes, count = group(keys)
+    our_keys, their_keys = np.split(codes, [ours.shape[1]])
+    sizes = np.bincount(their_keys, minlength=count)
+    if not loose:
+        return ours[:, sizes[our_keys] > 0], theirs[:, np.isin(their_keys, our_keys)]
+
+    by_key, starts = np.argsort(their_keys), np.cumsum(sizes) - sizes
+    we_agree, they_agree = np.zeros(len(our_keys), dtype=bool), np.zeros(len(by_key), dtype=bool)
+    for part in batches(sizes[our_keys]):
+        one, place = spread(starts[our_keys[part]], sizes[our_keys[part]])
+        one, other = one + part.start, by_key[place]
+        for left, right in loose:
+            met = left.cover.meets(
+                left.labels[ours[1, one]], right.cover, right.labels[theirs[1, other]]
+            )
+            one, other = one[met], other[met]
+        we_agree[one], they_agree[other] = True, True
+    return ours[:, we_agree], theirs[:, they_agree]

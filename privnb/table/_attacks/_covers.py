@@ -1,0 +1,198 @@
+"""Which raw values each label of one column covers, as runs of codes.
+
+A table of labels by values grows with the square of the data. With the values in order, a range
+is one run and a set is a few, so this grows with the data alone.
+"""
+
+import bisect
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from privnb.errors import InputError
+from privnb.table._codes import Domain, encode
+from privnb.table._labels import ANY, Labels, ValueFinder, point, prefix_label, value_text
+
+CHUNK = 2**20
+_NANOSECONDS_A_DAY = 86_400 * 10**9
+
+
+def spread(starts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Write out slices: for each element, the number of its slice and its own position.
+
+    >>> spread(np.array([5, 0]), np.array([2, 1]))
+    (array([0, 0, 1]), array([5, 6, 0]))
+    """
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (starts - np.cumsum(counts) + counts)[owners]
+
+
+def batches(costs: np.ndarray) -> Iterator[slice]:
+    """Consecutive slices that cost at most ``CHUNK`` each, or hold one item."""
+    running = np.cumsum(costs)
+    start = 0
+    while start < len(costs):
+        limit = running[start] - costs[start] + CHUNK
+        stop = max(int(np.searchsorted(running, limit, side="right")), start + 1)
+        yield slice(start, stop)
+        start = stop
+
+
+class Cover:
+    """Label ``labels[i]`` covers the values from ``starts[i]`` up to, not at, ``stops[i]``."""
+
+    def __init__(
+        self, size: int, labels: np.ndarray, starts: np.ndarray, stops: np.ndarray
+    ) -> None:
+        self.size = size
+        # All labels lie end to end on one line, with a gap, so that one search serves them all.
+        self._stride = size + 1
+        offsets = labels.astype(np.int64) * self._stride
+        order = np.argsort(offsets + starts)
+        order = order[(starts < stops)[order]]
+        beyond = np.iinfo(np.int64).max
+        starts = np.append((offsets + starts)[order], beyond)
+        stops = np.maximum.accumulate(np.append((offsets + stops)[order], beyond))
+        gap = starts[1:] > stops[:-1]
+        self._starts, self._stops = starts[np.append(True, gap)], stops[np.append(gap, True)]
+
+    @classmethod
+    def of_singles(cls, size: int, values: np.ndarray) -> "Cover":
+        """Label i covers ``values[i]`` alone, or nothing if that is negative."""
+        labels = np.flatnonzero(values >= 0)
+        return cls(size, labels, values[labels], values[labels] + 1)
+
+    def runs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Labels, starts and stops, in order, with runs that touch joined."""
+        labels, starts = np.divmod(self._starts[:-1], self._stride)
+        return labels, starts, self._stops[:-1] % self._stride
+
+    def touches(self, labels: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """For each i: does ``labels[i]`` cover a value from ``low[i]`` up to ``high[i]``?"""
+        offsets = labels.astype(np.int64) * self._stride
+        run = np.searchsorted(self._stops, offsets + low, side="right")
+        return self._starts[run] < offsets + np.minimum(high, self.size)
+
+    def holds(self, labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return self.touches(labels, values, values + 1)
+
+    def meets(self, labels: np.ndarray, other: "Cover", others: np.ndarray) -> np.ndarray:
+        """For each i: is any value under both ``labels[i]`` and the other cover's ``others[i]``?"""
+        owners, starts, stops = self.runs()
+        first = np.searchsorted(owners, labels)
+        counts = np.searchsorted(owners, labels, side="right") - first
+        met = np.zeros(len(labels), dtype=bool)
+        for part in batches(counts):
+            pair, run = spread(first[part], counts[part])
+            met[part][pair[other.touches(others[part][pair], starts[run], stops[run])]] = True
+        return met
+
+    def owners(self) -> np.ndarray | None:
+        """The label of each value, -1 for none; or None if two labels share a value."""
+        labels, starts, stops = self.runs()
+        order = np.argsort(starts)
+        if (starts[order][1:] < stops[order][:-1]).any():
+            return None
+        run, values = spread(starts, stops - starts)
+        owners = np.full(self.size, -1)
+        owners[values] = labels[run]
+        return owners
+
+    def singles(self, count: int) -> np.ndarray | None:
+        """The value of each of ``count`` labels; or None unless each covers exactly one."""
+        return self.runs()[1] if (self.widths(count) == 1).all() else None
+
+    def widths(self, count: int) -> np.ndarray:
+        """How many values each of ``count`` labels covers."""
+        labels, starts, stops = self.runs()
+        return np.bincount(labels, weights=stops - starts, minlength=count)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column as the attacker sees it: a code for each released row and for each known row."""
+
+    labels: np.ndarray
+    values: np.ndarray
+    cover: Cover
+
+
+def with_missing(domain: Domain) -> list[object]:
+    return [*domain.values, *[None] * domain.has_missing]
+
+
+def read_column(released: pd.Series, known: pd.Series, hierarchy: pd.DataFrame | None) -> Column:
+    labels, written = encode(released)
+    values, raw = encode(known)
+    if hierarchy is None and written.values.dtype == raw.values.dtype != object:
+        # Numbers or dates of one type on both sides: there is no text to parse.
+        same = raw.values.get_indexer(written.values)
+        blank = len(raw.values) if raw.has_missing else -1
+        return Column(labels, values, Cover.of_singles(raw.size, np.append(same, blank)))
+    ranks, cover = _parsed_cover(Labels(with_missing(written), hierarchy), with_missing(raw))
+    return Column(labels, ranks[values], cover)
+
+
+def witnesses(released: pd.Series, hierarchy: pd.DataFrame | None) -> list[object]:
+    """The values that a column's labels name. Two labels overlap only if one of them is in both."""
+    labels = Labels(with_missing(encode(released)[1]), hierarchy)
+    return [member for meaning in labels._meanings for member in meaning.members]
+
+
+def extents(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The least and greatest number that each cell may stand for, dates in days; NaN if unknown."""
+    if column.dtype.kind in "iufb":
+        numbers = column.to_numpy(dtype=float, na_value=np.nan)
+        numbers = np.where(np.isfinite(numbers), numbers, np.nan)
+        return numbers, numbers
+    if column.dtype.kind == "M":
+        moments = pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy(dtype="M8[s]")
+        days = (moments - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+        return days, days
+    codes, domain = encode(column)
+    ends = np.full((domain.size, 2), np.nan)
+    for row, meaning in zip(ends, Labels(domain.values)._meanings, strict=False):
+        named = [point(value_text(member)) for member in meaning.members if member is not None]
+        points = [at for at in meaning.span or named if at is not None]
+        if points:
+            places = [place / _NANOSECONDS_A_DAY if axis else place for axis, place in points]
+            row[:] = min(places), max(places)
+        elif named:
+            raise InputError(
+                f"Column {column.name!r} holds text that is no number, ISO date or range. "
+                "Convert it with pd.to_numeric or pd.to_datetime."
+            )
+    return ends[codes, 0], ends[codes, 1]
+
+
+def _parsed_cover(labels: Labels, values: list[object]) -> tuple[np.ndarray, Cover]:
+    """Put the values in order. Return the rank of each, and the labels' cover of those ranks."""
+    finder = ValueFinder(values)
+    line = sorted((at, place) for place, at in enumerate(finder.points) if at is not None)
+    points = [at for at, _ in line]
+    off_line = [place for place, at in enumerate(finder.points) if at is None]
+    ranks = np.argsort([*(place for _, place in line), *off_line])
+    rank_of = ranks.tolist()
+
+    masked: dict[int, dict[str, list[int]]] = {}
+    runs: list[tuple[int, int, int]] = []
+    for label, meaning in enumerate(labels._meanings):
+        places = [place for member in meaning.members for place in finder.find(member)]
+        if meaning.anything:
+            runs.append((label, 0, len(values)))
+        elif meaning.span is not None:
+            low, high = meaning.span
+            runs.append((label, bisect.bisect_left(points, low), bisect.bisect_right(points, high)))
+        elif meaning.prefix is not None:
+            keep = len(meaning.prefix.rstrip(ANY))
+            if keep not in masked:
+                masked[keep] = defaultdict(list)
+                for place, text in enumerate(finder.texts):
+                    if text is not None:
+                        masked[keep][prefix_label(text, keep)].append(place)
+            places += masked[keep][meaning.prefix]
+        runs += [(label, rank_of[place], rank_of[place] + 1) for place in places]
+    return ranks, Cover(len(values), *np.array(runs, dtype=np.int64).reshape(-1, 3).T)

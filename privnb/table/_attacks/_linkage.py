@@ -1,0 +1,156 @@
+"""The linkage attack: join a release with a list of known people."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_column
+from privnb._notices import counted, listed
+from privnb._views import Summary
+from privnb.table._attacks._covers import batches
+from privnb.table._attacks._matching import (
+    Hierarchies,
+    Matching,
+    check_hierarchies,
+    incidence,
+    linking_columns,
+    released_rows,
+)
+from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest
+from privnb.table._codes import column_of, distinct_codes, examples
+
+__all__ = ["LinkageAttack", "linkage_attack"]
+
+
+@dataclass(frozen=True, eq=False)
+class LinkageAttack(AttackReport):
+    """The result of `linkage_attack`.
+
+    Attributes
+    ----------
+    candidates : Series on the index of ``known``: how many released rows could be that person.
+    matches : Series for those singled out: the position of their row, for ``release.iloc``.
+    known, singled_out, unmatched : how many known rows there are, and have one or no candidate.
+    fewest_candidates : the least number of candidates of anyone who has some.
+    """
+
+    candidates: pd.Series
+    matches: pd.Series
+    on: tuple[Hashable, ...]
+    known: int
+    singled_out: int
+    unmatched: int
+    fewest_candidates: int
+    notices: tuple[str, ...]
+
+    def _bars(self) -> Bars:
+        return candidate_bars(self.candidates, "Known people, by their number of candidates")
+
+    def _summary(self) -> Summary:
+        known = counted(self.known, "known person", "known people")
+        if self.singled_out:
+            headline = f"{self.singled_out:,} of {known} can be singled out."
+            advice = "Hide each in a crowd with `df.priv.kanon(k, qi)`, then attack again."
+        elif self.fewest_candidates:
+            headline = (
+                f"Nobody is singled out: of {known}, each who matches has at least "
+                f"{self.fewest_candidates:,} candidates."
+            )
+            advice = "A crowd may still share one secret: try `privnb.table.homogeneity_attack`."
+        else:
+            headline = f"No released row matches any of the {known}."
+            advice = "Check that both tables write these columns in the same way."
+        doubtful = not self.fewest_candidates or 2 * self.unmatched > self.known
+        return Summary(
+            title="Linkage attack",
+            headline=headline,
+            exposed=True if self.singled_out else None if doubtful else False,
+            facts={
+                "Known people": self.known,
+                "Singled out": self.singled_out,
+                "With no match": self.unmatched,
+                "Fewest candidates": self.fewest_candidates or "none",
+            },
+            advice=[advice],
+            notices=[
+                *self.notices,
+                f"The attacker knew {listed(self.on)}. One who knows more may find more.",
+            ],
+        )
+
+
+def linkage_attack(
+    release: Any,
+    known: pd.DataFrame,
+    on: Any,
+    *,
+    hierarchies: Hierarchies | None = None,
+    person: Hashable | None = None,
+    means: bool = True,
+) -> LinkageAttack:
+    """Look up each known person in a release, and count the rows that could be theirs.
+
+    A released row is a candidate if, in every column of ``on``, it equals the known value or
+    holds a range, set, prefix or ``*`` that covers it. A missing value matches only a label that
+    includes missing. One candidate singles a person out, if they are in the release at all: a
+    stranger with the same values is counted too. Columns with added noise are not understood.
+    See Sweeney (2002), "k-anonymity: a model for protecting privacy".
+
+    Parameters
+    ----------
+    release : the published DataFrame, also after a trip through a file, or a `Release`.
+    known : raw values, one row for each person whom the attacker knows.
+    on : the columns to link by, present in both.
+    hierarchies : your own hierarchies, if the release uses their labels.
+    person : a column of the release that says whose row it is. Candidates are then people.
+    means : match floats that look like group means (``method="mdav"``) with the nearest group,
+        and say so. With ``False``, numbers must be equal.
+
+    Examples
+    --------
+    >>> known = pd.DataFrame({"name": ["Ann", "Bo"], "age": [34, 52]})
+    >>> release = pd.DataFrame({"age": ["[30, 39]", "[30, 39]", "52"]})
+    >>> attack = linkage_attack(release, known, on="age")
+    >>> attack.candidates.tolist(), attack.singled_out
+    ([2, 1], 1)
+    """
+    release = released_rows(release)
+    on = linking_columns(release, known, on)
+    if person is not None:
+        person = check_column(release, person, "person")
+    hierarchies = check_hierarchies(hierarchies, release, known)
+    matching = Matching(release, known, on, hierarchies, means=means)
+
+    counts = np.zeros(matching.cell_count, dtype=np.int64)
+    a_class = np.zeros(matching.cell_count, dtype=np.intp)
+    for cells, classes in matching.pairs():
+        np.add.at(counts, cells, matching.sizes[classes])
+        a_class[cells] = classes
+    if person is not None:
+        counts = _people_by_cell(matching, distinct_codes(column_of(release, person)), counts)
+
+    candidates = counts[matching.cells]
+    alone = candidates == 1
+    rows = examples(matching.classes, matching.class_count)[a_class[matching.cells[alone]]]
+    return LinkageAttack(
+        candidates=pd.Series(candidates, index=known.index, name="candidates"),
+        matches=pd.Series(rows, index=known.index[alone], name="row"),
+        on=tuple(on),
+        known=len(known),
+        singled_out=int(alone.sum()),
+        unmatched=int((candidates == 0).sum()),
+        fewest_candidates=fewest(candidates),
+        notices=tuple(matching.notices),
+    )
+
+
+def _people_by_cell(matching: Matching, people: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """One person may be in several of a cell's classes, so the classes' counts do not add."""
+    members = incidence(matching.classes, people, (matching.class_count, people.max() + 1))
+    table = matching.table()
+    return np.concatenate(
+        [np.diff((table[part] @ members).indptr) for part in batches(rows)], dtype=np.int64
+    )
