@@ -1,0 +1,59 @@
+"""The range that values are clipped to: as the user states it, or found privately."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from privnb.dp._calibration import Noise
+from privnb.errors import InputError
+
+Bounds = tuple[float, float]
+
+_LOWEST, _HIGHEST = -30, 64
+_LEVELS = _HIGHEST - _LOWEST + 1
+MAGNITUDE_BINS = 2 * _LEVELS
+_EXTREME = 1e100  # so that a squared range is still a float
+
+
+def check_bounds(bounds: Any, name: str = "bounds") -> Bounds:
+    ends = bounds.tolist() if isinstance(bounds, np.ndarray) else bounds
+    ends = ends if isinstance(ends, tuple | list) else []
+    usable = all(isinstance(end, numbers.Real) and abs(end) <= _EXTREME for end in ends)
+    if not (len(ends) == 2 and usable and float(ends[1]) - float(ends[0]) >= 1 / _EXTREME):
+        raise InputError(
+            f"{name} must be two finite numbers (low, high), with low below high and neither "
+            "beyond 1e100, such as (0, 120). Take them from what you know, not from the data."
+        )
+    return float(ends[0]), float(ends[1])
+
+
+def count_magnitudes(values: np.ndarray) -> np.ndarray:
+    """Count floats by sign and by the power of two at or above them. Zero and NaN are left out."""
+    values = values[np.abs(values) > 0]
+    fraction, exponent = np.frexp(np.clip(np.abs(values), 2.0**_LOWEST, 2.0**_HIGHEST))
+    level = exponent - (fraction == 0.5) - _LOWEST
+    return np.bincount(level + _LEVELS * (values > 0), minlength=MAGNITUDE_BINS)
+
+
+def bounds_from(noisy_magnitudes: np.ndarray, noise: Noise) -> Bounds | None:
+    """Bounds that hold most values, or ``None`` if no bin stands clear of the noise.
+
+    A row adds 1 to one bin of ``count_magnitudes``, so the noise is ``allowance.pooled().noise()``.
+
+    >>> from fractions import Fraction
+    >>> noise = Noise(Fraction(1, 10))
+    >>> bounds_from(count_magnitudes(np.arange(18.0, 90.0)), noise)
+    (0.0, 128.0)
+    """
+    by_sign = noisy_magnitudes.reshape(2, _LEVELS)
+    fullest = by_sign.max(axis=0)
+    sure = np.flatnonzero(fullest > noise.reach(2e-4 / MAGNITUDE_BINS))
+    if not sure.size:
+        return None
+    anchor = top = int(sure[-1])
+    while top + 1 < _LEVELS and fullest[top + 1] > noise.reach(0.1):  # follow a thinning tail
+        top += 1
+    negative, positive = by_sign[:, max(anchor - 3, 0) : top + 1].max(axis=1) > noise.reach(0.002)
+    size = 2.0 ** (top + _LOWEST)
+    return -size if negative else 0.0, size if positive else 0.0

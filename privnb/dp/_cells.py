@@ -1,0 +1,194 @@
+"""Read cells so that nothing about them shows: no error, and one spelling for equal values.
+
+pandas labels a group with the first cell that it meets, so ``1.0`` among ``1``s, ``-0.0``, or a
+time in another zone would give away one row. Each cell is therefore turned, by itself, into a
+token: a tuple that can be hashed, sorted and stored as JSON. A label is made from the token alone.
+"""
+
+import datetime
+import decimal
+import math
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+Token = tuple[Any, ...]
+
+MISSING: Token = ("void",)  # sorts last
+_NANOSECONDS = {"us": 10**3, "ns": 1, "ms": 10**6, "s": 10**9}
+_DAY = 86_400 * 10**9
+_EPOCH = datetime.date(1970, 1, 1).toordinal()
+
+
+def is_number(dtype: Any) -> bool:
+    """Whether a column of this type can be added up. Booleans can."""
+    if isinstance(dtype, pd.ArrowDtype) and dtype.type is decimal.Decimal:
+        return True
+    return dtype.kind in "biuf"
+
+
+def is_text(dtype: Any) -> bool:
+    return isinstance(dtype, pd.StringDtype) or dtype.kind == "U"
+
+
+def floats_of(column: pd.Series) -> np.ndarray:
+    """A column of numbers as float64, with NaN for a missing value."""
+    with np.errstate(all="ignore"):
+        if isinstance(column.dtype, np.dtype):
+            return column.to_numpy(float)
+        return column.to_numpy(float, na_value=np.nan)
+
+
+def _number(cell: Any) -> Token:
+    try:
+        rough = float(cell)
+    except OverflowError:
+        rough = math.inf if cell > 0 else -math.inf
+    if math.isnan(rough):
+        return MISSING
+    return "number", int(cell) if rough.is_integer() else rough
+
+
+def _nanoseconds(cell: pd.Timestamp | pd.Timedelta) -> int:
+    return int(cell.asm8.view(np.int64)) * _NANOSECONDS[cell.unit]
+
+
+def _token(cell: Any) -> Token:
+    if isinstance(cell, str):
+        return "text", str.__str__(cell)
+    if isinstance(cell, bool | np.bool_):
+        return "truth", bool(cell)
+    if isinstance(cell, int | float):
+        return _number(cell)
+    if pd.api.types.is_scalar(cell) and pd.isna(cell):
+        return MISSING
+    if isinstance(cell, datetime.timedelta | np.timedelta64):
+        return "span", _nanoseconds(pd.Timedelta(cell))
+    if isinstance(cell, numbers.Real | decimal.Decimal):
+        return _number(cell)
+    if isinstance(cell, datetime.datetime | np.datetime64):
+        moment = pd.Timestamp(cell)
+        return "moment", _nanoseconds(moment), moment.tz is not None
+    if isinstance(cell, datetime.date):
+        return "date", cell.toordinal()
+    if isinstance(cell, pd.Period):
+        return "period", cell.freqstr, cell.ordinal
+    if isinstance(cell, pd.Interval):
+        return "interval", _token(cell.left), _token(cell.right), cell.closed
+    if isinstance(cell, tuple | list):
+        return "text", str([_label(_token(part)) for part in cell])
+    return "text", str(cell)
+
+
+def token_of(cell: Any) -> Token:
+    """Whatever is not a number, text, truth value or time is known by its text.
+
+    >>> token_of(-0.0), token_of(float("nan")) == token_of(None), token_of([1, 2])
+    (('number', 0), True, ('text', '[1, 2]'))
+    """
+    try:
+        return _token(cell)
+    except Exception:  # any error would tell that such a cell exists
+        return MISSING
+
+
+def loosened(token: Token) -> Token:
+    """For matching, where spelling does not show: ``True`` is 1, and a date is its midnight."""
+    if token[0] == "truth":
+        return "number", int(token[1])
+    if token[0] == "date":
+        return "moment", (token[1] - _EPOCH) * _DAY, False
+    return token
+
+
+def _in_a_unit(nanoseconds: int) -> tuple[int, Any]:
+    return next(
+        (nanoseconds // size, unit)
+        for unit, size in _NANOSECONDS.items()
+        if nanoseconds % size == 0 and abs(nanoseconds // size) < 2**63
+    )
+
+
+def _label(token: Token) -> Any:
+    match token:
+        case "moment", nanoseconds, zoned:
+            moment = pd.Timestamp(np.datetime64(*_in_a_unit(nanoseconds)))
+            return moment.tz_localize("UTC") if zoned else moment
+        case "span", nanoseconds:
+            return pd.Timedelta(np.timedelta64(*_in_a_unit(nanoseconds)))
+        case "date", ordinal:
+            return datetime.date.fromordinal(ordinal)
+        case "period", frequency, ordinal:
+            return pd.Period(ordinal=ordinal, freq=frequency)
+        case "interval", left, right, closed:
+            return pd.Interval(_label(left), _label(right), closed)
+        case _, value:
+            return value
+    return None
+
+
+def labels_of(tokens: Sequence[Token], dtype: Any) -> pd.Series:
+    """The tokens as plain values: of the column's type, unless pandas built that from the data."""
+    labels = pd.Series([_label(token) for token in tokens], dtype=object)
+    plain = dtype.kind in "biufmM" or is_text(dtype) or isinstance(dtype, pd.PeriodDtype)
+    if not plain or isinstance(dtype, pd.SparseDtype):
+        return labels
+    if dtype.kind == "f":
+        return labels.astype(float).astype(dtype)
+    return pd.Series(labels.tolist(), dtype=dtype)
+
+
+def cells_of(values: Any) -> list[Any]:
+    """The cells of a pandas array. One that Python cannot hold, such as year 10^6, is missing."""
+    try:
+        return list(values.tolist())
+    except Exception:
+        half = len(values) // 2
+        return cells_of(values[:half]) + cells_of(values[half:]) if half else [None]
+
+
+def _numbered(items: list[Any]) -> tuple[np.ndarray, list[Any]]:
+    """Not ``pd.factorize``, which cuts text short at a NUL if, and only if, all items are text."""
+    numbers = {item: number for number, item in enumerate(dict.fromkeys(items))}
+    return np.fromiter(map(numbers.__getitem__, items), np.intp, len(items)), list(numbers)
+
+
+def _factorized(column: pd.Series) -> tuple[np.ndarray, Any] | None:
+    """pandas' own codes and values, for the types whose cells it tells apart as tokens do."""
+    dtype = column.dtype
+    if dtype.kind == "f":
+        return tuple(pd.factorize(floats_of(column)))
+    arrow_text = is_text(dtype) and str(dtype.storage).startswith("pyarrow")
+    if arrow_text or (dtype.kind in "biumM" and not isinstance(dtype, pd.SparseDtype)):
+        return tuple(column.array.factorize())
+    return None
+
+
+def tokenize(column: pd.Series, *, loose: bool = False) -> tuple[np.ndarray, list[Token]]:
+    """A code for each row, and the token that each code stands for. Some may stand for no row.
+
+    >>> tokenize(pd.Series([1, 1.0, None, "a"], dtype=object))
+    (array([0, 0, 1, 2]), [('number', 1), ('void',), ('text', 'a')])
+    """
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, distinct = column.array.codes, column.dtype.categories.array
+        tokens = [token_of(cell) for cell in cells_of(distinct)]
+    elif factorized := _factorized(column):
+        codes, distinct = factorized
+        tokens = [token_of(cell) for cell in cells_of(distinct)]
+    else:
+        cells = cells_of(column.array)
+        codes, distinct = _numbered([c if type(c) is str else token_of(c) for c in cells])
+        tokens = [("text", each) if type(each) is str else each for each in distinct]
+    tokens = [*map(loosened, tokens), MISSING] if loose else [*tokens, MISSING]  # code -1 is last
+    merged, tokens = _numbered(tokens)
+    return merged[codes], tokens
+
+
+def person_codes(column: pd.Series) -> np.ndarray:
+    """A code from 0 for each row's person. All rows that name nobody are one person."""
+    factorized = _factorized(column)
+    return factorized[0] + 1 if factorized else tokenize(column, loose=True)[0]

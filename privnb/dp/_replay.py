@@ -1,0 +1,119 @@
+"""Pay for an answer once, and give it again for nothing when it is asked for by name.
+
+The data is never fingerprinted. If an unchanged table replayed and a changed one paid, asking again
+without one person would show whether they are in it.
+"""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from privnb._notices import listed, warn
+from privnb.dp._answers import Answer
+from privnb.dp._budget import Budget, charge, check_budget
+from privnb.dp._cells import token_of
+from privnb.dp._ledger import Stored
+from privnb.dp._query import Query
+from privnb.errors import InputError
+
+
+def arguments_of(query: Query) -> dict[str, Any]:
+    """What makes two queries the same. Ledgers store this, so its form must not change."""
+    selection = query.selection
+    return {
+        "function": query.mechanism,
+        "eps": str(query.cost.eps),
+        "delta": str(query.cost.delta),
+        "stat": query.stats,
+        "columns": [token_of(column) for column in selection.columns],
+        "by": [token_of(column) for column in selection.by],
+        "bounds": [query.bounds.get(column) for column in selection.columns],
+        "keys": selection.keys,
+        "person": token_of(selection.person),
+        "max_rows": selection.max_rows,
+        "max_groups": selection.max_groups,
+        "confidence": query.confidence,
+    }
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+
+
+def _encoded(answer: Answer) -> str:
+    figures = answer.figures.tolist()
+    return json.dumps({"keys": answer.keys, "figures": figures, "notices": answer.notices})
+
+
+def _replayed(stored: Stored, name: str, arguments: str, cost: str) -> Answer:
+    try:
+        before, kept = dict(json.loads(stored.arguments)), json.loads(stored.answer)
+        keys, notices = _tuples(kept["keys"]), [str(notice) for notice in kept["notices"]]
+        figures = np.array(kept["figures"], float).reshape(-1, 3)
+    except (ValueError, TypeError, KeyError):
+        raise InputError(
+            f"The answer stored as {name!r} is damaged, and was left as it is. Restore the "
+            "ledger from a backup, or pay for a new answer under another name."
+        ) from None
+    if changed := [each for each, now in json.loads(arguments).items() if before.get(each) != now]:
+        raise InputError(
+            f"The name {name!r} belongs to a query that differs in {listed(changed)}. Give the "
+            "same arguments to replay it, or another name to pay for a new answer."
+        )
+    replay = (
+        f"This is the answer stored as {name!r} at {stored.time:%Y-%m-%d %H:%M} UTC, {cost}. "
+        "For data that has changed since, use a new name."
+    )
+    return Answer(keys, figures, [replay, *notices])
+
+
+def _check_name(name: Any, budget: Any) -> str:
+    if not (isinstance(name, str) and name):
+        raise InputError("name must be some text, such as name='mean pay'.")
+    if budget is None:
+        raise InputError(
+            "name= stores the answer in a budget, but none was given. Pass "
+            "budget=privnb.Budget(epsilon, path='budget.sqlite') as well."
+        )
+    return name
+
+
+def _named(
+    budget: Budget, name: str, arguments: str, pay_and_measure: Callable[[], Answer]
+) -> Answer:
+    with budget._ledger.open() as page:
+        stored = page.stored(name)
+    if stored:
+        return _replayed(stored, name, arguments, "replayed at no cost without reading the table")
+    answer = pay_and_measure()
+    with budget._ledger.open(write=True) as page:
+        if not (stored := page.stored(name)):
+            page.store(name, arguments, _encoded(answer))
+            return answer
+    return _replayed(stored, name, arguments, "by another call made at the same time; both paid")
+
+
+def paid_answer(
+    query: Query,
+    measure: Callable[[], Answer],
+    *,
+    budget: Any,
+    name: Any,
+    description: str,
+    arguments: Mapping[str, Any],
+) -> Answer:
+    """Charge the budget, then call ``measure``, the first step to read a value; or replay."""
+
+    def pay_and_measure() -> Answer:
+        charge(budget, description if name is None else f"{name} ({description})", query.cost)
+        return measure()
+
+    if name is None:
+        answer = pay_and_measure()
+    else:
+        name = _check_name(name, budget)
+        answer = _named(check_budget(budget), name, json.dumps(arguments), pay_and_measure)
+    warn(*answer.notices)
+    return answer
