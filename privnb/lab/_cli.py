@@ -199,6 +199,8 @@ def _audit(options: argparse.Namespace) -> int:
     if report.k < least:
         _tell(f"the smallest class has {counted(report.k, 'person', 'people')}, not {least}.")
         return _FAILED
+    if options.min_k and report.identifiers:
+        _tell(f"note: --min-k is met, but {listed(report.identifiers)} may name people outright.")
     return _PASSED
 
 

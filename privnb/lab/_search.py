@@ -22,10 +22,11 @@ _TELLING_DIGITS = 5
 _TELLING_LETTERS = 3
 _SHOWN_CHARACTERS = 45  # pandas cuts a cell short soon after this
 _SHOWN_DECIMALS = 6
-_ROW_EVIDENCE = 6  # a telling value counts 2 and any other 1
+_ROW_EVIDENCE = 6  # a telling value counts 2, a zero nothing, and any other 1
+_SHARE_OF_RUN = 0.75
 _EVERYDAY = {"", "false", "nan", "nat", "none", "null", "true"}
 
-_WORD = re.compile(r"\d+\.\d+(?![^\W_])|[^\W_]+")
+_WORD = re.compile(r"\d+\.\d+(?:e[+-]\d\d)?(?![^\W_])|[^\W_]+")
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 _TIME_MARK = re.compile(r"(?<=\d)t(?=\d\d:)")
 
@@ -112,24 +113,30 @@ class Finder:
     def columns_in(self, text: str) -> list[Hashable]:
         found: set[int] = set()
         row: set[int] = set()
-        for values in self._records(text):
-            found.update(*(self._personal.get(value, ()) for value in values))
-            row = row or self._columns_of_a_row(Counter(values))
+        with Progress("Searching") as progress:
+            for values, share in self._records(text):
+                found.update(*(self._personal.get(value, ()) for value in values))
+                row = row or self._columns_of_a_row(Counter(values), share)
+                progress.advance()
         return [self._names[position] for position in sorted(found | row)]
 
-    def _records(self, text: str) -> Iterator[list[str]]:
-        """The values on each line, and on each run of lines that start with a column's name."""
+    def _records(self, text: str) -> Iterator[tuple[list[str], float]]:
+        """The values on each line, and on each run of lines that start with a column's name.
+
+        With them comes the share that one row must explain. A line may hold many rows, but a
+        run is either one row on its side or a statistic for each column.
+        """
         run: list[str] = []
         for line in text.splitlines():
             words = _words(line)
             values = list(self._values_in(words))
-            yield values
+            yield values, 0
             if any(" ".join(words[:end]) in self._labels for end in range(1, len(words[:12]) + 1)):
                 run += values
             else:
-                yield run
+                yield run, _SHARE_OF_RUN
                 run = []
-        yield run
+        yield run, _SHARE_OF_RUN
 
     def _values_in(self, words: list[str]) -> Iterator[str]:
         """The table's values among the words, taking the longest where they overlap."""
@@ -144,21 +151,25 @@ class Finder:
                     break
             start += 1
 
-    def _columns_of_a_row(self, values: Counter[str]) -> set[int]:
+    def _columns_of_a_row(self, values: Counter[str], share: float) -> set[int]:
         """The columns of the row that the values come from, if enough of them come from one."""
-        weights = {value: 1 + _is_telling(value) for value in values}
+        weights = {value: (value != "0") + _is_telling(value) for value in values}
         whole = max(len(self._names), 2)
         most = sum(weights[value] * times for value, times in values.items())
         if most < _ROW_EVIDENCE and values.total() < whole:
             return set()
-        matched = np.zeros(len(self._cells[0]), dtype=np.int32)
+        matched = np.zeros(len(self._cells[0]), dtype=np.int16)
         evidence = np.zeros_like(matched)
         for value, times in values.items():
-            held = sum(self._cells[column] == self._ids[value] for column in self._holders[value])
-            counted = np.minimum(held, times)
-            matched += counted
-            evidence += weights[value] * counted
-        rows = np.flatnonzero((evidence >= _ROW_EVIDENCE) | (matched >= whole))
+            held = np.zeros_like(matched)
+            for column in self._holders[value]:
+                held += self._cells[column] == self._ids[value]
+            if times < len(self._holders[value]):  # one word stands for one cell
+                held = held.clip(0, times)
+            matched += held
+            evidence += weights[value] * held
+        enough = (evidence >= _ROW_EVIDENCE) | (matched >= whole)
+        rows = np.flatnonzero(enough & (matched >= int(share * values.total())))
         if not len(rows):
             return set()
         best = rows[matched[rows].argmax()]
