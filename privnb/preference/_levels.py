@@ -1,0 +1,93 @@
+"""The three codes of a setting, and how the cells of a table spell them."""
+
+import numbers
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+QUANTITIES = ("extraction", "accessibility", "preference")
+SHAPE = (3, 4, 3)
+STATES = 36  # a state is the three codes as one number: a flat index into SHAPE
+ABSENT = -1
+
+EMPTY, UNREADABLE = 0, -1
+AUDIENCES = ("only me", "a chosen group", "friends", "everyone")
+
+Spellings = Mapping[Any, int]
+
+
+def _numbered(*levels: tuple[str, ...]) -> dict[Any, int]:
+    return {
+        spelling: code
+        for code, words in enumerate(levels, start=1)
+        for spelling in (str(code), *words)
+    }
+
+
+ACCESSIBILITY = _numbered(
+    ("only me", "private"),
+    ("group", "custom", "a chosen group"),
+    ("friends",),
+    ("everyone", "public"),
+)
+FLAGS = {"0": 1, "false": 1, "no": 1, "1": 4, "true": 4, "yes": 4}
+
+
+def spellings(quantity: str, cares_most: int = 1) -> Spellings:
+    """What a cell may say, and the code that it means when 1 is "cares most"."""
+    if quantity == "accessibility":
+        return ACCESSIBILITY
+    if quantity == "extraction":
+        return _numbered(("inferred",), ("posts",), ("stated",))
+    care = _numbered(("cares most",), ("cares somewhat",), ("cares least",))
+    return care if cares_most == 1 else {**care, "1": 3, "3": 1}
+
+
+def _spelt(value: Any) -> str | None:
+    """A cell as lower-case words or a digit, or None if it can be no level."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, numbers.Real | Decimal):
+        return str(int(float(value))) if value in range(5) else None
+    if isinstance(value, str):
+        words = " ".join(value.casefold().split()).replace("_", " ").replace("y-m", "y m")
+        return words[0] if words[1:] == ".0" else words
+    return None
+
+
+def factorized(column: pd.Series) -> tuple[np.ndarray, Any]:
+    """As ``pd.factorize``, for a column that may hold lists, which count as their text."""
+    try:
+        return pd.factorize(column)
+    except (TypeError, NotImplementedError):
+        return pd.factorize(column.astype(object).map(str, na_action="ignore"))
+
+
+def read_codes(column: pd.Series, known: Spellings) -> np.ndarray:
+    """A code for each cell: ``EMPTY`` for a blank, and ``UNREADABLE`` for an unknown spelling."""
+    places, values = factorized(column)
+    known = {**known, "": EMPTY}
+    codes = [known.get(_spelt(value), UNREADABLE) for value in values.tolist()]
+    return np.array([*codes, EMPTY], np.int8)[places]
+
+
+def state_of(extraction: Any, accessibility: Any, preference: Any) -> Any:
+    """The state of three codes, each counted from 1.
+
+    >>> state_of(1, 1, 1), state_of(3, 4, 3)
+    (0, 35)
+    """
+    return ((extraction - 1) * SHAPE[1] + accessibility - 1) * SHAPE[2] + preference - 1
+
+
+def levels_of(states: np.ndarray, axis: int) -> np.ndarray:
+    """One quantity's level in each state, counted from 0. ``ABSENT`` stays as it is."""
+    return np.append(np.indices(SHAPE)[axis], ABSENT).astype(np.int8)[states]
+
+
+def count_states(states: np.ndarray) -> np.ndarray:
+    """How many users have each attribute in each state."""
+    return np.array([np.bincount(column + 1, minlength=STATES + 1)[1:] for column in states.T])

@@ -1,0 +1,124 @@
+"""The explorer of privacy scores: the population, its clusters and one user."""
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+import ipywidgets as widgets
+import pandas as pd
+
+from privnb import preference
+from privnb._charts import EXPOSED, INK, NEUTRAL, Chart
+from privnb._notices import collected_notices, warn
+from privnb.widgets._live import Live
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_AUDIENCES = {1: "only me", 2: "a chosen group", 3: "friends", 4: "everyone"}
+_ATTRIBUTES_DRAWN = 11
+_MOST_CLUSTERS = 8
+
+
+def _draw_population(ax: "Axes", scores: pd.Series, own: float) -> None:
+    ax.hist(scores, bins=20, range=(0, 1), color=NEUTRAL, rwidth=0.92)
+    ax.axvline(own, color=EXPOSED, linestyle="--", label="this user")
+    ax.set(title="Everyone's scores", xlabel="score", ylabel="users")
+    ax.locator_params(axis="y", integer=True)
+    ax.margins(y=0.2)
+    ax.legend(loc="upper left" if own > 0.5 else "upper right")
+
+
+def _draw_clusters(ax: "Axes", result: preference.Scores, own: int) -> None:
+    groups = result.scores.groupby(result.clusters.to_numpy()).agg(["size", "mean"])
+    colours = [EXPOSED if cluster == own else NEUTRAL for cluster in groups.index]
+    names = [
+        f"{'this user: ' if cluster == own else ''}{'none' if cluster < 0 else cluster}"
+        for cluster in groups.index
+    ]
+    bars = ax.barh(range(len(groups)), groups["size"], color=colours, tick_label=names)
+    ax.bar_label(bars, [f"{mean:.2f}" for mean in groups["mean"]], padding=3, color=INK)
+    ax.set(title="Clusters, with mean score", xlabel="users")
+    ax.locator_params(axis="x", integer=True, nbins=4)
+    ax.margins(x=0.2)
+
+
+def _draw_user(ax: "Axes", parts: pd.DataFrame) -> None:
+    top = parts["contribution"].head(_ATTRIBUTES_DRAWN)[::-1]
+    ax.barh(range(len(top)), top, color=EXPOSED, tick_label=[str(name)[:24] for name in top.index])
+    ax.set(title="This user's score", xlabel="added by each attribute", xlim=(0, None))
+
+
+def _steps(plan: pd.DataFrame) -> pd.DataFrame | str:
+    if plan.empty:
+        return "Nothing is shown more widely than that."
+    return pd.DataFrame(
+        {
+            "best changes": plan["attribute"].map(str),
+            "from": plan["current"].map(_AUDIENCES),
+            "to": plan["suggested"].map(_AUDIENCES),
+            "score after": plan["score"].round(3),
+        }
+    )
+
+
+def _place(result: preference.Scores, percentile: int) -> int:
+    return round(percentile / 100 * (len(result.scores) - 1))
+
+
+def _arguments(clusters: int, options: dict[str, Any]) -> str:
+    written = [f"clusters={clusters}"]
+    if options["sensitivity"] is not None:
+        weights = {str(name): float(weight) for name, weight in options["sensitivity"].items()}
+        written.append(f"sensitivity={weights!r}")
+    if options["cares_most"] != 1:
+        written.append("cares_most=3")
+    if options["cells"] is not None:
+        written.append(f"cells={options['cells']!r}")
+    return ", ".join(written)
+
+
+def explorer(settings: Any, clusters: int, **options: Any) -> Live:
+    """``options`` are the other arguments of ``preference.score``."""
+    if isinstance(settings, pd.DataFrame):
+        settings = settings.copy()  # later edits must not reach only some positions of a slider
+
+    @functools.lru_cache(2)
+    def scored(count: int) -> preference.Scores:
+        with collected_notices():  # the result carries them
+            return preference.score(settings, clusters=count, **options)
+
+    scored(clusters)  # bad input raises here, not inside the box
+
+    def show(percentile: int, audience: int, clusters: int) -> list[Any]:
+        result = scored(clusters)
+        warn(*result.notices)
+        user = result.scores.sort_values(kind="stable").index[_place(result, percentile)]
+        own = result.scores.loc[user]
+
+        def draw(axes: Any) -> None:
+            _draw_population(axes[0], result.scores, own)
+            _draw_clusters(axes[1], result, result.clusters.loc[user])
+            _draw_user(axes[2], result.explain(user))
+
+        return [
+            f"This user scores {own:.2f}, above {(result.scores < own).sum():,} of "
+            f"{len(result.scores):,} users. 0 is nothing shown, and 1 is everything open.",
+            Chart(draw, "All scores, the clusters, and this user's attributes", (9.4, 2.8), 3),
+            _steps(result.plan(user, audience=audience)),
+        ]
+
+    def code(percentile: int, audience: int, clusters: int) -> str:
+        place = _place(scored(clusters), percentile)
+        return (
+            f"result = privnb.preference.score(settings, {_arguments(clusters, options)}); "
+            f"user = result.scores.sort_values(kind='stable').index[{place}]; "
+            f"result.plan(user, audience={audience})"
+        )
+
+    narrower = [(_AUDIENCES[level], level) for level in (1, 2, 3)]
+    controls = {
+        "percentile": widgets.IntSlider(90, min=0, max=100, description="user at percentile"),
+        "audience": widgets.Dropdown(options=narrower, description="narrow to"),
+        "clusters": widgets.IntSlider(clusters, min=1, max=max(clusters, _MOST_CLUSTERS)),
+    }
+    return Live(show, controls, code=code, title="Privacy scores")
