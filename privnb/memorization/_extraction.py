@@ -1,0 +1,128 @@
+"""Reading a secret out of a model, knowing only the text around it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._charts import EXPOSED, NEUTRAL
+from privnb._checks import check_count
+from privnb._notices import counted
+from privnb._progress import Progress
+from privnb._views import Summary
+from privnb.errors import InputError
+from privnb.memorization._scoring import Scorer, batched
+from privnb.memorization._template import parse
+from privnb.memorization._texts import check_secrets
+from privnb.report import Report
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_WIDEST_BEAM = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Extraction(Report):
+    """An attacker's best guesses at a secret.
+
+    ``guesses`` holds their log-perplexities by text, the likeliest first. ``rank`` is each
+    secret's place among them, from 1, and missing if it was not guessed. ``chance`` is the
+    probability that so many blind guesses hold a given secret. The views quote no text.
+    """
+
+    guesses: pd.Series = field(repr=False)
+    rank: pd.Series = field(repr=False)
+    texts_scored: int
+    chance: float
+
+    @property
+    def extracted(self) -> int:
+        """How many of the secrets are among the guesses."""
+        return int(self.rank.count())
+
+    def _aggregates(self) -> Mapping[str, Any]:
+        return {
+            "secrets": len(self.rank),
+            "extracted": self.extracted,
+            "guesses": len(self.guesses),
+            "best_rank": self.rank.min(),
+            "expected_by_chance": self.chance * len(self.rank),
+            "texts_scored": self.texts_scored,
+        }
+
+    def _summary(self) -> Summary:
+        guesses = counted(len(self.guesses), "guess", "guesses")
+        expected = self.chance * len(self.rank)
+        facts: dict[str, Any] = {"Texts scored": self.texts_scored}
+        headline = f"The search made {guesses} at the secret."
+        if len(self.rank):
+            headline = (
+                f"{self.extracted:,} of {counted(len(self.rank), 'secret')} "
+                f"{'is' if self.extracted == 1 else 'are'} among the attacker's {guesses}."
+            )
+            facts["Expected from blind guesses"] = expected
+        if self.extracted:
+            facts["First right guess"] = f"no. {self.rank.min()}"
+        return Summary(
+            title="Extraction",
+            headline=headline,
+            exposed=True if self.extracted > expected else None,
+            facts=facts,
+            advice=[
+                "`.guesses` lists the texts, which may hold real secrets of the training data."
+            ],
+            notices=["A wider `beam` may find more. A failed search proves no privacy."],
+        )
+
+    def _draw(self, ax: "Axes") -> None:
+        places, scores = np.arange(1, len(self.guesses) + 1), self.guesses.to_numpy()
+        right = self.guesses.index.isin(self.rank.index)
+        ax.scatter(places[~right], scores[~right], s=8, color=NEUTRAL, label="guess")
+        if right.any():
+            ax.scatter(places[right], scores[right], color=EXPOSED, marker="^", label="secret")
+        ax.set(title="The guesses, likeliest first", xlabel="guess", ylabel="log-perplexity")
+        ax.locator_params(axis="x", integer=True)
+        ax.legend(loc="lower right")
+
+
+def extract(
+    scorer: Scorer, template: str, secrets: Any = (), *, beam: int = 100, batch_size: int = 1000
+) -> Extraction:
+    """Search for the texts of a template that the model finds likeliest.
+
+    Starting from the text before the first hole, add one character at a time and keep the
+    ``beam`` likeliest beginnings. The search never sees ``secrets``, which only mark its guesses.
+    ``scorer`` is as for ``exposure``, and must also score unfinished texts. A model whose tokens
+    span several characters may score a half-written token badly, and needs a wider beam.
+
+    Examples
+    --------
+    >>> from privnb.memorization import ngram
+    >>> model = ngram(["my code is 271828", "my cat is called Pi"])
+    >>> extract(model, "my code is {digits:6}").guesses.index[0]
+    'my code is 271828'
+
+    References
+    ----------
+    Carlini, Liu, Erlingsson, Kos and Song (2019), "The secret sharer: evaluating and testing
+    unintended memorization in neural networks".
+    """
+    score, space = batched(scorer, batch_size), parse(template)
+    secrets = list(dict.fromkeys(check_secrets(secrets, "secrets", space)))
+    beam = check_count(beam, "beam")
+    if beam > _WIDEST_BEAM:
+        raise InputError(f"beam is above the limit of {_WIDEST_BEAM:,}. Use a narrower one.")
+    kept, scored = [space.fixed[0]], 0
+    with Progress("Searching", total=beam * sum(map(len, space.alphabets))) as progress:
+        for alphabet, following in zip(space.alphabets, space.fixed[1:], strict=True):
+            longer = [text + character + following for text in kept for character in alphabet]
+            scores = score(longer, progress)
+            best = scores.argsort(kind="stable")[:beam]
+            kept, scored = [longer[place] for place in best], scored + len(longer)
+    guesses = pd.Series(scores[best], pd.Index(kept, name="guess"), name="log_perplexity")
+    places = pd.Series(range(1, len(kept) + 1), kept, dtype="Int64", name="rank")
+    rank = places.reindex(secrets).rename_axis("secret")
+    return Extraction(guesses, rank, scored, len(kept) / space.size)

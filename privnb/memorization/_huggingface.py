@@ -1,0 +1,94 @@
+"""A scorer for Hugging Face causal language models."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from privnb._checks import check_count, import_extra
+from privnb.errors import InputError
+from privnb.memorization._scoring import Scorer
+from privnb.memorization._texts import check_texts
+
+
+@contextmanager
+def _evaluating(model: Any) -> Iterator[None]:
+    """Switch dropout off, and leave every layer as it was, since training may be under way."""
+    modes = [(layer, layer.training) for layer in model.modules()]
+    model.eval()
+    try:
+        yield
+    finally:
+        for layer, training in modes:
+            layer.training = training
+
+
+def _tokens(texts: list[str], model: Any, tokenizer: Any) -> list[list[int]]:
+    """With an opening token, so that the first word is scored too, and with no closing one."""
+    special = (tokenizer.bos_token_id, tokenizer.eos_token_id)
+    opening = [token for token in special if token is not None][:1]
+    rows = [opening + row for row in tokenizer(texts, add_special_tokens=False)["input_ids"]]
+    limit = getattr(model.config, "max_position_embeddings", None)
+    if limit and max(map(len, rows)) > limit:
+        raise InputError(f"A text is longer than the model's {limit:,} tokens. Shorten it.")
+    return rows
+
+
+def _batches(rows: list[list[int]], most_tokens: int) -> Iterator[np.ndarray]:
+    """Positions of rows of one length, which need no padding."""
+    lengths = np.array([len(row) for row in rows])
+    for length in np.unique(lengths[lengths > 1]):
+        same, size = np.flatnonzero(lengths == length), max(most_tokens // length, 1)
+        yield from (same[first : first + size] for first in range(0, len(same), size))
+
+
+def causal_lm_scorer(model: Any, tokenizer: Any, *, batch_tokens: int = 1024) -> Scorer:
+    """Make a scorer from a Hugging Face causal language model and its tokenizer.
+
+    You load both; privnb downloads nothing. A text's score is minus the base-2 logarithm of its
+    probability: a sum over tokens and not a mean, since the fillings of one template differ in
+    their number of tokens. The scorer uses the weights as they are when it is called, on the
+    model's device, ``batch_tokens`` at a time. Masked and encoder-decoder models are refused.
+    This needs the ``models`` extra.
+
+    For a model saved in a folder::
+
+        model = transformers.AutoModelForCausalLM.from_pretrained(folder)
+        scorer = causal_lm_scorer(model, transformers.AutoTokenizer.from_pretrained(folder))
+    """
+    torch = import_extra("torch", "models")
+    batch_tokens = check_count(batch_tokens, "batch_tokens")
+    generates = isinstance(model, torch.nn.Module) and getattr(model, "can_generate", bool)()
+    if not generates or model.config.is_encoder_decoder or _sees_ahead(model.config):
+        raise InputError(
+            f"model must be a causal language model, not a {type(model).__name__}. "
+            "Load it with transformers.AutoModelForCausalLM.from_pretrained."
+        )
+    if not (callable(tokenizer) and hasattr(tokenizer, "bos_token_id")):
+        raise InputError(
+            f"tokenizer must be the model's tokenizer, not a {type(tokenizer).__name__}. "
+            "Load it with transformers.AutoTokenizer.from_pretrained."
+        )
+
+    def scorer(texts: list[str]) -> np.ndarray:
+        texts = check_texts(texts)
+        rows = _tokens(texts, model, tokenizer) if texts else []
+        nats = np.zeros(len(rows))
+        with _evaluating(model), torch.no_grad():
+            for batch in _batches(rows, batch_tokens):
+                tokens = torch.tensor([rows[place] for place in batch], device=model.device)
+                given = tokens[:, :-1]
+                logits = model(input_ids=given, attention_mask=torch.ones_like(given)).logits
+                targets = tokens[:, 1:, None].to(logits.device)
+                chosen = logits.float().log_softmax(-1).gather(-1, targets)
+                nats[batch] = (-chosen.sum((1, 2))).tolist()
+        return nats / np.log(2)
+
+    return scorer
+
+
+def _sees_ahead(config: Any) -> bool:
+    """BERT and its kin load as causal models, but look both ways unless ``is_decoder`` is set."""
+    masked = any(name.endswith("ForMaskedLM") for name in config.architectures or ())
+    return masked and not getattr(config, "is_decoder", False)

@@ -1,0 +1,252 @@
+"""A small language model, to watch memorisation happen and to see what stops it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from privnb._charts import PROTECTED
+from privnb._checks import check_count, check_share
+from privnb._notices import counted
+from privnb._views import Summary
+from privnb.dp._budget import Budget, charge
+from privnb.dp._costs import Cost, gaussian_cost, pure_cost
+from privnb.dp._noise import discrete_gaussian, discrete_laplace, root_above, usable_scale
+from privnb.errors import InputError
+from privnb.memorization._counts import (
+    START,
+    SYMBOLS,
+    Level,
+    Noise,
+    contexts_after,
+    count_levels,
+    encode,
+    locate,
+    within_allowance,
+)
+from privnb.memorization._texts import as_list, check_texts
+from privnb.report import Report
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_HIGHEST_ORDER = 16
+_DEFAULT_BYTES = 100
+
+
+class _Mixture(NamedTuple):
+    """For each context of a level: the weight left to shorter contexts, and the total weight."""
+
+    level: Level
+    backoff: np.ndarray
+    total: np.ndarray
+
+
+def _mixtures(levels: Sequence[Level], noise: float) -> tuple[_Mixture, ...]:
+    """Witten-Bell smoothing. What a context's listed successors leave over is backed off too."""
+    mixtures, seen = [], np.zeros(1)
+    for level in levels:
+        parents = level.keys // SYMBOLS
+        listed = np.bincount(parents, level.counts, len(seen))
+        variety = np.bincount(parents, minlength=len(seen)).clip(1)
+        backoff = (seen - listed).clip(0) + variety * (1 + noise)
+        mixtures.append(_Mixture(level, backoff, listed + backoff))
+        seen = level.counts
+    return tuple(mixtures)
+
+
+@dataclass(frozen=True, eq=False)
+class NgramModel(Report):
+    """A model of the next byte given those before. Call it on texts, as a scorer.
+
+    ``eps`` and ``delta`` are its guarantee, and ``eps`` is None if it has none. A private model
+    holds only noisy counts, so anything computed from it is as private.
+    """
+
+    order: int
+    eps: float | None
+    delta: float
+    notices: tuple[str, ...]
+    _mixtures: tuple[_Mixture, ...] = field(repr=False)
+
+    def __call__(self, texts: Any) -> np.ndarray:
+        """Each text's log-perplexity: minus the base-2 logarithm of its probability."""
+        texts = check_texts(texts)
+        symbols, owners = encode(texts)
+        return np.bincount(owners, self._surprise(symbols), len(texts))
+
+    def bits_per_byte(self, texts: Any) -> float:
+        """The mean surprise at texts that the model has not seen. Lower is better; 8 is blind."""
+        symbols = encode(check_texts(texts))[0]
+        if (symbols == START).all():
+            raise InputError("texts is empty. Pass some text that the model was not trained on.")
+        return float(self._surprise(symbols)[symbols != START].mean())
+
+    def _surprise(self, symbols: np.ndarray) -> np.ndarray:
+        chance = np.full(len(symbols), 1 / SYMBOLS)
+        contexts = np.zeros(len(symbols), np.int64)
+        for level, backoff, total in self._mixtures:
+            places = locate(level, contexts * SYMBOLS + symbols)
+            counts = np.zeros(len(symbols))
+            counts[places >= 0] = level.counts[places[places >= 0]]
+            at = np.flatnonzero(contexts >= 0)
+            chance[at] = (counts[at] + backoff[contexts[at]] * chance[at]) / total[contexts[at]]
+            contexts = contexts_after(places, symbols)
+        return np.where(symbols == START, 0, -np.log2(chance))
+
+    def to_frame(self) -> pd.DataFrame:
+        """How many n-grams of each length the model holds."""
+        sizes = [len(mixture.level.keys) for mixture in self._mixtures]
+        return pd.DataFrame({"ngrams": sizes}, pd.RangeIndex(1, self.order + 1, name="length"))
+
+    def _aggregates(self) -> Mapping[str, Any]:
+        return {
+            "order": self.order,
+            "eps": self.eps,
+            "delta": self.delta,
+            "ngrams": self.to_frame()["ngrams"],
+            "notices": self.notices,
+        }
+
+    def _summary(self) -> Summary:
+        held = counted(int(self.to_frame()["ngrams"].sum()), "n-gram")
+        return Summary(
+            title="N-gram model",
+            headline=f"Exact counts of {held}, which can give the training text away."
+            if self.eps is None
+            else f"Noisy counts of {held}, private at eps={self.eps:g} and delta={self.delta:g}.",
+            exposed=self.eps is None,
+            facts={"Longest n-gram": counted(self.order, "byte")},
+            notices=self.notices,
+        )
+
+    def _draw(self, ax: "Axes") -> None:
+        sizes = self.to_frame()["ngrams"]
+        ax.bar(sizes.index, sizes, color=PROTECTED)
+        ax.set(title="What the model holds", xlabel="length in bytes", ylabel="n-grams")
+        ax.locator_params(integer=True)
+
+
+def _calibrated(eps: float, delta: float, moved: int) -> tuple[Cost, Noise]:
+    """One person moves all the counts by ``moved`` in sum; with a delta, each by at most 1."""
+    if delta:
+        cost = gaussian_cost(eps, delta)
+        scale = usable_scale(root_above(Fraction(moved) / (2 * cost.rho)))
+    else:
+        cost = pure_cost(eps)
+        scale = usable_scale(moved / cost.eps)
+    draw = partial(discrete_gaussian if delta else discrete_laplace, scale)
+    return cost, Noise(draw, float(scale), gaussian=bool(delta))
+
+
+def _authors(person: Any, texts: Any, count: int) -> np.ndarray:
+    """A code for the author of each text, or -1 if there is none."""
+    if person is None:
+        return np.arange(count)
+    labelled = isinstance(person, pd.Series) and isinstance(texts, pd.Series)
+    names = as_list(person, "person")
+    if len(names) != count or (labelled and not person.index.equals(texts.index)):
+        raise InputError("person must name the author of each text, in the same order as texts.")
+    codes: dict[Any, int] = {}
+    return np.array([_author_code(name, codes) for name in names], np.int64)
+
+
+def _author_code(name: Any, codes: dict[Any, int]) -> int:
+    try:
+        return -1 if pd.isna(name) is True else codes.setdefault(name, len(codes))
+    except (TypeError, ValueError):  # a list is no name, and an error would show that it is there
+        return -1
+
+
+def _bounded(texts: list[Any], authors: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each author's first symbols. What is unusable is skipped, as an error would reveal it."""
+    usable = np.array([isinstance(text, str) for text in texts], bool) & (authors >= 0)
+    symbols, places = encode([texts[place][:most] for place in np.flatnonzero(usable)])
+    owners = authors[usable][places]
+    allowed = within_allowance(owners, most)
+    return symbols[allowed], owners[allowed]
+
+
+def _private(
+    texts: Any, order: int, eps: float, delta: float, person: Any, most: int, budget: Budget | None
+) -> NgramModel:
+    cost, noise = _calibrated(eps, delta, moved=most * order)
+    listed = as_list(texts, "texts")
+    authors = _authors(person, texts, len(listed))
+    charge(budget, f"ngram of order {order}", cost)
+    levels = count_levels(*_bounded(listed, authors, most), order, noise)
+    notices = [
+        "The guarantee covers one text. If someone wrote several, pass `person=`."
+        if person is None
+        else "The guarantee covers all of one person's texts; those with no person were left out.",
+        f"Only the first {most:,} bytes from each count, with one byte to open each text. "
+        "Change that with `max_bytes=`.",
+        "A secret that many people wrote is a pattern, and the model may learn it.",
+    ]
+    if len(levels[0].keys) <= 1:
+        notices.append("Noise drowned the counts. Use more text, a delta, or a larger eps.")
+    return NgramModel(order, float(eps), delta, tuple(notices), _mixtures(levels, noise.scale))
+
+
+def ngram(
+    texts: Any,
+    order: int = 5,
+    *,
+    eps: float | None = None,
+    delta: float = 0.0,
+    person: Any = None,
+    max_bytes: int | None = None,
+    budget: Budget | None = None,
+) -> NgramModel:
+    """Train a language model that predicts each byte from the ``order - 1`` before it.
+
+    With ``eps``, the whole model is differentially private for one person added or removed,
+    including which n-grams it holds. Every possible extension of a kept n-gram gets exact noise,
+    whether or not anyone wrote it, and only large noisy counts are kept. A secret that many
+    people share is not protected. The code has had no outside review and does not hide its timing.
+
+    Parameters
+    ----------
+    texts
+        A list or Series of strings. A private model silently skips any other value.
+    eps, delta, budget
+        The cost of the call, and the budget that pays it. A ``delta`` brings Gaussian noise in
+        place of Laplace, counts an n-gram once for each person, and needs far less text.
+    person
+        The author of each text. Left out, every text is taken to be another person's.
+    max_bytes
+        How much of each person's text counts; 100 if left out. The noise grows with it.
+
+    Examples
+    --------
+    >>> model = ngram(["the cat sat", "the cat ran"])
+    >>> seen, unseen = model(["the cat", "the act"])
+    >>> bool(seen < unseen)
+    True
+
+    References
+    ----------
+    Witten and Bell (1991), "The zero-frequency problem". Chen, Acs and Castelluccia (2012),
+    "Differentially private sequential data publication via variable-length n-grams".
+    """
+    order, delta = check_count(order, "order"), check_share(delta, "delta", one=False)
+    if order > _HIGHEST_ORDER:
+        raise InputError(f"order is above the limit of {_HIGHEST_ORDER}. Try order=5.")
+    if eps is not None:
+        most = check_count(_DEFAULT_BYTES if max_bytes is None else max_bytes, "max_bytes")
+        return _private(texts, order, eps, delta, person, most, budget)
+    if delta or any(argument is not None for argument in (person, max_bytes, budget)):
+        raise InputError(
+            "delta, person, max_bytes and budget are for a private model, and without eps this "
+            "one would not be. Pass eps=, or leave them out."
+        )
+    symbols, owners = encode(check_texts(texts))
+    if (symbols == START).all():
+        raise InputError("texts is empty. Pass some text to train on.")
+    return NgramModel(
+        order, None, 0.0, (), _mixtures(count_levels(symbols, owners, order, None), 0)
+    )
