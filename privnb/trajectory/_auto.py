@@ -1,0 +1,206 @@
+"""``auto``: how much likelier each known record is under a candidate than under everyone.
+
+The ratio is a mixture over scales of space and kinds of timing. EM learns the mixture, and the
+delay between the two clocks, from the data's own likely matches, so it needs no labels.
+"""
+
+import functools
+import operator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from privnb._progress import Progress
+from privnb.trajectory._arrays import thinned
+from privnb.trajectory._features import shortlist
+from privnb.trajectory._grid import Cells, in_space, pairs_within
+from privnb.trajectory._mixture import Pairs
+from privnb.trajectory._ranking import Best, PairScorer, best_of_listed, score_listed
+from privnb.trajectory._records import Records
+from privnb.trajectory._shards import Release, Shards
+
+SCALES_KM = np.array([64, 16, 4, 1, 0.25, 0.03])
+TIMINGS = ("ever", "same time of day", "that week", "same visit")
+LAG_HOURS = np.arange(-72, 73) / 2
+MOST_RECORDS = 200
+SHORTLIST = 100
+
+_DAY = 86_400
+_ROUNDS = 5
+_RIVALS = 20  # candidates that take part in EM; the rest have no chance worth counting
+_MOST_LEARNERS = 2_000
+_LEAST_CHANCE = 0.001
+_PRIOR_LAGS = 10
+_UNSEEN = 0.0
+_DAILY = 1.0
+_PRIOR_HOURS = 50
+_SMOOTH = 0
+# Shards add densities as whole multiples of these.
+_RECORD_UNIT = 2**22
+_KERNEL_UNIT = 2**14
+
+
+class Model(NamedTuple):
+    """The share of records that anyone could have made, the weight of each scale and timing, the
+    chance of each of ``LAG_HOURS``, and the relative chance of each half-hour lag within a day."""
+
+    background: float
+    weights: np.ndarray
+    lags: np.ndarray
+    hours: np.ndarray
+
+
+def _first_model() -> Model:
+    weights = np.ones((len(SCALES_KM), len(TIMINGS))) * [1, _DAILY, 1, 1]
+    flat = np.full(len(LAG_HOURS), 1 / len(LAG_HOURS))
+    return Model(0.5, weights / weights.sum() / 2, flat, np.ones(48))
+
+
+def _record_weights(shard: Records) -> np.ndarray:
+    """Every user weighs the same, however many records they have."""
+    return np.ceil(_RECORD_UNIT / np.diff(shard.start))[shard.user]
+
+
+def _crowd_in_space(shard: Records, places: np.ndarray) -> np.ndarray:
+    crowd = np.zeros((len(SCALES_KM), len(places)), dtype=np.int64)
+    weight = _record_weights(shard)
+    for near, km in zip(crowd, SCALES_KM, strict=True):
+        size = Cells(km * 1000)
+        cell, cells = pd.factorize(size.of(shard.lat, shard.lon))
+        place, pool, apart = pairs_within(places, in_space(*size.centres(cells)), 3 * km)
+        closeness = np.rint((1 - (apart / (3 * km)) ** 2) ** 4 * _KERNEL_UNIT).astype(np.int64)
+        np.add.at(near, place, np.bincount(cell, weight).astype(np.int64)[pool] * closeness)
+    return crowd
+
+
+def _crowd_by_day(shard: Records) -> pd.Series:
+    day = (shard.seconds // _DAY).astype(np.int64)
+    return pd.Series(_record_weights(shard).astype(np.int64)).groupby(day).sum()
+
+
+def _merge_days(one: pd.Series, other: pd.Series) -> pd.Series:
+    return pd.concat([one, other]).groupby(level=0).sum()
+
+
+def _crowd(known: Records, release: Release) -> tuple[np.ndarray, np.ndarray]:
+    """How common each known record's place is, at every scale, and how common its day is."""
+    everyone = release.users * _RECORD_UNIT
+    near = release.records.map(functools.partial(_crowd_in_space, places=known.xyz))
+    space = near.reduce(operator.add).T / everyone / _KERNEL_UNIT + 0.2 / release.rows
+    by_day = release.records.map(_crowd_by_day).reduce(_merge_days)
+    day = (known.seconds // _DAY).astype(np.int64)
+    nearby = sum(
+        by_day.reindex(day + apart, fill_value=0).to_numpy() * ((7 - abs(apart)) / 49)
+        for apart in range(-6, 7)
+    )
+    days = np.ptp(np.append(day, by_day.index)) + 1
+    return np.ascontiguousarray(space), 0.9 * nearby / everyone + 0.1 / days
+
+
+def _side(records: Records) -> tuple[np.ndarray, np.ndarray]:
+    return records.start, np.column_stack([records.xyz, records.seconds])
+
+
+@dataclass(eq=False, repr=False)
+class _Evidence:
+    """All that the kernel reads but the model, which changes from round to round."""
+
+    shard: tuple[np.ndarray, np.ndarray]
+    known: tuple[np.ndarray, np.ndarray]
+    crowd: tuple[np.ndarray, np.ndarray]
+
+    def weigh(
+        self, users: np.ndarray, seats: np.ndarray, model: Model, counting: bool = True
+    ) -> np.ndarray:
+        """For each pair, EM's counts or else the score."""
+        from privnb.trajectory._auto_kernels import likelihood
+
+        scores = np.zeros(len(users))
+        width = 1 + model.weights.size + len(model.lags) + len(model.hours)
+        counts = np.zeros((len(users) if counting else 0, width))
+        sides = (self.known, self.shard, self.crowd)
+        reach, scratch = (3 * SCALES_KM) ** 2, np.empty_like(model.weights)
+        likelihood(scores, counts, users, seats, *sides, (*model,), reach, scratch, _UNSEEN)
+        return counts if counting else scores
+
+
+def _evidence(
+    shard: Records, known: tuple[np.ndarray, np.ndarray], crowd: tuple[np.ndarray, np.ndarray]
+) -> _Evidence:
+    return _Evidence(_side(shard.in_order()), known, crowd)
+
+
+class _Scorer(PairScorer):
+    def __init__(self, evidence: _Evidence, model: Model) -> None:
+        self.seats = len(evidence.shard[0]) - 1
+        self._evidence = evidence
+        self._model = model
+
+    def pairs(self, users: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        return self._evidence.weigh(users, seats, self._model, counting=False)
+
+
+def _refit(counts: np.ndarray, start: Model) -> Model:
+    size = 1 + start.weights.size
+    shares, lags, hours = np.split(counts, [size, size + len(start.lags)])
+    shares = 0.75 * shares / shares.sum() + 0.25 * np.append(start.background, start.weights)
+    lags = lags + _PRIOR_LAGS * start.lags
+    for _ in range(_SMOOTH):
+        hours = (np.roll(hours, 1) + 2 * hours + np.roll(hours, -1)) / 4
+    hours = hours + _PRIOR_HOURS / len(hours)
+    weights = shares[1:].reshape(start.weights.shape)
+    return Model(float(shares[0]), weights, lags / lags.sum(), hours / hours.mean())
+
+
+def _learn(
+    release: Release, evidence: Shards, listed: np.ndarray, partner: np.ndarray
+) -> tuple[Model, float]:
+    """The fitted model, and how many known records it takes for visits that the release holds."""
+    model = start = _first_model()
+    users = np.union1d(
+        thinned(np.array([0, len(listed)]), _MOST_LEARNERS),
+        np.flatnonzero(partner >= 0)[:_MOST_LEARNERS],
+    )
+    scorers = evidence.map(functools.partial(_Scorer, model=model))
+    codes, scores = best_of_listed(release, scorers, users, listed[users]).first(_RIVALS)
+    paired = partner[users] >= 0
+    codes[paired, 0] = partner[users[paired]]
+    visits = 0.0
+    with Progress("Learning the mismatch", total=_ROUNDS) as progress:
+        for done in range(_ROUNDS):
+            if done:
+                scorers = evidence.map(functools.partial(_Scorer, model=model))
+                scores = score_listed(release, scorers, users, codes)
+            # The first term is the chance that the user is not in the release at all.
+            total = np.logaddexp(np.log(release.users), np.logaddexp.reduce(scores, axis=1))
+            chance = np.exp(scores - total[:, None])
+            chance[paired] = np.arange(codes.shape[1]) == 0
+            row, column = np.nonzero(chance >= _LEAST_CHANCE)
+            if not len(row):
+                break
+            weigh = functools.partial(_Evidence.weigh, model=model)
+            counts = release.per_pair(evidence, weigh, users[row], codes[row, column])
+            counts = (counts * chance[row, column, None]).sum(axis=0)
+            model, visits = _refit(counts, start), counts[len(TIMINGS) :: len(TIMINGS)][:6].sum()
+            progress.advance()
+    return model, visits
+
+
+def link_auto(
+    known: Records, release: Release, top: int, pairs: Pairs | None
+) -> tuple[Best, Model, float]:
+    known = known.in_order()
+    known = known.take(thinned(known.start, MOST_RECORDS))
+    listed = shortlist(known, release, max(SHORTLIST, top))
+    partner = np.full(len(known.ids), -1)
+    if pairs is not None:
+        partner[pairs[0]] = pairs[1]
+        absent = (partner >= 0) & ~(listed == partner[:, None]).any(axis=1)
+        listed[absent, -1] = partner[absent]
+    gather = functools.partial(_evidence, known=_side(known), crowd=_crowd(known, release))
+    evidence = release.records.map(gather).keep()
+    model, visits = _learn(release, evidence, listed, partner)
+    scorers = evidence.map(functools.partial(_Scorer, model=model))
+    return best_of_listed(release, scorers, np.arange(len(listed)), listed), model, visits

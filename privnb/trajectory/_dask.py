@@ -1,0 +1,79 @@
+"""Shards on Dask's workers. Only a Dask release loads this module."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import dask
+import pandas as pd
+
+from privnb._checks import check_distinct_columns
+from privnb.errors import InputError
+from privnb.trajectory._records import Columns, Records, parse
+from privnb.trajectory._shards import Shards
+
+_MERGED_AT_ONCE = 8
+
+
+def _call(function: Callable[..., Any], *arguments: Any) -> Any:
+    return function(*arguments)
+
+
+def _merge(combine: Callable[[Any, Any], Any], *values: Any) -> Any:
+    return functools.reduce(combine, values)
+
+
+def _opaque(value: Any) -> Any:
+    """One node of the graph, sent once, which Dask neither hashes nor looks inside."""
+    return dask.delayed(value, traverse=False, pure=False)
+
+
+class DaskShards(Shards):
+    steps = 4  # each step is a round trip to the scheduler
+
+    def map(self, function: Callable[..., Any], *each: Sequence[Any] | Shards) -> Shards:
+        others = [
+            other.parts if isinstance(other, Shards) else map(_opaque, other) for other in each
+        ]
+        call = functools.partial(dask.delayed(_call, pure=False), _opaque(function))
+        return DaskShards(map(call, self.parts, *others))
+
+    def keep(self) -> Shards:
+        return DaskShards(dask.persist(*self.parts))
+
+    def collect(self) -> list[Any]:
+        return list(dask.compute(*self.parts))
+
+    def reduce(self, combine: Callable[[Any, Any], Any]) -> Any:
+        parts, merge = self.parts, dask.delayed(_merge, pure=False)
+        while len(parts) > 1:
+            starts = range(0, len(parts), _MERGED_AT_ONCE)
+            parts = [merge(combine, *parts[i : i + _MERGED_AT_ONCE]) for i in starts]
+        return parts[0].compute()
+
+
+def _four_columns(partition: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    """Dask's shuffle is safest with plain names and a plain index."""
+    named = zip(Columns._fields, columns, strict=True)
+    return pd.DataFrame({name: partition[each].reset_index(drop=True) for name, each in named})
+
+
+def _parse_shuffled(partition: pd.DataFrame, columns: Columns) -> Records:
+    return parse(
+        partition.set_axis(pd.Index(columns, tupleize_cols=False), axis=1), columns, "release"
+    )
+
+
+def shards_by_user(frame: Any, columns: Columns) -> Shards:
+    """Bring each user's records into one partition, and read the partitions where they are."""
+    if frame.ndim != 2:
+        raise InputError("release must be a DataFrame of records, not a Dask Series.")
+    check_distinct_columns(frame.columns, "release")
+    columns = columns.found_in(frame, "release")
+    chosen = frame[list(columns)]
+    plain = chosen.map_partitions(
+        functools.partial(_four_columns, columns=columns), meta=_four_columns(chosen._meta, columns)
+    )
+    shuffled = plain.shuffle("user", ignore_index=True)
+    partitions = DaskShards(shuffled.to_delayed())
+    return partitions.map(functools.partial(_parse_shuffled, columns=columns)).keep()
