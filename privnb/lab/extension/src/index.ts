@@ -88,7 +88,7 @@ function activate(
   });
   menu?.editMenu.addGroup([{ command: SCRUB }], 10);
   [NEW_AUDIT, LESSONS].forEach((command, rank) =>
-    launcher?.add({ command, category: CATEGORY, rank })
+    launcher?.add({ command, category: CATEGORY, categoryRank: 10, rank })
   );
   for (const command of [NEW_AUDIT, LESSONS, SCRUB]) {
     palette?.addItem({ command, category: CATEGORY, args: { isPalette: true } });
