@@ -1,0 +1,116 @@
+"""The last check of a release: plain pandas over the frame being returned.
+
+Nothing here is shared with the code that forms classes, so that one fault cannot hide in both.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from privnb.errors import CheckFailed
+from privnb.table._guarantee import Guarantee
+
+_SLACK = 1e-9
+
+
+def _require(holds: object, promise: str) -> None:
+    if not holds:
+        raise CheckFailed(
+            f"The release was withheld, because its check found {promise}. This is a fault in "
+            "privnb: please report it. Another method= may work meanwhile."
+        )
+
+
+def _comparable(column: pd.Series) -> pd.Series:
+    """On a plain index, and in a type in which all missing values are one."""
+    if column.dtype.kind == "f":
+        return pd.Series(column.to_numpy(dtype=float, na_value=np.nan) + 0.0)
+    return column.reset_index(drop=True)
+
+
+def _ranked(source: pd.Series, released: pd.Series, ordered: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The input's share of each value, and the place of each released value among them."""
+    source, released = _comparable(source), _comparable(released)
+    places, values = pd.factorize(source, sort=ordered)
+    shares = np.bincount(np.where(places < 0, len(values), places)) / len(source)
+    own_places, own_values = pd.factorize(released)
+    known = pd.Index(values.astype(object), dtype=object, tupleize_cols=False)
+    found = known.get_indexer(
+        pd.Index(own_values.astype(object), dtype=object, tupleize_cols=False)
+    )
+    _require((found >= 0).all(), "a sensitive value that the input lacks")
+    return shares, np.append(found, len(values))[own_places]
+
+
+def _ordered_distances(shares: pd.Series, overall: np.ndarray) -> pd.Series:
+    """The area between each class's quantile function and the input's."""
+    edges = np.append(0, np.cumsum(overall))
+    moment = np.append(0, np.cumsum(overall * np.arange(len(overall))))
+    value = shares.index.get_level_values("value").to_numpy()
+    end = shares.groupby(level="class").cumsum().to_numpy()
+    start = end - shares.to_numpy()
+    meet = np.clip(edges[value], start, end)
+    before, at, after = (np.interp(share, edges, moment) for share in (start, meet, end))
+    moved = value * (meet - start) - (at - before) + (after - at) - value * (end - meet)
+    by_class = pd.Series(moved, shares.index).groupby(level="class").sum()
+    return by_class / max(len(overall) - 1, 1)
+
+
+def check_sensitive(
+    rows: pd.Series, overall: np.ndarray, ordered: bool, guarantee: Guarantee
+) -> None:
+    """``rows`` counts each sorted ``"class"`` and ``"value"``, a place in ``overall``."""
+    by_class = rows.groupby(level="class")
+    shares = rows / by_class.transform("sum")
+    if guarantee.l is not None:
+        _require(by_class.size().min() >= guarantee.l, f"a class under l={guarantee.l}")
+        if guarantee.diversity == "entropy":
+            entropy = (-shares * np.log(shares)).groupby(level="class").sum()
+            _require(entropy.min() >= np.log(guarantee.l) - _SLACK, "too little entropy in a class")
+        if guarantee.c is not None:
+            rare = by_class.rank(method="first", ascending=False) >= guarantee.l
+            tail = rows.where(rare, 0).groupby(level="class").sum()
+            _require(
+                (by_class.max() < guarantee.c * tail).all(), "a class that one value dominates"
+            )
+    if guarantee.t is not None:
+        if ordered:
+            distances = _ordered_distances(shares, overall)
+        else:
+            common = np.minimum(shares, overall[rows.index.get_level_values("value")])
+            distances = 1 - common.groupby(level="class").sum()
+        _require(distances.max() <= guarantee.t + _SLACK, f"a class beyond t={guarantee.t}")
+
+
+def check_release(
+    release: pd.DataFrame,
+    qi: Sequence[Hashable],
+    guarantee: Guarantee,
+    *,
+    fewest_rows: float,
+    people: pd.Series | None,
+    sensitive: Mapping[Hashable, tuple[pd.Series, bool]],
+) -> None:
+    """Raise ``CheckFailed`` unless every class of ``release`` meets the guarantee.
+
+    ``people`` says whose each released row is. ``sensitive`` gives each such column as it was in
+    the input, and whether its distance is the ordered one.
+    """
+    _require(
+        len(release) >= max(fewest_rows * (1 - _SLACK), 1),
+        "more rows left out than suppress= allows",
+    )
+    columns = dict(release.items())
+    keys = pd.DataFrame({place: columns[name] for place, name in enumerate(qi)}, copy=False)
+    classes = keys.groupby(list(keys), dropna=False, observed=True, sort=False).ngroup().to_numpy()
+    if people is None:
+        sizes = np.bincount(classes)
+    else:
+        members = pd.DataFrame({"class": classes, "person": pd.factorize(_comparable(people))[0]})
+        sizes = members.groupby("class")["person"].nunique().to_numpy()
+    _require(sizes.min() >= guarantee.k, f"a class under k={guarantee.k}")
+    for name, (source, ordered) in sensitive.items() if guarantee.reads_values else ():
+        overall, values = _ranked(source, columns[name], ordered)
+        pairs = pd.DataFrame({"class": classes, "value": values})
+        check_sensitive(pairs.groupby(["class", "value"]).size(), overall, ordered, guarantee)

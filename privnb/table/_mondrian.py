@@ -1,0 +1,146 @@
+"""Local recoding: cut the cells into classes, always by the cut that loses least.
+
+After LeFevre, DeWitt and Ramakrishnan (2006), "Mondrian multidimensional k-anonymity", which cuts
+at the median of the widest column. Here every cut is priced by its loss over all the columns.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from privnb._progress import Progress
+from privnb.table._cells import Cells
+from privnb.table._codes import Domain
+from privnb.table._diversity import Overall
+from privnb.table._guarantee import ROUNDING, Guarantee
+from privnb.table._trees import Tree
+
+if TYPE_CHECKING:
+    from privnb.table._mondrian_kernel import Demands, Scratch, Table
+
+_CELLS_PER_SLICE = 200_000
+_FAR = 3.0  # where missing lies, so that a range which includes it costs the full price
+
+
+def _joined(arrays: Sequence[np.ndarray], dtype: type) -> np.ndarray:
+    return np.concatenate([np.empty(0, dtype), *arrays], dtype=dtype)
+
+
+def _positions(domain: Domain, loss: str) -> np.ndarray:
+    line = np.arange(len(domain.values)) / max(domain.size - 1, 1)
+    return np.append(line if loss == "loss" else domain.positions, [_FAR] * domain.has_missing)
+
+
+def _table(cells: Cells, trees: Sequence[Tree | None], loss: str) -> "Table":
+    from privnb.table._mondrian_kernel import Table
+
+    free = [column for column, tree in zip(cells.qi, trees, strict=True) if tree is None]
+    ranges = [column for column in free if column.domain.is_ranged]
+    sets = [column for column in free if not column.domain.is_ranged]
+    bound = [(c, tree) for c, tree in zip(cells.qi, trees, strict=True) if tree is not None]
+    depth = max((tree.height for _, tree in bound), default=0) + 1
+    ancestors, prices, leaves = [], [], []
+    for column, tree in bound:
+        # In the order of the leaves, a set's common ancestor is that of its first and last.
+        order = np.lexsort(tree.nodes)
+        levels = np.minimum(np.arange(depth), tree.height)
+        ancestors.append(tree.nodes[levels][:, order])
+        prices.append(tree.penalties(loss)[levels][:, order])
+        leaves.append(np.argsort(order)[column.codes])
+    columns = [
+        *(column.codes for column in ranges),
+        *leaves,
+        *(column.codes for column in sets),
+        *([] if cells.person is None else [cells.person]),
+        *(column.codes for column in cells.sensitive),
+    ]
+    codes = np.stack(columns, axis=1, dtype=np.int32)
+    in_order = [True] * len(ranges) + [False] * len(bound)
+    return Table(
+        codes=codes,
+        rows=cells.rows.astype(np.int64),
+        ranks=codes.copy(),
+        order=np.arange(len(cells)),
+        offsets=np.cumsum([0, *(int(column.max()) + 1 for column in columns)]),
+        first_tree=len(ranges),
+        first_set=len(ranges) + len(bound),
+        first_count=len(cells.qi),
+        first_sensitive=len(columns) - len(cells.sensitive),
+        in_order=np.array(in_order + [column.domain.kind == "ordered" for column in sets]),
+        positions=_joined([_positions(column.domain, loss) for column in ranges], np.float64),
+        ancestors=np.ascontiguousarray(np.hstack([np.empty((depth, 0), np.int32), *ancestors])),
+        prices=np.ascontiguousarray(np.hstack([np.empty((depth, 0)), *prices])),
+    )
+
+
+def _demands(
+    table: "Table", guarantee: Guarantee, overall: Sequence[Overall], loss: str
+) -> "Demands":
+    from privnb.table._mondrian_kernel import Demands
+
+    width, l = table.codes.shape[1], guarantee.l or 1
+    least = np.ones(width, dtype=np.int64)
+    least[table.first_count :] = guarantee.k
+    least[table.first_sensitive :] = l
+    cumulative = _joined([np.cumsum(whole.shares) for whole in overall], np.float64)
+    return Demands(
+        k=guarantee.k,
+        least=least,
+        entropy=l * (1 - ROUNDING) if guarantee.diversity == "entropy" else 0.0,
+        l=l,
+        c=(guarantee.c or 0.0) * (1 - ROUNDING),
+        t=2.0 if guarantee.t is None else guarantee.t + ROUNDING,
+        ordered=np.array([False] * table.first_sensitive + [whole.ordered for whole in overall]),
+        shares=_joined([whole.shares for whole in overall], np.float64),
+        cumulative=cumulative,
+        area=np.append(0.0, np.cumsum(cumulative)),
+        thrifty=loss == "discernibility",
+    )
+
+
+def _scratch(table: "Table") -> "Scratch":
+    from privnb.table._mondrian_kernel import MOST_CUTS, Scratch
+
+    width, values = table.codes.shape[1], table.offsets[-1]
+    widest, buckets = np.diff(table.offsets).max(), MOST_CUTS + 1
+    return Scratch(
+        distinct=np.empty(width, np.int64),
+        code=np.empty(values, np.int32),
+        count=np.empty(values, np.int64),
+        bucket=np.empty(values, np.int32),
+        first=np.empty(widest, np.int32),
+        last=np.empty(widest, np.int32),
+        keys=np.empty(widest, np.int64),
+        low=np.empty((buckets, table.first_set), np.int32),
+        high=np.empty((buckets, table.first_set), np.int32),
+        cuts=np.empty(width, np.int64),
+        tally=np.empty((2, buckets), np.int64),
+        penalty=np.empty((2, buckets)),
+        bucket_rows=np.empty(buckets, np.int64),
+        costs=np.empty((table.first_count, buckets)),
+    )
+
+
+def mondrian(
+    cells: Cells,
+    guarantee: Guarantee,
+    overall: Sequence[Overall],
+    trees: Sequence[Tree | None],
+    loss: str,
+) -> tuple[np.ndarray, int]:
+    """Each cell's class, and the number of classes. The whole table must meet the guarantee."""
+    from privnb.table._mondrian_kernel import cut_some
+
+    table = _table(cells, trees, loss)
+    demands, scratch = _demands(table, guarantee, overall, loss), _scratch(table)
+    ends = np.zeros(len(cells), dtype=np.int64)
+    ends[0], done = len(cells), 0
+    with Progress("Forming classes", total=len(cells)) as progress:
+        while done < len(cells):
+            reached = cut_some(table, demands, scratch, ends, done, _CELLS_PER_SLICE)
+            progress.advance(reached - done)
+            done = reached
+    classes = np.empty(len(cells), dtype=np.intp)
+    classes[table.order] = np.cumsum(ends > 0) - 1
+    return classes, int(np.count_nonzero(ends))

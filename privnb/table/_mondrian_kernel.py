@@ -1,0 +1,368 @@
+"""Mondrian's greedy cuts, compiled: a table has thousands of tiny parts.
+
+A part is a stretch of ``Table.ranks``. Its values are renumbered from 0 before it is cut, so every
+tally is a dense array no longer than the part, and numbers never need sorting again.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from privnb._jit import kernel
+
+MOST_CUTS = 128  # a column with more is tried at this many evenly spaced ones
+
+
+class Table(NamedTuple):
+    """Cells by columns. The columns are, in order: ranges, trees, sets, person, sensitive.
+
+    Arrays by value hold all columns end to end: column ``c`` starts at ``offsets[c]``.
+    """
+
+    codes: np.ndarray
+    rows: np.ndarray
+    ranks: np.ndarray  # a working copy of the codes, reordered along with ``order``
+    order: np.ndarray
+    offsets: np.ndarray
+    first_tree: int
+    first_set: int
+    first_count: int
+    first_sensitive: int
+    in_order: np.ndarray  # by column: cut in the values' own order, not the commonest first
+    positions: np.ndarray  # by value of a range
+    ancestors: np.ndarray  # by level and value of a tree, counted from the first tree's offset
+    prices: np.ndarray  # likewise
+
+
+class Demands(NamedTuple):
+    """What both sides of a cut must meet. A demand that is not made is 0, or 2 for ``t``."""
+
+    k: int
+    least: np.ndarray  # by column: the fewest different codes
+    entropy: float
+    l: int
+    c: float
+    t: float
+    ordered: np.ndarray  # by column: t takes the ordered distance
+    shares: np.ndarray  # by sensitive value, counted from the first such column's offset
+    cumulative: np.ndarray
+    area: np.ndarray  # the running sum of ``cumulative``
+    thrifty: bool  # prefer cuts that leave room for the most classes
+
+
+class Scratch(NamedTuple):
+    distinct: np.ndarray  # by column
+    code: np.ndarray  # by value of the part
+    count: np.ndarray
+    bucket: np.ndarray  # the cut after bucket b leaves buckets 0 to b on the left
+    first: np.ndarray  # by value of one set
+    last: np.ndarray
+    keys: np.ndarray  # as long as the widest column
+    low: np.ndarray  # by bucket and column
+    high: np.ndarray
+    cuts: np.ndarray  # by column
+    tally: np.ndarray  # by side and bucket
+    penalty: np.ndarray
+    bucket_rows: np.ndarray
+    costs: np.ndarray  # by column and cut
+
+
+@kernel
+def _sort(keys: np.ndarray, size: int) -> None:
+    """Shell's sort, which compiles in a fraction of the time of numpy's and allocates nothing."""
+    gap = 1
+    while gap < size // 3:
+        gap = 3 * gap + 1
+    while gap:
+        for i in range(gap, size):
+            key, place = keys[i], i
+            while place >= gap and keys[place - gap] > key:
+                keys[place] = keys[place - gap]
+                place -= gap
+            keys[place] = key
+        gap //= 3
+
+
+@kernel
+def _renumber(table: Table, scratch: Scratch, start: int, end: int) -> int:
+    """Rank the part's own values, note their codes and rows, and return the part's rows."""
+    ranks, offsets, distinct = table.ranks, table.offsets, scratch.distinct
+    count, code, renumbered = scratch.count, scratch.code, scratch.bucket
+    rows, order, codes = table.rows, table.order, table.codes
+    width = ranks.shape[1]
+    for c in range(width):
+        distinct[c] = 0
+    for i in range(start, end):
+        for c in range(width):
+            distinct[c] = max(distinct[c], ranks[i, c] + 1)
+    for c in range(width):
+        for at in range(offsets[c], offsets[c] + distinct[c]):
+            count[at] = 0
+    total = 0
+    for i in range(start, end):
+        cell = order[i]
+        total += rows[cell]
+        for c in range(width):
+            count[offsets[c] + ranks[i, c]] += rows[cell]
+            code[offsets[c] + ranks[i, c]] = codes[cell, c]
+    for c in range(width):
+        kept = offsets[c]
+        for at in range(offsets[c], offsets[c] + distinct[c]):
+            if count[at]:
+                renumbered[at] = kept - offsets[c]
+                count[kept], code[kept] = count[at], code[at]
+                kept += 1
+        distinct[c] = kept - offsets[c]
+    for i in range(start, end):
+        for c in range(width):
+            ranks[i, c] = renumbered[offsets[c] + ranks[i, c]]
+    return total
+
+
+@kernel
+def _line_up(table: Table, scratch: Scratch, j: int, total: int) -> None:
+    """Put column j's ranks into ``keys`` in cutting order: the commonest value or branch first."""
+    keys, count, code = scratch.keys, scratch.count, scratch.code
+    base, values = table.offsets[j], scratch.distinct[j]
+    if table.in_order[j]:
+        for rank in range(values):
+            keys[rank] = rank
+        return
+    ancestors, shift, level = table.ancestors, base - table.offsets[table.first_tree], 0
+    if j < table.first_set:
+        low, high = shift + code[base], shift + code[base + values - 1]
+        while ancestors[level + 1, low] != ancestors[level + 1, high]:
+            level += 1
+    start = rows = 0
+    for rank in range(values):
+        rows += count[base + rank]
+        if (
+            level == 0
+            or rank == values - 1
+            or ancestors[level, shift + code[base + rank]]
+            != ancestors[level, shift + code[base + rank + 1]]
+        ):
+            for member in range(start, rank + 1):
+                keys[member] = (total - rows) * values + member
+            start, rows = rank + 1, 0
+    _sort(keys, values)
+    for place in range(values):
+        keys[place] %= values
+
+
+@kernel
+def _fill_buckets(scratch: Scratch, base: int, values: int, total: int, k: int) -> int:
+    """Group the lined-up values between the cuts that leave k rows a side. Returns the cuts."""
+    keys, count, bucket, rows = scratch.keys, scratch.count, scratch.bucket, scratch.bucket_rows
+    first = last = -1
+    left = 0
+    for place in range(values - 1):
+        left += count[base + keys[place]]
+        if left >= k and total - left >= k:
+            first, last = place if first < 0 else first, place
+    if first < 0:
+        return 0
+    cuts = min(last - first + 1, MOST_CUTS)
+    for b in range(cuts + 1):
+        rows[b] = 0
+    b, bucket_end = 0, first
+    for place in range(values):
+        if place > bucket_end:
+            b += 1
+            bucket_end = values if b == cuts else first + b * (last - first) // (cuts - 1)
+        bucket[base + keys[place]] = b
+        rows[b] += count[base + keys[place]]
+    return cuts
+
+
+@kernel
+def _price_spans(table: Table, scratch: Scratch, start: int, end: int, j: int, cuts: int) -> None:
+    """Add the penalties of ranges and trees, which depend only on a side's least and greatest."""
+    ranks, offsets, spans = table.ranks, table.offsets, table.first_set
+    positions, ancestors, prices = table.positions, table.ancestors, table.prices
+    low, high, penalty = scratch.low, scratch.high, scratch.penalty
+    bucket, code, base = scratch.bucket, scratch.code, offsets[j]
+    for b in range(cuts + 1):
+        for c in range(spans):
+            low[b, c], high[b, c] = end - start, 0
+    for i in range(start, end):
+        b = bucket[base + ranks[i, j]]
+        for c in range(spans):
+            low[b, c] = min(low[b, c], ranks[i, c])
+            high[b, c] = max(high[b, c], ranks[i, c])
+    for c in range(spans):
+        own, shift = offsets[c], offsets[c] - offsets[table.first_tree]
+        for side in range(2 if scratch.distinct[c] > 1 else 0):
+            least, greatest, level = end - start, 0, 0
+            for step in range(cuts):
+                b = cuts - step if side else step
+                least, greatest = min(least, low[b, c]), max(greatest, high[b, c])
+                lowest, highest = code[own + least], code[own + greatest]
+                if c < table.first_tree:
+                    price = min(positions[own + highest] - positions[own + lowest], 1.0)
+                else:
+                    while ancestors[level, shift + lowest] != ancestors[level, shift + highest]:
+                        level += 1
+                    price = prices[level, shift + lowest]
+                penalty[side, b - side] += price
+
+
+@kernel
+def _price_sets(
+    table: Table, least: np.ndarray, scratch: Scratch, start: int, end: int, j: int, cuts: int
+) -> None:
+    """Add the penalties of sets, and forbid sides with too few people or sensitive values."""
+    ranks, offsets, distinct = table.ranks, table.offsets, scratch.distinct
+    first, last, tally, penalty = scratch.first, scratch.last, scratch.tally, scratch.penalty
+    bucket, base = scratch.bucket, offsets[j]
+    for c in range(table.first_set, ranks.shape[1]):
+        if least[c] <= 1 and (c >= table.first_count or distinct[c] == 1):
+            continue
+        for rank in range(distinct[c]):
+            first[rank], last[rank] = cuts, 0
+        for i in range(start, end):
+            b, rank = bucket[base + ranks[i, j]], ranks[i, c]
+            first[rank], last[rank] = min(first[rank], b), max(last[rank], b)
+        for b in range(cuts + 1):
+            tally[0, b] = tally[1, b] = 0
+        for rank in range(distinct[c]):
+            tally[0, first[rank]] += 1
+            tally[1, last[rank]] += 1
+        each = 1 / max(offsets[c + 1] - offsets[c] - 1, 1) if c < table.first_count else 0.0
+        for side in range(2):
+            seen = 0
+            for step in range(cuts):
+                b = cuts - step if side else step
+                seen += tally[side, b]
+                penalty[side, b - side] += (seen - 1) * each if seen >= least[c] else math.inf
+
+
+@kernel
+def _is_varied(rows: np.ndarray, values: int, total: int, demands: Demands) -> bool:
+    """Entropy or recursive l-diversity of one side. Reorders ``rows``."""
+    if demands.entropy:
+        entropy = 0.0
+        for rank in range(values):
+            if rows[rank]:
+                entropy -= rows[rank] / total * math.log(rows[rank] / total)
+        return math.exp(entropy) >= demands.entropy
+    if demands.c:
+        _sort(rows, values)
+        for place in range(1, demands.l):
+            total -= rows[values - place]
+        return rows[values - 1] < demands.c * total
+    return True
+
+
+@kernel
+def _distance(table: Table, demands: Demands, scratch: Scratch, c: int, total: int) -> float:
+    """How far the side whose rows by value are in ``keys`` lies from the whole table."""
+    rows, code, base, values = scratch.keys, scratch.code, table.offsets[c], scratch.distinct[c]
+    shift, width = base - table.offsets[table.first_sensitive], table.offsets[c + 1] - base
+    shares, cumulative, area = demands.shares, demands.cumulative, demands.area
+    distance = 0.0
+    if not demands.ordered[c]:
+        for rank in range(values):
+            distance += max(rows[rank] / total - shares[shift + code[base + rank]], 0.0)
+        return distance
+    low, seen = shift, 0
+    for rank in range(values + 1):
+        if rank < values and not rows[rank]:
+            continue
+        high = shift + (code[base + rank] if rank < values else width)
+        level, cross, limit = seen / total, low, high
+        while cross < limit:
+            middle = (cross + limit) // 2
+            cross, limit = (middle + 1, limit) if cumulative[middle] < level else (cross, middle)
+        distance += level * (2 * cross - low - high) + area[low] + area[high] - 2 * area[cross]
+        low, seen = high, seen + (rows[rank] if rank < values else 0)
+    return distance / max(width - 1, 1)
+
+
+@kernel
+def _shares_pass(
+    table: Table, demands: Demands, scratch: Scratch, start: int, end: int, j: int, cut: int
+) -> bool:
+    ranks, rows, bucket, base = table.ranks, scratch.keys, scratch.bucket, table.offsets[j]
+    cell_rows, order = table.rows, table.order
+    for c in range(table.first_sensitive, ranks.shape[1]):
+        for side in range(2):
+            for rank in range(scratch.distinct[c]):
+                rows[rank] = 0
+            total = 0
+            for i in range(start, end):
+                if (bucket[base + ranks[i, j]] > cut) == side:
+                    rows[ranks[i, c]] += cell_rows[order[i]]
+                    total += cell_rows[order[i]]
+            if demands.t < 1 and _distance(table, demands, scratch, c, total) > demands.t:
+                return False
+            if not _is_varied(rows, scratch.distinct[c], total, demands):
+                return False
+    return True
+
+
+@kernel
+def _cut(table: Table, demands: Demands, scratch: Scratch, start: int, end: int) -> int:
+    """Make the part's cheapest allowed cut and return where it falls, or ``start`` if none is."""
+    ranks, order, costs, penalty = table.ranks, table.order, scratch.costs, scratch.penalty
+    total, k, columns = _renumber(table, scratch, start, end), demands.k, table.first_count
+    cuts_of = scratch.cuts
+    for j in range(columns):
+        cuts = 0
+        if scratch.distinct[j] > 1 and total >= 2 * k:
+            _line_up(table, scratch, j, total)
+            cuts = _fill_buckets(scratch, table.offsets[j], scratch.distinct[j], total, k)
+        cuts_of[j] = cuts
+        if cuts:
+            for b in range(cuts):
+                penalty[0, b] = penalty[1, b] = 0.0
+            _price_spans(table, scratch, start, end, j, cuts)
+            _price_sets(table, demands.least, scratch, start, end, j, cuts)
+        left = 0
+        for b in range(cuts):
+            left += scratch.bucket_rows[b]
+            right = total - left
+            # Among equal costs the most even cut wins, which keeps the recursion shallow.
+            costs[j, b] = left * penalty[0, b] + right * penalty[1, b] + 1e-9 * abs(left - right)
+            if demands.thrifty and left % k + right % k >= k:
+                costs[j, b] += total * columns
+    while True:
+        cheapest, j, cut = math.inf, 0, 0
+        for column in range(columns):
+            for b in range(cuts_of[column]):
+                if costs[column, b] < cheapest:
+                    cheapest, j, cut = costs[column, b], column, b
+        if cheapest == math.inf:
+            return start
+        reads_shares = demands.t < 1 or demands.entropy > 0 or demands.c > 0
+        if not reads_shares or _shares_pass(table, demands, scratch, start, end, j, cut):
+            break
+        costs[j, cut] = math.inf
+    middle, bucket, base = start, scratch.bucket, table.offsets[j]
+    for i in range(start, end):
+        if bucket[base + ranks[i, j]] <= cut:
+            order[i], order[middle] = order[middle], order[i]
+            for c in range(ranks.shape[1]):
+                ranks[i, c], ranks[middle, c] = ranks[middle, c], ranks[i, c]
+            middle += 1
+    return middle
+
+
+@kernel
+def cut_some(
+    table: Table, demands: Demands, scratch: Scratch, ends: np.ndarray, start: int, work: int
+) -> int:
+    """Cut parts from ``start`` on until about ``work`` cells were read; return where to resume.
+
+    ``ends[i]`` is the end of the part that starts at i, which makes a stack needless.
+    """
+    while start < len(ends) and work > 0:
+        end = ends[start]
+        work -= end - start
+        middle = _cut(table, demands, scratch, start, end) if end - start > 1 else start
+        if middle == start:
+            start = end
+        else:
+            ends[start], ends[middle] = middle, end
+    return start

@@ -1,0 +1,155 @@
+"""From a table of cells and a request to a recoding, by the method asked for. Reads no rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+import pandas as pd
+
+from privnb._notices import listed
+from privnb.errors import InputError
+from privnb.table._cells import Cells
+from privnb.table._codes import distinct_counts
+from privnb.table._costs import Costs
+from privnb.table._diversity import Overall, overall_of
+from privnb.table._hierarchies import fitted_tree
+from privnb.table._lattice import lattice
+from privnb.table._levels import built_tree
+from privnb.table._mdav import mdav
+from privnb.table._mondrian import mondrian
+from privnb.table._recoding import Recoding, label_classes
+from privnb.table._release import Release
+from privnb.table._request import Columns, Request
+from privnb.table._risk import Rows, measure
+from privnb.table._trees import Tree
+
+UNPROVEN = (
+    "The lattice was too large to search in full. The release is valid, but other levels may lose "
+    "less. Use fewer columns or levels, or `method='mondrian'`, which is faster and usually better."
+)
+
+
+def _most_suppressed(request: Request, rows: int) -> int:
+    """In decimal, as 0.29 * 100 is below 29 in floats. At least one row must be released."""
+    return min(math.floor(Fraction(repr(request.suppress)) * rows), rows - 1)
+
+
+def _given_trees(cells: Cells, request: Request) -> list[Tree | None]:
+    names = [domain.name for _, domain in cells.qi]
+    if stray := [name for name in request.hierarchies if name not in names]:
+        raise InputError(
+            f"hierarchies has {listed(stray)}, but only quasi-identifiers are generalised. Add "
+            "such a column to qi=, or leave its hierarchy out."
+        )
+    return [
+        fitted_tree(domain, request.hierarchies[domain.name])
+        if domain.name in request.hierarchies
+        else None
+        for _, domain in cells.qi
+    ]
+
+
+def _refuse_fingerprints(cells: Cells, recoding: Recoding, request: Request) -> None:
+    """With the person column kept, the set of classes that someone falls in can identify them."""
+    if cells.person is None or request.named.person not in request.named.keep:
+        return
+    kept = recoding.class_of_cell >= 0
+    if distinct_counts(cells.person[kept], 0, recoding.class_of_cell[kept]).max() > 1:
+        raise InputError(
+            f"Keeping {request.named.person!r} would let a person's rows be joined, and the "
+            "classes that they fall in would single them out. Take it out of keep=, or list in "
+            "qi= only columns that are the same in all of a person's rows."
+        )
+
+
+def _search(cells: Cells, request: Request, overall: Sequence[Overall]) -> Recoding:
+    guarantee = request.guarantee
+    trees = _given_trees(cells, request)
+    guarantee.refuse_too_few(cells)
+    ceiling = _most_suppressed(request, int(cells.rows.sum()))
+    if request.method != "lattice" or not ceiling:
+        guarantee.refuse_skewed(cells)
+    needed, into = cells, None
+    if cells.sensitive and not guarantee.reads_values:
+        (needed, into), overall = replace(cells, sensitive=()).merged(), ()
+
+    if request.method == "mondrian":
+        classes, count = mondrian(needed, guarantee, overall, trees, request.loss)
+        recoding = label_classes(needed, classes, count, trees, request.loss)
+    elif request.method == "lattice":
+        complete = [
+            tree or built_tree(column.domain, needed.rows_by_value(column), guarantee.k)
+            for column, tree in zip(needed.qi, trees, strict=True)
+        ]
+        recoding = lattice(needed, guarantee, overall, complete, request.loss, ceiling)
+    else:
+        recoding = mdav(needed, guarantee, overall, request.loss)
+
+    if into is not None:
+        recoding = replace(recoding, class_of_cell=recoding.class_of_cell[into])
+    _refuse_fingerprints(cells, recoding, request)
+    return recoding
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A release in all but its rows. ``overall`` is each sensitive column's distribution."""
+
+    cells: Cells
+    columns: Columns
+    request: Request
+    overall: Sequence[Overall]
+    recoding: Recoding
+
+    @cached_property
+    def costs(self) -> Costs:
+        return Costs(self.cells, self.recoding, self.request.loss)
+
+    @property
+    def notices(self) -> list[str]:
+        notices = list(self.columns.notices)
+        if self.columns.identifiers:
+            notices.append(
+                f"Dropped {listed(self.columns.identifiers)}, which may identify people directly; "
+                "`keep=` overrides that."
+            )
+        if self.columns.person is not None and self.cells.people() < self.cells.rows.sum():
+            notices.append(
+                "Classes count people, but every row is released, so someone with unusually many "
+                "rows may still stand out."
+            )
+        return notices + [UNPROVEN] * (self.recoding.optimal is False)
+
+    def report(
+        self, data: pd.DataFrame, suppressed: pd.Index, before: Rows, after: Rows
+    ) -> Release:
+        """``data`` must have passed its check. ``after`` goes with ``costs.released``."""
+        columns, recoding, guarantee = self.columns, self.recoding, self.request.guarantee
+        levels = recoding.levels
+        cleaned = replace(columns, identifiers=[])
+        return Release(
+            data=data,
+            k=guarantee.k,
+            method=self.request.method,
+            guarantee=str(guarantee),
+            loss=self.costs.loss,
+            measure=self.request.loss,
+            levels=None if levels is None else dict(zip(columns.qi, levels, strict=True)),
+            optimal=recoding.optimal,
+            variance_lost=recoding.variance_lost,
+            suppressed=suppressed,
+            before=measure(self.cells, columns, self.overall, before, guarantee.k),
+            after=measure(self.costs.released[0], cleaned, self.overall, after, guarantee.k),
+            dropped=[name for name in self.request.named.every if name not in columns.released],
+            notices=tuple(self.notices),
+            _request=self.request,
+            _costs=self.costs,
+        )
+
+
+def plan(cells: Cells, columns: Columns, request: Request) -> Plan:
+    """Decide which cells form each class and how it is labelled, or raise ``Infeasible``."""
+    overall = overall_of(cells, request.guarantee.distance)
+    return Plan(cells, columns, request, overall, _search(cells, request, overall))

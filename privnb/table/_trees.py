@@ -1,0 +1,71 @@
+"""A generalisation hierarchy fitted to the values that one column holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from privnb.table._codes import Domain
+
+
+def extremes(groups: np.ndarray, count: int, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the greatest code in each group; -1 is the greatest of none."""
+    low = np.full(count, np.iinfo(codes.dtype).max, dtype=codes.dtype)
+    high = np.full(count, -1, dtype=codes.dtype)
+    np.minimum.at(low, groups, codes)
+    np.maximum.at(high, groups, codes)
+    return low, high
+
+
+def spans(
+    domain: Domain, groups: np.ndarray, count: int, codes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each group's least and greatest code, missing aside, and whether it has a missing value.
+
+    Both codes are -1 where a group has nothing else.
+    """
+    absent = codes == len(domain.values)
+    present = ~absent if domain.has_missing else slice(None)
+    low, high = extremes(groups[present], count, codes[present])
+    return np.minimum(low, high), high, np.bincount(groups[absent], minlength=count) > 0
+
+
+def span_penalties(
+    domain: Domain, low: np.ndarray, high: np.ndarray, missing: np.ndarray
+) -> np.ndarray:
+    """The share of the column's range that each span covers; all of it if mixed with missing."""
+    line = np.append(domain.positions, 0.0)
+    return np.where(missing & (high >= 0), 1.0, line[high] - line[low])
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """``nodes[level, code]`` numbers a value's ancestor, from the value itself to the one root.
+
+    ``labels`` and ``leaves`` are by level and node. Leaves are the rows of the hierarchy under a
+    node, which may list values that the data lacks. Level 0 has no labels: it is the raw value.
+    """
+
+    domain: Domain
+    nodes: np.ndarray
+    labels: Sequence[np.ndarray]
+    leaves: Sequence[np.ndarray]
+
+    @property
+    def height(self) -> int:
+        return len(self.nodes) - 1
+
+    def penalties(self, loss: str) -> np.ndarray:
+        """By level and code, the loss in [0, 1] of releasing that ancestor."""
+        return np.array(
+            [self._by_node(level, loss)[nodes] for level, nodes in enumerate(self.nodes)]
+        )
+
+    def _by_node(self, level: int, loss: str) -> np.ndarray:
+        nodes, leaves = self.nodes[level], self.leaves[level]
+        if loss == "loss":
+            return (leaves - 1) / max(self.leaves[-1][0] - 1, 1)
+        if self.domain.is_ranged:
+            codes = np.arange(self.domain.size)
+            return span_penalties(self.domain, *spans(self.domain, nodes, len(leaves), codes))
+        return (np.bincount(nodes) - 1) / max(self.domain.size - 1, 1)
