@@ -14,7 +14,7 @@ from privnb.widgets._panel import View
 from privnb.widgets._workbench._parts import sized
 
 _MOST_COLUMNS = 500
-_WIDTH = 290
+_WIDTH = 310
 _ROLES = {
     "drop it": "identifier",
     "others know it": "quasi",
@@ -65,13 +65,15 @@ class RolePicker(widgets.VBox):
         lines = map(_line, self._names, reasons, self.dropdowns.values())
         self.person = widgets.Dropdown(
             options=[("each row is a person", None), *((str(name), name) for name in self._names)],
-            value=None if person is None else check_column(df, person, "person"),
+            index=0
+            if person is None
+            else 1 + self._names.index(check_column(df, person, "person")),
         )
         heading = View()
         heading.show(caption_html("What is each column?"))
         self.children = [
             heading,
-            widgets.VBox(list(lines), layout={"max_height": "390px", "overflow": "hidden auto"}),
+            widgets.VBox(list(lines), layout={"max_height": "410px", "overflow": "hidden auto"}),
             sized(self.person, "whose row", _WIDTH - 4),
         ]
 
