@@ -25,18 +25,17 @@ SCALES_KM = np.array([64, 16, 4, 1, 0.25, 0.03])
 TIMINGS = ("ever", "same time of day", "that week", "same visit")
 LAG_HOURS = np.arange(-72, 73) / 2
 MOST_RECORDS = 200
-SHORTLIST = 100
 
 _DAY = 86_400
 _ROUNDS = 5
-_RIVALS = 20  # candidates that take part in EM; the rest have no chance worth counting
+_SHORTEST_LIST, _LONGEST_LIST = 200, 2_000
+_RECORD_PAIRS = 30_000_000  # the work within which a shortlist may grow
+_SCREENED = 100  # candidates that are scored before anything is learnt
+_RIVALS = 20  # the best of those, who take part in EM
 _MOST_LEARNERS = 2_000
 _LEAST_CHANCE = 0.001
 _PRIOR_LAGS = 10
-_UNSEEN = 0.0
-_DAILY = 1.0
-_PRIOR_HOURS = 50
-_SMOOTH = 0
+_PRIOR_DAILY_LAGS = 50
 # Shards add densities as whole multiples of these.
 _RECORD_UNIT = 2**22
 _KERNEL_UNIT = 2**14
@@ -49,11 +48,11 @@ class Model(NamedTuple):
     background: float
     weights: np.ndarray
     lags: np.ndarray
-    hours: np.ndarray
+    daily_lags: np.ndarray
 
 
 def _first_model() -> Model:
-    weights = np.ones((len(SCALES_KM), len(TIMINGS))) * [1, _DAILY, 1, 1]
+    weights = np.ones((len(SCALES_KM), len(TIMINGS)))
     flat = np.full(len(LAG_HOURS), 1 / len(LAG_HOURS))
     return Model(0.5, weights / weights.sum() / 2, flat, np.ones(48))
 
@@ -118,11 +117,11 @@ class _Evidence:
         from privnb.trajectory._auto_kernels import likelihood
 
         scores = np.zeros(len(users))
-        width = 1 + model.weights.size + len(model.lags) + len(model.hours)
+        width = 1 + model.weights.size + len(model.lags) + len(model.daily_lags)
         counts = np.zeros((len(users) if counting else 0, width))
         sides = (self.known, self.shard, self.crowd)
-        reach, scratch = (3 * SCALES_KM) ** 2, np.empty_like(model.weights)
-        likelihood(scores, counts, users, seats, *sides, (*model,), reach, scratch, _UNSEEN)
+        narrowness, scratch = (3 * SCALES_KM) ** -2, np.empty_like(model.weights)
+        likelihood(scores, counts, users, seats, *sides, (*model,), narrowness, scratch)
         return counts if counting else scores
 
 
@@ -142,32 +141,35 @@ class _Scorer(PairScorer):
         return self._evidence.weigh(users, seats, self._model, counting=False)
 
 
-def _refit(counts: np.ndarray, start: Model) -> Model:
+def _refit(counts: np.ndarray, start: Model) -> tuple[Model, float]:
+    """EM's second step, pulled towards ``start``; and the records at the commonest lag."""
     size = 1 + start.weights.size
-    shares, lags, hours = np.split(counts, [size, size + len(start.lags)])
+    shares, lags, daily = np.split(counts, [size, size + len(start.lags)])
     shares = 0.75 * shares / shares.sum() + 0.25 * np.append(start.background, start.weights)
+    at_peak = float(lags.max())
     lags = lags + _PRIOR_LAGS * start.lags
-    for _ in range(_SMOOTH):
-        hours = (np.roll(hours, 1) + 2 * hours + np.roll(hours, -1)) / 4
-    hours = hours + _PRIOR_HOURS / len(hours)
+    smoothed = sum(np.roll(daily, step) * (3 - abs(step)) / 9 for step in range(-2, 3))
+    daily = smoothed + np.full(len(daily), _PRIOR_DAILY_LAGS / len(daily))
     weights = shares[1:].reshape(start.weights.shape)
-    return Model(float(shares[0]), weights, lags / lags.sum(), hours / hours.mean())
+    return Model(float(shares[0]), weights, lags / lags.sum(), daily / daily.mean()), at_peak
 
 
 def _learn(
     release: Release, evidence: Shards, listed: np.ndarray, partner: np.ndarray
 ) -> tuple[Model, float]:
-    """The fitted model, and how many known records it takes for visits that the release holds."""
+    """The fitted model, and how many known records it matches at its commonest lag."""
     model = start = _first_model()
     users = np.union1d(
         thinned(np.array([0, len(listed)]), _MOST_LEARNERS),
         np.flatnonzero(partner >= 0)[:_MOST_LEARNERS],
     )
     scorers = evidence.map(functools.partial(_Scorer, model=model))
-    codes, scores = best_of_listed(release, scorers, users, listed[users]).first(_RIVALS)
+    codes, scores = best_of_listed(release, scorers, users, listed[users, :_SCREENED]).first(
+        _RIVALS
+    )
     paired = partner[users] >= 0
     codes[paired, 0] = partner[users[paired]]
-    visits = 0.0
+    at_peak = 0.0
     with Progress("Learning the mismatch", total=_ROUNDS) as progress:
         for done in range(_ROUNDS):
             if done:
@@ -183,9 +185,16 @@ def _learn(
             weigh = functools.partial(_Evidence.weigh, model=model)
             counts = release.per_pair(evidence, weigh, users[row], codes[row, column])
             counts = (counts * chance[row, column, None]).sum(axis=0)
-            model, visits = _refit(counts, start), counts[len(TIMINGS) :: len(TIMINGS)][:6].sum()
+            model, at_peak = _refit(counts, start)
             progress.advance()
-    return model, visits
+    return model, at_peak
+
+
+def shortlist_length(known: Records, release: Release, top: int) -> int:
+    """A longer list misses fewer people, so it grows while that is cheap."""
+    records = np.minimum(np.diff(known.start), MOST_RECORDS).sum()
+    affordable = int(_RECORD_PAIRS / (records * release.rows / release.users))
+    return max(top, _SHORTEST_LIST, min(affordable, _LONGEST_LIST))
 
 
 def link_auto(
@@ -193,7 +202,7 @@ def link_auto(
 ) -> tuple[Best, Model, float]:
     known = known.in_order()
     known = known.take(thinned(known.start, MOST_RECORDS))
-    listed = shortlist(known, release, max(SHORTLIST, top))
+    listed = shortlist(known, release, shortlist_length(known, release, top))
     partner = np.full(len(known.ids), -1)
     if pairs is not None:
         partner[pairs[0]] = pairs[1]
@@ -201,6 +210,6 @@ def link_auto(
         listed[absent, -1] = partner[absent]
     gather = functools.partial(_evidence, known=_side(known), crowd=_crowd(known, release))
     evidence = release.records.map(gather).keep()
-    model, visits = _learn(release, evidence, listed, partner)
+    model, at_peak = _learn(release, evidence, listed, partner)
     scorers = evidence.map(functools.partial(_Scorer, model=model))
-    return best_of_listed(release, scorers, np.arange(len(listed)), listed), model, visits
+    return best_of_listed(release, scorers, np.arange(len(listed)), listed), model, at_peak

@@ -176,8 +176,6 @@ def shortlist(known: Records, release: Release, count: int) -> np.ndarray:
     They share rare cells, at four sizes, or cells at about the same time. Ties go by the shuffle,
     so a short list is filled at random.
     """
-    if release.users <= count:
-        return np.tile(np.arange(release.users), (len(known.ids), 1))
     vocabularies, features = _known_features(known)
     holdings = release.records.map(functools.partial(_holdings, vocabularies=vocabularies)).keep()
     holders, shares = holdings.map(_Holdings.totals).reduce(operator.add)

@@ -91,10 +91,13 @@ class Contest:
     def _shortlist(self) -> np.ndarray:
         return shortlist(self._known, self._release, max(_SHORTLIST, self._top))
 
+    def _is_exact(self, method: str) -> bool:
+        small = method != "auto" and self._release.users <= _EXACT_USERS
+        return small or method in _ALWAYS_EXACT
+
     def _published(self, method: str) -> tuple[Ranking, dict[str, Any]]:
         release, users, learnt = self._release, len(self._known.ids), {}
-        exact = method in _ALWAYS_EXACT or release.users <= _EXACT_USERS
-        codes = None if exact else self._shortlist
+        codes = None if self._is_exact(method) else self._shortlist
         if method in CLASSICS:
             scorers = classic_scorers(method, self._gridded)
         else:
@@ -111,28 +114,34 @@ class Contest:
         return Ranking(best, release.seating), learnt
 
     def _automatic(self) -> tuple[Ranking, dict[str, Any]]:
-        best, model, visits = _auto.link_auto(self._known, self._release, self._top, self._pairs)
+        best, model, at_peak = _auto.link_auto(self._known, self._release, self._top, self._pairs)
         delays = pd.Series(model.lags, pd.Index(_auto.LAG_HOURS, name="hours"), name="chance")
         scales = pd.Index(_auto.SCALES_KM, name="km")
         learnt = {
             "delays": delays,
             "evidence": pd.DataFrame(model.weights, scales, list(_auto.TIMINGS)).sort_index(),
         }
-        if visits * delays.max() >= _LEAST_VISITS:
+        if at_peak >= _LEAST_VISITS:
             learnt["clock_offset"] = pd.Timedelta(hours=delays.idxmax())
         return Ranking(best, self._release.seating), learnt
 
-    def _limits(self, method: str, ranking: Ranking) -> list[str]:
-        notices = []
-        users, scored = self._release.users, ranking.best.codes.shape[1]
-        shortlisted = method == "auto" or (method not in _ALWAYS_EXACT and users > _EXACT_USERS)
-        if shortlisted and scored < users:
+    def limits(self, method: str) -> list[str]:
+        """Where the method did less than score everything against everyone."""
+        notices, users = [], self._release.users
+        scored = max(_SHORTLIST, self._top)
+        if method == "auto":
+            scored = _auto.shortlist_length(self._known, self._release, self._top)
+        if not self._is_exact(method) and scored < users:
             notices.append(
                 f"Each known user was scored against a shortlist of {scored:,} of the {users:,} "
-                "released users. A larger `top` lengthens it."
+                "released users."
             )
         if method == "auto" and np.diff(self._known.start).max() > _auto.MOST_RECORDS:
             notices.append(f"Long known traces were thinned to {_auto.MOST_RECORDS} records each.")
+        return notices
+
+    def _ignored(self, method: str) -> list[str]:
+        notices = []
         if self._pairs is not None and method not in _LEARNERS:
             notices.append(f"{method!r} learns nothing from pairs; {listed(_LEARNERS)} do.")
         if self._order and method not in _ORDERED:
@@ -157,7 +166,7 @@ class Contest:
             self._top,
             candidates,
             *map(learnt.get, ("clock_offset", "delays", "errors_km", "evidence")),
-            notices=(*self.notices, *self._limits(method, ranking)),
+            notices=(*self.notices, *self.limits(method), *self._ignored(method)),
             _known=self._known.ids,
             _ranking=ranking,
             _taught=taught,

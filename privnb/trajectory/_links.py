@@ -47,7 +47,7 @@ class Links(Report):
     def hit_precision(
         self, truth: Matches | None = None, k: int = 10, *, owners: Matches | None = None
     ) -> float:
-        """How high the right candidate ranks, from 0 (never in the first ``k``) to 1 (always first).
+        """How high the right candidate ranks, from 0 (never in the top ``k``) to 1 (always top).
 
         Rank x earns ``(k - x + 1) / k``, so ``k=1`` gives the share of people found outright. Tied
         candidates earn the average over every order of the tie. The result is the mean over the

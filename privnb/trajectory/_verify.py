@@ -1,0 +1,121 @@
+"""Checks of each release. They read the finished table and share no code with what made it."""
+
+import math
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from privnb.errors import CheckFailed
+
+_RADIUS_KM = 6371.0088
+_FALSE_ALARM = 1e-12
+_CHECKED_AT_ONCE = 2_000_000
+
+
+def _require(holds: object, promise: str) -> None:
+    if not holds:
+        raise CheckFailed(
+            f"The release failed its check that {promise}, so it was withheld. This is a fault in "
+            "privnb: please report it."
+        )
+
+
+def _utc(times: pd.Series) -> np.ndarray:
+    return np.asarray(times if times.dt.tz is None else times.dt.tz_convert(None))
+
+
+def _haversine_km(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    (lat1, lon1), (lat2, lon2) = np.radians(one.T), np.radians(other.T)
+    across = np.cos(lat1) * np.cos(lat2) * np.sin((lon2 - lon1) / 2) ** 2
+    half = np.sqrt(np.minimum(np.sin((lat2 - lat1) / 2) ** 2 + across, 1))
+    return np.asarray(2 * _RADIUS_KM * np.arcsin(half))
+
+
+def check_coarse(release: pd.DataFrame, slot: pd.Timedelta, metres: float) -> None:
+    _, time, lat, lon = (column for _, column in release.items())
+    since = (_utc(time) - np.datetime64(0, "s")) % slot.floor("us").to_timedelta64().astype(
+        "m8[us]"
+    )
+    _require(not since.any(), "every time starts a slot")
+    height = math.degrees(metres / 1000 / _RADIUS_KM)
+    columns = np.maximum(1, np.floor(360 * np.cos(np.radians(lat)) / height))
+    row, column = (lat + 90) / height, (lon + 180) / 360 * columns
+    centred = (np.isclose(row % 1, 0.5, atol=1e-4) | (lat == 90)) & np.isclose(
+        column % 1, 0.5, atol=1e-4
+    )
+    _require(centred.all(), "every place is the centre of a cell")
+    _require(not release.duplicated().any(), "no row is repeated")
+
+
+def check_noise(before: np.ndarray, after: np.ndarray, eps: float) -> None:
+    """Both are rows of latitude and longitude. Sound noise fails less than once in 10^11 calls."""
+    valid = (np.abs(after[:, 0]) <= 90) & (after[:, 1] >= -180) & (after[:, 1] < 180)
+    _require(valid.all(), "every place is on the globe")
+    _require(np.array_equal(after, after.round(5)), "no digit of the noise is left unrounded")
+    slack = math.sqrt(-math.log(_FALSE_ALARM) / (2 * len(after)))  # Hoeffding's inequality
+    km = _haversine_km(before, after)
+    for scales in (0.5, 1.678, 4):
+        # Within 1,000 km the sphere is flat to under 1%; a metre allows for the rounding.
+        radius = min(scales / eps, 1000)
+        expected = 1 - (1 + scales) * math.exp(-scales)
+        inside = np.mean(km < radius - 0.001)
+        _require(inside <= expected + 0.01 + slack, "records moved as far as eps demands")
+
+
+def check_rotation(
+    release: pd.DataFrame, owners: pd.Series, every: pd.Timedelta, rows: int
+) -> None:
+    user, time = release.iloc[:, 0], release.iloc[:, 1]
+    _require(len(release) == rows, "every record is kept")
+    _require(owners.index.is_unique and user.isin(owners.index).all(), "each id has one owner")
+    _require(not set(owners.index) & set(owners), "no old id remains")
+    length = every.floor("us").to_timedelta64().astype("m8[us]")
+    period = pd.Series((_utc(time) - np.datetime64(0, "s")) // length)
+    _require(period.groupby(user).nunique().max() == 1, "no id outlasts its period")
+
+
+def check_crowds(release: pd.DataFrame, user: Hashable, k: int) -> None:
+    """Each user's rows, in every other column and in their order, are those of k - 1 others."""
+    rest = release.drop(columns=[user])
+    _require(not release.isna().any(axis=None), "no value is missing")
+    row = rest.groupby([rest.iloc[:, i] for i in range(rest.shape[1])], sort=False).ngroup()
+    traces = row.groupby(release[user].to_numpy(), sort=False).agg(tuple)
+    _require(traces.value_counts().min() >= k, f"every trace occurs at least {k} times")
+
+
+def boxes_hold(
+    user: np.ndarray, edges: Sequence[np.ndarray], records: Sequence[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which boxes hold a record of their own user, and which records lie in such a box.
+
+    ``edges`` are the two ends of time, latitude and longitude. ``records`` are user, time, latitude
+    and longitude, sorted by the first two. Users are integer codes.
+    """
+    time_from, time_to, south, north, west, east = edges
+    owner, time, lat, lon = records
+    times, rank = np.unique(time, return_inverse=True)
+    key, base = owner * (len(times) + 1) + rank, user * (len(times) + 1)
+    first = np.searchsorted(key, base + np.searchsorted(times, time_from))
+    count = np.searchsorted(key, base + np.searchsorted(times, time_to, side="right")) - first
+    count = np.maximum(count, 0)
+    holding, held = np.zeros(len(user), dtype=bool), np.zeros(len(owner), dtype=bool)
+    batches = np.flatnonzero(np.diff(np.cumsum(count) // _CHECKED_AT_ONCE)) + 1
+    for batch in np.split(np.arange(len(user)), batches):
+        box = np.repeat(batch, count[batch])
+        at = first[box] + np.arange(len(box)) - np.searchsorted(box, box)
+        after, before = lon[at] >= west[box], lon[at] <= east[box]
+        inside = np.where(west[box] <= east[box], after & before, after | before)
+        inside &= (south[box] <= lat[at]) & (lat[at] <= north[box])
+        holding[box[inside]] = held[at[inside]] = True
+    return holding, held
+
+
+def check_truthful(
+    release: pd.DataFrame, user: np.ndarray, records: Sequence[np.ndarray], longest: pd.Timedelta
+) -> None:
+    edges = [column for _, column in release.iloc[:, 4:].items()]
+    ends = [*map(_utc, edges[:2]), *map(np.asarray, edges[2:])]
+    _require(boxes_hold(user, ends, records)[0].all(), "no visit is invented")
+    lasting = (edges[1] - edges[0]).max()
+    _require(lasting - longest <= pd.Timedelta(milliseconds=1), "no box outlasts max_time")
