@@ -19,7 +19,7 @@ from privnb.table._attacks._matching import (
     check_hierarchies,
     incidence,
     needed_columns,
-    released_rows,
+    rows_of,
 )
 from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest
 from privnb.table._codes import column_of, distinct_codes, distinct_counts, examples, group, totals
@@ -126,7 +126,7 @@ def complementary_attack(
     >>> attack.disclosed_alone, attack.disclosed
     (0, 1)
     """
-    releases = released_rows(first, "first"), released_rows(second, "second")
+    releases = rows_of(first, "first"), rows_of(second, "second")
     check_frame(known, "known")
     names = [list(release.columns) for release in releases]
     either = pd.DataFrame(

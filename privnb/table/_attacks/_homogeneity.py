@@ -12,7 +12,7 @@ from privnb._notices import counted, listed
 from privnb._views import Summary
 from privnb.errors import InputError
 from privnb.table._attacks._covers import with_missing
-from privnb.table._attacks._matching import needed_columns, released_rows
+from privnb.table._attacks._matching import needed_columns, rows_of
 from privnb.table._attacks._results import AttackReport, Bars
 from privnb.table._codes import classes_of, column_of, distinct_codes, encode, examples, group
 from privnb.table._labels import ValueFinder
@@ -116,7 +116,7 @@ def homogeneity_attack(
     >>> homogeneity_attack(release, "age", "illness", ruled_out=["flu"]).disclosed
     3
     """
-    release = released_rows(release)
+    release = rows_of(release)
     qi, sensitive = (
         needed_columns(release, qi, "qi"),
         needed_columns(release, sensitive, "sensitive"),

@@ -17,7 +17,7 @@ from privnb.table._attacks._matching import (
     check_hierarchies,
     incidence,
     linking_columns,
-    released_rows,
+    rows_of,
 )
 from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest
 from privnb.table._codes import column_of, distinct_codes, examples
@@ -117,7 +117,7 @@ def linkage_attack(
     >>> attack.candidates.tolist(), attack.singled_out
     ([2, 1], 1)
     """
-    release = released_rows(release)
+    release = rows_of(release)
     on = linking_columns(release, known, on)
     if person is not None:
         person = check_column(release, person, "person")

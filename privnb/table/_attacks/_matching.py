@@ -13,14 +13,15 @@ from privnb.report import Report
 from privnb.table._attacks._covers import Column, Cover, read_column
 from privnb.table._attacks._join import covering_pairs
 from privnb.table._codes import column_of, encode, examples, group
+from privnb.table._hierarchies import as_hierarchy
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Hierarchies = Mapping[Hashable, pd.DataFrame]
+Hierarchies = Mapping[Hashable, Any]
 
 
-def released_rows(release: Any, name: str = "release") -> pd.DataFrame:
+def rows_of(release: Any, name: str = "release") -> pd.DataFrame:
     """The rows of a release, given as a DataFrame or as the report that holds them."""
     rows = getattr(release, "data", release) if isinstance(release, Report) else release
     check_frame(rows, name)
@@ -43,12 +44,9 @@ def linking_columns(release: pd.DataFrame, known: Any, on: Any) -> list[Hashable
 def check_hierarchies(hierarchies: Any, *frames: pd.DataFrame) -> Hierarchies:
     if hierarchies is None:
         return {}
-    if not isinstance(hierarchies, Mapping) or not all(
-        isinstance(table, pd.DataFrame) and not table.empty for table in hierarchies.values()
-    ):
+    if not isinstance(hierarchies, Mapping):
         raise InputError(
-            "hierarchies must map each column to a DataFrame with one row per value and one "
-            "column per level, raw value first. Pass the ones that made the release."
+            "hierarchies must map each column to its hierarchy. Pass those that made the release."
         )
     names = dict.fromkeys(name for frame in frames for name in frame.columns)
     if unknown := [name for name in hierarchies if name not in names]:
@@ -56,7 +54,7 @@ def check_hierarchies(hierarchies: Any, *frames: pd.DataFrame) -> Hierarchies:
             f"hierarchies names {listed(unknown)}, which no table here has. "
             f"Choose from {listed(names, 20)}."
         )
-    return hierarchies
+    return {name: as_hierarchy(given, name) for name, given in hierarchies.items()}
 
 
 def _as_floats(column: pd.Series) -> np.ndarray:

@@ -17,7 +17,7 @@ from privnb.table._attacks._matching import (
     Matching,
     check_hierarchies,
     linking_columns,
-    released_rows,
+    rows_of,
 )
 from privnb.table._attacks._results import AttackReport, Bars
 
@@ -110,7 +110,7 @@ def order_attack(
     >>> attack.matched, attack.leaks
     (30, True)
     """
-    release = released_rows(release)
+    release = rows_of(release)
     on = linking_columns(release, known, on)
     if sensitive is None:
         sensitive = [name for name in release.columns if name in list(known.columns)]

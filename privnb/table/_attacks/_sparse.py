@@ -14,7 +14,7 @@ from privnb._views import Summary
 from privnb.errors import InputError
 from privnb.table._attacks._covers import batches, extents, spread, with_missing
 from privnb.table._attacks._knowledge import sample_knowledge
-from privnb.table._attacks._matching import released_rows
+from privnb.table._attacks._matching import rows_of
 from privnb.table._attacks._results import AttackReport, Bars
 from privnb.table._codes import Domain, column_of, distinct_counts, encode
 from privnb.table._labels import ValueFinder
@@ -122,7 +122,7 @@ def sparse_attack(
     >>> attack.targets, attack.right > 290
     (300, True)
     """
-    release = released_rows(release)
+    release = rows_of(release)
     threshold = check_positive(eccentricity, "eccentricity")
     notices = []
     if known is None:

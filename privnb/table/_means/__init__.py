@@ -1,0 +1,1 @@
+"""The six classic means of protecting a table. Each returns new, shuffled frames."""

@@ -1,0 +1,99 @@
+"""Pseudonymisation: replace identifiers by tokens that only the key's holder can recompute."""
+
+import datetime as dt
+import decimal
+import hmac
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_columns, check_frame
+from privnb._notices import warn
+from privnb._progress import Progress
+from privnb.errors import InputError
+from privnb.table._codes import column_of, encode
+from privnb.table._labels import value_text
+from privnb.table._means._releasing import as_labels, identifiers_left, released
+
+__all__ = ["pseudonymize"]
+
+_TOKEN_BYTES = 16
+_LEAST_KEY_BYTES = 16
+_BLOCK = 2**14
+_NEW_KEY = "Make one with secrets.token_hex(32), and keep it out of the notebook."
+
+
+def pseudonymize(df: pd.DataFrame, columns: Any, key: str | bytes) -> pd.DataFrame:
+    """Replace each value of ``columns`` by a keyed token, the same in every table and column.
+
+    A token is the HMAC-SHA-256 of the value's text, cut to 128 bits; 7, 7.0 and "7" agree, while
+    case and spaces count. Missing stays missing. Tables made with one key can still be joined, and
+    without the key nobody can try out names or phone numbers, as they could with a plain hash.
+    This is not anonymisation: the other columns, and how often a token occurs, still identify.
+    The rows come back in an order that depends on their released cells alone. See Krawczyk,
+    Bellare and Canetti (1997), "HMAC: keyed-hashing for message authentication".
+
+    Parameters
+    ----------
+    columns : the columns to replace.
+    key : secret text or bytes, 16 or more and random. privnb never stores or shows it.
+
+    Examples
+    --------
+    >>> visits = pd.DataFrame({"patient": [7, 7.0]})
+    >>> visits.priv.pseudonymize("patient", key="an example, not a real key")["patient"].nunique()
+    1
+    """
+    check_frame(df)
+    columns = check_columns(df, columns, "columns")
+    if not columns:
+        raise InputError("columns is empty. Name the columns to replace.")
+    if not isinstance(key, str | bytes | bytearray) or not key:
+        raise InputError(f"key must be secret text or bytes. {_NEW_KEY}")
+    secret = _as_bytes(key) if isinstance(key, str) else bytes(key)
+
+    tokens = {name: _tokens(column_of(df, name), secret) for name in columns}
+    table = released(df, np.arange(len(df)), tokens)
+    weak = f"The key is short enough to guess, which would undo every token. {_NEW_KEY}"
+    warn(*[weak] * (len(secret) < _LEAST_KEY_BYTES), *identifiers_left(df, columns))
+    return released(table, _order_by_content(table))
+
+
+def _as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def _canonical(value: Any) -> bytes:
+    if isinstance(value, dt.datetime) and value.tzinfo is not None:
+        value = value.astimezone(dt.UTC)
+    elif isinstance(value, float | decimal.Decimal) and abs(value) < np.inf and value == int(value):
+        value = int(value)
+    elif isinstance(value, decimal.Decimal):
+        value = format(value, "f").rstrip("0")
+    return _as_bytes(value_text(value))
+
+
+def _tokens(column: pd.Series, secret: bytes) -> pd.Series:
+    codes, domain = encode(column)
+    values = domain.values.tolist()
+    tokens: list[str | None] = []
+    with Progress("Making tokens", total=len(values)) as progress:
+        for start in range(0, len(values), _BLOCK):
+            texts = map(_canonical, values[start : start + _BLOCK])
+            tokens += [hmac.digest(secret, text, "sha256")[:_TOKEN_BYTES].hex() for text in texts]
+            progress.advance(_BLOCK)
+    return as_labels([*tokens, None], codes)
+
+
+def _order_by_content(table: pd.DataFrame) -> np.ndarray:
+    """As good as a shuffle at hiding the input's order, and the same on every run."""
+    hashes = np.zeros(len(table), dtype=np.uint64)
+    for _, column in table.items():
+        try:
+            own = pd.util.hash_pandas_object(column, index=False)
+        except (TypeError, ValueError, NotImplementedError):  # such as lists in cells
+            own = pd.util.hash_pandas_object(column.astype(object).map(ascii), index=False)
+        hashes = pd.util.hash_array(hashes) ^ own.to_numpy()
+    ties = np.random.default_rng().permutation(len(table))
+    return ties[np.argsort(hashes[ties], kind="stable")]

@@ -1,0 +1,138 @@
+"""Suppression: leave out columns, cells or the rows that stand out."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_columns, check_count, check_frame, check_seed
+from privnb._notices import counted, listed, warn
+from privnb.errors import Infeasible, InputError
+from privnb.table._check import check_release
+from privnb.table._codes import classes_of, column_of, distinct_codes, distinct_counts, encode
+from privnb.table._guarantee import Guarantee
+from privnb.table._labels import ANY
+from privnb.table._means._releasing import as_labels, identifiers_left, released
+from privnb.table._recoding import lone_labels
+from privnb.table._request import Columns, check_named
+
+__all__ = ["suppress"]
+
+
+def suppress(
+    df: pd.DataFrame,
+    columns: Any = None,
+    *,
+    where: Any = None,
+    k: int | None = None,
+    qi: Any = None,
+    sensitive: Any = None,
+    keep: Any = None,
+    person: Hashable | None = None,
+    seed: int | None = None,
+) -> pd.DataFrame:
+    """Replace columns or cells by ``*``, or leave out the rows of classes under ``k``, or both.
+
+    Blanking promises nothing by itself: a lone ``*`` stands out as much as the value it hid. With
+    ``k``, classes are counted after the blanking, ``*`` as a value of its own, and the result is
+    checked to be k-anonymous. The rows that go are those of minorities, and a warning says how
+    many. See Samarati and Sweeney (1998), "Protecting privacy when disclosing information".
+
+    Parameters
+    ----------
+    columns : the columns to blank.
+    where : one True or False for each row: blank only there. By default, everywhere.
+    k, qi, sensitive, keep, person : as in `kanon`, which also drops identifiers.
+    seed : repeats the shuffle. Whoever knows it can undo the shuffle.
+
+    Examples
+    --------
+    >>> staff = pd.DataFrame({"age": [30, 30, 97], "job": ["cook", "vet", "vet"]})
+    >>> sorted(staff.priv.suppress("age", where=staff["age"] > 90)["age"])
+    ['*', '30', '30']
+    """
+    check_frame(df)
+    columns, rng = check_columns(df, columns, "columns"), check_seed(seed)
+    if where is not None and not columns:
+        raise InputError("where says in which rows to blank. Name the columns to blank as well.")
+    if k is None and not columns:
+        raise InputError("Say what to suppress: columns to blank, or k= to leave out rare rows.")
+    if k is None and any(each is not None for each in (qi, sensitive, keep, person)):
+        raise InputError("qi, sensitive, keep and person apply to k. Give k as well, such as k=5.")
+    hidden = _mask(df, where)
+    blanked = {name: _blanked(column_of(df, name), hidden) for name in columns}
+    if k is None:
+        warn(*identifiers_left(df, columns if hidden.all() else ()))
+        return released(df, rng.permutation(len(df)), blanked)
+
+    k = check_count(k, "k")
+    roles = check_named(df, qi, sensitive, person, keep).assign(df)
+    table = released(df, np.arange(len(df)), blanked, roles.released)
+    people = None if roles.person is None else column_of(df, roles.person)
+    order = rng.permutation(_rows_in_crowds(table, roles, people, k))
+    data = released(table, order)
+    owners = None if people is None else people.iloc[order]
+    check_release(data, roles.qi, Guarantee(k), fewest_rows=1, people=owners, sensitive={})
+    warn(*roles.notices, *_losses(roles, len(df), len(data), k))
+    return data
+
+
+def _mask(df: pd.DataFrame, where: Any) -> np.ndarray:
+    if where is None:
+        return np.ones(len(df), dtype=bool)
+    if isinstance(where, pd.Series) and not where.index.equals(df.index):
+        raise InputError("where has another index than the table. Compute it from the table.")
+    if isinstance(where, pd.Series) and where.dtype.kind == "b":
+        where = where.to_numpy(dtype=bool, na_value=True)  # when unsure, hide
+    mask = np.asarray(where)
+    if mask.dtype != bool or mask.shape != (len(df),):
+        raise InputError(
+            f"where must hold one True or False for each of the {len(df):,} rows, as "
+            "df['age'] > 90 does."
+        )
+    return mask
+
+
+def _blanked(column: pd.Series, hidden: np.ndarray) -> pd.Series:
+    if hidden.all():
+        return as_labels([ANY], np.zeros(len(column), dtype=np.intp))
+    codes, domain = encode(column)
+    labels = [*lone_labels(domain, np.arange(domain.size)), ANY]
+    return as_labels(labels, np.where(hidden, domain.size, codes))
+
+
+def _rows_in_crowds(
+    table: pd.DataFrame, roles: Columns, people: pd.Series | None, k: int
+) -> np.ndarray:
+    classes, count = classes_of(table, roles.qi)
+    owners = np.arange(len(table)) if people is None else distinct_codes(people)
+    sizes = distinct_counts(classes, count, owners)
+    if sizes.max() < k:
+        raise Infeasible(
+            f"k={k} would leave no row, as the largest class has "
+            f"{counted(int(sizes.max()), 'person', 'people')}. Use k={sizes.max()}, or widen the "
+            "values with generalize or kanon."
+        )
+    rows = np.flatnonzero(sizes[classes] >= k)
+    joinable = people is not None and roles.person in roles.released
+    if joinable and distinct_counts(owners[rows], 0, classes[rows]).max() > 1:
+        raise InputError(
+            f"With {roles.person!r} kept, the classes that a person's rows fall in could single "
+            "them out. Take it out of keep=."
+        )
+    return rows
+
+
+def _losses(roles: Columns, before: int, after: int, k: int) -> Sequence[str]:
+    notices = []
+    if after < before:
+        notices.append(
+            f"Left out {before - after:,} of {counted(before, 'row')}, in classes under k={k}. "
+            "They are the unusual people, so the rest is not representative."
+        )
+    if dropped := [name for name in roles.identifiers if name not in roles.released]:
+        notices.append(f"Dropped {listed(dropped)} as identifiers; `keep=` retains a column.")
+    if roles.passed:
+        notices.append(f"Released as they are, and able to identify: {listed(roles.passed)}.")
+    return notices
