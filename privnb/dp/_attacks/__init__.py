@@ -1,0 +1,1 @@
+"""Attacks on published statistics: what exact answers, or too many noisy ones, give away."""
