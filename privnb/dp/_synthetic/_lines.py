@@ -1,0 +1,148 @@
+"""Numbers, dates and durations as points on a line, and back. No value can raise an error."""
+
+import numbers
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb.dp._cells import floats_of, is_number
+
+# The spacing of the values that a column may hold, such as whole days. None is no spacing at all.
+Step = Fraction | None
+
+_DAY = 86_400
+_TICKS = {"D": Fraction(1, _DAY), "s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # in a second
+# Dates count from 2055, so that a range between two powers of two holds a few recent decades.
+_ORIGIN = 31_046 * _DAY
+_NANOSECOND_REACH = 106_000 * _DAY
+_CALENDAR = (-718_000 * _DAY, 2_932_000 * _DAY)  # the years 4 to 9997
+
+
+def steps_in(points: np.ndarray, step: Step) -> np.ndarray:
+    return points if step is None else np.rint(points * step.denominator / step.numerator)
+
+
+def points_at(steps: np.ndarray, step: Step) -> np.ndarray:
+    return steps if step is None else steps * step.numerator / step.denominator
+
+
+class Line(ABC):
+    """``steps`` are the spacings that a column of this type may have, coarsest first."""
+
+    steps: Sequence[Step]
+
+    @abstractmethod
+    def points(self, column: pd.Series) -> np.ndarray:
+        """Floats, with NaN for a missing value."""
+
+    @abstractmethod
+    def values(self, points: np.ndarray) -> pd.Series:
+        """The nearest values that the column's type can hold."""
+
+    @abstractmethod
+    def point_of(self, end: Any) -> float:
+        """Where one end of the user's range lies. Raises ``ValueError`` for the wrong kind."""
+
+    def fits(self, points: np.ndarray, step: Step) -> np.ndarray:
+        return np.isclose(points_at(steps_in(points, step), step), points, rtol=1e-15, atol=0)
+
+
+class _Numbers(Line):
+    def __init__(self, dtype: Any) -> None:
+        self._dtype = dtype
+        plain = np.dtype(getattr(dtype, "numpy_dtype", dtype))
+        self._plain = plain if plain.kind in "iuf" else np.dtype(float)
+        self._whole = self._plain.kind != "f"
+        self.steps = [Fraction(10) ** power for power in range(3, -1 if self._whole else -5, -1)]
+        self.steps += [] if self._whole else [None]
+
+    def points(self, column: pd.Series) -> np.ndarray:
+        return np.clip(floats_of(column), -1e200, 1e200)
+
+    def values(self, points: np.ndarray) -> pd.Series:
+        limits: Any = np.iinfo(self._plain) if self._whole else np.finfo(self._plain)
+        most = float(limits.max)
+        if self._whole:
+            points, most = np.rint(points), most if most <= limits.max else np.nextafter(most, 0)
+        least = float(limits.min)
+        if decimals := getattr(getattr(self._dtype, "pyarrow_dtype", None), "precision", None):
+            most = 10.0 ** (decimals - self._dtype.pyarrow_dtype.scale) * (
+                1 - 10.0 ** -min(decimals, 9)
+            )
+            least = -most
+        held = np.clip(points, least, most).astype(self._plain) + 0  # 0 for -0.0
+        return pd.Series(held).astype(self._dtype)
+
+    def point_of(self, end: Any) -> float:
+        if not isinstance(end, numbers.Real) or not abs(float(end)) <= 1e100:
+            raise ValueError
+        return float(end)
+
+    def fits(self, points: np.ndarray, step: Step) -> np.ndarray:
+        if self._whole or self._plain == np.float64:
+            return super().fits(points, step)
+        return points_at(steps_in(points, step), step).astype(self._plain) == points
+
+
+class _Times(Line):
+    """Seconds; for a column with a time zone, on its own clock, so that midnight stays midnight."""
+
+    def __init__(self, dtype: Any) -> None:
+        self._dtype = dtype
+        kind = getattr(dtype, "pyarrow_dtype", dtype)
+        self._unit = np.datetime_data(kind)[0] if isinstance(kind, np.dtype) else None
+        self._unit = self._unit or getattr(kind, "unit", "D")
+        self._zone = getattr(kind, "tz", None)
+        self._origin = _ORIGIN if dtype.kind == "M" else 0
+        narrow = self._unit == "ns" or self._zone is not None
+        self._reach = (-_NANOSECOND_REACH, _NANOSECOND_REACH) if narrow else _CALENDAR
+        count = {"D": 1, "s": 4}.get(self._unit, 5)
+        self.steps = [*map(Fraction, (_DAY, 3600, 60, 1)), None][:count]
+
+    def _ticks(self, column: pd.Series) -> np.ndarray:
+        if not isinstance(self._dtype, pd.ArrowDtype):
+            return column.array.asi8 / float(_TICKS[self._unit])
+        kind = self._dtype.pyarrow_dtype
+        ticks = column.array.__arrow_array__().cast(f"int{kind.bit_width}").fill_null(0).to_numpy()
+        unit = "ms" if self._unit == "D" and kind.bit_width == 64 else self._unit
+        return ticks * 1.0 * _DAY if unit == "D" else ticks / _TICKS[unit]
+
+    def points(self, column: pd.Series) -> np.ndarray:
+        seconds = np.clip(self._ticks(column), *self._reach)
+        if self._zone is not None:
+            whole = seconds.astype(np.int64)
+            clock = pd.DatetimeIndex(whole.view("M8[s]"), tz="UTC").tz_convert(self._zone)
+            seconds = seconds + (clock.tz_localize(None).asi8 - whole)
+        return np.where(column.isna(), np.nan, seconds - self._origin)
+
+    def values(self, points: np.ndarray) -> pd.Series:
+        unit = "us" if self._unit == "ns" else self._unit
+        ticks = np.rint(np.clip(points + self._origin, *self._reach) * float(_TICKS[unit]))
+        times = pd.Series(ticks.astype(np.int64).view(f"{self._dtype.kind}8[{unit}]"))
+        if self._zone is not None:
+            summer = np.ones(len(times), dtype=bool)
+            times = times.dt.tz_localize(self._zone, ambiguous=summer, nonexistent="shift_forward")
+        return times.astype(self._dtype)
+
+    def point_of(self, end: Any) -> float:
+        if isinstance(end, int | float):  # pandas would read it as nanoseconds
+            raise ValueError
+        time = pd.Timestamp(end) if self._origin else pd.Timedelta(end)
+        if getattr(time, "tz", None) is not None:
+            time = time.tz_convert(self._zone).tz_localize(None)
+        if pd.isna(time):
+            raise ValueError
+        return int(time.asm8.view(np.int64)) / _TICKS[time.unit] - self._origin
+
+
+def line_for(dtype: Any) -> Line | None:
+    """The line of a column's type, or None if its values are only labels."""
+    if isinstance(dtype, pd.CategoricalDtype) or dtype.kind == "b":
+        return None
+    if dtype.kind in "mM":
+        return _Times(dtype)
+    return _Numbers(dtype) if is_number(dtype) else None

@@ -1,0 +1,137 @@
+"""What is public about each column: its name, its type and any domain that the user gives."""
+
+import itertools
+import warnings
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_column
+from privnb._column_names import reads_as_identifier
+from privnb.dp._cells import MISSING, Token, loosened, token_of, tokenize
+from privnb.dp._lookup import is_collection
+from privnb.dp._synthetic._lines import Line, line_for
+from privnb.errors import InputError
+
+_MOST_COLUMNS = 200
+_MOST_VALUES = 4_096
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One column. ``listed`` or ``ends`` is its given domain; with neither it must be found."""
+
+    name: Hashable
+    dtype: Any
+    line: Line | None
+    listed: list[Token] | None = None
+    ends: tuple[float, float] | None = None
+
+    @property
+    def searched(self) -> bool:
+        return self.listed is None and self.ends is None and self.dtype.kind != "b"
+
+    @property
+    def may_be_missing(self) -> bool:
+        if self.listed is not None and MISSING not in self.listed:
+            return False
+        return not (isinstance(self.dtype, np.dtype) and self.dtype.kind in "biu")
+
+
+def plain_dtype(dtype: Any) -> Any:
+    """The type of the values themselves. pandas infers that of categories from the data."""
+    if isinstance(dtype, pd.CategoricalDtype):
+        return np.dtype(object)
+    return dtype.subtype if isinstance(dtype, pd.SparseDtype) else dtype
+
+
+def _listed(name: Hashable, dtype: Any, given: Any) -> list[Token]:
+    values = list(itertools.islice(given, _MOST_VALUES + 1))
+    if len(values) > _MOST_VALUES:
+        raise InputError(
+            f"The domain of {name!r} is too large: it lists over {_MOST_VALUES:,} values, and "
+            "noise would swamp them. Group them, or give numbers as a (low, high) tuple."
+        )
+    present = [value for value in values if token_of(value) != MISSING]
+    if not present:
+        raise InputError(f"The domain of {name!r} lists no value. List some, or drop the column.")
+    kind = plain_dtype(dtype)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            typed = pd.Series(present, dtype=kind)
+        codes, tokens = tokenize(typed)
+        found = [tokens[code] for code in codes]
+        changed = [loosened(token_of(value)) for value in present] != [*map(loosened, found)]
+        if MISSING in found or (changed and kind.kind in "biu"):
+            raise ValueError
+    except (TypeError, ValueError, OverflowError, NotImplementedError):
+        raise InputError(
+            f"The domain of {name!r} lists a value that a column of type {kind} cannot hold. "
+            "Correct the list, or convert the column."
+        ) from None
+    return [*dict.fromkeys(found), *([MISSING] if len(present) < len(values) else [])]
+
+
+def _ends(
+    name: Hashable, dtype: Any, line: Line | None, given: tuple[Any, ...]
+) -> tuple[float, float]:
+    if line is None:
+        raise InputError(
+            f"The domain of {name!r} is a tuple, which means a range, but the column is of type "
+            f"{dtype}. Give its values as a list, or convert it to numbers or dates."
+        )
+    try:
+        low, high = map(line.point_of, given)
+        if not low < high:
+            raise ValueError
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(
+            f"The range of {name!r} must be (low, high): two finite values of type {dtype}, the "
+            "lower first. To name its possible values, use a list."
+        ) from None
+    return low, high
+
+
+def _plan(name: Hashable, dtype: Any, given: Any) -> Plan:
+    line = line_for(plain_dtype(dtype) if isinstance(dtype, pd.SparseDtype) else dtype)
+    if given is None:
+        return Plan(name, dtype, line)
+    if isinstance(given, tuple):
+        return Plan(name, dtype, line, ends=_ends(name, dtype, line, given))
+    if not is_collection(given):
+        raise InputError(f"The domain of {name!r} must be a list of values or a (low, high) tuple.")
+    return Plan(name, dtype, line, listed=_listed(name, dtype, given))
+
+
+def plan_columns(
+    frame: pd.DataFrame, domain: Any, person: Hashable | None
+) -> tuple[list[Plan], list[Hashable]]:
+    """The columns to synthesise, and those left out for their names. It reads no value."""
+    if not isinstance(domain, Mapping | None):
+        raise InputError(
+            'domain must be a dict such as {"sex": ["F", "M"], "age": (0, 100)}, not a '
+            f"{type(domain).__name__}."
+        )
+    given = {check_column(frame, name, "domain"): each for name, each in (domain or {}).items()}
+    if person is not None and person in given:
+        raise InputError(
+            f"{person!r} says whose row it is, so it is left out. Take it from domain."
+        )
+    others = [name for name in frame.columns if person is None or name != person]
+    left_out = [name for name in others if name not in given and reads_as_identifier(name)]
+    names = [name for name in others if name not in left_out]
+    if not names:
+        raise InputError(
+            "No column is left to synthesise once identifiers are left out. To keep a column "
+            "whose name reads as one, name it in domain."
+        )
+    if len(names) > _MOST_COLUMNS:
+        raise InputError(
+            f"The domain is too large: {len(names):,} columns, where the most is {_MOST_COLUMNS}. "
+            "Every column takes a share of eps, so select those that you need."
+        )
+    dtypes = dict(zip(frame.columns, frame.dtypes, strict=True))
+    return [_plan(name, dtypes[name], given.get(name)) for name in names], left_out

@@ -1,0 +1,74 @@
+"""The only way from the data to the model: noisy measurements, each paid for out of one rho.
+
+What is measured next, and at what price, may depend on earlier answers. That is sound as long as
+the total is fixed beforehand (Feldman and Zrnic 2021, "Individual privacy accounting via a Renyi
+filter").
+"""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from privnb.dp._calibration import Allowance, Noise
+from privnb.dp._noise import bexp, uniform
+from privnb.errors import CheckFailed
+
+_STEPS = 2**20  # the exponential mechanism's eps is a whole number of 1 / _STEPS
+_SHARPEST = 64  # keeps its arithmetic inside int64
+
+
+class Purse:
+    """``left`` is the rho not yet spent. One person holds at most ``max_rows`` rows."""
+
+    def __init__(self, rho: Fraction, max_rows: int) -> None:
+        self.left = rho
+        self.max_rows = max_rows
+
+    def _pay(self, rho: Fraction) -> None:
+        if not 0 < rho <= self.left:
+            raise CheckFailed("The synthesiser tried to spend more than it was given.")
+        self.left -= rho
+
+    def noise(self, rho: Fraction) -> Noise:
+        """What ``rho`` buys for counts to which each row adds 1, in one cell."""
+        return Allowance(rho, gaussian=True, max_rows=self.max_rows).noise()
+
+    def sigma(self, rho: Fraction) -> float:
+        """The spread of that noise, for weighing answers; never so small that it underflows."""
+        return max(float(self.noise(rho).scale), 0.1)
+
+    def measure(self, counts: np.ndarray, rho: Fraction) -> np.ndarray:
+        """Add noise to counts over public cells."""
+        self._pay(rho)
+        return self.noise(rho).add_to(counts)
+
+    def common(
+        self, people: np.ndarray, public: int, rho: Fraction, delta: Fraction
+    ) -> tuple[dict[int, float], int]:
+        """From how many people hold each value: the noisy counts that may be shown, by position,
+        and the threshold that they reached. The ``public`` one needs none.
+        """
+        self._pay(rho)
+        noise = Allowance(rho, gaussian=True, max_groups=self.max_rows).noise()
+        threshold = noise.threshold(delta, self.max_rows)
+        always = np.arange(len(people)) == public
+        held = np.flatnonzero((people > 0) | always)  # an unused category is not a candidate
+        noisy = noise.add_to(people[held])
+        shown = (noisy >= threshold) | always[held]
+        return dict(zip(held[shown].tolist(), noisy[shown], strict=True)), threshold
+
+    def choose(self, scores: np.ndarray, rho: Fraction) -> int:
+        """The exponential mechanism, on integer scores that each row moves by at most 1.
+
+        At eps it costs ``rho = eps^2 / 8`` (Cesar and Rogers 2021). Candidates are drawn evenly
+        and accepted by exact coins.
+        """
+        self._pay(rho)
+        eps = min(math.isqrt(math.floor(8 * rho * _STEPS**2)), _SHARPEST * _STEPS)
+        shortfall = scores.max() - scores
+        while True:
+            tried = uniform(len(scores), 2 * len(scores))
+            accepted = bexp(eps * shortfall[tried], 2 * self.max_rows * _STEPS, len(tried))
+            if accepted.any():
+                return int(tried[accepted.argmax()])

@@ -1,0 +1,151 @@
+"""``synthesize``: check the arguments, pay, measure, and make new rows from the measurements."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_column, check_count, check_frame
+from privnb._notices import counted, listed, warn
+from privnb._progress import Progress
+from privnb.dp._budget import Budget, charge
+from privnb.dp._cells import person_codes
+from privnb.dp._contributions import bound_contributions
+from privnb.dp._costs import gaussian_cost
+from privnb.dp._synthetic._domains import Domain, find_domain, shares_needed
+from privnb.dp._synthetic._links import measure_links
+from privnb.dp._synthetic._margins import Margin, measure_columns
+from privnb.dp._synthetic._plans import plan_columns
+from privnb.dp._synthetic._purse import Purse
+from privnb.dp._synthetic._sampling import sample_cells, sample_groups
+from privnb.errors import InputError
+
+__all__ = ["synthesize"]
+
+_MODEL_SHARES = 5  # of rho for each column, beside those that its domain needs
+_MOST_NOISE = 10**6
+_MOST_CELLS = 10**9
+_NOTABLE_LOSS = 0.05
+
+
+def _blanked(domain: Domain, margin: Margin) -> bool:
+    """Whether rare values become missing. Common ones stand in only for a minority."""
+    rare, common = margin.counts[domain.outside], margin.counts[: domain.missing].sum()
+    return not domain.missing or (domain.plan.searched and rare > common)
+
+
+def _notices(domains: Sequence[Domain], margins: Sequence[Margin]) -> list[str]:
+    blanked, thinned, unlisted = [], [], []
+    for domain, margin in zip(domains, margins, strict=True):
+        if _blanked(domain, margin):
+            blanked.append(domain.plan.name)
+        elif margin.lost > _NOTABLE_LOSS:
+            (unlisted if domain.plan.listed else thinned).append(domain.plan.name)
+    wordings = {
+        "{} came back all or mostly missing: few values are shared by enough people, as in free "
+        "text or a small table. Give their values in domain=, select fewer columns or raise eps.": (
+            blanked
+        ),
+        "In {}, over 5% of rows hold values too rare to show, and common ones took their place. "
+        "List the values in domain= to keep them.": thinned,
+        "In {}, over 5% of rows hold values that domain does not list, and listed ones took their "
+        "place. A range is a tuple; a list names every value, with None for missing.": unlisted,
+    }
+    return [wording.format(listed(names)) for wording, names in wordings.items() if names]
+
+
+def synthesize(
+    df: pd.DataFrame,
+    eps: float,
+    delta: float = 1e-9,
+    *,
+    domain: Mapping[Hashable, Any] | None = None,
+    rows: int | None = None,
+    person: Hashable | None = None,
+    max_rows: int = 1,
+    budget: Budget | None = None,
+) -> pd.DataFrame:
+    """Make new rows that resemble the table's, under (eps, delta)-differential privacy.
+
+    The rows are drawn from noisy counts of each column and of the most related pairs (MST), so
+    they can be studied as often as you like at no further cost. Other links are weakened
+    or lost, and rules between columns can be broken: check with ``privnb.dp.audit_synthetic``.
+
+    ``domain`` maps a column to a list of its possible values (with ``None`` if it may be missing)
+    or to a ``(low, high)`` tuple of numbers or dates, to which values are clipped. It must be
+    public knowledge, not read from the table. Other columns' domains are found with part of
+    ``eps``: a value that few people hold does not appear, and free text comes back missing.
+    Columns whose names read as identifiers are left out, unless ``domain`` names them.
+
+    ``rows`` defaults to a noisy count of the table's rows. Each row is a person, unless
+    ``person`` names the column that says whose it is; then up to ``max_rows`` of each person's
+    rows are used. The noise comes from the operating system and cannot be seeded. See McKenna,
+    Miklau and Sheldon (2021), "Winning the NIST contest: a scalable and general approach to
+    differentially private synthetic data".
+
+    Examples
+    --------
+    >>> real = pd.DataFrame({"smokes": [True, False] * 5_000, "age": [30, 70] * 5_000})
+    >>> made = real.priv.synthesize(1.0, rows=1_000)
+    >>> made.shape, made.groupby("smokes")["age"].median().to_dict()
+    ((1000, 2), {False: 70.0, True: 30.0})
+    """
+    check_frame(df, empty=True)
+    max_rows = check_count(max_rows, "max_rows")
+    if person is not None:
+        person = check_column(df, person, "person")
+    elif max_rows > 1:
+        raise InputError("max_rows needs person=, the column that says whose row it is.")
+    plans, left_out = plan_columns(df, domain, person)
+    rows = None if rows is None else check_count(rows, "rows", least=0)
+    if (rows or 0) * len(plans) > _MOST_CELLS:
+        raise InputError(f"rows is too large. Ask for at most {_MOST_CELLS // len(plans):,}.")
+    searched = sum(plan.searched for plan in plans)
+    cost = gaussian_cost(eps, delta, thresholds=searched > 0)
+    share = cost.rho / sum(_MODEL_SHARES + shares_needed(plan) for plan in plans)
+    if max_rows**2 > 2 * share * _MOST_NOISE**2 or max_rows > _MOST_NOISE:
+        raise InputError(
+            f"The noise on each count would be over {_MOST_NOISE:,} rows. Raise eps, lower "
+            "max_rows or select fewer columns."
+        )
+    charge(budget, f"synthesize {counted(len(plans), 'column')}", cost)
+
+    kept: Any = slice(None)
+    people = None
+    if person is not None:
+        owners = person_codes(df[person])
+        kept, _ = bound_contributions(owners, max_rows=max_rows)
+        people = owners[kept].astype(np.int64)
+    purse, rng = Purse(cost.rho, max_rows), np.random.default_rng()
+    delta_each = cost.threshold_delta / Fraction(max(searched, 1))
+    positions = {name: position for position, name in enumerate(df.columns)}
+    places = [positions[plan.name] for plan in plans]
+    with Progress("Synthesising", total=2 * len(plans)) as progress:
+        found = []
+        for plan, place in zip(plans, places, strict=True):
+            found.append(find_domain(plan, df.iloc[kept, place], people, purse, share, delta_each))
+            progress.advance()
+        domains, cells = zip(*found, strict=True)
+        margins, noisy_rows = measure_columns(domains, cells, purse)
+        links = measure_links(margins, cells, purse)
+
+        # From here on nothing is read but noisy counts.
+        size = round(noisy_rows) if rows is None else rows
+        columns = []
+        sampled = sample_groups(links, size, rng)
+        for each, margin, groups in zip(domains, margins, sampled, strict=True):
+            stand_ins = np.array([each.missing] if _blanked(each, margin) else range(each.missing))
+            columns.append(each.values(sample_cells(margin, groups, stand_ins, rng), rng))
+            progress.advance()
+
+    notices = _notices(domains, margins)
+    if left_out:
+        notices.insert(
+            0,
+            f"Left out {listed(left_out)}, named like identifiers. If one marks several rows of "
+            "a person, pass it as person=; to keep one, name it in domain=.",
+        )
+    warn(*notices)
+    return pd.concat(columns, axis=1).set_axis(df.columns[places], axis=1)

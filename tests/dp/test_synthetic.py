@@ -1,0 +1,222 @@
+"""What synthesize returns. Its guarantee is tested in test_synthetic_privacy.py."""
+
+import datetime
+import decimal
+import itertools
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import privnb
+from privnb.errors import PrivnbWarning
+from tests.support import shared_file
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::privnb.errors.PrivnbWarning", "error::RuntimeWarning"
+)
+
+ROWS = 3_000
+SHARP = 100  # an eps at which the noise is a few rows
+RNG = np.random.default_rng(0)
+WHOLE = pd.Series(RNG.integers(10, 120, ROWS))
+GAPPY = WHOLE.where(RNG.random(ROWS) > 0.2)
+SPREAD = pd.Series(RNG.normal(50, 10, ROWS)).where(GAPPY.notna())
+WORDS = pd.Series(RNG.choice(["a", "b", None], ROWS), dtype=object)
+DAYS = pd.Timestamp("1990-01-01") + pd.to_timedelta((SPREAD * 100).round(), "D")
+COLUMNS = {
+    "int8": WHOLE.astype("int8"),
+    "uint64": (WHOLE * 10**6 + WHOLE.index).astype("uint64"),
+    "negative": -WHOLE * 1_000 - WHOLE.index,
+    "Int64": GAPPY.astype("Int64"),
+    "float32": SPREAD.astype("float32"),
+    "Float64": SPREAD.astype("Float64"),
+    "arrow int": GAPPY.astype("Int64").astype("int16[pyarrow]"),
+    "arrow float": SPREAD.astype("double[pyarrow]"),
+    "arrow decimal": SPREAD.astype("double[pyarrow]").astype(pd.ArrowDtype(pa.decimal128(5, 2))),
+    "sparse": SPREAD.astype(pd.SparseDtype(float)),
+    "bool": WHOLE > 50,
+    "boolean": (WHOLE > 50).astype("boolean").where(GAPPY.notna()),
+    "object": WORDS,
+    "string": WORDS.astype("string"),
+    "arrow string": WORDS.astype(pd.ArrowDtype(pa.string())),
+    "category": WORDS.astype("category"),
+    "decimals": WORDS.map({"a": decimal.Decimal("1.5"), "b": decimal.Decimal(2)}),
+    "dates": DAYS.dt.as_unit("s"),
+    "nanoseconds": DAYS.dt.as_unit("ns") + pd.to_timedelta(WHOLE.index, "ms"),
+    "zoned": DAYS.dt.tz_localize("Europe/Paris"),
+    "arrow date": DAYS.astype("date32[pyarrow]"),
+    "arrow zoned": DAYS.dt.tz_localize("Asia/Tokyo").astype(
+        "timestamp[us, tz=Asia/Tokyo][pyarrow]"
+    ),
+    "durations": DAYS - DAYS.min(),
+    "periods": DAYS.dt.to_period("Y").where(DAYS.dt.year.between(2001, 2005)),
+}
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+def test_a_column_keeps_its_type_its_missing_share_and_its_spread(kind):
+    real = COLUMNS[kind]
+
+    made = pd.DataFrame({"x": real, "y": WHOLE % 2}).priv.synthesize(SHARP)["x"]
+
+    assert made.dtype == real.dtype
+    assert np.mean(made.isna()) == pytest.approx(np.mean(real.isna()), abs=0.03)
+    real, made = (np.sort(each.dropna().to_numpy(object)) for each in (real, made))
+    for share in (0.2, 0.8):
+        low, high = (real[int(len(real) * (share + off))] for off in (-0.06, 0.06))
+        assert low <= made[int(len(made) * share)] <= high
+
+
+def test_values_keep_their_grain():
+    real = pd.DataFrame(
+        {"whole": (SPREAD * 1234).round(), "price": SPREAD.round(2), "day": COLUMNS["zoned"]}
+    )
+
+    made = real.priv.synthesize(SHARP).dropna()
+
+    assert (made["whole"] % 1 == 0).all()
+    assert (made["price"] == made["price"].round(2)).all()
+    assert (made["day"] == made["day"].dt.normalize()).all()
+
+
+def test_a_few_codes_stay_codes_and_a_crowd_at_zero_keeps_its_tail():
+    rng = np.random.default_rng(0)
+    gain = np.where(rng.random(20_000) < 0.92, 0, rng.uniform(3_000, 5_000, 20_000))
+    real = pd.DataFrame({"code": rng.choice([0.5, 10, 99], 20_000), "gain": gain})
+
+    made = real.priv.synthesize(3)
+
+    assert set(made["code"]) == {0.5, 10, 99}
+    assert made["gain"].mean() == pytest.approx(gain.mean(), rel=0.2)
+
+
+def test_a_given_domain_is_obeyed():
+    real = pd.DataFrame({"n": WHOLE, "x": SPREAD, "w": WORDS.astype("category"), "d": DAYS})
+    days = datetime.date(2000, 1, 1), "2005-01-01"
+    domain = {"n": (20, 30), "x": (45.5, 50), "w": ["b", "a", "unseen"], "d": days}
+
+    with pytest.warns(PrivnbWarning, match="In 'w'.*does not list"):
+        made = real.priv.synthesize(SHARP, domain=domain, rows=777)
+
+    assert made.index.equals(pd.RangeIndex(777))
+    assert set(made["n"]) <= set(range(20, 31))
+    assert made["x"].dropna().between(45.5, 50).all()
+    assert made["d"].dropna().between("2000-01-01", "2005-01-01").all()
+    assert list(made["w"].cat.categories) == ["b", "a", "unseen"]
+    assert made["w"].notna().all()
+
+
+def test_a_list_may_hold_missing_and_dates_as_text():
+    real = pd.DataFrame({"d": pd.to_datetime(["2020-01-01", None] * 500)})
+
+    made = real.priv.synthesize(SHARP, domain={"d": ["2020-01-01", np.nan]})
+
+    assert (made["d"] == "2020-01-01").mean() == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_declared_order_is_kept():
+    sizes = pd.Categorical(["s", "m", "l"] * 300, ["xs", "s", "m", "l"], ordered=True)
+
+    made = pd.DataFrame({"size": sizes}).priv.synthesize(SHARP)
+
+    assert made["size"].dtype == pd.CategoricalDtype(["s", "m", "l"], ordered=True)
+
+
+def test_a_chain_of_links_is_kept_and_so_is_a_triangle():
+    rng = np.random.default_rng(0)
+    bits = rng.integers(2, size=(3, 20_000))
+    real = pd.DataFrame({"a": 2 * bits[0] + bits[1], "b": 2 * bits[1] + bits[2]})
+    real["c"] = 2 * bits[2] + bits[0]
+
+    made = real.priv.synthesize(3)
+
+    for first, second in ("ab", "bc", "ca"):
+        assert (made[first] % 2 == made[second] // 2).mean() > 0.95
+
+
+def test_adult_keeps_its_pairs():
+    adult = pd.read_csv(shared_file("data/tables/adult.csv.gz"))
+
+    made = adult.priv.synthesize(1, domain={name: sorted(set(adult[name])) for name in adult})
+
+    gaps = [
+        pd.crosstab(adult[a], adult[b], normalize=True)
+        .sub(pd.crosstab(made[a], made[b], normalize=True), fill_value=0)
+        .abs()
+        .sum(axis=None)
+        for a, b in itertools.combinations(adult, 2)
+    ]
+    assert np.mean(gaps) / 2 < 0.055
+    assert len(made) == pytest.approx(len(adult), rel=0.02)
+
+
+def test_identifiers_are_left_out_and_free_text_is_blanked_in_one_warning():
+    notes = [f"note {row}" if row % 10 else "none" for row in range(ROWS)]
+    real = pd.DataFrame({"patient_id": WHOLE.index, "ward_id": 1, "notes": notes, "age": WHOLE})
+
+    with pytest.warns(PrivnbWarning, match="Left out 'patient_id',.*'notes' came back") as caught:
+        made = real.priv.synthesize(SHARP, domain={"ward_id": [1, 2]})
+
+    assert len(caught) == 1
+    assert list(made) == ["ward_id", "notes", "age"]
+    assert set(made["notes"].dropna()) == {"none"}
+    assert made["notes"].isna().mean() == pytest.approx(0.9, abs=0.03)
+
+
+@pytest.mark.parametrize("names", [[0, 1], [("a", 1), ("a", 2)], [None, "x"]])
+def test_the_input_is_untouched_and_nothing_of_it_comes_along(names):
+    real = pd.DataFrame({0: np.arange(ROWS) * 2 // ROWS, 1: WHOLE})
+    real = real.set_axis(pd.Index(names), axis=1).set_axis(["SECRET"] * ROWS)
+    real.attrs["source"] = "SECRET"
+    before = real.copy()
+
+    made = real.priv.synthesize(SHARP)
+
+    pd.testing.assert_frame_equal(real, before)
+    assert made.columns.equals(real.columns)
+    assert made.attrs == {}
+    assert isinstance(made.index, pd.RangeIndex)
+    assert made.iloc[:1_000, 0].mean() == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"eps": 0}, "eps"),
+        ({"eps": 1e-9}, "noise"),
+        ({"delta": 0}, "delta"),
+        ({"rows": -1}, "rows"),
+        ({"rows": 10**12}, "too large"),
+        ({"max_rows": 2}, "person="),
+        ({"person": "nobody"}, "no such column"),
+        ({"person": "n", "domain": {"n": (0, 1)}}, "whose row"),
+        ({"domain": ["n"]}, "dict"),
+        ({"domain": {"m": [1]}}, "no such column"),
+        ({"domain": {"n": range(10**12)}}, "too large"),
+        ({"domain": {"n": []}}, "no value"),
+        ({"domain": {"n": 5}}, "list of values"),
+        ({"domain": {"n": [1.5]}}, "cannot hold"),
+        ({"domain": {"n": ["a"]}}, "cannot hold"),
+        ({"domain": {"n": (5, 1)}}, "lower first"),
+        ({"domain": {"n": (0, np.inf)}}, "finite"),
+        ({"domain": {"n": (1, 2, 3)}}, "use a list"),
+        ({"domain": {"d": (1990, 2020)}}, "of type"),
+        ({"domain": {"w": ("a", "b")}}, "as a list"),
+    ],
+)
+def test_bad_arguments_are_refused_before_anything_is_spent(options, message):
+    budget = privnb.Budget(10, delta=1e-6)
+    real = pd.DataFrame({"n": WHOLE, "w": WORDS, "d": DAYS})
+
+    with pytest.raises(privnb.InputError, match=message):
+        real.priv.synthesize(**{"eps": 1, **options}, budget=budget)
+
+    assert budget.spent == 0
+
+
+@pytest.mark.parametrize("names", [["name"], range(201)])
+def test_no_columns_or_too_many_are_refused(names):
+    with pytest.raises(privnb.InputError, match="column"):
+        pd.DataFrame(columns=names).priv.synthesize(1)
