@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 
 from privnb._notices import listed
-from privnb._progress import Progress
 from privnb.dp._bounds import MAGNITUDE_BINS, Bounds, bounds_from, count_magnitudes
 from privnb.dp._calibration import Allowance, Noise
 from privnb.dp._query import Query
@@ -120,37 +119,34 @@ def _threshold_notice(threshold: int, shown: int) -> str:
 def answer(query: Query, totals: Totals) -> Answer:
     """Find any missing bounds, choose the groups, and share what is left among the statistics."""
     allowance, bounds, notices = query.allowance, dict(query.bounds), list(query.notices)
-    with Progress("Measuring") as progress:
-        if query.unbounded:
-            allowance = allowance.split(2)
-            bounds |= find_bounds(totals, query.unbounded, allowance)
-            progress.advance()
-        # A column without bounds passes its share on. That follows from noisy counts alone.
-        asked = {at: ask for at, ask in enumerate(query.asked) if ask[1] in (None, *bounds)}
-        share = allowance.split(max(len(asked) + query.counts_people_apart, 1))
+    if query.unbounded:
+        allowance = allowance.split(2)
+        bounds |= find_bounds(totals, query.unbounded, allowance)
+    # A column without bounds passes its share on. That follows from noisy counts alone.
+    asked = {at: ask for at, ask in enumerate(query.asked) if ask[1] in (None, *bounds)}
+    share = allowance.split(max(len(asked) + query.counts_people_apart, 1))
 
-        results: dict[int, np.ndarray] = {}
-        keys: Sequence[Key] | None = query.selection.keys
-        if keys is None:
-            noise = share.per_person().noise()
-            threshold = noise.threshold(query.cost.threshold_delta, share.max_groups)
-            keys, people = _large_groups(totals, noise, threshold)
-            if not query.counts_people_apart:
-                results[query.asked.index(("count", None))] = count_from(
-                    people, noise, query.confidence
-                )
-            if query.chose_delta or not keys:
-                notices.append(_threshold_notice(threshold, len(keys)))
-            progress.advance()
-
-        statistics = {
-            at: STATISTICS[stat](
-                Question(share, query.confidence, column, bounds.get(column, (0, 1)), len(keys))
+    results: dict[int, np.ndarray] = {}
+    keys: Sequence[Key] | None = query.selection.keys
+    if keys is None:
+        noise = share.per_person().noise()
+        threshold = noise.threshold(query.cost.threshold_delta, share.max_groups)
+        keys, people = _large_groups(totals, noise, threshold)
+        if not query.counts_people_apart:
+            results[query.asked.index(("count", None))] = count_from(
+                people, noise, query.confidence
             )
-            for at, (stat, column) in asked.items()
-            if at not in results
-        }
-        results |= _run(totals, statistics, keys)
+        if query.chose_delta or not keys:
+            notices.append(_threshold_notice(threshold, len(keys)))
+
+    statistics = {
+        at: STATISTICS[stat](
+            Question(share, query.confidence, column, bounds.get(column, (0, 1)), len(keys))
+        )
+        for at, (stat, column) in asked.items()
+        if at not in results
+    }
+    results |= _run(totals, statistics, keys)
 
     figures = np.full((len(keys), len(query.asked), 3), math.nan)
     for at, result in results.items():

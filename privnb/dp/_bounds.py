@@ -1,10 +1,10 @@
 """The range that values are clipped to: as the user states it, or found privately."""
 
-import numbers
 from typing import Any
 
 import numpy as np
 
+from privnb._checks import _as_float
 from privnb.dp._calibration import Noise
 from privnb.errors import InputError
 
@@ -17,15 +17,15 @@ _EXTREME = 1e100  # so that a squared range is still a float
 
 
 def check_bounds(bounds: Any, name: str = "bounds") -> Bounds:
-    ends = bounds.tolist() if isinstance(bounds, np.ndarray) else bounds
-    ends = ends if isinstance(ends, tuple | list) else []
-    usable = all(isinstance(end, numbers.Real) and abs(end) <= _EXTREME for end in ends)
-    if not (len(ends) == 2 and usable and float(ends[1]) - float(ends[0]) >= 1 / _EXTREME):
+    given = bounds.tolist() if isinstance(bounds, np.ndarray) else bounds
+    ends = [_as_float(end) for end in given] if isinstance(given, tuple | list) else []
+    usable = len(ends) == 2 and all(abs(end) <= _EXTREME for end in ends)
+    if not (usable and ends[1] - ends[0] >= 1 / _EXTREME):
         raise InputError(
             f"{name} must be two finite numbers (low, high), with low below high and neither "
             "beyond 1e100, such as (0, 120). Take them from what you know, not from the data."
         )
-    return float(ends[0]), float(ends[1])
+    return ends[0], ends[1]
 
 
 def count_magnitudes(values: np.ndarray) -> np.ndarray:

@@ -179,12 +179,11 @@ class Budget(Report):
     def _summary(self) -> Summary:
         total = self._total()
         left = self._left_after(total)
-        zcdp = (
-            f"Under zCDP, costs do not add up as epsilon: {self._zcdp_room(total)}."
-            if self.accounting == "zcdp"
-            else None
-        )
-        forgetful = "A restart of the kernel forgets this budget. Pass `path=` to keep it."
+        notices = []
+        if self.accounting == "zcdp":
+            notices.append(f"Under zCDP, costs do not add up as epsilon: {self._zcdp_room(total)}.")
+        if self.path is None:
+            notices.append("A restart of the kernel forgets this budget. Pass `path=` to keep it.")
         return Summary(
             title="Privacy budget",
             headline=f"{float(self._epsilon_of(total)):.4g} of epsilon {self.epsilon:.4g} is "
@@ -197,7 +196,7 @@ class Budget(Report):
                 "Kept in": as_path(self.path).name if self.path else "memory",
             },
             tables=self._history_table(),
-            notices=[*filter(None, [zcdp, not self.path and forgetful])],
+            notices=notices,
         )
 
     def _charts(self) -> list[Chart]:

@@ -136,9 +136,13 @@ def labels_of(tokens: Sequence[Token], dtype: Any) -> pd.Series:
     plain = dtype.kind in "biufmM" or is_text(dtype) or isinstance(dtype, pd.PeriodDtype)
     if not plain or isinstance(dtype, pd.SparseDtype):
         return labels
-    if dtype.kind == "f":
-        return labels.astype(float).astype(dtype)
-    return pd.Series(labels.tolist(), dtype=dtype)
+    try:
+        with np.errstate(all="ignore"):
+            typed = pd.Series(labels.astype(float) if dtype.kind == "f" else [*labels], dtype=dtype)
+    except (TypeError, ValueError, OverflowError):
+        return labels
+    # A stored answer may date from before the column changed type.
+    return typed if [token_of(cell) for cell in cells_of(typed.array)] == [*tokens] else labels
 
 
 def cells_of(values: Any) -> list[Any]:
@@ -190,5 +194,9 @@ def tokenize(column: pd.Series, *, loose: bool = False) -> tuple[np.ndarray, lis
 
 def person_codes(column: pd.Series) -> np.ndarray:
     """A code from 0 for each row's person. All rows that name nobody are one person."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "i" and len(column):
+        ids = column.to_numpy(np.int64)
+        if int(ids.max()) - int(least := ids.min()) < min(4 * ids.size, 2**31):
+            return ids - least  # serial numbers are codes already
     factorized = _factorized(column)
     return factorized[0] + 1 if factorized else tokenize(column, loose=True)[0]

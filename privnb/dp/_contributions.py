@@ -1,12 +1,14 @@
 """Limit what one person adds, by choosing among their own rows at random."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
 RandomBytes = Callable[[int], bytes]
+
+_BATCH_ROWS = 2**16
 
 
 def _at_most(most: int, owners: np.ndarray, random_bytes: RandomBytes) -> np.ndarray:
@@ -31,6 +33,15 @@ def _at_most(most: int, owners: np.ndarray, random_bytes: RandomBytes) -> np.nda
     return kept
 
 
+def _batches(people: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Rows in batches of whole people, renumbered, few enough to fit the processor's cache."""
+    batches = min(people.size // _BATCH_ROWS + 1, 2**16)
+    local = people // batches
+    batch = (people - local * batches).astype(np.uint16)  # which numpy sorts in linear time
+    for rows in np.split(batch.argsort(kind="stable"), np.cumsum(np.bincount(batch))[:-1]):
+        yield rows, local[rows]
+
+
 def bound_contributions(
     people: np.ndarray,
     groups: np.ndarray | None = None,
@@ -49,12 +60,14 @@ def bound_contributions(
     >>> len(kept), people.tolist()
     (3, [2])
     """
-    people = people.astype(np.int64, copy=False)
     if groups is None:
-        kept = _at_most(max_rows, people, random_bytes)
-        return np.flatnonzero(kept), np.array([np.count_nonzero(np.bincount(people))])
-    memberships, pairs = pd.factorize((people << 32) | groups)
-    chosen = _at_most(max_groups, pairs >> 32, random_bytes)
-    rows = np.flatnonzero(chosen[memberships])
-    members = np.bincount(pairs[chosen] & (2**32 - 1), minlength=groups.max(initial=-1) + 1)
-    return rows[_at_most(max_rows, memberships[rows], random_bytes)], members
+        groups = np.zeros(people.size, np.int64)
+    kept = np.zeros(people.size, bool)
+    members = np.zeros(groups.max(initial=-1) + 1, np.int64)
+    for rows, owners in _batches(people.astype(np.int64, copy=False)):
+        memberships, pairs = pd.factorize((owners << 32) | groups[rows])
+        chosen = _at_most(max_groups, pairs >> 32, random_bytes)
+        np.add.at(members, pairs[chosen] & (2**32 - 1), 1)
+        inside = np.flatnonzero(chosen[memberships])
+        kept[rows[inside]] = _at_most(max_rows, memberships[inside], random_bytes)
+    return np.flatnonzero(kept), members

@@ -2,14 +2,13 @@
 
 import dataclasses
 import itertools
-import numbers
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_column, check_count
+from privnb._checks import _as_float, check_column, check_count
 from privnb.dp._answers import Answer, answer, find_bounds, spelled_bounds
 from privnb.dp._bounds import Bounds, check_bounds
 from privnb.dp._budget import Budget
@@ -33,16 +32,14 @@ def _even_edges(bounds: Bounds, bins: int) -> tuple[float, ...]:
 def _check_bins(bins: Any, bounds: Any, column: Hashable) -> int | tuple[float, ...]:
     """The edges, or the number of bins if the bounds are still to be found."""
     if isinstance(bins, Iterable) and not isinstance(bins, str):
-        edges = list(itertools.islice(bins, _MOST_BINS + 2))
-        rising = all(isinstance(edge, numbers.Real) for edge in edges) and all(
-            left < right for left, right in itertools.pairwise(edges)
-        )
+        edges = tuple(map(_as_float, itertools.islice(bins, _MOST_BINS + 2)))
+        rising = all(left < right for left, right in itertools.pairwise(edges))
         if not (rising and 2 <= len(edges) <= _MOST_BINS + 1 and bounds is None):
             raise InputError(
                 "A list of bins must hold two or more rising edges, such as [0, 18, 65, 120], "
                 "and takes the place of bounds=."
             )
-        return tuple(map(float, edges))
+        return edges
     count = check_count(_DEFAULT_BINS if bins is None else bins, "bins")
     if count > _MOST_BINS:
         raise InputError(f"bins can be at most {_MOST_BINS:,}. Try bins=50.")

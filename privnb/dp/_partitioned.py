@@ -9,17 +9,14 @@ import hashlib
 import itertools
 import operator
 import secrets
-import threading
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import dask
 import numpy as np
 import pandas as pd
 
-from privnb._progress import Progress
 from privnb.dp._cells import Token, cells_of, floats_of, tokenize
 from privnb.dp._contributions import RandomBytes
 from privnb.dp._rows import Rows, Selection, Totals, read_rows
@@ -85,25 +82,6 @@ def _added(*totals: Any) -> Any:
     return functools.reduce(operator.add, totals)
 
 
-@contextmanager
-def _showing_time() -> Iterator[None]:
-    """Dask's ``compute`` returns only at the end, so a thread keeps the progress line moving."""
-    finished = threading.Event()
-    with Progress("Adding up partitions") as progress:
-
-        def tick() -> None:
-            while not finished.wait(0.5):
-                progress.advance()
-
-        ticker = threading.Thread(target=tick, daemon=True)
-        ticker.start()
-        try:
-            yield
-        finally:
-            finished.set()
-            ticker.join()
-
-
 def partitioned_totals(table: Any, selection: Selection) -> Totals:
     person = [] if selection.person is None else [selection.person]
     names = list(dict.fromkeys([*person, *selection.by, *selection.columns]))
@@ -123,7 +101,6 @@ def partitioned_totals(table: Any, selection: Selection) -> Totals:
         while len(parts) > 1:
             starts = range(0, len(parts), _FAN_IN)
             parts = [dask.delayed(_added)(*parts[at : at + _FAN_IN]) for at in starts]
-        with _showing_time():
-            return parts[0].compute()
+        return parts[0].compute()
 
     return totals

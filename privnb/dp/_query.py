@@ -22,7 +22,7 @@ from privnb.dp._calibration import Allowance
 from privnb.dp._cells import is_number
 from privnb.dp._costs import Cost, gaussian_cost, pure_cost
 from privnb.dp._keys import check_keys
-from privnb.dp._rows import Selection
+from privnb.dp._rows import Key, Selection
 from privnb.dp._statistics import STATISTICS, STEPS
 from privnb.errors import InputError
 
@@ -218,7 +218,8 @@ def check_query(
     if chose_delta := thresholds and delta is None:
         notices.append(f"The groups come from the data, at a cost of delta={DEFAULT_DELTA}.")
 
-    public, labels = (None if by else ((),)), []
+    public: tuple[Key, ...] | None = None if by else ((),)
+    labels: list[pd.Series] = []
     if keys is not None:
         public, labels = check_keys(keys, by, [schema[column].dtype for column in by])
     selection = Selection(tuple(by), public, tuple(used), person, max_rows, max_groups)

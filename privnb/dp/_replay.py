@@ -5,12 +5,15 @@ without one person would show whether they are in it.
 """
 
 import json
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from privnb._notices import listed, warn
+from privnb._progress import Progress
 from privnb.dp._answers import Answer
 from privnb.dp._budget import Budget, charge, check_budget
 from privnb.dp._cells import token_of
@@ -95,6 +98,25 @@ def _named(
     return _replayed(stored, name, arguments, "by another call made at the same time; both paid")
 
 
+@contextmanager
+def _showing_time() -> Iterator[None]:
+    """Progress as the time taken, from a thread: a share of the rows would tell their number."""
+    finished = threading.Event()
+    with Progress("Measuring") as progress:
+
+        def tick() -> None:
+            while not finished.wait(0.5):
+                progress.advance()
+
+        ticker = threading.Thread(target=tick, daemon=True)
+        ticker.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            ticker.join()
+
+
 def paid_answer(
     query: Query,
     measure: Callable[[], Answer],
@@ -108,7 +130,8 @@ def paid_answer(
 
     def pay_and_measure() -> Answer:
         charge(budget, description if name is None else f"{name} ({description})", query.cost)
-        return measure()
+        with _showing_time():
+            return measure()
 
     if name is None:
         answer = pay_and_measure()

@@ -106,7 +106,7 @@ def read_rows(
     if selection.person is not None:
         chosen, people = bound_contributions(
             person_codes(frame[selection.person])[kept],
-            groups[kept] if selection.by else None,
+            groups[kept],
             max_rows=selection.max_rows,
             max_groups=selection.max_groups,
             random_bytes=random_bytes,
