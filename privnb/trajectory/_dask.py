@@ -29,7 +29,7 @@ def _opaque(value: Any) -> Any:
 
 
 class DaskShards(Shards):
-    steps = 4  # each step is a round trip to the scheduler
+    most_steps, shortest_step = 10, 500  # each step is a round trip to the scheduler
 
     def map(self, function: Callable[..., Any], *each: Sequence[Any] | Shards) -> Shards:
         others = [

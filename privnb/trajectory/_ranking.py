@@ -112,7 +112,7 @@ def _score_in_shard(scorer: PairScorer, users: np.ndarray, seats: np.ndarray) ->
 
 def _in_steps(users: int, shards: Shards, label: str) -> Iterator[slice]:
     with Progress(label, total=users) as progress:
-        for step in slices(users, -(-users // shards.steps)):
+        for step in slices(users, max(users // shards.most_steps + 1, shards.shortest_step)):
             yield step
             progress.advance(step.stop - step.start)
 

@@ -22,7 +22,8 @@ from privnb.trajectory._records import Columns, Records, check_not_empty, id_ord
 class Shards:
     """Values that stay where they are. These are in this process; ``DaskShards`` are on workers."""
 
-    steps = 50  # how many slices long work is cut into, to show progress
+    # Long work is cut into steps, to show progress: at most so many, of at least so many users.
+    most_steps, shortest_step = 50, 10
 
     def __init__(self, parts: Iterable[Any]) -> None:
         self.parts = list(parts)

@@ -1,0 +1,270 @@
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import privnb
+from privnb.trajectory import (
+    _defences,
+    _kanon,
+    coarsen,
+    evaluate,
+    kanon,
+    link,
+    perturb,
+    rotate_ids,
+    utility,
+)
+from tests.trajectory.oracle import RADIUS, position, traces_of
+from tests.trajectory.samples import frame, quiet, scattered
+
+pytestmark = quiet
+
+DEFENCES = {
+    "coarsen": lambda traces: coarsen(traces, slot="1D", cell=5000),
+    "perturb": lambda traces: perturb(traces, 1),
+    "kanon": lambda traces: kanon(traces, 2),
+    "kanon with old ids": lambda traces: kanon(traces, 2, keep_ids=True),
+    "rotate_ids": rotate_ids,
+}
+
+
+@pytest.fixture(scope="module")
+def city():
+    return privnb.datasets.city(150, 7, seed=1)
+
+
+def positions(table):
+    return np.array([position(*place) for place in zip(table["lat"], table["lon"], strict=True)])
+
+
+@pytest.mark.parametrize("name", DEFENCES)
+def test_a_release_carries_nothing_else(name):
+    traces = scattered(1).assign(diagnosis="secret").set_axis([7] * 70)
+    traces["user"] = pd.Categorical(traces["user"], categories=[*range(8), 999])
+    traces.attrs["note"] = "secret"
+    untouched = traces.copy()
+
+    release = DEFENCES[name](traces)
+
+    pd.testing.assert_frame_equal(traces, untouched)
+    assert "diagnosis" not in release and not release.attrs
+    assert not isinstance(release["user"].dtype, pd.CategoricalDtype)
+    in_order = release.sort_values(["user", "time", "lat", "lon"], ignore_index=True)
+    pd.testing.assert_frame_equal(release, in_order)
+
+
+@pytest.mark.parametrize("name", ["coarsen", "perturb", "kanon with old ids"])
+def test_a_release_with_old_ids_warns_once(name):
+    with pytest.warns(privnb.PrivnbWarning, match="ids") as caught:
+        DEFENCES[name](scattered(1))
+
+    assert len(caught) == 1
+
+
+@given(st.floats(-90, 90), st.floats(-180, 360), st.sampled_from([1, 333.3, 5000, 3e7]))
+def test_coarsening_keeps_a_record_in_its_own_cell(lat, lon, cell):
+    table = frame([("a", 30.5, lat, lon), ("a", 31, lat, lon)])
+
+    coarse = coarsen(table, slot="1D", cell=cell)
+
+    assert coarse["time"].tolist() == [pd.Timestamp("2024-03-02")]
+    assert np.linalg.norm(positions(coarse) - positions(table)[0]) <= 1.6 * cell / 1000
+    pd.testing.assert_frame_equal(coarsen(coarse, slot="1D", cell=cell), coarse)
+
+
+def test_coarsening_gives_exactly_the_points():
+    table = scattered(1)
+
+    coarse = coarsen(table, slot="6h", cell=2000)
+
+    before, after = (traces_of(each, "6h", 2000) for each in (table, coarse))
+    assert {u: t.points for u, t in before.items()} == {u: t.points for u, t in after.items()}
+    assert len(coarse) == sum(len(trace.points) for trace in before.values())
+
+
+@pytest.mark.parametrize("place", [(1, 1), (70, 179.99), (90, 0)])
+def test_noise_is_planar_laplace_anywhere_on_earth(place):
+    table = frame([(user, 0, *place) for user in range(20_000)])
+    origin = np.array(position(*place))
+    east = np.array(position(0, place[1] + 90))
+    north = np.cross(origin, east) / RADIUS
+
+    shift = positions(perturb(table, 0.5)) - origin
+
+    distance, angle = np.linalg.norm(shift, axis=1), np.arctan2(shift @ north, shift @ east)
+    assert stats.kstest(distance, stats.gamma(2, scale=2).cdf).pvalue > 1e-8
+    assert stats.kstest(angle, stats.uniform(-np.pi, 2 * np.pi).cdf).pvalue > 1e-8
+
+
+@pytest.mark.parametrize("decay", [0.5, 2])
+def test_noise_as_wide_as_the_earth_keeps_its_density(decay):
+    def share_within(arc):
+        inside = 1 - np.exp(-decay * arc) * (decay * np.sin(arc) + np.cos(arc))
+        return inside / (1 + np.exp(-decay * np.pi))
+
+    table = frame([(user, 0, 90, 0) for user in range(20_000)])
+
+    arcs = np.radians(90 - perturb(table, decay / RADIUS)["lat"])
+
+    assert stats.kstest(arcs, share_within).pvalue > 1e-8
+
+
+def test_noise_ignores_numpys_seed(city):
+    np.random.seed(0)  # noqa: NPY002
+    first = perturb(city, 1)
+    np.random.seed(0)  # noqa: NPY002
+
+    assert (perturb(city, 1)["lat"] != first["lat"]).mean() > 0.9
+    assert (first["time"] == city["time"]).all()
+
+
+def assert_anonymous_and_truthful(release, traces, k, max_km, max_hours):
+    rows = {
+        user: tuple(each.iloc[:, 1:].itertuples(False)) for user, each in release.groupby("user")
+    }
+    assert min(Counter(rows.values()).values()) >= k
+    pairs = release.reset_index().merge(traces, on="user", suffixes=("", "_real"))
+    width = (pairs["lon_to"] - pairs["lon_from"]) % 360
+    inside = (
+        pairs["time_real"].between(pairs["time_from"], pairs["time_to"])
+        & pairs["lat_real"].between(pairs["lat_from"], pairs["lat_to"])
+        & ((pairs["lon_real"] - pairs["lon_from"]) % 360 <= width)
+    )
+    assert inside.groupby(pairs["index"]).any().all()
+    assert (width * 111.2 * np.cos(np.radians(pairs["lat"]))).max() <= 1.01 * max_km
+    assert ((pairs["lat_to"] - pairs["lat_from"]) * 111.19).max() <= max_km
+    assert (pairs["time_to"] - pairs["time_from"]).max() <= pd.Timedelta(hours=max_hours)
+
+
+@given(st.integers(0, 999), st.integers(1, 4), st.sampled_from([10, 180]), st.sampled_from([5, 20]))
+def test_every_trace_has_twins_and_no_visit_is_invented(seed, k, lon, max_km):
+    traces = scattered(seed, users=11, records=90, lon=lon)
+
+    release = kanon(traces, k, max_km=max_km, max_time="30h", keep_ids=True)
+
+    assert_anonymous_and_truthful(release, traces, k, max_km, 30)
+
+
+def test_a_population_searched_in_blocks_loses_no_more_people(city, monkeypatch):
+    monkeypatch.setattr(_kanon, "_BLOCK_WORK", 1)
+
+    release = kanon(city, 3, keep_ids=True)
+
+    assert_anonymous_and_truthful(release, city, 3, 20, 168)
+    assert release["user"].nunique() >= 147
+
+
+def test_an_outlier_does_not_take_others_with_them():
+    far = [("far", hour, -40, 100) for hour in range(9)]
+
+    with pytest.warns(privnb.PrivnbWarning, match="1 person of 3"):
+        release = kanon(frame([*far, ("a", 0, 45, 10), ("b", 1, 45, 10)]), 2, keep_ids=True)
+
+    assert release["user"].tolist() == ["a", "b"]
+
+
+def test_no_attack_beats_one_in_k(city):
+    assert evaluate(city, kanon(city, 5, keep_ids=True), seed=1).found_after <= 0.2 + 1e-9
+
+
+def test_new_ids_are_in_a_new_order_each_time(city):
+    first, again = kanon(city, 2), kanon(city, 2)
+
+    assert first["user"].unique().tolist() == list(range(first["user"].nunique()))
+    assert not first.equals(again)
+
+
+@pytest.mark.parametrize(("k", "fix"), [(3, "Use k=2"), (2, "larger max_km")])
+def test_an_impossible_request_names_one_that_could_work(k, fix):
+    with pytest.raises(privnb.Infeasible, match=fix):
+        kanon(frame([("a", 0, 45, 10), ("b", 0, 50, 10)]), k)
+
+
+def test_rotated_ids_last_one_period_and_lead_back_only_through_the_owners(city):
+    release, owners = rotate_ids(city, return_owners=True)
+
+    restored = release.assign(user=release["user"].map(owners))
+    assert len(restored.merge(city)) == len(city)
+    assert len(owners) == city.groupby(["user", city["time"].dt.date]).ngroups
+    assert not set(release["user"]) & set(rotate_ids(city)["user"])
+    assert link(city[:50], release, seed=1).hit_precision(k=1, owners=owners) == 1
+
+
+def test_a_key_gives_a_later_batch_the_same_ids(city):
+    key = "a long and random secret"
+
+    assert set(rotate_ids(city[100:200], key=key)["user"]) < set(rotate_ids(city, key=key)["user"])
+    with pytest.warns(privnb.PrivnbWarning, match="short key"):
+        rotate_ids(city, key="abc")
+
+
+def _boxes_moved_north(real):
+    def boxes(*arguments):
+        table = real(*arguments)
+        table[[6, 7]] += 1
+        return table
+
+    return boxes
+
+
+@pytest.mark.parametrize(
+    ("name", "owner", "part", "fault"),
+    [
+        ("perturb", _defences, "laplace_distances", lambda real: lambda *a: real(*a) / 2),
+        ("coarsen", _defences, "microseconds", lambda real: lambda slot: real(slot) + 1),
+        ("rotate_ids", _defences, "slots_of", lambda real: lambda *a: real(*a) // 2),
+        ("kanon", _kanon, "_boxes", _boxes_moved_north),
+        ("kanon", _kanon, "spans", lambda real: lambda *a: np.roll(real(*a), 1)),
+    ],
+)
+def test_a_faulty_release_is_withheld(city, monkeypatch, name, owner, part, fault):
+    monkeypatch.setattr(owner, part, fault(getattr(owner, part)))
+
+    with pytest.raises(privnb.CheckFailed):
+        DEFENCES[name](city)
+
+
+def test_utility_of_a_worked_example():
+    before = frame([("a", 1, 45, 10), ("a", 3, 46, 10), ("b", 1, 45, 10), ("c", 1, 47, 10)])
+
+    unchanged, fewer = utility(before, before), utility(before, before[:3])
+    later = utility(before, before.assign(time=before["time"] + pd.Timedelta(minutes=17)))
+
+    assert (unchanged.p95_error_km, unchanged.visits_distance, unchanged.records_kept) == (0, 0, 1)
+    assert (fewer.users_kept, fewer.records_kept) == pytest.approx((2 / 3, 0.75))
+    assert (fewer.visits_distance, fewer.moves_distance, fewer.p95_error_km) == pytest.approx(
+        (0.25, 0, 0)
+    )
+    assert (later.median_error_hours, later.p95_error_km) == pytest.approx((17 / 60, 0))
+
+
+def test_utility_measures_each_defence(city):
+    coarse, noisy = (utility(city, DEFENCES[name](city)) for name in ("coarsen", "perturb"))
+    hours = (city["time"] - city["time"].dt.floor("D")).dt.total_seconds() / 3600
+    boxes = kanon(city, 3, keep_ids=True)
+    lasting = (boxes["time_to"] - boxes["time_from"]).dt.total_seconds() / 3600
+
+    assert coarse.median_error_hours == pytest.approx(hours.median())
+    assert (noisy.median_error_km, noisy.p95_error_hours) == pytest.approx((1.678, 0), abs=0.2)
+    assert utility(city, boxes).median_error_hours == pytest.approx(lasting.median())
+    assert 0.5 < utility(city, boxes).records_kept < 1
+    assert np.isnan(utility(city, kanon(city, 3)).records_kept)
+    assert utility(city, rotate_ids(city)).p95_error_km == 0
+
+
+@pytest.mark.parametrize("name", ["kanon", "rotate_ids"])
+def test_new_ids_are_not_mistaken_for_a_failed_attack(city, name):
+    with pytest.raises(privnb.InputError, match="every attack would seem to fail"):
+        evaluate(city, DEFENCES[name](city))
+
+
+def test_a_weak_defence_is_called_weak_and_a_strong_one_is_not(city):
+    release, owners = rotate_ids(city, return_owners=True)
+
+    assert "barely helps" in repr(evaluate(city, release, owners=owners, seed=1))
+    assert not evaluate(city, perturb(city, 0.001), method="gm", seed=1).barely_helps
