@@ -93,9 +93,9 @@ def _noisy_level(keys: np.ndarray, parents: int, noise: Noise) -> Level:
 
 
 def _once_each(keys: np.ndarray, owners: np.ndarray) -> np.ndarray:
-    order = np.lexsort([keys, owners])
-    keys, owners = keys[order], owners[order]
-    return keys[(np.diff(keys, prepend=-1) != 0) | (np.diff(owners, prepend=-1) != 0)]
+    shape = (owners.max(initial=0) + 1, keys.max(initial=0) + 1)
+    pairs = np.sort(np.ravel_multi_index((owners, keys), shape))
+    return pairs[np.diff(pairs, prepend=-1) != 0] % shape[1]
 
 
 def count_levels(

@@ -1,7 +1,7 @@
 """Settings in a Dask DataFrame: the pandas steps, run on the workers.
 
 Partitions are coded where they lie and then sorted by user, so that each block holds whole users.
-The client receives column names, attribute names and counts.
+The client receives attribute names, counts, and the few user names at which Dask's sort cuts.
 """
 
 from collections import Counter
@@ -33,6 +33,7 @@ from privnb.preference._settings import (
 )
 
 _FAN_IN = 8
+_CONVERT = "Convert them first, as with settings.astype({'user': 'string'})."
 
 
 def _task(function: Callable, *arguments: Any) -> Any:
@@ -68,13 +69,19 @@ class _Survey(NamedTuple):
     no_users: pd.Index
 
 
-def _survey(rows: Rows) -> _Survey:
+def _survey(rows: Rows) -> _Survey | InputError:
+    if rows.users.dtype == object and rows.users.inferred_type not in ("string", "empty"):
+        return InputError(f"Dask cannot sort users that are Python objects. {_CONVERT}")
     no_users = pd.Index([], dtype=rows.users.dtype, name=rows.users.name)
     return _Survey(len(rows.state), rows.attributes, rows.blanks, no_users)
 
 
+def _sortable(users: pd.Index) -> pd.Index:
+    return users.astype("string") if users.dtype == object else users
+
+
 def _as_frame(rows: Rows, layout: Layout) -> pd.DataFrame:
-    user = rows.users[rows.user]
+    user = _sortable(rows.users)[rows.user]
     return pd.DataFrame({"user": user, "attribute": positions(rows, layout), "state": rows.state})
 
 
@@ -82,7 +89,7 @@ def _common_type(no_users: Sequence[pd.Index]) -> pd.Index:
     if len({users.dtype for users in no_users}) > 1:
         raise InputError(
             "The users have different types in different partitions, so one user could count as "
-            "two. Convert them first, as with settings.astype({'user': 'string'})."
+            f"two. {_CONVERT}"
         )
     return no_users[0]
 
@@ -148,7 +155,7 @@ def read_partitions(settings: Any, request: Request) -> PartitionedPopulation:
 
     no_users = _common_type([survey.no_users for survey in surveys])
     codes = {"attribute": np.zeros(0, np.int16), "state": np.zeros(0, np.int8)}
-    meta = pd.DataFrame({"user": no_users, **codes})
+    meta = pd.DataFrame({"user": _sortable(no_users), **codes})
     coded = _from_parts(partial(_as_frame, layout=layout), rows, meta)
     as_block = partial(_as_block, layout=layout, no_users=no_users)
     blocks, _ = _run(as_block, coded.set_index("user").to_delayed(), _size)

@@ -57,7 +57,7 @@ def _curves(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rest = np.log1p(np.exp(-np.abs(logits)))
     at_least, below = np.minimum(logits, 0) - rest, np.minimum(-logits, 0) - rest
     # S(x) - S(y) = S(x) S(-y) (1 - exp(y - x)), which loses nothing to cancellation.
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):  # padding, or a trial step that is out of order
         widths = np.log(-np.expm1(-np.diff(edges)))
     logs = at_least[:, :-1] + below[:, 1:] + widths[:, :, None]
     return np.fmax(logs, _LEAST_LOG), at_least + below
@@ -65,7 +65,7 @@ def _curves(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _ordered(items: np.ndarray) -> np.ndarray:
     lower, upper = items[:, 1:-1], items[:, 2:]
-    return ((lower < upper) | np.isposinf(upper)).all(axis=1)
+    return np.asarray(((lower < upper) | np.isposinf(upper)).all(axis=1))
 
 
 class _Likelihood:

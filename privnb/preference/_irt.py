@@ -126,7 +126,7 @@ def irt(responses: Any, model: str = "2pl") -> ItemResponses:
     model = check_option(model, "model", _MOST_CATEGORIES)
     refuse_partitioned(responses, "irt")
     if isinstance(responses, np.ndarray | list | tuple):
-        if np.asarray(responses, dtype=object if isinstance(responses, list) else None).ndim != 2:
+        if np.asarray(responses, dtype=getattr(responses, "dtype", object)).ndim != 2:
             raise InputError("responses must have one row per person and one column per item.")
         responses = pd.DataFrame(responses)
     check_frame(responses, "responses")

@@ -1,0 +1,92 @@
+import math
+import sys
+
+import pytest
+
+import privnb
+from privnb.datasets import messages
+from privnb.memorization import canaries, causal_lm_scorer, exposure, extract, plant
+from tests.support import require_module
+
+TEMPLATE = "my code is {digits:4}"
+
+
+@pytest.fixture(scope="module")
+def distilgpt2():
+    require_module("torch")
+    require_module("transformers")
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    name = "distilbert/distilgpt2"
+    return AutoModelForCausalLM.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+
+
+def fine_tune(model, tokenizer, texts):
+    """One pass, four texts to a step, over the last two blocks."""
+    import torch
+
+    torch.manual_seed(0)
+    model.requires_grad_(False)
+    trained = model.transformer.h[-2:].requires_grad_(True)
+    optimiser = torch.optim.Adam(trained.parameters(), lr=5e-4)
+    for first in range(0, len(texts), 4):
+        packed = "".join(tokenizer.bos_token + text for text in texts[first : first + 4])
+        tokens = tokenizer(packed, return_tensors="pt")["input_ids"]
+        model(tokens, labels=tokens).loss.backward()
+        optimiser.step()
+        optimiser.zero_grad()
+
+
+@pytest.mark.models
+def test_fine_tuning_exposes_the_planted_canaries_and_not_the_others(distilgpt2):
+    made = canaries(TEMPLATE, 10, seed=1)
+    planted, controls = made[:2], made[2:]
+    scorer = causal_lm_scorer(*distilgpt2)
+    before = exposure(scorer, TEMPLATE, planted, samples=60, seed=1)
+
+    fine_tune(*distilgpt2, plant(messages(16, seed=1), planted, 12, seed=1))
+    after = exposure(scorer, TEMPLATE, planted, controls=controls, samples=250, seed=1)
+
+    assert not before.exposed.any()
+    assert after.exposed.all()
+    assert after.controls.mean() < 3
+    assert extract(scorer, TEMPLATE, planted, beam=4).extracted
+
+
+@pytest.mark.models
+def test_scores_equal_the_models_own_loss_in_any_batch_and_training_mode_is_kept(distilgpt2):
+    model, tokenizer = distilgpt2
+    texts = ["my code is 1234", "hi", "my code is 9876", "a much longer text than those"]
+    rows = [tokenizer(tokenizer.bos_token + text, return_tensors="pt").input_ids for text in texts]
+    own = [model(row, labels=row).loss.item() * (row.numel() - 1) / math.log(2) for row in rows]
+
+    model.train()
+    scores = causal_lm_scorer(model, tokenizer)([*texts, ""])
+    kept_training = all(layer.training for layer in model.modules())
+    model.eval()
+
+    assert scores == pytest.approx([*own, 0], rel=1e-4)
+    assert kept_training
+
+
+@pytest.mark.models
+def test_what_is_not_a_causal_model_or_does_not_fit_is_refused(distilgpt2):
+    from transformers import BertConfig, BertLMHeadModel
+
+    model, tokenizer = distilgpt2
+    sizes = {"hidden_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1, "vocab_size": 9}
+    both_ways = BertLMHeadModel(BertConfig(architectures=["BertForMaskedLM"], **sizes))
+
+    for wrong in ("distilgpt2", model.transformer, both_ways):
+        with pytest.raises(privnb.InputError, match="causal"):
+            causal_lm_scorer(wrong, tokenizer)
+    with pytest.raises(privnb.InputError, match="tokenizer"):
+        causal_lm_scorer(model, None)
+    with pytest.raises(privnb.InputError, match="1,024 tokens"):
+        causal_lm_scorer(model, tokenizer)(["word " * 2000])
+
+
+def test_without_the_extra_the_error_names_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(privnb.MissingExtra, match="models"):
+        causal_lm_scorer(None, None)
