@@ -1,0 +1,114 @@
+"""Pictures of networks and of class sizes. They show shapes and never a node's name."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._charts import EXPOSED, INK, NEUTRAL, PROTECTED
+from privnb.graph._network import Network
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_DRAWN = 1_000  # nodes: beyond this a layout is slow, and the picture is a blot
+
+
+def layout(network: Network) -> np.ndarray:
+    """Repeatable positions between -1 and 1, with isolated nodes in a row underneath."""
+    import networkx as nx
+
+    joined = np.flatnonzero(network.degrees)
+    places = np.full((network.n, 2), -1.12)
+    places[network.degrees == 0, 0] = np.linspace(-1, 1, network.n - len(joined) + 2)[1:-1]
+    if len(joined):
+        graph = network.induced(joined).to_networkx()
+        found = np.array(list(nx.spring_layout(graph, seed=0, iterations=80).values()))
+        # A few stragglers would otherwise squeeze everyone else into the middle.
+        reach = np.linalg.norm(found, axis=1, keepdims=True) + 1e-9
+        places[joined] = found / reach * np.tanh(reach / np.quantile(reach, 0.8))
+    return places
+
+
+def _lines(ax: "Axes", segments: np.ndarray, **style: Any) -> None:
+    from matplotlib.collections import LineCollection
+
+    if len(segments):
+        ax.add_collection(LineCollection(list(segments), zorder=1, **style))
+
+
+def draw_network(
+    ax: "Axes", before: Network, after: Network, exposed: np.ndarray, places: np.ndarray
+) -> None:
+    """Draw ``after``, marking its exposed nodes and how its edges differ from ``before``."""
+    kept = before.shared_with(after)
+    removed, added = before.edges[~kept], after.edges[~after.shared_with(before)]
+    weight = 1.3 if len(removed) + len(added) < 100 else 0.6
+    _lines(ax, places[before.edges[kept]], color=NEUTRAL, linewidth=0.5, alpha=0.5)
+    gone, new = f"{len(removed):,} removed", f"{len(added):,} added"
+    _lines(ax, places[removed], color=EXPOSED, linewidth=weight, linestyle=":", label=gone)
+    _lines(ax, places[added], color="#009E73", linewidth=weight, label=new)
+    area = float(np.clip(2500 / after.n, 5, 40))
+    for chosen, word, style in (
+        (~exposed, "hidden", {"color": PROTECTED, "s": area}),
+        (exposed, "exposed", {"color": EXPOSED, "s": 1.5 * area, "marker": "D"}),
+    ):
+        ax.scatter(*places[chosen].T, linewidths=0, label=f"{chosen.sum():,} {word}", **style)
+    ax.set_axis_off()
+    ax.legend(
+        loc="upper center", bbox_to_anchor=(0.5, 0.02), ncols=4, columnspacing=1, handletextpad=0.3
+    )
+
+
+def draw_neighbourhoods(ax: "Axes", shapes: Sequence[tuple[Network, int]]) -> None:
+    """Draw rooted neighbourhoods in a row, each with the size of its class. Node 0 is the root."""
+    for column, (shape, size) in enumerate(shapes):
+        places = (layout(shape) if shape.m else np.zeros((1, 2))) + np.array([2.5 * column, 0])
+        _lines(ax, places[shape.edges], color=NEUTRAL, linewidth=0.7 if shape.m < 200 else 0.2)
+        ax.scatter(*places[1:].T, color=NEUTRAL, s=14 if shape.n < 40 else 4, linewidths=0)
+        ax.scatter(*places[0], color=EXPOSED, s=50, marker="D", linewidths=0, zorder=3)
+        caption = "unique" if size == 1 else f"one of {size:,}"
+        ax.text(2.5 * column, -1.45, caption, ha="center")
+    ax.set(xlim=(-1.2, 2.5 * max(len(shapes), 3) - 1.3), ylim=(-1.6, 1.2))
+    ax.set_title("The simplest shapes that expose the person at the diamond")
+    ax.set_axis_off()
+
+
+def size_bands(sizes: np.ndarray, k: int) -> pd.Series:
+    """How many people are in classes of each range of sizes. One range starts at ``k``."""
+    lows = sorted({1, 2, 5, 20, 100, k})
+    highs = [*(low - 1 for low in lows[1:]), None]
+    names = [
+        f"{low}+" if high is None else str(low) if low == high else f"{low}-{high}"
+        for low, high in zip(lows, highs, strict=True)
+    ]
+    return pd.Series(np.histogram(sizes, [*lows, np.inf])[0], index=names)
+
+
+def draw_bars(ax: "Axes", series: Mapping[str, pd.Series], xlabel: str, ylabel: str) -> None:
+    """Labelled bars, side by side if there are two series: before, and after."""
+    width = 0.8 / len(series)
+    styles: list[dict[str, Any]] = [{"color": EXPOSED}, {"color": PROTECTED, "hatch": "//"}]
+    for number, (name, counts) in enumerate(series.items()):
+        at = np.arange(len(counts)) + width * (number - (len(series) - 1) / 2)
+        bars = ax.bar(at, counts, width, label=name, edgecolor="white", lw=0, **styles[number])
+        ax.bar_label(bars, fmt="{:,.0f}", color=INK, fontsize=8)
+        ax.set_xticks(range(len(counts)), counts.index)
+    ax.margins(y=0.12)
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    if len(series) > 1:
+        ax.legend()
+
+
+def draw_degrees(ax: "Axes", before: Network, after: Network) -> None:
+    for network, name, colour, dashes in (
+        (before, "before", EXPOSED, "-"),
+        (after, "after", PROTECTED, "--"),
+    ):
+        falling = np.sort(network.degrees)[::-1]
+        corners = np.flatnonzero(np.diff(falling, prepend=-1, append=-1)[:-1] != 0)
+        corners = np.append(corners, network.n - 1)
+        ax.step(corners + 1, falling[corners], dashes, where="post", color=colour, label=name)
+    ax.set(xscale="log", xlabel="People, from the best connected down", ylabel="Contacts")
+    ax.legend()

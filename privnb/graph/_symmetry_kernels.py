@@ -1,0 +1,141 @@
+"""Compiled annealing of the seating that `_symmetry` turns into an automorphism.
+
+``seats`` has a row for each seat: its cycle, its place on the cycle, and the cycle's length.
+``counts`` holds how many edges lie in each orbit. It is indexed by the orbit's key, or, where
+that would take too much memory, it is the value column of a hash table of ``keys``.
+"""
+
+import math
+
+import numpy as np
+
+from privnb._jit import kernel
+
+
+@kernel
+def _orbit(seats: np.ndarray, first: int, second: int, k: int) -> tuple[int, int]:
+    """The key and size of the set of pairs that a pair of seats visits as all move on."""
+    low, high = np.uint64(min(first, second)), np.uint64(max(first, second))
+    shift, length = seats[high, 1] - seats[low, 1], seats[high, 2]
+    if seats[low, 0] == seats[high, 0]:
+        shift = min(shift, length - shift)
+        size = length >> (2 * shift == length)
+    elif length == k:
+        shift, size = shift + k * (shift < 0), k
+    else:  # only the last cycle is longer
+        common = max(math.gcd(k, length), 1)
+        shift, size = shift % common, k * length // common
+    return (seats[high, 0] * (seats[high, 0] + 1) // 2 + seats[low, 0]) * k + shift, size
+
+
+@kernel
+def orbits(seats: np.ndarray, pairs: np.ndarray, k: int) -> np.ndarray:
+    """The key and size of each pair's orbit."""
+    found = np.empty((len(pairs), 2), dtype=np.int64)
+    for at in range(len(pairs)):
+        found[at, 0], found[at, 1] = _orbit(seats, pairs[at, 0], pairs[at, 1], k)
+    return found
+
+
+@kernel
+def _row(keys: np.ndarray, key: int) -> int:
+    mask = len(keys) - 1
+    row = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) & mask
+    while keys[row] != key and keys[row] >= 0:
+        row = (row + 1) & mask
+    return int(row)
+
+
+@kernel
+def _price(count: int, size: int, sharpness: float) -> float:
+    """What one more edge adds to an orbit's edits.
+
+    The true price is blended with a slope that rewards every step towards filling the orbit.
+    """
+    room = size - 1 - 2 * count
+    smooth = room / max(size - 1, 1)
+    return smooth + sharpness * (min(max(room, -1), 1) - smooth)
+
+
+@kernel
+def anneal(
+    starts: np.ndarray,
+    neighbours: np.ndarray,
+    seats: np.ndarray,
+    seat: np.ndarray,
+    occupant: np.ndarray,
+    keys: np.ndarray,
+    counts: np.ndarray,
+    k: int,
+    draws: np.ndarray,
+    temperature: float,
+    sharpness: float,
+) -> None:
+    """Try one swap of two nodes' seats for each row of six uniform ``draws``."""
+    hashed = len(keys) > 0
+    used = 0
+    for draw in range(len(draws)):
+        if draw == 0 or 2 * used > len(keys):  # an emptied orbit keeps its row until a rebuild
+            used = 0
+            keys.fill(-1)
+            counts.fill(0)
+            for u in range(len(seat)):
+                for at in range(starts[u], starts[u + 1]):
+                    if u < neighbours[at]:
+                        row = key = _orbit(seats, seat[u], seat[neighbours[at]], k)[0]
+                        if hashed:
+                            row = _row(keys, key)
+                            used += keys[row] < 0
+                            keys[row] = key
+                        counts[row] += 1
+
+        if draw % 4 == 0:  # in proportion to degree, as a hub's seat decides more than a leaf's
+            u = neighbours[int(draws[draw, 0] * len(neighbours))]
+        else:
+            u = int(draws[draw, 0] * len(seat))
+        degree = starts[u + 1] - starts[u]
+        if degree == 0:
+            continue
+        friend = seat[neighbours[starts[u] + int(draws[draw, 1] * degree)]]
+        turn = 1 + int(draws[draw, 2] * (k - 1))
+        v = occupant[friend - seats[friend, 1] + (seats[friend, 1] + turn) % seats[friend, 2]]
+        if draws[draw, 3] < 0.05:
+            v = int(draws[draw, 4] * len(seat))
+        elif draws[draw, 3] < 0.9 and starts[v + 1] > starts[v]:
+            # The seat from which u's edge to its friend would turn into one of v's edges.
+            far = seat[neighbours[starts[v] + int(draws[draw, 4] * (starts[v + 1] - starts[v]))]]
+            v = occupant[far - seats[far, 1] + (seats[far, 1] - turn) % seats[far, 2]]
+        other_degree = starts[v + 1] - starts[v]
+        if u == v or max(degree, other_degree) > 2 * min(degree, other_degree) + 4:
+            continue
+
+        # Hubs move many edges at once, and would freeze first if they were not kept warmer.
+        warmth = temperature * max(1.0, (degree + other_degree) / 20) ** 0.7
+        allowed = -warmth * math.log(1 - draws[draw, 5])
+
+        # Most swaps are bad, so they are first priced without writing (stage 0). That price is
+        # hardly ever too high, as the cost is concave. Then they are made (1), or unmade (2).
+        for stage in range(3):
+            change = 0.0
+            for side in range(4):
+                mover, partner = (u, v) if side % 2 else (v, u)
+                here, step = (seat[mover], -1) if side < 2 else (seat[partner], 1)
+                for at in range(starts[mover], starts[mover + 1]):
+                    other = neighbours[np.uint64(at)]
+                    if other == partner:
+                        continue
+                    key, size = _orbit(seats, here, seat[np.uint64(other)], k)
+                    cell = np.uint64(_row(keys, key) if hashed else key)
+                    change += step * _price(counts[cell] - (step < 0), size, sharpness)
+                    if stage:
+                        counts[cell] += step
+                        if hashed:
+                            used += keys[cell] < 0
+                            keys[cell] = key
+                if stage == 0 and side == 2 and change - degree > allowed:
+                    break
+            if stage:
+                seat[u], seat[v] = seat[v], seat[u]
+                occupant[seat[u]], occupant[seat[v]] = u, v
+            if (change > allowed) == (stage == 0):
+                break
