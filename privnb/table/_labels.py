@@ -150,7 +150,7 @@ class ValueFinder:
 
 @dataclass(frozen=True)
 class _Meaning:
-    """``members`` are covered outright. A range's ends are among them; a missing value is None."""
+    """``members`` are covered outright. The least of a range or prefix is one; missing is None."""
 
     members: Sequence[Any]
     span: tuple[_Point, _Point] | None = None
@@ -180,7 +180,9 @@ def _parse(label: Any) -> _Meaning:
             return _Meaning(_set_members(label[1:-1]))
         except ValueError:
             return _Meaning([label])
-    return _Meaning([label], prefix=label if label.endswith(ANY) else None)
+    if label.endswith(ANY):
+        return _Meaning([label, label.rstrip(ANY).ljust(len(label), "0")], prefix=label)
+    return _Meaning([label])
 
 
 class Labels:

@@ -8,7 +8,7 @@ efficient, stable and optimal k-anonymity".
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,12 +20,13 @@ from privnb.table._codes import examples, group, totals
 from privnb.table._diversity import Overall
 from privnb.table._guarantee import Guarantee
 from privnb.table._recoding import Recoding, as_ancestors
-from privnb.table._trees import Tree
+from privnb.table._trees import Tree, classes_at
 
 # Work is counted in values grouped, not in seconds, so that the answer is the same everywhere.
-WORK_LIMIT = 1_000_000_000
+WORK_LIMIT = 300_000_000
 _WORK_PER_COLUMN = 2_000  # what grouping costs on an empty table
-_LEAST_PASSES = 60  # over a table so large that the limit would allow fewer
+_LEAST_PASSES = 100  # over a table so large that the limit would allow fewer
+_LARGE = 100_000
 
 _Node = tuple[int, ...]
 
@@ -33,14 +34,14 @@ _Node = tuple[int, ...]
 class _Box(NamedTuple):
     """The nodes from ``low`` to ``high``.
 
-    ``cells`` are rolled up to ``low`` unless ``stale``; each holds the codes of one of the raw
-    cells in it. ``doomed`` marks those that fail at ``high``, and so throughout, once it is known.
+    ``cells`` were last merged at ``merged_at``, at or below ``low``; each has the codes of one of
+    the raw cells in it. ``doomed``, once known, marks those that fail at ``high``, so throughout.
     """
 
     low: _Node
     high: _Node
     cells: Cells
-    stale: bool
+    merged_at: _Node
     doomed: np.ndarray | None
 
 
@@ -48,41 +49,49 @@ def _with(node: _Node, column: int, level: int) -> _Node:
     return (*node[:column], level, *node[column + 1 :])
 
 
-@dataclass
+def _entropy(rows: np.ndarray) -> float:
+    shares = rows / rows.sum()
+    return float(-shares @ np.log(shares))
+
+
 class _Search:
-    guarantee: Guarantee
-    overall: Sequence[Overall]
-    trees: Sequence[Tree]
-    loss: str
-    ceiling: int
-    total: int
-    best: _Node | None = None
-    score: float = math.inf
-    work: int = 0
-
-    def __post_init__(self) -> None:
-        self._penalties = [tree.penalties(self.loss) for tree in self.trees]
-        self._full_price = self.total if self.loss == "discernibility" else len(self.trees)
-
-    def classes(self, cells: Cells, node: _Node) -> tuple[np.ndarray, int]:
-        self.work += (len(cells) + _WORK_PER_COLUMN) * len(node)
-        open_columns = [
-            tree.nodes[level].take(column.codes) if level else column.codes
-            for tree, level, column in zip(self.trees, node, cells.qi, strict=True)
-            if level < tree.height
+    def __init__(
+        self,
+        cells: Cells,
+        guarantee: Guarantee,
+        overall: Sequence[Overall],
+        trees: Sequence[Tree],
+        loss: str,
+        ceiling: int,
+    ) -> None:
+        self.best: _Node | None = None
+        self.work = 0
+        self._score = math.inf
+        self._guarantee, self._overall, self._trees = guarantee, overall, trees
+        self._ceiling, self._total = ceiling, int(cells.rows.sum())
+        self._by_size = loss == "discernibility"
+        self._full_price = self._total if self._by_size else len(trees)
+        self._penalties = [tree.penalties(loss) for tree in trees]
+        rows = [cells.rows_by_value(column) for column in cells.qi]
+        self._prices = [penalties @ n for penalties, n in zip(self._penalties, rows, strict=True)]
+        self._entropies = [
+            [_entropy(np.bincount(nodes, n)) for nodes in tree.nodes]
+            for tree, n in zip(trees, rows, strict=True)
         ]
-        return group(open_columns or [np.zeros(len(cells), dtype=np.intp)])
+
+    def _classes(self, cells: Cells, node: _Node) -> tuple[np.ndarray, int]:
+        self.work += (len(cells) + _WORK_PER_COLUMN) * len(node)
+        return classes_at(cells, self._trees, node)
 
     def _cost(
-        self, cells: Cells, node: _Node, out: np.ndarray, classes: tuple[np.ndarray, int] | None
+        self, cells: Cells, node: _Node, out: np.ndarray, classes: np.ndarray | None = None
     ) -> float:
         """The loss if the cells ``out`` are left out and the others are released at ``node``."""
         kept = np.where(out, 0.0, cells.rows)
-        cost = (self.total - kept.sum()) * self._full_price
-        if self.loss == "discernibility":
-            of_cell, count = classes or self.classes(cells, node)
-            sizes = np.bincount(of_cell, kept, count)
-            return float(cost + sizes @ np.maximum(sizes, self.guarantee.k))
+        cost = (self._total - kept.sum()) * self._full_price
+        if self._by_size:
+            sizes = np.bincount(self._classes(cells, node)[0] if classes is None else classes, kept)
+            return float(cost + sizes @ np.maximum(sizes, self._guarantee.k))
         for penalties, level, column in zip(self._penalties, node, cells.qi, strict=True):
             if level:
                 cost += penalties[level].take(column.codes) @ kept
@@ -90,46 +99,80 @@ class _Search:
 
     def _try(self, cells: Cells, node: _Node) -> np.ndarray:
         """Keep the node if it is the best so far. Returns the cells that fail at all below it."""
-        classes, count = self.classes(cells, node)
-        too_few, failing = self.guarantee.judge(cells, classes, count, self.overall)
+        classes, count = self._classes(cells, node)
+        too_few, failing = self._guarantee.judge(cells, classes, count, self._overall)
         out = failing[classes]
-        if cells.rows @ out <= self.ceiling:
-            score = self._cost(cells, node, out, (classes, count))
-            if score < self.score:
-                self.best, self.score = node, score
+        if cells.rows @ out <= self._ceiling:
+            score = self._cost(cells, node, out, classes)
+            if score < self._score:
+                self.best, self._score = node, score
         # A skewed class may hold one that passes, which matters only if the rest can be left out.
-        return too_few[classes] if self.ceiling else out
+        return too_few[classes] if self._ceiling else out
 
     def _rolled_up(self, box: _Box) -> _Box:
         cells = box.cells
-        into, count = self.classes(cells, box.low)
+        into, count = self._classes(cells, box.low)
         others = [column.codes for column in cells.sensitive]
         if others or cells.person is not None:
             into, count = group([into, *others, *([] if cells.person is None else [cells.person])])
+        if count > max(_LARGE, len(cells) * 0.7):  # not worth the memory of another copy
+            return box
         example = examples(into, count)
         merged = replace(cells.take(example), rows=totals(into, count, cells.rows))
         doomed = None if box.doomed is None else box.doomed[example]
-        return _Box(box.low, box.high, merged, False, doomed)
+        return _Box(box.low, box.high, merged, box.low, doomed)
+
+    def _reach(self, box: _Box, doomed: np.ndarray) -> _Node | None:
+        """The highest levels at which the box may still beat the best node; None if it cannot.
+
+        Doomed cells cost the full price throughout the box, and others at least what they do at
+        its low corner.
+        """
+        low, cells = box.low, box.cells
+        if cells.rows @ doomed > self._ceiling:
+            return None
+        are_classes = box.merged_at == low and cells.person is None and not cells.sensitive
+        least = self._cost(cells, low, doomed, np.arange(len(cells)) if are_classes else None)
+        room = self._score * (1 - 1e-12) - least
+        if room <= 0 or self._by_size:
+            return box.high if room > 0 else None
+        kept, reach = np.where(doomed, 0.0, cells.rows), []
+        for j, (codes, _) in enumerate(cells.qi):
+            level = box.high[j]
+            if level > low[j]:
+                first = self._penalties[j][low[j]].take(codes) @ kept if low[j] else 0.0
+                while self._penalties[j][level].take(codes) @ kept - first >= room:
+                    level -= 1
+            reach.append(level)
+        return tuple(reach)
+
+    def _divide(self, low: _Node, high: _Node) -> tuple[int, int]:
+        """The column that leaves most undecided, and the top level of its lower half."""
+        columns = [j for j in range(len(low)) if low[j] < high[j]]
+        if self._by_size:
+            j = max(columns, key=lambda j: len(self._trees[j].leaves[low[j]]))
+            return j, low[j]
+
+        def undecided(j: int) -> float:
+            price, entropy = self._prices[j], self._entropies[j]
+            return (price[high[j]] - price[low[j]]) * (entropy[low[j]] - entropy[high[j]])
+
+        j = max(columns, key=undecided)
+        return j, (low[j] + high[j]) // 2
 
     def halves(self, box: _Box) -> list[_Box]:
         """What is left to search of the box, the more promising half last."""
-        if box.stale:
+        if box.merged_at != box.low and box.doomed is not None:
             box = self._rolled_up(box)
-        low, high, cells = box.low, box.high, box.cells
-        doomed = self._try(cells, high) if box.doomed is None else box.doomed
-        if low == high or cells.rows @ doomed > self.ceiling:
-            return []
-        plain = cells.person is None and not cells.sensitive
-        classes = (np.arange(len(cells)), len(cells)) if plain else None
-        if self._cost(cells, low, doomed, classes) >= self.score * (1 - 1e-12):
-            return []
-        column = max(
-            (j for j in range(len(low)) if low[j] < high[j]),
-            key=lambda j: len(self.trees[j].leaves[low[j]]),
-        )
+        low, high = box.low, box.high
+        doomed = self._try(box.cells, high) if box.doomed is None else box.doomed
+        reach = None if low == high else self._reach(box, doomed)
+        if reach != high:
+            return [] if reach is None else [box._replace(high=reach, doomed=None)]
+        column, level = self._divide(low, high)
         return [
-            _Box(low, _with(high, column, low[column]), cells, False, None),
-            _Box(_with(low, column, low[column] + 1), high, cells, True, doomed),
+            box._replace(high=_with(high, column, level), doomed=None),
+            box._replace(low=_with(low, column, level + 1), doomed=doomed),
         ]
 
 
@@ -142,9 +185,10 @@ def lattice(
     ceiling: int,
 ) -> Recoding:
     """The feasible node of least loss; past the work limit, the best one found."""
-    search = _Search(guarantee, overall, trees, loss, ceiling, int(cells.rows.sum()))
+    search = _Search(cells, guarantee, overall, trees, loss, ceiling)
     limit = max(WORK_LIMIT, _LEAST_PASSES * len(cells) * len(trees))
-    boxes = [_Box((0,) * len(trees), tuple(tree.height for tree in trees), cells, False, None)]
+    raw = (0,) * len(trees)
+    boxes = [_Box(raw, tuple(tree.height for tree in trees), cells, raw, None)]
     with Progress("Searching the lattice", total=limit) as progress:
         while boxes and search.work < limit:
             done = search.work
@@ -154,7 +198,7 @@ def lattice(
         guarantee.refuse_skewed(cells)
         raise Infeasible("No levels meet the request. Raise suppress=, or use method='mondrian'.")
 
-    classes, count = search.classes(cells, search.best)
+    classes, count = classes_at(cells, trees, search.best)
     passing = ~guarantee.judge(cells, classes, count, overall)[1]
     example = examples(classes, count)[passing]
     columns = [

@@ -32,7 +32,7 @@ def _positions(domain: Domain, loss: str) -> np.ndarray:
     return np.append(line if loss == "loss" else domain.positions, [_FAR] * domain.has_missing)
 
 
-def _table(cells: Cells, trees: Sequence[Tree | None], loss: str) -> "Table":
+def _table(cells: Cells, trees: Sequence[Tree | None], loss: str, order: np.ndarray) -> "Table":
     from privnb.table._mondrian_kernel import Table
 
     free = [column for column, tree in zip(cells.qi, trees, strict=True) if tree is None]
@@ -43,11 +43,11 @@ def _table(cells: Cells, trees: Sequence[Tree | None], loss: str) -> "Table":
     ancestors, prices, leaves = [], [], []
     for column, tree in bound:
         # In the order of the leaves, a set's common ancestor is that of its first and last.
-        order = np.lexsort(tree.nodes)
+        by_leaf = np.lexsort(tree.nodes)
         levels = np.minimum(np.arange(depth), tree.height)
-        ancestors.append(tree.nodes[levels][:, order])
-        prices.append(tree.penalties(loss)[levels][:, order])
-        leaves.append(np.argsort(order)[column.codes])
+        ancestors.append(tree.nodes[levels][:, by_leaf])
+        prices.append(tree.penalties(loss)[levels][:, by_leaf])
+        leaves.append(np.argsort(by_leaf)[column.codes])
     columns = [
         *(column.codes for column in ranges),
         *leaves,
@@ -55,14 +55,17 @@ def _table(cells: Cells, trees: Sequence[Tree | None], loss: str) -> "Table":
         *([] if cells.person is None else [cells.person]),
         *(column.codes for column in cells.sensitive),
     ]
+    sizes = [column.domain.size for column in (*ranges, *(c for c, _ in bound), *sets)]
+    sizes += [] if cells.person is None else [int(cells.person.max()) + 1]
+    sizes += [column.domain.size for column in cells.sensitive]
     codes = np.stack(columns, axis=1, dtype=np.int32)
     in_order = [True] * len(ranges) + [False] * len(bound)
     return Table(
         codes=codes,
         rows=cells.rows.astype(np.int64),
-        ranks=codes.copy(),
-        order=np.arange(len(cells)),
-        offsets=np.cumsum([0, *(int(column.max()) + 1 for column in columns)]),
+        ranks=codes[order],
+        order=order,
+        offsets=np.cumsum([0, *sizes]),
         first_tree=len(ranges),
         first_set=len(ranges) + len(bound),
         first_count=len(cells.qi),
@@ -128,14 +131,20 @@ def mondrian(
     overall: Sequence[Overall],
     trees: Sequence[Tree | None],
     loss: str,
+    parts: np.ndarray | None = None,
 ) -> tuple[np.ndarray, int]:
-    """Each cell's class, and the number of classes. The whole table must meet the guarantee."""
+    """Each cell's class, and the number of classes.
+
+    Cutting starts from the whole table, or from ``parts``. Each must meet the guarantee.
+    """
     from privnb.table._mondrian_kernel import cut_some
 
-    table = _table(cells, trees, loss)
+    parts = np.zeros(len(cells), dtype=np.intp) if parts is None else parts
+    table = _table(cells, trees, loss, np.argsort(parts, kind="stable"))
     demands, scratch = _demands(table, guarantee, overall, loss), _scratch(table)
     ends = np.zeros(len(cells), dtype=np.int64)
-    ends[0], done = len(cells), 0
+    sizes, done = np.bincount(parts), 0
+    ends[np.cumsum(sizes) - sizes] = np.cumsum(sizes)
     with Progress("Forming classes", total=len(cells)) as progress:
         while done < len(cells):
             reached = cut_some(table, demands, scratch, ends, done, _CELLS_PER_SLICE)

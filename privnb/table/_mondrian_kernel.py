@@ -8,10 +8,15 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from privnb._jit import kernel
 
 MOST_CUTS = 128  # a column with more is tried at this many evenly spaced ones
+
+# A step is called only by the kernel and allocates nothing. Sparing it a Python entry point and
+# reference counts cuts the time to compile by more than half.
+_step = register_jitable(_nrt=False, no_cfunc_wrapper=True, error_model="numpy")
 
 
 class Table(NamedTuple):
@@ -68,7 +73,7 @@ class Scratch(NamedTuple):
     costs: np.ndarray  # by column and cut
 
 
-@kernel
+@_step
 def _sort(keys: np.ndarray, size: int) -> None:
     """Shell's sort, which compiles in a fraction of the time of numpy's and allocates nothing."""
     gap = 1
@@ -84,7 +89,7 @@ def _sort(keys: np.ndarray, size: int) -> None:
         gap //= 3
 
 
-@kernel
+@_step
 def _renumber(table: Table, scratch: Scratch, start: int, end: int) -> int:
     """Rank the part's own values, note their codes and rows, and return the part's rows."""
     ranks, offsets, distinct = table.ranks, table.offsets, scratch.distinct
@@ -120,7 +125,7 @@ def _renumber(table: Table, scratch: Scratch, start: int, end: int) -> int:
     return total
 
 
-@kernel
+@_step
 def _line_up(table: Table, scratch: Scratch, j: int, total: int) -> None:
     """Put column j's ranks into ``keys`` in cutting order: the commonest value or branch first."""
     keys, count, code = scratch.keys, scratch.count, scratch.code
@@ -151,7 +156,7 @@ def _line_up(table: Table, scratch: Scratch, j: int, total: int) -> None:
         keys[place] %= values
 
 
-@kernel
+@_step
 def _fill_buckets(scratch: Scratch, base: int, values: int, total: int, k: int) -> int:
     """Group the lined-up values between the cuts that leave k rows a side. Returns the cuts."""
     keys, count, bucket, rows = scratch.keys, scratch.count, scratch.bucket, scratch.bucket_rows
@@ -176,7 +181,7 @@ def _fill_buckets(scratch: Scratch, base: int, values: int, total: int, k: int) 
     return cuts
 
 
-@kernel
+@_step
 def _price_spans(table: Table, scratch: Scratch, start: int, end: int, j: int, cuts: int) -> None:
     """Add the penalties of ranges and trees, which depend only on a side's least and greatest."""
     ranks, offsets, spans = table.ranks, table.offsets, table.first_set
@@ -208,7 +213,7 @@ def _price_spans(table: Table, scratch: Scratch, start: int, end: int, j: int, c
                 penalty[side, b - side] += price
 
 
-@kernel
+@_step
 def _price_sets(
     table: Table, least: np.ndarray, scratch: Scratch, start: int, end: int, j: int, cuts: int
 ) -> None:
@@ -238,7 +243,7 @@ def _price_sets(
                 penalty[side, b - side] += (seen - 1) * each if seen >= least[c] else math.inf
 
 
-@kernel
+@_step
 def _is_varied(rows: np.ndarray, values: int, total: int, demands: Demands) -> bool:
     """Entropy or recursive l-diversity of one side. Reorders ``rows``."""
     if demands.entropy:
@@ -255,7 +260,7 @@ def _is_varied(rows: np.ndarray, values: int, total: int, demands: Demands) -> b
     return True
 
 
-@kernel
+@_step
 def _distance(table: Table, demands: Demands, scratch: Scratch, c: int, total: int) -> float:
     """How far the side whose rows by value are in ``keys`` lies from the whole table."""
     rows, code, base, values = scratch.keys, scratch.code, table.offsets[c], scratch.distinct[c]
@@ -280,7 +285,7 @@ def _distance(table: Table, demands: Demands, scratch: Scratch, c: int, total: i
     return distance / max(width - 1, 1)
 
 
-@kernel
+@_step
 def _shares_pass(
     table: Table, demands: Demands, scratch: Scratch, start: int, end: int, j: int, cut: int
 ) -> bool:
@@ -302,7 +307,7 @@ def _shares_pass(
     return True
 
 
-@kernel
+@_step
 def _cut(table: Table, demands: Demands, scratch: Scratch, start: int, end: int) -> int:
     """Make the part's cheapest allowed cut and return where it falls, or ``start`` if none is."""
     ranks, order, costs, penalty = table.ranks, table.order, scratch.costs, scratch.penalty

@@ -53,6 +53,7 @@ class Named:
         person = [] if self.person is None else [self.person]
         named = {*self.qi, *self.sensitive, *self.keep, *person}
         guessed = identifiers_among(sample, (name for name in self.every if name not in named))
+        kept = identifiers_among(sample, self.keep)
         dropped = {*guessed, *person} - {*self.keep}
         qi = self.qi or [name for name in self.every if name not in named | dropped]
         if not qi:
@@ -64,7 +65,7 @@ class Named:
         notices = []
         if not self.qi:
             notices.append(f"Took {listed(qi)} as quasi-identifiers; choose others with `qi=`.")
-        if self.person is None and (repeats := repeating(sample, guessed)):
+        if self.person is None and (repeats := repeating(sample, guessed | kept)):
             notices.append(
                 f"Values of {listed(repeats)} repeat, but each row was counted as a person. If "
                 f"people have several rows, pass `person={repeats[0]!r}`."

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from privnb._notices import listed
@@ -14,11 +15,13 @@ from privnb.table._cells import Cells
 from privnb.table._codes import distinct_counts
 from privnb.table._costs import Costs
 from privnb.table._diversity import Overall, overall_of
+from privnb.table._guarantee import Guarantee
 from privnb.table._hierarchies import fitted_tree
 from privnb.table._lattice import lattice
 from privnb.table._levels import built_tree
 from privnb.table._mdav import mdav
 from privnb.table._mondrian import mondrian
+from privnb.table._peeling import peel
 from privnb.table._recoding import Recoding, label_classes
 from privnb.table._release import Release
 from privnb.table._request import Columns, Request
@@ -51,6 +54,33 @@ def _given_trees(cells: Cells, request: Request) -> list[Tree | None]:
     ]
 
 
+def _completed(trees: Sequence[Tree | None], cells: Cells, k: int) -> list[Tree]:
+    return [
+        tree or built_tree(column.domain, cells.rows_by_value(column), k)
+        for column, tree in zip(cells.qi, trees, strict=True)
+    ]
+
+
+def _local_recoding(
+    cells: Cells,
+    guarantee: Guarantee,
+    overall: Sequence[Overall],
+    trees: Sequence[Tree | None],
+    loss: str,
+) -> Recoding:
+    """Mondrian; where peeling classes off first tends to lose less, the better of the two."""
+    starts: list[np.ndarray | None] = [None]
+    if any(trees) or loss == "discernibility":
+        starts.append(peel(cells, guarantee, overall, _completed(trees, cells, guarantee.k), loss))
+    recodings = (
+        label_classes(cells, *mondrian(cells, guarantee, overall, trees, loss, parts), trees, loss)
+        for parts in starts
+    )
+    if len(starts) == 1:
+        return next(recodings)
+    return min(recodings, key=lambda recoding: Costs(cells, recoding, loss).loss)
+
+
 def _refuse_fingerprints(cells: Cells, recoding: Recoding, request: Request) -> None:
     """With the person column kept, the set of classes that someone falls in can identify them."""
     if cells.person is None or request.named.person not in request.named.keep:
@@ -76,13 +106,9 @@ def _search(cells: Cells, request: Request, overall: Sequence[Overall]) -> Recod
         (needed, into), overall = replace(cells, sensitive=()).merged(), ()
 
     if request.method == "mondrian":
-        classes, count = mondrian(needed, guarantee, overall, trees, request.loss)
-        recoding = label_classes(needed, classes, count, trees, request.loss)
+        recoding = _local_recoding(needed, guarantee, overall, trees, request.loss)
     elif request.method == "lattice":
-        complete = [
-            tree or built_tree(column.domain, needed.rows_by_value(column), guarantee.k)
-            for column, tree in zip(needed.qi, trees, strict=True)
-        ]
+        complete = _completed(trees, needed, guarantee.k)
         recoding = lattice(needed, guarantee, overall, complete, request.loss, ceiling)
     else:
         recoding = mdav(needed, guarantee, overall, request.loss)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from privnb.table._codes import Domain
+from privnb.table._cells import Cells
+from privnb.table._codes import Domain, group
 
 
 def extremes(groups: np.ndarray, count: int, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -69,3 +70,15 @@ class Tree:
             codes = np.arange(self.domain.size)
             return span_penalties(self.domain, *spans(self.domain, nodes, len(leaves), codes))
         return (np.bincount(nodes) - 1) / max(self.domain.size - 1, 1)
+
+
+def classes_at(
+    cells: Cells, trees: Sequence[Tree], levels: Sequence[int]
+) -> tuple[np.ndarray, int]:
+    """Each cell's class when every column is raised to its level, and the number of classes."""
+    below_the_root = [
+        tree.nodes[level].take(column.codes) if level else column.codes
+        for tree, level, column in zip(trees, levels, cells.qi, strict=True)
+        if level < tree.height
+    ]
+    return group(below_the_root or [np.zeros(len(cells), dtype=np.intp)])

@@ -1,0 +1,154 @@
+"""The definitions in plain Python, slow and separate from privnb, and odd frames to try them on."""
+
+import datetime as dt
+import json
+import math
+import re
+from collections import Counter, defaultdict
+from decimal import Decimal
+from fractions import Fraction
+from itertools import accumulate
+
+import numpy as np
+import pandas as pd
+from hypothesis import strategies as st
+
+MISSING = object()
+_DAY = pd.Timestamp("1999-12-30")
+_AWKWARD = ["a", "b, c", "missing", "{x}", "[1, 2]", "*", 'say "hi"', " pad ", "日本", "a\nb", "7"]
+
+# By kind: the values to draw from, and the dtype.
+KINDS = {
+    "int": ([-3, 0, 1, 2, 7, 30, 2**62, 2**62 + 1], "int64"),
+    "unsigned": ([0, 5, 2**63 + 1, 2**63 + 2], "uint64"),
+    "nullable": ([1, 2, 3, 50, None], "Int64"),
+    "float": ([0.0, -0.0, 0.1, 2.0, 1e300, -1e300, math.inf, None], "float64"),
+    "float32": ([0.1, 0.2, 7.0, None], "float32"),
+    "arrow_float": ([0.5, 1.5, 4.0, None], "double[pyarrow]"),
+    "decimal": ([Decimal("1.10"), Decimal("2.5"), Decimal("-4"), None], object),
+    "bool": ([True, False], "bool"),
+    "boolean": ([True, False, None], "boolean"),
+    "text": ([*_AWKWARD, None, np.nan, pd.NA], object),
+    "string": ([*_AWKWARD, None], "string[pyarrow]"),
+    "mixed": ([1, "one", 2.5, _DAY, None], object),
+    "category": (["z", "m", "a", None], pd.CategoricalDtype(["z", "unused", "m", "a"])),
+    "ordered": (["low", "mid", "top"], pd.CategoricalDtype(["low", "mid", "no", "top"], True)),
+    "date": ([_DAY + pd.Timedelta(days=n) for n in (0, 1, 3, 90, 900)] + [None], "datetime64[s]"),
+    "zoned": (
+        [_DAY.tz_localize("Europe/Oslo") + pd.Timedelta(hours=n) for n in (0, 5, 5000)] + [None],
+        "datetime64[ns, Europe/Oslo]",
+    ),
+    "arrow_date": ([dt.date(year, 2, 29) for year in (1980, 1992, 2020)], "date32[pyarrow]"),
+    "far_date": ([dt.date(1500, 1, 1), dt.date(2000, 6, 1), dt.date(9999, 12, 31), None], object),
+    "duration": ([pd.Timedelta(hours=n) for n in (-2, 1, 50)] + [None], "timedelta64[ns]"),
+    "constant": (["same"], object),
+    "blank": ([None], "float64"),
+}  # fmt: skip
+ORDERED = {*KINDS} - {"bool", "boolean", "text", "string", "mixed", "category", "constant"}
+
+
+@st.composite
+def odd_tables(draw, kinds=tuple(KINDS), most_rows=40):
+    """A frame with ``row`` and ``who`` columns; its quasi-identifiers; the kind of ``secret``."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    size = int(rng.integers(4, most_rows))
+
+    def column(kind):
+        values, dtype = KINDS[kind]
+        return pd.Series([values[i] for i in rng.integers(len(values), size=size)], dtype=dtype)
+
+    qi = ["age", 0, ("a", "b")][: rng.integers(1, 4)]
+    secret = str(rng.choice(list(KINDS)))
+    columns = [column(rng.choice(kinds)) for _ in qi] + [column(secret), pd.Series(range(size))]
+    columns.append(pd.Series(rng.integers(size // 2 + 1, size=size)).replace(0, np.nan))
+    frame = pd.concat(columns, axis=1)
+    frame.columns = pd.Index([*qi, "secret", "row", "who"], tupleize_cols=False)
+    frame.index = [
+        pd.Index(rng.integers(3, size=size)),
+        pd.MultiIndex.from_arrays([rng.integers(2, size=size), rng.permutation(size)]),
+    ][rng.integers(2)]
+    return frame, qi, secret
+
+
+def cells(frame, name):
+    return [MISSING if pd.isna(value) else value for value in dict(frame.items())[name].tolist()]
+
+
+def classes(frame, qi):
+    """The positions of each class's rows."""
+    found = defaultdict(list)
+    for position, key in enumerate(zip(*(cells(frame, name) for name in qi), strict=True)):
+        found[key].append(position)
+    return list(found.values())
+
+
+def entropy_l(values):
+    return math.exp(
+        -sum(n / len(values) * math.log(n / len(values)) for n in Counter(values).values())
+    )
+
+
+def is_recursive(values, c, l):
+    counts = sorted(Counter(values).values(), reverse=True)
+    return counts[0] < c * sum(counts[l - 1 :])
+
+
+def distance(values, everyone, order=None):
+    """``order`` sorts the values, for the ordered distance."""
+    own, whole = Counter(values), Counter(everyone)
+    keys = list(whole) if order is None else sorted(whole, key=order)
+    gaps = [Fraction(own[key], len(values)) - Fraction(whole[key], len(everyone)) for key in keys]
+    if order is None:
+        return float(sum(map(abs, gaps)) / 2)
+    return float(sum(map(abs, accumulate(gaps))) / max(len(keys) - 1, 1))
+
+
+def order_of(kind, everyone):
+    if kind not in ORDERED or any(value is MISSING for value in everyone):
+        return None
+    return KINDS[kind][0].index if kind == "ordered" else lambda value: value
+
+
+def passes(people, values, everyone, order, k, l=None, t=None, diversity="distinct", c=None):
+    return (
+        len(set(people)) >= k
+        and (l is None or len(set(values)) >= l)
+        and (diversity != "entropy" or entropy_l(values) >= l - 1e-9)
+        and (diversity != "recursive" or is_recursive(values, c, l))
+        and (t is None or distance(values, everyone, order) <= t + 1e-9)
+    )
+
+
+def _like(text, value):
+    """Read text as the type of ``value``, or return None."""
+    try:
+        if isinstance(value, dt.date):
+            return (
+                pd.Timestamp(text)
+                if isinstance(value, dt.datetime)
+                else dt.date.fromisoformat(text)
+            )
+        return text == "True" if isinstance(value, bool) else type(value)(text)
+    except ValueError:
+        return None
+
+
+def covers(label, value):
+    if label is MISSING or not isinstance(label, str):
+        return label is value or (value is not MISSING and label == value)
+    if label == "*":
+        return True
+    if label.startswith("{"):
+        members = re.findall(r'"(?:[^"\\]|\\.)*"|[^,\s][^,]*', label[1:-1])
+        if value is MISSING:
+            return "missing" in members
+        texts = [json.loads(m) if m[0] == '"' else m for m in members if m != "missing"]
+        return any(_like(text, value) == value for text in texts)
+    if value is MISSING:
+        return label.startswith("[") and label.endswith("] or missing")
+    if label.startswith("["):
+        low, high = label[1 : label.index("]")].split(", ")
+        return _like(low, value) <= value <= _like(high, value)
+    if label.endswith("*"):
+        return str(value).startswith(label.rstrip("*"))
+    return _like(label, value) == value
