@@ -12,7 +12,7 @@ from privnb._notices import counted, warn
 from privnb._progress import Progress
 from privnb._views import Summary
 from privnb.report import Report
-from privnb.trajectory._arrays import count_rows, offsets, run_starts, slices, sort_order
+from privnb.trajectory._arrays import count_rows, offsets, run_starts, slices, sort_order, spans
 from privnb.trajectory._grid import Cells, Duration, Grid, check_grid, duration_text
 from privnb.trajectory._points import Points
 from privnb.trajectory._records import Columns, read, reading_notices
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _COARSER_SLOTS = (pd.Timedelta(days=1), pd.Timedelta(days=7))
 _COARSER_METRES = (5_000, 20_000)
 _FEW_POINTS = (1, 2, 3, 4)
+_SAMPLED_USERS = 10_000  # for the coarser grids, where crowds make counting slow
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,14 +116,16 @@ class Audit(Report):
 
 
 class _Draw:
-    """Each user's points in a random order, and the holders of every point."""
+    """The points of each of ``users`` in a random order, and the holders of every point."""
 
-    def __init__(self, points: Points, rng: np.random.Generator) -> None:
+    def __init__(self, points: Points, users: np.ndarray, rng: np.random.Generator) -> None:
         spot, spots = pd.factorize(points.moment * len(points.cells) + points.place)
         sorted_spot, self._holder, _ = count_rows(spot, points.user)
         self._holder_start = offsets(sorted_spot, len(spots))
-        self._shuffled = spot[sort_order(points.user, rng.integers(2**62, size=len(spot)))]
-        self._start, self._sizes = points.start[:-1], points.sizes
+        self._sizes = points.sizes[users]
+        self._start = np.cumsum(self._sizes) - self._sizes
+        own = spans(points.start[users], self._sizes)
+        self._shuffled = spot[own[sort_order(points.user[own], rng.integers(2**62, size=len(own)))]]
 
     def anonymity_sets(self, known: int, enough: int, progress: Progress) -> np.ndarray:
         from privnb.trajectory._audit_kernels import count_holders
@@ -136,8 +139,9 @@ class _Draw:
         if enough > 2:  # in a crowd, many draw the same points: count those once
             drawn, user_row = np.unique(drawn, axis=0, return_inverse=True)
         counts = np.zeros(len(drawn), dtype=np.int64)
-        for rows in slices(len(drawn), 10_000):
-            count_holders(counts[rows], drawn[rows], self._holder_start, self._holder, enough)
+        index, scratch = (self._holder_start, self._holder), np.empty_like(drawn[0])
+        for rows in slices(len(drawn), 5_000):
+            count_holders(counts[rows], drawn[rows], *index, enough, scratch)
             progress.advance(0)
         return counts[user_row.ravel()]
 
@@ -189,11 +193,15 @@ def audit(
     warn(*notices)
     slots = [grid.slot, *(each for each in _COARSER_SLOTS if each > grid.slot)]
     sizes = [grid.cells, *(Cells(each) for each in _COARSER_METRES if each > grid.cells.metres)]
+    everyone = sample = np.arange(len(records.ids))
+    if len(everyone) > _SAMPLED_USERS:
+        sample = np.sort(rng.choice(everyone, _SAMPLED_USERS, replace=False))
+        notices.append(f"Shares on coarser grids are estimated from {len(sample):,} users.")
     rows = []
     with Progress("Auditing", total=len(slots) * len(sizes)) as progress:
         for each in (Grid(length, size) for length in slots for size in sizes):
             gridded = Points(records, each)
-            draw = _Draw(gridded, rng)
+            draw = _Draw(gridded, everyone if each == grid else sample, rng)
             if each == grid:
                 sets = draw.anonymity_sets(points, len(records.ids), progress)
                 top_places = _top_places_sets(gridded)

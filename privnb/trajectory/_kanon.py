@@ -16,7 +16,8 @@ from privnb.trajectory._arrays import offsets, run_starts, spans
 from privnb.trajectory._grid import Duration, check_duration, wrapped
 from privnb.trajectory._records import Columns, Records, read, reading_notices
 
-_BLOCK_WORK = 250_000_000  # users times records, which is what choosing a block's groups costs
+_SEARCH_WORK = 400_000_000  # choosing groups costs users times records, summed over the blocks
+_SMALLEST_BLOCK = 200
 
 
 class _Group(NamedTuple):
@@ -31,13 +32,13 @@ def edge_names(columns: Columns) -> list[str]:
     return [f"{column}_{end}" for column in columns[1:] for end in ("from", "to")]
 
 
-def _blocks(users: np.ndarray, middle: np.ndarray, sizes: np.ndarray, k: int) -> list[np.ndarray]:
+def _blocks(users: np.ndarray, middle: np.ndarray, most: int) -> list[np.ndarray]:
     """Halve a large population by place or period until every part is cheap to search whole."""
-    if len(users) * sizes[users].sum() <= _BLOCK_WORK or len(users) < 20 * k:
+    if len(users) <= most:
         return [users]
     low, high = np.quantile(middle[users], [0.1, 0.9], axis=0)
     ordered = users[np.argsort(middle[users, (high - low).argmax()], kind="stable")]
-    return [part for half in np.array_split(ordered, 2) for part in _blocks(half, middle, sizes, k)]
+    return [part for half in np.array_split(ordered, 2) for part in _blocks(half, middle, most)]
 
 
 def _nearest(spots: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> np.ndarray:
@@ -69,9 +70,9 @@ def _groups(spots: np.ndarray, start: np.ndarray, k: int) -> Iterator[_Group]:
 
     sizes = np.diff(start)
     middle = pd.DataFrame(spots).groupby(np.repeat(np.arange(len(sizes)), sizes)).median()
-    free = np.arange(0)
+    free, most = np.arange(0), max(_SEARCH_WORK // len(spots), _SMALLEST_BLOCK, 20 * k)
     with Progress("Grouping traces", total=len(sizes)) as progress:
-        for block in _blocks(np.arange(len(sizes)), middle.to_numpy(), sizes, k):
+        for block in _blocks(np.arange(len(sizes)), middle.to_numpy(), most):
             free = np.append(free, block)
             free = free[np.argsort(-sizes[free], kind="stable")]
             while len(free) >= k:

@@ -1,6 +1,7 @@
 """Checks of each release. They read the finished table and share no code with what made it."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -80,8 +81,13 @@ def check_crowds(release: pd.DataFrame, user: Hashable, k: int) -> None:
     rest = release.drop(columns=[user])
     _require(not release.isna().any(axis=None), "no value is missing")
     row = rest.groupby([rest.iloc[:, i] for i in range(rest.shape[1])], sort=False).ngroup()
-    traces = row.groupby(release[user].to_numpy(), sort=False).agg(tuple)
-    _require(traces.value_counts().min() >= k, f"every trace occurs at least {k} times")
+    traces = defaultdict(list)
+    for owner, each in zip(release[user].tolist(), row.tolist(), strict=True):
+        traces[owner].append(each)
+    _require(
+        min(Counter(map(tuple, traces.values())).values()) >= k,
+        f"every trace occurs at least {k} times",
+    )
 
 
 def boxes_hold(

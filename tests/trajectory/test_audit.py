@@ -79,3 +79,12 @@ def test_the_generated_city_repeats_and_its_people_sleep_at_home():
     pd.testing.assert_frame_equal(table, privnb.datasets.city(50, 28, seed=1))
     spread = table[table["time"].dt.hour < 5].groupby("user")["lat"].std()
     assert spread.median() < 0.0005 < table.groupby("user")["lat"].std().median()
+
+
+def test_a_large_population_is_exact_on_its_own_grid_and_sampled_on_the_others():
+    table = frame([(user, 0, user // 3 * 0.01, 10) for user in range(10_002)])
+
+    result = audit(table, seed=1)
+
+    assert result.anonymity_set.tolist() == [3] * 10_002
+    assert "estimated from 10,000 users" in repr(result)

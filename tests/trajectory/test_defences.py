@@ -151,7 +151,8 @@ def test_every_trace_has_twins_and_no_visit_is_invented(seed, k, lon, max_km):
 
 
 def test_a_population_searched_in_blocks_loses_no_more_people(city, monkeypatch):
-    monkeypatch.setattr(_kanon, "_BLOCK_WORK", 1)
+    monkeypatch.setattr(_kanon, "_SEARCH_WORK", 1)
+    monkeypatch.setattr(_kanon, "_SMALLEST_BLOCK", 1)
 
     release = kanon(city, 3, keep_ids=True)
 
