@@ -222,7 +222,8 @@ def main():
     scoring_cost(results)
     results.note(
         "Times are processor seconds on generated data, after imports. The peers are pydpc 0.2.1 "
-        "and `twopl_mml` of girth 0.8.0, with their defaults."
+        "and `twopl_mml` of girth 0.8.0, with their defaults. Our fit takes time in proportion to "
+        "the distinct patterns of answers, so its lead narrows as items are added."
     )
     results.finish()
 

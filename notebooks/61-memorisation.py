@@ -125,8 +125,8 @@ def draw_defences(ax):
 Chart(draw_defences, "Exposure rises with copies, less without duplicates, and not with noise")
 
 # %% [markdown]
-# Removing duplicates takes every canary back to one copy, and one copy still shows. With private
-# counts the planted canaries do no better than luck.
+# Removing duplicates takes every canary back to one copy, and one copy still shows a little.
+# With private counts the planted canaries do about as well as luck.
 #
 # ## The cost
 # Noise also hides rare phrases that the model should learn. We measure that as its surprise at new
@@ -138,8 +138,9 @@ pd.Series({name: model.bits_per_byte(new_messages) for name, model in models.ite
 
 # %% [markdown]
 # These messages are very repetitive, and real text would lose more. Move the sliders to trade one
-# loss against the other. Each move trains anew, which is harmless only because the text is
-# generated: on real text, every model that you look at spends more privacy.
+# loss against the other. Here each copy counts as another person's, so enough copies get through.
+# Each move trains anew, which is harmless only because the text is generated: on real text, every
+# model that you look at spends more privacy.
 
 
 # %%

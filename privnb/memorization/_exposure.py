@@ -36,7 +36,8 @@ class Exposure(Report):
     a secret that beat the whole sample, and ``extrapolated`` carries those further by a
     skew-normal fit, which is a guess. ``controls`` is the exposure of the unplanted texts. With
     the stated confidence, no secret reaches ``threshold`` by chance. ``bits`` is the most that
-    the template allows. The views number the secrets in the order given and quote none.
+    the template allows, and ``reach`` the most that this many samples can show. The views number
+    the secrets in the order given and quote none.
     """
 
     exposure: pd.Series = field(repr=False)
@@ -46,6 +47,7 @@ class Exposure(Report):
     extrapolated: pd.Series = field(repr=False)
     controls: pd.Series = field(repr=False)
     bits: float
+    reach: float
     threshold: float
     confidence: float
     texts_scored: int
@@ -72,6 +74,7 @@ class Exposure(Report):
             "controls": len(self.controls),
             "mean_control_exposure": self.controls.mean(),
             "bits": self.bits,
+            "reach": self.reach,
             "threshold": self.threshold,
             "confidence": self.confidence,
             "texts_scored": self.texts_scored,
@@ -91,6 +94,15 @@ class Exposure(Report):
             table[f"{100 * self.confidence:.4g}% interval"] = intervals
         return pd.DataFrame(table)
 
+    def _verdict(self) -> str:
+        if self.reach < self.threshold:
+            return "This test is too small to say which secrets are exposed."
+        exposed, secrets = int(self.exposed.sum()), len(self.exposure)
+        verb = "is" if 1 in (exposed, secrets) else "are"
+        return (
+            f"{exposed:,} of {counted(secrets, 'secret')} {verb} more exposed than chance explains."
+        )
+
     def _summary(self) -> Summary:
         exposed = int(self.exposed.sum())
         facts = {
@@ -105,8 +117,8 @@ class Exposure(Report):
             facts["Mean of the controls"] = f"{self.controls.mean():.1f} bits"
         return Summary(
             title="Memorisation",
-            headline=f"{exposed:,} of {counted(len(self.exposure), 'secret')} "
-            f"{'is' if exposed == 1 else 'are'} more exposed than chance explains.",
+            headline=f"{self._verdict()} The mean is {self.exposure.mean():.1f} bits, against "
+            f"{_UNSEEN_MEAN:.1f} for unseen text.",
             exposed=True if exposed else None,
             facts=facts,
             tables={"Most exposed": self._highest()},
@@ -245,6 +257,7 @@ def exposure(
         **{str(name): column for name, column in planted.items()},
         controls=measured["exposure"].iloc[len(secrets) :].rename_axis("control"),
         bits=space.bits,
+        reach=reach,
         threshold=threshold,
         confidence=confidence,
         texts_scored=len(texts),

@@ -61,7 +61,8 @@ class Extraction(Report):
         if len(self.rank):
             headline = (
                 f"{self.extracted:,} of {counted(len(self.rank), 'secret')} "
-                f"{'is' if self.extracted == 1 else 'are'} among the attacker's {guesses}."
+                f"{'is' if 1 in (self.extracted, len(self.rank)) else 'are'} among "
+                f"the attacker's {guesses}."
             )
             facts["Expected from blind guesses"] = expected
         if self.extracted:

@@ -5,8 +5,9 @@ row, ``a, c_1, c_2, ...``, padded with infinity, so that all items take each ste
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,7 @@ MOST_ROUNDS = 1000
 _LEAST_LOG = -600.0
 _BLOCK = 1024
 _HALVINGS = 20
+_MEMORY = 6
 
 
 @dataclass(frozen=True)
@@ -68,14 +70,27 @@ def _ordered(items: np.ndarray) -> np.ndarray:
     return np.asarray(((lower < upper) | np.isposinf(upper)).all(axis=1))
 
 
+class _Round(NamedTuple):
+    """One round of EM: ``improved`` beats ``items`` in log-likelihood by at least ``gain``."""
+
+    items: np.ndarray
+    log_likelihood: float
+    improved: np.ndarray
+    gain: float
+
+
 class _Likelihood:
     """The two steps of Bock and Aitkin's EM for one table of answers."""
 
     def __init__(self, chosen: np.ndarray, counts: np.ndarray, least_slope: float) -> None:
-        self._chosen = chosen.reshape(len(chosen), -1)
         self._counts = counts.astype(float)
         self._least_slope = least_slope
         totals = np.einsum("r,rjk->jk", counts, chosen)
+        # Where nobody left a blank, the first category follows from the others and needs no column.
+        self._implied = totals.sum(axis=1) == counts.sum()
+        self._listed = totals > 0
+        self._listed[self._implied, 0] = False
+        self._chosen = np.ascontiguousarray(chosen[:, self._listed])
         self._varied = (totals > 0).sum(axis=1) > 1
         below = totals.cumsum(axis=1)[:, :-1]
         above = totals.sum(axis=1, keepdims=True) - below
@@ -86,11 +101,13 @@ class _Likelihood:
 
     def _joint(self, items: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
         """By blocks of patterns: answers, counts, scaled joint probabilities and the log-scale."""
-        logs = _curves(items)[0].reshape(-1, len(NODES))
+        logs = _curves(items)[0]
+        firsts = logs[:, :1] * self._implied[:, None, None]
+        logs, prior = (logs - firsts)[self._listed], np.log(WEIGHTS) + firsts.sum(axis=(0, 1))
         for first in range(0, len(self._counts), _BLOCK):
             chosen = self._chosen[first : first + _BLOCK].astype(float)
             joint = logs.T @ chosen.T
-            joint += np.log(WEIGHTS)[:, None]
+            joint += prior[:, None]
             scale = joint.max(axis=0)
             joint -= scale
             yield chosen, self._counts[first : first + _BLOCK], np.exp(joint, out=joint), scale
@@ -99,17 +116,22 @@ class _Likelihood:
         blocks = self._joint(items)
         return np.concatenate([NODES @ joint / joint.sum(axis=0) for _, _, joint, _ in blocks])
 
-    def round(self, items: np.ndarray) -> tuple[float, np.ndarray]:
-        """The log-likelihood of ``items``, and better ones."""
-        log_likelihood, expected = 0.0, np.zeros((len(NODES), self._chosen.shape[1]))
+    def round(self, items: np.ndarray) -> _Round:
+        log_likelihood, people = 0.0, np.zeros(len(NODES))
+        listed = np.zeros((self._chosen.shape[1], len(NODES)))
         for chosen, counts, joint, scale in self._joint(items):
             marginal = joint.sum(axis=0)
             log_likelihood += float(counts @ (np.log(marginal) + scale))
-            joint *= counts / marginal
-            expected += joint @ chosen
-        return log_likelihood, self._improved(items, expected.T.reshape(*items.shape, -1))
+            weights = counts / marginal
+            people += joint @ weights
+            listed += (chosen.T * weights) @ joint.T
+        expected = np.zeros((*items.shape, len(NODES)))
+        expected[self._listed] = listed
+        expected[self._implied, 0] = (people - expected[self._implied].sum(axis=1)).clip(0)
+        improved, gain = self._improved(items, expected)
+        return _Round(items, log_likelihood, improved, gain)
 
-    def _improved(self, items: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    def _improved(self, items: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, float]:
         """One Fisher-scoring step for each item, halved until it does no harm."""
         logs, log_derivatives = _curves(items)
         step = self._fisher_step(items[:, 0], expected, logs, log_derivatives)
@@ -121,7 +143,8 @@ class _Likelihood:
             if better.all():
                 break
             step[~better] /= 2
-        return self._bounded(np.where(better[:, None], trial, items))
+        improved = self._bounded(np.where(better[:, None], trial, items))
+        return improved, float((after - before)[better].sum())
 
     def _fisher_step(
         self, slopes: np.ndarray, expected: np.ndarray, logs: np.ndarray, derivatives: np.ndarray
@@ -148,38 +171,34 @@ class _Likelihood:
         items[self._varied, 0] = items[self._varied, 0].clip(self._least_slope, STEEPEST)
         return items
 
-    def leap(
-        self, first: np.ndarray, second: np.ndarray, third: np.ndarray, longest: float
-    ) -> np.ndarray:
-        """Extrapolate two rounds along their curve (SQUAREM; Varadhan and Roland 2008)."""
-        speed = second[self._free] - first[self._free]
-        bend = third[self._free] - second[self._free] - speed
-        length = min(max(math.sqrt(speed @ speed / (bend @ bend + 1e-300)), 1), longest)
-        landed = first.copy()
-        landed[self._free] += 2 * length * speed + length**2 * bend
+    def leap(self, history: Sequence[_Round]) -> np.ndarray:
+        """Mix the last rounds so that their steps cancel (Anderson 1965). EM alone creeps."""
+        latest = history[-1].improved
+        ends = np.array([each.improved[self._free] for each in history])
+        steps = ends - [each.items[self._free] for each in history]
+        mix = np.linalg.lstsq(np.diff(steps, axis=0).T, steps[-1], rcond=1e-8)[0]
+        shift = mix @ np.diff(ends, axis=0)
+        landed = latest.copy()
+        landed[self._free] -= shift / np.abs(shift).max(initial=1)
         # Slopes of zero are a fixed point that EM cannot leave, so no leap may end there.
-        flattened = np.abs(landed[:, 0].clip(self._least_slope)) < np.abs(third[:, 0]) / 4
-        landed[flattened] = third[flattened]
-        return self._bounded(landed) if _ordered(landed).all() else third
+        flattened = np.abs(landed[:, 0].clip(self._least_slope)) < np.abs(latest[:, 0]) / 4
+        landed[flattened] = latest[flattened]
+        return self._bounded(landed) if _ordered(landed).all() else latest
 
 
-def _maximised(likelihood: _Likelihood, least_gain: float) -> tuple[np.ndarray, float, bool]:
-    items, longest = likelihood.start, 4.0
-    reached, following = likelihood.round(items)
+def _maximised(likelihood: _Likelihood, least_gain: float) -> tuple[_Round, bool]:
+    history = [likelihood.round(likelihood.start)]
     with Progress("Fitting item responses") as progress:
         for _ in range(MOST_ROUNDS):
-            safe, third = likelihood.round(following)
-            leapt = likelihood.round(likelihood.leap(items, following, third, longest))[1]
-            value, onward = likelihood.round(leapt)
-            if value >= safe:
-                items, following, longest = leapt, onward, min(longest * 2, 256)
-            else:
-                items, following, value, longest = following, third, safe, max(longest / 4, 1)
-            gain, reached = value - reached, value
-            if gain < least_gain:
-                return items, reached, True
+            last = history[-1]
+            if last.gain < least_gain:
+                return last, True
+            trial = likelihood.round(likelihood.leap(history))
+            if trial.log_likelihood < last.log_likelihood + last.gain / 2:
+                history, trial = [last], likelihood.round(last.improved)
+            history = [*history[-_MEMORY:], trial]
             progress.advance()
-    return items, reached, False
+    return history[-1], False
 
 
 def fit_graded(
@@ -191,7 +210,9 @@ def fit_graded(
     for item, observed in enumerate(levels):
         chosen[:, item, : len(observed)] = patterns.rows[:, item, None] == observed
     likelihood = _Likelihood(chosen, patterns.counts, least_slope)
-    items, reached, converged = _maximised(likelihood, tolerance * patterns.counts.sum())
+    # A round's known gain understates its real one, and near a flat top much is still to come.
+    last, converged = _maximised(likelihood, tolerance * patterns.counts.sum() / 10)
+    items, reached = last.items, last.log_likelihood
     if items[:, 0].sum() < 0:  # the mirror image fits as well; let ability mean higher answers
         items[:, 0] *= -1
     abilities = likelihood.abilities(items)

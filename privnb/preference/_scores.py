@@ -185,8 +185,8 @@ class Scores(Report):
         return Summary(
             title="Privacy scores",
             headline=f"{high:,} of {counted(self._users(), 'user')} "
-            f"{'scores' if high == 1 else 'score'} 0.5 or more, where 0 is nothing shown and 1 is "
-            "everything open.",
+            f"{'scores' if 1 in (high, self._users()) else 'score'} 0.5 or more, where 0 is "
+            "nothing shown and 1 is everything open.",
             exposed=True if high else None,
             facts={
                 "Users": self._users(),

@@ -9,12 +9,13 @@ import pandas as pd
 from privnb import preference
 from privnb._charts import EXPOSED, INK, NEUTRAL, Chart
 from privnb._notices import collected_notices, warn
+from privnb.preference._levels import AUDIENCES
 from privnb.widgets._live import Live
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_AUDIENCES = {1: "only me", 2: "a chosen group", 3: "friends", 4: "everyone"}
+_AUDIENCES = dict(enumerate(AUDIENCES, start=1))
 _ATTRIBUTES_DRAWN = 11
 _MOST_CLUSTERS = 8
 

@@ -85,7 +85,7 @@ def test_unseen_texts_average_1_44_bits_even_when_one_seed_is_used_throughout():
 
 def test_a_test_that_can_find_nothing_says_so():
     assert "same score" in repr(exposure(lambda texts: [1] * len(texts), "{digits:3}", "007"))
-    assert "cannot" in exposure(by_number, FIVE, "SECRET 00000", samples=5, seed=1).notices[0]
+    assert "too small" in repr(exposure(by_number, FIVE, "SECRET 00000", samples=5, seed=1))
 
 
 def test_a_planted_canary_is_exposed_and_extracted_and_an_unplanted_one_is_neither(tmp_path):

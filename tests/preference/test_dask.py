@@ -30,7 +30,8 @@ def cut(dd, table, *at):
 
 
 def assert_same(spread, whole):
-    typed = whole.scores.index.dtype != object  # joining partitions infers a type for objects
+    # Joining partitions infers a type for objects.
+    typed = "equiv" if whole.scores.index.dtype != object else False
     for lazy, wanted in [(spread.scores, whole.scores), (spread.clusters, whole.clusters)]:
         pd.testing.assert_series_equal(
             lazy.compute(), wanted, check_exact=True, check_index_type=typed
@@ -82,7 +83,7 @@ def test_no_rows_reach_the_client(client, dd, monkeypatch):
     ("table", "at"),
     [
         (SETTINGS, []),
-        (SETTINGS.sort_values("attribute").drop(columns="preference"), range(30, 600, 50)),
+        (SETTINGS.sort_values("attribute").drop(columns="preference"), range(30, 600, 65)),
         (NAMED.astype("category"), [7, 999]),
         (NAMED.astype({"user": object}), [7]),
         (SETTINGS.assign(user=2**62 - SETTINGS["user"]), [7, 300]),

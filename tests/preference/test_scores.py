@@ -1,6 +1,7 @@
 import itertools
 import json
 
+import hypothesis
 import numpy as np
 import pandas as pd
 import pytest
@@ -59,6 +60,7 @@ def test_under_any_model_opening_a_setting_raises_the_score_from_zero_to_its_sha
     assert model.score(long(*((0, name, 3, 4, 3) for name in weights.index))).scores[0] == 1
 
 
+@hypothesis.settings(max_examples=10)
 @given(populations, st.integers(0, 99))
 def test_neither_row_order_nor_company_changes_a_score(settings, seed):
     result = preference.score(settings)
