@@ -7,6 +7,7 @@ from pathlib import Path
 SCREEN = {"width": 1400, "height": 900}
 _PATIENCE_MS = 240_000  # the first run of a lesson compiles its kernels
 _TALLEST_PICTURE = 16_000
+_MARGINS = ".jp-OutputArea-output { padding: 12px; box-sizing: border-box }"
 
 _PANEL = "jupyterapp.shell.currentWidget"
 _KERNEL = f"{_PANEL}?.sessionContext?.session?.kernel"
@@ -128,7 +129,7 @@ class Lab:
         cells = self.notebook.locator(".jp-WindowedPanel-viewport")
         height = min(int(cells.bounding_box()["height"]) + 300, _TALLEST_PICTURE)
         self.page.set_viewport_size({**SCREEN, "height": max(height, SCREEN["height"])})
-        (part or cells).screenshot(path=Path(folder, f"{name}.png"))
+        (part or cells).screenshot(path=Path(folder, f"{name}.png"), style=_MARGINS)
         self.page.set_viewport_size(SCREEN)
         self.command("application:toggle-left-area")
 

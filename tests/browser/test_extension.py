@@ -66,7 +66,8 @@ def test_only_data_files_offer_an_audit(lab):
 
 
 def test_from_a_csv_to_a_checked_release(lab):
-    people = privnb.datasets.people(2_000, seed=1)
+    known = ["age", "sex", "occupation", "diagnosis"]
+    people = privnb.datasets.people(5_000, seed=1)[["name", *known]]
     people.loc[0, "name"] = SECRET
     notebook = audit_from_the_menu(lab, "patients.csv", people)
     slider = slider_for_k(lab)
@@ -82,12 +83,12 @@ def test_from_a_csv_to_a_checked_release(lab):
     assert changed, "the risk did not follow k"
 
     path = workbench.get_by_label("Save to")
-    lab.use(lambda: (path.fill("release.csv"), path.press("Tab")))
+    lab.use(lambda: (path.fill("for the archive.csv"), path.press("Tab")))
     lab.use(workbench.get_by_role("button", name="Save", exact=True).click)
-    release = pd.read_csv(lab.root / "release.csv", dtype=str, keep_default_na=False)
+    release = pd.read_csv(lab.root / "for the archive.csv", dtype=str, keep_default_na=False)
     assert len(release) == len(people)
     assert "name" not in release
-    assert release.groupby(["birth_date", "sex", "postal_code"]).size().min() >= k
+    assert release.groupby(known).size().min() >= k
 
     lab.command("docmanager:save")
     assert "singled out" in notebook.read_text(encoding="utf-8")
@@ -110,8 +111,8 @@ def test_names_with_quotes_markup_or_code_stay_text(lab):
     audit_from_the_menu(lab, name, table)
     lab.move(slider_for_k(lab))
 
-    reading = ast.parse("".join(lab.cells()[1]["source"])).body[-1].value
-    assert [ast.literal_eval(argument) for argument in reading.args] == [f"./{name}"]
+    reading = ast.walk(ast.parse("".join(lab.cells()[1]["source"])))
+    assert [node.value for node in reading if isinstance(node, ast.Constant)] == [name]
     shown = lab.box_of(slider_for_k(lab)).inner_text()
     assert [column for column in columns if column not in shown] == []
     assert lab.page.locator("#planted").count() == 0

@@ -21,8 +21,10 @@ function code(source: string) {
 
 /** The file's name appears only as a string literal, where it can be neither markup nor code. */
 function reading(file: string): string {
-  const path = file.startsWith('~') ? `./${file}` : file; // or it would name a home folder
-  return `df = privnb.read(${JSON.stringify(path)})`;
+  const name = JSON.stringify(file);
+  return file.startsWith('~') // which would otherwise be taken for a home folder
+    ? `from pathlib import Path\n\ndf = privnb.read(Path.cwd() / ${name})`
+    : `df = privnb.read(${name})`;
 }
 
 function auditNotebook(file?: string) {
