@@ -88,7 +88,7 @@ def test_a_few_codes_stay_codes_and_a_crowd_at_zero_keeps_its_tail():
 
     made = real.priv.synthesize(3)
 
-    assert set(made["code"]) == {0.5, 10, 99}
+    assert set(made["code"].dropna()) == {0.5, 10, 99}
     assert made["gain"].mean() == pytest.approx(gain.mean(), rel=0.2)
 
 
@@ -145,7 +145,8 @@ def test_adult_keeps_its_pairs():
         pd.crosstab(adult[a], adult[b], normalize=True)
         .sub(pd.crosstab(made[a], made[b], normalize=True), fill_value=0)
         .abs()
-        .sum(axis=None)
+        .to_numpy(na_value=0)
+        .sum()
         for a, b in itertools.combinations(adult, 2)
     ]
     assert np.mean(gaps) / 2 < 0.055
@@ -163,6 +164,14 @@ def test_identifiers_are_left_out_and_free_text_is_blanked_in_one_warning():
     assert list(made) == ["ward_id", "notes", "age"]
     assert set(made["notes"].dropna()) == {"none"}
     assert made["notes"].isna().mean() == pytest.approx(0.9, abs=0.03)
+
+
+def test_a_table_of_nothing_but_free_text_and_gaps_comes_back_blank():
+    notes = [f"note {row}" if row % 2 else None for row in range(ROWS)]
+
+    made = pd.DataFrame({"a": notes, "b": notes}).priv.synthesize(SHARP)
+
+    assert made.isna().all(axis=None)
 
 
 @pytest.mark.parametrize("names", [[0, 1], [("a", 1), ("a", 2)], [None, "x"]])

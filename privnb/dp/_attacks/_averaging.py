@@ -51,10 +51,13 @@ class Averaging(Report):
         if not self.spread:
             headline = f"All {repeats} answers are the same, so averaging gains nothing."
             return Summary("Averaging attack", headline, facts=facts)
+        margin, spread = (
+            shown(float(f"{each:.2g}")) for each in (self.high - self.estimate, self.spread)
+        )
         return Summary(
             "Averaging attack",
-            f"{repeats} answers put the true one within {shown(self.high - self.estimate)} of "
-            f"{shown(self.estimate)}. One answer alone is typically off by {shown(self.spread)}.",
+            f"{repeats} answers put the true one within {margin} of "
+            f"{shown(self.estimate)}. One answer alone is typically off by {spread}.",
             exposed=True,
             facts={**facts, "Confidence": f"{100 * self.confidence:.10g}%"},
             advice=[

@@ -6,7 +6,7 @@ no two solutions are the same block, and counts and means are linear.
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from fractions import Fraction
 from typing import Any
@@ -23,17 +23,44 @@ class Search:
     """A block is an array with the number of people who hold each of the ``records``."""
 
     def __init__(
-        self, records: pd.DataFrame, people: int, seconds: float, progress: Progress
+        self,
+        records: pd.DataFrame,
+        groups: Sequence[np.ndarray],
+        people: int,
+        seconds: float,
+        progress: Progress,
     ) -> None:
         self._sat = import_extra("ortools.sat.python.cp_model", "reconstruct")
         self._model = self._sat.CpModel()
-        self._records = records
+        self._records, self._people = records, people
         self._held = np.array([self._model.new_int_var(0, people, "") for _ in records.index])
         self._deadline = time.monotonic() + seconds
         self._progress = progress
+        # The groups cut the records into a few parts. With a count and a total for each part, the
+        # solver can reason as a person would, about subtotals, before it tries single records.
+        self._part = np.unique(np.packbits(groups, axis=0), axis=1, return_inverse=True)[1].ravel()
+        self._sizes = [self._model.new_int_var(0, people, "") for _ in range(self._part.max() + 1)]
+        for part, size in enumerate(self._sizes):
+            self._model.add(size == self._sat.LinearExpr.sum(list(self._held[self._part == part])))
+        self._totals: dict[tuple[Hashable, int], Any] = {}
 
     def _among(self, members: np.ndarray) -> Any:
-        return self._sat.LinearExpr.sum(list(self._held[members]))
+        whole = np.setdiff1d(self._part[members], self._part[~members])
+        loose = self._held[members & ~np.isin(self._part, whole)]
+        return self._sat.LinearExpr.sum([*(self._sizes[part] for part in whole), *loose])
+
+    def _total(self, name: Hashable, part: int) -> Any:
+        if (name, part) not in self._totals:
+            inside, size = self._part == part, self._sizes[part]
+            values = self._records[name].to_numpy()[inside].tolist()
+            reach = max(map(abs, values)) * self._people
+            total = self._totals[name, part] = self._model.new_int_var(-reach, reach, "")
+            self._model.add(
+                total == self._sat.LinearExpr.weighted_sum(list(self._held[inside]), values)
+            )
+            self._model.add(total >= min(values) * size)
+            self._model.add(total <= max(values) * size)
+        return self._totals[name, part]
 
     def limit(self, members: np.ndarray, least: int, most: int) -> None:
         self._model.add_linear_constraint(self._among(members), least, most)
@@ -42,8 +69,8 @@ class Search:
         members = statistic.members
         self.limit(members, count, count)
         for name, mean in statistic.means.items():
-            values = self._records[name].to_numpy()[members].tolist()
-            total = self._sat.LinearExpr.weighted_sum(list(self._held[members]), values)
+            parts = np.unique(self._part[members])
+            total = self._sat.LinearExpr.sum([self._total(name, part) for part in parts])
             self._model.add(total >= math.ceil((mean - rounding) * count))
             self._model.add(total <= math.floor((mean + rounding) * count))
         for name, median in statistic.medians.items():
@@ -83,7 +110,8 @@ class Search:
 
         solver = self._sat.CpSolver()
         solver.parameters.num_workers = 1
-        solver.parameters.linearization_level = 0  # the relaxation costs more than it prunes
+        # The linear relaxation helps to find one block of many people, and slows a listing down.
+        solver.parameters.linearization_level = int(most == 1)
         solver.parameters.enumerate_all_solutions = most > 1
         solver.parameters.catch_sigint_signal = False
         solver.parameters.max_time_in_seconds = max(self._deadline - time.monotonic(), 0) * share
@@ -102,6 +130,8 @@ class Search:
     def blocks(self, most: int) -> tuple[list[np.ndarray], bool]:
         """Up to ``most`` blocks that fit, and whether it is proved that there are no others."""
         found, complete = self._solve(self._model, most + 1, share=0.5)
+        if not found and not complete:
+            found, complete = self._solve(self._model, 1)
         return found[:most], complete
 
     def shared(self, blocks: Sequence[np.ndarray]) -> tuple[np.ndarray, bool]:

@@ -148,7 +148,9 @@ def reconstruct_table(
         raise InputError('No statistic says how many people there are. Add one: {"count": 7}.')
 
     with Progress("Searching") as progress:
-        search = Search(universe.records, people, seconds, progress)
+        search = Search(
+            universe.records, [*empty, *(line.members for line in lines)], people, seconds, progress
+        )
         for members in empty:
             search.limit(members, 0, 0)
         for line in lines:

@@ -222,7 +222,8 @@ def audit_synthetic(
     for label, table in tables.items():
         check_frame(table, label)
     rng = check_seed(seed)
-    names, notices = check_columns(real, columns, "columns"), []
+    names = check_columns(real, columns, "columns")
+    notices: list[str] = []
     if columns is None:
         names, notices = _shared_columns(real, synthetic)
     if not names:

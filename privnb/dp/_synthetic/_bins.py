@@ -20,7 +20,7 @@ _SURE, _LIKELY = 3.5, 1.5
 
 @dataclass(frozen=True)
 class Bins:
-    """Ranges from ``lows`` up to ``highs``, counted in ``step``s. There may be gaps between them."""
+    """Ranges from ``lows`` up to ``highs``, counted in ``step``s, perhaps with gaps between."""
 
     lows: np.ndarray
     highs: np.ndarray
@@ -67,7 +67,9 @@ def find_step(points: np.ndarray, line: Line, purse: Purse, rho: Fraction) -> tu
     for position in reversed(range(len(line.steps) - 1)):
         coarsest[line.fits(points, line.steps[position])] = position
     noisy = purse.measure(np.bincount(coarsest, minlength=len(line.steps)), rho)
-    common = np.flatnonzero(noisy > _SURE * purse.sigma(rho))
+    bar = _SURE * purse.sigma(rho)
+    # One false alarm among the finer spacings would spoil every value, so they need more proof.
+    common = np.flatnonzero((noisy > 1.5 * bar) | (noisy >= max(noisy.max(), bar)))
     return line.steps[common[-1] if common.size else -1], float(noisy[common].sum())
 
 
@@ -144,7 +146,9 @@ def find_bins(
         counts = np.maximum(ranges[:, 2], 0)
         part = max(4 * sigma, counts.sum() / _RESOLUTION)
         wanted = np.maximum(np.ceil(counts / part), 1).astype(int)
-        cuts = [_cut(*ends, parts, step) for ends, parts in zip(ranges[:, :2], wanted, strict=True)]
+        cuts = [
+            _cut(row[0], row[1], parts, step) for row, parts in zip(ranges, wanted, strict=True)
+        ]
         sizes = np.array([len(edges) - 1 for edges in cuts])
         if zoom and not ((sizes > 1) & (counts > counts.sum() / 4)).any():
             break

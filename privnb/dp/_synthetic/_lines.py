@@ -15,7 +15,7 @@ from privnb.dp._cells import floats_of, is_number
 Step = Fraction | None
 
 _DAY = 86_400
-_TICKS = {"D": Fraction(1, _DAY), "s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # in a second
+_TICKS = {"D": 1 / _DAY, "s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # in a second
 # Dates count from 2055, so that a range between two powers of two holds a few recent decades.
 _ORIGIN = 31_046 * _DAY
 _NANOSECOND_REACH = 106_000 * _DAY
@@ -57,8 +57,9 @@ class _Numbers(Line):
         plain = np.dtype(getattr(dtype, "numpy_dtype", dtype))
         self._plain = plain if plain.kind in "iuf" else np.dtype(float)
         self._whole = self._plain.kind != "f"
-        self.steps = [Fraction(10) ** power for power in range(3, -1 if self._whole else -5, -1)]
-        self.steps += [] if self._whole else [None]
+        whole = [Fraction(size) for size in (1000, 100, 10, 1)]
+        decimal = [Fraction(1, size) for size in (10, 100, 1000, 10_000)]
+        self.steps = whole if self._whole else [*whole, *decimal, None]
 
     def points(self, column: pd.Series) -> np.ndarray:
         return np.clip(floats_of(column), -1e200, 1e200)
@@ -94,8 +95,8 @@ class _Times(Line):
     def __init__(self, dtype: Any) -> None:
         self._dtype = dtype
         kind = getattr(dtype, "pyarrow_dtype", dtype)
-        self._unit = np.datetime_data(kind)[0] if isinstance(kind, np.dtype) else None
-        self._unit = self._unit or getattr(kind, "unit", "D")
+        numpy = isinstance(kind, np.dtype)
+        self._unit: str = np.datetime_data(kind)[0] if numpy else getattr(kind, "unit", "D")
         self._zone = getattr(kind, "tz", None)
         self._origin = _ORIGIN if dtype.kind == "M" else 0
         narrow = self._unit == "ns" or self._zone is not None
@@ -105,7 +106,7 @@ class _Times(Line):
 
     def _ticks(self, column: pd.Series) -> np.ndarray:
         if not isinstance(self._dtype, pd.ArrowDtype):
-            return column.array.asi8 / float(_TICKS[self._unit])
+            return column.array.asi8 / _TICKS[self._unit]
         kind = self._dtype.pyarrow_dtype
         ticks = column.array.__arrow_array__().cast(f"int{kind.bit_width}").fill_null(0).to_numpy()
         unit = "ms" if self._unit == "D" and kind.bit_width == 64 else self._unit
@@ -121,7 +122,7 @@ class _Times(Line):
 
     def values(self, points: np.ndarray) -> pd.Series:
         unit = "us" if self._unit == "ns" else self._unit
-        ticks = np.rint(np.clip(points + self._origin, *self._reach) * float(_TICKS[unit]))
+        ticks = np.rint(np.clip(points + self._origin, *self._reach) * _TICKS[unit])
         times = pd.Series(ticks.astype(np.int64).view(f"{self._dtype.kind}8[{unit}]"))
         if self._zone is not None:
             summer = np.ones(len(times), dtype=bool)

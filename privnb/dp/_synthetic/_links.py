@@ -140,7 +140,7 @@ def _add_second_parents(links: Links, survey: _Survey, most: int) -> None:
 def measure_links(margins: Sequence[Margin], cells: Sequence[np.ndarray], purse: Purse) -> Links:
     """Spend what is left on pairs of columns."""
     links = Links(margins)
-    columns = [column for column, margin in enumerate(margins) if margin.size > 1]
+    columns = [column for column, margin in enumerate(margins) if margin.linkable]
     edges = len(columns) - 1
     if edges < 1:
         links.follow_tree()

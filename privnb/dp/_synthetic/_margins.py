@@ -34,6 +34,11 @@ class Margin:
         return np.bincount(self.groups, values, self.size + 1)[: self.size]
 
     @property
+    def linkable(self) -> bool:
+        """Whether it has a label or a bin, and more than one group."""
+        return self.size > 1 and bool(self.shown[:-2].any())
+
+    @property
     def lost(self) -> float:
         """The share of rows whose value cannot appear."""
         return float(self.counts[~self.shown].sum() / self.counts.sum())

@@ -139,5 +139,5 @@ def infer_membership(columns: Sequence[Coded], rng: np.random.Generator) -> Memb
         distances = _nearest(columns, _sample(columns, table, most, rng), pool, _CROWD)
         nearest, crowd = distances[:, 0], distances[:, -1]
         scores.append((nearest, (nearest + 1e-6) / (crowd + 1e-6)))
-    attacks = [_judged(*pair, tries=len(scores[0])) for pair in zip(*scores, strict=True)]
+    attacks = [_judged(a, b, tries=len(scores[0])) for a, b in zip(*scores, strict=True)]
     return max(attacks, key=lambda attack: attack.auc)

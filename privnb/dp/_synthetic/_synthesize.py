@@ -37,7 +37,9 @@ def _blanked(domain: Domain, margin: Margin) -> bool:
 
 
 def _notices(domains: Sequence[Domain], margins: Sequence[Margin]) -> list[str]:
-    blanked, thinned, unlisted = [], [], []
+    blanked: list[Hashable] = []
+    thinned: list[Hashable] = []
+    unlisted: list[Hashable] = []
     for domain, margin in zip(domains, margins, strict=True):
         if _blanked(domain, margin):
             blanked.append(domain.plan.name)
