@@ -1,0 +1,189 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # None of these rows is real. Is it safe?
+# A hospital shares a "synthetic" copy of its records with a software firm: every date and amount
+# has been changed at random. You work there, and you know a few things about your cousin Nora. In
+# fifteen minutes you will find her diagnosis in it, make a table in which you cannot, and see what
+# that table is still good for. All the patients are generated.
+
+# %%
+import functools
+import warnings
+
+import ipywidgets as widgets
+import numpy as np
+import pandas as pd
+
+import privnb
+from privnb import dp
+from privnb.widgets import Chart, live
+
+everyone = privnb.datasets.people(5_600, seed=1)
+everyone = everyone[["birth_date", "sex", "occupation", "income", "diagnosis", "cost"]]
+real, holdout = everyone[:5_000], everyone[5_000:]
+
+rng = np.random.default_rng(0)
+jittered = real.assign(
+    birth_date=real["birth_date"] + pd.to_timedelta(rng.integers(-30, 31, 5_000), "D"),
+    income=(real["income"] * rng.normal(1, 0.02, 5_000)).round(),
+    cost=(real["cost"] * rng.normal(1, 0.02, 5_000)).round(),
+).sample(frac=1, random_state=0, ignore_index=True)
+
+print(f"{len(jittered.merge(real))} rows are the same as a real one.")
+
+# %% [markdown]
+# ## The attack
+# You know Nora's birth date, her job and roughly her pay. Look for a row that is close.
+
+
+# %%
+def near(table, person):
+    same = (table["sex"] == person["sex"]) & (table["occupation"] == person["occupation"])
+    born = (table["birth_date"] - person["birth_date"]).abs() <= pd.Timedelta(days=30)
+    return table[same & born & ((table["income"] / person["income"] - 1).abs() < 0.06)]
+
+
+nora = real.query("sex == 'F' and occupation == 'teacher' and diagnosis == 'cancer'").iloc[0]
+near(jittered, nora)
+
+# %% [markdown]
+# One row, and Nora does have cancer. The row is hers, lightly disguised.
+#
+# ## How many are exposed?
+# Any table of plausible patients has rows near some real people by luck. To tell luck from a leak,
+# we kept 600 patients aside: the **holdout**. A table leaks if it is nearer to its own **members**
+# than to these outsiders. Shown one of each, guess how often an attacker picks the member.
+
+# %%
+copy_audit = dp.audit_synthetic(real, jittered, holdout, target="diagnosis")
+copy_audit
+
+# %% [markdown]
+# Nearly always, though not one row is an exact copy. Merely being a patient can be a secret.
+#
+# ## The defence
+# `synthesize` never copies a row. It counts the values of each column, and of the most closely
+# related pairs of columns, and adds noise to every count. Then it deals new rows from the noisy
+# counts alone. This is **differential privacy**: whether or not Nora is in the table, any result is
+# about as likely. A smaller **eps** means more noise.
+#
+# Say what is public knowledge about each column, its **domain**. Whatever you leave out must be
+# found from the data, which takes some of eps and loses the rare values.
+
+# %%
+jobs = (
+    "builder,clerk,cook,driver,engineer,farmer,lawyer,nurse,retired,shop assistant,student,teacher"
+)
+illnesses = "asthma,cancer,depression,diabetes,flu,fracture,heart disease,HIV,hypertension"
+domain = {"sex": ["F", "M"], "occupation": jobs.split(","), "diagnosis": illnesses.split(",")}
+
+private = real.priv.synthesize(1.0, domain=domain)
+private.head()
+
+# %% [markdown]
+# Your rows differ from anyone else's, as this noise cannot be seeded.
+#
+# ## The attack again
+
+# %%
+dp.audit_synthetic(real, private, holdout, target="diagnosis")
+
+# %% [markdown]
+# The attacker is no better than a coin. A row may still land near Nora, but it would have been
+# about as likely to if she had never been a patient.
+#
+# ## The cost
+# The errors above are larger than the jittered copy's. Here is how they change with eps. We can
+# afford to try many values only because the patients are generated: on real people, the eps of
+# every table that you look at adds up.
+
+
+# %%
+@functools.cache
+def audited(eps):
+    with warnings.catch_warnings(action="ignore"):  # at a small eps, whole columns are lost
+        made = real.priv.synthesize(eps, domain=domain)
+    return dp.audit_synthetic(real, made, holdout, columns=list(real), target="diagnosis")
+
+
+def draw_cost(axes):
+    levels = [0.1, 1, 10]
+    measures = {
+        "Error in a pair of columns": lambda audit: audit.two_way["error"].mean(),
+        "Diagnosis predicted (%)": lambda audit: 100 * audit.accuracy["synthetic"],
+        "Member picked (%)": lambda audit: 100 * audit.membership.auc,
+    }
+    for ax, (title, measure) in zip(axes, measures.items(), strict=True):
+        ax.plot(levels, [measure(audited(eps=eps)) for eps in levels], marker="o", label="private")
+        ax.axhline(measure(copy_audit), color="C1", linestyle="--", label="jittered")
+        ax.set(title=title, xlabel="eps", xscale="log", ylim=(0, 1.1 * ax.get_ylim()[1]))
+    axes[0].legend()
+
+
+Chart(draw_cost, "Usefulness rises with eps; the attack stays at chance", size=(8, 2.6), panels=3)
+
+# %%
+live(audited, eps=widgets.SelectionSlider(options=[0.1, 0.3, 1, 3, 10], value=1))
+
+# %% [markdown]
+# This attack fails even at eps 10. That does not make eps 10 safe: the guarantee there is very
+# weak, and a better attack may exist.
+#
+# ## What still leaks, and what is lost
+# Facts about groups come through, which is the purpose. If you know that Nora's bill was large, the
+# private table tells you what she probably has, as would a table made from other patients.
+
+# %%
+private.loc[private["cost"] > 8_000, "diagnosis"].value_counts(normalize=True).head(3).round(2)
+
+# %% [markdown]
+# Links that were not measured are weakened or lost, and the ends of long tails are not known. Guess
+# how the largest bills compare.
+
+# %%
+pd.DataFrame({"real": real["cost"].describe(), "private": private["cost"].describe()}).round()
+
+# %% [markdown]
+# The middle is about right and the maximum is a guess. Use such a table to build software and to
+# explore, and confirm any finding on the real data.
+#
+# ## Exercise
+# One patient is the town's only astronaut. Synthesise with no domain, at the very weak eps of 20.
+# Can an astronaut appear?
+#
+# **Answer**
+
+# %%
+with_astronaut = real.copy()
+with_astronaut.loc[0, "occupation"] = "astronaut"
+print("astronaut" in set(with_astronaut.priv.synthesize(20)["occupation"]))
+
+# %% [markdown]
+# No, but for a chance below one in a billion. A value appears only if its noisy count clears a
+# threshold. That is why a domain must never be made with `unique()` on the real table: the list
+# itself would give the astronaut away.
+#
+# ## Use your own data
+# Load a table with `privnb.read(path)`, and set a random part aside first. If people have several
+# rows, split by person and pass `person=`. Keep the audit to yourself: it reads the real table.
+
+# %%
+budget = privnb.Budget(1.0, delta=1e-9)
+aside = everyone.sample(frac=0.1, random_state=0)
+rest = everyone.drop(aside.index)
+
+made = rest.priv.synthesize(1.0, domain=domain, budget=budget)
+dp.audit_synthetic(rest, made, aside).to_frame()
+
+# %% [markdown]
+# ## Papers
+# - McKenna, Miklau and Sheldon (2021), "Winning the NIST contest: a scalable and general approach
+#   to differentially private synthetic data".
+# - Stadler, Oprisanu and Troncoso (2022), "Synthetic data: anonymisation groundhog day".
