@@ -65,7 +65,7 @@ class ComplementaryAttack(AttackReport):
         return table.rename_axis("people")
 
     def _bars(self) -> Bars:
-        return candidate_bars(self.candidates, "Known people, by candidates left")
+        return candidate_bars(self.candidates, "Known people, by candidates left", self.k)
 
     def _summary(self) -> Summary:
         known = counted(self.known, "known person", "known people")
@@ -74,7 +74,7 @@ class ComplementaryAttack(AttackReport):
             "candidates"
         )
         if self.disclosed is not None:
-            headline += f" and reveal a sensitive value of {self.disclosed:,}"
+            headline += f", and {self.disclosed:,} with a sensitive value revealed"
         exposed = bool(self.below_k or self.singled_out or self.disclosed)
         derive = "Make any later release from the first release, never from the raw table again."
         return Summary(

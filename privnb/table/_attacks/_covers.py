@@ -6,12 +6,13 @@ is one run and a set is a few, so this grows with the data alone.
 
 import bisect
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from privnb._progress import Progress
 from privnb.errors import InputError
 from privnb.table._codes import Domain, encode
 from privnb.table._labels import ANY, Labels, ValueFinder, point, prefix_label, value_text
@@ -124,6 +125,12 @@ def with_missing(domain: Domain) -> list[object]:
     return [*domain.values, *[None] * domain.has_missing]
 
 
+def _advancing(items: Iterable[object], progress: Progress) -> Iterator[object]:
+    for item in items:
+        progress.advance()
+        yield item
+
+
 def read_column(released: pd.Series, known: pd.Series, hierarchy: pd.DataFrame | None) -> Column:
     labels, written = encode(released)
     values, raw = encode(known)
@@ -132,7 +139,9 @@ def read_column(released: pd.Series, known: pd.Series, hierarchy: pd.DataFrame |
         same = raw.values.get_indexer(written.values)
         blank = len(raw.values) if raw.has_missing else -1
         return Column(labels, values, Cover.of_singles(raw.size, np.append(same, blank)))
-    ranks, cover = _parsed_cover(Labels(with_missing(written), hierarchy), with_missing(raw))
+    with Progress("Reading labels", total=2 * written.size) as progress:
+        parsed = Labels(_advancing(with_missing(written), progress), hierarchy)
+        ranks, cover = _parsed_cover(parsed, with_missing(raw), progress)
     return Column(labels, ranks[values], cover)
 
 
@@ -168,7 +177,9 @@ def extents(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return ends[codes, 0], ends[codes, 1]
 
 
-def _parsed_cover(labels: Labels, values: list[object]) -> tuple[np.ndarray, Cover]:
+def _parsed_cover(
+    labels: Labels, values: list[object], progress: Progress
+) -> tuple[np.ndarray, Cover]:
     """Put the values in order. Return the rank of each, and the labels' cover of those ranks."""
     finder = ValueFinder(values)
     line = sorted((at, place) for place, at in enumerate(finder.points) if at is not None)
@@ -180,7 +191,11 @@ def _parsed_cover(labels: Labels, values: list[object]) -> tuple[np.ndarray, Cov
     masked: dict[int, dict[str, list[int]]] = {}
     runs: list[tuple[int, int, int]] = []
     for label, meaning in enumerate(labels._meanings):
-        places = [place for member in meaning.members for place in finder.find(member)]
+        progress.advance()
+        members = meaning.members
+        if meaning.span is not None:  # its ends are in the run, and parsing them again is slow
+            members = [each for each in members if each is None or each.startswith("[")]
+        places = [place for member in members for place in finder.find(member)]
         if meaning.anything:
             runs.append((label, 0, len(values)))
         elif meaning.span is not None:

@@ -189,7 +189,7 @@ def _confidence(
     example = examples(pairs, count)
     rows, owner = np.bincount(pairs), classes[example]
     rivals = rows * possible[values[example]]
-    order = np.lexsort((-rivals, owner))
+    order = np.lexsort((-rivals, owner)) if background else np.arange(count)
     rank = np.empty(count, dtype=np.intp)
     rank[order] = np.arange(count) - np.searchsorted(owner, owner)
 

@@ -68,10 +68,13 @@ def sample_knowledge(
 
 
 def _moved(dates: pd.Series, days: np.ndarray) -> Any:
+    if dates.dtype.kind == "O":
+        dates = dates.astype(object).infer_objects()
     if dates.dtype.kind in "iuf":
         return dates.to_numpy(dtype=float, na_value=np.nan) + days
     try:
-        moments = pd.to_datetime(dates.astype(object), format="ISO8601", utc=True)
+        texts = dates.astype(object).map(str, na_action="ignore")
+        moments = pd.to_datetime(texts, format="ISO8601", utc=True)
         return moments.dt.tz_localize(None) + days.astype("m8[D]")
     except (ValueError, TypeError, OverflowError):
         raise InputError(

@@ -56,7 +56,7 @@ class OrderAttack(AttackReport):
     def _bars(self) -> Bars:
         counts = {**self.hits, f"{self.clue}, shuffled": self.by_chance}
         exposed = [clue for clue in self.hits if self.leaks and self.hits[clue] >= self.matched]
-        return Bars(counts, exposed, "People paired with a row that fits, by clue")
+        return Bars(counts, exposed, "Guesses that fit, by clue")
 
     def _summary(self) -> Summary:
         figures = (

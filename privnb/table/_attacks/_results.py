@@ -53,10 +53,11 @@ class AttackReport(Report):
         ax.spines["bottom"].set_visible(False)
 
 
-def candidate_bars(candidates: pd.Series, title: str) -> Bars:
+def candidate_bars(candidates: pd.Series, title: str, k: int = 2) -> Bars:
     names = ["no match", "exactly 1", "2 to 4", "5 to 9", "10 or more"]
     counts = np.bincount(np.searchsorted([1, 2, 5, 10], candidates, side="right"), minlength=5)
-    return Bars(dict(zip(names, counts.tolist(), strict=True)), ["exactly 1"], title)
+    under_k = [name for name, most in zip(names[1:4], (1, 4, 9), strict=True) if most < max(k, 2)]
+    return Bars(dict(zip(names, counts.tolist(), strict=True)), under_k, title)
 
 
 def fewest(candidates: np.ndarray) -> int:

@@ -3,6 +3,7 @@
 import datetime as dt
 import decimal
 import hmac
+import math
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,9 @@ def _as_bytes(text: str) -> bytes:
 def _canonical(value: Any) -> bytes:
     if isinstance(value, dt.datetime) and value.tzinfo is not None:
         value = value.astimezone(dt.UTC)
-    elif isinstance(value, float | decimal.Decimal) and abs(value) < np.inf and value == int(value):
+    elif (
+        isinstance(value, float | decimal.Decimal) and math.isfinite(value) and value == int(value)
+    ):
         value = int(value)
     elif isinstance(value, decimal.Decimal):
         value = format(value, "f").rstrip("0")
