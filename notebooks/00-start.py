@@ -1,0 +1,154 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Start here: can this table be shared?
+# A hospital wants to give its records to researchers, so it deletes the names. In ten minutes you
+# will see who is still exposed, read one patient's diagnosis, make a release that stops you, and
+# publish an average safely. Then you will do the same for a file of your own.
+#
+# Run each cell with **Shift+Enter**. Everyone here is generated: none of them exists.
+#
+# > **On Binder, use invented data only.** It is a public machine. For real data, install privnb
+# > on your own computer, where nothing that it does reaches the network.
+
+# %%
+import ipywidgets
+
+import privnb  # gives every DataFrame a .priv
+
+patients = privnb.datasets.people(5_000, seed=1)
+published = patients[["birth_date", "sex", "postal_code", "diagnosis", "cost"]]
+published.head()
+
+# %% [markdown]
+# ## 1. Audit: who is exposed?
+# Neighbours and employers know a person's birth date, sex and postal code. Columns like these are
+# called **quasi-identifiers**. Guess how many of the 5,000 share all three with nobody else.
+
+# %%
+known = ["birth_date", "sex", "postal_code"]
+published.priv.audit(known, sensitive=["diagnosis", "cost"])
+
+# %% [markdown]
+# Nearly everyone.
+#
+# ## 2. Attack: find one patient
+# The town's voter list is public, and has the same three columns beside each name. What is Ines
+# Coldcroft being treated for?
+
+# %%
+voters = privnb.datasets.voters(patients)
+ines = voters[voters["name"] == "Ines Coldcroft"]
+ines.merge(published, on=known)
+
+# %% [markdown]
+# Heart disease, and the whole attack was a join. Now try it on every voter. A row that could be
+# theirs is called a **candidate**.
+
+# %%
+privnb.table.linkage_attack(published, voters, on=known)
+
+# %% [markdown]
+# ## 3. Defend: hide everyone in a crowd
+# A table is **k-anonymous** if everyone looks the same as at least k - 1 others. `anonymize`
+# widens values into ranges and sets until that is so, and checks the result before it returns.
+# Its very first run compiles some code, which takes a while. (`seed` makes the lesson repeat.
+# Leave it out of a real release.)
+
+# %%
+release = published.priv.anonymize(5, known, sensitive=["diagnosis", "cost"], seed=1)
+release.data.head()
+
+# %% [markdown]
+# A larger k is safer and blurs more. **Loss** runs from 0, for the exact table, to 1, for one with
+# nothing left in those three columns.
+
+# %%
+published.priv.tradeoff([2, 5, 10, 20, 50], known)
+
+# %% [markdown]
+# Move the slider. How large can k be before a tenth of the detail is gone?
+
+
+# %%
+def crowd_and_cost(k):
+    trial = published.priv.anonymize(k, known, sensitive=["diagnosis", "cost"])
+    rows = privnb.table.linkage_attack(trial, ines, on=known).fewest_candidates
+    lost = trial.loss_by_column.map("{:.1%}".format).rename("detail lost")
+    return [f"At k = {k}, Ines's row is one of {rows}. Detail lost: {trial.loss:.1%}.", lost]
+
+
+privnb.widgets.live(crowd_and_cost, k=ipywidgets.IntSlider(5, min=1, max=100))
+
+# %% [markdown]
+# ## 4. Attack again
+# The same voter list, against the release with k = 5. Guess how many are singled out now.
+
+# %%
+privnb.table.linkage_attack(release, voters, on=known)
+
+# %% [markdown]
+# Nobody. But a crowd is no help if all of it has the same diagnosis. The next cell counts the
+# patients to whom that happens; [a later lesson](13-attacks-on-k-anonymity.ipynb) has the remedy.
+
+# %%
+privnb.table.homogeneity_attack(release, known, "diagnosis").disclosed
+
+# %% [markdown]
+# ## 5. Or publish only the answer
+# Often the researchers need a number and no rows at all. **Differential privacy** adds just enough
+# noise that the answer would be about the same with or without any one patient. A smaller `eps`
+# is more private. `bounds` says what range a cost can have: take it from what you know, never from
+# the data.
+
+# %%
+published.priv.laplace(eps=1, stat="mean", columns="cost", bounds={"cost": (0, 50_000)})
+
+# %%
+round(published["cost"].mean())  # the exact mean, for comparison
+
+# %% [markdown]
+# The noise is small beside the mean, and `low` to `high` covers it 19 times in 20. Each run draws
+# new noise and spends `eps` again, so ask once.
+#
+# ## Exercise
+# Suppose that others also know each patient's occupation. Add it to the table and to the
+# quasi-identifiers. Does k = 5 then cost more or less?
+#
+# **Answer.** More, since a crowd must now agree in four columns.
+
+# %%
+wider = patients[[*known, "occupation"]].priv.anonymize(5)
+f"Loss rises from {release.loss:.1%} to {wider.loss:.1%}."
+
+# %% [markdown]
+# ## Use your own data
+# Put the path of a CSV, Excel or Parquet file below. With no arguments, `audit` guesses what each
+# column is, says what it guessed, and gives the next line to type.
+
+# %%
+path = None  # such as "survey.csv"
+
+df = privnb.read(path) if path else patients
+df.priv.audit()
+
+# %% [markdown]
+# Then:
+#
+# - `df.priv.explore()` opens a workbench with all of this on one screen.
+# - `df.priv.anonymize(5).save("release.csv")` writes a release.
+# - If a person can have several rows, add `person="their_id"` to each call.
+# - Outputs are saved in the notebook. Clear them before you share it.
+#
+# ## Papers
+# - Sweeney (2002), "k-anonymity: a model for protecting privacy".
+# - Dwork, McSherry, Nissim and Smith (2006), "Calibrating noise to sensitivity in private data
+#   analysis".
+#
+# **Next:** [the list of lessons](index.ipynb), on tables, statistics, graphs, locations and models.

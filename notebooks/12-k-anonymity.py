@@ -1,0 +1,152 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # k-anonymity: how to hide everyone in a crowd
+# A clinic has replaced birth dates by ages, and thinks that is enough. You know that your
+# neighbour Ines is 85, and her postal code. You will find her, make a table in which you cannot,
+# and weigh what that costs. Everyone here is generated.
+
+# %%
+import ipywidgets
+import pandas as pd
+
+import privnb
+
+patients = privnb.datasets.people(5_000, seed=1)
+qi = ["age", "sex", "postal_code"]  # the quasi-identifiers: what others know
+table = patients[[*qi, "diagnosis"]]
+
+ines = patients.loc[patients["name"] == "Ines Coldcroft", qi]
+table.merge(ines)
+
+# %% [markdown]
+# ## How many are exposed?
+# The rows that agree in all the quasi-identifiers form a **class**. Ines's has one member. A table
+# is **k-anonymous** if its smallest class has k people. Guess how many patients are in a class of
+# fewer than five.
+
+# %%
+table.priv.audit(qi, sensitive="diagnosis")
+
+# %% [markdown]
+# ## The defence
+# Start with eight patients, to see it work. `kanon` cuts the table in two where that loses least,
+# and cuts the parts again, for as long as each keeps k people. Each part is then described by its
+# own range or set. The method is called Mondrian.
+
+# %%
+table.head(8).sort_values("age")
+
+# %%
+table.head(8).priv.kanon(2, qi, sensitive="diagnosis", seed=1).sort_values(qi)
+
+# %% [markdown]
+# Nothing in it is false, the diagnoses are untouched, and every row has a twin. (Do you see
+# what the two oldest still give away? That is the next lesson.) Now all 5,000, with k = 5.
+
+# %%
+release = table.priv.anonymize(5, qi, sensitive="diagnosis", seed=1)
+release
+
+# %% [markdown]
+# Do not take its word. The smallest class, by plain pandas:
+
+# %%
+int(release.data.groupby(qi, dropna=False).size().min())
+
+# %% [markdown]
+# ## The attack again
+
+# %%
+privnb.table.linkage_attack(release, patients, on=qi)
+
+# %% [markdown]
+# ## What it costs
+# **Loss** is the average share of a column's range that a label covers. Guess: does going from
+# k = 5 to k = 50 cost ten times as much?
+
+# %%
+table.priv.tradeoff([2, 5, 10, 20, 50, 100], qi, sensitive="diagnosis")
+
+# %% [markdown]
+# It costs less than that, and the first steps buy the most safety. There is a second method:
+# `"lattice"` gives a whole column one set of bands, such as ten-year ages. That is easier to
+# tabulate, and loses more. Compare the two.
+
+
+# %%
+def cost(k, method):
+    trial = table.priv.anonymize(k, qi, sensitive="diagnosis", method=method, seed=1)
+    return [f"{trial.after.classes:,} classes, and a loss of {trial.loss:.1%}.", trial.data.head(5)]
+
+
+privnb.widgets.live(
+    cost,
+    k=ipywidgets.IntSlider(5, min=2, max=100),
+    method=ipywidgets.Dropdown(options=["mondrian", "lattice"]),
+)
+
+# %% [markdown]
+# ## Count people, not rows
+# Suppose that each row is a visit, and Ines came five times. Her class has five rows, all hers.
+# `person=` says which column tells people apart.
+
+# %%
+visits = pd.DataFrame({"patient": ["Ines"] * 5 + [*"ABCDE"], "age": [85] * 5 + [40] * 5})
+{
+    "k, by rows": visits.priv.audit("age").k,
+    "k, by people": visits.priv.audit("age", person="patient").k,
+}
+
+# %% [markdown]
+# ## What still leaks
+# Mondrian's labels are tight: each end of a range is some member's real value. Release exact birth
+# dates that way, and look for voters born on the first or last day of a class that fits them. About
+# half of all voters are patients. Guess the share among these.
+
+# %%
+exact = ["birth_date", "sex", "postal_code"]
+classes = patients[exact].priv.kanon(5, exact).drop_duplicates()
+ends = classes.assign(birth_date=classes["birth_date"].str.strip("[]").str.split(", "))
+
+voters = privnb.datasets.voters(patients)
+on_an_end = privnb.table.linkage_attack(ends.explode("birth_date"), voters, exact).candidates > 0
+is_patient = voters["name"].isin(patients["name"])
+f"{on_an_end.sum():,} voters are on an end, and {is_patient[on_an_end].mean():.0%} are patients."
+
+# %% [markdown]
+# Their rows are still hidden among five, but that they were in hospital is not. k-anonymity never
+# promised to hide who is in the table. Round such values first, with `generalize`, or use the
+# lattice.
+#
+# ## Exercise
+# Add `occupation`, `income` and `cost` to the quasi-identifiers, one at a time. What happens to the
+# loss at k = 5?
+#
+# **Answer.** It grows. With more columns, nobody has close neighbours in all of them.
+# [Sparse ratings](14-sparse-ratings.ipynb) shows where that ends.
+
+# %%
+more = [*qi, "occupation", "income", "cost"]
+{n: round(patients[more[:n]].priv.anonymize(5, more[:n]).loss, 3) for n in (3, 4, 5, 6)}
+
+# %% [markdown]
+# ## Use your own data
+# ```python
+# df = privnb.read("my_file.csv")
+# release = df.priv.anonymize(5, qi=["age", "sex", "postcode"], sensitive="diagnosis")
+# release.save("release.csv")
+# print(release.methods)  # a paragraph for your paper
+# ```
+# Before you publish, read [three attacks on k-anonymity](13-attacks-on-k-anonymity.ipynb).
+#
+# ## Papers
+# - Sweeney (2002), "k-anonymity: a model for protecting privacy".
+# - LeFevre, DeWitt and Ramakrishnan (2006), "Mondrian multidimensional k-anonymity".
+# - Aggarwal (2005), "On k-anonymity and the curse of dimensionality".
