@@ -158,7 +158,10 @@ def _learn(
     release: Release, evidence: Shards, listed: np.ndarray, partner: np.ndarray
 ) -> tuple[Model, float]:
     """The fitted model, and how many known records it matches at its commonest lag."""
-    model = start = _first_model()
+    start = _first_model()
+    # Most clocks agree, so half of the first guess lies near 0. Later rounds owe it nothing.
+    near = np.exp(-np.abs(LAG_HOURS))
+    model = start._replace(lags=(start.lags + near / near.sum()) / 2)
     users = np.union1d(
         thinned(np.array([0, len(listed)]), _MOST_LEARNERS),
         np.flatnonzero(partner >= 0)[:_MOST_LEARNERS],

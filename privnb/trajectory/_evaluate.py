@@ -14,7 +14,7 @@ from privnb.errors import InputError
 from privnb.report import Report
 from privnb.trajectory._grid import Duration, check_grid
 from privnb.trajectory._link import METHODS, Contest
-from privnb.trajectory._records import Columns, read
+from privnb.trajectory._records import Columns, Records, read
 from privnb.trajectory._simulate import observed
 from privnb.trajectory._truth import Matches, as_matches
 from privnb.trajectory._utility import Utility, measure
@@ -79,6 +79,18 @@ class Evaluation(Report):
         ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 
+def _exact_times_notices(before: Records, after: Records) -> list[str]:
+    """No attack of ``link`` reads times to the second, but a plain join on them can."""
+    stamps = pd.DataFrame({"time": after.seconds, "user": after.user}).drop_duplicates()
+    telling = stamps["time"].drop_duplicates(keep=False).isin(before.seconds).sum()
+    if telling < _FEW * len(stamps):
+        return []
+    return [
+        f"{telling / len(stamps):.0%} of released records keep an exact time that no other user "
+        "has. An attacker who knows that time needs only a join, which this attack does not try."
+    ]
+
+
 def evaluate(
     before: pd.DataFrame,
     after: pd.DataFrame,
@@ -118,14 +130,15 @@ def evaluate(
     if known is None and truth is not None:
         raise InputError("truth describes the users of known. Pass known too, or leave truth out.")
     records = read(before, columns, "before")
-    cost, traceable = measure(records, after, columns, grid, owners)
+    released = read(after, columns, "after")
+    cost, traceable = measure(records, released, after, columns, grid, owners)
     if not traceable:
         raise InputError(
             "The ids of after are not those of before, so every attack would seem to fail. Use "
             "kanon(..., keep_ids=True), or rotate_ids(..., return_owners=True) and pass owners=."
         )
     doubts: list[str] = []
-    limits = []
+    limits = _exact_times_notices(records, released)
     if known is None:
         known = observed(records, rng, 8, 500, pd.Timedelta(hours=1), 250).to_frame(columns)
         limits.append(

@@ -146,10 +146,15 @@ def _visits_and_moves(records: Records, grid: Grid) -> tuple[pd.DataFrame, pd.Da
 
 
 def measure(
-    before: Records, release: Any, columns: Columns, grid: Grid, owners: Any
+    before: Records,
+    after: Records,
+    release: pd.DataFrame,
+    columns: Columns,
+    grid: Grid,
+    owners: Any,
 ) -> tuple[Utility, bool]:
-    """The utility, and whether the release's users can be traced to the original ones."""
-    before, after = before.in_order(), read(release, columns, "after")
+    """The utility of ``release``, read as ``after``, and whether its users can be traced back."""
+    before = before.in_order()
     notices = reading_notices(before=before.tally, after=after.tally)
     old_ids = after.ids if owners is None else check_owners(owners).reindex(after.ids)
     owner = positions(before.ids, old_ids)
@@ -204,5 +209,5 @@ def utility(
     (1.0, 0.5)
     """
     columns, grid = Columns(user, time, lat, lon), check_grid(slot, cell)
-    cost, _ = measure(read(before, columns, "before"), after, columns, grid, owners)
-    return cost
+    sides = read(before, columns, "before"), read(after, columns, "after")
+    return measure(*sides, after, columns, grid, owners)[0]

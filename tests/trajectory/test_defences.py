@@ -269,3 +269,10 @@ def test_a_weak_defence_is_called_weak_and_a_strong_one_is_not(city):
 
     assert "barely helps" in repr(evaluate(city, release, owners=owners, seed=1))
     assert not evaluate(city, perturb(city, 0.001), method="gm", seed=1).barely_helps
+
+
+def test_exact_times_are_reported_even_when_the_attack_fails(city):
+    noisy, coarse = (evaluate(city, DEFENCES[name](city)) for name in ("perturb", "coarsen"))
+
+    assert "keep an exact time" in " ".join(noisy.notices)
+    assert "keep an exact time" not in " ".join(coarse.notices)
