@@ -29,6 +29,17 @@ def _comparable(column: pd.Series) -> pd.Series:
     return column.reset_index(drop=True)
 
 
+def _key(column: pd.Series) -> pd.Series:
+    """Equal where the column is. Labels are few objects, so each is compared once, not per row."""
+    if column.dtype != object:
+        return column
+    objects = column.to_numpy()
+    which, distinct = pd.factorize(np.fromiter(map(id, objects), np.uintp, len(objects)))
+    rows = np.empty(len(distinct), dtype=np.intp)
+    rows[which] = np.arange(len(objects))
+    return pd.Series(pd.factorize(objects[rows])[0].astype(np.int32)[which], column.index)
+
+
 def _ranked(source: pd.Series, released: pd.Series, ordered: bool) -> tuple[np.ndarray, np.ndarray]:
     """The input's share of each value, and the place of each released value among them."""
     source, released = _comparable(source), _comparable(released)
@@ -102,7 +113,7 @@ def check_release(
         "more rows left out than suppress= allows",
     )
     columns = dict(release.items())
-    keys = pd.DataFrame({place: columns[name] for place, name in enumerate(qi)}, copy=False)
+    keys = pd.DataFrame({place: _key(columns[name]) for place, name in enumerate(qi)}, copy=False)
     classes = keys.groupby(list(keys), dropna=False, observed=True, sort=False).ngroup().to_numpy()
     if people is None:
         sizes = np.bincount(classes)

@@ -5,7 +5,6 @@ import decimal
 import numbers
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -44,7 +43,7 @@ class Domain:
         """Whether the values lie on a line, so that a range describes several of them."""
         return self.kind in ("number", "date", "duration")
 
-    @cached_property
+    @property
     def positions(self) -> np.ndarray:
         """Where each value of a ranged column lies, from 0 at the least to 1 at the greatest."""
         if isinstance(self.values, pd.DatetimeIndex | pd.TimedeltaIndex):

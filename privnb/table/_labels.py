@@ -40,7 +40,9 @@ def value_text(value: Any) -> str:
     >>> [value_text(value) for value in (39.0, 0.1, True, pd.Timestamp("1980-05-17"))]
     ['39', '0.1', 'True', '1980-05-17']
     """
-    if isinstance(value, float | np.floating):
+    if type(value) in (str, int):
+        return str(value)
+    if isinstance(value, (float, np.floating)):
         number = float(value)
         return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
     if isinstance(value, dt.datetime | np.datetime64):

@@ -23,7 +23,7 @@ from privnb.table._recoding import Recoding, as_ancestors
 from privnb.table._trees import Tree, classes_at
 
 # Work is counted in values grouped, not in seconds, so that the answer is the same everywhere.
-WORK_LIMIT = 300_000_000
+WORK_LIMIT = 1_000_000_000
 _WORK_PER_COLUMN = 2_000  # what grouping costs on an empty table
 _LEAST_PASSES = 100  # over a table so large that the limit would allow fewer
 _LARGE = 100_000

@@ -59,6 +59,7 @@ def _table(cells: Cells, trees: Sequence[Tree | None], loss: str, order: np.ndar
     sizes += [] if cells.person is None else [int(cells.person.max()) + 1]
     sizes += [column.domain.size for column in cells.sensitive]
     codes = np.stack(columns, axis=1, dtype=np.int32)
+    positions = _joined([_positions(column.domain, loss) for column in ranges], np.float64)
     in_order = [True] * len(ranges) + [False] * len(bound)
     return Table(
         codes=codes,
@@ -71,7 +72,7 @@ def _table(cells: Cells, trees: Sequence[Tree | None], loss: str, order: np.ndar
         first_count=len(cells.qi),
         first_sensitive=len(columns) - len(cells.sensitive),
         in_order=np.array(in_order + [column.domain.kind == "ordered" for column in sets]),
-        positions=_joined([_positions(column.domain, loss) for column in ranges], np.float64),
+        positions=positions,
         ancestors=np.ascontiguousarray(np.hstack([np.empty((depth, 0), np.int32), *ancestors])),
         prices=np.ascontiguousarray(np.hstack([np.empty((depth, 0)), *prices])),
     )

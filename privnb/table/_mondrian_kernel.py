@@ -13,6 +13,7 @@ from numba.extending import register_jitable
 from privnb._jit import kernel
 
 MOST_CUTS = 128  # a column with more is tried at this many evenly spaced ones
+_PRICED = 16_384  # a part with many more cells is priced on about this many of them
 
 # A step is called only by the kernel and allocates nothing. Sparing it a Python entry point and
 # reference counts cuts the time to compile by more than half.
@@ -157,9 +158,10 @@ def _line_up(table: Table, scratch: Scratch, j: int, total: int) -> None:
 
 
 @_step
-def _fill_buckets(scratch: Scratch, base: int, values: int, total: int, k: int) -> int:
+def _fill_buckets(table: Table, scratch: Scratch, j: int, total: int, k: int) -> int:
     """Group the lined-up values between the cuts that leave k rows a side. Returns the cuts."""
     keys, count, bucket, rows = scratch.keys, scratch.count, scratch.bucket, scratch.bucket_rows
+    base, values = table.offsets[j], scratch.distinct[j]
     first = last = -1
     left = 0
     for place in range(values - 1):
@@ -168,6 +170,10 @@ def _fill_buckets(scratch: Scratch, base: int, values: int, total: int, k: int) 
             first, last = place if first < 0 else first, place
     if first < 0:
         return 0
+    if table.first_tree <= j < table.first_set:
+        # A wide, flat tree would otherwise shed one leaf at a time, in quadratic time.
+        margin = (last - first) // MOST_CUTS
+        first, last = first + margin, last - margin
     cuts = min(last - first + 1, MOST_CUTS)
     for b in range(cuts + 1):
         rows[b] = 0
@@ -182,6 +188,12 @@ def _fill_buckets(scratch: Scratch, base: int, values: int, total: int, k: int) 
 
 
 @_step
+def _stride(cells: int) -> int:
+    """Odd, so as not to fall in step with a column of two values."""
+    return cells // _PRICED | 1
+
+
+@_step
 def _price_spans(table: Table, scratch: Scratch, start: int, end: int, j: int, cuts: int) -> None:
     """Add the penalties of ranges and trees, which depend only on a side's least and greatest."""
     ranks, offsets, spans = table.ranks, table.offsets, table.first_set
@@ -190,8 +202,8 @@ def _price_spans(table: Table, scratch: Scratch, start: int, end: int, j: int, c
     bucket, code, base = scratch.bucket, scratch.code, offsets[j]
     for b in range(cuts + 1):
         for c in range(spans):
-            low[b, c], high[b, c] = end - start, 0
-    for i in range(start, end):
+            low[b, c], high[b, c] = scratch.distinct[c] - 1, 0
+    for i in range(start, end, _stride(end - start)):
         b = bucket[base + ranks[i, j]]
         for c in range(spans):
             low[b, c] = min(low[b, c], ranks[i, c])
@@ -203,7 +215,7 @@ def _price_spans(table: Table, scratch: Scratch, start: int, end: int, j: int, c
             for step in range(cuts):
                 b = cuts - step if side else step
                 least, greatest = min(least, low[b, c]), max(greatest, high[b, c])
-                lowest, highest = code[own + least], code[own + greatest]
+                lowest, highest = code[own + min(least, greatest)], code[own + greatest]
                 if c < table.first_tree:
                     price = min(positions[own + highest] - positions[own + lowest], 1.0)
                 else:
@@ -226,7 +238,7 @@ def _price_sets(
             continue
         for rank in range(distinct[c]):
             first[rank], last[rank] = cuts, 0
-        for i in range(start, end):
+        for i in range(start, end, _stride(end - start) if c < table.first_count else 1):
             b, rank = bucket[base + ranks[i, j]], ranks[i, c]
             first[rank], last[rank] = min(first[rank], b), max(last[rank], b)
         for b in range(cuts + 1):
@@ -240,7 +252,9 @@ def _price_sets(
             for step in range(cuts):
                 b = cuts - step if side else step
                 seen += tally[side, b]
-                penalty[side, b - side] += (seen - 1) * each if seen >= least[c] else math.inf
+                penalty[side, b - side] += (
+                    max(seen - 1, 0) * each if max(seen, 1) >= least[c] else math.inf
+                )
 
 
 @_step
@@ -317,7 +331,7 @@ def _cut(table: Table, demands: Demands, scratch: Scratch, start: int, end: int)
         cuts = 0
         if scratch.distinct[j] > 1 and total >= 2 * k:
             _line_up(table, scratch, j, total)
-            cuts = _fill_buckets(scratch, table.offsets[j], scratch.distinct[j], total, k)
+            cuts = _fill_buckets(table, scratch, j, total, k)
         cuts_of[j] = cuts
         if cuts:
             for b in range(cuts):

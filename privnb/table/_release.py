@@ -16,7 +16,7 @@ from privnb._views import Summary
 from privnb.report import Report
 from privnb.table._costs import Costs
 from privnb.table._request import Request
-from privnb.table._risk import Audit, banded, percent
+from privnb.table._risk import Audit, banded, named, percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -197,18 +197,15 @@ class Release(Report):
                 share=hit["share"].map(percent)
             ).rename(columns=str.capitalize)
             advice.append("Suppression falls unevenly: `.lost_rows` names the groups.")
-        return Summary(
-            "Release",
-            f"Everyone now hides among at least {after.k:,} people who look the same; "
+        headline = (
+            f"Everyone now hides among at least {after.k:,} people on {named(after.qi)}; "
             f"{before.uniques:,} stood alone before."
             if after.k > 1
-            else f"With k=1 nobody is hidden: {after.uniques:,} people stand alone.",
-            after.k == 1,
-            facts,
-            tables,
-            advice,
-            [*self._leaks(), *self.notices],
+            else f"With k=1 nobody is hidden: {after.uniques:,} people stand alone."
         )
+        leaks = self._leaks()
+        exposed = True if after.k == 1 else None if leaks else False
+        return Summary("Release", headline, exposed, facts, tables, advice, [*leaks, *self.notices])
 
     def _leaks(self) -> list[str]:
         after, leaks = self.after, []
@@ -244,7 +241,4 @@ class Release(Report):
         ax.legend()
 
     def _charts(self) -> Sequence[Chart]:
-        return [
-            Chart(self._draw_crowds, alt="Rows by the size of their class, before and after"),
-            Chart(self._draw, alt="The share of detail that each column lost", size=(4.2, 2.6)),
-        ]
+        return [Chart(self._draw_crowds, alt="Rows by the size of their class, before and after")]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._charts import EXPOSED, PROTECTED
+from privnb._checks import check_count
 from privnb._notices import counted, listed
 from privnb._views import Summary
 from privnb.errors import InputError
@@ -108,6 +109,7 @@ class Audit(Report):
 
     def recursive_c(self, l: int = 2) -> float:
         """The table is recursive (c, l)-diverse for every c above this, which may be infinite."""
+        l = check_count(l, "l")
         if not self._spreads:
             raise InputError("Diversity is that of a sensitive column. Audit with sensitive=.")
         return max(float(spread.recursive_c(l).max()) for spread in self._spreads)
@@ -178,7 +180,7 @@ class Audit(Report):
         return f"{people:,} of {counted(self.people, *PEOPLE)} ({percent(people / self.people)})"
 
     def _headline(self) -> str:
-        known = listed(self.qi) if len(self.qi) <= 4 else f"{len(self.qi)} columns"
+        known = named(self.qi)
         if self.uniques:
             return f"{self._of_everyone(self.uniques)} can be singled out by {known}."
         if self.below_k:
@@ -252,7 +254,7 @@ class Audit(Report):
 
     def _draw(self, ax: "Axes") -> None:
         names, rows = banded(self, self.threshold)
-        exposed = np.arange(len(names)) < band_starts(self.threshold).index(self.threshold)
+        exposed = np.arange(len(names)) < _band_starts(self.threshold).index(self.threshold)
         for chosen, colour, hatch, label in (
             (exposed, EXPOSED, "//", f"fewer than {self.threshold}"),
             (~exposed, PROTECTED, "", f"{self.threshold} or more"),
@@ -280,13 +282,17 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
 
 
-def band_starts(threshold: int) -> list[int]:
+def named(columns: Sequence[Hashable]) -> str:
+    return listed(columns) if len(columns) <= 4 else f"{len(columns)} columns"
+
+
+def _band_starts(threshold: int) -> list[int]:
     return sorted({*_BAND_STARTS, threshold})
 
 
 def banded(report: Audit, threshold: int) -> tuple[list[str], np.ndarray]:
     """The rows in each band of class sizes, and the bands' names."""
-    starts = band_starts(threshold)
+    starts = _band_starts(threshold)
     names = [f"{low}" if low + 1 == high else f"{low}-{high - 1}" for low, high in pairwise(starts)]
     band = np.searchsorted(starts, report.class_sizes.index, side="right") - 1
     rows = totals(band, len(starts), report.class_sizes["rows"].to_numpy())

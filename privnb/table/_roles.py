@@ -46,7 +46,9 @@ _PART_OF_A_NAME = Vocabulary(
     "firstname lastname givenname familyname middlename surname forename fname lname street"
 )
 
-_DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})\b.*")
+DATE_TEXT = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})\b.*"
+)
 _MEASUREMENT = re.compile(
     r"[-+$€£]?\d[\d,]*\.\d+([eE][-+]?\d+)?%?|[-+$€£]?\d{1,6}|\d{1,3}(,\d{3})+"
 )
@@ -55,7 +57,7 @@ POSTAL_CODE = re.compile(r"\d{5}-\d{3,4}|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\
 
 def _is_phone(text: str) -> bool:
     digits = re.sub(r"\D", "", text)
-    if not 9 <= len(digits) <= 20 or _DATE.fullmatch(text) or POSTAL_CODE.fullmatch(text):
+    if not 9 <= len(digits) <= 20 or DATE_TEXT.fullmatch(text) or POSTAL_CODE.fullmatch(text):
         return False
     if text == digits:
         return bool(re.fullmatch(r"0\d{9,10}|1[3-9]\d{9}", text))
@@ -146,7 +148,7 @@ def _guess(name: Hashable, column: pd.Series) -> tuple[str, str]:
         return "sensitive", "its name suggests a private fact; list it in sensitive= if it is one"
     if name in _TRAITS:
         return "quasi", "its name is that of something others may know about a person"
-    if column.dtype.kind == "M" or _mostly(_DATE.fullmatch, texts):
+    if column.dtype.kind == "M" or _mostly(DATE_TEXT.fullmatch, texts):
         return "quasi", "it holds dates"
     if _mostly(POSTAL_CODE.fullmatch, texts):
         return "quasi", "its values look like postal codes"

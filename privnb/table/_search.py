@@ -12,7 +12,7 @@ import pandas as pd
 from privnb._notices import listed
 from privnb.errors import InputError
 from privnb.table._cells import Cells
-from privnb.table._codes import distinct_counts
+from privnb.table._codes import Domain, distinct_counts
 from privnb.table._costs import Costs
 from privnb.table._diversity import Overall, overall_of
 from privnb.table._guarantee import Guarantee
@@ -26,6 +26,7 @@ from privnb.table._recoding import Recoding, label_classes
 from privnb.table._release import Release
 from privnb.table._request import Columns, Request
 from privnb.table._risk import Rows, measure
+from privnb.table._roles import DATE_TEXT
 from privnb.table._trees import Tree
 
 UNPROVEN = (
@@ -119,6 +120,11 @@ def _search(cells: Cells, request: Request, overall: Sequence[Overall]) -> Recod
     return recoding
 
 
+def _is_dates_as_text(domain: Domain) -> bool:
+    some = domain.values[:20].tolist()
+    return len(some) > 2 and all(isinstance(v, str) and DATE_TEXT.fullmatch(v) for v in some)
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """A release in all but its rows. ``overall`` is each sensitive column's distribution."""
@@ -140,6 +146,14 @@ class Plan:
             notices.append(
                 f"Dropped {listed(self.columns.identifiers)}, which may identify people directly; "
                 "`keep=` overrides that."
+            )
+        free = (
+            domain for _, domain in self.cells.qi if domain.name not in self.request.hierarchies
+        )
+        if texts := [domain.name for domain in free if _is_dates_as_text(domain)]:
+            notices.append(
+                f"Dates in {listed(texts)} are text, so they were generalised as categories. For "
+                "ranges, convert them with `pd.to_datetime`, or load them with `privnb.read`."
             )
         if self.columns.person is not None and self.cells.people() < self.cells.rows.sum():
             notices.append(

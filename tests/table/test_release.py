@@ -138,6 +138,21 @@ def test_kanon_says_in_one_warning_what_it_guessed(clinic):
     assert list(release) == ["age", "town", "illness"]
 
 
+def test_dates_held_as_text_are_pointed_out():
+    births = pd.DataFrame({"born": ["1980-01-05", "1981-03-02", "1990-07-09", "1991-11-30"]})
+    with pytest.warns(privnb.PrivnbWarning, match="Dates in 'born' are text"):
+        births.priv.kanon(2, "born")
+
+
+def test_a_table_priced_on_a_sample_of_its_cells_is_still_cut_finely():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"x": rng.random(40_000), "y": rng.random(40_000), "z": [*"abcd"] * 10_000}
+    )
+    release = frame.priv.anonymize(100, hierarchies={"z": [[z, "*"] for z in "abcd"]})
+    assert release.loss_by_column["z"] < 0.01 and release.loss_by_column.max() < 0.15
+
+
 def test_the_trade_off_gives_what_each_release_would(clinic, tmp_path):
     options = {"sensitive": "illness", "method": "lattice", "suppress": 0.05}
     report = clinic.priv.tradeoff([10, 2], **options)
