@@ -13,7 +13,7 @@ from privnb.graph._network import Network
 _REPLANS = 20
 # A hub can nearly always gain an edge to another hub that needs one, but can shed one only where
 # it exists. So targets that lean upwards often take fewer edits than the nearest ones.
-_LEANS = (0.5, 0.6, 0.5, 0.67, 0.55, 0.75, 0.5, 0.42)
+_LEANS = (0.5, 0.6, 0.57, 0.64, 0.5, 0.55, 0.75, 0.42)
 
 
 def degree_anonymous(

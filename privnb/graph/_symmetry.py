@@ -17,7 +17,7 @@ _LEAST_SWAPS = 400_000
 _MOST_EDGE_VISITS = 1e9
 _MOST_CELLS = 1 << 23
 _SLICE = 100_000
-_HOT, _COLD = 0.5, 0.05
+_HOT, _COLD = 1.5, 0.12
 _PAIRS_AT_ONCE = 20_000
 
 
@@ -82,7 +82,7 @@ def _seating(network: Network, k: int, seats: np.ndarray, rng: np.random.Generat
     with Progress("Making the graph symmetric", slices) as progress:
         for done in np.linspace(0, 1, slices):
             draws = rng.random((swaps // slices, 6))
-            temperature = _HOT + (_COLD - _HOT) * done
+            temperature = _HOT * (_COLD / _HOT) ** done
             anneal(*state, k, draws, temperature, done**2)
             progress.advance()
     return seat
