@@ -67,7 +67,8 @@ def defences(results):
     results.note(
         "The model is the built-in one, of order 5. Unseen text has a mean exposure of 1.4 bits. "
         "The messages are generated and very repetitive, so private counts cost real text more. "
-        "Their noise is not seeded, so those rows vary from run to run."
+        "Each copy counts as another person's here, so 16 of them can still show faintly. "
+        "The noise is not seeded, so those rows vary from run to run."
     )
 
 

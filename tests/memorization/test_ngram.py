@@ -121,7 +121,7 @@ def test_private_counts_hide_repeated_canaries_and_still_learn_the_language(tmp_
     exact, private = ngram(training, 4), ngram(training, 4, eps=1, delta=1e-6, max_bytes=60)
 
     assert exposure(exact, template, secrets, samples=2000, seed=1).exposure.mean() > 8
-    assert exposure(private, template, secrets, samples=2000, seed=1).exposure.mean() < 4
+    assert exposure(private, template, secrets, samples=2000, seed=1).exposure.mean() < 5
     assert private.bits_per_byte(unseen) < 4
     check_report(private, tmp_path, secrets)
 
