@@ -13,8 +13,8 @@ from privnb._checks import check_columns, check_frame
 from privnb._notices import warn
 from privnb._progress import Progress
 from privnb.errors import InputError
-from privnb.table._codes import column_of, encode
-from privnb.table._labels import value_text
+from privnb.table._codes import column_of, distinct_codes, examples
+from privnb.table._labels import is_missing, value_text
 from privnb.table._means._releasing import as_labels, identifiers_left, released
 
 __all__ = ["pseudonymize"]
@@ -78,8 +78,9 @@ def _canonical(value: Any) -> bytes:
 
 
 def _tokens(column: pd.Series, secret: bytes) -> pd.Series:
-    codes, domain = encode(column)
-    values = domain.values.tolist()
+    codes = distinct_codes(column)  # a missing value has the last code
+    distinct = column.iloc[examples(codes, codes.max() + 1)].tolist()
+    values = distinct[:-1] if is_missing(distinct[-1]) else distinct
     tokens: list[str | None] = []
     with Progress("Making tokens", total=len(values)) as progress:
         for start in range(0, len(values), _BLOCK):
