@@ -15,7 +15,7 @@ from privnb.datasets import people
 from privnb.dp._costs import rho_of_epsilon
 
 _PEER = ["mbi==2.0.0", "pandas"]
-_OUR_RUNS, _PEER_RUNS = 10, 3
+_OUR_RUNS, _PEER_RUNS = 10, 2
 
 
 def two_way_error(real: pd.DataFrame, made: pd.DataFrame) -> float:

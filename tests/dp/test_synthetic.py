@@ -130,7 +130,7 @@ def test_a_chain_of_links_is_kept_and_so_is_a_triangle():
     real = pd.DataFrame({"a": 2 * bits[0] + bits[1], "b": 2 * bits[1] + bits[2]})
     real["c"] = 2 * bits[2] + bits[0]
 
-    made = real.priv.synthesize(3)
+    made = real.priv.synthesize(3, rows=140_000)
 
     for first, second in ("ab", "bc", "ca"):
         assert (made[first] % 2 == made[second] // 2).mean() > 0.95

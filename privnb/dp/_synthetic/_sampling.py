@@ -1,19 +1,25 @@
 """Draw rows from the noisy tables, evenly, so that drawing adds little error of its own."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from privnb._progress import Progress
 from privnb.dp._synthetic._fitting import joined
 from privnb.dp._synthetic._links import Links
 from privnb.dp._synthetic._margins import Margin
 
+_BLOCK = 2**17  # rows at a time, so that shuffling stays in the processor's cache
+
 
 def _dealt(weights: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
     """``size`` positions in random order, each as near its share as whole numbers allow."""
-    running = np.cumsum(weights if weights.sum() > 0 else np.ones(len(weights)))
-    counts = np.diff(
-        np.minimum(np.floor(running / running[-1] * size + rng.random()), size), prepend=0
-    )
-    return rng.permutation(np.repeat(np.arange(len(weights)), counts.astype(np.int64)))
+    running = (weights if weights.any() else np.ones(len(weights))).cumsum()
+    counts = np.minimum(running / running[-1] * size + rng.random(), size).astype(np.int64)
+    counts[1:] = counts[1:] - counts[:-1]
+    positions = np.arange(len(weights)).repeat(counts)
+    rng.shuffle(positions)
+    return positions
 
 
 def _rows_by_code(codes: np.ndarray, size: int) -> list[np.ndarray]:
@@ -22,35 +28,50 @@ def _rows_by_code(codes: np.ndarray, size: int) -> list[np.ndarray]:
     return np.split(order, np.cumsum(np.bincount(codes, minlength=size))[:-1])
 
 
-def sample_groups(links: Links, rows: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """For each column, the group of each new row."""
+def _chances(links: Links) -> dict[int, np.ndarray]:
+    """For each column, a row of weights for each group, or pair of groups, of its parents."""
     counts, tables = links.counts(), links.consistent()
-    drawn: dict[int, np.ndarray] = {}
+    chances = {}
     for column, parents in links.parents.items():
-        if not parents:
-            drawn[column] = _dealt(counts[column], rows, rng)
-            continue
-        table, given = tables[parents[0], column], drawn[parents[0]]
+        table = tables[parents[0], column] if parents else counts[column][None]
         if len(parents) == 2:
-            first, second = parents
-            family = joined(tables[first, second], table, tables[second, column])
+            family = joined(tables[parents[0], parents[1]], table, tables[parents[1], column])
             family += 1e-9 * table[:, None]  # for a pair of parents that the fit left empty
             table = family.reshape(-1, table.shape[1])
-            given = given * family.shape[1] + drawn[second]
-        drawn[column] = np.empty(rows, dtype=np.int64)
-        for weights, members in zip(table, _rows_by_code(given, len(table)), strict=True):
-            if len(members):
-                drawn[column][members] = _dealt(weights, len(members), rng)
-    return [drawn[column] for column in range(len(drawn))]
+        chances[column] = table
+    return chances
 
 
-def sample_cells(
+def _cells(
     margin: Margin, groups: np.ndarray, stand_ins: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """A cell of each row's group. Where that cannot be shown, one of the ``stand_ins``."""
-    cells = np.empty(len(groups), dtype=np.int64)
+    cells = np.empty(len(groups), dtype=np.int32)
     for group, rows in enumerate(_rows_by_code(groups, margin.size)):
         options = np.flatnonzero((margin.groups == group) & margin.shown)
         options = options if len(options) else stand_ins
-        cells[rows] = options[_dealt(margin.counts[options], len(rows), rng)]
+        one = len(options) == 1
+        cells[rows] = options[0 if one else _dealt(margin.counts[options], len(rows), rng)]
+    return cells
+
+
+def sample_cells(
+    links: Links, stand_ins: Sequence[np.ndarray], rows: int, rng: np.random.Generator
+) -> np.ndarray:
+    """A cell for each column and new row; one of ``stand_ins`` where it could not be shown."""
+    chances = _chances(links)
+    cells = np.empty((len(chances), rows), dtype=np.int32)
+    with Progress("Drawing rows", total=rows) as progress:
+        for start in range(0, rows, _BLOCK):
+            block = cells[:, start : start + _BLOCK]
+            groups: dict[int, np.ndarray] = {}
+            for column, table in chances.items():
+                given = np.zeros(block.shape[1], dtype=np.int32)
+                for parent in links.parents[column]:
+                    given = given * links.margins[parent].size + groups[parent]
+                groups[column] = drawn = np.empty_like(given)
+                for weights, members in zip(table, _rows_by_code(given, len(table)), strict=True):
+                    if len(members):
+                        drawn[members] = _dealt(weights, len(members), rng)
+                block[column] = _cells(links.margins[column], drawn, stand_ins[column], rng)
+            progress.advance(_BLOCK)
     return cells

@@ -19,7 +19,7 @@ from privnb.dp._synthetic._links import measure_links
 from privnb.dp._synthetic._margins import Margin, measure_columns
 from privnb.dp._synthetic._plans import plan_columns
 from privnb.dp._synthetic._purse import Purse
-from privnb.dp._synthetic._sampling import sample_cells, sample_groups
+from privnb.dp._synthetic._sampling import sample_cells
 from privnb.errors import InputError
 
 __all__ = ["synthesize"]
@@ -124,23 +124,22 @@ def synthesize(
     delta_each = cost.threshold_delta / Fraction(max(searched, 1))
     positions = {name: position for position, name in enumerate(df.columns)}
     places = [positions[plan.name] for plan in plans]
-    with Progress("Synthesising", total=2 * len(plans)) as progress:
+    with Progress("Reading columns", total=len(plans)) as progress:
         found = []
         for plan, place in zip(plans, places, strict=True):
             found.append(find_domain(plan, df.iloc[kept, place], people, purse, share, delta_each))
             progress.advance()
-        domains, cells = zip(*found, strict=True)
-        margins, noisy_rows = measure_columns(domains, cells, purse)
-        links = measure_links(margins, cells, purse)
+    domains, cells = zip(*found, strict=True)
+    margins, noisy_rows = measure_columns(domains, cells, purse)
+    links = measure_links(margins, cells, purse)
 
-        # From here on nothing is read but noisy counts.
-        size = round(noisy_rows) if rows is None else rows
-        columns = []
-        sampled = sample_groups(links, size, rng)
-        for each, margin, groups in zip(domains, margins, sampled, strict=True):
-            stand_ins = np.array([each.missing] if _blanked(each, margin) else range(each.missing))
-            columns.append(each.values(sample_cells(margin, groups, stand_ins, rng), rng))
-            progress.advance()
+    # From here on nothing is read but noisy counts.
+    stand_ins = [
+        np.array([each.missing] if _blanked(each, margin) else range(each.missing))
+        for each, margin in zip(domains, margins, strict=True)
+    ]
+    drawn = sample_cells(links, stand_ins, round(noisy_rows) if rows is None else rows, rng)
+    columns = [each.values(cells, rng) for each, cells in zip(domains, drawn, strict=True)]
 
     notices = _notices(domains, margins)
     if left_out:
