@@ -72,7 +72,7 @@ class Candidates(Report):
     def _draw(self, ax: "Axes") -> None:
         found = len(self.candidates)
         counts = pd.Series({"ruled out": self.nodes - found, "still fit": found})
-        draw_bars(ax, {"nodes": counts}, "", "Nodes of the release")
+        draw_bars(ax, counts, [found == 1] * 2, "", "Nodes of the release")
 
 
 def subgraph_attack(
@@ -151,7 +151,7 @@ class Reidentification(Report):
         return {name: getattr(self, name) for name in names}
 
     def _draw(self, ax: "Axes") -> None:
-        draw_bars(ax, {"people": pd.Series(self._counts())}, "", "People")
+        draw_bars(ax, pd.Series(self._counts()), [True, False, False], "", "People")
 
 
 def reidentify(release: "nx.Graph | Release", G: "nx.Graph", d: int = 1) -> Reidentification:
@@ -231,7 +231,8 @@ class LinkDisclosure(Report):
     def _draw(self, ax: "Axes") -> None:
         names = ["up to 10%", "10-50%", "over 50%", "certain"]
         bands = pd.cut(self.confidence, [-1, 0.1, 0.5, np.nextafter(1, 0), 1], labels=names)
-        draw_bars(ax, {"pairs": bands.value_counts(sort=False)}, "Attacker's confidence", "Pairs")
+        counts = bands.value_counts(sort=False)
+        draw_bars(ax, counts, [False, False, True, True], "Attacker's confidence", "Pairs")
 
 
 def link_attack(

@@ -105,7 +105,8 @@ class Audit(Report):
         return {name: getattr(self, name) for name in names} | {"class_sizes": self._bands()}
 
     def _draw(self, ax: "Axes") -> None:
-        draw_bars(ax, {"people": self._bands()}, CLASS_SIZE_LABEL, "People")
+        bands = self._bands()
+        draw_bars(ax, bands, list(bands.cumsum() <= self.below_k), CLASS_SIZE_LABEL, "People")
 
     def _charts(self) -> Sequence[Chart]:
         charts = list(super()._charts())

@@ -11,6 +11,10 @@ from privnb.graph._degree_targets import edit_bound, kmeans_targets, optimal_tar
 from privnb.graph._network import Network
 
 _REPLANS = 20
+_REPEATS = 3  # plans made from the same degrees before a try is given up
+_REFUSALS = 200  # partners that may turn one node down before it tries another kind of edit
+_DETOURS_TRIED = 5_000
+_SORTS = 500  # how often, at most, partners are ranked again within one kind of edit
 # A hub can nearly always gain an edge to another hub that needs one, but can shed one only where
 # it exists. So targets that lean upwards often take fewer edits than the nearest ones.
 _LEANS = (0.5, 0.6, 0.57, 0.64, 0.5, 0.55, 0.75, 0.42)
@@ -33,7 +37,9 @@ def degree_anonymous(
     tries = int(np.clip(30_000 // (bound + 200 + network.n // 20), 4, 64))
     best: set[int] | None = None
     with Progress("Editing degrees", tries) as progress:
-        for lean in itertools.islice(itertools.cycle(_LEANS), tries):
+        for turn, lean in zip(range(tries), itertools.cycle(_LEANS)):
+            if best is None and turn >= max(2, tries // 4):
+                break
             if editor.anonymise(grouping, lean) and (best is None or len(editor.edits) < len(best)):
                 best = set(editor.edits)
                 if len(best) == bound:
@@ -63,10 +69,14 @@ class _Editor:
         self.needy: list[int] = []
 
     def anonymise(self, grouping: str, lean: float) -> bool:
+        seen: Counter[bytes] = Counter()
         for plan in range(_REPLANS + 1):
             degrees = np.fromiter(map(len, self.links), dtype=np.int64)
             if np.bincount(degrees)[degrees].min() >= self.k:
                 return True
+            seen[degrees.tobytes()] += 1
+            if seen[degrees.tobytes()] > _REPEATS:
+                break
             if grouping == "kmeans":
                 targets = kmeans_targets(degrees, self.k)
             else:
@@ -75,8 +85,10 @@ class _Editor:
                 targets = _with_even_sum(targets, degrees, self.rng)
             self._aim(targets, degrees)
             self._pair_up()
-            self._use_bystanders()
-            self._hand_over()
+            # These two cost the same for each step, and either may use up what the other needs.
+            moves = self._hand_over, self._use_bystanders
+            for move in moves if self.rng.random() < 0.5 else reversed(moves):
+                move()
             self._rewire()
         return False
 
@@ -109,6 +121,15 @@ class _Editor:
         nodes = [node for node in self.needy if self.need[node] * step > 0]
         return sorted(nodes, key=lambda node: -abs(self.need[node]))
 
+    def _with_partners(self, step: int, partner_step: int) -> Iterator[tuple[int, Iterator[int]]]:
+        """Each node that must move by ``step``, and those that still must by ``partner_step``."""
+        nodes, partners = self._needing(step), list[int]()
+        for turn, node in enumerate(nodes):
+            if turn % (1 + len(nodes) // _SORTS) == 0:
+                partners = self._needing(partner_step)
+            if self.need[node]:
+                yield node, (other for other in partners if self.need[other])
+
     def _shuffled(self, nodes: Iterable[int]) -> list[int]:
         listed = list(nodes)
         self.rng.shuffle(listed)
@@ -117,8 +138,10 @@ class _Editor:
     def _pair_up(self) -> None:
         """Edits that help both ends, which are the only ones that meet the lower bound."""
         for step in (-1, 1):
-            for u in self._needing(step):
-                for v in self._needing(step) if self.need[u] else ():
+            for u, partners in self._with_partners(step, step):
+                if step < 0:
+                    partners = filter(self.links[u].__contains__, partners)
+                for v in itertools.islice(partners, abs(self.need[u]) + _REFUSALS):
                     if self._can(step, u, v):
                         self._toggle(u, v)
                         if not self.need[u]:
@@ -126,29 +149,40 @@ class _Editor:
 
     def _hand_over(self) -> None:
         """Move an edge's end from a node with too many to a node with too few."""
-        for u in self._needing(-1):
-            for v in self._needing(1):
-                for w in self._shuffled(self.links[u]) if self.need[u] else ():
-                    if not (self.need[u] and self.need[v]):
-                        break
+        for u, partners in self._with_partners(-1, 1):
+            offered = self._shuffled(self.links[u])
+            for v in itertools.islice(partners, _REFUSALS - self.need[u]):
+                refused = []
+                while offered and self.need[u] and self.need[v]:
+                    w = offered.pop()
                     if self._can(1, v, w):
                         self._toggle(u, w)
                         self._toggle(v, w)
+                    else:
+                        refused.append(w)
+                offered += refused
+                if not self.need[u]:
+                    break
 
     def _use_bystanders(self) -> None:
         """Edit edges to nodes that can step into a neighbouring class without exposing anyone."""
         for step in (-1, 1):
             for u in self._needing(step):
+                if not any(self._has_room(degree, step) for degree in self.holders):
+                    break
                 for w in self._shuffled(self.links[u]) if step < 0 else self._strangers(u):
                     degree = len(self.links[w])
-                    free = self.holders[degree] > self.k and self.holders[degree + step] >= self.k
-                    if free and not self.need[w] and degree + step and self._can(step, u, w):
+                    if not self.need[w] and self._has_room(degree, step) and self._can(step, u, w):
                         self.holders[degree] -= 1
                         self.holders[degree + step] += 1
                         self.need[w] = step
                         self._toggle(u, w)
                         if not self.need[u]:
                             break
+
+    def _has_room(self, degree: int, step: int) -> bool:
+        """Whether a class can spare a node for the next, short of isolating it."""
+        return degree + step > 0 and self.holders[degree] > self.k <= self.holders[degree + step]
 
     def _strangers(self, u: int) -> Iterator[int]:
         """Friends of friends first, so that new edges stay inside communities."""
@@ -163,18 +197,20 @@ class _Editor:
         for step in (-1, 1):
             ends = [node for node in self._needing(step) for _ in range(abs(self.need[node]))]
             for u, v in zip(ends[::2], ends[1::2], strict=False):
-                detour = next(self._detours(step, u, v), None)
+                tried = itertools.islice(self._detours(step, u, v), _DETOURS_TRIED)
+                detour = next(filter(None, tried), None)
                 if detour is None:
                     break
                 for pair in itertools.pairwise((u, *detour, v)):
                     self._toggle(*pair)
 
-    def _detours(self, step: int, u: int, v: int) -> Iterator[tuple[int, int]]:
+    def _detours(self, step: int, u: int, v: int) -> Iterator[tuple[int, int] | None]:
+        """Every pair that was looked at: itself if it serves, or else None."""
         for a in self._shuffled(self.links[u]) if step < 0 else self._strangers(u):
             if a != v and self._can(step, u, a):
                 for b in self.links[v if step < 0 else a]:
-                    if b != u and self._can(-step, a, b) and self._can(step, v, b):
-                        yield a, b
+                    serves = b != u and self._can(-step, a, b) and self._can(step, v, b)
+                    yield (a, b) if serves else None
 
 
 def _with_even_sum(

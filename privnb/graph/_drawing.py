@@ -1,6 +1,6 @@
 """Pictures of networks and of class sizes. They show shapes and never a node's name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -75,40 +75,46 @@ def draw_neighbourhoods(ax: "Axes", shapes: Sequence[tuple[Network, int]]) -> No
     ax.set_axis_off()
 
 
-def size_bands(sizes: np.ndarray, k: int) -> pd.Series:
-    """How many people are in classes of each range of sizes. One range starts at ``k``."""
-    lows = sorted({1, 2, 5, 20, 100, k})
+def _banded(values: np.ndarray, lows: Sequence[int]) -> pd.Series:
     highs = [*(low - 1 for low in lows[1:]), None]
     names = [
         f"{low}+" if high is None else str(low) if low == high else f"{low}-{high}"
         for low, high in zip(lows, highs, strict=True)
     ]
-    return pd.Series(np.histogram(sizes, [*lows, np.inf])[0], index=names)
+    return pd.Series(np.histogram(values, [*lows, np.inf])[0], index=names)
 
 
-def draw_bars(ax: "Axes", series: Mapping[str, pd.Series], xlabel: str, ylabel: str) -> None:
-    """Labelled bars, side by side if there are two series: before, and after."""
-    width = 0.8 / len(series)
-    styles: list[dict[str, Any]] = [{"color": EXPOSED}, {"color": PROTECTED, "hatch": "//"}]
-    for number, (name, counts) in enumerate(series.items()):
-        at = np.arange(len(counts)) + width * (number - (len(series) - 1) / 2)
-        bars = ax.bar(at, counts, width, label=name, edgecolor="white", lw=0, **styles[number])
-        ax.bar_label(bars, fmt="{:,.0f}", color=INK, fontsize=8)
-        ax.set_xticks(range(len(counts)), counts.index)
+def size_bands(sizes: np.ndarray, k: int) -> pd.Series:
+    """How many people are in classes of each range of sizes. One range starts at ``k``."""
+    return _banded(sizes, sorted({1, 2, 5, 20, 100, k}))
+
+
+def degree_bands(network: Network, largest: int) -> pd.Series:
+    """How many people have each range of degrees. Ranges give away no one person's degree."""
+    base = 2 if largest < 64 else 4
+    return _banded(network.degrees, [0, *(base**p for p in range(32) if base**p <= largest)])
+
+
+def draw_bars(
+    ax: "Axes", counts: pd.Series, exposed: Sequence[bool], xlabel: str, ylabel: str
+) -> None:
+    """Labelled bars, of which those that are not ``exposed`` are hatched."""
+    colours = [EXPOSED if each else PROTECTED for each in exposed]
+    hatches = ["" if each else "//" for each in exposed]
+    bars = ax.bar(list(counts.index), counts, color=colours, hatch=hatches, edgecolor="white", lw=0)
+    ax.bar_label(bars, fmt="{:,.0f}", color=INK, fontsize=8)
     ax.margins(y=0.12)
     ax.set(xlabel=xlabel, ylabel=ylabel)
-    if len(series) > 1:
-        ax.legend()
 
 
-def draw_degrees(ax: "Axes", before: Network, after: Network) -> None:
-    for network, name, colour, dashes in (
-        (before, "before", EXPOSED, "-"),
-        (after, "after", PROTECTED, "--"),
+def draw_change(ax: "Axes", before: pd.Series, after: pd.Series, xlabel: str) -> None:
+    at = np.arange(len(before))
+    for bars in (
+        ax.bar(at - 0.2, before, 0.4, label="before", color=EXPOSED),
+        ax.bar(at + 0.2, after, 0.4, label="after", color=PROTECTED, hatch="//", ec="white", lw=0),
     ):
-        falling = np.sort(network.degrees)[::-1]
-        corners = np.flatnonzero(np.diff(falling, prepend=-1, append=-1)[:-1] != 0)
-        corners = np.append(corners, network.n - 1)
-        ax.step(corners + 1, falling[corners], dashes, where="post", color=colour, label=name)
-    ax.set(xscale="log", xlabel="People, from the best connected down", ylabel="Contacts")
-    ax.legend()
+        ax.bar_label(bars, fmt="{:,.0f}", color=INK, fontsize=7)
+    ax.set_xticks(at, before.index)
+    ax.margins(y=0.3)
+    ax.set(xlabel=xlabel, ylabel="People")
+    ax.legend(loc="upper center", ncols=2, borderpad=0)

@@ -17,7 +17,7 @@ from privnb._views import Summary, as_html
 from privnb.errors import InputError
 from privnb.graph._audit import CLASS_SIZE_LABEL, Audit, knowledge, people
 from privnb.graph._classes import exposed_nodes
-from privnb.graph._drawing import MOST_DRAWN, draw_bars, draw_degrees, draw_network, layout
+from privnb.graph._drawing import MOST_DRAWN, degree_bands, draw_change, draw_network, layout
 from privnb.graph._network import Network, read_graph
 from privnb.graph._utility import as_table, quick_measures, slow_measures
 from privnb.report import Report
@@ -148,16 +148,18 @@ class Release(Report):
         return figures | {"utility": self._utility_at_hand().to_dict("index")}
 
     def _draw(self, ax: "Axes") -> None:
-        bands = {"before": self.before._bands(), "after": self.after._bands()}
-        draw_bars(ax, bands, CLASS_SIZE_LABEL, "People")
+        draw_change(ax, self.before._bands(), self.after._bands(), CLASS_SIZE_LABEL)
 
     def _charts(self) -> Sequence[Chart]:
         def degrees(ax: "Axes") -> None:
-            draw_degrees(ax, self.before._network, self._edited)
+            pair = self.before._network, self._edited
+            largest = max(network.degrees.max() for network in pair)
+            before, after = (degree_bands(network, largest) for network in pair)
+            draw_change(ax, before, after, "Contacts")
 
         return [
-            Chart(self._draw, f"Class sizes before and after. {self._headline()}", (4.2, 2.5)),
-            Chart(degrees, "Everyone's number of contacts, before and after", (3.4, 2.5)),
+            Chart(self._draw, f"Class sizes before and after. {self._headline()}", (3.7, 2.5)),
+            Chart(degrees, "People by number of contacts, before and after", (3.9, 2.5)),
         ]
 
     def _save_data(self, path: Path) -> None:

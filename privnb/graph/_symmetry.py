@@ -14,7 +14,7 @@ from privnb.graph._network import Network
 _SWAPS_PER_NODE = 1200
 _LEAST_SWAPS_PER_EDGE = 1000
 _LEAST_SWAPS = 400_000
-_MOST_EDGE_VISITS = 1e9
+_MOST_EDGE_VISITS = 6e8
 _MOST_CELLS = 1 << 23
 _SLICE = 100_000
 _HOT, _COLD = 1.5, 0.12

@@ -82,7 +82,7 @@ def test_the_root_is_part_of_the_shape():
 
 
 def test_a_huge_d_and_a_huge_hub_finish():
-    assert audit(nx.path_graph(420), d=10**9).classes == 210
+    assert audit(nx.balanced_tree(2, 8), d=10**9).classes == 9
     assert audit(nx.wheel_graph(5_000), d=1).class_size.value_counts().to_dict() == {
         4999: 4999,
         1: 1,

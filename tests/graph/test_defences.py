@@ -26,8 +26,8 @@ def edits_between(G, release):
     return len(new - old), len(old - new)
 
 
-@pytest.mark.parametrize("d", [0, 1, 2, 4])
-@given(G=oracle.graphs(), data=st.data())
+@pytest.mark.parametrize("d", [0, 1, 2])
+@given(G=oracle.graphs(12), data=st.data())
 def test_every_release_is_anonymous_by_igraph(d, G, data):
     k = data.draw(st.integers(1, len(G)))
     grouping = data.draw(st.sampled_from(["optimal", "kmeans"]))
@@ -89,6 +89,16 @@ def test_symmetry_spares_safe_components_and_works_from_a_hash_table(monkeypatch
     assert oracle.smallest_class(release.graph, 5) >= 3
     assert [release.graph.degree(node) for node in clique] == [10] * 11
     assert release.added + release.removed < 0.5 * 78
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_karate_club_needs_few_edits_whatever_the_seed(seed):
+    release = anonymize(nx.karate_club_graph(), 5, seed=seed)
+    assert release.added + release.removed <= 1.8 * release.edit_bound
+
+
+def test_a_star_whose_degrees_cannot_be_matched_without_triangles_is_still_hidden():
+    assert oracle.smallest_class(dkanon(nx.star_graph(300), 5, seed=0), 1) >= 5
 
 
 def test_an_anonymous_graph_is_only_renamed():

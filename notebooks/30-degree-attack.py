@@ -1,0 +1,172 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The names are gone. Can you be found by counting your friends?
+# A town's social club gives researchers a map of who is friends with whom, with every name
+# replaced by a number. Emil once told you how many friends he has there. In fifteen minutes you
+# will find him on the map, count who else can be found, and stop the attack. Everyone here is
+# generated: none of them exists.
+#
+# A map like this is a **graph**. Each person is a **node**, each friendship is an **edge**, and a
+# person's number of friends is their **degree**. We hold graphs in `networkx`.
+
+# %%
+import ipywidgets
+import networkx as nx
+import pandas as pd
+
+import privnb
+from privnb.widgets import Chart, live
+
+club = privnb.datasets.social_network(150, seed=1)
+unnamed = privnb.graph.anonymize(club, k=1, seed=1)  # k=1 changes the names and nothing else
+published = unnamed.graph
+nx.to_pandas_edgelist(published).head()
+
+# %% [markdown]
+# ## The attack
+# Those numbers look harmless. But deleting a name does not change how many friends someone has.
+
+# %%
+person = "Emil Sandby"
+degrees = pd.Series(dict(published.degree), name="friends")
+degrees[degrees == club.degree(person)]
+
+# %% [markdown]
+# One node has 16 friends, so it is Emil. The club kept the secret table from names to numbers,
+# which lets us check:
+
+# %%
+unnamed.mapping[person]
+
+# %% [markdown]
+# Whatever is published about that node, such as whom it writes to, is now known about him.
+#
+# ## How many are exposed?
+# Guess how many of the 150 have a degree that nobody else has. In the audit, `d=0` says that the
+# attacker knows the degree and nothing more.
+
+# %%
+privnb.graph.audit(club, d=0, k=5)
+
+# %% [markdown]
+# Only 5 are unique, though 19 hide among fewer than five people. Where do you expect to find them
+# on the map?
+
+# %%
+privnb.graph.draw(club, d=0, k=5)
+# %% [markdown]
+# Most are the best connected, who are often the people that an attacker cares about most.
+#
+# ## The defence
+# A graph is **k-degree anonymous** when every degree that occurs is shared by at least `k` people.
+# To get there, privnb groups people with similar degrees, picks one degree for each group, and
+# adds and removes friendships until everyone has theirs. Guess how many of the 450 friendships
+# must change for `k=5`.
+
+# %%
+release = privnb.graph.anonymize(club, k=5, d=0, seed=1)
+release
+
+# %%
+privnb.graph.draw(release)
+# %% [markdown]
+# Fewer than one in fifty, and the table shows that the network's statistics barely move.
+#
+# ## The attack again
+
+# %%
+privnb.graph.degree_attack(release, club, person)
+
+# %% [markdown]
+# Counting now gives a crowd of five or more, or nobody at all. That holds for everyone:
+
+# %%
+privnb.graph.reidentify(release, club, d=0)
+
+# %% [markdown]
+# ## The cost
+# Larger crowds take more edits. One edit changes two degrees by one each, which gives a lower
+# bound that no method can beat. The groups can be chosen optimally, or by K-means clustering.
+
+# %%
+rows = []
+for k in (2, 5, 10, 15, 20):
+    best = privnb.graph.anonymize(club, k, seed=1)
+    clustered = privnb.graph.anonymize(club, k, grouping="kmeans", seed=1)
+    rows.append(
+        (k, clustered.added + clustered.removed, best.added + best.removed, best.edit_bound)
+    )
+edits = pd.DataFrame(rows, columns=["k", "K-means", "optimal", "lower bound"]).set_index("k")
+Chart(
+    lambda ax: edits.plot(ax=ax, style=["s--", "o-", ":"], ylabel="Edits", xticks=edits.index),
+    alt="Edits rise with k, and optimal grouping stays close to the lower bound",
+)
+
+# %% [markdown]
+# Move `k`, and watch where the edits land.
+
+
+# %%
+def show(k, grouping):
+    result = privnb.graph.anonymize(club, k, grouping=grouping, seed=1)
+    picture = Chart(lambda ax: privnb.graph.draw(result, ax=ax), "The edits", size=(5, 4))
+    return [f"k={k} takes {result.added + result.removed} edits.", picture, result.utility.round(2)]
+
+
+live(
+    show,
+    k=ipywidgets.IntSlider(5, min=2, max=20),
+    grouping=ipywidgets.Dropdown(options=["optimal", "kmeans"]),
+)
+
+# %% [markdown]
+# ## What still leaks
+# The defence is cheap because the attacker is weak. Most people also know which of their friends
+# know each other (`d=1`). Guess how many that singles out in the protected release.
+
+# %%
+privnb.graph.reidentify(release, club, d=1)
+
+# %% [markdown]
+# About a third of the club is identified correctly. The
+# [next lesson](31-subgraph-attack.ipynb) takes on that attacker.
+#
+# ## Exercise
+# The researchers say that they only need to know how many people have each degree. Could the club
+# give them that, and no graph? Try `privnb.graph.private_degree_histogram`, whose noise hides
+# whether any one friendship exists. Lower `eps` means more noise.
+
+# %% [markdown]
+# ### Answer
+# Yes. The outline survives, and there is no map to search. The noise is new on every run, and each
+# run on real data spends privacy, which a `Budget` counts.
+
+# %%
+noisy = privnb.graph.private_degree_histogram(club, eps=2.0, budget=privnb.Budget(2.0))
+counts = pd.DataFrame({"true": pd.Series(nx.degree_histogram(club)), "private": noisy}).fillna(0)
+Chart(
+    lambda ax: counts.plot(ax=ax, style=["o-", "s--"], xlabel="Friends", ylabel="People"),
+    alt="The true and the private counts of people by number of friends",
+)
+
+# %% [markdown]
+# ## Use your own data
+# Start from a table with one row for each link. Leave `seed` out of a real release, because it
+# repeats the renaming.
+# ```python
+# G = nx.from_pandas_edgelist(privnb.read("links.csv"), "source", "target")
+# privnb.graph.audit(G, d=0)
+# privnb.graph.anonymize(G, k=5).save("release.graphml")
+# ```
+#
+# ## Papers
+# - Liu and Terzi (2008), "Towards identity anonymization on graphs".
+# - Hay, Li, Miklau and Jensen (2009), "Accurate estimation of the degree distribution of private
+#   networks".
