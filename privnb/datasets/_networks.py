@@ -37,9 +37,9 @@ def social_network(n: int = 150, contacts: int = 6, *, seed: int | None = 0) -> 
     rng = check_seed(seed)
     circle = rng.integers(max(1, n // max(_CIRCLE_SIZE, 4 * contacts)), size=n)
     # Everyone holds tickets in proportion to how sociable they are, and a draw picks a ticket.
-    tickets = np.repeat(np.arange(n), np.ceil(4 * rng.lognormal(0, 0.8, n)).astype(int))
+    tickets = np.repeat(np.arange(n), np.ceil(4 * rng.lognormal(0, 0.8, n)).astype(int)).tolist()
     by_circle: dict[int, list[int]] = {}
-    for person in tickets.tolist():
+    for person in tickets:
         by_circle.setdefault(circle[person], []).append(person)
 
     friends: list[list[int]] = [[] for _ in range(n)]
@@ -48,12 +48,12 @@ def social_network(n: int = 150, contacts: int = 6, *, seed: int | None = 0) -> 
         if made == wanted:
             break
         anyone, way, first, second = rng.random(4)
-        person = attempt if attempt < n else int(tickets[int(anyone * len(tickets))])
+        person = attempt if attempt < n else tickets[int(anyone * len(tickets))]
         if friends[person] and way < _THROUGH_A_FRIEND:
             pool = friends[friends[person][int(first * len(friends[person]))]]
         else:
             pool = tickets if way > 1 - _OUTSIDE_THE_CIRCLE else by_circle[circle[person]]
-        other = int(pool[int(second * len(pool))])
+        other = pool[int(second * len(pool))]
         if other != person and other not in friends[person]:
             friends[person].append(other)
             friends[other].append(person)

@@ -109,8 +109,8 @@ def hashed_classes(
             return kernels.certificate(*graph, root, d, room).tobytes()
 
         leaders = np.zeros(network.n, dtype=np.int64)
-        roots = sorted(undecided().tolist(), key=labels.__getitem__)
-        for _, members in itertools.groupby(roots, key=labels.__getitem__):
+        by_label = sorted(undecided().tolist(), key=labels.__getitem__)
+        for _, members in itertools.groupby(by_label, key=labels.__getitem__):
             bucket = list(members)
             leaders[bucket] = _proven_leaders(bucket, certify)
     return _split(labels, leaders[stand_in])

@@ -50,11 +50,12 @@ def draw_network(
     _lines(ax, places[removed], color=EXPOSED, linewidth=weight, linestyle=":", label=gone)
     _lines(ax, places[added], color="#009E73", linewidth=weight, label=new)
     area = float(np.clip(2500 / after.n, 5, 40))
-    for chosen, word, style in (
-        (~exposed, "hidden", {"color": PROTECTED, "s": area}),
-        (exposed, "exposed", {"color": EXPOSED, "s": 1.5 * area, "marker": "D"}),
+    for chosen, word, colour, marker, size in (
+        (~exposed, "hidden", PROTECTED, "o", area),
+        (exposed, "exposed", EXPOSED, "D", 1.5 * area),
     ):
-        ax.scatter(*places[chosen].T, linewidths=0, label=f"{chosen.sum():,} {word}", **style)
+        x, y = places[chosen].T
+        ax.scatter(x, y, size, color=colour, marker=marker, lw=0, label=f"{len(x):,} {word}")
     ax.set_axis_off()
     ax.legend(
         loc="upper center", bbox_to_anchor=(0.5, 0.02), ncols=4, columnspacing=1, handletextpad=0.3
@@ -66,8 +67,9 @@ def draw_neighbourhoods(ax: "Axes", shapes: Sequence[tuple[Network, int]]) -> No
     for column, (shape, size) in enumerate(shapes):
         places = (layout(shape) if shape.m else np.zeros((1, 2))) + np.array([2.5 * column, 0])
         _lines(ax, places[shape.edges], color=NEUTRAL, linewidth=0.7 if shape.m < 200 else 0.2)
-        ax.scatter(*places[1:].T, color=NEUTRAL, s=14 if shape.n < 40 else 4, linewidths=0)
-        ax.scatter(*places[0], color=EXPOSED, s=50, marker="D", linewidths=0, zorder=3)
+        x, y = places.T
+        ax.scatter(x[1:], y[1:], color=NEUTRAL, s=14 if shape.n < 40 else 4, linewidths=0)
+        ax.scatter(x[0], y[0], color=EXPOSED, s=50, marker="D", linewidths=0, zorder=3)
         caption = "unique" if size == 1 else f"one of {size:,}"
         ax.text(2.5 * column, -1.45, caption, ha="center")
     ax.set(xlim=(-1.2, 2.5 * max(len(shapes), 3) - 1.3), ylim=(-1.6, 1.2))

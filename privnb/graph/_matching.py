@@ -90,7 +90,7 @@ def seed_attack(
     overlap, so edits that defeat an exact match may not defeat this.
 
     ``truth``, the real mapping, scores the attack and never guides it. A `Release` brings its own,
-    if ``known`` uses the original names. One failed run is no evidence of safety. See Narayanan
+    used if most seeds agree with it. One failed run is no evidence of safety. See Narayanan
     and Shmatikov (2009), "De-anonymizing social networks".
 
     Examples
@@ -106,12 +106,14 @@ def seed_attack(
     seeds = _as_mapping(seeds, "seeds")
     if truth is not None:
         truth = _as_mapping(truth, "truth")
-    elif isinstance(release, Release) and seeds.keys() & release.mapping.keys():
-        truth = release.mapping
     ours = [attacker.number_of(node, "seeds", "known") for node in seeds]
     theirs = [published.number_of(node, "seeds", "release") for node in seeds.values()]
     if len(set(theirs)) < len(theirs):
         raise InputError("seeds sends two nodes to the same node of release. Keep one of them.")
+
+    if truth is None and isinstance(release, Release):
+        agreeing = sum(release.mapping.get(node) == image for node, image in seeds.items())
+        truth = release.mapping if 2 * agreeing > len(seeds) else None
 
     partner = np.full(attacker.network.n, -1)
     partner[ours] = theirs

@@ -88,6 +88,11 @@ def test_the_truth_scores_the_attack_and_does_not_guide_it():
     assert seed_attack(release, G, {}).matches == {}
 
 
+def test_a_network_with_other_names_is_not_scored_by_the_releases_mapping():
+    release = anonymize(nx.karate_club_graph(), 1, seed=0)
+    assert seed_attack(release, release.graph, {node: node for node in range(9)}).correct is None
+
+
 def test_twins_are_not_guessed_between():
     G = nx.complete_bipartite_graph(2, 5)
     assert seed_attack(G, G, {0: 0, 1: 1}).found == 0
