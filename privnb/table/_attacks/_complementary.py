@@ -21,6 +21,7 @@ from privnb.table._attacks._matching import (
     needed_columns,
     rows_of,
 )
+from privnb.table._attacks._read_back import restored
 from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest
 from privnb.table._codes import column_of, distinct_codes, distinct_counts, examples, group, totals
 
@@ -178,7 +179,11 @@ def _side_by_side(
     releases: Sequence[pd.DataFrame], name: Hashable, hierarchy: pd.DataFrame | None
 ) -> list[Column]:
     """A shared column of both releases, read against one list of values."""
-    columns = [column_of(release, name) for release in releases]
+    first, second = (restored(column_of(release, name)) for release in releases)
+    if first.dtype.kind == second.dtype.kind == "f":  # either may be the one that was misread
+        first = restored(first, second)
+        second = restored(second, first)
+    columns = [first, second]
     if columns[0].dtype == columns[1].dtype and columns[0].dtype.kind in "iufmM":
         values = pd.concat(columns)
     else:

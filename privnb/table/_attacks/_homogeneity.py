@@ -13,6 +13,7 @@ from privnb._views import Summary
 from privnb.errors import InputError
 from privnb.table._attacks._covers import with_missing
 from privnb.table._attacks._matching import needed_columns, rows_of
+from privnb.table._attacks._read_back import restored
 from privnb.table._attacks._results import AttackReport, Bars
 from privnb.table._codes import classes_of, column_of, distinct_codes, encode, examples, group
 from privnb.table._labels import ValueFinder
@@ -133,7 +134,8 @@ def homogeneity_attack(
     confidence = np.zeros(len(release))
     notices = []
     for name in sensitive:
-        values, domain = encode(column_of(release, name))
+        wrong = pd.Series(excluded.get(name, []), dtype=object)
+        values, domain = encode(restored(column_of(release, name), wrong))
         possible = np.ones(domain.size, dtype=bool)
         if name in excluded:
             finder = ValueFinder(with_missing(domain))

@@ -12,6 +12,7 @@ from privnb.errors import InputError
 from privnb.report import Report
 from privnb.table._attacks._covers import Column, Cover, read_column
 from privnb.table._attacks._join import covering_pairs
+from privnb.table._attacks._read_back import may_have_lost_words, restored, with_names_restored
 from privnb.table._codes import column_of, encode, examples, group
 from privnb.table._hierarchies import as_hierarchy
 
@@ -25,7 +26,7 @@ def rows_of(release: Any, name: str = "release") -> pd.DataFrame:
     """The rows of a release, given as a DataFrame or as the report that holds them."""
     rows = getattr(release, "data", release) if isinstance(release, Report) else release
     check_frame(rows, name)
-    return rows
+    return with_names_restored(rows)
 
 
 def needed_columns(frame: pd.DataFrame, columns: Any, name: str) -> list[Hashable]:
@@ -80,9 +81,8 @@ def _shows_averaging(means: np.ndarray, raw: np.ndarray) -> bool:
     return bool((means % 1).any() and (absent.mean() > 0.5 or not (raw % 1).any()))
 
 
-def _averaged(release: pd.DataFrame, known: pd.DataFrame, on: Sequence[Hashable]) -> list[Hashable]:
-    sides = {name: (column_of(release, name), column_of(known, name)) for name in on}
-    possible = [name for name in on if _could_be_means(*sides[name])]
+def _averaged(sides: Mapping[Hashable, tuple[pd.Series, pd.Series]]) -> list[Hashable]:
+    possible = [name for name in sides if _could_be_means(*sides[name])]
     shown = any(_shows_averaging(*map(_as_floats, sides[name])) for name in possible)
     return possible if shown else []
 
@@ -116,11 +116,11 @@ class Matching:
         *,
         means: bool = True,
     ) -> None:
-        averaged = _averaged(release, known, on) if means else []
+        raw = {name: column_of(known, name) for name in on}
+        sides = {name: (restored(column_of(release, name), raw[name]), raw[name]) for name in on}
+        averaged = _averaged(sides) if means else []
         read = {
-            name: read_column(
-                column_of(release, name), column_of(known, name), hierarchies.get(name)
-            )
+            name: read_column(*sides[name], hierarchies.get(name))
             for name in on
             if name not in averaged
         }
@@ -138,6 +138,12 @@ class Matching:
             self.notices.append(
                 f"The numbers in {listed(averaged)} look like group means, so each known row was "
                 "matched with the nearest group, which is not always its own."
+            )
+        if blanked := [name for name in on if may_have_lost_words(*sides[name])]:
+            self.notices.append(
+                f"Known values of {listed(blanked)} include a word that pandas reads as missing, "
+                "and the release has blanks there. If it came from a file, read it with "
+                "`privnb.read`, or those people will be matched wrongly."
             )
         if self.unreadable:
             self.notices.append(

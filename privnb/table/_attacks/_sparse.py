@@ -15,6 +15,7 @@ from privnb.errors import InputError
 from privnb.table._attacks._covers import batches, extents, spread, with_missing
 from privnb.table._attacks._knowledge import sample_knowledge
 from privnb.table._attacks._matching import rows_of
+from privnb.table._attacks._read_back import restored
 from privnb.table._attacks._results import AttackReport, Bars
 from privnb.table._codes import Domain, column_of, distinct_counts, encode
 from privnb.table._labels import ValueFinder
@@ -135,7 +136,11 @@ def sparse_attack(
 
     def read(column: Any, name: str) -> list[pd.Series]:
         sides = {"the release": release, "known": known}.items()
-        return [column_of(t, check_column(t, column, f"{name} (in {side})")) for side, t in sides]
+        released, raw = (
+            column_of(table, check_column(table, column, f"{name} (in {side})"))
+            for side, table in sides
+        )
+        return [restored(released, raw), raw]
 
     (users, user_ids), (targets, target_ids) = map(encode, read(user, "user"))
     (items, item_ids), (known_items, known_item_ids) = map(encode, read(item, "item"))

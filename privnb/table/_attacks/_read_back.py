@@ -1,0 +1,80 @@
+"""Undoing what a CSV file and ``pd.read_csv`` do to a release, which would pass for safety."""
+
+import io
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._saving import guard_formula, unguard_formula
+from privnb.table._codes import distinct_codes, examples
+
+# The words among those that pandas reads as missing.
+_READ_AS_MISSING = {"NA", "N/A", "n/a", "None", "null", "NULL", "nan", "NaN", "#N/A", "<NA>"}
+
+
+def _texts(cells: Iterable[Any]) -> set[str]:
+    return {cell for cell in cells if isinstance(cell, str)}
+
+
+def _distinct(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    codes = distinct_codes(column)
+    return codes, column.iloc[examples(codes, codes.max() + 1)].to_numpy(dtype=object)
+
+
+def _unguarded(cells: Collection[Any], raw: Iterable[Any]) -> dict[str, str]:
+    """Each guarded text, and what it stood for. The data's own quotes are not guards."""
+    texts = _texts(cells)
+    quoted = {text: unguard_formula(text) for text in texts if text.startswith("'")}
+    plain = {text: bare for text, bare in quoted.items() if text != bare}
+    if not plain or any(guard_formula(text) != text for text in texts - plain.keys()):
+        return {}  # saving would have guarded them all
+    known = _texts(raw)
+    as_they_are = len(known & plain.keys()) > len(known.intersection(plain.values()))
+    return {} if as_they_are else plain
+
+
+def with_names_restored(release: pd.DataFrame) -> pd.DataFrame:
+    plain = _unguarded(release.columns, ())
+    return release.rename(columns=plain) if plain else release
+
+
+def restored(released: pd.Series, raw: pd.Series | None = None) -> pd.Series:
+    """A column as it was before it was saved, as far as its ``raw`` values can tell."""
+    if released.dtype.kind == "f" and raw is not None and raw.dtype.kind == "f":
+        return _exact_floats(released, raw)
+    if released.dtype.kind in "biufcmM":
+        return released
+    codes, cells = _distinct(released)
+    plain = _unguarded(cells, () if raw is None else raw)
+    if not plain:
+        return released
+    bare = np.fromiter((plain.get(cell, cell) for cell in cells), object)
+    return pd.Series(bare[codes], dtype=object, name=released.name)
+
+
+def _exact_floats(released: pd.Series, raw: pd.Series) -> pd.Series:
+    """A float32, and in older pandas any long float, comes back slightly off, but always alike."""
+    numbers, true = (each.to_numpy(dtype=float, na_value=np.nan) for each in (released, raw))
+    strange = ~pd.Series(numbers).isin(true).to_numpy() & np.isfinite(numbers)
+    if not strange.any():
+        return released
+    lost = raw[~pd.Series(true).isin(numbers).to_numpy() & np.isfinite(true)].drop_duplicates()
+    if lost.empty:
+        return released
+    misread = pd.read_csv(io.StringIO(lost.to_csv(index=False, header=False)), header=None)
+    meant = pd.Series(lost.to_numpy(dtype=float), misread.to_numpy(dtype=float).ravel())
+    found = meant[~meant.index.duplicated()].reindex(numbers).to_numpy()
+    wrong = strange & ~np.isnan(found)
+    if not wrong.any():
+        return released
+    return pd.Series(np.where(wrong, found, numbers), name=released.name)
+
+
+def may_have_lost_words(released: pd.Series, raw: pd.Series) -> bool:
+    """Whether blanks may stand where the release said "NA" or "None". Nothing can undo that."""
+    if raw.dtype.kind in "biufcmM" or not released.hasnans:
+        return False
+    words = [_READ_AS_MISSING & _texts(_distinct(each)[1]) for each in (raw, released)]
+    return bool(words[0]) and not words[1]
