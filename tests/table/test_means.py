@@ -325,3 +325,71 @@ def test_a_short_key_is_warned_of_and_never_shown(patients):
 def test_bad_input_is_refused(patients, call, message):
     with pytest.raises(privnb.InputError, match=message):
         call(patients)
+
+
+def test_suppression_names_the_columns_whose_groups_lost_most_and_no_value():
+    table = pd.DataFrame(
+        {
+            "town": ["Bigton"] * 20 + ["Smallby"] * 8,
+            "job": ["cook"] * 23 + ["vet", "vet", "spy", "poet", "poet"],
+            "sex": "F",
+            "note": "x",
+        }
+    )
+
+    with pytest.warns(privnb.PrivnbWarning) as caught:
+        table.priv.suppress("note", k=3, qi=["town", "job", "sex"])
+
+    (message,) = (str(each.message) for each in caught)
+    assert "group of 'town' lost 62" in message and "of 'sex' lost 1" in message
+    assert not any(word in message for word in ("Smallby", "spy", "'job'", "'note'"))
+
+
+def test_members_of_a_class_cannot_be_told_apart_by_their_spelling():
+    table = pd.DataFrame(
+        {"size": pd.Series([1, 1.0, None, np.nan], dtype=object), "zero": [0.0, -0.0, 0.0, 0.0]}
+    )
+
+    release = table.priv.suppress(k=2, qi=["size", "zero"])
+
+    assert release.map(repr).value_counts().tolist() == [2, 2]
+
+
+def test_the_place_of_a_pseudonymised_row_cannot_be_worked_out_without_the_key():
+    table = pd.DataFrame({"id": None, "secret": range(50)})  # no token differs between the keys
+
+    one, other = (table.priv.pseudonymize("id", key)["secret"] for key in (KEY, KEY * 2))
+
+    assert (one == other).sum() < 10
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda t: t.priv.swap(["name", "age"]),
+        lambda t: t.priv.generalize({"name": 0}),
+        lambda t: t.priv.generalize(prefixes={"name": 99}),
+    ],
+)
+def test_a_name_that_is_only_moved_or_hardly_cut_is_still_pointed_out(patients, call):
+    with pytest.warns(privnb.PrivnbWarning, match="likely to name people: 'name'"):
+        call(patients[["name", "age", "sex"]])
+
+
+def test_a_split_minds_repeats_of_an_identifier_that_is_kept():
+    visits = pd.DataFrame({"email": ["a@x.org", "b@x.org"] * 2, "illness": [*"abac"]})
+
+    with pytest.warns(privnb.PrivnbWarning, match="person='email'"):
+        visits.priv.split("illness", 2, keep="email")
+
+
+def test_numbers_and_dates_stored_as_categories_can_be_banded_and_ranked():
+    days = pd.to_datetime(["2020-03-01", "2021-04-01", None, "2020-05-01"], utc=True)
+    table = pd.DataFrame({"age": [31, 45, 38, None], "day": days})
+    widths = {"age": 10, "day": "year"}
+
+    for call in (
+        lambda t: t.priv.generalize(widths=widths, seed=1),
+        lambda t: t.priv.swap(["age", "day"], ranks=1, seed=1),
+    ):
+        assert call(table.astype("category")).to_csv() == call(table).to_csv()

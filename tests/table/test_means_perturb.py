@@ -114,3 +114,13 @@ def test_bad_input_is_refused_and_costs_nothing(change, message):
             **{"eps": 1, "bounds": BOUNDS, "budget": budget, **change}
         )
     assert budget.spent == 0
+
+
+def test_eps_is_said_to_cover_one_row_unless_the_person_is_named():
+    visits = pd.DataFrame({"patient_id": [1, 2, 3], "x": 60})
+
+    with pytest.warns(privnb.PrivnbWarning, match="one row.*person='patient_id'"):
+        visits.priv.perturb(1, BOUNDS)
+    with pytest.warns(privnb.PrivnbWarning) as caught:
+        visits.priv.perturb(1, BOUNDS, person="patient_id")
+    assert "one row" not in str(caught[0].message)

@@ -22,7 +22,13 @@ from privnb.table._codes import Domain, column_of, encode
 from privnb.table._hierarchies import fitted_tree
 from privnb.table._labels import lone_label, prefix_label, range_label, value_text
 from privnb.table._levels import built_tree
-from privnb.table._means._releasing import as_labels, by_column, identifiers_left, released
+from privnb.table._means._releasing import (
+    as_labels,
+    by_column,
+    identifiers_left,
+    released,
+    uncategorised,
+)
 from privnb.table._recoding import lone_labels
 
 __all__ = ["generalize"]
@@ -77,7 +83,7 @@ def generalize(
         ("widths", by_column(widths, "widths", "{'age': 10}"), _in_intervals),
         ("prefixes", by_column(prefixes, "prefixes", "{'zip': 3}"), _as_prefixes),
     ]
-    changed = {}
+    changed, widened = {}, []
     for argument, settings, label in means:
         for given, setting in settings.items():
             name = check_column(df, given, argument)
@@ -85,14 +91,19 @@ def generalize(
                 raise InputError(
                     f"{name!r} is in more than one of levels, widths and prefixes. Choose one."
                 )
-            codes, domain = encode(column_of(df, name))
-            changed[name] = as_labels([*label(domain, codes, setting), None], codes)
+            column = column_of(df, name)
+            codes, domain = encode(uncategorised(column) if argument == "widths" else column)
+            labels = [*label(domain, codes, setting), None]
+            changed[name] = as_labels(labels, codes)
+            if len(set(labels[: domain.size])) < domain.size:
+                widened.append(name)
     if not changed:
         raise InputError(
             "Say what to generalise, as in widths={'age': 10}, prefixes={'zip': 3} or "
             "levels={'job': 1}. To have it chosen for you, use kanon(k)."
         )
-    warn(*identifiers_left(df, changed))
+    # A prefix that tells every phone number from the others still names its owner.
+    warn(*identifiers_left(df, widened))
     return released(df, rng.permutation(len(df)), changed)
 
 

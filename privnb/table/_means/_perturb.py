@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column, check_columns, check_count, check_frame, check_positive
+from privnb._column_names import reads_as_identifier
 from privnb._notices import counted, listed, warn
 from privnb.dp._bounds import Bounds, check_bounds
 from privnb.dp._budget import Budget, charge, check_budget
@@ -126,6 +127,10 @@ def perturb(
         )
     if keep:
         notices.append(f"Released with no noise, and not protected: {listed(keep, len(keep))}.")
+    # By name alone, since whether its values repeat is private.
+    owners = [name for name in df.columns if name not in noisy and reads_as_identifier(name)]
+    if person is None and owners:
+        notices.append(f"eps covers one row. If people have several, pass `person={owners[0]!r}`.")
     if most > 1:
         notices.append(f"eps was divided among {counted(most, 'row')} a person; see `max_rows=`.")
     warn(*notices)

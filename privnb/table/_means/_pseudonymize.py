@@ -32,8 +32,8 @@ def pseudonymize(df: pd.DataFrame, columns: Any, key: str | bytes) -> pd.DataFra
     case and spaces count. Missing stays missing. Tables made with one key can still be joined, and
     without the key nobody can try out names or phone numbers, as they could with a plain hash.
     This is not anonymisation: the other columns, and how often a token occurs, still identify.
-    The rows come back in an order that depends on their released cells alone. See Krawczyk,
-    Bellare and Canetti (1997), "HMAC: keyed-hashing for message authentication".
+    The rows come back shuffled, in the same way for the same cells and key. See Krawczyk, Bellare
+    and Canetti (1997), "HMAC: keyed-hashing for message authentication".
 
     Parameters
     ----------
@@ -58,7 +58,7 @@ def pseudonymize(df: pd.DataFrame, columns: Any, key: str | bytes) -> pd.DataFra
     table = released(df, np.arange(len(df)), tokens)
     weak = f"The key is short enough to guess, which would undo every token. {_NEW_KEY}"
     warn(*[weak] * (len(secret) < _LEAST_KEY_BYTES), *identifiers_left(df, columns))
-    return released(table, _order_by_content(table))
+    return released(table, _keyed_order(table, secret))
 
 
 def _as_bytes(text: str) -> bytes:
@@ -90,8 +90,11 @@ def _tokens(column: pd.Series, secret: bytes) -> pd.Series:
     return as_labels([*tokens, None], codes)
 
 
-def _order_by_content(table: pd.DataFrame) -> np.ndarray:
-    """As good as a shuffle at hiding the input's order, and the same on every run."""
+def _keyed_order(table: pd.DataFrame, secret: bytes) -> np.ndarray:
+    """A shuffle that is the same on every run, whatever the input's order.
+
+    Sorted by a public hash alone, a row's place would give away a column that is dropped later.
+    """
     hashes = np.zeros(len(table), dtype=np.uint64)
     for _, column in table.items():
         try:
@@ -100,4 +103,7 @@ def _order_by_content(table: pd.DataFrame) -> np.ndarray:
             own = pd.util.hash_pandas_object(column.astype(object).map(ascii), index=False)
         hashes = pd.util.hash_array(hashes) ^ own.to_numpy()
     ties = np.random.default_rng().permutation(len(table))
-    return ties[np.argsort(hashes[ties], kind="stable")]
+    by_content = ties[np.argsort(hashes[ties], kind="stable")]
+    # No text is encoded with this first byte, so the seed is nobody's token.
+    seed = hmac.digest(secret, b"\xff" + hashes[by_content].tobytes(), "sha256")
+    return np.random.default_rng(int.from_bytes(seed)).permutation(by_content)

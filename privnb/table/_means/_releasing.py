@@ -33,13 +33,18 @@ def as_labels(labels: Iterable[str | None], codes: np.ndarray) -> pd.Series:
     return pd.Series(np.array(list(labels), dtype=object)[codes], dtype=object)
 
 
+def uncategorised(column: pd.Series) -> pd.Series:
+    """So that numbers and dates which are stored as categories are seen for what they are."""
+    return column.astype(object) if isinstance(column.dtype, pd.CategoricalDtype) else column
+
+
 def by_column(argument: Any, name: str, example: str) -> Mapping[Any, Any]:
     if not isinstance(argument, Mapping | None):
         raise InputError(f"{name} must be a dict by column, as in {name}={example}.")
     return argument or {}
 
 
-def identifiers_left(df: pd.DataFrame, treated: Collection[Hashable]) -> list[str]:
+def identifiers_left(df: pd.DataFrame, treated: Collection[Hashable] = ()) -> list[str]:
     """The notice, if any, of a means that changes some columns and passes the others through."""
     left = identifiers_among(df, (name for name in df.columns if name not in treated))
     if not left:

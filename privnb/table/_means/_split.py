@@ -113,7 +113,7 @@ def _other_columns(df: pd.DataFrame, named: Named) -> tuple[list[Hashable], list
     notices = []
     if guessed:
         notices.append(f"Dropped {listed(guessed)} as identifiers; `keep=` retains a column.")
-    if not person and (repeats := repeating(df, guessed)):
+    if not person and (repeats := repeating(df, guessed | identifiers_among(df, named.keep))):
         notices.append(
             f"Values of {listed(repeats)} repeat. The promise fails for a person with several "
             f"rows: pass `person={repeats[0]!r}` to have that checked."

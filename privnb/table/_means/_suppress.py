@@ -10,14 +10,25 @@ from privnb._checks import check_columns, check_count, check_frame, check_seed
 from privnb._notices import counted, listed, warn
 from privnb.errors import Infeasible, InputError
 from privnb.table._check import check_release
-from privnb.table._codes import classes_of, column_of, distinct_codes, distinct_counts, encode
+from privnb.table._codes import (
+    classes_of,
+    column_of,
+    distinct_codes,
+    distinct_counts,
+    encode,
+    examples,
+)
+from privnb.table._costs import _bands
 from privnb.table._guarantee import Guarantee
 from privnb.table._labels import ANY
 from privnb.table._means._releasing import as_labels, identifiers_left, released
 from privnb.table._recoding import lone_labels
 from privnb.table._request import Columns, check_named
+from privnb.table._risk import percent
 
 __all__ = ["suppress"]
+
+_COLUMNS_NAMED = 3
 
 
 def suppress(
@@ -37,7 +48,8 @@ def suppress(
     Blanking promises nothing by itself: a lone ``*`` stands out as much as the value it hid. With
     ``k``, classes are counted after the blanking, ``*`` as a value of its own, and the result is
     checked to be k-anonymous. The rows that go are those of minorities, and a warning says how
-    many. See Samarati and Sweeney (1998), "Protecting privacy when disclosing information".
+    many, and in which columns a group lost most. See Samarati and Sweeney (1998), "Protecting
+    privacy when disclosing information".
 
     Parameters
     ----------
@@ -71,10 +83,12 @@ def suppress(
     table = released(df, np.arange(len(df)), blanked, roles.released)
     people = None if roles.person is None else column_of(df, roles.person)
     order = rng.permutation(_rows_in_crowds(table, roles, people, k))
-    data = released(table, order)
+    alike = {name: _spelt_alike(column_of(table, name)) for name in roles.qi}
+    data = released(table, order, alike)
     owners = None if people is None else people.iloc[order]
     check_release(data, roles.qi, Guarantee(k), fewest_rows=1, people=owners, sensitive={})
-    warn(*roles.notices, *_losses(roles, len(df), len(data), k))
+    gone = columns if hidden.all() else []
+    warn(*roles.notices, *_losses(df, order, roles, k), *_other_columns(roles, gone))
     return data
 
 
@@ -102,6 +116,12 @@ def _blanked(column: pd.Series, hidden: np.ndarray) -> pd.Series:
     return as_labels(labels, np.where(hidden, domain.size, codes))
 
 
+def _spelt_alike(column: pd.Series) -> pd.Series:
+    """1 and 1.0, 0.0 and -0.0, or None and NaN count as equal, but can be told apart."""
+    codes = distinct_codes(column)
+    return column.iloc[examples(codes, codes.max() + 1)[codes]]
+
+
 def _rows_in_crowds(
     table: pd.DataFrame, roles: Columns, people: pd.Series | None, k: int
 ) -> np.ndarray:
@@ -124,15 +144,36 @@ def _rows_in_crowds(
     return rows
 
 
-def _losses(roles: Columns, before: int, after: int, k: int) -> Sequence[str]:
+def _losses(df: pd.DataFrame, kept: np.ndarray, roles: Columns, k: int) -> Sequence[str]:
+    if len(kept) == len(df):
+        return []
+    notices = [
+        f"Left out {len(df) - len(kept):,} of {counted(len(df), 'row')}, in classes under k={k}. "
+        "They are the unusual people, so the rest is not representative."
+    ]
+    names = [*roles.qi, *roles.sensitive]
+    hit = {name: _hardest_hit(column_of(df, name), kept, k) for name in names}
+    # A group under k rows could not have been released, so its loss says least.
+    large = [name for name in names if hit[name][0]]
+    worst = sorted(large or names, key=hit.__getitem__, reverse=True)[:_COLUMNS_NAMED]
+    shares = [f"{listed([name])} lost {percent(hit[name][1])}" for name in worst]
+    return [*notices, f"The hardest-hit group of {', of '.join(shares)} of its rows."]
+
+
+def _hardest_hit(column: pd.Series, kept: np.ndarray, k: int) -> tuple[bool, float]:
+    """Whether a value or band of k rows or more lost any, and the largest share that one lost."""
+    codes, domain = encode(column)
+    groups = _bands(domain, np.bincount(codes))[0][codes]
+    rows = np.bincount(groups)
+    shares = (rows - np.bincount(groups[kept], minlength=len(rows))) / rows.clip(1)
+    large = shares[(rows >= k) & (shares > 0)]
+    return bool(len(large)), float((large if len(large) else shares).max())
+
+
+def _other_columns(roles: Columns, blanked: Sequence[Hashable]) -> Sequence[str]:
     notices = []
-    if after < before:
-        notices.append(
-            f"Left out {before - after:,} of {counted(before, 'row')}, in classes under k={k}. "
-            "They are the unusual people, so the rest is not representative."
-        )
     if dropped := [name for name in roles.identifiers if name not in roles.released]:
         notices.append(f"Dropped {listed(dropped)} as identifiers; `keep=` retains a column.")
-    if roles.passed:
-        notices.append(f"Released as they are, and able to identify: {listed(roles.passed)}.")
+    if passed := [name for name in roles.passed if name not in blanked]:
+        notices.append(f"Released as they are, and able to identify: {listed(passed)}.")
     return notices

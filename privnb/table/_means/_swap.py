@@ -11,7 +11,7 @@ from privnb._checks import check_columns, check_frame, check_seed, check_share
 from privnb._notices import counted, listed, warn
 from privnb.errors import InputError
 from privnb.table._codes import classes_of, column_of, encode
-from privnb.table._means._releasing import identifiers_left, released
+from privnb.table._means._releasing import identifiers_left, released, uncategorised
 
 __all__ = ["swap"]
 
@@ -67,7 +67,7 @@ def swap(
             donors[name], alone = _near_in_rank(column_of(df, name), groups, share, rng)
             stuck |= alone
 
-    notices = identifiers_left(df, columns)
+    notices = identifiers_left(df)  # a name that moved still says who is in the table
     if ranks is None and len(columns) + len(within) == len(df.columns):
         notices.append("No other column stayed behind, so this only reordered the rows.")
     if stuck.any():
@@ -103,6 +103,8 @@ def _near_in_rank(
     The ranks of a group are cut into blocks, from a random start, and paired off inside each.
     """
     codes, domain = encode(column)
+    if domain.kind == "category":
+        codes, domain = encode(uncategorised(column))
     if domain.kind == "category":
         raise InputError(
             f"ranks needs values in an order, which {column.name!r} lacks. Leave it out."
