@@ -1,6 +1,7 @@
 """The three codes of a setting, and how the cells of a table spell them."""
 
 import numbers
+import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
@@ -46,6 +47,15 @@ def spellings(quantity: str, cares_most: int = 1) -> Spellings:
     return care if cares_most == 1 else {**care, "1": 3, "3": 1}
 
 
+def folded(name: Any) -> str:
+    """Text without its case, spacing and Unicode form.
+
+    >>> folded(" Only  Me")
+    'only me'
+    """
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+
+
 def _spelt(value: Any) -> str | None:
     """A cell as lower-case words or a digit, or None if it can be no level."""
     if isinstance(value, bool | np.bool_):
@@ -53,7 +63,7 @@ def _spelt(value: Any) -> str | None:
     if isinstance(value, numbers.Real | Decimal):
         return str(int(float(value))) if value in range(5) else None
     if isinstance(value, str):
-        words = " ".join(value.casefold().split()).replace("_", " ").replace("y-m", "y m")
+        words = folded(value).replace("_", " ").replace("y-m", "y m")
         return words[0] if words[1:] == ".0" else words
     return None
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from privnb._notices import counted, listed
 from privnb.errors import InputError
+from privnb.preference._levels import folded
 from privnb.preference._settings import Layout
 
 # Unverified: recalled from Srivastava and Geethakumari (2013), not checked against the paper.
@@ -65,7 +66,8 @@ def check_sensitivity(sensitivity: Any) -> dict[str, float]:
 def sensitivity_of(layout: Layout, given: Mapping[str, float]) -> tuple[np.ndarray, list[str]]:
     """A weight for each attribute, and notices of what was guessed."""
     names = [str(label) for label in layout.attributes]
-    weights = np.array([given.get(name, _DEFAULTS.get(name.casefold(), np.nan)) for name in names])
+    loosely = _DEFAULTS | {folded(name): weight for name, weight in given.items()}
+    weights = np.array([given.get(name, loosely.get(folded(name), np.nan)) for name in names])
     notices = []
     if unknown := [name for name, weight in zip(names, weights, strict=True) if np.isnan(weight)]:
         which = listed(unknown) if layout.cells else counted(len(unknown), "attribute")
@@ -73,7 +75,8 @@ def sensitivity_of(layout: Layout, given: Mapping[str, float]) -> tuple[np.ndarr
             f"No sensitivity is known for {which}, so the highest default, {_UNKNOWN}, was used. "
             "Set it with sensitivity={name: weight}."
         )
-    if unused := [name for name in given if name not in names and name not in _DEFAULTS]:
+    usable = {*map(folded, names), *_DEFAULTS}
+    if unused := [name for name in given if folded(name) not in usable]:
         notices.append(f"sensitivity names {listed(unused)}, which settings lacks; check spelling.")
     weights = np.nan_to_num(weights, nan=_UNKNOWN)
     if not weights.any():

@@ -20,6 +20,7 @@ from privnb.preference._levels import (
     QUANTITIES,
     SHAPE,
     UNREADABLE,
+    folded,
     read_codes,
     spellings,
     state_of,
@@ -105,10 +106,31 @@ def refuse_partitioned(data: Any, what: str) -> None:
         )
 
 
+def _standard_names(columns: pd.Index) -> list[Hashable]:
+    """``User`` is ``user``, and so on. Otherwise a long table would pass for a wide one."""
+    names: list[Hashable] = list(columns)
+    long = any(folded(name) in ("attribute", "accessibility") for name in names)
+    for role in ("user", "attribute", *QUANTITIES) if long else ("user",):
+        places = [place for place, name in enumerate(names) if folded(name) == role]
+        if len(places) > 1:
+            raise InputError(
+                f"Columns {listed(names[place] for place in places)} could each be {role!r}. "
+                "Rename or drop all but one."
+            )
+        if places:
+            names[places[0]] = role
+    return names
+
+
+def _with_standard_names(table: pd.DataFrame) -> pd.DataFrame:
+    names = _standard_names(table.columns)
+    return table if names == list(table.columns) else table.set_axis(names, axis=1)
+
+
 def is_wide(columns: pd.Index, request: Request) -> bool:
     """Tell the form from the column names, and refuse what they alone show to be wrong."""
     check_distinct_columns(columns, "settings")
-    names = list(columns)
+    names = _standard_names(columns)
     wide = "attribute" not in names and "accessibility" not in names
     if request.cells is not None:
         check_option(request.cells, "cells", READINGS)
@@ -122,7 +144,7 @@ def is_wide(columns: pd.Index, request: Request) -> bool:
             "index. A wide table has one column per attribute, and neither of the last two."
         )
     if wide:
-        fields = _fields(columns)
+        fields = _fields(names)
         if not fields or len(set(map(str, fields))) < len(fields):
             raise InputError(
                 "settings needs a column for each attribute, with names that differ as text."
@@ -131,7 +153,7 @@ def is_wide(columns: pd.Index, request: Request) -> bool:
     return wide
 
 
-def _fields(columns: pd.Index) -> list[Hashable]:
+def _fields(columns: Iterable[Hashable]) -> list[Hashable]:
     return [name for name in columns if name != "user"]
 
 
@@ -167,7 +189,7 @@ def misfits(table: pd.DataFrame) -> dict[str, set[Hashable]]:
     return {
         cells: {
             name
-            for name, column in table.items()
+            for name, column in _with_standard_names(table).items()
             if name != "user" and _unreadable(column, _SPELLINGS[cells])
         }
         for cells in ("flags", "levels")
@@ -273,6 +295,7 @@ def _wide_rows(table: pd.DataFrame, cells: str) -> Rows:
 
 
 def read_rows(table: pd.DataFrame, cells: str | None, request: Request) -> Rows:
+    table = _with_standard_names(table)
     return _wide_rows(table, cells) if cells else _long_rows(table, request)
 
 
@@ -290,7 +313,14 @@ def lay_out(
             f"No level was given for {', '.join(gaps)}, so the most exposed level was used. "
             "Fill them in for a closer score.",
         ]
-    return Layout(_attributes(found, request, wide=bool(cells)), cells, tuple(notices))
+    attributes = _attributes(found, request, wide=bool(cells))
+    if len(set(map(folded, attributes))) < len(attributes):
+        notices = [
+            *notices,
+            "Some attributes differ only in case or spacing. Each spelling counted as an "
+            "attribute of its own, which moves every score, so spell them alike.",
+        ]
+    return Layout(attributes, cells, tuple(notices))
 
 
 def positions(rows: Rows, layout: Layout) -> np.ndarray:

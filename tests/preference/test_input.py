@@ -143,3 +143,34 @@ def test_bad_input_names_the_column_and_quotes_no_cell(model, table, message):
     with pytest.raises(privnb.InputError, match=message) as refusal:
         model.score(table)
     assert "SECRET" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("spell", [str.title, str.upper, " {} ".format])
+def test_the_case_and_spacing_of_a_header_change_no_score(model, spell):
+    wide = WIDE.reset_index()
+
+    assert model.score(SETTINGS.rename(columns=spell)).scores.equals(model.score(SETTINGS).scores)
+    respelt = model.score(wide.rename(columns={"user": spell("user")}), cells="levels")
+    assert respelt.scores.equals(model.score(wide, cells="levels").scores)
+
+
+def test_two_spellings_of_one_header_are_refused():
+    with pytest.raises(privnb.PrivnbError, match="'user' and 'User'"):
+        preference.score(SETTINGS.assign(User=1))
+
+
+def test_a_weight_reaches_its_attribute_in_any_case():
+    shown = pd.DataFrame({"Phone": [1, 0], "email ": [0, 1]})
+
+    result = preference.score(shown, sensitivity={"phone": 3, "EMAIL": 1}, cells="flags")
+
+    assert result.scores.tolist() == pytest.approx([0.75, 0.25])
+    assert not result.notices
+
+
+def test_two_spellings_of_one_attribute_are_pointed_out():
+    settings = SETTINGS.astype({"attribute": str})
+    settings.loc[settings.index[0], "attribute"] = settings["attribute"].iloc[0].upper()
+
+    with pytest.warns(privnb.PrivnbWarning, match="differ only in case"):
+        preference.score(settings)
