@@ -125,11 +125,11 @@ def outcome(count):
 outcome(20)
 
 # %% [markdown]
-# Degree anonymity and random edits barely slow it. The two-hop releases mostly hold, at the price
-# of a large share of the true links.
+# Degree anonymity and random edits barely slow it, and even a mirror image for everyone fails. Only
+# the last release holds, and it has lost most of the true links.
 #
 # ## The cost
-# Before trusting that, give the attacker more seeds. Will the attack improve gradually?
+# Twenty seeds was an arbitrary number. Will the attack improve gradually as they grow?
 
 # %%
 recall = pd.DataFrame({n: outcome(n)["people identified (%)"] for n in (5, 10, 20, 40, 80, 160)}).T
@@ -168,8 +168,7 @@ privnb.graph.private_edge_count(messages, eps=0.5, budget=budget)
 
 # %% [markdown]
 # ### Answer
-# With this few seeds the attack needs a good part of the links. Below that it collapses, in the
-# same sudden way.
+# Even 40% of the links unmask most people. At 20% the attack collapses, in the same sudden way.
 
 # %%
 identified = {}

@@ -85,9 +85,10 @@ def seed_attack(
     """Spread from a few identified people to the rest, along a second network with names.
 
     ``seeds`` maps nodes of ``known`` to nodes of ``release``. Two nodes are matched when each is
-    the other's best partner by the number of neighbours already matched. Every match is decided
-    afresh each round, and a last round keeps only those that stand out. The networks need only
-    overlap, so edits that defeat an exact match may not defeat this.
+    the other's best partner by the number of neighbours already matched, weighted by how alike
+    their degrees are. Every match is decided afresh each round, and a last round keeps only those
+    that stand out. The networks need only overlap, so edits that defeat an exact match may not
+    defeat this.
 
     ``truth``, the real mapping, scores the attack and never guides it. A `Release` brings its own,
     used if most seeds agree with it. One failed run is no evidence of safety. See Narayanan
@@ -150,13 +151,16 @@ def _propagate(known: Network, release: Network, seeds: np.ndarray) -> tuple[np.
     """Each known node's partner, or -1, and how many were matched after each round."""
     seeded = np.flatnonzero(seeds >= 0)
     growth: list[int] = []
+    # The seeds tell how much denser one network is, so that degrees can be compared across them.
+    denser = (1 + release.degrees[seeds[seeded]].sum()) / (1 + known.degrees[seeded].sum())
+    our_degrees, their_degrees = known.degrees * denser, release.degrees
 
     def next_round(partner: np.ndarray, strict: bool) -> np.ndarray:
         ours = np.flatnonzero(partner >= 0)
         near_ours = _without(known.matrix[:, ours], seeded)
         near_theirs = _without(release.matrix[:, partner[ours]], seeds[seeded])
-        forward = _picks(near_ours, near_theirs, release.degrees, strict)
-        backward = _picks(near_theirs, near_ours, known.degrees, strict)
+        forward = _picks(near_ours, near_theirs, our_degrees, their_degrees, strict)
+        backward = _picks(near_theirs, near_ours, their_degrees, our_degrees, strict)
         mutual = (forward >= 0) & (backward[forward] == np.arange(known.n))
         growth.append(int(mutual.sum()))
         return np.where(mutual, forward, seeds)
@@ -180,7 +184,9 @@ def _without(matrix: Any, rows: np.ndarray) -> Any:
     return matrix
 
 
-def _picks(choosers: Any, options: Any, degrees: np.ndarray, strict: bool) -> np.ndarray:
+def _picks(
+    choosers: Any, options: Any, own: np.ndarray, degrees: np.ndarray, strict: bool
+) -> np.ndarray:
     """Each chooser's best option, or -1. A row lists the matches that its node is next to."""
     picks = np.full(choosers.shape[0], -1)
     by_match = options.T.tocsr()
@@ -197,7 +203,10 @@ def _picks(choosers: Any, options: Any, degrees: np.ndarray, strict: bool) -> np
         )
         if not len(rows):
             continue
-        scores = witnesses.data / np.sqrt(degrees[witnesses.indices])
+        mine, theirs = np.repeat(own[rows], lengths), degrees[witnesses.indices]
+        likeness = np.minimum(mine, theirs) / np.maximum(mine, theirs)
+        # Without the likeness of degrees, a few seeds often fail to catch on.
+        scores = witnesses.data * np.sqrt(likeness / theirs)
         best = np.maximum.reduceat(scores, starts)
         tops = np.flatnonzero(scores == np.repeat(best, lengths))
         top = tops[np.searchsorted(tops, starts)]

@@ -63,9 +63,10 @@ def test_link_confidence_is_the_share_of_candidate_pairs_that_are_linked(G, othe
     assert link_attack(release, G, pairs, d).confidence.tolist() == pytest.approx(shares)
 
 
-def test_thirty_seeds_unmask_most_of_an_email_network(monkeypatch):
+@pytest.mark.parametrize("trial", range(4))
+def test_thirty_seeds_unmask_most_of_an_email_network(monkeypatch, trial):
     monkeypatch.setattr(_matching, "_SCORES_AT_ONCE", 500_000)
-    G, rng = oracle.reference_graph("email-Eu-core"), np.random.default_rng(0)
+    G, rng = oracle.reference_graph("email-Eu-core"), np.random.default_rng(trial)
     known = nx.Graph(edge for edge in G.edges if rng.random() < 0.8)
     release = anonymize(G, 1, seed=0)
     seeds = {node: release.mapping[node] for node in rng.choice(list(known), 30, False).tolist()}
