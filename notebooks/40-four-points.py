@@ -14,11 +14,16 @@
 # changes. The city and everyone in it are generated.
 
 # %%
+import warnings
+
 import ipywidgets
 
 import privnb
 from privnb import trajectory
 from privnb.widgets import Chart, live
+
+# The defences warn that they keep the ids. Here those are only numbers, so we silence that.
+warnings.simplefilter("ignore", privnb.PrivnbWarning)
 
 traces = privnb.datasets.city(1_000, seed=1)
 traces.head()
@@ -44,7 +49,7 @@ for number in range(4):
 
 # %%
 hers = traces[traces["user"].isin(suspects)]
-at_night = hers[(hers["time"].dt.hour < 7) | (hers["time"].dt.hour > 22)]
+at_night = hers[hers["time"].dt.hour < 6]
 
 
 def draw_city(ax):

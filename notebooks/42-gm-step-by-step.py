@@ -54,7 +54,7 @@ near = np.exp(-(both["km"] ** 2) / 2) / (2 * np.pi)
 rank_of_runner(near * (both["hours"] == 0))
 
 # %% [markdown]
-# No use: his posts are late, so the phone company has nothing of his in those hours.
+# No use: his posts are late, so the records behind them lie in other hours.
 #
 # ## Step 2: allow for error in time
 # A post may show where he was up to a day earlier or later. Give each delay a weight, larger for
@@ -77,8 +77,8 @@ silent = (1 - weight.groupby([both["user"], both["post"]]).transform("sum")).cli
 rank_of_runner(near * weight + silent * habits)
 
 # %% [markdown]
-# Found. That is GM, near enough, and `link` runs it for everyone. With `order=1` it fills a short silence
-# from the places just before and after, not from habits alone.
+# Found. That is GM, near enough, and `link` runs it for everyone. With `order=1` it fills a short
+# silence from the places just before and after, not from habits alone.
 #
 # ## Step 4: learn the weights
 # So far the weights were a guess. An attacker who knows some true matches, called **pairs**, can

@@ -14,11 +14,16 @@
 # it are generated.
 
 # %%
+import warnings
+
 import ipywidgets
 
 import privnb
 from privnb import trajectory
 from privnb.widgets import live
+
+# The defences warn that they keep the ids. Here those are only numbers, so we silence that.
+warnings.simplefilter("ignore", privnb.PrivnbWarning)
 
 traces = privnb.datasets.city(300, seed=1)
 known = trajectory.simulate(traces, 8, users=60, delay="1h", displacement=250, seed=1)
@@ -103,8 +108,8 @@ live(
 
 # %% [markdown]
 # ## What still leaks
-# After `kanon` an attacker can often still find the nurse's *group*, which is why hit-precision at
-# 10 stays above the share ranked first. If the whole group visited a clinic, so did she.
+# After `kanon` an attacker who studies the edges of the boxes may still find the nurse's *group*,
+# and with it every box that she was in. If one of them fits tightly around a clinic, that leaks.
 #
 # ## Exercise
 # `perturb` leaves times untouched. Add noise of 20 km, then attack with nothing but the exact times

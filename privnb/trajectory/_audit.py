@@ -13,6 +13,7 @@ from privnb._progress import Progress
 from privnb._views import Summary
 from privnb.report import Report
 from privnb.trajectory._arrays import count_rows, offsets, run_starts, slices, sort_order, spans
+from privnb.trajectory._display import percent
 from privnb.trajectory._grid import Cells, Duration, Grid, check_grid, duration_text
 from privnb.trajectory._points import Points
 from privnb.trajectory._records import Columns, read, reading_notices
@@ -78,18 +79,18 @@ class Audit(Report):
         rows = self.by_resolution[self.by_resolution["points"] == self.points]
         table = pd.DataFrame({"slot": rows["slot"].unique()})
         for metres, shares in rows.groupby("cell")["unique_share"]:
-            table[f"{metres:,.10g} m"] = [f"{share:.0%}" for share in shares]
+            table[f"{metres:,.10g} m"] = [percent(share) for share in shares]
         points = counted(self.points, "point")
         return Summary(
             "Trajectory audit",
             f"{unique:,} of {counted(len(self.anonymity_set), 'person', 'people')} "
-            f"({self.unique_share:.0%}) can be singled out by {points}.",
+            f"({percent(self.unique_share)}) can be singled out by {points}.",
             exposed=unique > 0,
             facts={
                 "A point is known to within": self.grid,
                 "Median anonymity set": self.anonymity_set.median(),
-                "Mean chance of picking the right trace": f"{self.risk.mean():.0%}",
-                "Unique by their two top places": f"{self.top_places_unique_share:.0%}",
+                "Mean chance of picking the right trace": percent(self.risk.mean()),
+                "Unique by their two top places": percent(self.top_places_unique_share),
             },
             tables={f"Unique from {points}, on coarser grids": table},
             advice=[

@@ -24,10 +24,11 @@ from privnb.trajectory._shards import Release, Shards
 SCALES_KM = np.array([64, 16, 4, 1, 0.25, 0.03])
 TIMINGS = ("ever", "same time of day", "that week", "same visit")
 LAG_HOURS = np.arange(-72, 73) / 2
-MOST_RECORDS = 200
 
 _DAY = 86_400
 _ROUNDS = 5
+_FEWEST_RECORDS, _MOST_RECORDS = 30, 200
+_PAIR_WORK = 50_000  # known records times released ones, for a typical pair
 _SHORTEST_LIST, _LONGEST_LIST = 200, 2_000
 _RECORD_PAIRS = 30_000_000  # the work within which a shortlist may grow
 _SCREENED = 100  # candidates that are scored before anything is learnt
@@ -193,9 +194,14 @@ def _learn(
     return model, at_peak
 
 
+def records_used(release: Release) -> int:
+    """How many records of each known user are scored: fewer where released traces are long."""
+    return int(np.clip(_PAIR_WORK * release.users / release.rows, _FEWEST_RECORDS, _MOST_RECORDS))
+
+
 def shortlist_length(known: Records, release: Release, top: int) -> int:
     """A longer list misses fewer people, so it grows while that is cheap."""
-    records = np.minimum(np.diff(known.start), MOST_RECORDS).sum()
+    records = np.minimum(np.diff(known.start), records_used(release)).sum()
     affordable = int(_RECORD_PAIRS / (records * release.rows / release.users))
     return max(top, _SHORTEST_LIST, min(affordable, _LONGEST_LIST))
 
@@ -204,7 +210,7 @@ def link_auto(
     known: Records, release: Release, top: int, pairs: Pairs | None
 ) -> tuple[Best, Model, float]:
     known = known.in_order()
-    known = known.take(thinned(known.start, MOST_RECORDS))
+    known = known.take(thinned(known.start, records_used(release)))
     listed = shortlist(known, release, shortlist_length(known, release, top))
     partner = np.full(len(known.ids), -1)
     if pairs is not None:

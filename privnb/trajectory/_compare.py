@@ -13,6 +13,7 @@ from privnb._progress import Progress
 from privnb._views import Summary
 from privnb.errors import InputError
 from privnb.report import Report
+from privnb.trajectory._display import bar_style, percent
 from privnb.trajectory._grid import Duration, check_grid
 from privnb.trajectory._link import CLASSICS, METHODS, MIXTURES, Contest
 from privnb.trajectory._records import Columns
@@ -60,10 +61,10 @@ class Comparison(Report):
         return Summary(
             "Linking attacks compared",
             f"The strongest attack, {self.best}, ranks the right trace first for "
-            f"{self.found[self.best]:.0%} of the known people.",
+            f"{percent(self.found[self.best])} of the known people.",
             exposed=True if self.found.max() > 0 else None,
             facts={
-                method: f"hit-precision {score:.2f}, first for {self.found[method]:.0%}"
+                method: f"hit-precision {score:.2f}, first for {percent(self.found[method])}"
                 for method, score in ranked.head(5).items()
             },
             advice=["Judge a release by the strongest attack; `evaluate` measures a defence."],
@@ -75,7 +76,7 @@ class Comparison(Report):
         for label, (methods, colour, hatch) in _FAMILIES.items():
             at = [i for i, method in enumerate(scores.index) if method in methods]
             if at:
-                style = {"color": colour, "hatch": hatch, "edgecolor": "white", "linewidth": 0}
+                style = bar_style(colour, hatch)
                 bars = ax.bar(at, scores.iloc[at], label=label, **style)
                 ax.bar_label(bars, fmt="%.2f", fontsize=7)
         ax.set_xticks(range(len(scores)), scores.index, fontsize=8)

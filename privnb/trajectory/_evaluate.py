@@ -12,6 +12,7 @@ from privnb._notices import warn
 from privnb._views import Summary
 from privnb.errors import InputError
 from privnb.report import Report
+from privnb.trajectory._display import bar_style, percent
 from privnb.trajectory._grid import Duration, check_grid
 from privnb.trajectory._link import METHODS, Contest
 from privnb.trajectory._records import Columns, Records, read
@@ -59,8 +60,8 @@ class Evaluation(Report):
             verdict = "The defence hinders this attack"
         return Summary(
             "Defence evaluated",
-            f"{verdict}: the attack finds {self.found_before:.0%} of the known people before, and "
-            f"{self.found_after:.0%} after.",
+            f"{verdict}: the attack finds {percent(self.found_before)} of the known people "
+            f"before, and {percent(self.found_after)} after.",
             exposed=True if self.found_after >= _FEW else None,
             facts={"Attack": self.method, **self.utility._facts()},
             advice=["An attacker who knows more, or a better attack, may find more people."],
@@ -72,7 +73,7 @@ class Evaluation(Report):
             (-0.2, "before", EXPOSED, "", (self.found_before, self.before)),
             (0.2, "after", PROTECTED, "//", (self.found_after, self.after)),
         ):
-            style = {"color": colour, "hatch": hatch, "edgecolor": "white", "linewidth": 0}
+            style = bar_style(colour, hatch)
             ax.bar_label(ax.bar([shift, 1 + shift], values, 0.38, label=label, **style), fmt="%.2f")
         ax.set_xticks([0, 1], ["share ranked first", f"hit-precision at {self.k}"])
         ax.set(title="The attack's success", ylim=(0, 1.1))
@@ -86,8 +87,8 @@ def _exact_times_notices(before: Records, after: Records) -> list[str]:
     if telling < _FEW * len(stamps):
         return []
     return [
-        f"{telling / len(stamps):.0%} of released records keep an exact time that no other user "
-        "has. An attacker who knows that time needs only a join, which this attack does not try."
+        f"{percent(telling / len(stamps))} of released records keep an exact time that no "
+        "other user has. An attacker who knows it needs only a join, which is not tried here."
     ]
 
 
@@ -139,6 +140,11 @@ def evaluate(
         )
     doubts: list[str] = []
     limits = _exact_times_notices(records, released)
+    if cost.boxes:
+        limits.append(
+            "The attack reads only the centres of boxes. One that reads their edges may find "
+            "everyone's group, and so one person in k: rely on k, not on this figure."
+        )
     if known is None:
         known = observed(records, rng, 8, 500, pd.Timedelta(hours=1), 250).to_frame(columns)
         limits.append(

@@ -136,8 +136,9 @@ class Contest:
                 f"Each known user was scored against a shortlist of {scored:,} of the {users:,} "
                 "released users."
             )
-        if method == "auto" and np.diff(self._known.start).max() > _auto.MOST_RECORDS:
-            notices.append(f"Long known traces were thinned to {_auto.MOST_RECORDS} records each.")
+        used = _auto.records_used(self._release)
+        if method == "auto" and np.diff(self._known.start).max() > used:
+            notices.append(f"Long known traces were thinned to {used} records each.")
         return notices
 
     def _ignored(self, method: str) -> list[str]:
@@ -165,7 +166,10 @@ class Contest:
             method,
             self._top,
             candidates,
-            *map(learnt.get, ("clock_offset", "delays", "errors_km", "evidence")),
+            clock_offset=learnt.get("clock_offset"),
+            delays=learnt.get("delays"),
+            errors_km=learnt.get("errors_km"),
+            evidence=learnt.get("evidence"),
             notices=(*self.notices, *self.limits(method), *self._ignored(method)),
             _known=self._known.ids,
             _ranking=ranking,

@@ -94,6 +94,8 @@ def _roll_call(records: Records) -> tuple[pd.Index, int, Counter[str]]:
 
 def _seat(ids: Sequence[pd.Index], rng: np.random.Generator) -> Seating:
     everyone = ids[0].append(list(ids[1:]))
+    if everyone.inferred_type == "string":  # Dask changes the dtype of text; the result must not
+        everyone = pd.Index(everyone.tolist())
     if len(ids) > 1 and everyone.has_duplicates:
         raise CheckFailed(
             "A user's records did not reach one partition. Give the user column the same dtype in "

@@ -11,6 +11,7 @@ import pandas as pd
 from privnb._charts import NEUTRAL
 from privnb._views import Summary
 from privnb.report import Report
+from privnb.trajectory._display import percent
 from privnb.trajectory._grid import Duration, Grid, check_grid
 from privnb.trajectory._kanon import edge_names
 from privnb.trajectory._records import Columns, Records, read, reading_notices
@@ -21,10 +22,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _APART = 1e5  # km: further than any two places, so that a neighbour search keeps to one group
-
-
-def _percent(share: float) -> str:
-    return "unknown" if np.isnan(share) else f"{share:.0%}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +51,12 @@ class Utility(Report):
     def _facts(self) -> dict[str, str]:
         kind, size = "box" if self.boxes else "error", "{:,.2f} km, {:,.1f} h".format
         return {
-            "People kept": _percent(self.users_kept),
-            "Records kept": _percent(self.records_kept),
+            "People kept": percent(self.users_kept),
+            "Records kept": percent(self.records_kept),
             f"Median {kind}": size(self.median_error_km, self.median_error_hours),
             f"95th percentile {kind}": size(self.p95_error_km, self.p95_error_hours),
-            "Visits per cell changed": _percent(self.visits_distance),
-            "Moves between cells changed": _percent(self.moves_distance),
+            "Visits per cell changed": percent(self.visits_distance),
+            "Moves between cells changed": percent(self.moves_distance),
         }
 
     def _summary(self) -> Summary:
@@ -80,7 +77,7 @@ class Utility(Report):
         ]
         names = ["moves changed", "visits changed", "records lost", "people lost"]
         bars = ax.barh(names, np.nan_to_num(shares), color=NEUTRAL)
-        ax.bar_label(bars, list(map(_percent, shares)), padding=3)
+        ax.bar_label(bars, list(map(percent, shares)), padding=3)
         ax.set(title="What was lost", xlim=(0, 1.12), xticks=[])
 
 
@@ -174,10 +171,20 @@ def measure(
         )
     users = len(np.unique(owner)) if errors.traceable else len(after.ids) if boxes else np.nan
     counts = (_visits_and_moves(side, grid) for side in (before, after.in_order()))
-    sizes = [np.quantile(each, [0.5, 0.95]) for each in (errors.km, errors.hours)]
-    figures = [users / len(before.ids), errors.records_kept, *np.ravel(sizes)]
-    distances = map(_total_variation, *counts)
-    return Utility(*map(float, [*figures, *distances]), boxes, tuple(notices)), errors.traceable
+    visits, moves = map(_total_variation, *counts)
+    cost = Utility(
+        users_kept=users / len(before.ids),
+        records_kept=float(errors.records_kept),
+        median_error_km=float(np.median(errors.km)),
+        p95_error_km=float(np.quantile(errors.km, 0.95)),
+        median_error_hours=float(np.median(errors.hours)),
+        p95_error_hours=float(np.quantile(errors.hours, 0.95)),
+        visits_distance=visits,
+        moves_distance=moves,
+        boxes=boxes,
+        notices=tuple(notices),
+    )
+    return cost, errors.traceable
 
 
 def utility(

@@ -11,6 +11,7 @@ import pandas as pd
 from privnb import trajectory
 from privnb._charts import EXPOSED, NEUTRAL, PROTECTED, Chart
 from privnb._notices import collected_notices, counted, warn
+from privnb.trajectory._display import percent
 from privnb.trajectory._grid import KM_PER_DEGREE, Duration, check_grid, wrapped
 from privnb.trajectory._link import METHODS
 from privnb.trajectory._records import Columns, read
@@ -54,9 +55,15 @@ def _draw_maps(axes: Any, known: np.ndarray, suspects: Sequence[_Suspect]) -> No
         colour = PROTECTED if suspect.is_right else NEUTRAL
         marks = suspect.km[:, :: suspect.km.shape[1] // _MOST_MARKS + 1]
         ax.scatter(
-            *marks, s=45, color=colour, alpha=0.45, linewidths=0, label="candidate's records"
+            marks[0],
+            marks[1],
+            s=45,
+            color=colour,
+            alpha=0.45,
+            linewidths=0,
+            label="candidate's records",
         )
-        ax.scatter(*known, s=45, color=EXPOSED, marker="x", label="known points")
+        ax.scatter(known[0], known[1], s=45, color=EXPOSED, marker="x", label="known points")
         ax.set(xlim=(x - reach, x + reach), ylim=(y - reach, y + reach), aspect="equal")
         ax.set(title=suspect.title, xlabel="km east")
     panels[0].set_ylabel("km north")
@@ -115,9 +122,9 @@ def explorer(traces: pd.DataFrame, slot: Duration, cell: float, **columns: Hasha
         alt = "Maps of the known points over the records of each of the best candidates"
         watched = counted(len(people), "known person", "known people")
         return [
-            f"The attack finds {found:.0%} of {watched}. "
+            f"The attack finds {percent(found)} of {watched}. "
             f"Person {person}'s own trace {_verdict(scores, right)}.",
-            Chart(maps, alt, size=(9.5, 3.6), panels=len(suspects), raster=True),
+            Chart(maps, alt, size=(9.5, 4.1), panels=len(suspects), raster=True),
         ]
 
     def code(person: int, method: str, points: int, delay: float, displacement: int) -> str:

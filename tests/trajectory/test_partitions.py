@@ -73,7 +73,7 @@ def test_ids_names_and_notices_survive_the_shuffle(dask, kind):
     spread = link(table, partitioned(table, (0, 1, 2, 3, 4)), **names)
 
     whole = link(table, table, **names)
-    assert spread.candidates.to_numpy().tolist() == whole.candidates.to_numpy().tolist()
+    pd.testing.assert_frame_equal(spread.candidates, whole.candidates)
     assert spread.notices == whole.notices
 
 
