@@ -18,6 +18,8 @@ NETWORK = {"ftplib", "http", "httpx", "requests", "smtplib", "socket", "urllib"}
 def imports(source):
     """Each imported name in full, with the top-level function or class that imports it."""
     for statement in ast.parse(source).body:
+        if isinstance(statement, ast.If) and ast.unparse(statement.test) == "TYPE_CHECKING":
+            continue
         for node in ast.walk(statement):
             inside = getattr(statement, "name", None)
             if isinstance(node, ast.Import):
@@ -30,7 +32,7 @@ def imports(source):
 def wrong_imports(part, source):
     for name, inside in imports(source):
         package, target, *_ = [*name.split("."), "__init__"]
-        if package in NETWORK:
+        if package in NETWORK and not name.startswith("urllib.parse"):
             yield name
         if package != "privnb" or part in FRONT or target == part:
             continue
