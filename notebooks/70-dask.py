@@ -1,0 +1,137 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # What if the table does not fit in memory?
+# A health service keeps its records in one file for each year, too many to load at once. An
+# engineer plans to anonymise each file by itself. In ten minutes you will see what that gets wrong,
+# and then audit, release and query all the files as one table with Dask. The files here are small,
+# so that the lesson runs anywhere, and everyone in them is generated.
+
+# %%
+import ipywidgets
+import pandas as pd
+
+import privnb
+
+patients = privnb.datasets.people(3_000, seed=1)
+visits = patients.sample(6_000, replace=True, random_state=1).reset_index(names="patient")
+visits = visits[["patient", "age", "sex", "postal_code", "cost"]]
+known = ["age", "sex", "postal_code"]
+years = [visits[start : start + 2_000] for start in (0, 2_000, 4_000)]
+
+# %% [markdown]
+# ## The attack: count each file alone, and then together
+# A patient can have visits in several years. The engineer adds up how many patients each file has
+# of each age, sex and postal code, and calls a group safe if the total is 3 or more.
+#
+# Guess: how many of those "safe" groups are really one single person?
+
+# %%
+added_up = (
+    pd.concat(year.groupby(known)["patient"].nunique() for year in years).groupby(known).sum()
+)
+truth = visits.groupby(known)["patient"].nunique()
+int(((added_up >= 3) & (truth == 1)).sum())
+
+# %% [markdown]
+# Each of those is a patient who came every year, hiding behind their own visits. Anyone who knows
+# their age, sex and postal code finds them. Counts of rows add up over files; counts of *people*
+# do not.
+#
+# ## One table, in partitions
+# Dask treats many pandas frames, its **partitions**, as one table and works on a few at a time.
+# `import privnb.dask` gives it the `.priv` that you know.
+
+# %%
+import dask.dataframe as dd
+
+import privnb.dask
+
+table = dd.from_pandas(visits, npartitions=3)
+audit = table.priv.audit(known, person="patient", k=3)
+audit
+
+# %% [markdown]
+# ## The defence, and the attack again
+# `kanon` searches and checks straight away, but hands back a lazy frame: the rows are made when you
+# compute or save it. To repeat the attack we keep a copy of the patient number, which a real
+# release must never have.
+
+# %%
+traced = table.assign(traced=table["patient"])
+release = traced.priv.kanon(3, known, person="patient", keep="traced").compute()
+int(release.groupby(known)["traced"].nunique().min())
+
+# %% [markdown]
+# The smallest group now has three different people, wherever their rows were stored.
+#
+# Guess: if the same rows are cut into 12 partitions, does the audit change?
+
+# %%
+audit.plot()
+print(audit.uniques, "people are unique")
+
+
+# %%
+def audited(partitions):
+    cut = dd.from_pandas(visits, npartitions=partitions)
+    uniques = cut.priv.audit(known, person="patient", k=3).uniques
+    alone = sum(
+        part.compute().priv.audit(known, person="patient").uniques for part in cut.partitions
+    )
+    return f"{partitions} partitions: {uniques:,} people are unique. File by file: {alone:,}."
+
+
+privnb.widgets.live(audited, partitions=ipywidgets.IntSlider(3, min=1, max=12))
+
+# %% [markdown]
+# The audit stays put, while the sum over separate files drifts further from the truth.
+#
+# ## Statistics, and what they cost
+# Workers add up clipped values. Noise is drawn once, here in the notebook, so a worker that fails
+# and tries again cannot spend your budget twice.
+
+# %%
+budget = privnb.Budget(2.0)
+table.priv.laplace(
+    1.0, "mean", bounds={"cost": (0, 20_000)}, person="patient", max_rows=3, budget=budget
+)
+
+# %% [markdown]
+# ## What still leaks
+# Dask changes where the work runs, and nothing about the guarantee: `cost` was released as it is,
+# and a patient with many visits still has many rows. The workers see raw rows and may write them to
+# their disks, so the cluster must be as trusted as your own machine.
+#
+# At a billion rows, the limits are the shuffle, which sends every released row through the workers'
+# disks, and skew: one enormous group of look-alikes has to fit on one worker.
+#
+# ## Exercise
+# Leave out `person="patient"`. Will the audit find more unique people, or fewer?
+#
+# **Answer.** Fewer: each visit now counts as a person, so patients hide behind their own rows.
+
+# %%
+table[known].priv.audit(known).uniques, audit.uniques
+
+# %% [markdown]
+# ## Use your own data
+# Without a client, as above, Dask uses threads of this kernel. For large files, start worker
+# processes or join a cluster. Every call then runs there.
+#
+# ```python
+# from distributed import Client
+#
+# client = Client(n_workers=2, threads_per_worker=1, memory_limit="2GB")
+# # or: client = Client("tcp://SCHEDULER:8786")
+#
+# table = dd.read_parquet("records/")
+# table.priv.audit(["age", "sex", "postal_code"], person="patient")
+# table.priv.kanon(5, ["age", "sex", "postal_code"], person="patient").to_parquet("release/")
+# ```
