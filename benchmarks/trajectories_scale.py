@@ -17,7 +17,7 @@ from tests.trajectory.oracle import Attacks
 
 KNOWN, RELEASED = 1_000, 100_000
 JOINS = {"me": 3.9, "pois": 3.9, "hist": 3.9, "wyci": 3.9, "auto": 21}  # the rest: 12
-PEER = ["scikit-mobility==1.3.1", "shapely<2", "setuptools<80"]
+PEER = ["scikit-mobility==1.3.1", "numpy<2", "shapely<2", "setuptools<80"]
 PEER_AUDIT = """
 import sys, time, warnings
 warnings.simplefilter("ignore")
