@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import privnb
-from privnb._saving import guard_formula, replacing, unguard_formula, write_table
+from privnb._saving import as_path, guard_formula, replacing, unguard_formula, write_table
 
 FORMULAS = ["=1+1", " +SUM(A1)", "-2+3", "@cmd", "\tx", "{=1+1}", "http://example.invalid"]
 
@@ -38,6 +38,12 @@ def test_parquet_holds_neither_the_index_nor_attrs(tmp_path):
     write_table(table, tmp_path / "out.parquet")
     assert b"SECRET" not in (tmp_path / "out.parquet").read_bytes()
     assert pd.read_parquet(tmp_path / "out.parquet")["0"].tolist() == ["1", "[2, 3]"]
+
+
+def test_a_name_that_starts_with_a_tilde_is_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_table(pd.DataFrame({"n": [1]}), as_path("~out.csv"))
+    assert (tmp_path / "~out.csv").exists()
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_no_draft(tmp_path):
