@@ -13,15 +13,14 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
-import dask
 import numpy as np
 import pandas as pd
 
+from privnb._cluster import Pieces
 from privnb.dp._cells import Token, cells_of, floats_of, tokenize
 from privnb.dp._contributions import RandomBytes
 from privnb.dp._rows import Rows, Selection, Totals, read_rows
 
-_FAN_IN = 8
 _HOME = "home"
 
 
@@ -90,17 +89,10 @@ def partitioned_totals(table: Any, selection: Selection) -> Totals:
         table = table.map_partitions(_addressed, meta=_addressed(table._meta))
         # By tasks, which move any object as it is, keep their order, and write no file of rows.
         table = table.shuffle(_HOME, ignore_index=True, shuffle_method="tasks")
-    partitions, secret = table.to_delayed(), secrets.token_bytes(32)
+    partitions, secret = Pieces(table.to_delayed()), secrets.token_bytes(32)
 
     def totals(function: Callable[[Rows], Any]) -> Any:
         job = functools.partial(_total_of_partition, function, selection, names, secret)
-        shared = dask.delayed(job, pure=False, traverse=False)
-        parts = [
-            dask.delayed(operator.call)(shared, part, at) for at, part in enumerate(partitions)
-        ]
-        while len(parts) > 1:
-            starts = range(0, len(parts), _FAN_IN)
-            parts = [dask.delayed(_added)(*parts[at : at + _FAN_IN]) for at in starts]
-        return parts[0].compute()
+        return partitions.map(job, range(len(partitions))).reduce(_added).collect()[0]
 
     return totals

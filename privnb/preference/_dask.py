@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
+from privnb._cluster import Pieces
 from privnb.errors import InputError
 from privnb.preference._settings import (
     Block,
@@ -32,34 +32,7 @@ from privnb.preference._settings import (
     read_users,
 )
 
-_FAN_IN = 8
 _CONVERT = "Convert them first, as with settings.astype({'user': 'string'})."
-
-
-def _task(function: Callable, *arguments: Any) -> Any:
-    return dask.delayed(function)(*arguments)
-
-
-def _or_refusal(function: Callable, part: Any) -> Any:
-    """Hand a refusal back as a value. Raised on a worker, it would be logged as a crash."""
-    try:
-        return function(part)
-    except InputError as refusal:
-        return InputError(str(refusal))
-
-
-def _described(describe: Callable, result: Any) -> Any:
-    return result if isinstance(result, InputError) else describe(result)
-
-
-def _run(function: Callable, parts: Sequence[Any], describe: Callable) -> tuple[Any, Any]:
-    """Leave each part's result on its worker, and fetch a description of it."""
-    held = dask.persist(*(_task(partial(_or_refusal, function), part) for part in parts))
-    descriptions = dask.compute(*(_task(partial(_described, describe), each) for each in held))
-    for description in descriptions:
-        if isinstance(description, InputError):
-            raise description
-    return held, descriptions
 
 
 class _Survey(NamedTuple):
@@ -69,9 +42,9 @@ class _Survey(NamedTuple):
     no_users: pd.Index
 
 
-def _survey(rows: Rows) -> _Survey | InputError:
+def _survey(rows: Rows) -> _Survey:
     if rows.users.dtype == object and rows.users.inferred_type not in ("string", "empty"):
-        return InputError(f"Dask cannot sort users that are Python objects. {_CONVERT}")
+        raise InputError(f"Dask cannot sort users that are Python objects. {_CONVERT}")
     no_users = pd.Index([], dtype=rows.users.dtype, name=rows.users.name)
     return _Survey(len(rows.state), rows.attributes, rows.blanks, no_users)
 
@@ -104,9 +77,8 @@ def _size(block: Block) -> int:
     return len(block.users)
 
 
-def _from_parts(function: Callable, parts: Sequence[Any], meta: pd.DataFrame) -> Any:
-    with dask.config.set({"dataframe.convert-string": False}):  # users keep their type
-        return dd.from_delayed([_task(function, part) for part in parts], meta, verify_meta=False)
+def _add_all(add: Callable, *parts: Any) -> Any:
+    return add(parts)
 
 
 @dataclass(frozen=True)
@@ -114,21 +86,17 @@ class PartitionedPopulation:
     """The methods of ``Population``, over blocks that stay on the workers."""
 
     layout: Layout
-    blocks: Sequence[Any]
+    blocks: Pieces
     nobody: Block
 
     def reduce(self, each: Callable[[Block], Any], add: Callable, finish: Callable) -> Any:
-        parts = [_task(each, block) for block in self.blocks]
-        while len(parts) > 1:
-            starts = range(0, len(parts), _FAN_IN)
-            parts = [_task(add, parts[start : start + _FAN_IN]) for start in starts]
-        return _task(finish, parts[0]).compute()
+        return self.blocks.map(each).reduce(partial(_add_all, add)).map(finish).collect()[0]
 
     def by_user(self, each: Callable[[Block], pd.DataFrame]) -> Any:
-        return _from_parts(each, self.blocks, each(self.nobody))
+        return self.blocks.map(each).as_frame(each(self.nobody))
 
     def states_of(self, user: Hashable) -> np.ndarray | None:
-        found = dask.compute(*(_task(partial(find_user, user=user), each) for each in self.blocks))
+        found = self.blocks.map(partial(find_user, user=user)).collect()
         return next((states for states in found if states is not None), None)
 
 
@@ -138,14 +106,15 @@ def read_partitions(settings: Any, request: Request) -> PartitionedPopulation:
     wide = is_wide(settings.columns, request)
     if wide and "user" not in list(settings.columns) and settings._meta.index.nlevels > 1:
         raise InputError("Dask cannot sort users by a MultiIndex. Name them in a 'user' column.")
-    parts = settings.to_delayed()
+    parts = Pieces(settings.to_delayed())
     cells, notices = None, list[str]()
     if wide:
-        against = dask.compute(*(_task(misfits, part) for part in parts))
+        against = parts.map(misfits).collect()
         cells, notices = choose_cells(against, settings.columns, request)
 
-    rows, surveys = _run(partial(read_rows, cells=cells, request=request), parts, _survey)
-    rows = [part for part, survey in zip(rows, surveys, strict=True) if survey.size]
+    rows = parts.map(partial(read_rows, cells=cells, request=request)).keep()
+    surveys = rows.map(_survey).collect()
+    rows = Pieces(part for part, survey in zip(rows.parts, surveys, strict=True) if survey.size)
     surveys = [survey for survey in surveys if survey.size]
     if not rows:
         raise InputError("settings is empty: it has no rows. Check the filter that made it.")
@@ -156,7 +125,8 @@ def read_partitions(settings: Any, request: Request) -> PartitionedPopulation:
     no_users = _common_type([survey.no_users for survey in surveys])
     codes = {"attribute": np.zeros(0, np.int16), "state": np.zeros(0, np.int8)}
     meta = pd.DataFrame({"user": _sortable(no_users), **codes})
-    coded = _from_parts(partial(_as_frame, layout=layout), rows, meta)
+    coded = rows.map(partial(_as_frame, layout=layout)).as_frame(meta)
     as_block = partial(_as_block, layout=layout, no_users=no_users)
-    blocks, _ = _run(as_block, coded.set_index("user").to_delayed(), _size)
+    blocks = Pieces(coded.set_index("user").to_delayed()).map(as_block).keep()
+    blocks.map(_size).collect()  # a refusal is raised here, not from a lazy result
     return PartitionedPopulation(layout, blocks, as_block(meta.set_index("user")))
