@@ -169,7 +169,9 @@ def main() -> None:
         "anjana's heuristic with 5% suppression, anonypy's partitioning without writing the "
         "release, and pycanon's t alone. ARX was not run; its figures are those recorded for ARX "
         "3.9.2's local recoding. The tree form of GCP is measured from each class's raw values. "
-        "The large tables are generated."
+        "The large tables are generated. Nearly every row of them is distinct, the worst case: "
+        "sorting and cutting then take n log n time, and a million rows outgrow the processor's "
+        "caches, which is why ten times the rows can cost more than twelve times the time."
     )
     results.finish()
 

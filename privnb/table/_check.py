@@ -32,12 +32,12 @@ def _comparable(column: pd.Series) -> pd.Series:
 def _key(column: pd.Series) -> pd.Series:
     """Equal where the column is. Labels are few objects, so each is compared once, not per row."""
     if column.dtype != object:
-        return column
+        return _comparable(column)
     objects = column.to_numpy()
     which, distinct = pd.factorize(np.fromiter(map(id, objects), np.uintp, len(objects)))
     rows = np.empty(len(distinct), dtype=np.intp)
     rows[which] = np.arange(len(objects))
-    return pd.Series(pd.factorize(objects[rows])[0].astype(np.int32)[which], column.index)
+    return pd.Series(pd.factorize(objects[rows])[0].astype(np.int32)[which])
 
 
 def _ranked(source: pd.Series, released: pd.Series, ordered: bool) -> tuple[np.ndarray, np.ndarray]:

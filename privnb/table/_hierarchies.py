@@ -134,7 +134,7 @@ def fitted_tree(domain: Domain, given: Any) -> Tree:
     below = np.arange(len(listed))
     for level, names in enumerate(np.array(texts, dtype=object), start=1):
         of_row = pd.factorize(names, use_na_sentinel=False)[0]
-        if torn := np.count_nonzero(distinct_counts(below, 0, of_row)[below] > 1):
+        if torn := int((distinct_counts(below, 0, of_row)[below] > 1).sum()):
             raise _refusal(
                 domain,
                 f"is not a tree: a label of level {level - 1} has several parents, which affects "

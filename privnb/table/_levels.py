@@ -57,7 +57,7 @@ def _intervals(domain: Domain, rows: np.ndarray) -> list[_Level]:
     if len(rows) <= _FEW_VALUES or domain.values.dtype.kind not in "iuf":
         return []
     numbers = domain.values.to_numpy(dtype=float)
-    if not numbers[-1] - numbers[0] > 1e-6 or np.abs(numbers).max() >= 1e12:
+    if np.abs(numbers).max() >= 1e12 or numbers[-1] - numbers[0] <= 1e-6:
         return []
     unit = 10.0 ** math.ceil(math.log10((numbers[-1] - numbers[0]) / 200))
     scales = (10**places for places in range(_MOST_DECIMALS + 1))

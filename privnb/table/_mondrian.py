@@ -111,7 +111,7 @@ def _scratch(table: "Table") -> "Scratch":
     return Scratch(
         distinct=np.empty(width, np.int64),
         code=np.empty(values, np.int32),
-        count=np.empty(values, np.int64),
+        value_rows=np.empty(values, np.int64),
         bucket=np.empty(values, np.int32),
         first=np.empty(widest, np.int32),
         last=np.empty(widest, np.int32),

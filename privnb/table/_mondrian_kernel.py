@@ -60,7 +60,7 @@ class Demands(NamedTuple):
 class Scratch(NamedTuple):
     distinct: np.ndarray  # by column
     code: np.ndarray  # by value of the part
-    count: np.ndarray
+    value_rows: np.ndarray
     bucket: np.ndarray  # the cut after bucket b leaves buckets 0 to b on the left
     first: np.ndarray  # by value of one set
     last: np.ndarray
@@ -94,7 +94,7 @@ def _sort(keys: np.ndarray, size: int) -> None:
 def _renumber(table: Table, scratch: Scratch, start: int, end: int) -> int:
     """Rank the part's own values, note their codes and rows, and return the part's rows."""
     ranks, offsets, distinct = table.ranks, table.offsets, scratch.distinct
-    count, code, renumbered = scratch.count, scratch.code, scratch.bucket
+    count, code, renumbered = scratch.value_rows, scratch.code, scratch.bucket
     rows, order, codes = table.rows, table.order, table.codes
     width = ranks.shape[1]
     for c in range(width):
@@ -129,7 +129,7 @@ def _renumber(table: Table, scratch: Scratch, start: int, end: int) -> int:
 @_step
 def _line_up(table: Table, scratch: Scratch, j: int, total: int) -> None:
     """Put column j's ranks into ``keys`` in cutting order: the commonest value or branch first."""
-    keys, count, code = scratch.keys, scratch.count, scratch.code
+    keys, count, code = scratch.keys, scratch.value_rows, scratch.code
     base, values = table.offsets[j], scratch.distinct[j]
     if table.in_order[j]:
         for rank in range(values):
@@ -160,7 +160,12 @@ def _line_up(table: Table, scratch: Scratch, j: int, total: int) -> None:
 @_step
 def _fill_buckets(table: Table, scratch: Scratch, j: int, total: int, k: int) -> int:
     """Group the lined-up values between the cuts that leave k rows a side. Returns the cuts."""
-    keys, count, bucket, rows = scratch.keys, scratch.count, scratch.bucket, scratch.bucket_rows
+    keys, count, bucket, rows = (
+        scratch.keys,
+        scratch.value_rows,
+        scratch.bucket,
+        scratch.bucket_rows,
+    )
     base, values = table.offsets[j], scratch.distinct[j]
     first = last = -1
     left = 0

@@ -201,7 +201,7 @@ class Release(Report):
             f"Everyone now hides among at least {after.k:,} people on {named(after.qi)}; "
             f"{before.uniques:,} stood alone before."
             if after.k > 1
-            else f"With k=1 nobody is hidden: {after.uniques:,} people stand alone."
+            else f"k=1 hides nobody: {after.uniques:,} of {after.people:,} still stand alone."
         )
         leaks = self._leaks()
         exposed = True if after.k == 1 else None if leaks else False

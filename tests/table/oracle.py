@@ -24,6 +24,7 @@ KINDS = {
     "nullable": ([1, 2, 3, 50, None], "Int64"),
     "float": ([0.0, -0.0, 0.1, 2.0, 1e300, -1e300, math.inf, None], "float64"),
     "float32": ([0.1, 0.2, 7.0, None], "float32"),
+    "float16": ([0.5, 3.0, 8.0], "float16"),
     "arrow_float": ([0.5, 1.5, 4.0, None], "double[pyarrow]"),
     "decimal": ([Decimal("1.10"), Decimal("2.5"), Decimal("-4"), None], object),
     "bool": ([True, False], "bool"),
