@@ -122,7 +122,8 @@ class Reidentification(Report):
     """The subgraph attack on everyone: how many are singled out, hidden and not found.
 
     ``candidates`` counts the fitting nodes for each person. ``correct`` is how many of those
-    singled out are the true node; it is None unless a `Release`, with its mapping, was attacked.
+    singled out are the true node; it is None unless a `Release` was attacked, from a graph
+    with the names that its mapping knows.
     """
 
     d: int
@@ -171,7 +172,7 @@ def reidentify(release: "nx.Graph | Release", G: "nx.Graph", d: int = 1) -> Reid
     theirs, ours = _shared_classes(published.network, known.network, d, np.arange(known.network.n))
     found = np.bincount(theirs, minlength=ours.max() + 1)[ours]
     correct = None
-    if isinstance(release, Release):
+    if isinstance(release, Release) and not release.mapping.keys().isdisjoint(known.names):
         holder = dict(zip(theirs.tolist(), published.names, strict=True))
         correct = sum(
             release.mapping.get(known.names[number]) == holder[ours[number]]

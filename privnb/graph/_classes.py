@@ -5,6 +5,7 @@ their neighbourhoods are written out identically, or a search finds the isomorph
 """
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
@@ -15,6 +16,7 @@ from privnb.graph._isomorphism import Links, isomorphism, neighbourhood
 from privnb.graph._network import Network
 
 _SMALL = 800  # nodes plus edges: below this, plain Python is done before numba has loaded
+_MOST_COMPARED = 200_000  # unless the pairs of neighbourhoods to compare hold more than this
 _SLICE = 128
 
 
@@ -33,9 +35,8 @@ def classes(
     >>> classes(Network.of(3, [(0, 1), (1, 2)]), d=2)
     array([0, 1, 0])
     """
-    if d and network.n + network.m < _SMALL:
-        return _searched_classes(network, d)
-    return hashed_classes(network, d, symmetry=symmetry, focus=focus)
+    labels = _searched_classes(network, d) if d and network.n + network.m < _SMALL else None
+    return hashed_classes(network, d, symmetry=symmetry, focus=focus) if labels is None else labels
 
 
 def class_sizes(labels: np.ndarray) -> np.ndarray:
@@ -47,12 +48,16 @@ def exposed_nodes(network: Network, k: int, d: int) -> np.ndarray:
     return class_sizes(classes(network, d)) < k
 
 
-def _searched_classes(network: Network, d: int) -> np.ndarray:
+def _searched_classes(network: Network, d: int) -> np.ndarray | None:
+    """``classes`` in plain Python, or None if too many nodes look alike to compare in pairs."""
     links = network.neighbour_sets()
     shapes = [(neighbourhood(links, root, d), root) for root in range(network.n)]
     buckets: dict[tuple[int, ...], list[int]] = defaultdict(list)
     for shape, root in shapes:
         buckets[len(links[root]), *sorted(map(len, shape.values()))].append(root)
+    compared = sum(math.comb(len(bucket), 2) * sum(degrees) for degrees, bucket in buckets.items())
+    if compared > _MOST_COMPARED:
+        return None
     labels = np.arange(network.n)
     for bucket in buckets.values():
         labels[bucket] = np.take(bucket, _first_alike(shapes[root] for root in bucket))

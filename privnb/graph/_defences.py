@@ -41,9 +41,9 @@ def anonymize(
     it, every d-hop neighbourhood is (see `dkanon`). Nodes are never added or removed. The release
     is renamed ``0..n-1`` at random, carries no attributes, and is checked before it is returned.
 
-    With ``max_edits``, if hiding everyone would take more edits than that, as many as possible are
-    hidden. This is the one case in which a release leaves people exposed: it warns, ``reached`` is
-    False, and ``exposed`` lists them.
+    With ``max_edits``, if hiding everyone would take more edits than that, a search hides as many
+    as it can. This is the one case in which a release leaves people exposed: it warns, ``reached``
+    is False, and ``exposed`` lists them.
 
     The promise is that an exact match on one neighbourhood finds no node or at least ``k``. It
     does not hide links (`link_attack`), or resist an attacker who has identified a few nodes

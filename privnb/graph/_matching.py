@@ -107,6 +107,12 @@ def seed_attack(
     seeds = _as_mapping(seeds, "seeds")
     if truth is not None:
         truth = _as_mapping(truth, "truth")
+        if not any(truth.get(node) in published.numbers for node in attacker.names):
+            raise InputError(
+                "truth sends no node of known to a node of release, so every match would count as "
+                "wrong. Check its direction, and its types: a graph read from a file may have "
+                "the text '7' for the number 7."
+            )
     ours = [attacker.number_of(node, "seeds", "known") for node in seeds]
     theirs = [published.number_of(node, "seeds", "release") for node in seeds.values()]
     if len(set(theirs)) < len(theirs):

@@ -1,7 +1,8 @@
 """Edge differential privacy: answers that barely depend on whether any one link exists.
 
 The nodes are public. Neighbouring graphs have the same nodes and differ in one undirected edge, so
-this hides a relationship and not a person. No error or warning here depends on the edges.
+this hides a relationship and not a person. No error or warning here depends on the edges,
+though the running time does.
 """
 
 import math
@@ -146,11 +147,11 @@ def private_triangle_count(
 
 def most_common_neighbours(network: Network) -> int:
     """The most neighbours that two nodes share, joined or not. One edge moves it by at most 1."""
-    most, rows_at_once = 0, max(1, _AT_ONCE // network.n)
-    order = np.argsort(-network.degrees)
+    most, order = 0, np.argsort(-network.degrees)
+    # Each product costs at least n, so blocks are cut by the paths that they hold, not by rows.
+    paths = np.cumsum(np.minimum(network.matrix @ network.degrees, network.n)[order])
     with Progress("Counting common neighbours") as progress:
-        for start in range(0, network.n, rows_at_once):
-            rows = order[start : start + rows_at_once]
+        for rows in np.split(order, np.flatnonzero(np.diff(paths // _AT_ONCE)) + 1):
             if network.degrees[rows[0]] <= most:
                 break
             shared = (network.matrix[rows] @ network.matrix).tocoo()

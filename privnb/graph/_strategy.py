@@ -64,7 +64,8 @@ def _by_degree(
     network: Network, k: int, labels: np.ndarray, rng: np.random.Generator, grouping: str
 ) -> Edited:
     edited = degree_anonymous(network, k, rng, grouping=grouping)
-    if edited is None:
+    # Around a lone hub, matching degrees can cost twice the edges. Symmetry never exceeds them.
+    if edited is None or network.edits_to(edited) > network.m:
         return _symmetric(network, k, labels, rng)
     return Edited(edited, f"{grouping} grouping of degrees")
 

@@ -131,3 +131,15 @@ def test_bad_nodes_are_refused_without_being_quoted(attack):
 def test_reports_show_no_name(attack, tmp_path):
     G = nx.relabel_nodes(nx.karate_club_graph(), "SECRET{}".format)
     check_report(attack(G), tmp_path, secrets=["SECRET"])
+
+
+def test_names_that_cannot_be_scored_do_not_pass_for_a_failed_attack():
+    G = nx.karate_club_graph()
+    release = privnb.graph.anonymize(G, k=1, seed=0)
+    assert privnb.graph.reidentify(release, G).correct == 16
+    assert privnb.graph.reidentify(release, nx.relabel_nodes(G, str)).correct is None
+
+    read_back = nx.relabel_nodes(release.graph, str)
+    seeds = {node: str(release.mapping[node]) for node in range(10)}
+    with pytest.raises(privnb.InputError, match="truth sends no node"):
+        privnb.graph.seed_attack(read_back, G, seeds, truth=release.mapping)

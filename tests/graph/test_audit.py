@@ -22,6 +22,7 @@ def by_both_routes(G, d):
     for small in (0, 10**9):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(_classes, "_SMALL", small)
+            patch.setattr(_classes, "_MOST_COMPARED", small)
             yield audit(G, d=d).class_size.to_dict()
 
 
@@ -87,6 +88,17 @@ def test_a_huge_d_and_a_huge_hub_finish():
         4999: 4999,
         1: 1,
     }
+
+
+@pytest.mark.parametrize(
+    ("G", "d"),
+    [(nx.random_regular_graph(20, 70, seed=1), 2), (nx.path_graph(120), 120)],
+)
+def test_a_small_graph_of_lookalikes_is_not_searched_pair_by_pair(G, d, monkeypatch):
+    searches, search = [], _classes.isomorphism
+    monkeypatch.setattr(_classes, "isomorphism", lambda *pair: searches.append(1) or search(*pair))
+    assert audit(G, d=d).class_size.to_dict() == oracle.class_sizes(G, d)
+    assert len(searches) < len(G)
 
 
 def test_isolated_nodes_are_people():

@@ -248,3 +248,11 @@ def test_the_generated_network_repeats_and_has_hubs_and_triangles():
     assert max(dict(G.degree).values()) > 3 * 6
     assert nx.transitivity(G) > 0.15
     assert [len(privnb.datasets.social_network(n)) for n in (1, 2, 5)] == [1, 2, 5]
+
+
+@pytest.mark.parametrize("grouping", ["optimal", "kmeans"])
+@pytest.mark.parametrize(("leaves", "k"), [(30, 5), (60, 10), (12, 13)])
+def test_no_release_takes_more_edits_than_removing_every_edge(leaves, k, grouping):
+    release = anonymize(nx.star_graph(leaves), k, grouping=grouping, seed=0)
+    assert oracle.smallest_class(release.graph, 0) >= k
+    assert release.added + release.removed <= leaves
