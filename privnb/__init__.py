@@ -51,6 +51,10 @@ __all__ = [
 _HOMES = {"Budget": "privnb.dp", "read": "privnb._reading"}
 
 
+if "dask.dataframe" in sys.modules:  # loading Dask takes seconds, so only if the user has
+    importlib.import_module("privnb.dask")
+
+
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(importlib.import_module(_HOMES[name]), name)

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._notices import listed
+from privnb._partitions import is_partitioned
 from privnb.errors import InputError, MissingExtra
 
 _Option = TypeVar("_Option")
@@ -83,6 +84,11 @@ def check_seed(seed: Any) -> np.random.Generator:
 
 def check_frame(frame: Any, name: str = "The table", *, empty: bool = False) -> None:
     """A DataFrame with distinct column names and, unless ``empty``, a row and a column."""
+    if is_partitioned(frame):
+        raise InputError(
+            f"{name} is a Dask frame, which this call cannot serve. Pass a pandas frame, from "
+            ".compute() or .head(n); for tables, audit, kanon and laplace run on Dask."
+        )
     if not isinstance(frame, pd.DataFrame):
         raise InputError(
             f"{name} must be a pandas DataFrame, not a {type(frame).__name__}. "

@@ -9,9 +9,10 @@ import pandas as pd
 
 from privnb._checks import check_frame, check_seed
 from privnb._notices import warn
+from privnb._partitions import is_partitioned
 from privnb.table._audit import frame_rows
 from privnb.table._cells import count_cells
-from privnb.table._check import check_release
+from privnb.table._check import Source, check_classes, check_size
 from privnb.table._codes import column_of, encode, examples
 from privnb.table._release import Release
 from privnb.table._request import check_request
@@ -20,7 +21,7 @@ from privnb.table._search import UNPROVEN, Plan, plan
 __all__ = ["anonymize", "kanon"]
 
 
-def _without_traces(column: pd.Series) -> pd.Series:
+def without_traces(column: pd.Series) -> pd.Series:
     """Categories can name values of rows that were left out, in the order of the input."""
     values = column.array
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -45,13 +46,13 @@ def released_rows(
         if column.labels is None:
             # All copies of one row's value, since None and NaN, or 0.0 and -0.0, can be told apart.
             rows = row_of_cell[examples(codes, domain.size)][column.codes][classes]
-            recoded[domain.name] = _without_traces(column_of(frame, domain.name).iloc[rows])
+            recoded[domain.name] = without_traces(column_of(frame, domain.name).iloc[rows])
         else:
             labels = column.labels[column.codes][classes]
             recoded[domain.name] = pd.Series(labels, dtype=labels.dtype, copy=False)
     names = planned.columns.released
     columns = [
-        recoded[name] if name in recoded else _without_traces(column_of(frame, name).iloc[order])
+        recoded[name] if name in recoded else without_traces(column_of(frame, name).iloc[order])
         for name in names
     ]
     every = list(frame.columns)
@@ -70,23 +71,23 @@ class _Checked:
     order: np.ndarray
 
 
-def _checked_release(df: pd.DataFrame, seed: int | None, *given: Any, **options: Any) -> _Checked:
+def _checked_release(df: pd.DataFrame, seed: int | None, **options: Any) -> _Checked:
     check_frame(df)
-    request, rng = check_request(df, *given, **options), check_seed(seed)
+    request, rng = check_request(df, **options), check_seed(seed)
     columns = request.named.assign(df)
     cells, cell_of_row = count_cells(df, columns.qi, columns.sensitive, columns.person)
     planned = plan(cells, columns, request)
     order = np.flatnonzero(planned.recoding.class_of_cell[cell_of_row] >= 0)
     rng.shuffle(order)
     data = released_rows(df, cell_of_row, planned, order)
-    check_release(
+    check_size(len(data), len(df), request.suppress)
+    check_classes(
         data,
         columns.qi,
         request.guarantee,
-        fewest_rows=len(df) * (1 - request.suppress),
         people=None if columns.person is None else column_of(df, columns.person).iloc[order],
         sensitive={
-            name: (column_of(df, name), whole.ordered)
+            name: Source(column_of(df, name), whole.ordered)
             for name, whole in zip(columns.sensitive, planned.overall, strict=True)
         },
     )
@@ -167,13 +168,7 @@ def anonymize(
     >>> release.before.uniques, release.after.uniques, round(release.loss, 3)
     (4, 0, 0.214)
     """
-    # fmt: off
-    made = _checked_release(
-        df, seed, k, qi, sensitive=sensitive, keep=keep, person=person, l=l, t=t, method=method,
-        hierarchies=hierarchies, suppress=suppress, loss=loss, diversity=diversity, c=c,
-        distance=distance,
-    )
-    # fmt: on
+    made = _checked_release(**locals())
     planned = made.planned
     if planned.recoding.optimal is False:
         warn(UNPROVEN)
@@ -210,7 +205,7 @@ def kanon(
 
     This is ``anonymize(...).data``; see there for the arguments and for what k-anonymity does not
     cover. ``qi`` lists the columns that others may know, and ``sensitive`` those to release as they
-    are. What was guessed or dropped is said in one warning.
+    are. What was guessed or dropped is said in one warning. A Dask frame gives a lazy Dask frame.
 
     Examples
     --------
@@ -218,12 +213,11 @@ def kanon(
     >>> staff.priv.kanon(2, ["age"], sensitive="pay").sort_values("pay").to_numpy().tolist()
     [['[30, 32]', 38], ['[30, 32]', 41], ['[50, 58]', 55], ['[50, 58]', 60]]
     """
-    # fmt: off
-    made = _checked_release(
-        df, seed, k, qi, sensitive=sensitive, keep=keep, person=person, l=l, t=t, method=method,
-        hierarchies=hierarchies, suppress=suppress, loss=loss, diversity=diversity, c=c,
-        distance=distance,
-    )
-    # fmt: on
+    arguments = dict(locals())
+    if is_partitioned(df):
+        from privnb.table._partitioned._kanon import partitioned_kanon
+
+        return partitioned_kanon(**arguments)
+    made = _checked_release(**arguments)
     warn(*made.planned.notices)
     return made.data

@@ -9,12 +9,13 @@ import pandas as pd
 
 from privnb._checks import check_column, check_count, check_frame, check_option
 from privnb._notices import listed
+from privnb._partitions import is_partitioned
 from privnb.errors import InputError
 from privnb.table._cells import Cells, count_cells
 from privnb.table._codes import column_of, distinct_codes, group
 from privnb.table._diversity import DISTANCES, overall_of
 from privnb.table._request import Columns, Named, check_named
-from privnb.table._risk import Audit, Rows, measure
+from privnb.table._risk import Audit, measure
 
 __all__ = ["audit"]
 
@@ -56,10 +57,11 @@ class AuditRequest:
     weights: Hashable | None
     distance: str
 
-    def report(self, cells: Cells, columns: Columns, rows: Rows) -> Audit:
-        if self.population is not None and self.population < cells.people():
+    def notices(self, columns: Columns, people: int) -> list[str]:
+        """Also refuses a population that cannot hold the table's people."""
+        if self.population is not None and self.population < people:
             raise InputError(
-                f"population={self.population} is less than the {cells.people():,} people in the "
+                f"population={self.population} is less than the {people:,} people in the "
                 "table. Give the size of the population that they were drawn from."
             )
         notices = list(columns.notices)
@@ -68,8 +70,7 @@ class AuditRequest:
                 f"{listed(columns.identifiers)} may identify people directly. The figures leave "
                 "such columns out, and a release drops them."
             )
-        overall = overall_of(cells, self.distance)
-        return measure(cells, columns, overall, rows, self.k, self.population, notices)
+        return notices
 
 
 def check_audit(
@@ -154,8 +155,13 @@ def audit(
     >>> report.k, report.classes, report.uniques, report.record_risk.tolist()
     (1, 3, 2, [0.5, 0.5, 1.0, 1.0])
     """
+    arguments = (df, qi, sensitive, person, k, population, weights, distance)
+    if is_partitioned(df):
+        from privnb.table._partitioned._audit import partitioned_audit
+
+        return partitioned_audit(*arguments)
     check_frame(df)
-    request = check_audit(df, qi, sensitive, person, k, population, weights, distance)
+    request = check_audit(*arguments)
     columns = request.named.assign(df)
     cells, cell_of_row = count_cells(
         df,
@@ -164,4 +170,6 @@ def audit(
         columns.person,
         weights=None if weights is None else checked_weights(column_of(df, request.weights)),
     )
-    return request.report(cells, columns, frame_rows(df, columns, cell_of_row))
+    overall, rows = overall_of(cells, request.distance), frame_rows(df, columns, cell_of_row)
+    notices = request.notices(columns, cells.people())
+    return measure(cells, columns, overall, rows, request.k, request.population, notices)

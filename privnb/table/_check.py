@@ -4,6 +4,7 @@ Nothing here is shared with the code that forms classes, so that one fault canno
 """
 
 from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,18 +41,25 @@ def _key(column: pd.Series) -> pd.Series:
     return pd.Series(pd.factorize(objects[rows])[0].astype(np.int32)[which])
 
 
-def _ranked(source: pd.Series, released: pd.Series, ordered: bool) -> tuple[np.ndarray, np.ndarray]:
+class Source(NamedTuple):
+    """A sensitive column of the input, whether its distance is the ordered one, and its counts."""
+
+    values: pd.Series
+    ordered: bool
+    rows: np.ndarray | None = None
+
+
+def _ranked(source: Source, released: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """The input's share of each value, and the place of each released value among them."""
-    source, released = _comparable(source), _comparable(released)
-    places, values = pd.factorize(source, sort=ordered)
-    shares = np.bincount(np.where(places < 0, len(values), places)) / len(source)
-    own_places, own_values = pd.factorize(released)
+    places, values = pd.factorize(_comparable(source.values), sort=source.ordered)
+    counts = np.bincount(np.where(places < 0, len(values), places), source.rows)
+    own_places, own_values = pd.factorize(_comparable(released))
     known = pd.Index(values.astype(object), dtype=object, tupleize_cols=False)
     found = known.get_indexer(
         pd.Index(own_values.astype(object), dtype=object, tupleize_cols=False)
     )
     _require((found >= 0).all(), "a sensitive value that the input lacks")
-    return shares, np.append(found, len(values))[own_places]
+    return counts / counts.sum(), np.append(found, len(values))[own_places]
 
 
 def _ordered_distances(shares: pd.Series, overall: np.ndarray) -> pd.Series:
@@ -68,7 +76,7 @@ def _ordered_distances(shares: pd.Series, overall: np.ndarray) -> pd.Series:
     return by_class / max(len(overall) - 1, 1)
 
 
-def check_sensitive(
+def _check_sensitive(
     rows: pd.Series, overall: np.ndarray, ordered: bool, guarantee: Guarantee
 ) -> None:
     """``rows`` counts each sorted ``"class"`` and ``"value"``, a place in ``overall``."""
@@ -94,34 +102,36 @@ def check_sensitive(
         _require(distances.max() <= guarantee.t + _SLACK, f"a class beyond t={guarantee.t}")
 
 
-def check_release(
+def check_size(released: int, given: int, suppress: float) -> None:
+    fewest = max(given * (1 - suppress) - _SLACK * given**0.5, 1)
+    _require(released >= fewest, "more rows left out than suppress= allows")
+    _require(released <= given, "more rows than the input has")
+
+
+def check_classes(
     release: pd.DataFrame,
     qi: Sequence[Hashable],
     guarantee: Guarantee,
     *,
-    fewest_rows: float,
     people: pd.Series | None,
-    sensitive: Mapping[Hashable, tuple[pd.Series, bool]],
+    sensitive: Mapping[Hashable, Source],
+    rows: np.ndarray | None = None,
 ) -> None:
     """Raise ``CheckFailed`` unless every class of ``release`` meets the guarantee.
 
-    ``people`` says whose each released row is. ``sensitive`` gives each such column as it was in
-    the input, and whether its distance is the ordered one.
+    ``people`` says whose each released row is, and ``rows`` how many it stands for if not one.
     """
-    _require(
-        len(release) >= max(fewest_rows * (1 - _SLACK), 1),
-        "more rows left out than suppress= allows",
-    )
     columns = dict(release.items())
     keys = pd.DataFrame({place: _key(columns[name]) for place, name in enumerate(qi)}, copy=False)
     classes = keys.groupby(list(keys), dropna=False, observed=True, sort=False).ngroup().to_numpy()
     if people is None:
-        sizes = np.bincount(classes)
+        sizes = np.bincount(classes, rows)
     else:
         members = pd.DataFrame({"class": classes, "person": pd.factorize(_comparable(people))[0]})
         sizes = members.groupby("class")["person"].nunique().to_numpy()
     _require(sizes.min() >= guarantee.k, f"a class under k={guarantee.k}")
-    for name, (source, ordered) in sensitive.items() if guarantee.reads_values else ():
-        overall, values = _ranked(source, columns[name], ordered)
-        pairs = pd.DataFrame({"class": classes, "value": values})
-        check_sensitive(pairs.groupby(["class", "value"]).size(), overall, ordered, guarantee)
+    for name, source in sensitive.items() if guarantee.reads_values else ():
+        overall, values = _ranked(source, columns[name])
+        pairs = pd.DataFrame({"class": classes, "value": values, "n": 1 if rows is None else rows})
+        counts = pairs.groupby(["class", "value"])["n"].sum()
+        _check_sensitive(counts, overall, source.ordered, guarantee)

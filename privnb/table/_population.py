@@ -7,14 +7,16 @@ re-identification risk of clinical data sets".
 import math
 
 import numpy as np
+import pandas as pd
 
 
-def zayatz(sizes: np.ndarray, population: int) -> float:
+def zayatz(size: np.ndarray, classes: np.ndarray, population: int) -> float:
     """Scale up the sample's uniques by the chance that one is unique in the population too."""
     from scipy.special import gammaln
 
-    sample = int(sizes.sum())
-    size, classes = np.unique(sizes[sizes <= population - sample + 1], return_counts=True)
+    sample = int(size @ classes)
+    possible = size <= population - sample + 1
+    size, classes = size[possible], classes[possible]
     # The hypergeometric chance that exactly one member of a class is drawn, up to a constant.
     log_chance = (
         np.log(size) + gammaln(population - size + 1) - gammaln(population - size - sample + 2)
@@ -23,13 +25,12 @@ def zayatz(sizes: np.ndarray, population: int) -> float:
     return float(classes[0] * chances[0] / chances.sum() * population / sample)
 
 
-def pitman(sizes: np.ndarray, population: int) -> float:
+def pitman(size: np.ndarray, classes: np.ndarray, population: int) -> float:
     """Fit Pitman's sampling formula by maximum likelihood. NaN if the fit fails."""
     from scipy.optimize import minimize
     from scipy.special import expit, gammaln
 
-    sample, count = int(sizes.sum()), len(sizes)
-    size, classes = np.unique(sizes, return_counts=True)
+    sample, count = int(size @ classes), int(classes.sum())
 
     def misfit(free: np.ndarray) -> float:
         theta, alpha = math.exp(free[0]), expit(free[1])
@@ -52,12 +53,18 @@ def pitman(sizes: np.ndarray, population: int) -> float:
     return float(estimate) if fit.success else math.nan
 
 
-def population_uniques(sizes: np.ndarray, population: int) -> tuple[float, str]:
-    """The estimate, and the estimator's name. Pitman's suits samples of a tenth or less."""
-    sample = int(sizes.sum())
+def population_uniques(by_size: pd.Series, population: int) -> tuple[float, str]:
+    """The estimate and its estimator's name, from the number of classes of each size, in order.
+
+    Pitman's suits samples of a tenth or less.
+    """
+    size, classes = by_size.index.to_numpy(), by_size.to_numpy()
+    sample = int(size @ classes)
     population = max(population, sample)  # a person with rows in two classes is in both sizes
-    if not (sizes == 1).any():
+    if size[0] > 1:
         return 0.0, "no sample uniques"
-    if 10 * sample <= population and 0 <= (estimate := pitman(sizes, population)) <= population:
-        return estimate, "Pitman"
-    return zayatz(sizes, population), "Zayatz"
+    if 10 * sample <= population:
+        estimate = pitman(size, classes, population)
+        if 0 <= estimate <= population:
+            return estimate, "Pitman"
+    return zayatz(size, classes, population), "Zayatz"

@@ -48,11 +48,13 @@ class Named:
     keep: list[Hashable]
     person: Hashable | None
 
-    def assign(self, sample: pd.DataFrame) -> Columns:
-        """Guess the roles of the other columns, from the table or a sample of its rows."""
+    def assign(self, sample: pd.DataFrame, *more: pd.DataFrame) -> Columns:
+        """Guess the other columns' roles from the table, or from one or ``more`` samples of it."""
         person = [] if self.person is None else [self.person]
         named = {*self.qi, *self.sensitive, *self.keep, *person}
-        guessed = identifiers_among(sample, (name for name in self.every if name not in named))
+        guessed: dict[Hashable, str] = {}
+        for rows in (sample, *more):
+            guessed |= identifiers_among(rows, (name for name in self.every if name not in named))
         kept = identifiers_among(sample, self.keep)
         dropped = {*guessed, *person} - {*self.keep}
         qi = self.qi or [name for name in self.every if name not in named | dropped]

@@ -125,14 +125,27 @@ class Audit(Report):
         """How many people are in a class with a single value of some sensitive column."""
         if not self._spreads:
             return None
-        alike = np.any([spread.distinct() == 1 for spread in self._spreads], axis=0)
-        return self._cells.people(alike[self._class_of_cell])
+        return self._cells.people(self._alike[self._class_of_cell])
+
+    @property
+    def _alike(self) -> np.ndarray:
+        """By class: whether it has a single value of some sensitive column."""
+        alike = [spread.distinct() == 1 for spread in self._spreads]
+        return np.any([np.zeros(self.classes, dtype=bool), *alike], axis=0)
+
+    @cached_property
+    def _weighted(self) -> bool:
+        return self._cells.weights is not None
+
+    @cached_property
+    def _can_diversify(self) -> bool:
+        return all(len(whole.shares) > 1 for whole in self._overall)
 
     @cached_property
     def _estimate(self) -> tuple[float, str] | tuple[None, None]:
         if self.population is None:
             return None, None
-        return population_uniques(self._sizes, self.population)
+        return population_uniques(self.class_sizes["classes"], self.population)
 
     @property
     def population_uniques(self) -> float | None:
@@ -197,9 +210,9 @@ class Audit(Report):
             "People who are unique": self.uniques,
             f"People in a class under {self.threshold}": self.below_k,
             "Highest risk, if known to be in the table": percent(self.prosecutor_risk),
-            "Highest risk, in the population": None
-            if self._cells.weights is None
-            else percent(self.journalist_risk),
+            "Highest risk, in the population": percent(self.journalist_risk)
+            if self._weighted
+            else None,
             "Average risk": percent(self.marketer_risk),
             f"Unique in the population ({self.estimator})": self.population_uniques,
             "Fewest sensitive values in a class (l)": self.l,
@@ -213,7 +226,7 @@ class Audit(Report):
 
     def _advice(self) -> list[str]:
         advice = []
-        if self.uniques and len(self.qi) > 1:
+        if self.uniques and len(self.causes) > 1:
             worst, left = self.causes.index[0], self.causes["uniques_without"].iloc[0]
             if left < self.uniques:
                 advice.append(
@@ -222,7 +235,7 @@ class Audit(Report):
         arguments = [f"{min(max(self.threshold, 2), self.people)}", f"qi={self.qi!r}"]
         arguments += [f"sensitive={self.sensitive!r}"] if self.sensitive else []
         arguments += [f"person={self.person!r}"] if self.person is not None else []
-        if self.homogeneous and all(len(whole.shares) > 1 for whole in self._overall):
+        if self.homogeneous and self._can_diversify:
             arguments.append("l=2")
         if self.below_k or "l=2" in arguments:
             advice.append(f"Make a release: `df.priv.anonymize({', '.join(arguments)})`")
@@ -236,7 +249,7 @@ class Audit(Report):
 
     def _summary(self) -> Summary:
         tables = {}
-        if self.uniques and len(self.qi) > 1:
+        if self.uniques and len(self.causes) > 1:
             headings = ["Column", "Values", "Unique on it alone", "Unique without it"]
             tables["What each column gives away"] = self.causes.reset_index().set_axis(
                 headings, axis=1

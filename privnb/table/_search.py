@@ -189,7 +189,12 @@ class Plan:
         )
 
 
-def plan(cells: Cells, columns: Columns, request: Request) -> Plan:
-    """Decide which cells form each class and how it is labelled, or raise ``Infeasible``."""
-    overall = overall_of(cells, request.guarantee.distance)
+def plan(
+    cells: Cells, columns: Columns, request: Request, overall: Sequence[Overall] | None = None
+) -> Plan:
+    """Decide which cells form each class and how it is labelled, or raise ``Infeasible``.
+
+    Give ``overall`` if the cells are only a part of the input.
+    """
+    overall = overall or overall_of(cells, request.guarantee.distance)
     return Plan(cells, columns, request, overall, _search(cells, request, overall))

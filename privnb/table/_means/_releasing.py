@@ -8,7 +8,7 @@ import pandas as pd
 
 from privnb._notices import listed
 from privnb.errors import InputError
-from privnb.table._anonymize import _without_traces
+from privnb.table._anonymize import without_traces
 from privnb.table._codes import column_of
 from privnb.table._roles import identifiers_among
 
@@ -24,7 +24,7 @@ def released(
     places = [place for place, name in enumerate(df.columns) if names is None or name in names]
     kept = df.columns.take(places)
     columns = (changed[name] if name in changed else column_of(df, name) for name in kept)
-    data = pd.DataFrame(dict(enumerate(_without_traces(each.iloc[order]) for each in columns)))
+    data = pd.DataFrame(dict(enumerate(without_traces(each.iloc[order]) for each in columns)))
     data.columns = kept
     return data
 

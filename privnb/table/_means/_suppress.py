@@ -9,7 +9,7 @@ import pandas as pd
 from privnb._checks import check_columns, check_count, check_frame, check_seed
 from privnb._notices import counted, listed, warn
 from privnb.errors import Infeasible, InputError
-from privnb.table._check import check_release
+from privnb.table._check import check_classes
 from privnb.table._codes import (
     classes_of,
     column_of,
@@ -86,7 +86,7 @@ def suppress(
     alike = {name: _spelt_alike(column_of(table, name)) for name in roles.qi}
     data = released(table, order, alike)
     owners = None if people is None else people.iloc[order]
-    check_release(data, roles.qi, Guarantee(k), fewest_rows=1, people=owners, sensitive={})
+    check_classes(data, roles.qi, Guarantee(k), people=owners, sensitive={})
     gone = columns if hidden.all() else []
     warn(*roles.notices, *_losses(df, order, roles, k), *_other_columns(roles, gone))
     return data

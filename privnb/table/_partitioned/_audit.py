@@ -1,0 +1,210 @@
+"""Auditing a Dask frame. Each piece of whole classes is audited alone, and the figures add up."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._cluster import Pieces, by_homes
+from privnb.errors import InputError
+from privnb.table._audit import AuditRequest, FrameRows, check_audit, checked_weights
+from privnb.table._codes import column_of, distinct_codes
+from privnb.table._partitioned._counting import (
+    WEIGHT,
+    ColumnCounts,
+    Counts,
+    Tally,
+    cells_of,
+    counted,
+    overall_from,
+    places_in,
+)
+from privnb.table._partitioned._source import Schema, assign_roles, check_source, partitions
+from privnb.table._request import Columns, Named
+from privnb.table._risk import Audit, measure
+
+_COUNTS_OF_PEOPLE = ["people", "uniques", "below_k", "homogeneous"]
+_WORST = {
+    "k": min,
+    "l": min,
+    "entropy_l": min,
+    "t": max,
+    "prosecutor_risk": max,
+    "journalist_risk": max,
+}
+_SCATTERED = "The classes are too many for one worker"
+
+
+def _weighed(weights: Hashable, frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(**{WEIGHT: checked_weights(column_of(frame, weights))})
+
+
+@dataclass(frozen=True)
+class _Auditor:
+    """What a worker needs in order to audit one piece."""
+
+    request: AuditRequest
+    columns: Columns
+    schema: Schema
+
+    @property
+    def tally(self) -> Tally:
+        columns, weighted = self.columns, self.request.weights is not None
+        return Tally(columns.qi, columns.sensitive, columns.person, weighted=weighted)
+
+    def pieces(self, frame: Any) -> tuple[Pieces, Pieces]:
+        """The table of cells, and the audit of each of its pieces."""
+        weights = self.request.weights
+        rows = partitions(frame, self.tally.keys + [weights] * self.tally.weighted)
+        cells = counted(
+            rows if weights is None else rows.map(partial(_weighed, weights)), self.tally
+        )
+        counts = ColumnCounts(self.schema, self.columns.sensitive).of(cells)
+        return cells, cells.map(self._audit, counts).keep()
+
+    def _audit(self, table: pd.DataFrame, counts: Counts) -> Audit:
+        cells, cell_of_row = cells_of(table, self.tally, self.schema, counts)
+        overall = overall_from(counts, self.tally, self.schema, self.request.distance)
+        rows = FrameRows(cell_of_row, table.iloc[:, :0])
+        return measure(cells, self.columns, overall, rows, self.request.k)
+
+
+def _figures(part: Audit) -> dict[str, Any]:
+    names = [*_COUNTS_OF_PEOPLE, *_WORST, "classes", "rows", "marketer_risk", "class_sizes"]
+    more = ["notices", "_weighted", "_can_diversify"]
+    return {name: getattr(part, name) for name in [*names, *more]}
+
+
+def _exposure(person: Hashable, table: pd.DataFrame, part: Audit) -> pd.DataFrame:
+    """Each cell's person, and which of the counts of people they belong in."""
+    sizes = part._rows.by_row(part._sizes[part._class_of_cell])
+    alike = part._rows.by_row(part._alike[part._class_of_cell])
+    flags = [sizes > 0, sizes == 1, sizes < part.threshold, alike]
+    return pd.DataFrame(dict(enumerate([column_of(table, person), *flags])))
+
+
+def _distinct_people(exposure: pd.DataFrame) -> np.ndarray:
+    people = distinct_codes(exposure[0])
+    return exposure.iloc[:, 1:].astype(bool).groupby(people).any().sum().to_numpy()
+
+
+def _people_across(cells: Pieces, parts: Pieces, person: Hashable) -> dict[str, int]:
+    """A person may have classes in several pieces, so the pieces' counts of people do not add."""
+    meta = pd.DataFrame(columns=range(1 + len(_COUNTS_OF_PEOPLE)))
+    exposure = cells.map(partial(_exposure, person), parts)
+    by_person = exposure.regrouped(meta, partial(by_homes, [0], len(cells)), len(cells))
+    counts = np.sum(by_person.map(_distinct_people).collect(), axis=0)
+    return dict(zip(_COUNTS_OF_PEOPLE, map(int, counts), strict=True))
+
+
+def _added_up(cells: Pieces, parts: Pieces, columns: Columns) -> dict[str, Any]:
+    each = parts.map(_figures).collect()
+    figures = dict(each[0])
+    adding: dict[str, Callable[..., Any]] = dict.fromkeys(
+        [*_COUNTS_OF_PEOPLE, "classes", "rows"], sum
+    )
+    for name, combine in (adding | _WORST).items():
+        figures[name] = None if figures[name] is None else combine(part[name] for part in each)
+    if columns.person is not None and len(parts) > 1:
+        across = _people_across(cells, parts, columns.person)
+        figures |= {name: count for name, count in across.items() if figures[name] is not None}
+    matched = sum(part["marketer_risk"] * part["rows"] for part in each)
+    sizes = pd.concat([part["class_sizes"] for part in each])
+    return figures | {
+        "marketer_risk": matched / figures["rows"] if len(each) > 1 else figures["marketer_risk"],
+        "class_sizes": sizes.groupby(level="size").sum(),
+        "notices": tuple(dict.fromkeys(notice for part in each for notice in part["notices"])),
+    }
+
+
+def _causes(part: Audit) -> tuple[pd.DataFrame, pd.DataFrame]:
+    return part.causes, part.combinations
+
+
+def _risk_by_row(qi: list[Hashable], frame: pd.DataFrame, table: pd.DataFrame, part: Audit) -> Any:
+    risk = part.record_risk.to_numpy()[places_in(table[qi], frame)] if len(frame) else []
+    return pd.DataFrame({"risk": risk}, frame.index, dtype=float)
+
+
+@dataclass(frozen=True, eq=False)
+class PartitionedAudit(Audit):
+    """An audit that holds figures only. What it computes on demand counts the frame again."""
+
+    _frame: Any = field(repr=False)
+    _auditor: _Auditor = field(repr=False)
+    _scattered: bool = field(repr=False)
+
+    @cached_property
+    def _ranking(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        if self._scattered:
+            causes = pd.DataFrame(columns=["values", "uniques_alone", "uniques_without"])
+            return causes, pd.DataFrame(columns=["columns", "size", "uniques"])
+        return self._auditor.pieces(self._frame)[1].map(_causes).collect()[0]
+
+    @cached_property
+    def causes(self) -> pd.DataFrame:
+        return self._ranking[0]
+
+    @cached_property
+    def combinations(self) -> pd.DataFrame:
+        return self._ranking[1]
+
+    @cached_property
+    def record_risk(self) -> Any:
+        """A lazy Dask Series, on the input's index."""
+        if self._scattered:
+            raise InputError(
+                f"{_SCATTERED}, so there is no risk by row. Use class_sizes, or fewer columns."
+            )
+        cells, parts = self._auditor.pieces(self._frame)
+        risks = partitions(self._frame, self.qi).map(partial(_risk_by_row, self.qi), cells, parts)
+        return risks.as_frame(self._frame._meta.iloc[:, :0].assign(risk=0.0))["risk"]
+
+    def recursive_c(self, l: int = 2) -> float:
+        parts = self._auditor.pieces(self._frame)[1]
+        return float(max(parts.map(partial(Audit.recursive_c, l=l)).collect()))
+
+    @cached_property
+    def uniques_with_unlisted(self) -> int:
+        if not self.unlisted:
+            return self.uniques
+        known = [*self.qi, *self.unlisted]
+        frame = self._frame[known + [self.person] * (self.person is not None)]
+        named = Named(list(frame.columns), known, [], [], self.person)
+        request = replace(self._auditor.request, named=named, weights=None, population=None)
+        return _audited(frame, request).uniques
+
+
+def partitioned_audit(frame: Any, *arguments: Any) -> Audit:
+    check_source(frame)
+    return _audited(frame, check_audit(frame, *arguments))
+
+
+def _audited(frame: Any, request: AuditRequest) -> Audit:
+    columns = assign_roles(frame, request.named)
+    auditor = _Auditor(request, columns, Schema(frame._meta))
+    cells, parts = auditor.pieces(frame)
+    figures = _added_up(cells, parts, columns)
+    notices = [*request.notices(columns, figures["people"]), *figures["notices"]]
+    if len(parts) > 1:
+        notices.append(f"{_SCATTERED}, so the columns are not ranked. For that, audit fewer.")
+    figures |= {
+        "threshold": request.k,
+        "population": request.population,
+        "qi": columns.qi,
+        "sensitive": columns.sensitive,
+        "person": columns.person,
+        "identifiers": columns.identifiers,
+        "unlisted": columns.passed,
+        "notices": tuple(notices),
+        "_frame": frame,
+        "_auditor": auditor,
+        "_scattered": len(parts) > 1,
+    }
+    given: dict[str, Any] = {f.name: figures.pop(f.name, None) for f in fields(PartitionedAudit)}
+    report = PartitionedAudit(**given)
+    vars(report).update(figures)  # what Audit would work out from its cells, on demand
+    return report

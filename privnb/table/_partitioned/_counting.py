@@ -1,0 +1,160 @@
+"""Tables of counts: each partition counts its cells, and the counts are added on the workers."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from privnb._cluster import Pieces, by_homes
+from privnb.table._cells import Cells, Coded
+from privnb.table._codes import classes_of, column_of, distinct_codes, encode, examples, totals
+from privnb.table._diversity import Overall, overall_of
+from privnb.table._partitioned._source import Schema, empty_table, joined, portable
+
+ROWS, WEIGHT = "privnb: rows", "privnb: weight"
+MOST_CELLS = 1_000_000  # in one task, which then needs under 1 GB
+
+Counts = Mapping[Hashable, pd.DataFrame]
+
+
+def rows_of(table: pd.DataFrame) -> np.ndarray:
+    """How many rows each row stands for, whether or not it has been counted yet."""
+    return table[ROWS].to_numpy() if ROWS in table else np.ones(len(table), np.int64)
+
+
+def total_rows(table: pd.DataFrame) -> int:
+    return int(rows_of(table).sum())
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts the cells of one frame, or of several, raw or counted.
+
+    With ``most_people``, a cell keeps only so many. That still decides exactly whether any union
+    of cells has that many people.
+    """
+
+    qi: Sequence[Hashable]
+    sensitive: Sequence[Hashable] = ()
+    person: Hashable | None = None
+    most_people: int | None = None
+    weighted: bool = False
+
+    @property
+    def keys(self) -> list[Hashable]:
+        return [*self.qi, *self.sensitive, *([] if self.person is None else [self.person])]
+
+    @property
+    def meta(self) -> pd.DataFrame:
+        names = [*self.keys, ROWS, *[WEIGHT] * self.weighted]
+        return pd.DataFrame(columns=pd.Index(names, tupleize_cols=False))
+
+    def __call__(self, *frames: pd.DataFrame) -> pd.DataFrame:
+        frame = joined(*frames) if len(frames) > 1 else frames[0]
+        if not len(frame):
+            return self.meta
+        cells, count = classes_of(frame, self.keys)
+        table = portable(frame[self.keys].take(examples(cells, count)))
+        table[ROWS] = totals(cells, count, rows_of(frame))
+        if self.weighted:
+            table[WEIGHT] = np.bincount(cells, frame[WEIGHT].to_numpy(), count)
+        return table if self.person is None or self.most_people is None else self._capped(table)
+
+    def _capped(self, table: pd.DataFrame) -> pd.DataFrame:
+        cells, count = classes_of(table, [*self.qi, *self.sensitive])
+        place = pd.Series(cells).groupby(cells).cumcount().to_numpy()
+        kept, rows = place < self.most_people, table[ROWS].to_numpy()
+        surplus = totals(cells[~kept], count, rows[~kept])
+        table[ROWS] = rows + surplus[cells] * (place == 0)
+        return table[kept].reset_index(drop=True)
+
+
+def _held(pieces: Pieces) -> tuple[Pieces, int]:
+    """The pieces that are not empty, kept on the workers, and their total length."""
+    pieces = pieces.keep()
+    lengths = pieces.map(len).collect()
+    if not sum(lengths):
+        raise empty_table()
+    return Pieces(part for part, n in zip(pieces.parts, lengths, strict=True) if n), sum(lengths)
+
+
+def counted(frames: Pieces, tally: Tally, most: int | None = None) -> Pieces:
+    """The table of cells: one piece if it has up to ``most``, else several of whole classes."""
+    most = most or MOST_CELLS
+    pieces, cells = _held(frames.map(tally))
+    if cells > most:
+        count = -(-cells // MOST_CELLS)
+        regrouped = pieces.regrouped(tally.meta, partial(by_homes, tally.qi, count), count)
+        pieces, cells = _held(regrouped.map(tally))
+    return pieces.reduce(tally).keep() if cells <= most else pieces
+
+
+def _extremes(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    codes, domain = encode(schema.restored(table.iloc[:, 0]))
+    last = len(domain.values) - 1
+    return table[(codes == 0) | (codes >= last)] if domain.is_ranged else table
+
+
+@dataclass(frozen=True)
+class ColumnCounts:
+    """Counts each column's values by itself. Of ``spanned`` numbers and dates, only the ends."""
+
+    schema: Schema
+    whole: Sequence[Hashable]
+    spanned: Sequence[Hashable] = ()
+
+    def of(self, cells: Pieces) -> Pieces:
+        return cells.map(self._split).reduce(self._merged).keep()
+
+    def _split(self, table: pd.DataFrame) -> Counts:
+        return self._merged(dict.fromkeys([*self.whole, *self.spanned], table))
+
+    def _merged(self, *parts: Counts) -> Counts:
+        merged = {name: Tally([name])(*(part[name] for part in parts)) for name in parts[0]}
+        return merged | {name: _extremes(merged[name], self.schema) for name in self.spanned}
+
+
+def coded_beside(schema: Schema, known: pd.Series, column: pd.Series) -> tuple[np.ndarray, Coded]:
+    """The codes of ``known``, and ``column`` coded in the same domain."""
+    both = pd.concat([known, portable(column.to_frame()).iloc[:, 0]], ignore_index=True)
+    codes, domain = encode(schema.restored(both.rename(column.name)))
+    return codes[: len(known)], Coded(codes[len(known) :], domain)
+
+
+def cells_of(
+    table: pd.DataFrame, tally: Tally, schema: Schema, counts: Counts
+) -> tuple[Cells, np.ndarray]:
+    """The engine's cells, and each row's. Columns in ``counts`` get the whole input's domain."""
+
+    def coded(name: Hashable) -> Coded:
+        column = column_of(table, name)
+        if name in counts:
+            return coded_beside(schema, counts[name].iloc[:, 0], column)[1]
+        return Coded(*encode(schema.restored(column)))
+
+    return Cells(
+        tuple(map(coded, tally.qi)),
+        tuple(map(coded, tally.sensitive)),
+        None if tally.person is None else distinct_codes(column_of(table, tally.person)),
+        rows_of(table),
+        table[WEIGHT].to_numpy() if tally.weighted else None,
+    ).merged()
+
+
+def overall_from(counts: Counts, tally: Tally, schema: Schema, distance: str) -> list[Overall]:
+    alone = replace(tally, qi=(), person=None, weighted=False)
+    each = (cells_of(counts[n], replace(alone, sensitive=[n]), schema, {}) for n in tally.sensitive)
+    return [overall_of(cells, distance)[0] for cells, _ in each]
+
+
+def places_in(known: pd.DataFrame, frame: pd.DataFrame) -> np.ndarray:
+    """For each row of ``frame``, a row of ``known`` that is equal on all its columns, or -1."""
+    names = list(known.columns)
+    cells, count = classes_of(frame, names)
+    distinct = portable(frame[names].take(examples(cells, count)))
+    classes, count = classes_of(joined(known, distinct), names)
+    place = np.full(count, -1)
+    place[classes[: len(known)]] = np.arange(len(known))
+    return place[classes[len(known) :]][cells]
