@@ -131,7 +131,7 @@ class Budget(Report):
         eps = math.sqrt(2 * rho) * (1 - 1e-3)  # so that it still fits when rounded to four figures
         return f"rho={float(rho):.4g} is left, enough for one laplace call at eps={eps:.4g}"
 
-    def _refusal(self, total: Cost, cost: Cost) -> str | None:
+    def _refusal(self, total: Cost, cost: Cost, without_delta: str) -> str | None:
         if self.accounting == "zcdp" and cost.rho > self._rho_left(total):
             return (
                 f"eps={float(cost.eps)!r} is more than this zCDP budget can pay: "
@@ -145,16 +145,17 @@ class Budget(Report):
                 f"{self.epsilon!r} left. {fix}"
             )
         if self._delta_of(cost) > self._delta_left(total):
-            fix = (
-                "Laplace noise needs none if you list the groups with keys="
-                if cost.threshold_delta
-                else "Laplace noise needs none, with keys= if there are groups"
-            )
+            left = float_below(self._delta_left(total))
+            if left:
+                fix = "Ask with a smaller delta."
+            elif self.delta:
+                fix = "Reuse the answers that you have."
+            else:
+                fix = "Start a budget that has a delta, such as privnb.Budget(1.0, delta=1e-6)."
             return (
                 f"This query costs delta={float(self._delta_of(cost))!r}, but the budget has "
-                f"{float_below(self._delta_left(total))!r} left. {fix}; or start a budget that "
-                "has a delta, such as privnb.Budget(1.0, delta=1e-6)."
-            )
+                f"{left!r} left. {fix} {without_delta}"
+            ).strip()
         return None
 
     def _aggregates(self) -> Mapping[str, Any]:
@@ -223,7 +224,7 @@ class _RunningTotal(Budget):
     def _left_after(self, total: Cost) -> float:
         return math.inf
 
-    def _refusal(self, total: Cost, cost: Cost) -> None:
+    def _refusal(self, total: Cost, cost: Cost, without_delta: str) -> None:
         return None
 
     def _summary(self) -> Summary:
@@ -253,13 +254,16 @@ def check_budget(budget: Any) -> Budget:
     return budget
 
 
-def charge(budget: Budget | None, query: str, cost: Cost | float) -> None:
+def charge(
+    budget: Budget | None, query: str, cost: Cost | float, *, without_delta: str = ""
+) -> None:
     """Pay for a call, or raise ``BudgetExceeded`` and charge nothing.
 
     Call it once, after every argument is checked and before any value is read. ``budget`` is
     the user's argument; ``None`` stands for ``running_total``. ``query`` is the line in the
     history: it may name columns and arguments, never data. ``cost`` is a pure eps, or comes from
     ``pure_cost(eps, delta)`` or ``gaussian_cost(eps, delta, thresholds=...)`` in ``_costs``.
+    ``without_delta`` is a sentence for a refusal, on how this call could do with no delta.
 
     >>> from privnb.dp._costs import gaussian_cost
     >>> budget = Budget(2, delta=1e-6)
@@ -272,6 +276,6 @@ def charge(budget: Budget | None, query: str, cost: Cost | float) -> None:
     budget = check_budget(budget)
     cost = cost if isinstance(cost, Cost) else pure_cost(cost)
     with budget._ledger.open(write=True) as page:
-        if refusal := budget._refusal(page.spent(), cost):
+        if refusal := budget._refusal(page.spent(), cost, without_delta):
             raise BudgetExceeded(f"{refusal} Nothing was charged.")
         page.add(query, cost)

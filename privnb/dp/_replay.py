@@ -129,7 +129,9 @@ def paid_answer(
     """Charge the budget, then call ``measure``, the first step to read a value; or replay."""
 
     def pay_and_measure() -> Answer:
-        charge(budget, description if name is None else f"{name} ({description})", query.cost)
+        line = description if name is None else f"{name} ({description})"
+        keys = " if you list the groups with keys=" * (query.selection.keys is None)
+        charge(budget, line, query.cost, without_delta=f"Laplace noise needs none{keys}.")
         with _showing_time():
             return measure()
 

@@ -67,6 +67,20 @@ def test_delta_is_a_limit_too():
     assert budget.history()["delta"].tolist() == [1e-8, 2e-8]
 
 
+@pytest.mark.parametrize("delta", [0, 1e-12])
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda budget: TABLE.priv.synthesize(1, budget=budget),
+        lambda budget: TABLE.priv.gaussian(1, 1e-8, "count", budget=budget),
+    ],
+)
+def test_a_refusal_for_want_of_delta_advises_only_what_applies(ask, delta):
+    with pytest.raises(BudgetExceeded, match="smaller delta" if delta else "Start a") as refusal:
+        ask(Budget(10, delta))
+    assert "keys=" not in str(refusal.value)
+
+
 def test_the_charge_comes_before_the_data_and_is_not_refunded(monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
