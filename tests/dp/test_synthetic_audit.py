@@ -132,3 +132,17 @@ def test_bad_input_is_refused(arguments, options, message):
         audit_synthetic(*arguments, **options)
 
     assert "SECRET" not in str(error.value)
+
+
+@pytest.mark.parametrize("members_only", [True, False])
+def test_real_names_beside_invented_values_are_a_leak(tmp_path, members_only):
+    everyone = pd.DataFrame({"email": [f"SECRET{n}@example.org" for n in range(600)], "x": 1})
+    real, holdout = everyone[:300], everyone[300:]
+    made = real[::2] if members_only else everyone[::2]
+
+    found = audit_synthetic(real, made, holdout, columns=["x"])
+
+    assert found.leaks == members_only
+    assert found.identifiers == ("email",) * members_only
+    assert ("It names people" in repr(found)) == members_only
+    check_report(found, tmp_path, secrets=["SECRET"])

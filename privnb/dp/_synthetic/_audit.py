@@ -43,7 +43,8 @@ class SyntheticAudit(Report):
     the best ``"guess"``. ``copied`` marks the real rows that reappear whole, and ``copies`` counts
     them. The rest needs a holdout: ``copies_by_chance``; ``nearer``, the share of synthetic rows
     nearer to a member than to an outsider; ``membership``, with ``auc``, ``low``, ``high`` and
-    ``found``; and the verdict, ``leaks``.
+    ``found``; ``identifiers``, the columns such as names in which members' own values reappear
+    beyond chance; and the verdict, ``leaks``.
     """
 
     one_way: pd.Series
@@ -54,6 +55,7 @@ class SyntheticAudit(Report):
     copies_by_chance: float | None
     nearer: float | None
     membership: Membership | None
+    identifiers: tuple[Hashable, ...]
     leaks: bool | None
     notices: tuple[str, ...]
 
@@ -76,6 +78,7 @@ class SyntheticAudit(Report):
             "copies_by_chance": self.copies_by_chance,
             "nearer": self.nearer,
             **attack,
+            "identifiers": self.identifiers,
             "leaks": self.leaks,
             "one_way": self.one_way,
             "two_way": self.two_way,
@@ -88,6 +91,8 @@ class SyntheticAudit(Report):
             return f"It holds {copies} whole. The other attacks need a holdout."
         if not self.leaks:
             return "These attacks cannot tell the people behind this table from outsiders."
+        if self.identifiers:
+            return f"It names people who were in the real table, in {listed(self.identifiers)}."
         if self.membership.chance < _SUSPICIOUS:
             return (
                 "It shows who was in the real table: an attacker tells a member from an outsider "
@@ -177,12 +182,27 @@ def _shared_columns(
             f"Not compared: {listed(skipped)}, being identifiers, or absent or empty in the "
             "synthetic table. Choose with `columns=`."
         )
-    for name in filter(reads_as_direct_identifier, common):
-        if reused := synthetic[name].dropna().astype(str).isin(real[name].astype(str)).sum():
+    return names, notices
+
+
+def _reused_identifiers(
+    real: pd.DataFrame, synthetic: pd.DataFrame, holdout: pd.DataFrame | None
+) -> tuple[tuple[Hashable, ...], list[str]]:
+    """Those that name members more often than outsiders, as invented names hit both alike."""
+    telling, notices = [], []
+    for name in filter(reads_as_direct_identifier, real.columns):
+        if name not in synthetic.columns:
+            continue
+        shown = synthetic[name].dropna().astype(str)
+        if reused := shown.isin(real[name].astype(str)).sum():
             notices.append(
                 f"A real value of {name!r} is in {counted(int(reused), 'synthetic row')}."
             )
-    return names, notices
+        if holdout is not None and name in holdout.columns:
+            named = (table[name].astype(str).isin(shown).to_numpy() for table in (real, holdout))
+            if chance_of_copies(*named) < _SUSPICIOUS:
+                telling.append(name)
+    return tuple(telling), notices
 
 
 def audit_synthetic(
@@ -248,6 +268,8 @@ def audit_synthetic(
             target = guess_target(coded)
             notices.append(f"The classifier predicts {target!r}. Choose another with `target=`.")
         accuracy = accuracies(coded, target, rng)
+    identifiers, reused = _reused_identifiers(real, synthetic, holdout)
+    notices += reused
     every = list(coded.values())
     copied = copied_rows(every)
     by_chance = nearer = membership = leaks = None
@@ -255,7 +277,7 @@ def audit_synthetic(
         by_chance = float(copied[HOLDOUT].mean() * len(real))
         nearer, membership = nearer_share(every, rng), infer_membership(every, rng)
         chance = min(membership.chance, chance_of_copies(copied[REAL], copied[HOLDOUT]))
-        leaks = chance < _SUSPICIOUS
+        leaks = chance < _SUSPICIOUS or bool(identifiers)
         if min(len(real), len(holdout)) < _FEW_OUTSIDERS:
             notices.append("With so few members or outsiders, only a gross leak can show.")
         if copied[HOLDOUT].all() and copied[REAL].all():
@@ -272,6 +294,7 @@ def audit_synthetic(
         copies_by_chance=by_chance,
         nearer=nearer,
         membership=membership,
+        identifiers=identifiers,
         leaks=leaks,
         notices=tuple(notices),
     )
