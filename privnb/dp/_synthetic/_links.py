@@ -1,7 +1,7 @@
 """The second step of MST: choose a tree of related pairs of columns, and measure those.
 
 A tree lets each column follow only one other. So where the table is large enough to pay for it,
-some columns get a second parent, next to their first: the one that the tree explains worst.
+some columns get a second parent: the one whose link with them the tree explains worst.
 """
 
 import itertools
@@ -119,17 +119,30 @@ def _span(links: Links, survey: _Survey, columns: Sequence[int]) -> None:
         pairs = [pair for pair in pairs if component[pair[0]] != component[pair[1]]]
 
 
+def _implied(tables: dict[Pair, np.ndarray], start: int, rows: np.ndarray) -> dict[int, np.ndarray]:
+    """The table of ``start`` against each column of its tree, if the tree held every link."""
+    implied, reached = {start: np.diag(rows)}, [start]
+    for near in reached:
+        for far in [far for first, far in tables if first == near and far not in implied]:
+            step = tables[near, far]
+            implied[far] = implied[near] @ (step / np.maximum(step.sum(axis=1), 1e-100)[:, None])
+            reached.append(far)
+    return implied
+
+
 def _add_second_parents(links: Links, survey: _Survey, most: int) -> None:
-    tables, pairs = links.consistent(), []
-    for other, child in itertools.combinations(links.parents, 2):
-        parent = next(iter(links.parents[child]), other)
-        if (other, parent) not in tables:
-            continue
-        upper, lower = tables[other, parent], tables[parent, child]
-        if upper.size <= min(_MOST_PARENT_CELLS, _MOST_FAMILY_CELLS // lower.shape[1]):
-            through_parent = lower / np.maximum(lower.sum(axis=1, keepdims=True), 1e-100)
-            survey.score((other, child), upper @ through_parent)
-            pairs.append((other, child))
+    counts, tables, order, pairs = links.counts(), links.consistent(), list(links.parents), []
+    with Progress("Comparing columns", total=len(order)) as progress:
+        for position, other in enumerate(order):
+            implied = _implied(tables, other, counts[other])
+            for child in order[position + 1 :]:
+                if child not in implied or other in links.parents[child]:
+                    continue
+                cells = len(counts[other]) * len(counts[links.parents[child][0]])
+                if cells <= min(_MOST_PARENT_CELLS, _MOST_FAMILY_CELLS // len(counts[child])):
+                    survey.score((other, child), implied[child])
+                    pairs.append((other, child))
+            progress.advance()
     for _ in range(most):
         if pairs:
             other, child = survey.measure_one_of(pairs)

@@ -1,6 +1,6 @@
 """Draw rows from the noisy tables, evenly, so that drawing adds little error of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from privnb.dp._synthetic._links import Links
 from privnb.dp._synthetic._margins import Margin
 
 _BLOCK = 2**17  # rows at a time, so that shuffling stays in the processor's cache
+_TRIAL_ROWS = 2**15
 
 
 def _dealt(weights: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
@@ -28,17 +29,43 @@ def _rows_by_code(codes: np.ndarray, size: int) -> list[np.ndarray]:
     return np.split(order, np.cumsum(np.bincount(codes, minlength=size))[:-1])
 
 
-def _chances(links: Links) -> dict[int, np.ndarray]:
-    """For each column, a row of weights for each group, or pair of groups, of its parents."""
+def _given(links: Links, column: int, groups: Mapping[int, np.ndarray], size: int) -> np.ndarray:
+    """For each row, one code for the groups of the column's parents."""
+    given = np.zeros(size, dtype=np.int32)
+    for parent in links.parents[column]:
+        given = given * links.margins[parent].size + groups[parent]
+    return given
+
+
+def _groups(chances: np.ndarray, given: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    drawn = np.empty_like(given)
+    for weights, members in zip(chances, _rows_by_code(given, len(chances)), strict=True):
+        if len(members):
+            drawn[members] = _dealt(weights, len(members), rng)
+    return drawn
+
+
+def _chances(links: Links, rng: np.random.Generator) -> dict[int, np.ndarray]:
+    """For each column, a row of weights for each group, or pair of groups, of its parents.
+
+    How two parents go together depends on every column before them, so it is read off trial rows.
+    """
     counts, tables = links.counts(), links.consistent()
-    chances = {}
+    size = _TRIAL_ROWS * any(len(parents) == 2 for parents in links.parents.values())
+    chances: dict[int, np.ndarray] = {}
+    trial: dict[int, np.ndarray] = {}
     for column, parents in links.parents.items():
         table = tables[parents[0], column] if parents else counts[column][None]
+        given = _given(links, column, trial, size)
         if len(parents) == 2:
-            family = joined(tables[parents[0], parents[1]], table, tables[parents[1], column])
+            first, second = (counts[parent] for parent in parents)
+            unrelated = np.outer(first, second / second.sum())
+            seen = np.bincount(given, minlength=unrelated.size).reshape(unrelated.shape)
+            together = seen * first.sum() / size + 1e-3 * unrelated
+            family = joined(together, table, tables[parents[1], column])
             family += 1e-9 * table[:, None]  # for a pair of parents that the fit left empty
             table = family.reshape(-1, table.shape[1])
-        chances[column] = table
+        chances[column], trial[column] = table, _groups(table, given, rng)
     return chances
 
 
@@ -58,20 +85,15 @@ def sample_cells(
     links: Links, stand_ins: Sequence[np.ndarray], rows: int, rng: np.random.Generator
 ) -> np.ndarray:
     """A cell for each column and new row; one of ``stand_ins`` where it could not be shown."""
-    chances = _chances(links)
+    chances = _chances(links, rng)
     cells = np.empty((len(chances), rows), dtype=np.int32)
     with Progress("Drawing rows", total=rows) as progress:
         for start in range(0, rows, _BLOCK):
             block = cells[:, start : start + _BLOCK]
             groups: dict[int, np.ndarray] = {}
             for column, table in chances.items():
-                given = np.zeros(block.shape[1], dtype=np.int32)
-                for parent in links.parents[column]:
-                    given = given * links.margins[parent].size + groups[parent]
-                groups[column] = drawn = np.empty_like(given)
-                for weights, members in zip(table, _rows_by_code(given, len(table)), strict=True):
-                    if len(members):
-                        drawn[members] = _dealt(weights, len(members), rng)
+                given = _given(links, column, groups, block.shape[1])
+                groups[column] = drawn = _groups(table, given, rng)
                 block[column] = _cells(links.margins[column], drawn, stand_ins[column], rng)
             progress.advance(_BLOCK)
     return cells
