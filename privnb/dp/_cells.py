@@ -130,6 +130,20 @@ def _label(token: Token) -> Any:
     return None
 
 
+def _times(tokens: Sequence[Token], dtype: Any) -> pd.Series:
+    """Made from ticks, as pandas cannot convert every time that it can hold."""
+    unit = np.datetime_data(dtype.base)[0]
+    ticks = [-(2**63) if token == MISSING else token[1] // _NANOSECONDS[unit] for token in tokens]
+    times = pd.Series(np.array(ticks, np.int64).view(dtype.base))
+    zone = getattr(dtype, "tz", None)
+    return times if zone is None else times.dt.tz_localize("UTC").dt.tz_convert(zone)
+
+
+def holds(column: pd.Series, tokens: Sequence[Token]) -> bool:
+    """Whether the column's cells are exactly these tokens."""
+    return [token_of(cell) for cell in cells_of(column.array)] == [*tokens]
+
+
 def labels_of(tokens: Sequence[Token], dtype: Any) -> pd.Series:
     """The tokens as plain values: of the column's type, unless pandas built that from the data."""
     labels = pd.Series([_label(token) for token in tokens], dtype=object)
@@ -138,11 +152,15 @@ def labels_of(tokens: Sequence[Token], dtype: Any) -> pd.Series:
         return labels
     try:
         with np.errstate(all="ignore"):
-            typed = pd.Series(labels.astype(float) if dtype.kind == "f" else [*labels], dtype=dtype)
-    except (TypeError, ValueError, OverflowError):
+            if dtype.kind in "mM" and not isinstance(dtype, pd.ArrowDtype):
+                typed = _times(tokens, dtype)
+            else:
+                values = labels.astype(float) if dtype.kind == "f" else [*labels]
+                typed = pd.Series(values, dtype=dtype)
+    except (TypeError, ValueError, OverflowError, NotImplementedError):
         return labels
     # A stored answer may date from before the column changed type.
-    return typed if [token_of(cell) for cell in cells_of(typed.array)] == [*tokens] else labels
+    return typed if holds(typed, tokens) else labels
 
 
 def cells_of(values: Any) -> list[Any]:

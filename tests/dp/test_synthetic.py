@@ -10,7 +10,8 @@ import pyarrow as pa
 import pytest
 
 import privnb
-from privnb.errors import PrivnbWarning
+from privnb.dp._synthetic._domains import Domain
+from privnb.errors import CheckFailed, PrivnbWarning
 from tests.support import shared_file
 
 pytestmark = pytest.mark.filterwarnings(
@@ -136,6 +137,74 @@ def test_a_chain_of_links_is_kept_and_so_is_a_triangle():
         assert (made[first] % 2 == made[second] // 2).mean() > 0.95
 
 
+def test_a_link_is_kept_between_columns_that_are_far_apart_in_the_tree():
+    bits = np.random.default_rng(0).integers(2, size=(5, 20_000))
+    ring = pd.DataFrame({at: 2 * bits[at - 1] + bits[at] for at in range(5)})
+
+    made = ring.priv.synthesize(3)
+
+    for at in range(5):
+        assert (made[at] % 2 == made[(at + 1) % 5] // 2).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("kind", "ends", "only"),
+    [
+        ("int8", (19.4, 20.6), 20),
+        ("arrow decimal", (0.001, 0.019), decimal.Decimal("0.01")),
+        ("arrow date", ("2000-01-01 01:00", "2000-01-02 23:00"), datetime.date(2000, 1, 2)),
+    ],
+)
+def test_rounding_to_the_columns_type_does_not_leave_a_given_range(kind, ends, only):
+    made = pd.DataFrame({"x": COLUMNS[kind]}).priv.synthesize(SHARP, domain={"x": ends})
+
+    assert set(made["x"].dropna()) == {only}
+
+
+@pytest.mark.parametrize(
+    "far",
+    [
+        pd.Series(np.array([0, 2**63 - 1], "m8[s]")),
+        pd.Series(np.array([0, 2**40], "M8[s]")).dt.tz_localize("Etc/GMT+5"),
+    ],
+)
+def test_common_times_beyond_pythons_calendar_keep_their_type(far):
+    real = pd.DataFrame({"x": far.repeat(500)})
+
+    for result in (real.priv.synthesize(SHARP), real.priv.laplace(SHARP, "count", by="x")):
+        assert result["x"].dtype == far.dtype
+        assert set(far.array.asi8) <= set(result["x"].array.asi8)
+
+
+def test_a_value_known_by_its_text_is_not_passed_off_as_the_original():
+    real = pd.DataFrame({"x": pd.Series([b"a"] * 500, dtype=pd.ArrowDtype(pa.binary()))})
+
+    assert set(real.priv.synthesize(SHARP)["x"].dropna()) == {"b'a'"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "domain", "spoil"),
+    [
+        ("int8", (20, 30), lambda made: made + 1),
+        ("int8", (20, 30), lambda made: made.astype("int64")),
+        ("int8", (20, 30), lambda made: made[1:]),
+        ("float32", None, lambda made: made.where(made.index > 0, 2.0**100)),
+        ("zoned", None, lambda made: made.dt.tz_convert("UTC")),
+        ("object", None, lambda made: made.where(made.index > 0, "SECRET")),
+        ("object", ["a", "b"], lambda made: made.where(made.index > 0)),
+        ("category", None, lambda made: made.cat.add_categories("SECRET")),
+    ],
+)
+def test_a_result_outside_its_domain_is_withheld(monkeypatch, kind, domain, spoil):
+    values = Domain.values
+    monkeypatch.setattr(Domain, "values", lambda *arguments: spoil(values(*arguments)))
+
+    with pytest.raises(CheckFailed, match="withheld") as failure:
+        pd.DataFrame({"x": COLUMNS[kind]}).priv.synthesize(SHARP, domain={"x": domain})
+
+    assert "SECRET" not in str(failure.value)
+
+
 def test_adult_keeps_its_pairs():
     adult = pd.read_csv(shared_file("data/tables/adult.csv.gz"))
 
@@ -209,6 +278,8 @@ def test_the_input_is_untouched_and_nothing_of_it_comes_along(names):
         ({"domain": {"n": [1.5]}}, "cannot hold"),
         ({"domain": {"n": ["a"]}}, "cannot hold"),
         ({"domain": {"n": (5, 1)}}, "lower first"),
+        ({"domain": {"n": (0.2, 0.7)}}, "no value in the range"),
+        ({"domain": {"n": (1e20, 1e21)}}, "no value in the range"),
         ({"domain": {"n": (0, np.inf)}}, "finite"),
         ({"domain": {"n": (1, 2, 3)}}, "use a list"),
         ({"domain": {"d": (1990, 2020)}}, "of type"),
@@ -229,3 +300,20 @@ def test_bad_arguments_are_refused_before_anything_is_spent(options, message):
 def test_no_columns_or_too_many_are_refused(names):
     with pytest.raises(privnb.InputError, match="column"):
         pd.DataFrame(columns=names).priv.synthesize(1)
+
+
+def test_sparse_truth_values_turn_nullable_if_missing_ones_are_drawn():
+    real = pd.DataFrame({"x": pd.arrays.SparseArray([True] * 5)})
+
+    for _ in range(10):  # noise alone fills the listed missing value about half of the time
+        made = real.priv.synthesize(0.1, domain={"x": [True, None]}, rows=50)
+        assert made["x"].dtype == ("boolean" if made["x"].isna().any() else real["x"].dtype)
+
+
+def test_the_gaps_of_sparse_integers_stay_missing():
+    real = GAPPY.astype(pd.SparseDtype(float)).astype(pd.SparseDtype(int, np.nan))
+
+    made = real.to_frame("x").priv.synthesize(SHARP)["x"]
+
+    assert made.dtype == "Int64"
+    assert made.isna().mean() == pytest.approx(GAPPY.isna().mean(), abs=0.03)

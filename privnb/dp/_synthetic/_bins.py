@@ -1,13 +1,12 @@
 """Bins for a column of numbers: equal ones in a given range, or found by zooming in privately."""
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
 from privnb.dp._bounds import MAGNITUDE_BINS, bounds_from, count_magnitudes
-from privnb.dp._synthetic._lines import Line, Step, points_at, steps_in
+from privnb.dp._synthetic._lines import Line, Step, points_at, steps_in, whole_steps
 from privnb.dp._synthetic._purse import Purse
 
 ZOOMS = 3
@@ -50,9 +49,11 @@ def _cut(low: float, high: float, parts: int, step: Step) -> np.ndarray:
 
 def equal_bins(low: float, high: float, step: Step) -> Bins:
     """Bins that cover ``low`` to ``high``, both included."""
+    if low == high:
+        return Bins(np.array([low]), np.array([high]), None)
     parts = _EQUAL_BINS
     if step is not None:
-        first, last = math.ceil(Fraction(str(low)) / step), math.floor(Fraction(str(high)) / step)
+        first, last = whole_steps(low, high, step)
         if last < first or max(abs(first), abs(last)) >= 2**52:
             return equal_bins(low, high, None)
         low, high = first, last + 1

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
-from privnb.dp._cells import MISSING, Token, labels_of, tokenize
+from privnb.dp._cells import MISSING, Token, holds, labels_of, tokenize
 from privnb.dp._lookup import positions_of
 from privnb.dp._synthetic._bins import ZOOMS, Bins, equal_bins, find_bins, find_step
 from privnb.dp._synthetic._lines import Line
@@ -57,7 +57,9 @@ class Domain:
         kind = plain_dtype(self.plan.dtype)
         values = labels_of(self.labels, kind)
         with contextlib.suppress(TypeError, ValueError, NotImplementedError):
-            values = values.astype(kind)
+            typed = values.astype(kind)
+            if holds(typed, self.labels):  # a value known only by its text may not come back
+                return typed
         return values
 
     def values(self, cells: np.ndarray, rng: np.random.Generator) -> pd.Series:
@@ -152,8 +154,10 @@ def find_domain(
     delta: Fraction,
 ) -> tuple[Domain, np.ndarray]:
     """A column's domain, and the cell of each row. The cells are the only private result."""
-    if isinstance(column.dtype, pd.SparseDtype):
+    if isinstance(plan.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
+    elif isinstance(column.dtype, pd.SparseDtype):
+        column = pd.Series(list(column), dtype=plan.dtype)
     if plan.line and plan.ends:
         points = plan.line.points(column)
         absent, cells = np.isnan(points), np.full(len(column), -1)

@@ -1,5 +1,6 @@
 """Numbers, dates and durations as points on a line, and back. No value can raise an error."""
 
+import math
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -30,6 +31,11 @@ def points_at(steps: np.ndarray, step: Step) -> np.ndarray:
     return steps if step is None else steps * step.numerator / step.denominator
 
 
+def whole_steps(low: float, high: float, step: Fraction) -> tuple[int, int]:
+    """The first and last multiples of ``step`` in a range, as it was typed."""
+    return math.ceil(Fraction(str(low)) / step), math.floor(Fraction(str(high)) / step)
+
+
 class Line(ABC):
     """``steps`` are the spacings that a column of this type may have, coarsest first."""
 
@@ -50,6 +56,15 @@ class Line(ABC):
     def fits(self, points: np.ndarray, step: Step) -> np.ndarray:
         return np.isclose(points_at(steps_in(points, step), step), points, rtol=1e-15, atol=0)
 
+    def narrowed(self, low: float, high: float) -> tuple[float, float] | None:
+        """The range moved in to the finest step, or None if the type holds no value in it."""
+        ends = low, high
+        if step := self.steps[-1]:
+            first, last = whole_steps(low, high, step)
+            ends = float(first * step), float(last * step)
+        least, most = self.points(self.values(np.array(ends)))
+        return ends if ends[0] <= ends[1] and least <= high and most >= low else None
+
 
 class _Numbers(Line):
     def __init__(self, dtype: Any) -> None:
@@ -60,6 +75,11 @@ class _Numbers(Line):
         whole = [Fraction(size) for size in (1000, 100, 10, 1)]
         decimal = [Fraction(1, size) for size in (10, 100, 1000, 10_000)]
         self.steps = whole if self._whole else [*whole, *decimal, None]
+        places = getattr(getattr(dtype, "pyarrow_dtype", None), "scale", None)
+        if places is not None and places <= len(decimal):
+            self.steps = [
+                step for step in (*whole, *decimal) if step >= min(Fraction(10) ** -places, 1)
+            ]
 
     def points(self, column: pd.Series) -> np.ndarray:
         return np.clip(floats_of(column), -1e200, 1e200)

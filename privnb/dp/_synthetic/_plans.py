@@ -41,6 +41,13 @@ class Plan:
         return not (isinstance(self.dtype, np.dtype) and self.dtype.kind in "biu")
 
 
+def _column_dtype(dtype: Any) -> Any:
+    """pandas turns the gaps of sparse integers into numbers, so those are taken as nullable."""
+    if isinstance(dtype, pd.SparseDtype) and dtype.kind in "biu" and pd.isna(dtype.fill_value):
+        return pd.array(np.empty(0, dtype.subtype)).dtype
+    return dtype
+
+
 def plain_dtype(dtype: Any) -> Any:
     """The type of the values themselves. pandas infers that of categories from the data."""
     if isinstance(dtype, pd.CategoricalDtype):
@@ -92,7 +99,12 @@ def _ends(
             f"The range of {name!r} must be (low, high): two finite values of type {dtype}, the "
             "lower first. To name its possible values, use a list."
         ) from None
-    return low, high
+    if (ends := line.narrowed(low, high)) is None:
+        raise InputError(
+            f"A column of type {dtype} can hold no value in the range of {name!r}. Widen the "
+            "range, or convert the column."
+        )
+    return ends
 
 
 def _plan(name: Hashable, dtype: Any, given: Any) -> Plan:
@@ -133,5 +145,5 @@ def plan_columns(
             f"The domain is too large: {len(names):,} columns, where the most is {_MOST_COLUMNS}. "
             "Every column takes a share of eps, so select those that you need."
         )
-    dtypes = dict(zip(frame.columns, frame.dtypes, strict=True))
+    dtypes = dict(zip(frame.columns, map(_column_dtype, frame.dtypes), strict=True))
     return [_plan(name, dtypes[name], given.get(name)) for name in names], left_out

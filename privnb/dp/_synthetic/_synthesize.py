@@ -14,6 +14,7 @@ from privnb.dp._budget import Budget, charge
 from privnb.dp._cells import person_codes
 from privnb.dp._contributions import bound_contributions
 from privnb.dp._costs import gaussian_cost
+from privnb.dp._synthetic._check import check_synthetic
 from privnb.dp._synthetic._domains import Domain, find_domain, shares_needed
 from privnb.dp._synthetic._links import measure_links
 from privnb.dp._synthetic._margins import Margin, measure_columns
@@ -138,8 +139,11 @@ def synthesize(
         np.array([each.missing] if _blanked(each, margin) else range(each.missing))
         for each, margin in zip(domains, margins, strict=True)
     ]
-    drawn = sample_cells(links, stand_ins, round(noisy_rows) if rows is None else rows, rng)
+    rows = round(noisy_rows) if rows is None else rows
+    drawn = sample_cells(links, stand_ins, rows, rng)
     columns = [each.values(cells, rng) for each, cells in zip(domains, drawn, strict=True)]
+    made = pd.concat(columns, axis=1).set_axis(df.columns[places], axis=1)
+    check_synthetic(made, domains, rows)
 
     notices = _notices(domains, margins)
     if left_out:
@@ -149,4 +153,4 @@ def synthesize(
             "a person, pass it as person=; to keep one, name it in domain=.",
         )
     warn(*notices)
-    return pd.concat(columns, axis=1).set_axis(df.columns[places], axis=1)
+    return made
