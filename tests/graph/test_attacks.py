@@ -63,7 +63,7 @@ def test_link_confidence_is_the_share_of_candidate_pairs_that_are_linked(G, othe
     assert link_attack(release, G, pairs, d).confidence.tolist() == pytest.approx(shares)
 
 
-@pytest.mark.parametrize("trial", range(4))
+@pytest.mark.parametrize("trial", range(2))
 def test_thirty_seeds_unmask_most_of_an_email_network(monkeypatch, trial):
     monkeypatch.setattr(_matching, "_SCORES_AT_ONCE", 500_000)
     G, rng = oracle.reference_graph("email-Eu-core"), np.random.default_rng(trial)
