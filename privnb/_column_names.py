@@ -63,7 +63,8 @@ _ABOUT = Vocabulary(
 )
 _KEY = Vocabulary(
     "id ids identifier pid uid hid userid personid patientid customerid clientid studentid "
-    "employeeid memberid subjectid caseid recordid empid custid hhid 编号 学号 工号 账号 病历号 "
+    "employeeid memberid subjectid caseid recordid empid custid hhid subjid usubjid ptid seqn "
+    "编号 学号 工号 账号 病历号 "
     + " ".join(f"{word}no {word}nbr {word}number {word}key" for word in _PEOPLE.split())
 )
 

@@ -1,6 +1,7 @@
 """Auditing a table: the call that reads the rows. The report itself is in ``_risk``."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -98,7 +99,10 @@ def check_audit(
 
 
 def checked_weights(column: pd.Series) -> np.ndarray:
-    numbers = pd.to_numeric(column, errors="coerce") if column.dtype == object else column
+    numbers = column
+    if column.dtype == object:
+        with suppress(OverflowError):
+            numbers = pd.to_numeric(column, errors="coerce")
     weights = np.full(len(column), np.nan)
     if numbers.dtype.kind in "iuf":
         weights = numbers.to_numpy(dtype=float, na_value=np.nan)

@@ -27,18 +27,30 @@ def _comparable(column: pd.Series) -> pd.Series:
     """On a plain index, and in a type in which all missing values are one."""
     if column.dtype.kind == "f":
         return pd.Series(column.to_numpy(dtype=float, na_value=np.nan) + 0.0)
+    if isinstance(column.dtype, pd.StringDtype) and column.dtype.storage == "python":
+        column = column.astype(object)
     return column.reset_index(drop=True)
+
+
+def _numbered(column: pd.Series, sort: bool = False) -> tuple[np.ndarray, pd.Index]:
+    """As ``pd.factorize``. A blank is added, or pandas 2 would compare text only up to a NUL."""
+    column = _comparable(column)
+    if column.dtype != object:
+        return pd.factorize(column, sort=sort)
+    places, values = pd.factorize(np.insert(column.to_numpy(), 0, None), sort=sort)
+    return places[1:], pd.Index(values, dtype=object, tupleize_cols=False)
 
 
 def _key(column: pd.Series) -> pd.Series:
     """Equal where the column is. Labels are few objects, so each is compared once, not per row."""
+    column = _comparable(column)
     if column.dtype != object:
-        return _comparable(column)
+        return column
     objects = column.to_numpy()
     which, distinct = pd.factorize(np.fromiter(map(id, objects), np.uintp, len(objects)))
     rows = np.empty(len(distinct), dtype=np.intp)
     rows[which] = np.arange(len(objects))
-    return pd.Series(pd.factorize(objects[rows])[0].astype(np.int32)[which])
+    return pd.Series(_numbered(column.iloc[rows])[0].astype(np.int32)[which])
 
 
 class Source(NamedTuple):
@@ -51,9 +63,9 @@ class Source(NamedTuple):
 
 def _ranked(source: Source, released: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """The input's share of each value, and the place of each released value among them."""
-    places, values = pd.factorize(_comparable(source.values), sort=source.ordered)
+    places, values = _numbered(source.values, sort=source.ordered)
     counts = np.bincount(np.where(places < 0, len(values), places), source.rows)
-    own_places, own_values = pd.factorize(_comparable(released))
+    own_places, own_values = _numbered(released)
     known = pd.Index(values.astype(object), dtype=object, tupleize_cols=False)
     found = known.get_indexer(
         pd.Index(own_values.astype(object), dtype=object, tupleize_cols=False)
@@ -127,7 +139,7 @@ def check_classes(
     if people is None:
         sizes = np.bincount(classes, rows)
     else:
-        members = pd.DataFrame({"class": classes, "person": pd.factorize(_comparable(people))[0]})
+        members = pd.DataFrame({"class": classes, "person": _numbered(people)[0]})
         sizes = members.groupby("class")["person"].nunique().to_numpy()
     _require(sizes.min() >= guarantee.k, f"a class under k={guarantee.k}")
     for name, source in sensitive.items() if guarantee.reads_values else ():

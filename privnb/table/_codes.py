@@ -3,6 +3,7 @@
 import datetime as dt
 import decimal
 import numbers
+import sys
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -80,6 +81,10 @@ def _in_order(values: pd.Index) -> tuple[Kind, np.ndarray]:
         return _KINDS[values.dtype.kind], values.argsort()
     objects = values.tolist()
     kind = _kind_of_objects(objects)
+    if kind == "number" and any(
+        isinstance(n, int) and abs(n) > sys.float_info.max for n in objects
+    ):
+        kind = "ordered"  # no float can say where they lie
     if kind != "category":
         try:
             return kind, np.array(sorted(range(len(objects)), key=objects.__getitem__), dtype=int)
@@ -89,12 +94,31 @@ def _in_order(values: pd.Index) -> tuple[Kind, np.ndarray]:
     return "category", np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=int)
 
 
+def _factorize_objects(objects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As ``pd.factorize``. Given nothing but text, pandas 2 reads each only as far as a NUL.
+
+    >>> _factorize_objects(np.array(["a\\0b", "a\\0c", None], dtype=object))[0].tolist()
+    [0, 1, -1]
+    """
+    codes, values = pd.factorize(np.append(objects, np.array([None])))
+    return codes[:-1], values
+
+
+def text_codes(texts: np.ndarray) -> tuple[np.ndarray, int]:
+    """Codes from 0 for an array of text and None, and how many there are."""
+    numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
+    return np.fromiter(map(numbers.__getitem__, texts), np.intp, len(texts)), len(numbers)
+
+
 def _factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Codes in order of appearance, with -1 for missing, and the values in a plain Index."""
     if column.dtype.kind == "f":
         # Arrow and nullable floats tell NaN from null, and Arrow tells 0.0 from -0.0.
         column = pd.Series(column.to_numpy(dtype=float, na_value=np.nan) + 0.0, copy=False)
     try:
+        if column.dtype == object or getattr(column.dtype, "storage", None) == "python":
+            codes, objects = _factorize_objects(np.asarray(column.array, dtype=object))
+            return codes, pd.Index(objects, dtype=object, tupleize_cols=False)
         codes, values = column.factorize()
     except (TypeError, NotImplementedError):
         raise InputError(

@@ -92,7 +92,7 @@ class Costs:
                     "kept": totals(bands[column.codes[self.kept]], len(names), kept.rows),
                     "estimate": np.bincount(bands, estimate),
                 },
-                pd.Index(names, name="group"),
+                pd.Index(names, dtype=object, name="group"),
             )
         return tables
 
@@ -113,4 +113,5 @@ class Costs:
             if kept < rows
         ]
         groups.sort(key=lambda group: (group[2] < k, -group[4], -group[3]))
-        return pd.DataFrame(groups, columns=["column", "group", "rows", "lost", "share"])
+        types = {"column": object, "group": object, "rows": int, "lost": int, "share": float}
+        return pd.DataFrame(groups, columns=list(types), dtype=object).astype(types)

@@ -13,7 +13,7 @@ import pandas as pd
 from privnb._notices import counted
 from privnb._saving import PathLike, as_path
 from privnb.errors import InputError
-from privnb.table._codes import Domain, distinct_counts, examples
+from privnb.table._codes import Domain, distinct_counts, examples, text_codes
 from privnb.table._labels import ANY, ValueFinder, is_missing, value_text
 from privnb.table._trees import Tree
 
@@ -133,7 +133,7 @@ def fitted_tree(domain: Domain, given: Any) -> Tree:
     nodes, labels, leaves = [np.arange(domain.size)], [np.empty(0)], [np.ones(domain.size)]
     below = np.arange(len(listed))
     for level, names in enumerate(np.array(texts, dtype=object), start=1):
-        of_row = pd.factorize(names, use_na_sentinel=False)[0]
+        of_row = text_codes(names)[0]
         if torn := int((distinct_counts(below, 0, of_row)[below] > 1).sum()):
             raise _refusal(
                 domain,

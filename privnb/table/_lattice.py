@@ -49,9 +49,14 @@ def _with(node: _Node, column: int, level: int) -> _Node:
     return (*node[:column], level, *node[column + 1 :])
 
 
+def _dot(weights: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """Not ``@``, whose BLAS threads wait on each other for milliseconds when the cores are busy."""
+    return np.einsum("i,i...->...", weights, amounts)
+
+
 def _entropy(rows: np.ndarray) -> float:
     shares = rows / rows.sum()
-    return float(-shares @ np.log(shares))
+    return float(-_dot(shares, np.log(shares)))
 
 
 class _Search:
@@ -71,9 +76,11 @@ class _Search:
         self._ceiling, self._total = ceiling, int(cells.rows.sum())
         self._by_size = loss == "discernibility"
         self._full_price = self._total if self._by_size else len(trees)
-        self._penalties = [tree.penalties(loss) for tree in trees]
+        self._penalties = [np.ascontiguousarray(tree.penalties(loss).T) for tree in trees]
         rows = [cells.rows_by_value(column) for column in cells.qi]
-        self._prices = [penalties @ n for penalties, n in zip(self._penalties, rows, strict=True)]
+        self._prices = [
+            _dot(n, penalties) for penalties, n in zip(self._penalties, rows, strict=True)
+        ]
         self._entropies = [
             [_entropy(np.bincount(nodes, n)) for nodes in tree.nodes]
             for tree, n in zip(trees, rows, strict=True)
@@ -83,19 +90,34 @@ class _Search:
         self.work += (len(cells) + _WORK_PER_COLUMN) * len(node)
         return classes_at(cells, self._trees, node)
 
+    def _kept_prices(self, cells: Cells, out: np.ndarray) -> list[np.ndarray]:
+        """By column and level, what the cells that are not ``out`` cost. Few are, so subtract them.
+
+        It holds only from the levels at which the cells were merged.
+        """
+        few = np.flatnonzero(out)
+        rows = cells.rows[few].astype(float)
+        return [
+            prices - _dot(rows, penalties.take(column.codes[few], axis=0))
+            for prices, penalties, column in zip(
+                self._prices, self._penalties, cells.qi, strict=True
+            )
+        ]
+
     def _cost(
         self, cells: Cells, node: _Node, out: np.ndarray, classes: np.ndarray | None = None
-    ) -> float:
-        """The loss if the cells ``out`` are left out and the others are released at ``node``."""
-        kept = np.where(out, 0.0, cells.rows)
-        cost = (self._total - kept.sum()) * self._full_price
+    ) -> tuple[float, list[np.ndarray]]:
+        """The loss if the cells ``out`` are left out and the others are released at ``node``.
+
+        Also gives their prices at other levels, unless the loss goes by the size of classes.
+        """
+        cost = float(cells.rows @ out) * self._full_price
         if self._by_size:
+            kept = np.where(out, 0.0, cells.rows)
             sizes = np.bincount(self._classes(cells, node)[0] if classes is None else classes, kept)
-            return float(cost + sizes @ np.maximum(sizes, self._guarantee.k))
-        for penalties, level, column in zip(self._penalties, node, cells.qi, strict=True):
-            if level:
-                cost += penalties[level].take(column.codes) @ kept
-        return float(cost)
+            return cost + float(_dot(sizes, np.maximum(sizes, self._guarantee.k))), []
+        prices = self._kept_prices(cells, out)
+        return cost + sum(price[level] for price, level in zip(prices, node, strict=True)), prices
 
     def _try(self, cells: Cells, node: _Node) -> np.ndarray:
         """Keep the node if it is the best so far. Returns the cells that fail at all below it."""
@@ -103,11 +125,21 @@ class _Search:
         too_few, failing = self._guarantee.judge(cells, classes, count, self._overall)
         out = failing[classes]
         if cells.rows @ out <= self._ceiling:
-            score = self._cost(cells, node, out, classes)
+            score, _ = self._cost(cells, node, out, classes)
             if score < self._score:
                 self.best, self._score = node, score
         # A skewed class may hold one that passes, which matters only if the rest can be left out.
         return too_few[classes] if self._ceiling else out
+
+    def lowered(self, cells: Cells, node: _Node) -> _Node:
+        """Of nodes that tie, prefer the lower: a level can blur a column and yet cost nothing."""
+        for j, prices in enumerate(self._prices):
+            while node[j] and (self._by_size or prices[node[j] - 1] >= prices[node[j]]):
+                lower = _with(node, j, node[j] - 1)
+                if self._classes(cells, lower)[1] > self._classes(cells, node)[1]:
+                    break
+                node = lower
+        return node
 
     def _rolled_up(self, box: _Box) -> _Box:
         cells = box.cells
@@ -132,18 +164,16 @@ class _Search:
         if cells.rows @ doomed > self._ceiling:
             return None
         are_classes = box.merged_at == low and cells.person is None and not cells.sensitive
-        least = self._cost(cells, low, doomed, np.arange(len(cells)) if are_classes else None)
+        least, prices = self._cost(
+            cells, low, doomed, np.arange(len(cells)) if are_classes else None
+        )
         room = self._score * (1 - 1e-12) - least
         if room <= 0 or self._by_size:
             return box.high if room > 0 else None
-        kept, reach = np.where(doomed, 0.0, cells.rows), []
-        for j, (codes, _) in enumerate(cells.qi):
-            level = box.high[j]
-            if level > low[j]:
-                first = self._penalties[j][low[j]].take(codes) @ kept if low[j] else 0.0
-                while self._penalties[j][level].take(codes) @ kept - first >= room:
-                    level -= 1
-            reach.append(level)
+        reach = list(box.high)
+        for j, price in enumerate(prices):
+            while price[reach[j]] - price[low[j]] >= room:
+                reach[j] -= 1
         return tuple(reach)
 
     def _divide(self, low: _Node, high: _Node) -> tuple[int, int]:
@@ -198,12 +228,13 @@ def lattice(
         guarantee.refuse_skewed(cells)
         raise Infeasible("No levels meet the request. Raise suppress=, or use method='mondrian'.")
 
-    classes, count = classes_at(cells, trees, search.best)
+    best = search.lowered(cells, search.best)
+    classes, count = classes_at(cells, trees, best)
     passing = ~guarantee.judge(cells, classes, count, overall)[1]
     example = examples(classes, count)[passing]
     columns = [
         as_ancestors(tree, np.full(len(example), level), column.codes[example], loss)
-        for tree, level, column in zip(trees, search.best, cells.qi, strict=True)
+        for tree, level, column in zip(trees, best, cells.qi, strict=True)
     ]
     renumbered = np.where(passing, np.cumsum(passing) - 1, -1)
-    return Recoding(renumbered[classes], columns, levels=search.best, optimal=not boxes)
+    return Recoding(renumbered[classes], columns, levels=best, optimal=not boxes)

@@ -6,10 +6,9 @@ from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
-import pandas as pd
 
 from privnb.table._cells import Cells, Coded
-from privnb.table._codes import Domain, examples, group
+from privnb.table._codes import Domain, examples, group, text_codes
 from privnb.table._labels import ANY, lone_label, range_label, set_label, value_text
 from privnb.table._trees import Tree, extremes, span_penalties, spans
 
@@ -76,9 +75,9 @@ def _labelled(
 ) -> Recoded:
     """Labels that read the same are the same to whoever sees the release."""
     texts = np.array(labels, dtype=object)
-    same, distinct = pd.factorize(texts, use_na_sentinel=False)
+    same, distinct = text_codes(texts)
     return Recoded(
-        same.astype(np.int32)[codes], texts[examples(same, len(distinct))], penalties, estimate
+        same.astype(np.int32)[codes], texts[examples(same, distinct)], penalties, estimate
     )
 
 

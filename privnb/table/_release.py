@@ -6,17 +6,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from privnb._charts import EXPOSED, PROTECTED, Chart
+from privnb._charts import PROTECTED, Chart
 from privnb._notices import counted, listed
 from privnb._saving import write_table
 from privnb._views import Summary
 from privnb.report import Report
 from privnb.table._costs import Costs
+from privnb.table._crowds import draw_both_crowds
 from privnb.table._request import Request
-from privnb.table._risk import Audit, banded, named, percent
+from privnb.table._risk import Audit
+from privnb.table._wording import named, percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -77,6 +78,7 @@ class Release(Report):
     notices: tuple[str, ...]
     _request: Request = field(repr=False)
     _costs: Costs = field(repr=False)
+    _repeats: list[Hashable] = field(repr=False)
 
     @property
     def loss_by_column(self) -> pd.Series:
@@ -197,15 +199,25 @@ class Release(Report):
                 share=hit["share"].map(percent)
             ).rename(columns=str.capitalize)
             advice.append("Suppression falls unevenly: `.lost_rows` names the groups.")
-        headline = (
-            f"Everyone now hides among at least {after.k:,} people on {named(after.qi)}; "
-            f"{before.uniques:,} stood alone before."
-            if after.k > 1
-            else f"k=1 hides nobody: {after.uniques:,} of {after.people:,} still stand alone."
-        )
         leaks = self._leaks()
-        exposed = True if after.k == 1 else None if leaks else False
-        return Summary("Release", headline, exposed, facts, tables, advice, [*leaks, *self.notices])
+        exposed = True if after.k == 1 else None if leaks or self._repeats else False
+        return Summary(
+            "Release", self._headline(), exposed, facts, tables, advice, [*leaks, *self.notices]
+        )
+
+    def _headline(self) -> str:
+        after = self.after
+        if after.k == 1:
+            return f"k=1 hides nobody: {after.uniques:,} of {after.people:,} still stand alone."
+        if self._repeats:
+            return (
+                f"Each class now has at least {after.k:,} rows on {named(after.qi)}, but perhaps "
+                f"fewer people: values of {listed(self._repeats)} repeat."
+            )
+        return (
+            f"Everyone now hides among at least {after.k:,} people on {named(after.qi)}; "
+            f"{self.before.uniques:,} stood alone before."
+        )
 
     def _leaks(self) -> list[str]:
         after, leaks = self.after, []
@@ -230,15 +242,7 @@ class Release(Report):
         ax.spines["bottom"].set_visible(False)
 
     def _draw_crowds(self, ax: "Axes") -> None:
-        for report, shift, colour, hatch, label in (
-            (self.before, -0.2, EXPOSED, "//", "before"),
-            (self.after, 0.2, PROTECTED, "", "after"),
-        ):
-            names, rows = banded(report, self.k)
-            ax.bar(np.arange(len(rows)) + shift, rows, 0.4, color=colour, hatch=hatch, label=label)
-        ax.set_xticks(range(len(names)), names)
-        ax.set(xlabel="People who look the same", ylabel="Rows", title="How large is the crowd?")
-        ax.legend()
+        draw_both_crowds(ax, self.before.class_sizes, self.after.class_sizes, self.k)
 
     def _charts(self) -> Sequence[Chart]:
         return [Chart(self._draw_crowds, alt="Rows by the size of their class, before and after")]

@@ -27,7 +27,10 @@ LOSSES = ("gcp", "discernibility", "loss")
 
 @dataclass(frozen=True)
 class Columns:
-    """What becomes of each column. ``passed`` are released as they are, sensitive ones aside."""
+    """What becomes of each column. ``passed`` are released as they are, sensitive ones aside.
+
+    ``repeats`` are the identifiers which suggest that rows were wrongly counted as people.
+    """
 
     qi: list[Hashable]
     sensitive: list[Hashable]
@@ -36,6 +39,7 @@ class Columns:
     passed: list[Hashable]
     released: list[Hashable]
     notices: list[str]
+    repeats: list[Hashable]
 
 
 @dataclass(frozen=True)
@@ -67,14 +71,17 @@ class Named:
         notices = []
         if not self.qi:
             notices.append(f"Took {listed(qi)} as quasi-identifiers; choose others with `qi=`.")
-        if self.person is None and (repeats := repeating(sample, guessed | kept)):
+        repeats = repeating(sample, guessed | kept) if self.person is None else []
+        if repeats:
             notices.append(
                 f"Values of {listed(repeats)} repeat, but each row was counted as a person. If "
                 f"people have several rows, pass `person={repeats[0]!r}`."
             )
         released = [name for name in self.every if name not in dropped]
         passed = [name for name in released if name not in {*qi, *self.sensitive}]
-        return Columns(qi, self.sensitive, self.person, [*guessed], passed, released, notices)
+        return Columns(
+            qi, self.sensitive, self.person, [*guessed], passed, released, notices, repeats
+        )
 
 
 def check_named(frame: Any, qi: Any, sensitive: Any, person: Any, keep: Any = None) -> Named:

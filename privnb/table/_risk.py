@@ -3,32 +3,30 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from privnb._charts import EXPOSED, PROTECTED
 from privnb._checks import check_count
-from privnb._notices import counted, listed
 from privnb._views import Summary
 from privnb.errors import InputError
 from privnb.report import Report
 from privnb.table import _causes
 from privnb.table._cells import Cells
 from privnb.table._codes import examples, group, totals
+from privnb.table._crowds import draw_crowds
 from privnb.table._diversity import Overall, Spread, spreads
-from privnb.table._guarantee import PEOPLE
 from privnb.table._population import population_uniques
 from privnb.table._request import Columns
+from privnb.table._wording import percent as percent
+from privnb.table._wording import summary_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 __all__ = ["Audit"]
 
-_BAND_STARTS = (1, 2, 3, 5, 10, 20, 50, 100)
 _FIGURES = (
     "rows people k classes uniques threshold below_k prosecutor_risk journalist_risk marketer_risk "
     "l entropy_l t homogeneous population population_uniques estimator uniques_with_unlisted"
@@ -189,127 +187,11 @@ class Audit(Report):
             "class_sizes": self.class_sizes.reset_index(),
         }
 
-    def _of_everyone(self, people: int) -> str:
-        return f"{people:,} of {counted(self.people, *PEOPLE)} ({percent(people / self.people)})"
-
-    def _headline(self) -> str:
-        known = named(self.qi)
-        if self.uniques:
-            return f"{self._of_everyone(self.uniques)} can be singled out by {known}."
-        if self.below_k:
-            return (
-                f"Nobody is unique on {known}, but {self._of_everyone(self.below_k)} hide among "
-                f"fewer than {self.threshold}."
-            )
-        return f"Everyone hides among at least {self.k:,} people who look the same on {known}."
-
-    def _facts(self) -> dict[str, Any]:
-        facts = {
-            "People in the smallest class (k)": self.k,
-            "Classes of look-alike rows": self.classes,
-            "People who are unique": self.uniques,
-            f"People in a class under {self.threshold}": self.below_k,
-            "Highest risk, if known to be in the table": percent(self.prosecutor_risk),
-            "Highest risk, in the population": percent(self.journalist_risk)
-            if self._weighted
-            else None,
-            "Average risk": percent(self.marketer_risk),
-            f"Unique in the population ({self.estimator})": self.population_uniques,
-            "Fewest sensitive values in a class (l)": self.l,
-            "Furthest class from the whole (t)": self.t,
-            "People whose class reveals their value": self.homogeneous,
-            "Unique with the unlisted columns": self.uniques_with_unlisted
-            if self.unlisted
-            else None,
-        }
-        return {name: value for name, value in facts.items() if value is not None}
-
-    def _advice(self) -> list[str]:
-        advice = []
-        if self.uniques and len(self.causes) > 1:
-            worst, left = self.causes.index[0], self.causes["uniques_without"].iloc[0]
-            if left < self.uniques:
-                advice.append(
-                    f"{listed([worst])} gives most away: without it, {left:,} would be unique."
-                )
-        arguments = [f"{min(max(self.threshold, 2), self.people)}", f"qi={self.qi!r}"]
-        arguments += [f"sensitive={self.sensitive!r}"] if self.sensitive else []
-        arguments += [f"person={self.person!r}"] if self.person is not None else []
-        if self.homogeneous and self._can_diversify:
-            arguments.append("l=2")
-        if self.below_k or "l=2" in arguments:
-            advice.append(f"Make a release: `df.priv.anonymize({', '.join(arguments)})`")
-        if self.uniques_with_unlisted > self.uniques:
-            advice.append(f"If others may know {listed(self.unlisted)}, add that to `qi=`.")
-        if not self.sensitive:
-            advice.append(
-                "Name what must stay secret with `sensitive=`, to see if classes leak it."
-            )
-        return advice
-
     def _summary(self) -> Summary:
-        tables = {}
-        if self.uniques and len(self.causes) > 1:
-            headings = ["Column", "Values", "Unique on it alone", "Unique without it"]
-            tables["What each column gives away"] = self.causes.reset_index().set_axis(
-                headings, axis=1
-            )
-            tables["The smallest combinations that single people out"] = pd.DataFrame(
-                {
-                    "Columns": [" + ".join(map(str, c)) for c in self.combinations["columns"]],
-                    "Unique": self.combinations["uniques"],
-                }
-            )
-        exposed = bool(self.uniques or self.below_k or self.homogeneous)
-        return Summary(
-            "Audit", self._headline(), exposed, self._facts(), tables, self._advice(), self.notices
-        )
+        return summary_of(self)
 
     def _draw(self, ax: "Axes") -> None:
-        names, rows = banded(self, self.threshold)
-        exposed = np.arange(len(names)) < _band_starts(self.threshold).index(self.threshold)
-        for chosen, colour, hatch, label in (
-            (exposed, EXPOSED, "//", f"fewer than {self.threshold}"),
-            (~exposed, PROTECTED, "", f"{self.threshold} or more"),
-        ):
-            if chosen.any():
-                places = np.flatnonzero(chosen)
-                bars = ax.bar(places, rows[chosen], color=colour, hatch=hatch, label=label)
-                ax.bar_label(bars, [f"{n:,}" if n else "" for n in rows[chosen]], fontsize=8)
-        ax.set_xticks(range(len(names)), names)
-        ax.set(xlabel="People who look the same", ylabel="Rows", title="How large is the crowd?")
-        ax.margins(y=0.15)
-        ax.legend()
-
-
-def percent(share: float) -> str:
-    """A share that never rounds to all or to none unless it is.
-
-    >>> [percent(share) for share in (0, 0.00004, 0.0312, 0.514, 0.9999, 1)]
-    ['0%', 'under 0.1%', '3.1%', '51%', 'over 99%', '100%']
-    """
-    if 0 < share < 0.001:
-        return "under 0.1%"
-    if 0.99 < share < 1:
-        return "over 99%"
-    return f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
-
-
-def named(columns: Sequence[Hashable]) -> str:
-    return listed(columns) if len(columns) <= 4 else f"{len(columns)} columns"
-
-
-def _band_starts(threshold: int) -> list[int]:
-    return sorted({*_BAND_STARTS, threshold})
-
-
-def banded(report: Audit, threshold: int) -> tuple[list[str], np.ndarray]:
-    """The rows in each band of class sizes, and the bands' names."""
-    starts = _band_starts(threshold)
-    names = [f"{low}" if low + 1 == high else f"{low}-{high - 1}" for low, high in pairwise(starts)]
-    band = np.searchsorted(starts, report.class_sizes.index, side="right") - 1
-    rows = totals(band, len(starts), report.class_sizes["rows"].to_numpy())
-    return [*names, f"{starts[-1]}+"], rows
+        draw_crowds(ax, self.class_sizes, self.threshold)
 
 
 def _population_sizes(

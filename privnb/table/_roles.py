@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_frame
-from privnb._column_names import Vocabulary, reads_as_direct_identifier, reads_as_key
+from privnb._column_names import Vocabulary, reads_as_direct_identifier, reads_as_key, words
 from privnb.table._codes import column_of
 from privnb.table._labels import value_text
 
@@ -18,7 +18,8 @@ _SAMPLE = 10_000
 _INSPECTED = 200
 _FEWEST_FOR_SHAPE = 20
 _MANY_KEYS = 100
-_FREE_TEXT = "free text, which may name people"
+_MANY_PEOPLE = 12
+_FREE_TEXT = "free text may name people"
 
 _SENSITIVE = Vocabulary(
     "diagnosis diagnoses disease illness condition icd medication drug treatment hiv disability "
@@ -27,7 +28,7 @@ _SENSITIVE = Vocabulary(
 )
 POSTAL_NAMES = Vocabulary("zip zipcode postal postalcode postcode plz 邮编 邮政编码")
 _QUASI = {
-    "a birth date or an age": Vocabulary(
+    "an age or birth date": Vocabulary(
         "age birth birthdate birthday birthyear dateofbirth dob yob born 年龄 出生 生日"
     ),
     "a postal code": POSTAL_NAMES,
@@ -39,8 +40,10 @@ _TRAITS = Vocabulary(
 )
 _OF_A_PERSON = Vocabulary(
     "person patient user customer client student employee member subject respondent participant "
-    "voter household userid personid patientid customerid pid uid"
+    "voter household userid personid patientid customerid pid uid subjid usubjid ptid"
 )
+# What an index is called once it has been saved.
+_ROW_LABEL = re.compile(r"unnamed 0|index|level 0|row( ?(names?|id|no|num|number))?")
 _PROSE = Vocabulary("note notes comment comments remarks description feedback message 备注")
 _PART_OF_A_NAME = Vocabulary(
     "firstname lastname givenname familyname middlename surname forename fname lname street"
@@ -102,7 +105,10 @@ def _mostly(test: Callable[[str], object], texts: list[str]) -> bool:
 
 def _counts_up(column: pd.Series) -> bool:
     """Whether whole numbers fill their range, as row numbers do and measurements do not."""
-    numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    try:
+        numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    except OverflowError:
+        return False
     numbers = numbers[np.isfinite(numbers)]
     return bool(len(numbers) and 0.9 <= (np.ptp(numbers) + 1) / len(numbers) <= 1.1)
 
@@ -113,6 +119,17 @@ def _identifier_by_values(values: list[object], texts: list[str]) -> str | None:
     if len(whole) >= 10 and _mostly(_has_check_digit, whole):
         return "national or card numbers"
     return next((what for what, test in _PATTERNS.items() if _mostly(test, texts)), None)
+
+
+def _is_bare_key(name: Hashable, values: list[object], variety: float) -> bool:
+    """A panel's ``subject`` or a saved index: only the values show that such a name is a key's."""
+    if any(isinstance(value, float) and not value.is_integer() for value in values):
+        return False
+    found = words(name)
+    if _ROW_LABEL.fullmatch(" ".join(found)):
+        return variety == 1 and len(values) > 1
+    whose = len(found) == 1 and (name in _OF_A_PERSON or found[0] in ("individual", "nr"))
+    return whose and len(values) > _MANY_PEOPLE
 
 
 def _guess(name: Hashable, column: pd.Series) -> tuple[str, str]:
@@ -126,40 +143,42 @@ def _guess(name: Hashable, column: pd.Series) -> tuple[str, str]:
         distinct = sample
     values = distinct.iloc[:: len(distinct) // _INSPECTED + 1].tolist()
     if not all(isinstance(value, Hashable) for value in values):
-        return "quasi", "holds lists or dicts, which must become text or rows before use"
+        return "quasi", "lists or dicts; turn them into text"
     texts = [value.strip() for value in values if isinstance(value, str)]
     variety = len(distinct) / max(len(sample), 1)
     yes_or_no = column.dtype.kind == "b"
 
     if what := _identifier_by_values(values, texts):
-        return "identifier", f"its values look like {what}"
+        return "identifier", f"looks like {what}"
     if reads_as_direct_identifier(name) and not yes_or_no:
-        return "identifier", "its name is that of a name, a contact detail or an official number"
+        return "identifier", "a name, contact detail or ID"
     many = variety > 0.5 or len(distinct) > _MANY_KEYS or name in _OF_A_PERSON
     if reads_as_key(name) and (many or str(name).lower() == "id") and not yes_or_no:
-        return "identifier", "its name is that of an ID"
+        return "identifier", "named like an ID"
+    if _is_bare_key(name, values, variety):
+        return "identifier", "labels people or rows"
     least_words = 3 if name in _PROSE else 8
     if variety > 0.5 and _mostly(lambda text: len(text.split()) >= least_words, texts):
         return "identifier", _FREE_TEXT
     for what, vocabulary in _QUASI.items():
         if name in vocabulary:
-            return "quasi", f"its name is that of {what}"
+            return "quasi", f"named like {what}"
     if name in _SENSITIVE:
-        return "sensitive", "its name suggests a private fact; list it in sensitive= if it is one"
+        return "sensitive", "if private, list it in sensitive="
     if name in _TRAITS:
-        return "quasi", "its name is that of something others may know about a person"
+        return "quasi", "a trait that others may know"
     if column.dtype.kind == "M" or _mostly(DATE_TEXT.fullmatch, texts):
-        return "quasi", "it holds dates"
+        return "quasi", "holds dates"
     if _mostly(POSTAL_CODE.fullmatch, texts):
-        return "quasi", "its values look like postal codes"
+        return "quasi", "looks like postal codes"
     if variety > 0.9 and len(sample) >= _FEWEST_FOR_SHAPE:
         if len(texts) * 2 > len(values) and not _mostly(_MEASUREMENT.fullmatch, texts):
-            return "identifier", "text that differs in nearly every row"
+            return "identifier", "text that seldom repeats"
         if all(value_text(value).isdecimal() for value in values) and _counts_up(column):
-            return "identifier", "whole numbers that count the rows"
+            return "identifier", "numbers the rows"
     if len(distinct) <= 1 and column.nunique(dropna=False) == 1:
-        return "other", "it is the same in every row"
-    return "quasi", "nothing rules out that others know it"
+        return "other", "the same in every row"
+    return "quasi", "others might know it"
 
 
 def roles(df: pd.DataFrame) -> pd.DataFrame:

@@ -186,6 +186,7 @@ class Plan:
             notices=tuple(self.notices),
             _request=self.request,
             _costs=self.costs,
+            _repeats=columns.repeats,
         )
 
 

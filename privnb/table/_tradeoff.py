@@ -15,8 +15,8 @@ from privnb.report import Report
 from privnb.table._cells import count_cells
 from privnb.table._codes import totals
 from privnb.table._request import check_request
-from privnb.table._risk import percent
 from privnb.table._search import UNPROVEN, Plan, plan
+from privnb.table._wording import percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

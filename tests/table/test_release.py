@@ -2,6 +2,7 @@
 
 import pickle
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ import pytest
 
 import privnb
 from privnb.table import _mdav
+from privnb.table._check import check_classes
+from privnb.table._guarantee import Guarantee
 from tests.support import check_report, expected, shared_file
 
 
@@ -222,3 +225,46 @@ def test_an_unusable_table_is_refused_without_quoting_it(verb, frame, fault):
     with pytest.raises(privnb.InputError, match=fault) as error:
         getattr(frame.priv, verb)(*[1] * (verb == "kanon"))
     assert "secret" not in str(error.value)
+
+
+@pytest.mark.parametrize("method", ["mondrian", "lattice"])
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [
+        (["a\0b", "a\0c", "a\0d", "a\0e"], object),
+        (["a\0b", "a\0c", "a\0d", "a\0e"], "string[python]"),
+        (["\ud800", "\ud801", "\ud802", "\ud803"], object),
+        ([10**400, 10**400 + 1, -(10**400), 7], object),
+    ],
+)
+def test_values_that_pandas_or_a_float_would_confuse_stay_apart(values, dtype, method):
+    frame = pd.DataFrame({"x": pd.Series(values, dtype=dtype)})
+    release = frame.priv.anonymize(2, ["x"], method=method)
+    assert release.before.uniques == 4 and repr(release)
+    assert sorted(Counter(release.data["x"]).values()) == [2, 2]
+    with pytest.raises(privnb.CheckFailed):
+        check_classes(frame, ["x"], Guarantee(2), people=None, sensitive={})
+
+    frame["age"] = 30
+    assert len(frame.priv.anonymize(4, ["age"], sensitive="x", l=4, t=0, method=method).data) == 4
+    assert len(frame.priv.anonymize(4, ["age"], person="x", method=method).data) == 4
+
+
+def test_an_integer_beyond_any_float_is_refused_where_a_float_is_needed():
+    frame = pd.DataFrame({"x": pd.Series([10**400, 1], dtype=object), "age": 30})
+    with pytest.raises(privnb.InputError, match="finite number"):
+        frame.priv.anonymize(2, ["x"], method="mdav")
+    with pytest.raises(privnb.InputError, match="weights"):
+        frame.priv.audit(["age"], weights="x")
+
+
+@pytest.mark.parametrize("loss", ["gcp", "loss", "discernibility"])
+def test_the_lattice_blurs_no_column_for_nothing(loss):
+    frame = pd.DataFrame({"year": 2020, "city": [*"aabbcc"], "mayor": [*"xxyyzz"]})
+    assert set(frame.priv.anonymize(2, method="lattice", loss=loss).levels.values()) == {0}
+
+
+def test_a_release_does_not_speak_of_people_when_an_identifier_repeats():
+    visits = pd.DataFrame({"patient_id": [1, 1, 2, 2], "age": [30, 30, 50, 50]})
+    assert "perhaps fewer people" in repr(visits.priv.anonymize(2))
+    assert "Everyone now hides" in repr(visits.priv.anonymize(2, person="patient_id"))
