@@ -37,7 +37,7 @@ def _numbered(column: pd.Series, sort: bool = False) -> tuple[np.ndarray, pd.Ind
     column = _comparable(column)
     if column.dtype != object:
         return pd.factorize(column, sort=sort)
-    places, values = pd.factorize(np.insert(column.to_numpy(), 0, None), sort=sort)
+    places, values = pd.factorize(np.append(np.array([None]), column), sort=sort)
     return places[1:], pd.Index(values, dtype=object, tupleize_cols=False)
 
 

@@ -245,4 +245,7 @@ class Release(Report):
         draw_both_crowds(ax, self.before.class_sizes, self.after.class_sizes, self.k)
 
     def _charts(self) -> Sequence[Chart]:
-        return [Chart(self._draw_crowds, alt="Rows by the size of their class, before and after")]
+        return [
+            Chart(self._draw_crowds, alt="Rows by the size of their class, before and after"),
+            Chart(self._draw, alt="The share of detail that each column lost", size=(4.2, 2.6)),
+        ]
