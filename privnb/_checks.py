@@ -27,7 +27,7 @@ def _described(value: Any) -> str:
     return f"a {type(value).__name__}"
 
 
-def _as_float(value: Any) -> float:
+def as_float(value: Any) -> float:
     """NaN for whatever is not a real number, so that every comparison refuses it."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         return math.nan
@@ -39,7 +39,7 @@ def _as_float(value: Any) -> float:
 
 def check_count(value: Any, name: str, least: int = 1) -> int:
     """A whole number such as ``k``, ``l`` or ``top``."""
-    number = _as_float(value)
+    number = as_float(value)
     if not (number.is_integer() and number >= least):
         raise InputError(
             f"{name} must be a whole number of {least} or more, not {_described(value)}. "
@@ -50,7 +50,7 @@ def check_count(value: Any, name: str, least: int = 1) -> int:
 
 def check_positive(value: Any, name: str) -> float:
     """A finite number above zero, such as ``eps``."""
-    number = _as_float(value)
+    number = as_float(value)
     if not 0 < number < math.inf:
         raise InputError(
             f"{name} must be a finite number above 0, not {_described(value)}. Try {name}=1.0."
@@ -60,7 +60,7 @@ def check_positive(value: Any, name: str) -> float:
 
 def check_share(value: Any, name: str, *, zero: bool = True, one: bool = True) -> float:
     """A share or a probability; ``zero`` and ``one`` say whether the ends are allowed."""
-    number = _as_float(value)
+    number = as_float(value)
     if not (0 < number < 1 or (zero and number == 0) or (one and number == 1)):
         raise InputError(
             f"{name} must be {'at least' if zero else 'above'} 0 and "

@@ -148,9 +148,12 @@ def homes(frame: pd.DataFrame, columns: Sequence[Hashable]) -> np.ndarray:
         if name in columns:
             if column.dtype.kind == "f":
                 column = pd.Series(column.to_numpy(dtype=float, na_value=np.nan))
+            elif column.dtype == object or getattr(column.dtype, "storage", None) == "python":
+                # Given nothing but text, pandas 2 compares it only as far as a NUL.
+                column = pd.Series([*column, None], dtype=object)
             codes, values = column.factorize()
             of_value = np.append(_homes_of_values(values), np.uint64(0))
-            mixed = pd.util.hash_array(mixed ^ of_value[codes])
+            mixed = pd.util.hash_array(mixed ^ of_value[codes[: len(frame)]])
     return mixed
 
 

@@ -1,5 +1,6 @@
 """Warnings, and the wording that messages share."""
 
+import math
 import sys
 import warnings
 from collections.abc import Hashable, Iterable, Iterator
@@ -52,3 +53,19 @@ def counted(number: int, one: str, many: str | None = None) -> str:
     ('1 person', '1,200 rows')
     """
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def percent(share: float) -> str:
+    """A share that never rounds to all or to none unless it is.
+
+    >>> [percent(share) for share in (0, 0.00004, 0.0312, 0.514, 0.9999, 1)]
+    ['0%', 'under 0.1%', '3.1%', '51%', 'over 99%', '100%']
+    """
+    if math.isnan(share):
+        return "unknown"
+    share = round(share, 12)  # a sum of shares may miss 1 by a rounding error
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    if 0.99 < share < 1:
+        return "over 99%"
+    return f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"

@@ -140,7 +140,7 @@ def _write_parquet(table: pd.DataFrame, path: Path) -> None:
     def of_one_type(column: pd.Series) -> pd.Series:
         if _may_hold_text(column):
             values = column.astype(object)
-            if pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer"):
+            if pd.api.types.infer_dtype(values.dropna()) in ("mixed", "mixed-integer", "interval"):
                 return values.map(str, na_action="ignore")
         return column
 

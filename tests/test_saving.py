@@ -40,6 +40,11 @@ def test_parquet_holds_neither_the_index_nor_attrs(tmp_path):
     assert pd.read_parquet(tmp_path / "out.parquet")["0"].tolist() == ["1", "[2, 3]"]
 
 
+def test_bands_from_pandas_cut_are_saved_as_text(tmp_path):
+    write_table(pd.DataFrame({"age": pd.cut([5, 50], [0, 10])}), tmp_path / "out.parquet")
+    assert pd.read_parquet(tmp_path / "out.parquet")["age"].dropna().tolist() == ["(0, 10]"]
+
+
 def test_a_name_that_starts_with_a_tilde_is_a_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_table(pd.DataFrame({"n": [1]}), as_path("~out.csv"))

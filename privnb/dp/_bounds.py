@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from privnb._checks import _as_float
+from privnb._checks import as_float
 from privnb.dp._calibration import Noise
 from privnb.errors import InputError
 
@@ -18,7 +18,7 @@ _EXTREME = 1e100  # so that a squared range is still a float
 
 def check_bounds(bounds: Any, name: str = "bounds") -> Bounds:
     given = bounds.tolist() if isinstance(bounds, np.ndarray) else bounds
-    ends = [_as_float(end) for end in given] if isinstance(given, tuple | list) else []
+    ends = [as_float(end) for end in given] if isinstance(given, tuple | list) else []
     usable = len(ends) == 2 and all(abs(end) <= _EXTREME for end in ends)
     if not (usable and ends[1] - ends[0] >= 1 / _EXTREME):
         raise InputError(

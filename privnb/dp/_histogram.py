@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import _as_float, check_column, check_count
+from privnb._checks import as_float, check_column, check_count
 from privnb.dp._answers import Answer, answer, find_bounds, spelled_bounds
 from privnb.dp._bounds import Bounds, check_bounds
 from privnb.dp._budget import Budget
@@ -32,7 +32,7 @@ def _even_edges(bounds: Bounds, bins: int) -> tuple[float, ...]:
 def _check_bins(bins: Any, bounds: Any, column: Hashable) -> int | tuple[float, ...]:
     """The edges, or the number of bins if the bounds are still to be found."""
     if isinstance(bins, Iterable) and not isinstance(bins, str):
-        edges = tuple(map(_as_float, itertools.islice(bins, _MOST_BINS + 2)))
+        edges = tuple(map(as_float, itertools.islice(bins, _MOST_BINS + 2)))
         rising = all(left < right for left, right in itertools.pairwise(edges))
         if not (rising and 2 <= len(edges) <= _MOST_BINS + 1 and bounds is None):
             raise InputError(

@@ -53,6 +53,12 @@ def _key(column: pd.Series) -> pd.Series:
     return pd.Series(_numbered(column.iloc[rows])[0].astype(np.int32)[which])
 
 
+def group_numbers(frame: pd.DataFrame, names: Sequence[Hashable]) -> np.ndarray:
+    columns = dict(frame.items())
+    keys = pd.DataFrame({at: _key(columns[name]) for at, name in enumerate(names)}, copy=False)
+    return keys.groupby(list(keys), dropna=False, observed=True, sort=False).ngroup().to_numpy()
+
+
 class Source(NamedTuple):
     """A sensitive column of the input, whether its distance is the ordered one, and its counts."""
 
@@ -134,8 +140,7 @@ def check_classes(
     ``people`` says whose each released row is, and ``rows`` how many it stands for if not one.
     """
     columns = dict(release.items())
-    keys = pd.DataFrame({place: _key(columns[name]) for place, name in enumerate(qi)}, copy=False)
-    classes = keys.groupby(list(keys), dropna=False, observed=True, sort=False).ngroup().to_numpy()
+    classes = group_numbers(release, qi)
     if people is None:
         sizes = np.bincount(classes, rows)
     else:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from privnb._charts import PROTECTED, Chart
-from privnb._notices import counted, listed
+from privnb._notices import counted, listed, percent
 from privnb._saving import write_table
 from privnb._views import Summary
 from privnb.report import Report
@@ -17,7 +17,7 @@ from privnb.table._costs import Costs
 from privnb.table._crowds import draw_both_crowds
 from privnb.table._request import Request
 from privnb.table._risk import Audit
-from privnb.table._wording import named, percent
+from privnb.table._wording import named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

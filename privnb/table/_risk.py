@@ -19,7 +19,6 @@ from privnb.table._crowds import draw_crowds
 from privnb.table._diversity import Overall, Spread, spreads
 from privnb.table._population import population_uniques
 from privnb.table._request import Columns
-from privnb.table._wording import percent as percent
 from privnb.table._wording import summary_of
 
 if TYPE_CHECKING:

@@ -5,25 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from privnb._notices import counted, listed
+from privnb._notices import counted, listed, percent
 from privnb._views import Summary
 from privnb.table._guarantee import PEOPLE
 
 if TYPE_CHECKING:
     from privnb.table._risk import Audit
-
-
-def percent(share: float) -> str:
-    """A share that never rounds to all or to none unless it is.
-
-    >>> [percent(share) for share in (0, 0.00004, 0.0312, 0.514, 0.9999, 1)]
-    ['0%', 'under 0.1%', '3.1%', '51%', 'over 99%', '100%']
-    """
-    if 0 < share < 0.001:
-        return "under 0.1%"
-    if 0.99 < share < 1:
-        return "over 99%"
-    return f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
 
 
 def named(columns: Sequence[Hashable]) -> str:

@@ -65,6 +65,11 @@ def test_the_person_column_makes_k_count_people():
     assert "91" not in set(bench.release.data["age"].astype(str))
 
 
+def test_the_headline_does_not_count_rows_as_people_if_an_identifier_repeats():
+    visits = pd.DataFrame({"patient_id": [*"aaaaabcdef"], "age": [91] * 5 + [30, 31, 32, 33, 34]})
+    assert "whose row" in visits.priv.explore(k=3).headline.value
+
+
 def test_an_impossible_request_shows_its_fix_and_nothing_can_be_saved(df, tmp_path):
     bench = df.priv.explore(["birth_date"], sensitive="sex")
     choose(bench, l=9)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_count, check_frame, check_seed
-from privnb._notices import counted, listed, warn
+from privnb._notices import counted, listed, percent, warn
 from privnb.errors import Infeasible, InputError
 from privnb.table._check import check_classes
 from privnb.table._codes import (
@@ -24,7 +24,6 @@ from privnb.table._labels import ANY
 from privnb.table._means._releasing import as_labels, identifiers_left, released
 from privnb.table._recoding import lone_labels
 from privnb.table._request import Columns, check_named
-from privnb.table._risk import percent
 
 __all__ = ["suppress"]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._cluster import Pieces, by_homes
-from privnb.table._check import Source, check_classes
+from privnb.table._check import Source, check_classes, group_numbers
 from privnb.table._guarantee import Guarantee
 from privnb.table._partitioned._source import Schema, joined, portable
 
@@ -17,11 +17,11 @@ _MOST_GROUPS = 1_000_000
 
 def recounted(keys: Sequence[Hashable], *frames: pd.DataFrame) -> pd.DataFrame:
     frame = joined(*frames)
-    counts = frame[_COUNT] if _COUNT in frame else pd.Series(1, frame.index)
-    groups = frame.groupby(list(keys), dropna=False, observed=True, sort=False).ngroup()
-    first = ~groups.duplicated()
-    table = portable(frame.loc[first, list(keys)])
-    table[_COUNT] = counts.groupby(groups).sum()[groups[first]].to_numpy(dtype=np.int64)
+    groups = group_numbers(frame, keys)
+    first = np.flatnonzero(~pd.Series(groups).duplicated())
+    table = portable(frame[list(keys)].take(first))
+    counts = np.bincount(groups, frame.get(_COUNT))
+    table[_COUNT] = counts[groups[first]].astype(np.int64)
     return table
 
 

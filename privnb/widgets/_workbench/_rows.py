@@ -171,6 +171,11 @@ class RowsTab(Tab):
     def headline(self) -> tuple[str, bool]:
         release = self._on_screen()
         before, after = release.before, release.after
+        if release._repeats:
+            return (
+                f"Each row now looks like at least {after.k - 1:,} others, but "
+                f"{listed(release._repeats)} repeats: if people have several rows, set 'whose row'."
+            ), True
         said = (
             f"{before.uniques:,} of {counted(before.people, 'person', 'people')} can be singled "
             f"out; after this release, none: each hides among at least {after.k:,}."
