@@ -21,6 +21,7 @@
 import ipywidgets
 
 import privnb  # gives every DataFrame a .priv
+from privnb.widgets import live
 
 patients = privnb.datasets.people(5_000, seed=1)
 published = patients[["birth_date", "sex", "postal_code", "diagnosis", "cost"]]
@@ -29,15 +30,19 @@ published.head()
 # %% [markdown]
 # ## 1. Audit: who is exposed?
 # Neighbours and employers know a person's birth date, sex and postal code. Columns like these are
-# called **quasi-identifiers**. Guess how many of the 5,000 share all three with nobody else.
+# called **quasi-identifiers** (`qi` for short). The ones to keep secret are **sensitive**. Guess
+# how many of the 5,000 share all three with nobody else.
 
 # %%
 known = ["birth_date", "sex", "postal_code"]
 published.priv.audit(known, sensitive=["diagnosis", "cost"])
 
 # %% [markdown]
-# Nearly everyone.
-#
+# Nearly everyone. Every report opens with its finding, and that line is all you need for now. In
+# the rest, a **class** is a group of people who look the same, and a person's **risk** is the
+# chance of picking their row out of their class. Later lessons explain l and t.
+
+# %% [markdown]
 # ## 2. Attack: find one patient
 # The town's voter list is public, and has the same three columns beside each name. What is Ines
 # Coldcroft being treated for?
@@ -55,6 +60,9 @@ ines.merge(published, on=known)
 privnb.table.linkage_attack(published, voters, on=known)
 
 # %% [markdown]
+# About half of the voters have exactly one candidate. Nearly all the others were never patients.
+
+# %% [markdown]
 # ## 3. Defend: hide everyone in a crowd
 # A table is **k-anonymous** if everyone looks the same as at least k - 1 others. `anonymize`
 # widens values into ranges and sets until that is so, and checks the result before it returns.
@@ -66,8 +74,10 @@ release = published.priv.anonymize(5, known, sensitive=["diagnosis", "cost"], se
 release.data.head()
 
 # %% [markdown]
-# A larger k is safer and blurs more. **Loss** runs from 0, for the exact table, to 1, for one with
-# nothing left in those three columns.
+# `[a, b]` means anything from a to b, and `{a, b}` means one of those. The rows are shuffled too.
+#
+# A larger k is safer and blurs more. **Loss** (the report calls this measure gcp) runs from 0, for
+# the exact table, to 1, for one with nothing left in those three columns.
 
 # %%
 published.priv.tradeoff([2, 5, 10, 20, 50], known)
@@ -84,7 +94,7 @@ def crowd_and_cost(k):
     return [f"At k = {k}, Ines's row is one of {rows}. Detail lost: {trial.loss:.1%}.", lost]
 
 
-privnb.widgets.live(crowd_and_cost, k=ipywidgets.IntSlider(5, min=1, max=100))
+live(crowd_and_cost, k=ipywidgets.IntSlider(5, min=1, max=100))
 
 # %% [markdown]
 # ## 4. Attack again
@@ -98,17 +108,19 @@ privnb.table.linkage_attack(release, voters, on=known)
 # patients to whom that happens; [a later lesson](13-attacks-on-k-anonymity.ipynb) has the remedy.
 
 # %%
-privnb.table.homogeneity_attack(release, known, "diagnosis").disclosed
+alike = privnb.table.homogeneity_attack(release, known, "diagnosis")
+print(f"{alike.disclosed} diagnoses can still be read.")
 
 # %% [markdown]
 # ## 5. Or publish only the answer
 # Often the researchers need a number and no rows at all. **Differential privacy** adds just enough
-# noise that the answer would be about the same with or without any one patient. A smaller `eps`
-# is more private. `bounds` says what range a cost can have: take it from what you know, never from
-# the data.
+# noise that the answer would be about the same with or without any one patient. `laplace` is the
+# usual way to add it. Its setting `eps` (epsilon) is how much privacy the answer spends: smaller is
+# more private, and noisier. `bounds` says what range a cost can have: take it from what you know,
+# never from the data.
 
 # %%
-published.priv.laplace(eps=1, stat="mean", columns="cost", bounds={"cost": (0, 50_000)})
+published.priv.laplace(eps=1, stat="mean", columns="cost", bounds={"cost": (0, 50_000)}).round()
 
 # %%
 round(published["cost"].mean())  # the exact mean, for comparison
@@ -116,21 +128,25 @@ round(published["cost"].mean())  # the exact mean, for comparison
 # %% [markdown]
 # The noise is small beside the mean, and `low` to `high` covers it 19 times in 20. Each run draws
 # new noise and spends `eps` again, so ask once.
-#
+
+# %% [markdown]
 # ## Exercise
 # Suppose that others also know each patient's occupation. Add it to the table and to the
 # quasi-identifiers. Does k = 5 then cost more or less?
-#
-# **Answer.** More, since a crowd must now agree in four columns.
+
+# %% [markdown]
+# ### Answer
+# More, since a crowd must now agree in four columns.
 
 # %%
 wider = patients[[*known, "occupation"]].priv.anonymize(5)
-f"Loss rises from {release.loss:.1%} to {wider.loss:.1%}."
+print(f"Loss rises from {release.loss:.1%} to {wider.loss:.1%}.")
 
 # %% [markdown]
 # ## Use your own data
-# Put the path of a CSV, Excel or Parquet file below. With no arguments, `audit` guesses what each
-# column is, says what it guessed, and gives the next line to type.
+# Put the path of a CSV, Excel or Parquet file below. With no arguments, `audit` sets aside
+# identifiers such as names, assumes that others may know all the rest, and gives the next line to
+# type.
 
 # %%
 path = None  # such as "survey.csv"
@@ -145,10 +161,11 @@ df.priv.audit()
 # - `df.priv.anonymize(5).save("release.csv")` writes a release.
 # - If a person can have several rows, add `person="their_id"` to each call.
 # - Outputs are saved in the notebook. Clear them before you share it.
-#
+
+# %% [markdown]
 # ## Papers
 # - Sweeney (2002), "k-anonymity: a model for protecting privacy".
 # - Dwork, McSherry, Nissim and Smith (2006), "Calibrating noise to sensitivity in private data
 #   analysis".
 #
-# **Next:** [the list of lessons](index.ipynb), on tables, statistics, graphs, locations and models.
+# **Next:** [10 What is private](10-what-is-private.ipynb), or [all the lessons](index.ipynb).

@@ -22,6 +22,7 @@ import ipywidgets
 import pandas as pd
 
 import privnb
+from privnb.widgets import Chart, live
 
 everything = privnb.datasets.people(5_000, seed=1)
 patients = everything[["name", "birth_date", "sex", "postal_code", "diagnosis"]]
@@ -49,13 +50,16 @@ int(voters["name"].map(scramble).isin(published["name"]).sum())
 
 # %% [markdown]
 # Every patient who is on the list: 4,000 of 5,000.
-#
+
+# %% [markdown]
 # ## Three kinds of column
 # An **identifier** names a person by itself. A **quasi-identifier** is known to others, and names
 # a person together with other such columns. A **sensitive** column is what people would not want
-# known. What is private is the *link*: Emil's name is no secret, and nor is asthma.
+# known. What is private is the *link*: Emil's name is no secret, and nor is asthma. `roles` guesses
+# the kind of each column.
 
 # %%
+pd.set_option("display.max_colwidth", None)  # show each reason in full
 patients.priv.roles()
 
 # %% [markdown]
@@ -68,9 +72,9 @@ tokens = patients.priv.pseudonymize("name", key=secrets.token_hex(32))
 int(voters["name"].map(scramble).isin(tokens["name"]).sum())
 
 # %% [markdown]
-# That attack is over. But the employer also knows Emil's birth date, sex and postal code. Here is
-# a second attack, to use on everything that follows: find the one row that fits a patient, and
-# read its diagnosis. Guess for what share of patients it gives the right one.
+# No name comes back, so that attack is over. But the employer also knows Emil's birth date, sex and
+# postal code. Here is a second attack, to use on everything that follows: find the one row that
+# fits a patient, and read its diagnosis. Guess for what share of patients it gives the right one.
 
 # %%
 known = ["birth_date", "sex", "postal_code"]
@@ -82,11 +86,12 @@ def read_rightly(release):
     return right.sum() / len(patients)
 
 
-f"{read_rightly(tokens):.1%}"
+print(f"{read_rightly(tokens):.1%}")
 
 # %% [markdown]
 # Nearly all. Pseudonyms protect the name and nothing else. The other five means go after the link.
-#
+
+# %% [markdown]
 # ## 2. Suppress
 # Leave something out: a column, some cells, or the rows that stand out.
 
@@ -132,11 +137,12 @@ def perturb(eps):
 
 
 perturbed = perturb(eps=1)
+perturbed.head(3)
 
 # %% [markdown]
 # ## 6. Split
 # Publish two tables. One gives each row a group; the other lists each group's diagnoses, and not
-# whose they are. Here is the first group.
+# whose they are. `l=4` puts four different diagnoses in each. Here is the first group.
 
 # %%
 rows, diagnoses = table.priv.split("diagnosis", l=4, seed=3)
@@ -170,14 +176,16 @@ def draw_scores(ax):
     ax.invert_yaxis()
 
 
-privnb.widgets.Chart(draw_scores, alt="The attack's success against each of the six means")
+Chart(draw_scores, alt="The attack's success against each of the six means")
 
 # %% [markdown]
-# Suppressing and generalising leave nobody here with a row of their own. After swapping, the
-# attacker does no better than a blind guess. Perturbing and splitting leave about one chance in
-# four, and are the two that put a proven limit on what a row tells.
-#
-# ## What it costs
+# Suppressing and generalising leave nobody here with a row of their own, so this attack makes no
+# guess at all. After swapping, the attacker does no better than a blind guess. Perturbing and
+# splitting leave about one chance in four, and are the two that put a proven limit on what a row
+# tells.
+
+# %% [markdown]
+# ## The cost
 # Researchers want to see how heart disease rises with age. Swapping erased that link along with
 # the attacker's.
 
@@ -192,7 +200,7 @@ def heart_chart(release):
         ax.set(xlabel="Decade of birth", ylabel="Heart disease (%)", ylim=(0, 45))
         ax.legend()
 
-    return privnb.widgets.Chart(draw, alt="Heart disease by decade of birth, true and released")
+    return Chart(draw, alt="Heart disease by decade of birth, true and released")
 
 
 heart_chart(swapped)
@@ -208,17 +216,20 @@ def cost_of(eps):
     return [f"The attacker reads {read_rightly(release):.0%} rightly.", heart_chart(release)]
 
 
-privnb.widgets.live(cost_of, eps=ipywidgets.FloatSlider(1, min=0.25, max=6, step=0.25))
+live(cost_of, eps=ipywidgets.FloatSlider(1, min=0.25, max=6, step=0.25))
 
 # %% [markdown]
 # ## What still leaks
 # Swapping, perturbing and splitting left the birth dates exact, so the employer still learns that
 # Emil *was a patient*. At some clinics, that is the secret.
-#
+
+# %% [markdown]
 # ## Exercise
 # Can you swap diagnoses and keep the curve? Try `within=`.
-#
-# **Answer.** Swap only among people born in the same decade. The curve is then exact, and the
+
+# %% [markdown]
+# ### Answer
+# Swap only among people born in the same decade. The curve is then exact, and the
 # attacker gains only what age alone would tell them.
 
 # %%
@@ -232,9 +243,11 @@ heart_chart(by_decade.priv.swap("diagnosis", within="decade"))
 # df.priv.roles()  # check the guesses: you know best what others know
 # df.priv.audit()
 # ```
-# Next, [the linkage attack](11-linkage.ipynb) in full.
-#
+
+# %% [markdown]
 # ## Papers
 # - Dalenius and Reiss (1982), "Data-swapping: a technique for disclosure control".
 # - Warner (1965), "Randomized response: a survey technique for eliminating evasive answer bias".
 # - Xiao and Tao (2006), "Anatomy: simple and effective privacy preservation".
+#
+# **Next:** [11 Linkage](11-linkage.ipynb), or [all the lessons](index.ipynb).

@@ -19,6 +19,7 @@ import ipywidgets
 import pandas as pd
 
 import privnb
+from privnb.widgets import Chart, live
 
 patients = privnb.datasets.people(5_000, seed=1)
 published = patients[["birth_date", "sex", "postal_code", "occupation", "diagnosis"]]
@@ -28,6 +29,7 @@ mayor = voters[voters["name"] == "Dario Dundale"]
 mayor
 
 # %% [markdown]
+# ## The attack
 # Dario Dundale is our town's mayor. The voter list has his name and no illness; the hospital's
 # table has illnesses and no names. They share three columns. Take them one at a time, and guess
 # how many rows are left after each.
@@ -62,7 +64,9 @@ int((claimed != patients["name"].to_numpy()[attack.matches]).sum())
 
 # %%
 days = (published["birth_date"].max() - published["birth_date"].min()).days
-f"{days * 2 * published['postal_code'].nunique():,} combinations for {len(published):,} people"
+print(
+    f"{days * 2 * published['postal_code'].nunique():,} combinations for {len(published):,} people"
+)
 
 # %% [markdown]
 # ## The defence: fewer combinations
@@ -96,11 +100,11 @@ alone = pd.DataFrame(
 def draw_alone(ax):
     for digits, marker in [(5, "o"), (3, "s")]:
         ax.plot(alone[digits], marker=marker, label=f"{digits} digits of the postal code")
-    ax.set(xlabel="Birth date given to the", ylabel="Patients singled out")
+    ax.set(xlabel="Precision of the birth date", ylabel="Patients singled out")
     ax.legend()
 
 
-privnb.widgets.Chart(draw_alone, alt="Fewer are singled out as dates and codes are blurred")
+Chart(draw_alone, alt="Fewer are singled out as dates and codes are blurred")
 
 # %% [markdown]
 # Each step also takes something from the researchers, who can tell fewer groups apart. Find the
@@ -115,7 +119,7 @@ def exposure(birth_date, digits):
     )
 
 
-privnb.widgets.live(
+live(
     exposure,
     birth_date=ipywidgets.SelectionSlider(options=periods, value="year"),
     digits=ipywidgets.IntSlider(5, min=2, max=5),
@@ -143,18 +147,21 @@ privnb.table.linkage_attack(release, patients, on=known)
 privnb.table.linkage_attack(release, patients, on=[*known, "occupation"]).singled_out
 
 # %% [markdown]
-# Protection holds only against the columns that you thought of. When in doubt, count a column as
-# known.
-#
+# More than a thousand. Protection holds only against the columns that you thought of. When in
+# doubt, count a column as known.
+
+# %% [markdown]
 # ## Exercise
 # Whose rows were left out? Those patients have no candidate. Compare the over-85s with the rest.
-#
-# **Answer.** Suppression falls on small groups, here the very old.
+
+# %% [markdown]
+# ### Answer
+# Suppression falls on small groups, here the very old.
 
 # %%
 gone = privnb.table.linkage_attack(release, patients, on=known).candidates == 0
 old = patients["age"] > 85
-f"{gone[old].mean():.0%} of the over-85s were left out, and {gone[~old].mean():.0%} of the rest."
+print(f"{gone[old].mean():.0%} of the over-85s are gone, and {gone[~old].mean():.0%} of the rest.")
 
 # %% [markdown]
 # ## Use your own data
@@ -163,9 +170,11 @@ f"{gone[old].mean():.0%} of the over-85s were left out, and {gone[~old].mean():.
 # raw, release = privnb.read("raw.csv"), privnb.read("release.csv")
 # privnb.table.linkage_attack(release, raw, on=["age", "sex", "postcode"])
 # ```
-# Next, [k-anonymity](12-k-anonymity.ipynb) blurs each group only as much as it needs.
-#
+
+# %% [markdown]
 # ## Papers
 # - Sweeney (2000), "Simple demographics often identify people uniquely".
 # - Sweeney (2002), "k-anonymity: a model for protecting privacy".
 # - Golle (2006), "Revisiting the uniqueness of simple demographics in the US population".
+#
+# **Next:** [12 k-anonymity](12-k-anonymity.ipynb), or [all the lessons](index.ipynb).

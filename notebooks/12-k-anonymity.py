@@ -17,6 +17,7 @@ import ipywidgets
 import pandas as pd
 
 import privnb
+from privnb.widgets import live
 
 patients = privnb.datasets.people(5_000, seed=1)
 qi = ["age", "sex", "postal_code"]  # the quasi-identifiers: what others know
@@ -35,6 +36,9 @@ table.merge(ines)
 table.priv.audit(qi, sensitive="diagnosis")
 
 # %% [markdown]
+# About nine in ten.
+
+# %% [markdown]
 # ## The defence
 # Start with eight patients, to see it work. `kanon` cuts the table in two where that loses least,
 # and cuts the parts again, for as long as each keeps k people. Each part is then described by its
@@ -48,7 +52,9 @@ table.head(8).priv.kanon(2, qi, sensitive="diagnosis", seed=1).sort_values(qi)
 
 # %% [markdown]
 # Nothing in it is false, the diagnoses are untouched, and every row has a twin. (Do you see
-# what the two oldest still give away? That is the next lesson.) Now all 5,000, with k = 5.
+# what the three men, and the two oldest women, still give away? That is the next lesson.) Now all
+# 5,000, with k = 5. `anonymize` does what `kanon` does, and returns a report with the rows in its
+# `.data`.
 
 # %%
 release = table.priv.anonymize(5, qi, sensitive="diagnosis", seed=1)
@@ -62,14 +68,15 @@ int(release.data.groupby(qi, dropna=False).size().min())
 
 # %% [markdown]
 # ## The attack again
+# Look up every patient, as you did Ines.
 
 # %%
 privnb.table.linkage_attack(release, patients, on=qi)
 
 # %% [markdown]
-# ## What it costs
-# **Loss** is the average share of a column's range that a label covers. Guess: does going from
-# k = 5 to k = 50 cost ten times as much?
+# ## The cost
+# **Loss** (gcp in the reports) is the average share of a column's range that a label covers. Guess:
+# does going from k = 5 to k = 50 cost ten times as much?
 
 # %%
 table.priv.tradeoff([2, 5, 10, 20, 50, 100], qi, sensitive="diagnosis")
@@ -86,7 +93,7 @@ def cost(k, method):
     return [f"{trial.after.classes:,} classes, and a loss of {trial.loss:.1%}.", trial.data.head(5)]
 
 
-privnb.widgets.live(
+live(
     cost,
     k=ipywidgets.IntSlider(5, min=2, max=100),
     method=ipywidgets.Dropdown(options=["mondrian", "lattice"]),
@@ -118,23 +125,27 @@ ends = classes.assign(birth_date=classes["birth_date"].str.strip("[]").str.split
 voters = privnb.datasets.voters(patients)
 on_an_end = privnb.table.linkage_attack(ends.explode("birth_date"), voters, exact).candidates > 0
 is_patient = voters["name"].isin(patients["name"])
-f"{on_an_end.sum():,} voters are on an end, and {is_patient[on_an_end].mean():.0%} are patients."
+print(f"{on_an_end.sum():,} voters are on an end; {is_patient[on_an_end].mean():.0%} are patients.")
 
 # %% [markdown]
 # Their rows are still hidden among five, but that they were in hospital is not. k-anonymity never
 # promised to hide who is in the table. Round such values first, with `generalize`, or use the
 # lattice.
-#
+
+# %% [markdown]
 # ## Exercise
 # Add `occupation`, `income` and `cost` to the quasi-identifiers, one at a time. What happens to the
 # loss at k = 5?
-#
-# **Answer.** It grows. With more columns, nobody has close neighbours in all of them.
+
+# %% [markdown]
+# ### Answer
+# It grows. With more columns, nobody has close neighbours in all of them.
 # [Sparse ratings](14-sparse-ratings.ipynb) shows where that ends.
 
 # %%
 more = [*qi, "occupation", "income", "cost"]
-{n: round(patients[more[:n]].priv.anonymize(5, more[:n]).loss, 3) for n in (3, 4, 5, 6)}
+for n in (3, 4, 5, 6):
+    print(f"{n} columns: a loss of {patients[more[:n]].priv.anonymize(5, more[:n]).loss:.1%}")
 
 # %% [markdown]
 # ## Use your own data
@@ -145,8 +156,12 @@ more = [*qi, "occupation", "income", "cost"]
 # print(release.methods)  # a paragraph for your paper
 # ```
 # Before you publish, read [three attacks on k-anonymity](13-attacks-on-k-anonymity.ipynb).
-#
+
+# %% [markdown]
 # ## Papers
 # - Sweeney (2002), "k-anonymity: a model for protecting privacy".
 # - LeFevre, DeWitt and Ramakrishnan (2006), "Mondrian multidimensional k-anonymity".
 # - Aggarwal (2005), "On k-anonymity and the curse of dimensionality".
+#
+# **Next:** [13 Attacks on k-anonymity](13-attacks-on-k-anonymity.ipynb), or
+# [all the lessons](index.ipynb).

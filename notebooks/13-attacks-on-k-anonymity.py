@@ -17,6 +17,7 @@ import ipywidgets
 
 import privnb
 from privnb.table import complementary_attack, homogeneity_attack, order_attack
+from privnb.widgets import Chart, live
 
 patients = privnb.datasets.people(3_000, seed=1)
 qi = ["age", "sex", "postal_code"]
@@ -31,7 +32,8 @@ release = publish().data
 
 # %% [markdown]
 # ## 1. Homogeneity: the crowd shares a secret
-# Look for a class in which everyone has the same diagnosis.
+# A **class** is a group of rows that agree in the quasi-identifiers, `qi`. Look for one in which
+# everyone has the same diagnosis.
 
 # %%
 alike = release[release.groupby(qi)["diagnosis"].transform("nunique") == 1]
@@ -56,7 +58,8 @@ homogeneity_attack(release, qi, "diagnosis")
 # no flu, and crosses those rows out.
 
 # %%
-homogeneity_attack(release, qi, "diagnosis", ruled_out=["fracture", "flu"]).disclosed
+informed = homogeneity_attack(release, qi, "diagnosis", ruled_out=["fracture", "flu"])
+print(f"{informed.disclosed} diagnoses are revealed.")
 
 # %% [markdown]
 # ### The defence: l-diversity
@@ -65,7 +68,8 @@ homogeneity_attack(release, qi, "diagnosis", ruled_out=["fracture", "flu"]).disc
 
 # %%
 diverse = publish(l=4)
-homogeneity_attack(diverse, qi, "diagnosis", ruled_out=["fracture", "flu"]).disclosed
+informed = homogeneity_attack(diverse, qi, "diagnosis", ruled_out=["fracture", "flu"])
+print(f"{informed.disclosed} diagnoses are revealed.")
 
 # %% [markdown]
 # ### And t-closeness
@@ -78,7 +82,7 @@ def worst_odds(release):
     return (release["diagnosis"] == "HIV").groupby([release[column] for column in qi]).mean().max()
 
 
-f"{worst_odds(diverse.data):.0%}"
+print(f"In the worst class, {worst_odds(diverse.data):.0%} have HIV.")
 
 # %% [markdown]
 # A release is **t-close** if no class's mix of values is further than t from the whole table's. At
@@ -86,10 +90,10 @@ f"{worst_odds(diverse.data):.0%}"
 
 # %%
 close = publish(t=0.15)
-f"{worst_odds(close.data):.0%}"
+print(f"In the worst class, {worst_odds(close.data):.0%} have HIV.")
 
 # %% [markdown]
-# ### What they cost
+# ### The cost
 # Diagnosis really does depend on age. To make every class look like the whole table, t-closeness
 # has to blur the very link that researchers came for.
 
@@ -103,7 +107,7 @@ def draw_losses(ax):
     ax.invert_yaxis()
 
 
-privnb.widgets.Chart(draw_losses, alt="Loss under k, l and t", size=(5.2, 1.6))
+Chart(draw_losses, alt="Loss under k, l and t", size=(5.2, 1.6))
 
 # %% [markdown]
 # Find the cheapest setting that reveals nothing and keeps the odds of HIV under 15%.
@@ -119,7 +123,7 @@ def protect(l, t):
     )
 
 
-privnb.widgets.live(
+live(
     protect,
     l=ipywidgets.IntSlider(1, min=1, max=8),
     t=ipywidgets.FloatSlider(1, min=0.05, max=1, step=0.05),
@@ -133,7 +137,7 @@ privnb.widgets.live(
 # %%
 band = (table["age"] // 20 * 20).map(lambda low: f"[{low}, {low + 19}]")
 by_hand = table.assign(age=band, postal_code="*").sort_values(qi, kind="stable", ignore_index=True)
-by_hand.priv.audit(qi).k
+print(f"The smallest class has {by_hand.priv.audit(qi).k} people.")
 
 # %% [markdown]
 # But inside each class, the rows are still in order of admission, and the front desk has that list.
@@ -164,14 +168,15 @@ second = patients[[*wider, "diagnosis"]].priv.anonymize(
 
 # %% [markdown]
 # A patient is in one crowd in the first and in another in the second. Their diagnosis must occur in
-# both. Guess for how many that leaves just one.
+# both. Guess for how many that leaves just one diagnosis.
 
 # %%
 complementary_attack(first, second, patients, on=wider, sensitive="diagnosis", k=5)
 
 # %% [markdown]
-# The defence is to go back to the raw table only once. Make any later release *from the first*, by
-# dropping or blurring. It then tells nothing new, and the insurer goes without occupations.
+# Over a hundred, where either release alone revealed none. The defence is to go back to the raw
+# table only once. Make any later release *from the first*, by dropping or blurring. It then tells
+# nothing new, and the insurer goes without occupations.
 
 # %%
 derived = first.data.priv.suppress("postal_code", seed=1)
@@ -181,16 +186,21 @@ complementary_attack(first, derived, patients, on=qi, sensitive="diagnosis", k=5
 # ## What still leaks
 # You control only your own releases. Another hospital may publish the same patients, and you cannot
 # know all that a neighbour can rule out. Differential privacy is the guarantee that holds whatever
-# else is known, and says how releases add up: see [the list of lessons](index.ipynb).
-#
+# else is known, and says how releases add up: see [lesson 20](20-differencing.ipynb).
+
+# %% [markdown]
 # ## Exercise
 # `background=2` stands for an attacker who can rule out *any* two wrong diagnoses. What is the
 # smallest l that stops them?
-#
-# **Answer.** l = 4: one value is true, two are ruled out, and one must be left to doubt.
+
+# %% [markdown]
+# ### Answer
+# l = 4: one value is true, two are ruled out, and one must be left to doubt.
 
 # %%
-{l: homogeneity_attack(publish(l=l), qi, "diagnosis", background=2).disclosed for l in (2, 3, 4)}
+for l in (2, 3, 4):
+    attack = homogeneity_attack(publish(l=l), qi, "diagnosis", background=2)
+    print(f"l = {l}: {attack.disclosed:,} diagnoses are revealed.")
 
 # %% [markdown]
 # ## Use your own data
@@ -202,7 +212,8 @@ complementary_attack(first, derived, patients, on=qi, sensitive="diagnosis", k=5
 # earlier = privnb.read("last_year.csv")
 # complementary_attack(earlier, release, raw, qi, sensitive="diagnosis")
 # ```
-#
+
+# %% [markdown]
 # ## Papers
 # - Sweeney (2002), "k-anonymity: a model for protecting privacy".
 # - Machanavajjhala, Kifer, Gehrke and Venkitasubramaniam (2007), "l-diversity: privacy beyond
@@ -210,3 +221,5 @@ complementary_attack(first, derived, patients, on=qi, sensitive="diagnosis", k=5
 # - Li, Li and Venkatasubramanian (2007), "t-closeness: privacy beyond k-anonymity and l-diversity".
 # - Ganta, Kasiviswanathan and Smith (2008), "Composition attacks and auxiliary information in data
 #   privacy".
+#
+# **Next:** [14 Sparse ratings](14-sparse-ratings.ipynb), or [all the lessons](index.ipynb).

@@ -19,11 +19,13 @@ import pandas as pd
 
 import privnb
 from privnb.table import sample_knowledge, sparse_attack
+from privnb.widgets import Chart, live
 
 ratings = privnb.datasets.ratings(users=2_000, items=1_000, seed=1)
 ratings.head(3)
 
 # %% [markdown]
+# ## The attack
 # Over lunch, your colleague Nora mentions three films that she has seen. Guess how many of the
 # 2,000 users rated all three.
 
@@ -41,7 +43,8 @@ ratings[ratings["user"].isin(seen[seen == 3].index) & (ratings["item"] == mentio
 # %% [markdown]
 # She is user 1, and you can now read every other film that she rated, including those she would not
 # mention over lunch.
-#
+
+# %% [markdown]
 # ## How many are exposed?
 # The table is **sparse**: each user rated about 3% of the films, so no two histories are alike.
 # Memories are vaguer than a join needs, so the real attack gives each record a score. A shared film
@@ -56,9 +59,10 @@ known = sample_knowledge(ratings, facts=8, wrong=2, days=14, targets=200, seed=1
 sparse_attack(ratings, known)
 
 # %% [markdown]
-# All of them. The last figure is a control: with the target taken out of the table, the attacker
-# should make no claim, and mostly makes none.
-#
+# All of them. The report's last figure is a control: with the target taken out of the data, the
+# attacker should make no claim, and mostly makes none.
+
+# %% [markdown]
 # ## Defences that fail
 # Blur the dates to the year. Blank them. Blank the stars as well. The attacker knows the same as
 # before. Guess which is enough.
@@ -79,7 +83,7 @@ def draw_found(ax):
     ax.invert_yaxis()
 
 
-privnb.widgets.Chart(draw_found, alt="People found after each kind of blurring", size=(5.2, 1.9))
+Chart(draw_found, alt="People found after each kind of blurring", size=(5.2, 1.9))
 
 # %% [markdown]
 # None. The choice of films is itself the fingerprint. So publish only the popular ones? Move the
@@ -97,7 +101,7 @@ def popular_only(films_published, facts_known):
     )
 
 
-privnb.widgets.live(
+live(
     popular_only,
     films_published=ipywidgets.SelectionSlider(options=[3, 10, 30, 100, 300, 1000], value=100),
     facts_known=ipywidgets.IntSlider(8, min=1, max=12),
@@ -110,46 +114,47 @@ privnb.widgets.live(
 
 # %%
 apart = ratings.priv.swap("user")
-sparse_attack(apart, known).right
+print(f"{sparse_attack(apart, known).right} of 200 are found.")
 
 # %% [markdown]
 # The price is "people who liked this also liked that", which was the reason to publish.
-#
+
+# %% [markdown]
 # ## What still leaks
 # If only one person rated a film on the day that you know Nora did, you still learn her stars.
-# Differential privacy closes that too. Here are three films' mean ratings, with noise that hides
-# all that any one user gave.
+# [Differential privacy](20-differencing.ipynb) closes that too. Here are three films' mean ratings,
+# with noise that hides all that any one user gave.
 
 # %%
 films = ["film 0001", "film 0010", "film 0100"]
 means = ratings.priv.laplace(
-    1,
-    "mean",
-    "rating",
+    eps=1,
+    stat="mean",
+    columns="rating",
     by="item",
     keys=films,
     bounds={"rating": (1, 5)},
     person="user",
     max_groups=3,
 )
-means.assign(exact=ratings.groupby("item")["rating"].mean()[means["item"]].to_numpy())
+means.assign(exact=ratings.groupby("item")["rating"].mean()[means["item"]].to_numpy()).round(2)
 
 # %% [markdown]
 # A film that many rated gets a sharp answer, and a rare one a vague answer: the noise falls just
 # where the fingerprints were.
-#
+
+# %% [markdown]
 # ## Exercise
 # How few ratings, with dates to within three days, find more than half of the people?
-#
-# **Answer.** Two.
+
+# %% [markdown]
+# ### Answer
+# Two.
 
 # %%
-{
-    facts: sparse_attack(
-        ratings, sample_knowledge(ratings, facts, days=3, targets=200, seed=1)
-    ).right
-    for facts in (1, 2, 3)
-}
+for facts in (1, 2, 3):
+    attack = sparse_attack(ratings, sample_knowledge(ratings, facts, days=3, targets=200, seed=1))
+    print(f"Knowing {facts}: {attack.right} of 200 are found.")
 
 # %% [markdown]
 # ## Use your own data
@@ -159,7 +164,10 @@ means.assign(exact=ratings.groupby("item")["rating"].mean()[means["item"]].to_nu
 # orders = privnb.read("orders.csv")
 # sparse_attack(orders, user="customer", item="product", date="ordered_on", rating=None)
 # ```
-#
+
+# %% [markdown]
 # ## Papers
 # - Narayanan and Shmatikov (2008), "Robust de-anonymization of large sparse datasets".
 # - McSherry and Mironov (2009), "Differentially private recommender systems".
+#
+# **Next:** [20 Differencing](20-differencing.ipynb), or [all the lessons](index.ipynb).

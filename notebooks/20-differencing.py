@@ -14,7 +14,7 @@
 # you, and then beat the noise. Ada and the other 799 patients are generated.
 
 # %%
-import ipywidgets as widgets
+import ipywidgets
 import numpy as np
 
 import privnb
@@ -50,7 +50,8 @@ ask(everyone), ask(~is_ada)
 # 103 with her and 102 without: Ada has depression. This is a **differencing attack**. It needs no
 # cunning, either: a count published on Monday and again on Tuesday, after one admission, does it
 # too.
-#
+
+# %% [markdown]
 # ## How many are exposed?
 # It works on anyone whom a filter can pick out. Guess how many of the 800 are the only patient with
 # their birth date and postal code.
@@ -60,7 +61,8 @@ int((~patients.duplicated(known, keep=False)).sum())
 
 # %% [markdown]
 # All but two. No smallest group size helps, since the attacker's groups are as large as can be.
-#
+
+# %% [markdown]
 # ## The defence
 # Add a random number to each count, about as large as one person or a little larger. This is
 # **differential privacy**. The number **eps** sets the strength: a smaller eps means more noise.
@@ -74,9 +76,10 @@ def ask_privately(group, eps=0.5, **options):
 [ask_privately(everyone) - ask_privately(~is_ada) for _ in range(8)]
 
 # %% [markdown]
-# Each difference is a separate attempt, and each should be 1. Yours will be other numbers, because
-# this noise cannot be seeded.
-#
+# Each difference is a separate attempt, and without noise each would be 1. Yours will be other
+# numbers, because this noise cannot be seeded.
+
+# %% [markdown]
 # ## The attack again
 # The attacker says "she has it" if the difference is above zero. A coin would be right half of the
 # time. Guess how often the attacker is.
@@ -87,7 +90,8 @@ dp.differencing_attack(103, 102, eps=0.5, seed=0)
 # %% [markdown]
 # 56 times in 100. Even someone who knows all 799 other diagnoses cannot beat 62. That ceiling is
 # the guarantee: it holds for attacks that nobody has thought of yet.
-#
+
+# %% [markdown]
 # ## The cost
 # The honest user gets a count that is a little off. Less noise helps them and the attacker alike.
 
@@ -111,13 +115,17 @@ def draw_cost(axes):
 Chart(draw_cost, "As eps grows the error falls and the attack improves", size=(7, 2.6), panels=2)
 
 
+# %% [markdown]
+# Move the slider, and watch both.
+
+
 # %%
 def trade(eps):
     attack = dp.differencing_attack(103, 102, eps=eps, seed=0)
-    return [f"The count of 103 is usually within {usual_error(eps):.0f}.", attack]
+    return [f"A count is usually within {usual_error(eps):.0f} of the truth.", attack]
 
 
-live(trade, eps=widgets.SelectionSlider(options=[0.05, 0.1, 0.2, 0.5, 1, 2, 5], value=0.5))
+live(trade, eps=ipywidgets.SelectionSlider(options=[0.05, 0.1, 0.2, 0.5, 1, 2, 5], value=0.5))
 
 # %% [markdown]
 # ## What still leaks
@@ -143,8 +151,9 @@ except privnb.BudgetExceeded as refusal:
 # ## Exercise
 # The clinic wants no attacker to be right about Ada more than 55 times in 100, after one count
 # that includes her. Which eps on the slider is the largest that will do, and what does it cost?
-#
-# **Answer**
+
+# %% [markdown]
+# ### Answer
 
 # %%
 best = dp.differencing_attack(103, 102, eps=0.2, seed=0).best_rate
@@ -155,7 +164,8 @@ print(
 # %% [markdown]
 # That is a lot for a count of 103, and nothing for a count of 10,000: the noise does not grow with
 # the data.
-#
+
+# %% [markdown]
 # ## Use your own data
 # Load a table with `privnb.read(path)`. List the groups yourself, and keep one budget for all that
 # you publish about the same people.
@@ -169,3 +179,5 @@ patients.priv.laplace(0.5, "count", by="sex", keys=["F", "M"], budget=budget)
 # - Denning, Denning and Schwartz (1979), "The tracker: a threat to statistical database security".
 # - Dwork, McSherry, Nissim and Smith (2006), "Calibrating noise to sensitivity in private data
 #   analysis".
+#
+# **Next:** [21 Reconstruction](21-reconstruction.ipynb), or [all the lessons](index.ipynb).

@@ -11,10 +11,11 @@
 # Omar lives in a block of seven people. The census office publishes a few counts and averages about
 # the block, and hides any that describe fewer than three. In fifteen minutes you will turn those
 # figures back into the seven records, do the same to 300 people at once, and find how much noise
-# it takes to stop you. Everyone here is generated. The first attack needs the `reconstruct` extra.
+# it takes to stop you. Everyone here is generated. The first attack uses a solver, which comes with
+# privnb's optional `reconstruct` extra.
 
 # %%
-import ipywidgets as widgets
+import ipywidgets
 import numpy as np
 import pandas as pd
 
@@ -49,8 +50,9 @@ published
 
 # %% [markdown]
 # ## The attack
-# Look at the line for women. There are three, so the median is one woman's age, and the mean gives
-# the sum of the other two.
+# `where` says whom a line describes, `{}` being everyone, and NaN is a hidden figure. Look at line
+# 3, for women. There are three, so the median is one woman's age, and the mean gives the sum of the
+# other two.
 
 # %%
 women = published.loc[3]
@@ -59,7 +61,7 @@ print(f"The other two add up to {3 * women.mean_age - women.median_age:.0f}.")
 
 # %% [markdown]
 # Every line is such a clue, even a hidden one: it says "at most two". Together they are a sudoku,
-# and a solver can list every block that fits. Ages run from 18 to 100, so there are about 10^14
+# and a solver can list every block that fits. Ages run from 18 to 100, so there are about 10¹⁴
 # possible blocks. Guess how many fit.
 
 # %%
@@ -72,7 +74,8 @@ pd.concat({"rebuilt": attack.certain, "true": block.sort_values("age", ignore_in
 
 # %% [markdown]
 # One. Omar is the oldest man in the block, as any neighbour can see, so now they know his pay.
-#
+
+# %% [markdown]
 # ## How many are exposed?
 # Was this block unlucky? Attack eight more, and count the records that every solution shares.
 
@@ -112,8 +115,9 @@ print(f"{share_right(600, noise=2):.0%} right")
 
 # %% [markdown]
 # ## The defence, and the attack again
-# Differential privacy makes the noise grow with the number of answers. To give 600 answers at a
-# total **eps** of 1, each gets a 600th of it, which means noise on a scale of 600.
+# [Differential privacy](20-differencing.ipynb) makes the noise grow with the number of answers. To
+# give 600 answers at a total **eps** of 1, each gets a 600th of it, which means noise whose typical
+# size is 600.
 
 # %%
 answers = groups[:600] @ secret + dp.discrete_laplace(600, 600)
@@ -121,7 +125,8 @@ print(f"{np.mean(dp.reconstruct_bits(groups[:600], answers) == secret):.0%} righ
 
 # %% [markdown]
 # About as good as a coin. But the true answers are near 75, so these ones are useless too.
-#
+
+# %% [markdown]
 # ## The cost
 # Is there a level of noise that stops the attack and leaves many answers useful?
 
@@ -150,16 +155,17 @@ def trade(questions, noise):
 
 live(
     trade,
-    questions=widgets.SelectionSlider(options=[10, 50, 150, 300, 600, 1_200, 2_400], value=600),
-    noise=widgets.SelectionSlider(options=[0, 1, 2, 4, 8, 16, 32, 64, 128], value=2),
+    questions=ipywidgets.SelectionSlider(options=[10, 50, 150, 300, 600, 1_200, 2_400], value=600),
+    noise=ipywidgets.SelectionSlider(options=[0, 1, 2, 4, 8, 16, 32, 64, 128], value=2),
 )
 
 # %% [markdown]
-# No. You can give many answers or accurate ones, but not both. That is a law of arithmetic and not
-# a weakness of one method. The way out is to choose a few questions that matter.
-#
+# There is none. You can give many answers or accurate ones, but not both. That is a law of
+# arithmetic and not a weakness of one method. The way out is to choose a few questions that matter.
+
+# %% [markdown]
 # ## What still leaks
-# A small change to the census table makes the solver fail.
+# Go back to the block of seven, and add one year to its mean age. That makes the solver fail.
 
 # %%
 nudged = published.assign(mean_age=published["mean_age"] + (published.index == 0))
@@ -174,22 +180,25 @@ print(f"{len(again.certain)} of 7 records are given away whole.")
 
 # %% [markdown]
 # An attack that fails proves nothing. Only a guarantee covers the attacks that you did not try.
-#
+
+# %% [markdown]
 # ## Exercise
 # The office proposes to publish the block's counts and means, but no medians. How many records are
 # still given away whole? Is everything about the people then safe?
-#
-# **Answer**
+
+# %% [markdown]
+# ### Answer
 
 # %%
 fewer = dp.reconstruct_table(published.drop(columns="median_age"), attributes)
 kinds = {tuple(sorted(each["sex"] + " " + each["pay"])) for each in fewer.solutions}
-len(fewer.certain), kinds
+print(f"{len(fewer.certain)} records are given away whole. Every mix that fits:", *kinds)
 
 # %% [markdown]
 # Two still are. And though the other ages now vary, every solution found has the same mix of sex
 # and pay, so the hidden counts are not hidden: exactly one woman and one man are on high pay.
-#
+
+# %% [markdown]
 # ## Use your own data
 # Before you publish tables about a small group, write each line as a dict and attack them. A count
 # of `None` is a hidden one.
@@ -206,3 +215,5 @@ dp.reconstruct_table(mine, {"age": (0, 99), "sex": ["F", "M"]}).certain
 # - Dinur and Nissim (2003), "Revealing information while preserving privacy".
 # - Garfinkel, Abowd and Martindale (2018), "Understanding database reconstruction attacks on public
 #   data".
+#
+# **Next:** [22 The Laplace mechanism](22-laplace.ipynb), or [all the lessons](index.ipynb).

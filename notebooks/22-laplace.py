@@ -14,7 +14,7 @@
 # is real, so your figures will differ a little on each run.
 
 # %%
-import ipywidgets as widgets
+import ipywidgets
 import numpy as np
 import pandas as pd
 
@@ -47,7 +47,8 @@ print(f"{found.sum()} of 100 salaries are found exactly.")
 
 # %% [markdown]
 # All of them. However little a person moves an exact answer, the movement can be measured.
-#
+
+# %% [markdown]
 # ## Sensitivity: how far can one person move the answer?
 # To hide a movement we must know how large it could be. Suppose that everyone knows two things:
 # there are 100 staff, and salaries lie between 0 and 10,000. Guess the most that the average can
@@ -59,7 +60,8 @@ dp.sensitivity("mean", bounds=(0, 10_000), n=100)
 # %% [markdown]
 # One salary goes from 0 to 10,000, and that is shared among 100 people. This worst case is the
 # **sensitivity** of the average. It comes from the question and the **bounds**, not from the data.
-#
+
+# %% [markdown]
 # ## The defence: the Laplace mechanism
 # Add random noise whose typical size, its **scale**, is the sensitivity divided by a number **eps**
 # (epsilon) that you choose. At eps 1 the scale is 100. Here are 100,000 noisy averages from two
@@ -91,9 +93,10 @@ two_firms(eps=1)
 
 # %% [markdown]
 # Whatever number is published, either firm could have produced it. Nowhere is one true curve more
-# than e¹, or 2.7, times as high as the other. That promise, a ratio of at most e^eps for any one
-# person, is **differential privacy**.
-#
+# than e¹, or 2.7, times as high as the other. That promise, a ratio of at most e<sup>eps</sup> for
+# any one person, is **differential privacy**.
+
+# %% [markdown]
 # ## The attack again
 # Both averages now carry noise. Guess how far off the attack is.
 
@@ -107,7 +110,8 @@ print(f"The average is within {np.quantile(abs(noisy_before - before), 0.95):,.0
 
 # %% [markdown]
 # The attack misses by more than anyone earns, while the average is still good to about 300.
-#
+
+# %% [markdown]
 # ## The cost
 # The noise hides one person, so it matters less as the firm grows. `dp.error_for` works out the
 # error from a formula. It reads no data, so you can ask it as often as you like.
@@ -139,7 +143,7 @@ def trade(eps):
     ]
 
 
-live(trade, eps=widgets.SelectionSlider(options=[0.1, 0.2, 0.5, 1, 2, 5, 10], value=1))
+live(trade, eps=ipywidgets.SelectionSlider(options=[0.1, 0.2, 0.5, 1, 2, 5, 10], value=1))
 
 # %% [markdown]
 # ## What still leaks
@@ -147,9 +151,11 @@ live(trade, eps=widgets.SelectionSlider(options=[0.1, 0.2, 0.5, 1, 2, 5, 10], va
 #   Noor's salary. It would have done so even if her row had been left out.
 # - **Bounds taken from the data.** With `bounds=(0, salaries.max())`, the size of the noise gives
 #   away the highest salary, and that is Noor's. Use what you knew beforehand.
-# - **Asking again.** Fresh noise averages away. That is the subject of the lesson on the budget.
+# - **Asking again.** Fresh noise averages away. That is the subject of
+#   [the next lesson](23-budget.ipynb).
 # - **Ordinary random numbers.** With numpy's Laplace noise, an answer's last digits betray what
-#   the noise was added to. privnb adds whole numbers. An audit of each, both meant to give eps 1:
+#   the noise was added to. privnb adds whole numbers. `dp.audit` runs each many times and measures
+#   how much it gives away. Both are meant to give eps 1, so a figure above 1 is a broken promise:
 
 # %%
 for kind, noise in [
@@ -164,17 +170,20 @@ for kind, noise in [
 # The firm hires a director who may earn up to 1,000,000. There are still 100 people. What is the
 # sensitivity of the average now, and what eps would keep the error within 300? What could you do
 # instead?
-#
-# **Answer**
+
+# %% [markdown]
+# ### Answer
 
 # %%
 wide = (0, 1_000_000)
-dp.sensitivity("mean", wide, n=100), dp.eps_for(300, "mean", bounds=wide, n=100)
+print("Sensitivity:", dp.sensitivity("mean", wide, n=100))
+print("eps needed:", dp.eps_for(300, "mean", bounds=wide, n=100))
 
 # %% [markdown]
 # The sensitivity is 10,000, and an eps of about 100 protects nobody. Keep the bounds at 10,000
 # instead, so that the director is **clipped** to that figure, or publish the median.
-#
+
+# %% [markdown]
 # ## Use your own data
 # `laplace` does all of this on a table or a column, and keeps the head count private too. `low` and
 # `high` hold the exact answer in 95% of runs. Load your file with `privnb.read(path)`.
@@ -187,9 +196,12 @@ patients.priv.laplace(
 
 # %% [markdown]
 # If a person can have several rows, name the column that says whose they are with `person=`.
-#
+
+# %% [markdown]
 # ## Papers
 # - Dwork, McSherry, Nissim and Smith (2006), "Calibrating noise to sensitivity in private data
 #   analysis".
 # - Mironov (2012), "On significance of the least significant bits for differential privacy".
 # - Canonne, Kamath and Steinke (2020), "The discrete Gaussian for differential privacy".
+#
+# **Next:** [23 The budget](23-budget.ipynb), or [all the lessons](index.ipynb).

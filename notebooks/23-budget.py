@@ -14,7 +14,9 @@
 # The patients are generated. The noise is real, so your figures will differ a little on each run.
 
 # %%
-import ipywidgets as widgets
+import warnings
+
+import ipywidgets
 import numpy as np
 
 import privnb
@@ -40,7 +42,8 @@ def ask(**options):
 # %% [markdown]
 # If she is ill, the true count is one more than the insurer knows of. At eps 0.5 the noise is
 # larger than that, so one answer says very little.
-#
+
+# %% [markdown]
 # ## The attack
 # The noise is drawn afresh each time, and the truth stays where it is. Guess how near the average
 # of 500 answers comes.
@@ -73,7 +76,7 @@ print(f"Right with 1 answer: {share_right(1):.0%}. With 500: {share_right(500):.
 # %% [markdown]
 # All of them, where a coin would get 50%. Yet no promise was broken. Costs add up, a rule called
 # **composition**: 500 answers at eps 0.5 promise only what one answer at eps 250 does, which is
-# nothing. privnb has been keeping count.
+# nothing. privnb has been keeping count, of those and of the five that we asked first.
 
 # %%
 print(f"This kernel has spent eps {dp.running_total.spent:g}.")
@@ -93,13 +96,15 @@ except privnb.BudgetExceeded as refusal:
     print(refusal)
 
 print(f"The insurer has {len(answers)} answers, and is right {share_right(2):.0%} of the time.")
-budget
+print(f"Spent: {budget.spent}")
 
 # %% [markdown]
-# With a total of eps 1, no way of asking can make an even guess right more than 73% of the time.
-#
+# With a total of eps 1, an attacker who starts from fifty-fifty is right at most 73% of the time,
+# however they ask.
+
+# %% [markdown]
 # ## Two things that are free
-# Guess what it costs to turn a noisy table into percentages, sort it and plot it.
+# Guess what it costs to turn a noisy table of ages into shares, and sort it.
 
 # %%
 budget = privnb.Budget(1.0)
@@ -107,17 +112,19 @@ ages = patients.priv.histogram(0.4, "age", bins=[18, 35, 50, 65, 110], budget=bu
 
 shares = ages.set_index("age")["estimate"] / ages["estimate"].sum()
 print(f"Spent: {budget.spent}")
-shares.sort_values().round(2)
+shares.sort_values().round(2).to_frame("share")
 
 # %% [markdown]
 # Only the 0.4 for the table. Anything computed from released answers is **post-processing**: it
-# never touches the data again, so it can reveal nothing more. The four bars also cost 0.4 together,
-# not each, because a patient is in only one of them.
+# never touches the data again, so it can reveal nothing more. The four counts also cost 0.4
+# together, not each, because a patient is in only one of them.
 #
 # Running a cell again is the averaging attack by accident. That is why the query has a `name`: the
-# budget keeps the answer, and gives the same one back.
+# budget keeps the answer, and gives the same one back. It also warns that the answer is an old one,
+# which we know, so we silence that here.
 
 # %%
+warnings.filterwarnings("ignore", "This is the answer stored")
 again = patients.priv.histogram(0.4, "age", bins=[18, 35, 50, 65, 110], budget=budget, name="ages")
 print(f"The same answer: {again.equals(ages)}. Spent: {budget.spent}")
 
@@ -134,7 +141,7 @@ def draw_errors(ax):
     for mechanism, marker in [("laplace", "o"), ("gaussian", "s")]:
         errors = [dp.error_for(1.0, answers=count, mechanism=mechanism) for count in counts]
         ax.loglog(counts, errors, marker=marker, label=mechanism)
-    ax.set(title="Error of each count, for eps 1 in all", xlabel="questions", ylabel="people")
+    ax.set(title="Error of each count, for eps 1 in all", xlabel="questions", ylabel="error")
     ax.legend()
 
 
@@ -153,15 +160,15 @@ def plan(total_eps, questions):
     )
     return (
         f"Each count is within {laplace:,.0f} with Laplace noise, or {gaussian:,.0f} with "
-        f"Gaussian, in 95% of runs. An even guess about one patient is right at most "
+        f"Gaussian, in 95% of runs. A fifty-fifty guess about one patient is right at most "
         f"{1 / (1 + np.exp(-total_eps)):.0%} of the time."
     )
 
 
 live(
     plan,
-    total_eps=widgets.SelectionSlider(options=[0.1, 0.2, 0.5, 1, 2, 5], value=1),
-    questions=widgets.IntSlider(10, min=1, max=200),
+    total_eps=ipywidgets.SelectionSlider(options=[0.1, 0.2, 0.5, 1, 2, 5], value=1),
+    questions=ipywidgets.IntSlider(10, min=1, max=200),
 )
 
 # %% [markdown]
@@ -171,20 +178,24 @@ live(
 # - **Everything else that you publish.** A budget sees only privnb's noisy answers, not
 #   `patients.describe()`.
 # - **A little, always.** 73% is more than 50%. A smaller total brings it nearer.
-#
+
+# %% [markdown]
 # ## Exercise
 # You need 12 counts, each within 20 people in 95% of runs, with Laplace noise. What total eps does
 # that take? What if they are the 12 months of birth, so that each patient is in just one?
-#
-# **Answer**
+
+# %% [markdown]
+# ### Answer
 
 # %%
-dp.eps_for(20, answers=12), dp.eps_for(20)
+print("Separate counts:", dp.eps_for(20, answers=12))
+print("Months of birth:", dp.eps_for(20))
 
 # %% [markdown]
 # About 1.75 for separate counts, and a twelfth of that for the months. Ask for groups with `by=`
 # whenever you can.
-#
+
+# %% [markdown]
 # ## Use your own data
 # Keep one budget for each set of people, in a file, so that it outlives the kernel and colleagues
 # can share it. Give each query a name.
@@ -194,8 +205,12 @@ dp.eps_for(20, answers=12), dp.eps_for(20)
 # budget = privnb.Budget(1.0, delta=1e-6, path="patients-budget.sqlite")
 # df.priv.laplace(0.25, "mean", bounds={"age": (0, 110)}, budget=budget, name="mean age")
 # ```
-#
+
+# %% [markdown]
 # ## Papers
 # - Dwork and Roth (2014), "The algorithmic foundations of differential privacy": post-processing is
 #   proposition 2.1, and composition is section 3.5.
 # - Bun and Steinke (2016), "Concentrated differential privacy".
+#
+# **Next:** [24 Randomised response](24-randomised-response.ipynb), or
+# [all the lessons](index.ipynb).

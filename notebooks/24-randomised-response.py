@@ -9,11 +9,12 @@
 # %% [markdown]
 # # Can you ask a question without learning anyone's answer?
 # Lena's employer runs an "anonymous" health survey: have you been treated for depression? It asks
-# for no name, only age, sex and district. In ten minutes you will read Lena's answer, then run the
-# survey so that even the employer cannot, and see what that costs. All 5,000 staff are generated.
+# for no name, only age, sex and postal code. In ten minutes you will read Lena's answer, then run
+# the survey so that even the employer cannot, and see what that costs. All 5,000 staff are
+# generated.
 
 # %%
-import ipywidgets as widgets
+import ipywidgets
 import numpy as np
 import pandas as pd
 
@@ -36,7 +37,11 @@ lena = survey.index[alone & survey["answer"] & (survey["sex"] == "F") & (survey[
 survey.merge(staff.loc[[lena], known])
 
 # %% [markdown]
-# One row. Guess how many of the 5,000 can be looked up like that.
+# One row, and she said yes.
+
+# %% [markdown]
+# ## How many are exposed?
+# Guess how many of the 5,000 can be looked up like that.
 
 # %%
 int(alone.sum())
@@ -44,7 +49,8 @@ int(alone.sum())
 # %% [markdown]
 # About two in five. Noise on the published total would not help them: the danger is whoever
 # collects the answers.
-#
+
+# %% [markdown]
 # ## The defence
 # Each person tosses a coin in private. On heads they tell the truth. On tails they toss again, and
 # say yes for heads and no for tails. This is **randomised response**. Noise that is added before
@@ -53,14 +59,14 @@ int(alone.sum())
 # %%
 coins = dp.randomized_response()
 said = coins.randomize(survey["answer"])
-pd.crosstab(survey["answer"], said, rownames=["truth"], colnames=["said"], normalize="index").round(
-    2
-)
+pd.crosstab(survey["answer"].rename("truth"), said.rename("said"), normalize="index").round(2)
 
 # %% [markdown]
 # Three answers in four are true. A yes is three times likelier from someone who has been treated
-# than from someone who has not, and never more. That factor is written e^**eps**, so eps is 1.1.
-#
+# than from someone who has not, and never more. That factor is e<sup>eps</sup>, as in
+# [lesson 22](22-laplace.ipynb), so **eps** is 1.1.
+
+# %% [markdown]
 # ## The attack again
 # The employer finds Lena's row as before. Suppose that it says yes. Guess the chance that it is
 # true.
@@ -82,7 +88,8 @@ coins.estimate(said).round()
 # %% [markdown]
 # Your figures differ from anyone else's, as these coins cannot be seeded. The interval holds the
 # truth in 19 runs out of 20.
-#
+
+# %% [markdown]
 # ## The cost
 # A trusted collector would add noise once, to the total: the **central** model. Here everyone adds
 # their own. For a million people at eps 1, a central count is typically off by 1.4. Guess the local
@@ -109,8 +116,9 @@ def draw_errors(ax, eps=1.0):
 Chart(draw_errors, "The local error grows with the number of people; the central one does not")
 
 # %% [markdown]
-# 960. It grows with the square root of the number of people, so it still shrinks as a share of
-# them. The local model suits common answers in large crowds.
+# About 960. It grows with the square root of the number of people, so it still shrinks as a share
+# of them. The local model suits common answers in large crowds. Move the sliders to size a survey
+# of your own.
 
 
 # %%
@@ -125,15 +133,15 @@ def trade(eps, people):
 
 live(
     trade,
-    eps=widgets.SelectionSlider(options=[0.1, 0.25, 0.5, 1, 2, 4], value=1),
-    people=widgets.SelectionSlider(options=[200, 5_000, 100_000, 1_000_000], value=5_000),
+    eps=ipywidgets.SelectionSlider(options=[0.1, 0.25, 0.5, 1, 2, 4], value=1),
+    people=ipywidgets.SelectionSlider(options=[200, 5_000, 100_000, 1_000_000], value=5_000),
 )
 
 # %% [markdown]
 # ## What still leaks
-# The coins hide Lena's answer, but not her age, her district or that she took part. And they work
-# once. Suppose that the survey is run every month for two years, with fresh coins. Guess how often
-# a person's majority answer is the truth.
+# The coins hide Lena's answer, but not her age, her postal code or that she took part. And they
+# work once. Suppose that the survey is run every month for two years, with fresh coins. Guess how
+# often a person's majority answer is the truth.
 
 # %%
 yeses = sum(coins.randomize(survey["answer"]).astype(int) for _ in range(24))
@@ -141,13 +149,15 @@ print(f"{((yeses > 12) == survey['answer']).mean():.1%}")
 
 # %% [markdown]
 # Nearly always. Each round spends eps again. Toss once, keep that answer, and give it every time.
-#
+
+# %% [markdown]
 # ## Exercise
 # A vendor's survey app claims eps 1.1. It tells the truth on heads, and on tails it always says
 # yes. `dp.audit` runs a mechanism on two inputs, and finds a number that its real eps is at least.
 # Is the claim true?
-#
-# **Answer**
+
+# %% [markdown]
+# ### Answer
 
 # %%
 rng = np.random.default_rng(0)
@@ -182,3 +192,5 @@ oracle.estimate(oracle.randomize(answers)).round()
 # - Warner (1965), "Randomized response: a survey technique for eliminating evasive answer bias".
 # - Wang, Blocki, Li and Jha (2017), "Locally differentially private protocols for frequency
 #   estimation".
+#
+# **Next:** [30 The degree attack](30-degree-attack.ipynb), or [all the lessons](index.ipynb).

@@ -14,7 +14,8 @@
 # generated: none of them exists.
 #
 # A map like this is a **graph**. Each person is a **node**, each friendship is an **edge**, and a
-# person's number of friends is their **degree**. We hold graphs in `networkx`.
+# person's number of friends is their **degree**. The reports say "links" for edges and "contacts"
+# for friends. We hold graphs in `networkx`.
 
 # %%
 import ipywidgets
@@ -36,7 +37,7 @@ nx.to_pandas_edgelist(published).head()
 # %%
 person = "Emil Sandby"
 degrees = pd.Series(dict(published.degree), name="friends")
-degrees[degrees == club.degree(person)]
+degrees[degrees == club.degree(person)].rename_axis("node").reset_index()
 
 # %% [markdown]
 # One node has 16 friends, so it is Emil. The club kept the secret table from names to numbers,
@@ -47,7 +48,8 @@ unnamed.mapping[person]
 
 # %% [markdown]
 # Whatever is published about that node, such as whom it writes to, is now known about him.
-#
+
+# %% [markdown]
 # ## How many are exposed?
 # Guess how many of the 150 have a degree that nobody else has. In the audit, `d=0` says that the
 # attacker knows the degree and nothing more.
@@ -60,10 +62,16 @@ privnb.graph.audit(club, d=0, k=5)
 # on the map?
 
 # %%
-privnb.graph.draw(club, d=0, k=5)
+Chart(
+    lambda ax: privnb.graph.draw(club, d=0, k=5, ax=ax),
+    alt="The club, with its exposed members marked",
+    size=(6, 4),
+)
+
 # %% [markdown]
 # Most are the best connected, who are often the people that an attacker cares about most.
-#
+
+# %% [markdown]
 # ## The defence
 # A graph is **k-degree anonymous** when every degree that occurs is shared by at least `k` people.
 # To get there, privnb groups people with similar degrees, picks one degree for each group, and
@@ -74,12 +82,16 @@ privnb.graph.draw(club, d=0, k=5)
 release = privnb.graph.anonymize(club, k=5, d=0, seed=1)
 release
 
-# %%
-privnb.graph.draw(release)
 # %% [markdown]
-# Fewer than one in fifty, and the table shows that the network's statistics barely move.
-#
+# About one in fifty, and the table shows that the network's statistics barely move. Here are the
+# edits.
+
+# %%
+Chart(lambda ax: privnb.graph.draw(release, ax=ax), alt="The few edits, on the map", size=(6, 4))
+
+# %% [markdown]
 # ## The attack again
+# Look for Emil by his 16 friends.
 
 # %%
 privnb.graph.degree_attack(release, club, person)
@@ -93,7 +105,8 @@ privnb.graph.reidentify(release, club, d=0)
 # %% [markdown]
 # ## The cost
 # Larger crowds take more edits. One edit changes two degrees by one each, which gives a lower
-# bound that no method can beat. The groups can be chosen optimally, or by K-means clustering.
+# bound that no method can beat. The groups can be chosen optimally, or by K-means, a common way to
+# cluster numbers.
 
 # %%
 rows = []
@@ -137,7 +150,8 @@ privnb.graph.reidentify(release, club, d=1)
 # %% [markdown]
 # About a third of the club is identified correctly. The
 # [next lesson](31-subgraph-attack.ipynb) takes on that attacker.
-#
+
+# %% [markdown]
 # ## Exercise
 # The researchers say that they only need to know how many people have each degree. Could the club
 # give them that, and no graph? Try `privnb.graph.private_degree_histogram`, whose noise hides
@@ -165,8 +179,11 @@ Chart(
 # privnb.graph.audit(G, d=0)
 # privnb.graph.anonymize(G, k=5).save("release.graphml")
 # ```
-#
+
+# %% [markdown]
 # ## Papers
 # - Liu and Terzi (2008), "Towards identity anonymization on graphs".
 # - Hay, Li, Miklau and Jensen (2009), "Accurate estimation of the degree distribution of private
 #   networks".
+#
+# **Next:** [31 The subgraph attack](31-subgraph-attack.ipynb), or [all the lessons](index.ipynb).

@@ -40,8 +40,10 @@ Chart(
 )
 
 # %% [markdown]
-# That picture is the host's **1-hop neighbourhood**. You need no guest's name, only its shape.
-#
+# That picture is the host's **1-hop neighbourhood**. A **hop** is one step along a friendship. You
+# need no guest's name, only its shape.
+
+# %% [markdown]
 # ## The attack
 # First count friends, as before.
 
@@ -55,17 +57,19 @@ len(crowd)
 
 # %%
 found = [node for node in crowd if nx.is_isomorphic(nx.ego_graph(published, node), party)]
-found, by_degree.mapping[host]
+print(f"Nodes that fit: {found}. The host is really node {by_degree.mapping[host]}.")
 
 # %% [markdown]
 # One, and the club's secret table confirms it.
-#
+
+# %% [markdown]
 # ## How many are exposed?
 # Let `d` be how many hops the attacker knows: at `d=2` they know the friends of friends too. Five
 # of the 150 members are unique by degree. Guess the numbers for one hop and for two.
 
 # %%
-{d: privnb.graph.audit(club, d=d).uniques for d in (0, 1, 2)}
+for d in (0, 1, 2):
+    print(f"d={d}: {privnb.graph.audit(club, d=d).uniques} are unique.")
 
 # %% [markdown]
 # Two hops single out nearly everyone. The audit draws the least that an attacker needs to know:
@@ -90,10 +94,11 @@ hashes = {nx.weisfeiler_lehman_graph_hash(shape, node_attr="kind") for shape in 
 # %% [markdown]
 # The hash would call both hosts safe when each is unique. privnb uses hashes only to tell shapes
 # apart, and proves that two are the same before it counts them as a crowd.
-#
+
+# %% [markdown]
 # ## The defence
 # A graph is **d-k anonymous** when everyone's d-hop neighbourhood is shared by at least `k` people.
-# Five-fold degree anonymity edited about 2% of the friendships. Guess the share for `d=1` and a
+# The last lesson's defence edited about 2% of the friendships. Guess the share for `d=1` and a
 # crowd of only two.
 
 # %%
@@ -101,11 +106,13 @@ release = privnb.graph.anonymize(club, k=2, d=1, seed=1)
 release
 
 # %%
-privnb.graph.draw(release)
+Chart(lambda ax: privnb.graph.draw(release, ax=ax), alt="The edits, on the map", size=(6, 4))
+
 # %% [markdown]
 # Over a tenth of the friendships are gone, and many triangles with them, as triangles are what make
 # a shape distinctive.
-#
+
+# %% [markdown]
 # ## The attack again
 # An exact match now finds nobody or a crowd, for the host and for everyone else.
 
@@ -148,7 +155,8 @@ privnb.graph.link_attack(clinic, clinic, d=2)
 # %% [markdown]
 # The promise also covers only an *exact* match. The [next lesson](32-matching-networks.ipynb)
 # meets an attacker who does not need one.
-#
+
+# %% [markdown]
 # ## Exercise
 # The club will allow 20 edits. Is it better to make them at random, with `privnb.graph.perturb`,
 # or to aim them, with `max_edits=20`? Count who is still unique at `d=1`.
@@ -156,7 +164,7 @@ privnb.graph.link_attack(clinic, clinic, d=2)
 # %% [markdown]
 # ### Answer
 # Aiming wins. Random edits give people different shapes, but those are just as rare as the old
-# ones. Neither release keeps the promise, and the warning says so.
+# ones. Neither release hides everyone, and `anonymize` warns that it fell short.
 
 # %%
 at_random = privnb.graph.perturb(club, share=10 / 450, seed=1)  # 10 removed and 10 added
@@ -172,10 +180,13 @@ aimed = privnb.graph.anonymize(club, k=2, d=1, max_edits=20, seed=1)
 # release = privnb.graph.anonymize(G, k=2, d=1)
 # release.utility  # is it still worth publishing?
 # ```
-#
+
+# %% [markdown]
 # ## Papers
 # - Zhou and Pei (2008), "Preserving privacy in social networks against neighborhood attacks".
 # - Hay, Miklau, Jensen, Towsley and Weis (2008), "Resisting structural re-identification in
 #   anonymized social networks".
 # - Zou, Chen and Ozsu (2009), "K-automorphism: a general framework for privacy preserving network
 #   publication".
+#
+# **Next:** [32 Matching networks](32-matching-networks.ipynb), or [all the lessons](index.ipynb).

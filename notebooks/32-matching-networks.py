@@ -10,9 +10,9 @@
 # # Two networks, the same people. Can one unmask the other?
 # A messaging service publishes who writes to whom, with numbers for names. The same 400 people
 # also use a public site that shows their names and most of the same friends. You have worked out
-# the numbers of 20 people: yourself, and some who told you. In fifteen minutes you will turn those
-# 20 into nearly everyone, and see which defences stand up. Everyone here is generated: none of
-# them exists.
+# the numbers of 20 people: yourself, and some who told you. They are your **seeds** (no relation of
+# the `seed=` that makes a random choice repeat). In fifteen minutes you will turn those 20 into
+# nearly everyone, and see which defences stand up. Everyone here is generated: none of them exists.
 
 # %%
 import ipywidgets
@@ -44,7 +44,7 @@ seeds = first_known(20, unnamed)
 # [last lesson](31-subgraph-attack.ipynb) hardly ever finds the right person:
 
 # %%
-privnb.graph.reidentify(unnamed, public_site, d=1).correct
+print(f"{privnb.graph.reidentify(unnamed, public_site, d=1).correct} people are found.")
 
 # %% [markdown]
 # ## The attack
@@ -57,11 +57,12 @@ person = max(strangers, key=lambda name: len(seeds.keys() & public_site[name].ke
 voters = [seeds[friend] for friend in public_site[person] if friend in seeds]
 votes = pd.Series([node for voter in voters for node in published[voter]], name="node")
 print(person, "is really node", unnamed.mapping[person])
-votes.value_counts().head(3)
+votes.value_counts().head(3).to_frame("votes")
 
 # %% [markdown]
 # The winner is the right node. That makes 21 seeds, and the new one can vote too.
-#
+
+# %% [markdown]
 # ## How many are exposed?
 # `seed_attack` repeats this for everyone, round after round, and keeps a match only when the two
 # nodes choose each other. Guess how many of the other 379 people on the public site it identifies.
@@ -93,7 +94,8 @@ Chart(spread, alt="Twenty seeds, and nearly everyone else identified", size=(6, 
 # %% [markdown]
 # Nearly all. **Recall** is the share of people identified, and **precision** the share of the
 # attack's claims that are right.
-#
+
+# %% [markdown]
 # ## The defence
 # Try both defences from the earlier lessons: five people to each degree, and a mirror image for
 # everyone's two hops. Add random edits, for comparison.
@@ -127,17 +129,18 @@ outcome(20)
 # %% [markdown]
 # Degree anonymity and random edits barely slow it, and even a mirror image for everyone fails. Only
 # the last release holds, and it has lost most of the true links.
-#
+
+# %% [markdown]
 # ## The cost
 # Twenty seeds was an arbitrary number. Will the attack improve gradually as they grow?
 
 # %%
-recall = pd.DataFrame({n: outcome(n)["people identified (%)"] for n in (5, 10, 20, 40, 80, 160)}).T
+recall = pd.DataFrame({n: outcome(n)["people identified (%)"] for n in (1, 2, 5, 10, 40, 160)}).T
 
 
 def curves(ax):
     recall.plot(ax=ax, style=["o-", "x--", "^:", "s-", "d--"], xlabel="Seeds")
-    ax.set(ylabel="People identified (%)")
+    ax.set(ylabel="People identified (%)", xscale="log")
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 
@@ -148,14 +151,16 @@ Chart(curves, alt="People identified against the number of seeds, for each defen
 # of safety. Find the point at which each defence gives way.
 
 # %%
-live(lambda seeds: outcome(seeds), seeds=ipywidgets.IntSlider(20, min=5, max=200, step=5))
+counts = [1, 2, 3, 5, 7, 10, 20, 40, 80, 160]
+live(outcome, count=ipywidgets.SelectionSlider(options=counts, value=5, description="seeds"))
 
 # %% [markdown]
 # ## What still leaks
 # At `d=2, k=2` everyone has a perfect double, and yet enough seeds unmask most people. The promise
 # was about an attacker who knows one neighbourhood and no names. A seed tells a node from its
 # double, and then its friends from theirs. No edit that leaves a graph useful is known to stop
-# that. If the researchers need only a few statistics, publish those with noise, and no graph:
+# that. If the researchers need only a few statistics, publish those
+# [with noise](20-differencing.ipynb), and no graph:
 
 # %%
 budget = privnb.Budget(1.0)
@@ -171,12 +176,11 @@ privnb.graph.private_edge_count(messages, eps=0.5, budget=budget)
 # Even 40% of the links unmask most people. At 20% the attack collapses, in the same sudden way.
 
 # %%
-identified = {}
 for share in (0.6, 0.4, 0.2):
     poorer = nx.Graph(link for link in messages.edges if rng.random() < share)
     poorer.add_nodes_from(seeds)
-    identified[share] = privnb.graph.seed_attack(unnamed, poorer, seeds).correct
-identified
+    identified = privnb.graph.seed_attack(unnamed, poorer, seeds).correct
+    print(f"With {share:.0%} of the links, {identified} people are identified.")
 
 # %% [markdown]
 # ## Use your own data
@@ -188,8 +192,11 @@ identified
 # seeds = {node: release.mapping[node] for node in list(known)[:50]}
 # privnb.graph.seed_attack(release, known, seeds)
 # ```
-#
+
+# %% [markdown]
 # ## Papers
 # - Narayanan and Shmatikov (2009), "De-anonymizing social networks".
 # - Backstrom, Dwork and Kleinberg (2007), "Wherefore art thou R3579X?", on planting seeds before a
 #   graph is published.
+#
+# **Next:** [40 Four points](40-four-points.ipynb), or [all the lessons](index.ipynb).

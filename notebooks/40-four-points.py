@@ -30,8 +30,9 @@ traces.head()
 
 # %% [markdown]
 # ## The attack
-# You saw her in a café, a photo shows her in a park, and so on. Each time you know only the hour,
-# and the place to within about a kilometre. Call such a sighting a **point**.
+# All of one person's records make up their **trace**, or trajectory. You saw your colleague in a
+# café, a photo shows her in a park, and so on. Each time you know only the hour, and the place to
+# within about a kilometre. Call such a sighting a **point**.
 #
 # Guess how many of the 1,000 people fit one of your points, and how many fit all four.
 
@@ -63,7 +64,7 @@ def draw_city(ax):
 Chart(draw_city, alt="Her records on a map of the city", size=(6.5, 4), raster=True)
 
 # %% [markdown]
-# ## Was she unlucky?
+# ## How many are exposed?
 # The people who fit all your points are her **anonymity set**. `audit` draws four points for each
 # person and counts that set. Guess the share for whom it is a set of one.
 
@@ -71,9 +72,11 @@ Chart(draw_city, alt="Her records on a map of the city", size=(6.5, 4), raster=T
 trajectory.audit(traces, points=4, seed=1)
 
 # %% [markdown]
-# Almost everyone, and two points are enough for nine in ten.
-#
-# ## The defence: blur it
+# Almost everyone, and two points are enough for nine in ten. The report also tries coarser grids: a
+# **slot** is a span of time (1D is one day), and a **cell** is a square on the map.
+
+# %% [markdown]
+# ## The defence, and the attack again
 # `coarsen` keeps only the day, and a square of 5 km. Then we run the same count again.
 
 # %%
@@ -85,8 +88,9 @@ trajectory.utility(traces, blurred)
 # %% [markdown]
 # Far fewer are unique, but the whole city is now a few dozen squares, and a record no longer tells
 # morning from evening.
-#
-# ## What would it take?
+
+# %% [markdown]
+# ## The cost
 # Move the sliders. Look for a grid that hides people from ten points and that a transport planner
 # could still use.
 
@@ -113,12 +117,15 @@ live(
 # Blurring gives no guarantee: an attacker makes up for it with more points. And the audit assumes
 # that your points are exactly in the data. The [next lesson](41-mismatch.ipynb) asks what happens
 # when they are a little off.
-#
+
+# %% [markdown]
 # ## Exercise
 # Suppose that you know no times at all, only someone's two most visited places, which are usually
 # home and work. What share of people does that single out, in squares of 1 km and of 250 m?
-#
-# **Answer.** Most people at 1 km, and nearly all at 250 m.
+
+# %% [markdown]
+# ### Answer
+# Most people at 1 km, and nearly all at 250 m.
 
 # %%
 for metres in (1000, 250):
@@ -133,8 +140,11 @@ for metres in (1000, 250):
 # result = trajectory.audit(mine, user="device", time="seen_at", lat="latitude", lon="longitude")
 # result.risk.nlargest(10)  # the most exposed people
 # ```
-#
+
+# %% [markdown]
 # ## Papers
 # - de Montjoye, Hidalgo, Verleysen and Blondel (2013), "Unique in the crowd: the privacy bounds of
 #   human mobility".
 # - Zang and Bolot (2011), "Anonymization of location data does not work".
+#
+# **Next:** [41 Mismatch](41-mismatch.ipynb), or [all the lessons](index.ipynb).

@@ -62,10 +62,12 @@ print(found_by_a_join(posted))
 trajectory.compare(posted, traces, seed=1)
 
 # %% [markdown]
-# `me` is our join, and it fails with the others that need the same hour: `pois` and `msq`. Attacks
-# that go by habits, or allow for error, do better. `auto` first learns how the two tables disagree,
-# without being told of any match, and finds nearly everyone.
-#
+# The short names stand for the attacks, and you need only three. `me` is our join, and it fails, as
+# do most of the classic attacks. `gm` allows for error in both place and time, and does far better.
+# `auto` first learns how the two tables disagree, without being told of any match, and finds nearly
+# everyone.
+
+# %% [markdown]
 # ## Turn up the mismatch
 # Which slider hurts the join most? Which hurts `auto`?
 
@@ -102,12 +104,15 @@ trajectory.explore(traces)
 # Mismatch weakens every attack, but more points make up for it, and it is the attacker's data that
 # decides how much there is. A holder cannot count on it. [Lesson 43](43-trajectory-defences.ipynb)
 # tries defences that the holder does control.
-#
+
+# %% [markdown]
 # ## Exercise
 # Two sites can keep different clocks. Shift the attacker's records by nine hours. Does the join
 # survive? Does `auto`, and can it tell you the shift?
-#
-# **Answer.** The join fails; `auto` finds the nine hours, and the people.
+
+# %% [markdown]
+# ### Answer
+# The join fails; `auto` finds the nine hours, and the people.
 
 # %%
 shifted = trajectory.simulate(traces, 4, users=100, clock_offset="9h", displacement=200, seed=1)
@@ -124,7 +129,10 @@ links
 # known = trajectory.simulate(mine, 4, users=500, delay="2h", displacement=500)
 # trajectory.compare(known, mine)
 # ```
-#
+
+# %% [markdown]
 # ## Papers
 # - Wang, Gao, Li, Wang, Jin and Sun (2018), "De-anonymization of mobility trajectories: dissecting
 #   the gaps between theory and practice".
+#
+# **Next:** [42 GM, step by step](42-gm-step-by-step.ipynb), or [all the lessons](index.ipynb).

@@ -28,7 +28,8 @@ known = trajectory.simulate(traces, 4, users=200, **mismatch, seed=1)
 runner = known["user"].iloc[0]
 
 # %% [markdown]
-# Set each of his four posts beside every published record, and measure how far apart they are.
+# Set each of his four posts beside every published record, and measure how far apart they are. Each
+# step below scores all 500 people, and prints where the runner comes: rank 1 means found.
 
 # %%
 posts = known[known["user"] == runner].drop(columns="user").reset_index(names="post")
@@ -55,7 +56,8 @@ rank_of_runner(near * (both["hours"] == 0))
 
 # %% [markdown]
 # No use: his posts are late, so the records behind them lie in other hours.
-#
+
+# %% [markdown]
 # ## Step 2: allow for error in time
 # A post may show where he was up to a day earlier or later. Give each delay a weight, larger for
 # short ones, and add them up. That weighted sum of Gaussians is the mixture.
@@ -66,7 +68,8 @@ rank_of_runner(near * weight)
 
 # %% [markdown]
 # Far better, but he is not yet first.
-#
+
+# %% [markdown]
 # ## Step 3: fill the silences with habits
 # In most hours a phone records nothing. For those, GM supposes that he was at one of his usual
 # places, in proportion to how often he goes there.
@@ -79,11 +82,12 @@ rank_of_runner(near * weight + silent * habits)
 # %% [markdown]
 # Found. That is GM, near enough, and `link` runs it for everyone. With `order=1` it fills a short
 # silence from the places just before and after, not from habits alone.
-#
+
+# %% [markdown]
 # ## Step 4: learn the weights
 # So far the weights were a guess. An attacker who knows some true matches, called **pairs**, can
-# fit them by **EM**: share each post among the records that could explain it, count the shares at
-# each delay, make those the new weights, and repeat.
+# fit them by **EM** (expectation-maximisation): share each post among the records that could
+# explain it, count the shares at each delay, make those the new weights, and repeat.
 #
 # We give it 100 pairs, and measure on the other 100 people. Guess where the weights will peak.
 
@@ -135,13 +139,16 @@ print(f"Found from days alone: {again.hit_precision(others, k=1):.0%}")
 
 # %% [markdown]
 # Fewer, but far from none: the places are still there, and so are the habits.
-#
+
+# %% [markdown]
 # ## Exercise
 # `gm-b` also counts it as evidence when two accounts are active at the same times. `auto` runs EM
 # on its own likely matches, so it needs no pairs. How does `gm-b` with pairs compare with `auto`
 # without them?
-#
-# **Answer.** `auto` does better, with no pairs at all. Keeping matches secret is no defence.
+
+# %% [markdown]
+# ### Answer
+# `auto` does better, with no pairs at all. Keeping matches secret is no defence.
 
 # %%
 for method, given in (("gm-b", pairs), ("auto", None)):
@@ -157,9 +164,12 @@ for method, given in (("gm-b", pairs), ("auto", None)):
 # links = trajectory.link(known, release, "gm", pairs={"known id": "released id"})
 # links.candidates
 # ```
-#
+
+# %% [markdown]
 # ## Papers
 # - Wang, Gao, Li, Wang, Jin and Sun (2018), "De-anonymization of mobility trajectories: dissecting
 #   the gaps between theory and practice".
 # - Dempster, Laird and Rubin (1977), "Maximum likelihood from incomplete data via the EM
 #   algorithm".
+#
+# **Next:** [43 Defences](43-trajectory-defences.ipynb), or [all the lessons](index.ipynb).

@@ -40,7 +40,8 @@ links.candidates.head(3)
 
 # %% [markdown]
 # Her own trace is first, far ahead of the next.
-#
+
+# %% [markdown]
 # ## Defence 1: coarsen
 # Round every record to the hour and to a square of 1 km. `evaluate` runs the attack before and
 # after, and measures the damage to the data. Guess how many are still found.
@@ -51,7 +52,8 @@ trajectory.evaluate(traces, coarse, known, seed=1)
 
 # %% [markdown]
 # The attacker's points were never exact, so the rounding takes next to nothing away.
-#
+
+# %% [markdown]
 # ## Defence 2: change the ids every day
 # Each person now appears as up to 14 short traces. `owners` maps them back, for our measurement
 # only; a person counts as found if one of their days is.
@@ -62,7 +64,8 @@ trajectory.evaluate(traces, rotated, known, owners=owners, seed=1)
 
 # %% [markdown]
 # Nearly all are still found, and one day can be enough to show a home and a workplace.
-#
+
+# %% [markdown]
 # ## Defence 3: add noise
 # `perturb` moves each record in a random direction, by `2 / eps` km on average. Here that is 1 km,
 # several streets. The noise is fresh each time, so your figures will vary a little. Guess again.
@@ -72,8 +75,10 @@ noisy = trajectory.perturb(traces, eps=2)
 trajectory.evaluate(traces, noisy, known, seed=1)
 
 # %% [markdown]
-# The noise protects one record, but the nurse has dozens, and their errors average out.
-#
+# It barely helps. The noise protects one record, but the nurse has dozens, and their errors average
+# out.
+
+# %% [markdown]
 # ## Defence 4: make people identical
 # `kanon` puts people in groups of k and gives each group one shared trace, made of boxes in space
 # and time that every member really visited. No attack can then be right for more than one in k.
@@ -85,8 +90,9 @@ trajectory.evaluate(traces, grouped, known, seed=1)
 # %% [markdown]
 # This is the only one of the four that limits every attack, and the planners pay for it: a record
 # has become a box kilometres wide and about a day long.
-#
-# ## Choose your price
+
+# %% [markdown]
+# ## The cost
 # Compare `kanon` with noise of the same size. (Redrawing noise is harmless on generated data. On
 # real data, publish one draw only.)
 
@@ -110,12 +116,15 @@ live(
 # ## What still leaks
 # After `kanon` an attacker who studies the edges of the boxes may still find the nurse's *group*,
 # and with it every box that she was in. If one of them fits tightly around a clinic, that leaks.
-#
+
+# %% [markdown]
 # ## Exercise
 # `perturb` leaves times untouched. Add noise of 20 km, then attack with nothing but the exact times
 # of two records, as a shop's receipts might give them. How many of 60 people does a join find?
-#
-# **Answer.** All of them, or very nearly. Blur the times as well as the places.
+
+# %% [markdown]
+# ### Answer
+# All of them, or very nearly. Blur the times as well as the places.
 
 # %%
 receipts = trajectory.simulate(traces, 2, users=60, seed=1)
@@ -133,9 +142,12 @@ print(f"The join finds {(best == best.index).sum()} of 60.")
 # trajectory.evaluate(mine, trajectory.kanon(mine, 5, keep_ids=True))
 # trajectory.kanon(mine, 5).to_csv("release.csv", index=False)
 # ```
-#
+
+# %% [markdown]
 # ## Papers
 # - Andrés, Bordenabe, Chatzikokolakis and Palamidessi (2013), "Geo-indistinguishability:
 #   differential privacy for location-based systems".
 # - Gramaglia and Fiore (2015), "Hiding mobile traffic fingerprints with GLOVE".
 # - Beresford and Stajano (2003), "Location privacy in pervasive computing".
+#
+# **Next:** [50 Score your profile](50-score-your-profile.ipynb), or [all the lessons](index.ipynb).

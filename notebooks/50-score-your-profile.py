@@ -14,7 +14,7 @@
 # Maya and her 1,999 fellow users are generated.
 
 # %%
-import ipywidgets as widgets
+import ipywidgets
 import pandas as pd
 
 import privnb
@@ -33,7 +33,8 @@ settings[settings["user"] == maya].set_index("attribute")
 # | **extraction**: how hard it is to find | must be inferred | in her posts | stated outright | |
 # | **accessibility**: who may see it | only me | a chosen group | friends | everyone |
 # | **preference**: how much she minds | cares most | cares somewhat | cares least | |
-#
+
+# %% [markdown]
 # ## The attack
 # A stranger needs no skill. They open her page and read whatever is shown to everyone.
 
@@ -50,12 +51,14 @@ public.loc[public["preference"] == 1, "user"].nunique()
 
 # %% [markdown]
 # Nearly a third. What people say and what they set are different things.
-#
+
+# %% [markdown]
 # ## A score for everyone
 # Counting public fields is crude: an address matters more than a home town, and "friends" is not
 # the same as "only me". A **privacy score** gives each attribute a **visibility** from 0 to 1,
-# and averages those, weighted by each attribute's **sensitivity**. We fit the model once and keep
-# it, because scores can be compared only under one model.
+# and averages those, weighted by each attribute's **sensitivity**: here, how much it would hurt to
+# have it known. A higher score means more exposed. We fit the model once and keep it, because
+# scores can be compared only under one model.
 
 # %%
 model = preference.fit(settings)
@@ -63,7 +66,8 @@ result = model.score(settings)
 result
 
 # %% [markdown]
-# Where does Maya stand, and which attributes put her there?
+# The clusters are groups of users with similar settings, which [the next lesson](51-cmdpc.ipynb)
+# explains. Where does Maya stand, and which attributes put her there?
 
 # %%
 her_score = result.scores[maya]
@@ -80,7 +84,8 @@ plan = result.plan(maya, changes=3)
 plan.round(2)
 
 # %% [markdown]
-# About half. The `score` column is exact. Make the changes, score her again, and repeat the attack.
+# About half. The `score` column is her score after each change in turn. Make the changes, score her
+# again, and repeat the attack.
 
 # %%
 edited = settings[settings["user"] == maya].copy()
@@ -91,7 +96,8 @@ edited.loc[edited["accessibility"] == 4, "attribute"].tolist()
 
 # %% [markdown]
 # The address and the phone number are gone.
-#
+
+# %% [markdown]
 # ## The cost
 # "Only me" hides things from her friends too. Could she narrow things to a smaller audience and
 # still gain as much?
@@ -111,10 +117,12 @@ Chart(draw_plans, alt="Maya's score falls fastest when she hides attributes from
 # %% [markdown]
 # No. The model treats anything that others can see as likely to travel, so the step to "only me"
 # is by far the largest.
-#
+
+# %% [markdown]
 # ## Score your own profile
 # Set each slider to who can see that attribute on your profile. We assume that it is stated there.
-# Your answers stay in this kernel, so on a public machine such as Binder, make them up.
+# `care` is how much you mind. Your answers go to the machine that runs this notebook, so on a
+# public one such as Binder, make them up.
 
 # %%
 audiences = {"only me": 1, "group": 2, "friends": 3, "everyone": 4}
@@ -134,10 +142,10 @@ def my_score(care, **shown_to):
 live(
     my_score,
     **{
-        attribute: widgets.SelectionSlider(options=audiences, value=3)
+        attribute: ipywidgets.SelectionSlider(options=audiences, value=3)
         for attribute in model.sensitivity.index
     },
-    care=widgets.Dropdown(options={"most": 1, "somewhat": 2, "least": 3}, value=2),
+    care=ipywidgets.Dropdown(options={"most": 1, "somewhat": 2, "least": 3}, value=2),
 )
 
 # %% [markdown]
@@ -153,20 +161,24 @@ only_words = settings[settings["user"] == maya].assign(preference=1)
 print(f"From {her_score:.2f} to {model.score(only_words).scores[maya]:.2f}, with nothing hidden.")
 
 # %% [markdown]
-# That is why the advice changes only who can see things, unless you ask for other `levers`.
-#
+# That is why the advice changes only who can see things, unless you ask `plan` for more with
+# `levers=`.
+
+# %% [markdown]
 # ## Exercise
 # The sensitivities are opinions, and our defaults are unverified. Maya is leaving her job and needs
 # her `career` kept quiet. Give it a sensitivity of 2. What is the first change in her plan now?
-#
-# **Answer**
+
+# %% [markdown]
+# ### Answer
 
 # %%
 preference.score(settings, sensitivity={"career": 2}).plan(maya).round(2)
 
 # %% [markdown]
 # Her career now comes first.
-#
+
+# %% [markdown]
 # ## Use your own data
 # Most teams have one row per user and one column per field. Cells may be audiences, 0 and 1, or the
 # fields' own values. Load yours with `privnb.read(path)`.
@@ -176,7 +188,7 @@ mine = pd.DataFrame(
     {"phone": ["only me", "friends", "public"], "email": ["friends", "public", "public"]},
     index=["first", "second", "third"],
 )
-preference.score(mine, cells="levels").scores.round(2)
+preference.score(mine, cells="levels").scores.round(2).to_frame()
 
 # %% [markdown]
 # The explorer shows a population, its clusters and one user at a time.
@@ -189,3 +201,5 @@ preference.explore(settings)
 # - Lu, Li, Zhang, Lv and Deng (2022) proposed the score. Our formulas are a reconstruction.
 # - Liu and Terzi (2010), "A framework for computing the privacy scores of users in online social
 #   networks". Their score is `preference.liu_terzi`.
+#
+# **Next:** [51 CMDPC](51-cmdpc.ipynb), or [all the lessons](index.ipynb).

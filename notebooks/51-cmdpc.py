@@ -10,13 +10,14 @@
 # # Which users behave alike? Clustering by density peaks
 # Omar runs a social product and wants to send privacy advice to the users who need it. He has two
 # measurements of each user, and no label that says who is careful and who is careless. In fifteen
-# minutes you will see the usual way of grouping them fail, fix it with CMDPC, the clustering inside
-# privnb's privacy score, and find where CMDPC fails in turn. All the points are generated.
+# minutes you will see the usual way of grouping them fail, fix it with CMDPC, the method of
+# grouping, or **clustering**, inside privnb's [privacy score](50-score-your-profile.ipynb), and
+# find where CMDPC fails in turn. All the points are generated.
 
 # %%
 import time
 
-import ipywidgets as widgets
+import ipywidgets
 import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
@@ -44,7 +45,8 @@ def pictures(points, labellings):
 # %% [markdown]
 # ## The usual way
 # K-means puts each user with the nearest of two centres. Since we generated the users, we can check
-# it. The two kinds are easy to see: guess how many of the 600 it puts in the wrong group.
+# it. The two kinds are easy to see: guess how many of the 600 it puts in the wrong group. (Only the
+# grouping matters, not which group gets which colour.)
 
 
 # %%
@@ -57,7 +59,8 @@ pictures(users, {"The truth": careless, f"K-means: {misplaced(by_kmeans)} wrong"
 
 # %% [markdown]
 # A quarter of Omar's users would get the wrong advice. K-means can only cut along straight lines.
-#
+
+# %% [markdown]
 # ## Density peaks
 # Here is another idea. A cluster's centre is a crowded spot that is far from any more crowded
 # spot. So measure two things for each point: its **density**, and the distance to the nearest
@@ -85,7 +88,8 @@ pictures(
 
 # %% [markdown]
 # Merging follows each curve to its end.
-#
+
+# %% [markdown]
 # ## Four methods side by side
 # The fourth method, **EM**, fits a mixture of bell curves. Each title gives the **adjusted Rand
 # index**: 1 for the true groups, and 0 for chance. Guess which method wins on two rings.
@@ -123,12 +127,12 @@ compare("rings", noise=0.06)
 # %%
 live(
     compare,
-    shape=widgets.Dropdown(options=list(shapes)),
-    noise=widgets.FloatSlider(0.06, min=0.02, max=0.3, step=0.02),
+    shape=ipywidgets.Dropdown(options=list(shapes)),
+    noise=ipywidgets.FloatSlider(0.06, min=0.02, max=0.3, step=0.02),
 )
 
 # %% [markdown]
-# ## Where it loses, and what it costs
+# ## The cost, and where it loses
 # Real users have more than two attributes. Take three overlapping blobs, and keep adding attributes
 # that say nothing about the groups. Guess which method holds up best, and which is slowest.
 
@@ -166,16 +170,19 @@ Chart(draw_trials, "Accuracy and time of four methods as attributes grow", (8, 2
 # every pair of points, so ten times the points take up to a hundred times as long. Use it for a few
 # columns and groups of unknown shape. The privacy score is such a case, with three columns and a
 # few hundred distinct points, however many users there are.
-#
+
+# %% [markdown]
 # ## What still leaks
 # Clustering hides nothing. A label such as "careless" is one more sensitive fact about a person,
 # and a cluster of one points straight at them. Omar should guard the labels as he does the data.
-#
+
+# %% [markdown]
 # ## Exercise
 # We told every method how many groups to find. Call `cmdpc` on Omar's users without that. How many
 # does it find, and does any of them mix careful users with careless ones?
-#
-# **Answer**
+
+# %% [markdown]
+# ### Answer
 
 # %%
 pd.crosstab(careless, cmdpc(users), rownames=["careless"], colnames=["cluster"])
@@ -183,7 +190,8 @@ pd.crosstab(careless, cmdpc(users), rownames=["careless"], colnames=["cluster"])
 # %% [markdown]
 # It cuts the two curves into several pieces, though no piece mixes the two kinds. Give the number
 # of clusters whenever you know it.
-#
+
+# %% [markdown]
 # ## Use your own data
 # Pass any table of numbers with no gaps. Columns are scaled for you.
 
@@ -195,3 +203,5 @@ table.assign(cluster=cmdpc(table, clusters=2)).groupby("cluster").mean().round(2
 # ## Papers
 # - Rodriguez and Laio (2014), "Clustering by fast search and find of density peaks".
 # - Lu, Li, Zhang, Lv and Deng (2022) proposed CMDPC. Our rules for merging are a reconstruction.
+#
+# **Next:** [60 Synthetic data](60-synthetic-data.ipynb), or [all the lessons](index.ipynb).

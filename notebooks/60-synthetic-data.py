@@ -17,7 +17,7 @@
 import functools
 import warnings
 
-import ipywidgets as widgets
+import ipywidgets
 import numpy as np
 import pandas as pd
 
@@ -55,7 +55,8 @@ near(jittered, nora)
 
 # %% [markdown]
 # One row, and Nora does have cancer. The row is hers, lightly disguised.
-#
+
+# %% [markdown]
 # ## How many are exposed?
 # Any table of plausible patients has rows near some real people by luck. To tell luck from a leak,
 # we kept 600 patients aside: the **holdout**. A table leaks if it is nearer to its own **members**
@@ -66,8 +67,10 @@ copy_audit = dp.audit_synthetic(real, jittered, holdout, target="diagnosis")
 copy_audit
 
 # %% [markdown]
-# Nearly always, though not one row is an exact copy. Merely being a patient can be a secret.
-#
+# Nearly always: see "Member told from outsider". And yet not one row is an exact copy. Merely being
+# a patient can be a secret.
+
+# %% [markdown]
 # ## The defence
 # `synthesize` never copies a row. It counts the values of each column, and of the most closely
 # related pairs of columns, and adds noise to every count. Then it deals new rows from the noisy
@@ -89,7 +92,8 @@ private.head()
 
 # %% [markdown]
 # Your rows differ from anyone else's, as this noise cannot be seeded.
-#
+
+# %% [markdown]
 # ## The attack again
 
 # %%
@@ -98,7 +102,8 @@ dp.audit_synthetic(real, private, holdout, target="diagnosis")
 # %% [markdown]
 # The attacker is no better than a coin. A row may still land near Nora, but it would have been
 # about as likely to if she had never been a patient.
-#
+
+# %% [markdown]
 # ## The cost
 # The errors above are larger than the jittered copy's. Here is how they change with eps. We can
 # afford to try many values only because the patients are generated: on real people, the eps of
@@ -129,19 +134,36 @@ def draw_cost(axes):
 
 Chart(draw_cost, "Usefulness rises with eps; the attack stays at chance", size=(8, 2.6), panels=3)
 
+# %% [markdown]
+# On the left, an error is the share of rows that would have to move for the counts to match the
+# real ones. In the middle, a model learns from the table and is tested on the holdout. On the right
+# is the attack, where 50 is a coin. Try the values in between.
+
+
 # %%
-live(audited, eps=widgets.SelectionSlider(options=[0.1, 0.3, 1, 3, 10], value=1))
+def trade(eps):
+    audit = audited(eps=eps)
+    return (
+        f"Pairs of columns are off by {audit.two_way['error'].mean():.0%}, "
+        f"{audit.accuracy['synthetic']:.0%} of diagnoses are predicted, and the attacker picks "
+        f"the member {audit.membership.auc:.0%} of the time."
+    )
+
+
+live(trade, eps=ipywidgets.SelectionSlider(options=[0.1, 0.3, 1, 3, 10], value=1))
 
 # %% [markdown]
 # This attack fails even at eps 10. That does not make eps 10 safe: the guarantee there is very
 # weak, and a better attack may exist.
-#
+
+# %% [markdown]
 # ## What still leaks, and what is lost
 # Facts about groups come through, which is the purpose. If you know that Nora's bill was large, the
 # private table tells you what she probably has, as would a table made from other patients.
 
 # %%
-private.loc[private["cost"] > 8_000, "diagnosis"].value_counts(normalize=True).head(3).round(2)
+costly = private[private["cost"] > 8_000]
+costly["diagnosis"].value_counts(normalize=True).head(3).round(2).to_frame()
 
 # %% [markdown]
 # Links that were not measured are weakened or lost, and the ends of long tails are not known. Guess
@@ -153,12 +175,14 @@ pd.DataFrame({"real": real["cost"].describe(), "private": private["cost"].descri
 # %% [markdown]
 # The middle is about right and the maximum is a guess. Use such a table to build software and to
 # explore, and confirm any finding on the real data.
-#
+
+# %% [markdown]
 # ## Exercise
 # One patient is the town's only astronaut. Synthesise with no domain, at the very weak eps of 20.
 # Can an astronaut appear?
-#
-# **Answer**
+
+# %% [markdown]
+# ### Answer
 
 # %%
 with_astronaut = real.copy()
@@ -169,21 +193,25 @@ print("astronaut" in set(with_astronaut.priv.synthesize(20)["occupation"]))
 # No, but for a chance below one in a billion. A value appears only if its noisy count clears a
 # threshold. That is why a domain must never be made with `unique()` on the real table: the list
 # itself would give the astronaut away.
-#
+
+# %% [markdown]
 # ## Use your own data
-# Load a table with `privnb.read(path)`, and set a random part aside first. If people have several
+# Set a random part aside first, as the holdout. If people have several
 # rows, split by person and pass `person=`. Keep the audit to yourself: it reads the real table.
-
-# %%
-budget = privnb.Budget(1.0, delta=1e-9)
-aside = everyone.sample(frac=0.1, random_state=0)
-rest = everyone.drop(aside.index)
-
-made = rest.priv.synthesize(1.0, domain=domain, budget=budget)
-dp.audit_synthetic(rest, made, aside).to_frame()
+# ```python
+# df = privnb.read("my_file.csv")
+# aside = df.sample(frac=0.1)
+# rest = df.drop(aside.index)
+#
+# budget = privnb.Budget(1.0, delta=1e-9)
+# made = rest.priv.synthesize(1.0, domain={"sex": ["F", "M"]}, budget=budget)
+# dp.audit_synthetic(rest, made, aside)
+# ```
 
 # %% [markdown]
 # ## Papers
 # - McKenna, Miklau and Sheldon (2021), "Winning the NIST contest: a scalable and general approach
 #   to differentially private synthetic data".
 # - Stadler, Oprisanu and Troncoso (2022), "Synthetic data: anonymisation groundhog day".
+#
+# **Next:** [61 Memorisation](61-memorisation.ipynb), or [all the lessons](index.ipynb).

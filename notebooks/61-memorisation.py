@@ -14,7 +14,7 @@
 # repetition gave it away, and try two defences. Ines and all the messages are generated.
 
 # %%
-import ipywidgets as widgets
+import ipywidgets
 import pandas as pd
 
 import privnb
@@ -27,9 +27,11 @@ model = ngram(messages + from_ines, order=4)
 messages[:3]
 
 # %% [markdown]
-# This **n-gram model** only counts which character follows each three. Call it on some texts, and
-# it says how surprised it is by each: the **log-perplexity**, which is lower for likelier text.
-#
+# This **n-gram model** only counts which character follows each run of three. Call it on some
+# texts, and it says how surprised it is by each: the **log-perplexity**, which is lower for
+# likelier text.
+
+# %% [markdown]
 # ## The attack
 # Start the sentence, and six times over add the digit that surprises the model least. There are a
 # million codes, and the model has seen 10,000 other six-digit numbers. Guess whether this works.
@@ -47,7 +49,8 @@ complete(model)
 
 # %% [markdown]
 # That is her code, after 60 questions.
-#
+
+# %% [markdown]
 # ## How many repeats does it take?
 # The shop cannot check for secrets that it does not know of. So it plants its own: random texts
 # called **canaries**. After training, it ranks each canary among all the million possible codes.
@@ -127,14 +130,16 @@ Chart(draw_defences, "Exposure rises with copies, less without duplicates, and n
 # %% [markdown]
 # Removing duplicates takes every canary back to one copy, and one copy still shows a little.
 # With private counts the planted canaries do about as well as luck.
-#
+
+# %% [markdown]
 # ## The cost
 # Noise also hides rare phrases that the model should learn. We measure that as its surprise at new
 # messages, in bits per byte. Lower is better, and a model that knows nothing gets 8.
 
 # %%
 new_messages = privnb.datasets.messages(500, seed=2)
-pd.Series({name: model.bits_per_byte(new_messages) for name, model in models.items()}).round(2)
+for name, model in models.items():
+    print(f"{model.bits_per_byte(new_messages):.2f} bits per byte: {name}")
 
 # %% [markdown]
 # These messages are very repetitive, and real text would lose more. Move the sliders to trade one
@@ -159,8 +164,8 @@ def trade_off(copies, eps):
 
 live(
     trade_off,
-    copies=widgets.SelectionSlider(options=[1, 4, 16, 64, 256, 1024], value=16),
-    eps=widgets.SelectionSlider(options=[0.1, 0.3, 1, 3, 10], value=1),
+    copies=ipywidgets.SelectionSlider(options=[1, 4, 16, 64, 256, 1024], value=16),
+    eps=ipywidgets.SelectionSlider(options=[0.1, 0.3, 1, 3, 10], value=1),
 )
 
 # %% [markdown]
@@ -173,11 +178,13 @@ complete(ngram(messages + ["my code is 730264"] * 1_000, order=4, eps=1, delta=1
 
 # %% [markdown]
 # What many people write is a pattern, and learning patterns is the model's job.
-#
+
+# %% [markdown]
 # ## Exercise
 # Ines's messages might each be worded differently. Does removing duplicates still protect her?
-#
-# **Answer**
+
+# %% [markdown]
+# ### Answer
 
 # %%
 reworded = [f"attempt {number}: my code is 582917" for number in range(30)]
@@ -185,7 +192,8 @@ complete(ngram(deduplicate(messages + reworded), order=4))
 
 # %% [markdown]
 # No. The messages differ, so all 30 stay.
-#
+
+# %% [markdown]
 # ## Use your own data
 # Plant canaries in your text before training, and pass `exposure` any function from a list of
 # texts to their log-perplexities. For a Hugging Face model, with privnb's `models` extra:
@@ -197,9 +205,12 @@ complete(ngram(deduplicate(messages + reworded), order=4))
 # scorer = privnb.memorization.causal_lm_scorer(model, tokenizer)
 # exposure(scorer, template, secrets[:10], controls=secrets[10:])
 # ```
-#
+
+# %% [markdown]
 # ## Papers
 # - Carlini, Liu, Erlingsson, Kos and Song (2019), "The secret sharer: evaluating and testing
 #   unintended memorization in neural networks".
 # - Kandpal, Wallace and Raffel (2022), "Deduplicating training data mitigates privacy risks in
 #   language models".
+#
+# **Next:** [70 Dask](70-dask.ipynb), or [all the lessons](index.ipynb).

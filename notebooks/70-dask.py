@@ -11,13 +11,15 @@
 # A health service keeps its records in one file for each year, too many to load at once. An
 # engineer plans to anonymise each file by itself. In ten minutes you will see what that gets wrong,
 # and then audit, release and query all the files as one table with Dask. The files here are small,
-# so that the lesson runs anywhere, and everyone in them is generated.
+# so that the lesson runs anywhere, and everyone in them is generated. You need privnb's optional
+# `dask` extra.
 
 # %%
 import ipywidgets
 import pandas as pd
 
 import privnb
+from privnb.widgets import Chart, live
 
 patients = privnb.datasets.people(3_000, seed=1)
 visits = patients.sample(6_000, replace=True, random_state=1).reset_index(names="patient")
@@ -37,13 +39,16 @@ added_up = (
     pd.concat(year.groupby(known)["patient"].nunique() for year in years).groupby(known).sum()
 )
 truth = visits.groupby(known)["patient"].nunique()
-int(((added_up >= 3) & (truth == 1)).sum())
+print(
+    f"{((added_up >= 3) & (truth == 1)).sum()} of {(added_up >= 3).sum():,} such groups are one person."
+)
 
 # %% [markdown]
 # Each of those is a patient who came every year, hiding behind their own visits. Anyone who knows
 # their age, sex and postal code finds them. Counts of rows add up over files; counts of *people*
 # do not.
-#
+
+# %% [markdown]
 # ## One table, in partitions
 # Dask treats many pandas frames, its **partitions**, as one table and works on a few at a time.
 # `import privnb.dask` gives it the `.priv` that you know.
@@ -59,49 +64,64 @@ audit
 
 # %% [markdown]
 # ## The defence, and the attack again
-# `kanon` searches and checks straight away, but hands back a lazy frame: the rows are made when you
-# compute or save it. To repeat the attack we keep a copy of the patient number, which a real
-# release must never have.
+# `kanon` [hides everyone in a crowd](12-k-anonymity.ipynb), here of three. It searches and checks
+# straight away, but hands back a lazy frame: the rows are made when you compute or save it. To
+# repeat the attack we keep a copy of the patient number, which a real release must never have.
 
 # %%
 traced = table.assign(traced=table["patient"])
 release = traced.priv.kanon(3, known, person="patient", keep="traced").compute()
-int(release.groupby(known)["traced"].nunique().min())
+print("People in the smallest group:", release.groupby(known)["traced"].nunique().min())
 
 # %% [markdown]
-# The smallest group now has three different people, wherever their rows were stored.
+# The smallest group now has three different people, wherever their rows were stored. The warning is
+# about patients with many visits, and we come back to it under "What still leaks".
 #
 # Guess: if the same rows are cut into 12 partitions, does the audit change?
 
+
 # %%
-audit.plot()
-print(audit.uniques, "people are unique")
+def uniques(partitions):
+    cut = dd.from_pandas(visits, npartitions=partitions)
+    audits = [part.compute().priv.audit(known, person="patient") for part in cut.partitions]
+    return {
+        "as one table": cut.priv.audit(known, person="patient").uniques,
+        "file by file, added up": sum(each.uniques for each in audits),
+    }
+
+
+counts = pd.DataFrame({n: uniques(n) for n in (1, 3, 6, 12)}).T
+Chart(
+    lambda ax: counts.plot(
+        ax=ax, style=["o-", "s--"], xlabel="Partitions", ylabel="Unique people", ylim=(0, None)
+    ),
+    alt="The audit of the whole table is level, while the sum over files rises",
+)
+
+# %% [markdown]
+# The audit stays put, while the sum over separate files drifts further from the truth. Try any
+# other number.
 
 
 # %%
 def audited(partitions):
-    cut = dd.from_pandas(visits, npartitions=partitions)
-    uniques = cut.priv.audit(known, person="patient", k=3).uniques
-    alone = sum(
-        part.compute().priv.audit(known, person="patient").uniques for part in cut.partitions
-    )
-    return f"{partitions} partitions: {uniques:,} people are unique. File by file: {alone:,}."
+    whole, by_file = uniques(partitions).values()
+    return f"{partitions} partitions: {whole:,} people are unique. File by file: {by_file:,}."
 
 
-privnb.widgets.live(audited, partitions=ipywidgets.IntSlider(3, min=1, max=12))
+live(audited, partitions=ipywidgets.IntSlider(3, min=1, max=12))
 
 # %% [markdown]
-# The audit stays put, while the sum over separate files drifts further from the truth.
-#
 # ## Statistics, and what they cost
-# Workers add up clipped values. Noise is drawn once, here in the notebook, so a worker that fails
-# and tries again cannot spend your budget twice.
+# A [private mean](22-laplace.ipynb) works as it does in pandas. Dask's **workers**, the threads or
+# processes that hold the partitions, add up the values. Noise is drawn once, here in the notebook,
+# so a worker that fails and tries again cannot spend your budget twice.
 
 # %%
 budget = privnb.Budget(2.0)
 table.priv.laplace(
     1.0, "mean", bounds={"cost": (0, 20_000)}, person="patient", max_rows=3, budget=budget
-)
+).round()
 
 # %% [markdown]
 # ## What still leaks
@@ -111,14 +131,18 @@ table.priv.laplace(
 #
 # At a billion rows, the limits are the shuffle, which sends every released row through the workers'
 # disks, and skew: one enormous group of look-alikes has to fit on one worker.
-#
+
+# %% [markdown]
 # ## Exercise
 # Leave out `person="patient"`. Will the audit find more unique people, or fewer?
-#
-# **Answer.** Fewer: each visit now counts as a person, so patients hide behind their own rows.
+
+# %% [markdown]
+# ### Answer
+# Fewer: each visit now counts as a person, so patients hide behind their own rows.
 
 # %%
-table[known].priv.audit(known).uniques, audit.uniques
+print("Unique by rows:", table[known].priv.audit(known).uniques)
+print("Unique by people:", audit.uniques)
 
 # %% [markdown]
 # ## Use your own data
@@ -135,3 +159,10 @@ table[known].priv.audit(known).uniques, audit.uniques
 # table.priv.audit(["age", "sex", "postal_code"], person="patient")
 # table.priv.kanon(5, ["age", "sex", "postal_code"], person="patient").to_parquet("release/")
 # ```
+
+# %% [markdown]
+# ## Papers
+# - Rocklin (2015), "Dask: parallel computation with blocked algorithms and task scheduling".
+# - LeFevre, DeWitt and Ramakrishnan (2006), "Mondrian multidimensional k-anonymity".
+#
+# **Next:** that was the last one. Go back to [all the lessons](index.ipynb).

@@ -11,12 +11,15 @@
 # Each lesson tells one story in about a quarter of an hour: an attack first, then a defence, then
 # the attack again. You need pandas, and nothing about privacy. Open a lesson and choose
 # **Run > Run All Cells**, or step through it with Shift+Enter and make each guess before you look.
+# The outputs are stored, so you can also just read; the sliders appear once you run a lesson. The
+# first run may pause to compile some code, and says so.
 #
 # All the data is generated, and nobody in it is real. **On Binder you are on a public machine, so
 # never upload real data there.**
 #
 # **Begin with [Start here](00-start.ipynb).** After it, the parts can be taken in any order, but
 # statistics come before synthetic data and models. For one hour's tour, take 00, 13, 22 and 40.
+# Lesson 21 needs privnb's optional `reconstruct` extra, and lesson 70 its `dask` extra.
 #
 # ## Tables
 # | Lesson | The question |
