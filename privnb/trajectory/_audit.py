@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_seed
-from privnb._notices import counted, warn
+from privnb._notices import counted, percent, warn
 from privnb._progress import Progress
 from privnb._views import Summary
 from privnb.report import Report
 from privnb.trajectory._arrays import count_rows, offsets, run_starts, slices, sort_order, spans
-from privnb.trajectory._display import percent
 from privnb.trajectory._grid import Cells, Duration, Grid, check_grid, duration_text
 from privnb.trajectory._points import Points
 from privnb.trajectory._records import Columns, read, reading_notices

@@ -4,52 +4,34 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import dask
 import pandas as pd
 
 from privnb._checks import check_distinct_columns
+from privnb._cluster import Pieces
 from privnb.errors import InputError
 from privnb.trajectory._records import Columns, Records, parse
 from privnb.trajectory._shards import Shards
-
-_MERGED_AT_ONCE = 8
-
-
-def _call(function: Callable[..., Any], *arguments: Any) -> Any:
-    return function(*arguments)
 
 
 def _merge(combine: Callable[[Any, Any], Any], *values: Any) -> Any:
     return functools.reduce(combine, values)
 
 
-def _opaque(value: Any) -> Any:
-    """One node of the graph, sent once, which Dask neither hashes nor looks inside."""
-    return dask.delayed(value, traverse=False, pure=False)
-
-
 class DaskShards(Shards):
     most_steps, shortest_step = 10, 500  # each step is a round trip to the scheduler
 
     def map(self, function: Callable[..., Any], *each: Sequence[Any] | Shards) -> Shards:
-        others = [
-            other.parts if isinstance(other, Shards) else map(_opaque, other) for other in each
-        ]
-        call = functools.partial(dask.delayed(_call, pure=False), _opaque(function))
-        return DaskShards(map(call, self.parts, *others))
+        others = [Pieces(other.parts) if isinstance(other, Shards) else other for other in each]
+        return DaskShards(Pieces(self.parts).map(function, *others).parts)
 
     def keep(self) -> Shards:
-        return DaskShards(dask.persist(*self.parts))
+        return DaskShards(Pieces(self.parts).keep().parts)
 
     def collect(self) -> list[Any]:
-        return list(dask.compute(*self.parts))
+        return Pieces(self.parts).collect()
 
     def reduce(self, combine: Callable[[Any, Any], Any]) -> Any:
-        parts, merge = self.parts, dask.delayed(_merge, pure=False)
-        while len(parts) > 1:
-            starts = range(0, len(parts), _MERGED_AT_ONCE)
-            parts = [merge(combine, *parts[i : i + _MERGED_AT_ONCE]) for i in starts]
-        return parts[0].compute()
+        return Pieces(self.parts).reduce(functools.partial(_merge, combine)).collect()[0]
 
 
 def _four_columns(partition: pd.DataFrame, columns: Columns) -> pd.DataFrame:

@@ -8,11 +8,11 @@ import pandas as pd
 
 from privnb._charts import EXPOSED, PROTECTED
 from privnb._checks import check_count, check_option, check_seed
-from privnb._notices import warn
+from privnb._notices import percent, warn
 from privnb._views import Summary
 from privnb.errors import InputError
 from privnb.report import Report
-from privnb.trajectory._display import bar_style, percent
+from privnb.trajectory._display import bar_style
 from privnb.trajectory._grid import Duration, check_grid
 from privnb.trajectory._link import METHODS, Contest
 from privnb.trajectory._records import Columns, Records, read

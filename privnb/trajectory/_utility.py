@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from privnb._charts import NEUTRAL
+from privnb._notices import percent
 from privnb._views import Summary
 from privnb.report import Report
-from privnb.trajectory._display import percent
 from privnb.trajectory._grid import Duration, Grid, check_grid
 from privnb.trajectory._kanon import edge_names
 from privnb.trajectory._records import Columns, Records, read, reading_notices

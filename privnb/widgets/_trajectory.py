@@ -10,8 +10,7 @@ import pandas as pd
 
 from privnb import trajectory
 from privnb._charts import EXPOSED, NEUTRAL, PROTECTED, Chart
-from privnb._notices import collected_notices, counted, warn
-from privnb.trajectory._display import percent
+from privnb._notices import collected_notices, counted, percent, warn
 from privnb.trajectory._grid import KM_PER_DEGREE, Duration, check_grid, wrapped
 from privnb.trajectory._link import METHODS
 from privnb.trajectory._records import Columns, read
