@@ -142,6 +142,13 @@ def _secret(key: str | bytes | None) -> bytes:
     return key.encode() if isinstance(key, str) else key
 
 
+def _spelling(user: Hashable) -> str:
+    """One missing value turns a batch's whole ids into floats, which must not change their hash."""
+    if isinstance(user, float) and user.is_integer():
+        user = int(user)
+    return f"{isinstance(user, str)} {user}"
+
+
 def rotate_ids(
     traces: pd.DataFrame,
     every: Duration = "1D",
@@ -178,7 +185,7 @@ def rotate_ids(
     period, periods = pd.factorize(slots_of(records.time, length))
     piece, pieces = pd.factorize(records.user * len(periods) + period)
     owner, when = np.divmod(pieces, len(periods))
-    names = [f"{microseconds(length)} {isinstance(each, str)} {each}" for each in records.ids]
+    names = [f"{microseconds(length)} {_spelling(each)}" for each in records.ids.tolist()]
     tokens = pd.Index(
         [
             hmac.digest(secret, f"{number} {names[who]}".encode(errors="surrogatepass"), "sha256")[

@@ -92,6 +92,12 @@ def _exact_times_notices(before: Records, after: Records) -> list[str]:
     ]
 
 
+def _by_chance(found: float, known: int, people: int) -> bool:
+    """Whether guessing among ``people`` could well find this share of the ``known``."""
+    expected = known / people
+    return bool(found * known <= expected + 4 * expected**0.5)
+
+
 def evaluate(
     before: pd.DataFrame,
     after: pd.DataFrame,
@@ -161,4 +167,12 @@ def evaluate(
         limits = list(dict.fromkeys([*limits, *contest.limits(method)]))
     warn(*doubts)
     (was, found_was), (now, found_now) = results
+    # Ids that were shuffled look just like the old ones, and only boxes can prove whose they are.
+    sizes = len(links._known), min(len(records.ids), len(released.ids))
+    if not cost.boxes and _by_chance(found_now, *sizes) and not _by_chance(found_was, *sizes):
+        limits.insert(
+            0,
+            "After the defence the attack does no better than guessing. Renumbering the users has "
+            "that effect too, and protects nobody: check that `after` has the ids of `before`.",
+        )
     return Evaluation(method, k, was, now, found_was, found_now, cost, (*doubts, *limits))

@@ -10,7 +10,7 @@ from privnb._checks import check_count, check_option, check_positive
 from privnb._notices import counted, warn
 from privnb._progress import Progress
 from privnb.dp._noise import uniform
-from privnb.errors import Infeasible
+from privnb.errors import Infeasible, InputError
 from privnb.trajectory import _verify
 from privnb.trajectory._arrays import offsets, run_starts, spans
 from privnb.trajectory._grid import Duration, check_duration, wrapped
@@ -156,12 +156,16 @@ def kanon(
     longest, columns = check_duration(max_time, "max_time"), Columns(user, time, lat, lon)
     check_option(keep_ids, "keep_ids", (False, True))
     records = read(traces, columns).in_order()
+    names = [*columns, *edge_names(columns)]
+    if len(set(names)) < len(names):
+        raise InputError(
+            "kanon names the edges of its boxes after the time, lat and lon columns, with _from "
+            "and _to added, and two columns would share a name. Rename the columns first."
+        )
     people = len(records.ids)
     if people < k:
-        raise Infeasible(
-            f"k={k} needs at least {k} people, but traces has {people}. Use k={people}, or add "
-            "more people."
-        )
+        fix = f"Use k={people}, or add more people." if people > 1 else "Add more people."
+        raise Infeasible(f"k={k} needs at least {k} people, but traces has {people}. {fix}")
     seconds = records.seconds - records.seconds.min()
     spots = np.column_stack([records.xyz / max_km, seconds / longest.total_seconds()])
     groups = list(_groups(spots, records.start, k))
@@ -182,7 +186,6 @@ def kanon(
         column.to_numpy()[spans(start[group], rows)] for _, column in boxes.iloc[:, 1:].items()
     )
     shown = [records.on_own_clock(each) if each.dtype.kind == "M" else each for each in values]
-    names = [*columns, *edge_names(columns)]
     release = pd.DataFrame(dict(zip(names, [ids.repeat(rows), *shown], strict=True)))
 
     _verify.check_crowds(release, user, k)

@@ -18,7 +18,8 @@ from privnb.trajectory._arrays import offsets, sort_order
 from privnb.trajectory._grid import in_space, wrapped
 
 _ZONE_SUFFIX = r"[T ]\d[\d:.,]*\s*(?:Z|[+-]\d[\d:]*)$"
-_SHORT_NUMBER = r"[+-]?\d{1,7}(?:\.\d*)?"  # pandas would take 1200 for a year
+_MISREAD = r"[+-]?\d{1,7}(?:\.\d*)?|now|today"  # pandas would take 1200 for a year
+_NUMBERS = ("integer", "floating", "decimal", "mixed-integer", "mixed-integer-float")
 
 
 class Columns(NamedTuple):
@@ -106,17 +107,38 @@ def _plain(column: pd.Series) -> pd.Series:
     return column
 
 
+def _has_blank(ids: pd.Index) -> bool:
+    """Empty text, or a NaN that Arrow holds as a value. Either would count as one more person."""
+    if ids.dtype.kind == "f":
+        return bool(np.isnan(ids.to_numpy(dtype=float)).any())
+    return ids.dtype.kind in "OU" and any(
+        isinstance(each, str) and not each.strip() for each in ids.tolist()
+    )
+
+
 def _users(column: pd.Series, where: str) -> tuple[np.ndarray, pd.Index]:
     try:
         codes, found = pd.factorize(column)
     except (TypeError, NotImplementedError):
         raise InputError(f"{where} must hold ids such as numbers or text, not lists.") from None
+    if _has_blank(found):
+        raise InputError(
+            f"{where} has blank ids, and every record must belong to someone. Fill them in, or "
+            "drop those rows."
+        )
     order = id_order(found)
     return np.argsort(order)[codes], found[order].rename(None)
 
 
 def _times_from_text(column: pd.Series, where: str) -> tuple[np.ndarray, int]:
-    text = column.astype("string").str.strip().fillna("")
+    refusal = InputError(
+        f"{where} holds values that are not ISO times such as 2024-03-01 14:30. Convert it "
+        'first: pd.to_datetime(column, format=...) for text, or unit="s" for bare numbers.'
+    )
+    try:
+        text = column.astype("string").str.strip().fillna("")
+    except UnicodeError:
+        raise refusal from None
     zoned = text.str.contains(_ZONE_SUFFIX).to_numpy(dtype=bool)
     # Read apart, as some versions of pandas lend one row's offset to the next.
     parts = [
@@ -125,12 +147,9 @@ def _times_from_text(column: pd.Series, where: str) -> tuple[np.ndarray, int]:
     ]
     time = np.empty(len(text), dtype=np.result_type("M8[us]", *(part.dtype for part in parts)))
     time[zoned], time[~zoned] = parts
-    unread = (np.isnat(time) & (text != "")) | text.str.fullmatch(_SHORT_NUMBER)
+    unread = (np.isnat(time) & (text != "")) | text.str.fullmatch(_MISREAD)
     if unread.any():
-        raise InputError(
-            f"{where} holds values that are not ISO times such as 2024-03-01 14:30. Convert it "
-            'first: pd.to_datetime(column, format=...) for text, or unit="s" for bare numbers.'
-        )
+        raise refusal
     return time, int(zoned.sum())
 
 
@@ -147,10 +166,12 @@ def _times(column: pd.Series, where: str) -> tuple[np.ndarray, datetime.tzinfo |
         if zone is None:
             return column.to_numpy(), None, 0
         return column.dt.tz_convert(None).to_numpy(), zone, int(column.count())
-    if column.dtype.kind in "biufcm" and column.notna().any():
+    numbers = column.dtype.kind in "biufcm" or pd.api.types.infer_dtype(column) in _NUMBERS
+    if numbers and column.notna().any():
         raise InputError(
             f"{where} holds bare numbers, which could count any unit from any date. Convert it "
-            'first, for example with pd.to_datetime(column, unit="s").'
+            'first, for example with pd.to_datetime(column, unit="s"), or unit="D" and '
+            'origin="1899-12-30" for dates from a spreadsheet.'
         )
     time, zoned = _times_from_text(column, where)
     return time, datetime.UTC if zoned else None, zoned
@@ -164,7 +185,7 @@ def _degrees(column: pd.Series, where: str, limit: int, fix: str) -> np.ndarray:
     except (TypeError, ValueError):
         raise InputError(
             f"{where} holds values that are not numbers. Convert it to decimal degrees, for "
-            "example with pd.to_numeric(column)."
+            'example with pd.to_numeric(column, errors="coerce").'
         ) from None
     if (np.abs(degrees) > limit).any():
         raise InputError(f"{where} has values out of range, beyond ±{limit} degrees. {fix}")

@@ -186,6 +186,19 @@ def test_an_impossible_request_names_one_that_could_work(k, fix):
         kanon(frame([("a", 0, 45, 10), ("b", 0, 50, 10)]), k)
 
 
+def test_a_person_alone_is_not_advised_to_use_a_k_of_one():
+    with pytest.raises(privnb.Infeasible, match=r"has 1\. Add more people"):
+        kanon(frame([("a", 0, 45, 10)]), 2)
+
+
+@pytest.mark.parametrize(
+    "names", [{"user": "time_from"}, {"lon": "lat_to"}, {"lat": 1, "lon": "1"}]
+)
+def test_an_edge_never_takes_another_columns_name(names):
+    with pytest.raises(privnb.InputError, match="Rename"):
+        kanon(scattered(1).rename(columns=names), 2, **names)
+
+
 def test_rotated_ids_last_one_period_and_lead_back_only_through_the_owners(city):
     release, owners = rotate_ids(city, return_owners=True)
 
@@ -202,6 +215,13 @@ def test_a_key_gives_a_later_batch_the_same_ids(city):
     assert set(rotate_ids(city[100:200], key=key)["user"]) < set(rotate_ids(city, key=key)["user"])
     with pytest.warns(privnb.PrivnbWarning, match="short key"):
         rotate_ids(city, key="abc")
+
+
+@pytest.mark.parametrize("kind", ["float64", "float32", "Int64", "category", "object"])
+def test_a_keyed_id_does_not_depend_on_a_batchs_dtype(kind):
+    key, traces = "a long and random secret", scattered(1)
+
+    assert rotate_ids(traces.astype({"user": kind}), key=key).equals(rotate_ids(traces, key=key))
 
 
 def _boxes_moved_north(real):
@@ -262,6 +282,15 @@ def test_utility_measures_each_defence(city):
 def test_new_ids_are_not_mistaken_for_a_failed_attack(city, name):
     with pytest.raises(privnb.InputError, match="every attack would seem to fail"):
         evaluate(city, DEFENCES[name](city))
+
+
+@pytest.mark.parametrize(("shift", "doubted"), [(0, False), (1, True)])
+def test_renumbered_users_are_not_passed_off_as_a_defence(city, shift, doubted):
+    release = coarsen(city, slot="1h", cell=500)
+    ids = release["user"].unique()
+    release["user"] = release["user"].map(dict(zip(ids, np.roll(ids, shift), strict=True)))
+
+    assert ("Renumbering" in repr(evaluate(city, release, method="hist", seed=1))) == doubted
 
 
 def test_a_weak_defence_is_called_weak_and_a_strong_one_is_not(city):
