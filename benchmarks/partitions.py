@@ -12,7 +12,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from distributed import Client
+from distributed import Client, get_client
 
 import privnb.dask
 from benchmarks.harness import Results
@@ -48,12 +48,16 @@ def write_files(folder: Path, count: int) -> list[Path]:
 
 
 def seconds(job: Callable[[], object], repeat: int = 1) -> float:
-    """Elapsed time, as the work is in other processes."""
+    """Processor time, added over the client, the scheduler and the workers."""
+
+    def used() -> float:
+        return time.process_time() + sum(get_client().run(time.process_time).values())
+
     times = []
     for _ in range(repeat):
-        started = time.perf_counter()
+        started = used()
         job()
-        times.append(time.perf_counter() - started)
+        times.append(used() - started)
     return min(times)
 
 
@@ -121,7 +125,7 @@ def main() -> None:
         lost = len(workers - set(client.nthreads()))
         results.add("Workers restarted for want of memory", str(lost), "0", not lost)
     results.note(
-        f"Elapsed seconds on two workers of 2 GB. A release (k={K}) includes its check, its "
+        f"CPU seconds, over two workers of 2 GB. A release (k={K}) includes its check, its "
         "shuffle and writing it as Parquet. The large table has four discrete columns; there "
         "the release holds exactly the rows of the pandas release."
     )
