@@ -59,7 +59,6 @@ int(voters["name"].map(scramble).isin(published["name"]).sum())
 # the kind of each column.
 
 # %%
-pd.set_option("display.max_colwidth", None)  # show each reason in full
 patients.priv.roles()
 
 # %% [markdown]

@@ -117,7 +117,8 @@ apart = ratings.priv.swap("user")
 print(f"{sparse_attack(apart, known).right} of 200 are found.")
 
 # %% [markdown]
-# The price is "people who liked this also liked that", which was the reason to publish.
+# privnb warns that `user` looks like an identifier, but here it holds only made-up numbers. The
+# price is "people who liked this also liked that", which was the reason to publish.
 
 # %% [markdown]
 # ## What still leaks

@@ -59,7 +59,8 @@ int(alone.sum())
 # %%
 coins = dp.randomized_response()
 said = coins.randomize(survey["answer"])
-pd.crosstab(survey["answer"].rename("truth"), said.rename("said"), normalize="index").round(2)
+shares = pd.crosstab(survey["answer"], said, normalize="index")
+shares.rename_axis(index="truth", columns="said").round(2)
 
 # %% [markdown]
 # Three answers in four are true. A yes is three times likelier from someone who has been treated

@@ -147,8 +147,8 @@ def curves(ax):
 Chart(curves, alt="People identified against the number of seeds, for each defence", size=(7, 2.8))
 
 # %% [markdown]
-# Mostly not: it dies out or it catches on, like an epidemic. So one failed attack is no evidence
-# of safety. Find the point at which each defence gives way.
+# Mostly not: it dies out or it catches on, like an epidemic, and with luck one seed is enough. So
+# a failed attack is no evidence of safety. Find the point at which each defence gives way.
 
 # %%
 counts = [1, 2, 3, 5, 7, 10, 20, 40, 80, 160]

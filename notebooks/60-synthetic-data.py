@@ -67,8 +67,7 @@ copy_audit = dp.audit_synthetic(real, jittered, holdout, target="diagnosis")
 copy_audit
 
 # %% [markdown]
-# Nearly always: see "Member told from outsider". And yet not one row is an exact copy. Merely being
-# a patient can be a secret.
+# Nearly always, though not one row is an exact copy. Merely being a patient can be a secret.
 
 # %% [markdown]
 # ## The defence
@@ -105,7 +104,7 @@ dp.audit_synthetic(real, private, holdout, target="diagnosis")
 
 # %% [markdown]
 # ## The cost
-# The errors above are larger than the jittered copy's. Here is how they change with eps. We can
+# The errors above are larger than the disguised copy's. Here is how they change with eps. We can
 # afford to try many values only because the patients are generated: on real people, the eps of
 # every table that you look at adds up.
 
@@ -127,7 +126,7 @@ def draw_cost(axes):
     }
     for ax, (title, measure) in zip(axes, measures.items(), strict=True):
         ax.plot(levels, [measure(audited(eps=eps)) for eps in levels], marker="o", label="private")
-        ax.axhline(measure(copy_audit), color="C1", linestyle="--", label="jittered")
+        ax.axhline(measure(copy_audit), color="C1", linestyle="--", label="disguised")
         ax.set(title=title, xlabel="eps", xscale="log", ylim=(0, 1.1 * ax.get_ylim()[1]))
     axes[0].legend()
 

@@ -39,9 +39,8 @@ added_up = (
     pd.concat(year.groupby(known)["patient"].nunique() for year in years).groupby(known).sum()
 )
 truth = visits.groupby(known)["patient"].nunique()
-print(
-    f"{((added_up >= 3) & (truth == 1)).sum()} of {(added_up >= 3).sum():,} such groups are one person."
-)
+safe = added_up >= 3
+print(f"{(safe & (truth == 1)).sum()} of {safe.sum():,} such groups are one person.")
 
 # %% [markdown]
 # Each of those is a patient who came every year, hiding behind their own visits. Anyone who knows
@@ -61,6 +60,9 @@ import privnb.dask
 table = dd.from_pandas(visits, npartitions=3)
 audit = table.priv.audit(known, person="patient", k=3)
 audit
+
+# %% [markdown]
+# More than half of the patients are unique. (The chart counts rows, which are visits.)
 
 # %% [markdown]
 # ## The defence, and the attack again
