@@ -5,8 +5,6 @@ import pandas as pd
 
 from privnb._checks import check_count, check_positive, check_seed
 
-__all__ = ["city"]
-
 _CENTRE = (45.0, -30.0)  # in the Atlantic, so that no point is anyone's real address
 _KM_PER_DEGREE = 111.195
 _FIRST_MONDAY = np.datetime64("2024-03-04T00:00:00", "s")

@@ -10,8 +10,6 @@ from privnb.datasets._people import people
 if TYPE_CHECKING:
     import networkx as nx
 
-__all__ = ["social_network"]
-
 _CIRCLE_SIZE = 30
 _THROUGH_A_FRIEND = 0.5
 _OUTSIDE_THE_CIRCLE = 0.08

@@ -8,8 +8,6 @@ import pandas as pd
 
 from privnb._checks import check_columns, check_count, check_frame, check_seed, check_share
 
-__all__ = ["people", "voters"]
-
 _TODAY = np.datetime64("2025-01-01")
 _YEAR = 365.25
 _WOMEN = (

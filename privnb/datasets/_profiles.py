@@ -5,8 +5,6 @@ import pandas as pd
 
 from privnb._checks import check_count, check_seed
 
-__all__ = ["profiles"]
-
 # How reluctant people are to show each attribute, in standard deviations of openness.
 _RELUCTANCE = {
     "address": 1.2,

@@ -5,8 +5,6 @@ import pandas as pd
 
 from privnb._checks import check_count, check_seed
 
-__all__ = ["ratings"]
-
 _FIRST_DAY = np.datetime64("2021-01-01")
 _DAYS = 4 * 365
 _TASTES = 3

@@ -2,8 +2,6 @@
 
 from privnb._checks import check_count, check_seed
 
-__all__ = ["messages"]
-
 _OPENINGS = ("", "", "hello, ", "hi, ", "good morning, ")
 _REQUESTS = (
     "my order {number} has not arrived",

@@ -17,8 +17,6 @@ from privnb.report import Report
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["MechanismAudit", "audit"]
-
 _CUTS = 200
 _MOST_BINS = 32
 _LUCK = 1000  # events are chosen at a stricter confidence, so that a lucky rare one loses

@@ -22,8 +22,6 @@ from privnb.report import Report
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["Budget", "running_total"]
-
 _CHARGES_SHOWN = 20
 
 

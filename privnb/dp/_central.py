@@ -14,8 +14,6 @@ from privnb.dp._query import FIGURES, Query, as_table, check_query
 from privnb.dp._replay import arguments_of, paid_answer
 from privnb.dp._rows import totals_of
 
-__all__ = ["gaussian", "laplace"]
-
 
 def key_columns(query: Query, found: Answer, schema: pd.DataFrame) -> dict[Hashable, pd.Series]:
     """For each ``by`` column, the label of each group answered."""

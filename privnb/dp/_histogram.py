@@ -19,8 +19,6 @@ from privnb.dp._replay import arguments_of, paid_answer
 from privnb.dp._rows import Selection, totals_of
 from privnb.errors import InputError
 
-__all__ = ["histogram"]
-
 _DEFAULT_BINS = 16  # bounds that are found are powers of two, so the edges come out round
 _MOST_BINS = 1_000_000
 

@@ -16,8 +16,6 @@ from privnb.dp._lookup import category_index, is_collection, positions_in
 from privnb.dp._noise import coin, uniform
 from privnb.errors import InputError
 
-__all__ = ["FrequencyOracle", "frequency_oracle", "randomized_response"]
-
 _SIDES = 2**56  # every chance is a whole number of these
 _PRIME = 2**31 - 1
 _MOST_CELLS = 2**16

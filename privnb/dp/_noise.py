@@ -18,8 +18,6 @@ from privnb._checks import check_count, check_positive
 from privnb._progress import Progress
 from privnb.errors import InputError
 
-__all__ = ["discrete_gaussian", "discrete_laplace"]
-
 LARGEST_SCALE = 2**52
 _BLOCK = 2**16
 _UNSIGNED = (np.uint8, np.uint16, np.uint32, np.uint64)

@@ -25,8 +25,6 @@ from privnb.dp._statistics import (
 )
 from privnb.errors import Infeasible, InputError
 
-__all__ = ["eps_for", "error_for", "sensitivity", "threshold_for"]
-
 _LEAST_EPS, _MOST_EPS = 1e-6, 1e6
 
 

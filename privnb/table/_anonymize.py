@@ -18,8 +18,6 @@ from privnb.table._release import Release
 from privnb.table._request import check_request
 from privnb.table._search import UNPROVEN, Plan, plan
 
-__all__ = ["anonymize", "kanon"]
-
 
 def without_traces(column: pd.Series) -> pd.Series:
     """Categories can name values of rows that were left out, in the order of the input."""

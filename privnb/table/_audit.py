@@ -18,8 +18,6 @@ from privnb.table._diversity import DISTANCES, overall_of
 from privnb.table._request import Columns, Named, check_named
 from privnb.table._risk import Audit, measure
 
-__all__ = ["audit"]
-
 
 @dataclass(frozen=True, eq=False)
 class FrameRows:

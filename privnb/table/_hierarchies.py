@@ -17,8 +17,6 @@ from privnb.table._codes import Domain, distinct_counts, examples, text_codes
 from privnb.table._labels import ANY, ValueFinder, is_missing, value_text
 from privnb.table._trees import Tree
 
-__all__ = ["read_hierarchy"]
-
 _HEADING = re.compile(r"level[ _-]?\d+", re.I)
 _ARX_MISSING = "NULL"
 

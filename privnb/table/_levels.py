@@ -18,8 +18,6 @@ from privnb.table._recoding import members_of, range_labels, set_labels
 from privnb.table._roles import POSTAL_CODE, POSTAL_NAMES
 from privnb.table._trees import Tree, spans
 
-__all__ = ["hierarchy"]
-
 _MOST_LEVELS = 6
 _FEW_VALUES = 16
 _WIDTHS = (1, 5, 10, 20, 40)

@@ -22,8 +22,6 @@ from privnb.table._wording import named
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["Release"]
-
 _LOSS_NAMES = {
     "gcp": "global certainty penalty",
     "loss": "mean share of each hierarchy that a label covers",

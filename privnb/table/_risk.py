@@ -24,8 +24,6 @@ from privnb.table._wording import summary_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["Audit"]
-
 _FIGURES = (
     "rows people k classes uniques threshold below_k prosecutor_risk journalist_risk marketer_risk "
     "l entropy_l t homogeneous population population_uniques estimator uniques_with_unlisted"

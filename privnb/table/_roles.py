@@ -12,8 +12,6 @@ from privnb._column_names import Vocabulary, reads_as_direct_identifier, reads_a
 from privnb.table._codes import column_of
 from privnb.table._labels import value_text
 
-__all__ = ["roles"]
-
 _SAMPLE = 10_000
 _INSPECTED = 200
 _FEWEST_FOR_SHAPE = 20

@@ -21,8 +21,6 @@ from privnb.table._search import UNPROVEN, Plan, plan
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["Tradeoff", "tradeoff"]
-
 _USUAL_KS = (1, 2, 3, 5, 10, 20, 50, 100)
 
 

@@ -17,8 +17,6 @@ from privnb.report import Report
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["Averaging", "averaging_attack"]
-
 _MOST_DRAWN = 400
 
 

@@ -8,8 +8,6 @@ from privnb._progress import Progress
 from privnb.dp._attacks._arrays import finite_array
 from privnb.errors import InputError
 
-__all__ = ["reconstruct_bits"]
-
 
 def reconstruct_bits(queries: Any, answers: Any) -> np.ndarray:
     """Guess each person's secret bit from answers to "how many of these people have it?".

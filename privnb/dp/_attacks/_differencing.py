@@ -16,8 +16,6 @@ from privnb.report import Report
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["Differencing", "differencing_attack"]
-
 
 @dataclass(frozen=True, eq=False)
 class Differencing(Report):

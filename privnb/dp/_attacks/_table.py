@@ -21,8 +21,6 @@ from privnb.report import Report
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["Reconstruction", "reconstruct_table"]
-
 
 @dataclass(frozen=True, eq=False)
 class Reconstruction(Report):

@@ -27,8 +27,6 @@ from privnb.report import Report
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["SyntheticAudit", "audit_synthetic"]
-
 _SUSPICIOUS = 0.001  # a result that chance gives less often than this is called a leak
 _FEW_OUTSIDERS = 200
 _PAIRS_SHOWN = 5

@@ -23,8 +23,6 @@ from privnb.dp._synthetic._purse import Purse
 from privnb.dp._synthetic._sampling import sample_cells
 from privnb.errors import InputError
 
-__all__ = ["synthesize"]
-
 _MODEL_SHARES = 5  # of rho for each column, beside those that its domain needs
 _MOST_NOISE = 10**6
 _MOST_CELLS = 10**9

@@ -25,8 +25,6 @@ from privnb.table._attacks._read_back import restored
 from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest
 from privnb.table._codes import column_of, distinct_codes, distinct_counts, examples, group, totals
 
-__all__ = ["ComplementaryAttack", "complementary_attack"]
-
 
 @dataclass(frozen=True, eq=False)
 class ComplementaryAttack(AttackReport):

@@ -18,8 +18,6 @@ from privnb.table._attacks._results import AttackReport, Bars
 from privnb.table._codes import classes_of, column_of, distinct_codes, encode, examples, group
 from privnb.table._labels import ValueFinder
 
-__all__ = ["HomogeneityAttack", "homogeneity_attack"]
-
 _LIKELY = 0.8
 
 

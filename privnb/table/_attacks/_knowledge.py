@@ -10,8 +10,6 @@ from privnb._checks import check_column, check_count, check_frame, check_seed
 from privnb.errors import InputError
 from privnb.table._codes import column_of, encode
 
-__all__ = ["sample_knowledge"]
-
 _MOST_DAYS = 36_500
 
 

@@ -22,8 +22,6 @@ from privnb.table._attacks._matching import (
 from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest
 from privnb.table._codes import column_of, distinct_codes, examples
 
-__all__ = ["LinkageAttack", "linkage_attack"]
-
 
 @dataclass(frozen=True, eq=False)
 class LinkageAttack(AttackReport):

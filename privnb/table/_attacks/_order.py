@@ -21,8 +21,6 @@ from privnb.table._attacks._matching import (
 )
 from privnb.table._attacks._results import AttackReport, Bars
 
-__all__ = ["OrderAttack", "order_attack"]
-
 _POSITION, _INDEX, _IN_CLASS = "row order", "index", "order within classes"
 _SHUFFLED_ROWS = 100_000
 _DEVIATIONS = 4

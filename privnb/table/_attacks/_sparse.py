@@ -20,8 +20,6 @@ from privnb.table._attacks._results import AttackReport, Bars
 from privnb.table._codes import Domain, column_of, distinct_counts, encode
 from privnb.table._labels import ValueFinder
 
-__all__ = ["SparseAttack", "sparse_attack"]
-
 _RATING_SCALE = 1.5
 _DAYS_SCALE = 30.0
 

@@ -31,8 +31,6 @@ from privnb.table._means._releasing import (
 )
 from privnb.table._recoding import lone_labels
 
-__all__ = ["generalize"]
-
 _MONTHS = {"day": 0, "month": 1, "quarter": 3, "year": 12, "decade": 120}
 _EXACT_IN_A_FLOAT = 2**52
 

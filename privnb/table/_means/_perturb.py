@@ -23,8 +23,6 @@ from privnb.errors import InputError
 from privnb.table._codes import column_of
 from privnb.table._means._releasing import by_column, released
 
-__all__ = ["perturb"]
-
 _STEPS = 2**24  # of the grid between the bounds
 
 

@@ -17,8 +17,6 @@ from privnb.table._codes import column_of, distinct_codes, examples
 from privnb.table._labels import is_missing, value_text
 from privnb.table._means._releasing import as_labels, identifiers_left, released
 
-__all__ = ["pseudonymize"]
-
 _TOKEN_BYTES = 16
 _LEAST_KEY_BYTES = 16
 _BLOCK = 2**14

@@ -14,8 +14,6 @@ from privnb.table._means._releasing import released
 from privnb.table._request import Named, check_named
 from privnb.table._roles import identifiers_among, repeating
 
-__all__ = ["split"]
-
 _GROUP, _COUNT = "group", "count"
 
 

@@ -25,8 +25,6 @@ from privnb.table._means._releasing import as_labels, identifiers_left, released
 from privnb.table._recoding import lone_labels
 from privnb.table._request import Columns, check_named
 
-__all__ = ["suppress"]
-
 _COLUMNS_NAMED = 3
 
 

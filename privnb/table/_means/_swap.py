@@ -13,8 +13,6 @@ from privnb.errors import InputError
 from privnb.table._codes import classes_of, column_of, encode
 from privnb.table._means._releasing import identifiers_left, released, uncategorised
 
-__all__ = ["swap"]
-
 
 def swap(
     df: pd.DataFrame,

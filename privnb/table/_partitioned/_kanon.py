@@ -87,7 +87,7 @@ def _keyed(
         raise changed_input()
     keys = np.empty(len(rows), np.int64)
     drawn = np.random.default_rng([entropy, partition]).integers(2**63, size=len(rows))
-    keys[np.argsort(values, kind="stable")] = drawn
+    keys[np.argsort(values)] = drawn
     columns = labeller.columns
     released = [
         column_of(rows, name) if name in columns.qi else labeller.plain(column_of(rows, name))
