@@ -18,6 +18,7 @@ def _pattern(decimal: str) -> re.Pattern[str]:
 _PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
 # Leading zeros, a telephone number, or more digits than a float holds.
 _CODE = re.compile(r"0\d|\+\d{7,}$|-?\d{16,}$")
+_ORDINAL = re.compile(r"\d+(st|nd|rd|th)\b.*", re.IGNORECASE)
 _SIGN = r"[%$€£¥°]"
 _WITH_UNIT = re.compile(
     rf"[-<>~(]?(?:{_SIGN} ?|[A-Z]{{3}} )?-?\d[\d., ]*(?: ?{_SIGN}|[a-zA-Z]{{1,2}}| [a-zA-Z]+)?[-)]?"
@@ -30,7 +31,7 @@ def holds_codes(cells: list[str]) -> bool:
 
 
 def resembles_number(cell: str) -> bool:
-    return bool(_WITH_UNIT.fullmatch(cell))
+    return bool(_WITH_UNIT.fullmatch(cell)) and not _ORDINAL.fullmatch(cell)
 
 
 def number_readings(cells: list[str]) -> dict[str, np.ndarray]:

@@ -32,7 +32,7 @@ _METHODS = {
     "lattice": "full-domain generalisation",
     "mdav": "microaggregation with MDAV (Domingo-Ferrer and Torra 2005)",
 }
-_MOST_BARS = 15
+_MOST_BARS = 10
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,8 @@ from privnb.table._guarantee import PEOPLE
 if TYPE_CHECKING:
     from privnb.table._risk import Audit
 
+_CAUSES_SHOWN = 10
+
 
 def named(columns: Sequence[Hashable]) -> str:
     return listed(columns) if len(columns) <= 4 else f"{len(columns)} columns"
@@ -81,9 +83,11 @@ def summary_of(report: "Audit") -> Summary:
     tables = {}
     if report.uniques and len(report.causes) > 1:
         headings = ["Column", "Values", "Unique on it alone", "Unique without it"]
-        tables["What each column gives away"] = report.causes.reset_index().set_axis(
-            headings, axis=1
-        )
+        caption = "What each column gives away"
+        if len(report.causes) > _CAUSES_SHOWN:
+            caption = f"The {_CAUSES_SHOWN} columns that give most away; .causes has all"
+        worst = report.causes.head(_CAUSES_SHOWN)
+        tables[caption] = worst.reset_index().set_axis(headings, axis=1)
         tables["The smallest combinations that single people out"] = pd.DataFrame(
             {
                 "Columns": [" + ".join(map(str, c)) for c in report.combinations["columns"]],

@@ -110,6 +110,7 @@ def test_every_date_spelling_gives_the_same_dates(read, form, clock):
         (["TRUE", "false"], [True, False]),
         (["1234567890123456", "12"], ["1234567890123456", "12"]),
         (["+4917012345", "+4917012346"], ["+4917012345", "+4917012346"]),
+        (["1st", "2nd", "3rd class"], ["1st", "2nd", "3rd class"]),
         (["None", "NULL"], ["None", "NULL"]),
         (["2025-01-31T01:00+01:00", "2025-01-31T00:00Z"], [pd.Timestamp("2025-01-31T00:00Z")] * 2),
     ],
