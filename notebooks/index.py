@@ -11,8 +11,7 @@
 # Each lesson tells one story in about a quarter of an hour: an attack first, then a defence, then
 # the attack again. You need pandas, and nothing about privacy. Open a lesson and choose
 # **Run > Run All Cells**, or step through it with Shift+Enter and make each guess before you look.
-# The
-# sliders appear once you run a lesson. The first run may pause to compile some code, and says so.
+# Sliders appear once you run a lesson. The first run may pause to compile some code, and says so.
 #
 # All the data is generated, and nobody in it is real. **On Binder you are on a public machine, so
 # never upload real data there.**
