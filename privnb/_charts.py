@@ -44,8 +44,14 @@ def _styled() -> Iterator[None]:
     import matplotlib
     from matplotlib.rcsetup import cycler
 
-    with matplotlib.rc_context({**_STYLE, "axes.prop_cycle": cycler(color=PALETTE)}):
+    # Not rc_context: it restores every setting, so it would undo the start of a notebook's backend.
+    style = {**_STYLE, "axes.prop_cycle": cycler(color=PALETTE)}
+    before = {name: matplotlib.rcParams[name] for name in style}
+    matplotlib.rcParams.update(style)
+    try:
         yield
+    finally:
+        matplotlib.rcParams.update(before)
 
 
 def _plain_log_labels(ax: "Axes") -> None:

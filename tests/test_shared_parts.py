@@ -1,9 +1,12 @@
 import inspect
 import json
 import math
+import os
 from dataclasses import dataclass
 
 import ipywidgets
+import nbclient
+import nbformat
 import pandas as pd
 import pytest
 
@@ -37,6 +40,19 @@ def test_a_report_keeps_names_as_text_and_rows_out_of_sight(tmp_path):
     assert "<script" not in with_images_decoded(report._repr_html_())
     report.save(tmp_path / "report.json")
     assert json.loads((tmp_path / "report.json").read_text()) == {"rows": 1, "ratio": None}
+
+
+def test_every_plot_shows_in_a_notebook_and_so_do_the_users_own():
+    cells = [
+        "import pandas as pd, privnb; report = pd.DataFrame({'a': [1, 1, 2]}).priv.audit()",
+        "report.plot()",
+        "report.plot()",
+        "pd.Series([1, 2]).plot()",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+    nbclient.NotebookClient(notebook).execute(env={**os.environ, "MPLBACKEND": "inline"})
+    for cell in notebook.cells[1:]:
+        assert any("image/png" in output.get("data", {}) for output in cell.outputs)
 
 
 @pytest.mark.parametrize("value", [0, -1, math.nan, math.inf, True, "1", None, 10**400])

@@ -63,7 +63,12 @@ class Candidates(Report):
             "hidden": f"This person is hidden among {found:,} nodes that fit {by}.",
             "not found": f"This person is not found {by}: no node of {self.nodes:,} fits.",
         }[self.outcome]
-        return Summary("Subgraph attack", headline, found == 1, notices=[_MAY_BE_WRONG])
+        return Summary(
+            f"{'Subgraph' if self.d else 'Degree'} attack",
+            headline,
+            found == 1,
+            notices=[_MAY_BE_WRONG],
+        )
 
     def _aggregates(self) -> Mapping[str, Any]:
         found = len(self.candidates)

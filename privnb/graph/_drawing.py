@@ -100,9 +100,9 @@ def degree_bands(network: Network, largest: int) -> pd.Series:
 def draw_bars(
     ax: "Axes", counts: pd.Series, exposed: Sequence[bool], xlabel: str, ylabel: str
 ) -> None:
-    """Labelled bars, of which those that are not ``exposed`` are hatched."""
+    """Labelled bars, of which those that are ``exposed`` are hatched."""
     colours = [EXPOSED if each else PROTECTED for each in exposed]
-    hatches = ["" if each else "//" for each in exposed]
+    hatches = ["//" if each else "" for each in exposed]
     bars = ax.bar(list(counts.index), counts, color=colours, hatch=hatches, edgecolor="white", lw=0)
     ax.bar_label(bars, fmt="{:,.0f}", color=INK, fontsize=8)
     ax.margins(y=0.12)
@@ -112,8 +112,8 @@ def draw_bars(
 def draw_change(ax: "Axes", before: pd.Series, after: pd.Series, xlabel: str) -> None:
     at = np.arange(len(before))
     for bars in (
-        ax.bar(at - 0.2, before, 0.4, label="before", color=EXPOSED),
-        ax.bar(at + 0.2, after, 0.4, label="after", color=PROTECTED, hatch="//", ec="white", lw=0),
+        ax.bar(at - 0.2, before, 0.4, label="before", color=EXPOSED, hatch="//", ec="white", lw=0),
+        ax.bar(at + 0.2, after, 0.4, label="after", color=PROTECTED),
     ):
         ax.bar_label(bars, fmt="{:,.0f}", color=INK, fontsize=7)
     ax.set_xticks(at, before.index)

@@ -25,11 +25,8 @@ def _rows_by_band(class_sizes: pd.DataFrame, starts: list[int]) -> np.ndarray:
 
 
 def _label(ax: "Axes", starts: list[int]) -> None:
-    """A band's name takes two lines, so that nine of them fit in a narrow panel."""
-    names = [
-        f"{low}" if low + 1 == high else f"{low}-\n{high - 1}" for low, high in pairwise(starts)
-    ]
-    ax.set_xticks(range(len(starts)), [*names, f"{starts[-1]}+"])
+    names = [f"{low}" if low + 1 == high else f"{low}-{high - 1}" for low, high in pairwise(starts)]
+    ax.set_xticks(range(len(starts)), [*names, f"{starts[-1]}+"], fontsize=7.5)
     ax.set(xlabel="People who look the same", ylabel="Rows", title="How large is the crowd?")
     ax.legend()
 

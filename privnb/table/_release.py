@@ -33,6 +33,10 @@ _METHODS = {
     "mdav": "microaggregation with MDAV (Domingo-Ferrer and Torra 2005)",
 }
 _MOST_BARS = 10
+_TIGHT_LABELS = (
+    "The ends of a range and the members of a set are real values, so they can show that someone "
+    "is in the table. For round labels, give `hierarchies=`."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,9 +203,8 @@ class Release(Report):
             advice.append("Suppression falls unevenly: `.lost_rows` names the groups.")
         leaks = self._leaks()
         exposed = True if after.k == 1 else None if leaks or self._repeats else False
-        return Summary(
-            "Release", self._headline(), exposed, facts, tables, advice, [*leaks, *self.notices]
-        )
+        notices = [*leaks, *self.notices, *[_TIGHT_LABELS] * (self.method == "mondrian")]
+        return Summary("Release", self._headline(), exposed, facts, tables, advice, notices)
 
     def _headline(self) -> str:
         after = self.after

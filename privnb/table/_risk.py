@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 import pandas as pd
@@ -82,6 +82,8 @@ class Audit(Report):
     _sizes: np.ndarray = field(repr=False)
     _overall: Sequence[Overall] = field(repr=False)
     _rows: Rows = field(repr=False)
+
+    _releases_by: ClassVar[str] = "anonymize"
 
     @cached_property
     def record_risk(self) -> pd.Series:

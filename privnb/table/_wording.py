@@ -71,7 +71,7 @@ def _advice(report: "Audit") -> list[str]:
     if report.homogeneous and report._can_diversify:
         arguments.append("l=2")
     if report.below_k or "l=2" in arguments:
-        advice.append(f"Make a release: `df.priv.anonymize({', '.join(arguments)})`")
+        advice.append(f"Make a release: `df.priv.{report._releases_by}({', '.join(arguments)})`")
     if report.uniques_with_unlisted > report.uniques:
         advice.append(f"If others may know {listed(report.unlisted)}, add that to `qi=`.")
     if not report.sensitive:

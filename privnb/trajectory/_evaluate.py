@@ -70,8 +70,8 @@ class Evaluation(Report):
 
     def _draw(self, ax: "Axes") -> None:
         for shift, label, colour, hatch, values in (
-            (-0.2, "before", EXPOSED, "", (self.found_before, self.before)),
-            (0.2, "after", PROTECTED, "//", (self.found_after, self.after)),
+            (-0.2, "before", EXPOSED, "//", (self.found_before, self.before)),
+            (0.2, "after", PROTECTED, "", (self.found_after, self.after)),
         ):
             style = bar_style(colour, hatch)
             ax.bar_label(ax.bar([shift, 1 + shift], values, 0.38, label=label, **style), fmt="%.2f")

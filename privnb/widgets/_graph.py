@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 _LIMITS = [
-    ("as many as it takes", None),
+    ("as many as it takes", 0.0),
     *((f"{n}% of the links", n / 100) for n in (1, 5, 10, 20)),
 ]
 
@@ -25,7 +25,7 @@ def explorer(G: "nx.Graph", k: int, d: int) -> Live:
     k, d = check_count(k, "k"), check_count(d, "d", least=0)
     G = G.copy()  # results are remembered, so later changes to the user's graph must not reach us
 
-    def arguments(k: int, d: int, edits: float | None) -> dict[str, Any]:
+    def arguments(k: int, d: int, edits: float) -> dict[str, Any]:
         return {"k": k, "d": d} | ({"max_edits": int(edits * network.m)} if edits else {})
 
     def code(**settings: Any) -> str:
@@ -46,7 +46,7 @@ def explorer(G: "nx.Graph", k: int, d: int) -> Live:
         title="The network explorer",
         k=widgets.IntSlider(min(k, most), min=1, max=most, description="k (crowd size)"),
         d=widgets.IntSlider(d, min=0, max=max(d, 2), description="d (hops known)"),
-        edits=widgets.Dropdown(options=_LIMITS, value=None, description="edits"),
+        edits=widgets.Dropdown(options=_LIMITS, description="edits"),
     )
 
 

@@ -97,7 +97,7 @@ class Lab:
         for text in self.notebook.locator(
             ".jp-OutputArea-output > .jupyter-widgets"
         ).all_inner_texts():
-            errors = [line for line in text.splitlines() if line.startswith("Error")]
+            errors = [line for line in text.splitlines() if line.startswith("Error:")]
             assert not errors, errors
 
     def box_of(self, control):

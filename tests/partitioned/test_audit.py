@@ -38,6 +38,7 @@ def test_classes_too_many_for_one_worker_give_the_same_figures(cramped, options,
     unranked = ("causes", "combinations", "notices")
     assert figures(report, *unranked) == figures(df.priv.audit(**options), *unranked)
     assert "not ranked" in repr(report)
+    assert "priv.kanon(" in repr(report)
     check_report(report, tmp_path, secrets=["example.invalid"])
     with pytest.raises(privnb.InputError, match="class_sizes"):
         _ = report.record_risk

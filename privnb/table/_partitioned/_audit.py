@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -136,6 +136,7 @@ class PartitionedAudit(Audit):
     _frame: Any = field(repr=False)
     _auditor: _Auditor = field(repr=False)
     _scattered: bool = field(repr=False)
+    _releases_by: ClassVar[str] = "kanon"
 
     @cached_property
     def _ranking(self) -> tuple[pd.DataFrame, pd.DataFrame]:
