@@ -161,8 +161,9 @@ def evaluate(
     for release, pieces in ((before, None), (after, owners)):
         contest = Contest(known, release, columns, grid, top=k, seed=seed)
         links = contest.run(method)
-        credit, said = links._credit(matches, k, pieces)
-        results.append((credit, links._credit(matches, 1, pieces)[0]))
+        right = links._same_ids if matches is None else matches  # the ids were checked above
+        credit, said = links._credit(right, k, pieces)
+        results.append((credit, links._credit(right, 1, pieces)[0]))
         doubts = list(dict.fromkeys([*doubts, *contest.notices, *said]))
         limits = list(dict.fromkeys([*limits, *contest.limits(method)]))
     warn(*doubts)

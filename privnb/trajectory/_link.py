@@ -13,6 +13,7 @@ from privnb.errors import InputError
 from privnb.trajectory import _auto
 from privnb.trajectory._features import shortlist
 from privnb.trajectory._grid import Duration, Grid, check_grid
+from privnb.trajectory._kanon import edge_names
 from privnb.trajectory._links import Links
 from privnb.trajectory._mixture import Pairs, mixture_scorers
 from privnb.trajectory._published import Gridded, classic_scorers
@@ -66,6 +67,7 @@ class Contest:
             )
         self.notices = reading_notices(known=self._known.tally, release=self._release.tally)
         self._pairs = None if matches is None else self._located(matches)
+        self._boxed = set(edge_names(columns)) <= set(release.columns)
 
     def _located(self, matches: pd.DataFrame) -> Pairs:
         user = positions(self._known.ids, matches["user"])
@@ -152,11 +154,11 @@ class Contest:
     def run(self, method: str) -> Links:
         ranking, learnt = self._automatic() if method == "auto" else self._published(method)
         codes, scores = (each[:, : self._top] for each in ranking.best)
-        users, each = codes.shape
+        (users, each), ids = codes.shape, ranking.seating.ids
         candidates = pd.DataFrame(
             {
                 "user": self._known.ids.repeat(each),
-                "candidate": ranking.seating.ids[codes.ravel()],
+                "candidate": ids[codes.ravel()],
                 "rank": np.tile(np.arange(1, each + 1), users),
                 "score": scores.ravel(),
             }
@@ -175,6 +177,7 @@ class Contest:
             _ranking=ranking,
             _taught=taught,
             _user_column=self._columns.user,
+            _numbered_as_by_kanon=self._boxed and set(ids) == set(range(len(ids))),
         )
 
 

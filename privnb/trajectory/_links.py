@@ -43,6 +43,7 @@ class Links(Report):
     _ranking: Ranking
     _taught: np.ndarray
     _user_column: Hashable
+    _numbered_as_by_kanon: bool
 
     def hit_precision(
         self, truth: Matches | None = None, k: int = 10, *, owners: Matches | None = None
@@ -62,6 +63,10 @@ class Links(Report):
         warn(*notices)
         return credit
 
+    @property
+    def _same_ids(self) -> pd.Series:
+        return pd.Series(self._known, index=self._known)
+
     def _credit(self, truth: Any, k: int, owners: Any = None) -> tuple[float, list[str]]:
         k = check_count(k, "k")
         if k > self.top:
@@ -69,8 +74,7 @@ class Links(Report):
                 f"k={k} needs {k} candidates for each user, but top={self.top} were kept. Use "
                 f"k={self.top}, or link again with top={k}."
             )
-        same_ids = pd.Series(self._known, index=self._known)
-        matches = as_matches(same_ids if truth is None else truth, "truth", self._user_column)
+        matches = as_matches(self._same_ids if truth is None else truth, "truth", self._user_column)
         if owners is not None:
             matches = through_owners(matches, owners)
         user = positions(self._known, matches["user"])
@@ -81,6 +85,11 @@ class Links(Report):
             notices.append(
                 "No pair in truth names a user of known and a user of the release, so the result "
                 "of 0 says nothing about safety. Check the ids, their types and their direction."
+            )
+        elif truth is None and owners is None and self._numbered_as_by_kanon:
+            notices.append(
+                "The release seems to have the new ids of kanon, and then this result says nothing "
+                "about safety. Use evaluate with kanon(..., keep_ids=True)."
             )
         if taught := len(np.intersect1d(user, self._taught)):
             notices.append(

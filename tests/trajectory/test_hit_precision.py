@@ -73,6 +73,15 @@ def test_a_truth_that_matches_nobody_is_not_mistaken_for_safety():
         assert link(TWINS, TWINS, "me").hit_precision({"3": "3"}) == 0
 
 
+def test_the_new_ids_of_kanon_are_not_mistaken_for_safety():
+    release = privnb.trajectory.kanon(TWINS, 2)
+
+    with pytest.warns(privnb.PrivnbWarning, match="new ids of kanon"):
+        link(TWINS, release, "me").hit_precision()
+    with pytest.warns(privnb.PrivnbWarning, match="new ids of kanon"):
+        privnb.trajectory.compare(TWINS, release, methods="me")
+
+
 def test_measuring_on_the_pairs_gives_a_warning():
     with pytest.warns(privnb.PrivnbWarning, match="1 user from pairs"):
         link(TWINS, TWINS, "gm", pairs={1: 1}).hit_precision()
