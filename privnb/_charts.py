@@ -28,6 +28,7 @@ _STYLE: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
+    "figure.autolayout": False,
     "font.size": 9,
     "legend.frameon": False,
     "svg.fonttype": "none",
@@ -100,11 +101,15 @@ class Chart:
 
     def _figure(self) -> "Figure":
         from matplotlib.figure import Figure
+        from matplotlib.layout_engine import ConstrainedLayoutEngine
 
         figure = Figure(figsize=self.size, layout="constrained")
         self.draw(figure.subplots(1, self.panels))
         for ax in figure.axes:
             _plain_log_labels(ax)
+        # Lay it out now: savefig would draw everything twice to do so, which slows every slider.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)
         return figure
 
     def _repr_html_(self) -> str:

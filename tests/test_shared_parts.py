@@ -99,3 +99,13 @@ def test_a_widget_shows_errors_and_notices_and_recovers():
         assert said in box.status.value
         assert "SECRET" not in box.status.value
         assert ("opacity:.3" in box.output.value) == (k != 1)
+
+
+def test_a_widget_does_not_repeat_a_notice_that_its_result_shows():
+    def show(k):
+        warn("A guess was made.")
+        return "A guess was made."
+
+    box = privnb.widgets.live(show, k=ipywidgets.IntSlider(1))
+
+    assert (box.output.value + box.status.value).count("A guess was made.") == 1

@@ -46,7 +46,7 @@ class Tradeoff(Report):
         return {name: getattr(self, name) for name in ("method", "measure", "curve", "notices")}
 
     def _summary(self) -> Summary:
-        points = list(self.curve.itertuples())
+        points = list(self.curve.round({"loss": 4}).itertuples())
         first, last = points[0], points[-1]
         return Summary(
             "Trade-off",

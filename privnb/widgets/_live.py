@@ -7,6 +7,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from privnb._notices import collected_notices, warn
+from privnb._views import text_html
 from privnb.widgets._panel import Panel, View, as_widget_html, tidy
 
 _REMEMBERED_SETTINGS = 32
@@ -44,7 +45,7 @@ class Live(Panel):
     def _render(self, **settings: Any) -> tuple[str, list[str]]:
         with collected_notices() as notices:
             body = as_widget_html(self._show(**settings))
-        return body, notices
+        return body, [each for each in notices if text_html(each) not in body]
 
     def _update(self) -> None:
         settings = {name: control.value for name, control in self.controls.items()}
