@@ -13,7 +13,7 @@ def examples(page):
 
 
 @pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
     if page.name in EXTRAS:
         require_module(EXTRAS[page.name])

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?P<zone> ?(?:Z|[+-]\d\d:?\d{0,2}))?)?")
@@ -69,7 +70,8 @@ def _in_form(days: pd.Series, form: str) -> pd.Series | None:
 
 def _times_of_day(clocks: pd.Series) -> pd.Series:
     written = clocks.where(clocks.notna(), "0:00").astype(object)
-    times = pd.Series(pd.NaT, written.index, dtype="timedelta64[us]")
+    # Not pd.NaT with a dtype: NumPy 2.0 converts that into 292 years.
+    times = pd.Series(np.timedelta64("NaT", "us"), written.index)
     for form in _CLOCKS:
         moments = pd.to_datetime(written[times.isna()], format=form, errors="coerce")
         times = times.fillna((moments - moments.dt.normalize()).dt.as_unit("us"))

@@ -203,7 +203,7 @@ class FileLedger:
         address = f"{self._path.as_uri()}?mode={mode}"
         try:
             with closing(
-                sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
+                sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
             ) as connection:
                 connection.execute("PRAGMA synchronous = FULL")
                 yield connection

@@ -75,7 +75,7 @@ def _intervals(domain: Domain, rows: np.ndarray) -> list[_Level]:
 
 def _period(months: int, key: int) -> str:
     first, beyond = (np.datetime64(n * months - 1970 * 12, "M") for n in (key, key + 1))
-    last = min(beyond.astype("M8[D]") - 1, np.datetime64("9999-12-31"))
+    last = min(beyond - np.timedelta64(1, "D"), np.datetime64("9999-12-31"))
     return range_label(str(max(first.astype("M8[D]"), np.datetime64("0001-01-01"))), str(last))
 
 

@@ -96,7 +96,7 @@ def test_only_sums_reach_the_client(client, dd, visits, monkeypatch):
         client, "gather", lambda *a, **k: received.append(gather(*a, **k)) or received[-1]
     )
     privnb.dp.laplace(split(dd, visits), 1, by="g", keys=["a", "b"], bounds={"x": (0, 7)}, **LIMITS)
-    ((sums,),) = received
+    (sums,) = pytest.importorskip("dask.core").flatten(received)
     assert (sums.dtype, sums.shape) == (np.int64, (3, 2))
 
 

@@ -177,7 +177,7 @@ def _in_periods(domain: Domain, months: int) -> _Labels:
             edges = np.array([starts, starts + months]).astype("M8[M]")
         else:
             starts, places = np.unique(clock.astype("M8[D]"), return_inverse=True)
-            edges = np.array([starts, starts + 1])
+            edges = np.array([starts, starts + np.timedelta64(1, "D")])
         first, beyond = (
             pd.DatetimeIndex(edge.astype("M8[s]"))
             .tz_localize(moments.tz, np.ones(len(edge), dtype=bool), "shift_forward")
