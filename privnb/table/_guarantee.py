@@ -7,12 +7,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from privnb._notices import counted
-from privnb.errors import Infeasible
+from privnb.errors import Infeasible, InputError
 from privnb.table._cells import Cells
+from privnb.table._codes import Domain
 from privnb.table._diversity import Overall, spreads
+from privnb.table._labels import value_text
 
 DIVERSITIES = ("distinct", "entropy", "recursive")
 ROUNDING = 1e-12  # a class exactly at the limit passes, however its floats were summed
+
+
+def refuse_lookalikes(domain: Domain, l: int | None) -> None:
+    """Sensitive values that a file writes alike would be one there, and break ``l``."""
+    if (l or 1) == 1 or domain.values.dtype != object:
+        return
+    spellings = {*map(value_text, domain.values), *[""] * domain.has_missing}
+    if len(spellings) < domain.size:
+        raise InputError(
+            f"{domain.name!r} has different values that are written alike, such as a number and "
+            f"its text, or empty text and a missing value. A saved release would lack l={l}. Make "
+            "them one with .astype('string').replace('', None)."
+        )
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from privnb.table._cells import Cells
 from privnb.table._codes import Domain, distinct_counts
 from privnb.table._costs import Costs
 from privnb.table._diversity import Overall, overall_of
-from privnb.table._guarantee import Guarantee
+from privnb.table._guarantee import Guarantee, refuse_lookalikes
 from privnb.table._hierarchies import fitted_tree
 from privnb.table._lattice import lattice
 from privnb.table._levels import built_tree
@@ -98,6 +98,8 @@ def _refuse_fingerprints(cells: Cells, recoding: Recoding, request: Request) -> 
 def _search(cells: Cells, request: Request, overall: Sequence[Overall]) -> Recoding:
     guarantee = request.guarantee
     trees = _given_trees(cells, request)
+    for _, domain in cells.sensitive:
+        refuse_lookalikes(domain, guarantee.l)
     guarantee.refuse_too_few(cells)
     ceiling = _most_suppressed(request, int(cells.rows.sum()))
     if request.method != "lattice" or not ceiling:

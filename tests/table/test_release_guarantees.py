@@ -185,3 +185,21 @@ def test_the_check_counts_the_rows_left_out(monkeypatch):
     monkeypatch.setattr(_search, "label_classes", careless)
     with pytest.raises(privnb.CheckFailed, match="more rows left out"):
         pd.DataFrame({"age": [1, 1, 2, 2]}).priv.kanon(2, suppress=0.25)
+
+
+@pytest.mark.parametrize("twins", [(1, "1"), ("", None), (True, "True")])
+@pytest.mark.parametrize("wrap", [lambda column: column, lambda column: column.astype("category")])
+def test_values_that_a_file_writes_alike_do_not_pass_for_diversity(twins, wrap):
+    secret = wrap(pd.Series([*twins, "flu", "gout"], dtype=object))
+    ward = pd.DataFrame({"age": [20, 21, 80, 81], "secret": secret})
+
+    for method in METHODS:
+        with pytest.raises(privnb.InputError, match="written alike"):
+            ward.priv.kanon(2, ["age"], sensitive="secret", l=2, method=method)
+    with pytest.raises(privnb.InputError, match="written alike"):
+        ward.priv.split("secret", 2)
+
+    mended = ward.assign(secret=secret.astype("string").replace("", None))
+    saved = mended.priv.kanon(2, ["age"], sensitive="secret", l=2).to_csv(index=False)
+    read = pd.read_csv(io.StringIO(saved), dtype=str, keep_default_na=False)
+    assert read.groupby("age")["secret"].nunique().min() >= 2

@@ -10,6 +10,7 @@ from privnb._checks import check_column, check_count, check_frame, check_seed
 from privnb._notices import counted, listed, warn
 from privnb.errors import CheckFailed, Infeasible, InputError
 from privnb.table._codes import column_of, distinct_codes, encode, examples
+from privnb.table._guarantee import refuse_lookalikes
 from privnb.table._means._releasing import released
 from privnb.table._request import Named, check_named
 from privnb.table._roles import identifiers_among, repeating
@@ -72,6 +73,7 @@ def split(
     others, notices = _other_columns(df, named)
 
     codes, domain = encode(column_of(df, sensitive))
+    refuse_lookalikes(domain, l)
     commonest = int(np.bincount(codes).max())
     if commonest * l > len(df):
         raise Infeasible(
