@@ -106,6 +106,8 @@ def main() -> None:
                 "at most 12 times",
                 growth <= 12,
             )
+        plain = large["groupby"] / small["groupby"]
+        results.add("Baseline: a Dask groupby of the same rows", f"{plain:.1f} times")
         ratio = large["audit"] / large["groupby"]
         measured = f"{ratio:.2f} times its {large['groupby']:.1f} s"
         results.add("That audit, against a Dask groupby", measured, "at most 2", ratio <= 2)

@@ -136,16 +136,19 @@ def at_scale(kind: str) -> None:
     seconds += [
         cpu_seconds(job, 1) for job in (large.priv.audit, partial(large.priv.anonymize, 10))
     ]
-    print(json.dumps([*seconds, peak_megabytes()]))
+    megabytes = peak_megabytes()
+    plain = [cpu_seconds(lambda f=f: f.groupby(list(f)).size(), 2) for f in (small, large)]
+    print(json.dumps([*seconds, megabytes, plain[1] / plain[0]]))
 
 
 def scaling(results: Results) -> None:
     for kind in ("mixed", "continuous"):
-        *seconds, megabytes = run_json("-m", "benchmarks.tables", "--scale", kind)
+        *seconds, megabytes, plain = run_json("-m", "benchmarks.tables", "--scale", kind)
         for what, small, large in zip(("Audit", "Release"), seconds[:2], seconds[2:], strict=True):
             measured = f"{small:.2f} s, {large:.2f} s: {large / small:.1f}x"
             what = f"{what} of ten {kind} columns, 100,000 and a million rows"
             results.add(what, measured, "at most 12x", large <= 12 * small)
+        results.add(f"Baseline: a pandas groupby of the same {kind} columns", f"{plain:.1f}x")
         what = f"Peak memory of the process, a million {kind} rows"
         results.add(what, f"{megabytes:.0f} MB", "under 1,000 MB", megabytes < 1000)
 

@@ -25,6 +25,10 @@ def main() -> None:
             "under 0.5 s",
             max(times) < 0.5,
         )
+    results.note(
+        "Seven values of k from 2 to 50, without the browser's share. The lattice proves its "
+        "answer optimal, and has most to search at small k."
+    )
     results.finish()
 
 
