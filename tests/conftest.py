@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 
 from tests.support import require_module
@@ -17,8 +19,12 @@ def _cluster():
 @pytest.fixture
 def client(_cluster):
     """Two worker processes on loopback, which are Dask's default scheduler during the test."""
+    import dask
     from distributed import Client
 
-    with Client(_cluster) as connected:
+    before = dask.config.get("scheduler", None)
+    # A client that a test closes inside `with Client()` would stay Dask's scheduler for good.
+    with closing(Client(_cluster)) as connected:
         connected.wait_for_workers(2)
         yield connected
+    assert dask.config.get("scheduler", None) == before
