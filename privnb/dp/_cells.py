@@ -104,6 +104,12 @@ def loosened(token: Token) -> Token:
     return token
 
 
+def as_person(token: Token) -> Token:
+    """A number is the same person as its text. Two different texts never are."""
+    token = loosened(token)
+    return ("text", str(token[1])) if token[0] == "number" else token
+
+
 def _in_a_unit(nanoseconds: int) -> tuple[int, Any]:
     return next(
         (nanoseconds // size, unit)
@@ -216,5 +222,7 @@ def person_codes(column: pd.Series) -> np.ndarray:
         ids = column.to_numpy(np.int64)
         if int(ids.max()) - int(least := ids.min()) < min(4 * ids.size, 2**31):
             return ids - least  # serial numbers are codes already
-    factorized = _factorized(column)
-    return factorized[0] + 1 if factorized else tokenize(column, loose=True)[0]
+    if factorized := _factorized(column):
+        return factorized[0] + 1
+    codes, tokens = tokenize(column)
+    return _numbered([*map(as_person, tokens)])[0][codes]

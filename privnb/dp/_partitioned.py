@@ -11,6 +11,7 @@ import operator
 import secrets
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,9 @@ _HOME = "home"
 def _fingerprint(token: Token) -> float:
     if token[0] == "number":
         return float(token[1]) if abs(token[1]) < 2**1023 else 0.0
+    if token[0] == "text":
+        with suppress(ValueError):
+            return float(token[1])  # "7" must meet 7
     return 0.0 if token[0] == "void" else zlib.crc32(ascii(token).encode())
 
 

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
+from numbers import Number
 from typing import TYPE_CHECKING, Any, NamedTuple
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from privnb._checks import check_count, check_share
 from privnb._notices import counted
 from privnb._views import Summary
 from privnb.dp._budget import Budget, charge
+from privnb.dp._cells import as_person, token_of
 from privnb.dp._costs import Cost, gaussian_cost, pure_cost
 from privnb.dp._noise import discrete_gaussian, discrete_laplace, root_above, usable_scale
 from privnb.errors import InputError
@@ -157,7 +160,10 @@ def _authors(person: Any, texts: Any, count: int) -> np.ndarray:
 
 def _author_code(name: Any, codes: dict[Any, int]) -> int:
     try:
-        return -1 if pd.isna(name) is True else codes.setdefault(name, len(codes))
+        if pd.isna(name) is True:
+            return -1
+        spelt = as_person(token_of(name)) if isinstance(name, str | Number | UUID) else name
+        return codes.setdefault(spelt, len(codes))
     except (TypeError, ValueError):  # a list is no name, and an error would show that it is there
         return -1
 

@@ -10,11 +10,11 @@ import pandas as pd
 from privnb.table._codes import (
     Domain,
     column_of,
-    distinct_codes,
     distinct_counts,
     encode,
     examples,
     group,
+    owner_codes,
     totals,
 )
 
@@ -104,7 +104,7 @@ def count_cells(
     return Cells(
         tuple(Coded(*encode(column_of(frame, name))) for name in qi),
         tuple(Coded(*encode(column_of(frame, name))) for name in sensitive),
-        None if person is None else distinct_codes(column_of(frame, person)),
+        None if person is None else owner_codes(column_of(frame, person)),
         np.ones(len(frame), dtype=np.int64) if rows is None else rows,
         weights,
     ).merged()

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from privnb._ids import refuse_split_ids
 from privnb.errors import InputError
 from privnb.table._labels import point, value_text
 
@@ -133,10 +134,20 @@ def _factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     return codes, values
 
 
+def _missing_last(codes: np.ndarray, values: pd.Index) -> np.ndarray:
+    return np.where(codes < 0, len(values), codes).astype(np.int32)
+
+
 def distinct_codes(column: pd.Series) -> np.ndarray:
     """Codes from 0 in no set order, where all that matters is which rows are equal."""
-    codes, values = _factorize(column)
-    return np.where(codes < 0, len(values), codes).astype(np.int32)
+    return _missing_last(*_factorize(column))
+
+
+def owner_codes(column: pd.Series) -> np.ndarray:
+    """As ``distinct_codes``, for the column that says whose row it is."""
+    codes, ids = _factorize(column)
+    refuse_split_ids(ids, f"Column {column.name!r}")
+    return _missing_last(codes, ids)
 
 
 def encode(column: pd.Series) -> tuple[np.ndarray, Domain]:

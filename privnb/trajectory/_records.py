@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column, check_frame
+from privnb._ids import refuse_split_ids
 from privnb._notices import counted
 from privnb._partitions import is_partitioned
 from privnb.errors import InputError
@@ -126,6 +127,7 @@ def _users(column: pd.Series, where: str) -> tuple[np.ndarray, pd.Index]:
             f"{where} has blank ids, and every record must belong to someone. Fill them in, or "
             "drop those rows."
         )
+    refuse_split_ids(found, where)
     order = id_order(found)
     return np.argsort(order)[codes], found[order].rename(None)
 

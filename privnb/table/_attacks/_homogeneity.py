@@ -15,7 +15,14 @@ from privnb.table._attacks._covers import with_missing
 from privnb.table._attacks._matching import needed_columns, rows_of
 from privnb.table._attacks._read_back import restored
 from privnb.table._attacks._results import AttackReport, Bars
-from privnb.table._codes import classes_of, column_of, distinct_codes, encode, examples, group
+from privnb.table._codes import (
+    classes_of,
+    column_of,
+    encode,
+    examples,
+    group,
+    owner_codes,
+)
 from privnb.table._labels import ValueFinder
 
 _LIKELY = 0.8
@@ -126,7 +133,7 @@ def homogeneity_attack(
     excluded = _ruled_out_by_column(release, ruled_out, sensitive)
     people = np.arange(len(release))
     if person is not None:
-        people = distinct_codes(column_of(release, check_column(release, person, "person")))
+        people = owner_codes(column_of(release, check_column(release, person, "person")))
 
     classes, count = classes_of(release, qi)
     confidence = np.zeros(len(release))

@@ -20,7 +20,7 @@ from privnb.table._attacks._matching import (
     rows_of,
 )
 from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest
-from privnb.table._codes import column_of, distinct_codes, examples
+from privnb.table._codes import column_of, examples, owner_codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +128,7 @@ def linkage_attack(
         np.add.at(counts, cells, matching.sizes[classes])
         a_class[cells] = classes
     if person is not None:
-        counts = _people_by_cell(matching, distinct_codes(column_of(release, person)), counts)
+        counts = _people_by_cell(matching, owner_codes(column_of(release, person)), counts)
 
     candidates = counts[matching.cells]
     alone = candidates == 1

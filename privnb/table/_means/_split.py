@@ -9,7 +9,7 @@ import pandas as pd
 from privnb._checks import check_column, check_count, check_frame, check_seed
 from privnb._notices import counted, listed, warn
 from privnb.errors import CheckFailed, Infeasible, InputError
-from privnb.table._codes import column_of, distinct_codes, encode, examples
+from privnb.table._codes import column_of, encode, examples, owner_codes
 from privnb.table._guarantee import refuse_lookalikes
 from privnb.table._means._releasing import released
 from privnb.table._request import Named, check_named
@@ -96,10 +96,7 @@ def split(
 
 
 def _other_columns(df: pd.DataFrame, named: Named) -> tuple[list[Hashable], list[str]]:
-    if (
-        named.person is not None
-        and np.bincount(distinct_codes(column_of(df, named.person))).max() > 1
-    ):
+    if named.person is not None and np.bincount(owner_codes(column_of(df, named.person))).max() > 1:
         raise InputError(
             "Some people have several rows, and the value common to their groups would be "
             f"theirs. Keep one row each, with df.drop_duplicates({named.person!r}), or use kanon."

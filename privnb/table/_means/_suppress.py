@@ -17,6 +17,7 @@ from privnb.table._codes import (
     distinct_counts,
     encode,
     examples,
+    owner_codes,
 )
 from privnb.table._costs import _bands
 from privnb.table._guarantee import Guarantee
@@ -123,7 +124,7 @@ def _rows_in_crowds(
     table: pd.DataFrame, roles: Columns, people: pd.Series | None, k: int
 ) -> np.ndarray:
     classes, count = classes_of(table, roles.qi)
-    owners = np.arange(len(table)) if people is None else distinct_codes(people)
+    owners = np.arange(len(table)) if people is None else owner_codes(people)
     sizes = distinct_counts(classes, count, owners)
     if sizes.max() < k:
         raise Infeasible(

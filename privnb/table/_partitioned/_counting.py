@@ -9,7 +9,14 @@ import pandas as pd
 
 from privnb._cluster import Pieces, by_homes
 from privnb.table._cells import Cells, Coded
-from privnb.table._codes import classes_of, column_of, distinct_codes, encode, examples, totals
+from privnb.table._codes import (
+    classes_of,
+    column_of,
+    encode,
+    examples,
+    owner_codes,
+    totals,
+)
 from privnb.table._diversity import Overall, overall_of
 from privnb.table._partitioned._source import Schema, empty_table, joined, portable
 
@@ -137,7 +144,7 @@ def cells_of(
     return Cells(
         tuple(map(coded, tally.qi)),
         tuple(map(coded, tally.sensitive)),
-        None if tally.person is None else distinct_codes(column_of(table, tally.person)),
+        None if tally.person is None else owner_codes(column_of(table, tally.person)),
         rows_of(table),
         table[WEIGHT].to_numpy() if tally.weighted else None,
     ).merged()
