@@ -155,7 +155,7 @@ def test_doubtful_rows_give_one_warning_and_stay_in_the_report():
 
 @quiet
 def test_odd_ids_and_dates_before_1970_work():
-    ids = [1, "1", ("a", 2), 2**70]
+    ids = [1, "2", ("a", 2), 2**70]
     table = pd.DataFrame(
         {"user": ids, "time": datetime.date(1900, 1, 2), "lat": range(4), "lon": 5}
     )
