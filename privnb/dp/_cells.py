@@ -195,12 +195,8 @@ def _factorized(column: pd.Series) -> tuple[np.ndarray, Any] | None:
     return None
 
 
-def tokenize(column: pd.Series, *, loose: bool = False) -> tuple[np.ndarray, list[Token]]:
-    """A code for each row, and the token that each code stands for. Some may stand for no row.
-
-    >>> tokenize(pd.Series([1, 1.0, None, "a"], dtype=object))
-    (array([0, 0, 1, 2]), [('number', 1), ('void',), ('text', 'a')])
-    """
+def _unmerged(column: pd.Series) -> tuple[np.ndarray, list[Token]]:
+    """Codes and their tokens, of which several may be equal."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, distinct = column.array.codes, column.dtype.categories.array
         tokens = [token_of(cell) for cell in cells_of(distinct)]
@@ -211,8 +207,17 @@ def tokenize(column: pd.Series, *, loose: bool = False) -> tuple[np.ndarray, lis
         cells = cells_of(column.array)
         codes, distinct = _numbered([c if type(c) is str else token_of(c) for c in cells])
         tokens = [("text", each) if type(each) is str else each for each in distinct]
-    tokens = [*map(loosened, tokens), MISSING] if loose else [*tokens, MISSING]  # code -1 is last
-    merged, tokens = _numbered(tokens)
+    return codes, [*tokens, MISSING]  # code -1 is last
+
+
+def tokenize(column: pd.Series, *, loose: bool = False) -> tuple[np.ndarray, list[Token]]:
+    """A code for each row, and the token that each code stands for. Some may stand for no row.
+
+    >>> tokenize(pd.Series([1, 1.0, None, "a"], dtype=object))
+    (array([0, 0, 1, 2]), [('number', 1), ('void',), ('text', 'a')])
+    """
+    codes, tokens = _unmerged(column)
+    merged, tokens = _numbered([*map(loosened, tokens)] if loose else tokens)
     return merged[codes], tokens
 
 
@@ -224,5 +229,5 @@ def person_codes(column: pd.Series) -> np.ndarray:
             return ids - least  # serial numbers are codes already
     if factorized := _factorized(column):
         return factorized[0] + 1
-    codes, tokens = tokenize(column)
+    codes, tokens = _unmerged(column)
     return _numbered([*map(as_person, tokens)])[0][codes]

@@ -15,14 +15,7 @@ from privnb.table._attacks._covers import with_missing
 from privnb.table._attacks._matching import needed_columns, rows_of
 from privnb.table._attacks._read_back import restored
 from privnb.table._attacks._results import AttackReport, Bars
-from privnb.table._codes import (
-    classes_of,
-    column_of,
-    encode,
-    examples,
-    group,
-    owner_codes,
-)
+from privnb.table._codes import classes_of, column_of, encode, examples, group, owner_codes
 from privnb.table._labels import ValueFinder
 
 _LIKELY = 0.8
