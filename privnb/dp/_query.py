@@ -14,7 +14,7 @@ from privnb._checks import (
     check_option,
     check_share,
 )
-from privnb._column_names import reads_as_identifier, words
+from privnb._data._column_names import reads_as_identifier, words
 from privnb._notices import listed
 from privnb._partitions import is_partitioned
 from privnb.dp._bounds import Bounds, check_bounds

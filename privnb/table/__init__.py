@@ -3,6 +3,7 @@
 The calls that take a table first are also on ``df.priv``.
 """
 
+from privnb._data._roles import roles
 from privnb.table._anonymize import anonymize, kanon
 from privnb.table._attacks._complementary import ComplementaryAttack, complementary_attack
 from privnb.table._attacks._homogeneity import HomogeneityAttack, homogeneity_attack
@@ -21,7 +22,6 @@ from privnb.table._means._suppress import suppress
 from privnb.table._means._swap import swap
 from privnb.table._release import Release
 from privnb.table._risk import Audit
-from privnb.table._roles import roles
 from privnb.table._tradeoff import Tradeoff, tradeoff
 
 __all__ = [

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_frame, check_seed
+from privnb._data._codes import column_of, encode, examples
 from privnb._notices import warn
 from privnb._partitions import is_partitioned
 from privnb.table._audit import frame_rows
 from privnb.table._cells import count_cells
 from privnb.table._check import Source, check_classes, check_size
-from privnb.table._codes import column_of, encode, examples
 from privnb.table._release import Release
 from privnb.table._request import check_request
 from privnb.table._search import UNPROVEN, Plan, plan

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column, check_count, check_frame, check_option
+from privnb._data._codes import column_of, distinct_codes, group
 from privnb._notices import listed
 from privnb._partitions import is_partitioned
 from privnb.errors import InputError
 from privnb.table._cells import Cells, count_cells
-from privnb.table._codes import column_of, distinct_codes, group
 from privnb.table._diversity import DISTANCES, overall_of
 from privnb.table._request import Columns, Named, check_named
 from privnb.table._risk import Audit, measure

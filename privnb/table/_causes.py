@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from privnb._data._codes import group
 from privnb.table._cells import Cells
-from privnb.table._codes import group
 
 _CELLS_PER_SIZE = 10_000_000  # the work allowed for the combinations of each size
 _SIZES_REPORTED = 3

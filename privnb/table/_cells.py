@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from privnb.table._codes import (
+from privnb._data._codes import (
     Domain,
     column_of,
     distinct_counts,

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from privnb._data._codes import Domain, totals
 from privnb.table._cells import Cells, Coded
-from privnb.table._codes import Domain, totals
 from privnb.table._levels import built_tree
 from privnb.table._recoding import Recoding, lone_labels
 

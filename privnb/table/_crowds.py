@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._charts import EXPOSED, PROTECTED
-from privnb.table._codes import totals
+from privnb._data._codes import totals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from privnb._data._codes import examples, group, totals
 from privnb.table._cells import Cells
-from privnb.table._codes import examples, group, totals
 
 DISTANCES = ("auto", "equal")
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from privnb._data._codes import Domain
+from privnb._data._values import value_text
 from privnb._notices import counted
 from privnb.errors import Infeasible, InputError
 from privnb.table._cells import Cells
-from privnb.table._codes import Domain
 from privnb.table._diversity import Overall, spreads
-from privnb.table._labels import value_text
 
 DIVERSITIES = ("distinct", "entropy", "recursive")
 ROUNDING = 1e-12  # a class exactly at the limit passes, however its floats were summed

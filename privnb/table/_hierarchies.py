@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from privnb._data._codes import Domain, distinct_counts, examples, text_codes
+from privnb._data._values import is_missing, value_text
 from privnb._notices import counted
 from privnb._saving import PathLike, as_path
 from privnb.errors import InputError
-from privnb.table._codes import Domain, distinct_counts, examples, text_codes
-from privnb.table._labels import ANY, ValueFinder, is_missing, value_text
+from privnb.table._labels import ANY, ValueFinder
 from privnb.table._trees import Tree
 
 _HEADING = re.compile(r"level[ _-]?\d+", re.I)

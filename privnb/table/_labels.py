@@ -5,7 +5,6 @@ A label is a lone value, a closed range ``[30, 39]``, ``[30, 39] or missing``, a
 The text alone is enough, so a release that went through a CSV file can still be attacked.
 """
 
-import datetime as dt
 import json
 import re
 from collections import defaultdict
@@ -16,40 +15,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from privnb._data._values import Point, is_missing, point, value_text
+
 ANY = "*"
 _MISSING = "missing"
 _NEEDS_QUOTES = re.compile(r'[,"{}\[\]*\r\n]|^\s|\s\Z|\A\Z')
 _RANGE = re.compile(r"\[([^,]+), ?([^,]+)\]( or missing)?")
 _MEMBER = re.compile(r'\s*(?:("(?:[^"\\]|\\.)*")|([^,]+))\s*(?:,|\Z)', re.S)
-_INTEGER = re.compile(r"[+-]?\d{1,300}", re.A)
-_FLOAT = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.I | re.A)
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d.*)?")
-_DURATION = re.compile(r"-?\d+ days.*")
-
-# An axis (numbers, dates or durations) and an exact place on it.
-_Point = tuple[int, int | float]
-
-
-def is_missing(value: Any) -> bool:
-    return pd.api.types.is_scalar(value) and bool(pd.isna(value))
-
-
-def value_text(value: Any) -> str:
-    """The one spelling of a value that is not missing.
-
-    >>> [value_text(value) for value in (39.0, 0.1, True, pd.Timestamp("1980-05-17"))]
-    ['39', '0.1', 'True', '1980-05-17']
-    """
-    if type(value) in (str, int):
-        return str(value)
-    if isinstance(value, (float, np.floating)):
-        number = float(value)
-        return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
-    if isinstance(value, dt.datetime | np.datetime64):
-        return str(pd.Timestamp(value).isoformat()).removesuffix("T00:00:00")
-    if isinstance(value, dt.timedelta | np.timedelta64):
-        return str(pd.Timedelta(value))
-    return str(value)
 
 
 def lone_label(value: Any) -> str:
@@ -94,30 +66,6 @@ def prefix_label(value: Any, keep: int) -> str:
     return text[:keep].ljust(len(text), ANY) if keep > 0 else ANY
 
 
-def point(text: str) -> _Point | None:
-    """Where the text lies as a number, a date or a duration; None if it is none of them."""
-    text = text.strip()
-    if _INTEGER.fullmatch(text):
-        return 0, int(text)
-    if _FLOAT.fullmatch(text):
-        return 0, float(text)
-    try:
-        if _DATE.fullmatch(text):
-            return 1, _nanoseconds(pd.Timestamp(text))
-        if _DURATION.fullmatch(text):
-            return 2, _nanoseconds(pd.Timedelta(text))
-    except (ValueError, OverflowError):
-        pass
-    return None
-
-
-def _nanoseconds(moment: pd.Timestamp | pd.Timedelta) -> int:
-    """As a Python integer, which does not overflow in the year 9999."""
-    return (
-        int(moment.asm8.view("i8")) * {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}[moment.unit]
-    )
-
-
 class ValueFinder:
     """Finds raw values by their text, or as numbers and dates unless both sides are text.
 
@@ -155,7 +103,7 @@ class _Meaning:
     """``members`` are covered outright. The least of a range or prefix is one; missing is None."""
 
     members: Sequence[Any]
-    span: tuple[_Point, _Point] | None = None
+    span: tuple[Point, Point] | None = None
     prefix: str | None = None
     anything: bool = False
 

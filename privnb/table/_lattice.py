@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from privnb._data._codes import examples, group, totals
 from privnb._progress import Progress
 from privnb.errors import Infeasible
 from privnb.table._cells import Cells
-from privnb.table._codes import examples, group, totals
 from privnb.table._diversity import Overall
 from privnb.table._guarantee import Guarantee
 from privnb.table._recoding import Recoding, as_ancestors

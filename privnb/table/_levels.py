@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count
+from privnb._data._codes import Domain, encode, examples
+from privnb._data._roles import POSTAL_CODE, POSTAL_NAMES
+from privnb._data._values import value_text
 from privnb.errors import InputError
-from privnb.table._codes import Domain, encode, examples
-from privnb.table._labels import ANY, prefix_label, range_label, value_text
+from privnb.table._labels import ANY, prefix_label, range_label
 from privnb.table._recoding import members_of, range_labels, set_labels
-from privnb.table._roles import POSTAL_CODE, POSTAL_NAMES
 from privnb.table._trees import Tree, spans
 
 _MOST_LEVELS = 6

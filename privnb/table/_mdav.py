@@ -10,11 +10,11 @@ from functools import partial
 
 import numpy as np
 
+from privnb._data._codes import Domain, examples, group
 from privnb._notices import listed
 from privnb._progress import Progress
 from privnb.errors import InputError
 from privnb.table._cells import Cells, Coded
-from privnb.table._codes import Domain, examples, group
 from privnb.table._diversity import Overall
 from privnb.table._guarantee import Guarantee
 from privnb.table._mondrian import mondrian

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from privnb._data._codes import Domain
 from privnb._progress import Progress
 from privnb.table._cells import Cells
-from privnb.table._codes import Domain
 from privnb.table._diversity import Overall
 from privnb.table._guarantee import ROUNDING, Guarantee
 from privnb.table._trees import Tree

@@ -10,9 +10,9 @@ from itertools import islice
 
 import numpy as np
 
+from privnb._data._codes import group
 from privnb._progress import Progress
 from privnb.table._cells import Cells
-from privnb.table._codes import group
 from privnb.table._diversity import Overall
 from privnb.table._guarantee import Guarantee
 from privnb.table._trees import Tree, classes_at

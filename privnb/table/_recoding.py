@@ -7,9 +7,10 @@ from itertools import chain, pairwise
 
 import numpy as np
 
+from privnb._data._codes import Domain, examples, group, text_codes
+from privnb._data._values import value_text
 from privnb.table._cells import Cells, Coded
-from privnb.table._codes import Domain, examples, group, text_codes
-from privnb.table._labels import ANY, lone_label, range_label, set_label, value_text
+from privnb.table._labels import ANY, lone_label, range_label, set_label
 from privnb.table._trees import Tree, extremes, span_penalties, spans
 
 _LONGEST_FULL_SET = 10  # a longer set of all the column's values is written as *

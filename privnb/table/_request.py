@@ -15,11 +15,11 @@ from privnb._checks import (
     check_positive,
     check_share,
 )
+from privnb._data._roles import identifiers_among, repeating
 from privnb._notices import listed
 from privnb.errors import InputError
 from privnb.table._diversity import DISTANCES
 from privnb.table._guarantee import DIVERSITIES, Guarantee
-from privnb.table._roles import identifiers_among, repeating
 
 METHODS = ("mondrian", "lattice", "mdav")
 LOSSES = ("gcp", "discernibility", "loss")

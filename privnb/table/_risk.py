@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count
+from privnb._data._codes import examples, group, totals
 from privnb._views import Summary
 from privnb.errors import InputError
 from privnb.report import Report
 from privnb.table import _causes
 from privnb.table._cells import Cells
-from privnb.table._codes import examples, group, totals
 from privnb.table._crowds import draw_crowds
 from privnb.table._diversity import Overall, Spread, spreads
 from privnb.table._population import population_uniques

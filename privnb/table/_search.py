@@ -9,10 +9,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from privnb._data._codes import Domain, distinct_counts
+from privnb._data._roles import DATE_TEXT
 from privnb._notices import listed
 from privnb.errors import InputError
 from privnb.table._cells import Cells
-from privnb.table._codes import Domain, distinct_counts
 from privnb.table._costs import Costs
 from privnb.table._diversity import Overall, overall_of
 from privnb.table._guarantee import Guarantee, refuse_lookalikes
@@ -26,7 +27,6 @@ from privnb.table._recoding import Recoding, label_classes
 from privnb.table._release import Release
 from privnb.table._request import Columns, Request
 from privnb.table._risk import Rows, measure
-from privnb.table._roles import DATE_TEXT
 from privnb.table._trees import Tree
 
 UNPROVEN = (

@@ -8,13 +8,13 @@ import pandas as pd
 
 from privnb._charts import PROTECTED
 from privnb._checks import check_count, check_frame
+from privnb._data._codes import totals
 from privnb._notices import percent
 from privnb._progress import Progress
 from privnb._views import Summary, shown
 from privnb.errors import InputError
 from privnb.report import Report
 from privnb.table._cells import count_cells
-from privnb.table._codes import totals
 from privnb.table._request import check_request
 from privnb.table._search import UNPROVEN, Plan, plan
 

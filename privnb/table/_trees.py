@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from privnb._data._codes import Domain, group
 from privnb.table._cells import Cells
-from privnb.table._codes import Domain, group
 
 
 def extremes(groups: np.ndarray, count: int, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from privnb._charts import EXPOSED, INK, NEUTRAL, PROTECTED, Chart
 from privnb._checks import check_column, check_columns, check_frame, check_seed
-from privnb._column_names import reads_as_direct_identifier, reads_as_identifier
+from privnb._data._column_names import reads_as_direct_identifier, reads_as_identifier
 from privnb._notices import counted, listed
 from privnb._views import Summary
 from privnb.dp._synthetic._coding import code_column

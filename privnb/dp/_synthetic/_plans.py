@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column
-from privnb._column_names import reads_as_identifier
+from privnb._data._column_names import reads_as_identifier
 from privnb.dp._cells import MISSING, Token, loosened, token_of, tokenize
 from privnb.dp._lookup import is_collection
 from privnb.dp._synthetic._lines import Line, line_for

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_count, check_frame
+from privnb._data._codes import column_of, distinct_codes, distinct_counts, examples, group, totals
 from privnb._notices import counted
 from privnb._progress import Progress
 from privnb._views import Summary
@@ -23,7 +24,6 @@ from privnb.table._attacks._matching import (
 )
 from privnb.table._attacks._read_back import restored
 from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest
-from privnb.table._codes import column_of, distinct_codes, distinct_counts, examples, group, totals
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,10 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from privnb._data._codes import Domain, encode
+from privnb._data._values import point, value_text
 from privnb._progress import Progress
 from privnb.errors import InputError
-from privnb.table._codes import Domain, encode
-from privnb.table._labels import ANY, Labels, ValueFinder, point, prefix_label, value_text
+from privnb.table._labels import ANY, Labels, ValueFinder, prefix_label
 
 CHUNK = 2**20
 _NANOSECONDS_A_DAY = 86_400 * 10**9

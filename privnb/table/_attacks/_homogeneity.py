@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column, check_columns, check_count
+from privnb._data._codes import classes_of, column_of, encode, examples, group, owner_codes
 from privnb._notices import counted, listed
 from privnb._views import Summary
 from privnb.errors import InputError
@@ -15,7 +16,6 @@ from privnb.table._attacks._covers import with_missing
 from privnb.table._attacks._matching import needed_columns, rows_of
 from privnb.table._attacks._read_back import restored
 from privnb.table._attacks._results import AttackReport, Bars
-from privnb.table._codes import classes_of, column_of, encode, examples, group, owner_codes
 from privnb.table._labels import ValueFinder
 
 _LIKELY = 0.8

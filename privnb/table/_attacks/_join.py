@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from privnb._data._codes import group
 from privnb._progress import Progress
 from privnb.table._attacks._covers import CHUNK, Column, batches, spread
-from privnb.table._codes import group
 
 _LEAF_CELLS = 3
 

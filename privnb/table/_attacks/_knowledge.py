@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column, check_count, check_frame, check_seed
+from privnb._data._codes import column_of, encode
 from privnb.errors import InputError
-from privnb.table._codes import column_of, encode
 
 _MOST_DAYS = 36_500
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column
+from privnb._data._codes import column_of, examples, owner_codes
 from privnb._notices import counted, listed
 from privnb._views import Summary
 from privnb.table._attacks._covers import batches
@@ -20,7 +21,6 @@ from privnb.table._attacks._matching import (
     rows_of,
 )
 from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest
-from privnb.table._codes import column_of, examples, owner_codes
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,11 +16,12 @@ from privnb._checks import (
     check_positive,
     check_seed,
 )
+from privnb._data._codes import Domain, column_of, encode
+from privnb._data._values import value_text
 from privnb._notices import listed, warn
 from privnb.errors import InputError
-from privnb.table._codes import Domain, column_of, encode
 from privnb.table._hierarchies import fitted_tree
-from privnb.table._labels import lone_label, prefix_label, range_label, value_text
+from privnb.table._labels import lone_label, prefix_label, range_label
 from privnb.table._levels import built_tree
 from privnb.table._means._releasing import (
     as_labels,

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column, check_columns, check_count, check_frame, check_positive
-from privnb._column_names import reads_as_identifier
+from privnb._data._codes import column_of
+from privnb._data._column_names import reads_as_identifier
 from privnb._notices import counted, listed, warn
 from privnb.dp._bounds import Bounds, check_bounds
 from privnb.dp._budget import Budget, charge, check_budget
@@ -20,7 +21,6 @@ from privnb.dp._local import randomized_codes
 from privnb.dp._lookup import category_index, positions_in
 from privnb.dp._noise import LARGEST_SCALE, discrete_laplace, exact, uniform
 from privnb.errors import InputError
-from privnb.table._codes import column_of
 from privnb.table._means._releasing import by_column, released
 
 _STEPS = 2**24  # of the grid between the bounds

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_frame
+from privnb._data._codes import column_of, distinct_codes, examples
+from privnb._data._values import is_missing, value_text
 from privnb._notices import warn
 from privnb._progress import Progress
 from privnb.errors import InputError
-from privnb.table._codes import column_of, distinct_codes, examples
-from privnb.table._labels import is_missing, value_text
 from privnb.table._means._releasing import as_labels, identifiers_left, released
 
 _TOKEN_BYTES = 16

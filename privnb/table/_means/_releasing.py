@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from privnb._data._codes import column_of
+from privnb._data._roles import identifiers_among
 from privnb._notices import listed
 from privnb.errors import InputError
 from privnb.table._anonymize import without_traces
-from privnb.table._codes import column_of
-from privnb.table._roles import identifiers_among
 
 
 def released(

@@ -7,10 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_count, check_frame, check_seed
-from privnb._notices import counted, listed, percent, warn
-from privnb.errors import Infeasible, InputError
-from privnb.table._check import check_classes
-from privnb.table._codes import (
+from privnb._data._codes import (
     classes_of,
     column_of,
     distinct_codes,
@@ -19,6 +16,9 @@ from privnb.table._codes import (
     examples,
     owner_codes,
 )
+from privnb._notices import counted, listed, percent, warn
+from privnb.errors import Infeasible, InputError
+from privnb.table._check import check_classes
 from privnb.table._costs import _bands
 from privnb.table._guarantee import Guarantee
 from privnb.table._labels import ANY

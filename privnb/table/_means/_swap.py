@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_frame, check_seed, check_share
+from privnb._data._codes import classes_of, column_of, encode
 from privnb._notices import counted, listed, warn
 from privnb.errors import InputError
-from privnb.table._codes import classes_of, column_of, encode
 from privnb.table._means._releasing import identifiers_left, released, uncategorised
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from privnb._cluster import Pieces, by_homes
+from privnb._data._codes import column_of, distinct_codes
 from privnb.errors import InputError
 from privnb.table._audit import AuditRequest, FrameRows, check_audit, checked_weights
-from privnb.table._codes import column_of, distinct_codes
 from privnb.table._partitioned._counting import (
     WEIGHT,
     ColumnCounts,

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._cluster import Pieces, homes
-from privnb.table._codes import column_of, examples
+from privnb._data._codes import column_of, examples
 from privnb.table._guarantee import Guarantee
 from privnb.table._partitioned._counting import ROWS, Tally, cells_of, coded_beside, total_rows
 from privnb.table._partitioned._source import Schema, joined

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from privnb._cluster import Pieces, by_homes
+from privnb._data._codes import classes_of, column_of, encode, examples, owner_codes, totals
 from privnb.table._cells import Cells, Coded
-from privnb.table._codes import classes_of, column_of, encode, examples, owner_codes, totals
 from privnb.table._diversity import Overall, overall_of
 from privnb.table._partitioned._source import Schema, empty_table, joined, portable
 

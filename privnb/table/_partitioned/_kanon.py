@@ -11,10 +11,10 @@ import pandas as pd
 
 from privnb._checks import check_seed
 from privnb._cluster import Pieces, homes
+from privnb._data._codes import column_of
 from privnb._notices import warn
 from privnb.errors import InputError
 from privnb.table._check import check_size
-from privnb.table._codes import column_of
 from privnb.table._hierarchies import as_hierarchy
 from privnb.table._partitioned import _counting
 from privnb.table._partitioned._blocks import find_blocks

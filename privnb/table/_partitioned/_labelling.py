@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from privnb._data._codes import column_of
 from privnb.errors import CheckFailed
 from privnb.table._anonymize import released_rows, without_traces
-from privnb.table._codes import column_of
 from privnb.table._partitioned._counting import Counts, Tally, cells_of, overall_from, places_in
 from privnb.table._partitioned._source import Schema
 from privnb.table._recoding import Recoded, lone_labels

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_frame
-from privnb._column_names import Vocabulary, reads_as_direct_identifier, reads_as_key, words
-from privnb.table._codes import column_of
-from privnb.table._labels import value_text
+from privnb._data._codes import column_of
+from privnb._data._column_names import Vocabulary, reads_as_direct_identifier, reads_as_key, words
+from privnb._data._values import value_text
 
 _SAMPLE = 10_000
 _INSPECTED = 200

@@ -11,9 +11,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from privnb._data._values import point, value_text
 from privnb._ids import refuse_split_ids
 from privnb.errors import InputError
-from privnb.table._labels import point, value_text
 
 Kind = Literal["number", "date", "duration", "ordered", "category"]
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 
-from privnb._column_names import reads_as_identifier
+from privnb._data._column_names import reads_as_identifier
 from tests.table import oracle
 
 N = 40

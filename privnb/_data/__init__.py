@@ -1,0 +1,1 @@
+"""What every area must agree on: values, people, roles and column codes."""

@@ -1,0 +1,126 @@
+"""Who is one person, for every area and engine: the ``person=`` argument, and equal ids."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_column
+from privnb._data._codes import column_of
+from privnb._data._values import canonical_text
+from privnb._partitions import is_partitioned
+from privnb.errors import InputError
+
+NOBODY = -1  # the code of a row whose id is blank
+
+
+def index_levels(frame: Any) -> dict[Hashable, int]:
+    """The index's levels by name, but for those that a column hides. Reads no cell.
+
+    A level with no name is called as ``reset_index`` calls it.
+    """
+    names = list((frame._meta if is_partitioned(frame) else frame).index.names)
+    unnamed = ["index"] if len(names) == 1 else [f"level_{at}" for at in range(len(names))]
+    called = [unnamed[at] if name is None else name for at, name in enumerate(names)]
+    return {name: at for at, name in enumerate(called) if name not in list(frame.columns)}
+
+
+def check_person(frame: Any, person: Any) -> Hashable:
+    """A column or an index level; False, for "each row is a person"; or None, for "find out".
+
+    Tell False by ``is``, since a column may be called 0.
+    """
+    if person is None or person is False:
+        return person
+    if person is True:
+        raise InputError("person=True names no column. Leave it out to have the person found.")
+    if isinstance(person, Hashable) and person in index_levels(frame):
+        return person
+    return check_column(frame, person, "person")
+
+
+def person_column(frame: pd.DataFrame, person: Hashable) -> pd.Series:
+    """The ids in the column or index level ``person``."""
+    if (level := index_levels(frame).get(person)) is not None:
+        return pd.Series(frame.index.get_level_values(level), frame.index, name=person)
+    return column_of(frame, person)
+
+
+def _id_text(cell: Any) -> str | None:
+    return None if isinstance(cell, str) and cell == "None" else canonical_text(cell)
+
+
+def cells_of(values: Any) -> list[Any]:
+    """The cells of a pandas array. One that Python cannot hold, such as year 10^6, is missing."""
+    try:
+        return list(values.tolist())
+    except Exception:
+        half = len(values) // 2
+        return cells_of(values[:half]) + cells_of(values[half:]) if half else [None]
+
+
+def _distinct_ids(column: pd.Series) -> tuple[np.ndarray, list[str | None]]:
+    """Codes, and the text of each. Several may have the same, and -1 has the last: None."""
+    dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes, cells = column.array.codes, cells_of(dtype.categories.array)
+    elif (dtype.kind in "biumM" and not isinstance(dtype, pd.SparseDtype)) or (
+        isinstance(dtype, pd.StringDtype) and dtype.storage != "python"
+    ):
+        codes, distinct = column.array.factorize()
+        cells = cells_of(distinct)
+    elif dtype.kind == "f":
+        codes, distinct = pd.factorize(column.to_numpy(dtype=float, na_value=np.nan))
+        cells = distinct.tolist()
+    else:  # not pd.factorize, which fails on lists and may cut text short at a NUL
+        texts = [cell if type(cell) is str else _id_text(cell) for cell in cells_of(column.array)]
+        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+        codes, cells = np.fromiter(map(places.__getitem__, texts), np.intp, len(texts)), [*places]
+    return codes, [*map(_id_text, cells), None]
+
+
+def person_ids(column: pd.Series) -> np.ndarray:
+    """Each row's id as text that is the same in any partition or table; None for a blank.
+
+    >>> person_ids(pd.Series(["007", 7.0, "Ann ", " "])).tolist()
+    ['7', '7', 'ann', None]
+    """
+    codes, texts = _distinct_ids(column)
+    return np.array(texts, dtype=object)[codes]
+
+
+def person_codes(column: pd.Series) -> np.ndarray:
+    """A code from 0 for each row's person, and ``NOBODY`` for a blank id.
+
+    Two ids are one person if they agree after trimming, case folding and Unicode normalisation,
+    or as numbers. That depends on those two cells alone and nothing is raised, so private answers
+    may use it. Some codes may have no row.
+
+    >>> person_codes(pd.Series(["Ann", "007", "ann ", 7, ""])).tolist()
+    [0, 1, 0, 1, -1]
+    """
+    if column.dtype.kind in "iu" and not isinstance(column.dtype, pd.SparseDtype):
+        return np.asarray(column.array.factorize()[0], dtype=np.intp)
+    if column.dtype.kind == "f":
+        return np.asarray(pd.factorize(column.to_numpy(dtype=float, na_value=np.nan) + 0.0)[0])
+    codes, texts = _distinct_ids(column)
+    numbers: dict[str | None, int] = {None: NOBODY}
+    return np.array([numbers.setdefault(text, len(numbers) - 1) for text in texts], np.intp)[codes]
+
+
+def refuse_rounded_ids(column: pd.Series) -> None:
+    """Floats too long to be exact have merged different people.
+
+    This reads the cells, so it is not for private answers.
+    """
+    if column.dtype.kind != "f":
+        return
+    digits = np.finfo(column.iloc[:0].to_numpy().dtype).nmant + 1
+    sizes = np.abs(column.to_numpy(dtype=float, na_value=np.nan))
+    if (sizes[np.isfinite(sizes)] >= 2.0**digits).any():
+        raise InputError(
+            f"The ids in {column.name!r} are floats, and too long for a float to hold, so "
+            "different people may have merged. Load that column again with dtype=str, or with "
+            "dtype_backend='numpy_nullable'."
+        )
