@@ -1,0 +1,194 @@
+"""Finding the person from names and types alone. No cell is read, so the answer is public."""
+
+import re
+from collections.abc import Hashable
+from enum import IntEnum
+from typing import Any
+
+import pandas as pd
+
+from privnb._data._column_names import Vocabulary, words
+from privnb._data._people import index_levels
+from privnb._notices import listed
+from privnb._partitions import is_partitioned
+from privnb.errors import InputError
+
+
+class _Rank(IntEnum):
+    """How surely a name is that of the person whom the table is about. The least wins."""
+
+    SUBJECT_KEY = 0  # patient_id
+    SUBJECT = 1  # patient
+    CONTACT = 2  # email
+    FULL_NAME = 3  # patient_name
+    ROLE_KEY = 4  # employee_id, which beside customer_id is somebody else
+    QUALIFIED = 5  # referring_user_id
+    ROLE = 6  # student, which may also be a yes or no
+    BELONGING = 7  # account_id
+    RECORD = 8  # record_id
+    STAFF_KEY = 9  # doctor_id
+    ID = 10
+    NAME = 11
+
+
+# Each group is the spellings of one kind of person.
+_SUBJECTS = (
+    "patient pat pt paciente paziente inpatient outpatient 患者 病人",
+    "customer cust cst cus client cliente kunde kunden klant shopper consumer 客户 顧客",
+    "user usr usuario utilisateur benutzer nutzer utente 用户 ユーザー",
+    "person pers persona personne personen individual indiv individu",
+    "respondent resp",
+    "participant ppt teilnehmer",
+)
+_ROLES = (
+    "subject subj usubj sujet sujeto proband",
+    "student stu stud pupil learner alumno eleve schueler 学生",
+    "employee emp empl worker mitarbeiter empleado 员工 社員",
+    "member mbr memb membership mitglied mitglieds 会员 会員",
+    "beneficiary bene enrollee enrol insured policyholder claimant",
+    "child kid infant baby",
+    "subscriber", "visitor", "guest", "passenger", "rider", "player", "athlete", "donor", "voter",
+    "applicant", "candidate", "borrower", "buyer", "purchaser", "cardholder", "tenant", "resident",
+    "citizen", "taxpayer", "inmate", "offender", "defendant", "victim", "volunteer", "attendee",
+    "panelist", "reviewer", "caller", "sender", "recipient", "receiver", "payer", "payee",
+    "contact", "mother", "woman",
+)  # fmt: skip
+_STAFF = (
+    "doctor physician clinician surgeon", "nurse", "teacher instructor", "staff", "driver",
+    "author", "owner", "seller", "host", "rater",
+)  # fmt: skip
+_KINDS = {
+    spelling: (group.split()[0], tier)
+    for tier in (_SUBJECTS, _ROLES, _STAFF)
+    for group in tier
+    for spelling in group.split()
+}
+# Alone, these are something else: a part per trillion, a response, a membership's level.
+_ONLY_WITH_A_KEY = {
+    *"pat pt cst cus pers resp ppt stu stud emp empl mbr memb membership bene enrol".split(),
+    *"inpatient outpatient insured child kid infant baby contact mother woman resident".split(),
+    *"citizen volunteer victim payer receiver guest voter candidate defendant consumer".split(),
+}
+_SUFFIX = "id|ident|identifier|uid|uuid|guid|key|sk|no|nr|nbr|num|number|nummer|code|ref|hash|"
+_SUFFIX += "token|pseudonym|idx|index|编号|番号|号"
+_KIND = "|".join(sorted(_KINDS, key=len, reverse=True))
+_PLAIN = "(?:unique|uniq|anon|anonymous|hashed|pseudo|study|master|global|fk|full)?"
+_KEY = re.compile(
+    rf"{_PLAIN}(?:({_KIND}){_PLAIN}(?:{_SUFFIX}){{1,2}}|(?:id|cod|codigo|code)({_KIND}))"
+)
+_CONTACT = re.compile(
+    rf"{_PLAIN}(?:{_KIND})?(?:mrn|medicalrecord|ssn|socialsecurity|nhs(?=n)|nino|nationalid|"
+    r"passport(?=n|id)|aadhaar|cpf|dni|bsn|pesel|personnummer|seqn|eid|pidp|username|screenname|"
+    r"login(?=name|id)|email|emailaddress|msisdn|imsi|(?:tele|cell|mobile)?phone|mobile(?=n)|"
+    rf"身份证|手机号|病历号|学号|工号|邮箱)(?:name|{_SUFFIX})?"
+)
+_BELONGING = re.compile(
+    rf"(?:{_KIND})?(?:account|acct|card|creditcard|cc|loyalty|loyaltycard|device|cookie|profile|"
+    rf"badge)(?:{_SUFFIX.replace('code|', '')})|iban|imei"
+)
+_RECORD = {"recordid", "caseid", "studyid", "uid", "uniqueid", "anonid", "distinctid"}
+_ID = {"id", "idno", "idnum", "idnumber", "idnr", "idcode", "identifier", "uuid", "guid", "pid"}
+_COUNTS = Vocabulary("n num number no count total avg mean max min per has is")
+_POLITICS = Vocabulary("vote voted votes party ideology ideo lr liberal conservative election")
+
+
+def _letters(name: Hashable) -> list[str]:
+    """The name's words. Scripts without spaces stay whole."""
+    if not isinstance(name, str):
+        return []
+    unspaced = re.search("[\u3040-\u9fff]", name)
+    return re.findall(r"[^\W_]+", name.lower()) if unspaced else words(name)
+
+
+def _kind_of_key(text: str) -> tuple[str, tuple[str, ...]] | None:
+    found = _KEY.fullmatch(text)
+    return _KINDS[found[1] or found[2]] if found else None
+
+
+def _ranked(name: Hashable) -> tuple[_Rank, str] | None:
+    """The name's rank, and whose key it is."""
+    parts = _letters(name)
+    if parts[-1:] in (["x"], ["y"]):  # as a merge leaves them
+        parts = parts[:-1]
+    text = "".join(parts)
+    if key := _kind_of_key(text):
+        kind, tier = key
+        if tier is _STAFF:
+            return _Rank.STAFF_KEY, kind
+        return _Rank.SUBJECT_KEY if tier is _SUBJECTS else _Rank.ROLE_KEY, kind
+    if text in _KINDS and text not in _ONLY_WITH_A_KEY and _KINDS[text][1] is not _STAFF:
+        kind, tier = _KINDS[text]
+        return _Rank.SUBJECT if tier is _SUBJECTS else _Rank.ROLE, kind
+    if _CONTACT.fullmatch(text):
+        return _Rank.CONTACT, ""
+    whose = text.removesuffix("name").removesuffix("full")
+    if text == "fullname" or (whose != text and whose in _KINDS):
+        surely = not whose or _KINDS[whose][1] is _SUBJECTS
+        return _Rank.FULL_NAME if surely else _Rank.NAME, ""
+    for start in range(1, len(parts)):
+        qualifier = " ".join(parts[:start])
+        if (key := _kind_of_key("".join(parts[start:]))) and qualifier not in _COUNTS:
+            return (_Rank.STAFF_KEY, key[0]) if key[1] is _STAFF else (_Rank.QUALIFIED, text)
+    if _BELONGING.fullmatch(text):
+        return _Rank.BELONGING, ""
+    if text in _RECORD or text in _ID:
+        return _Rank.RECORD if text in _RECORD else _Rank.ID, ""
+    return (_Rank.NAME, "") if text == "name" else None
+
+
+def reads_as_person_key(name: Hashable) -> bool:
+    """Whether the name says that the column tells one person from another.
+
+    A bare ``id`` or ``name`` does not say whose it is.
+
+    >>> [reads_as_person_key(name) for name in ("cust_no", "USUBJID", "email", "order_id", "id")]
+    [True, True, True, False, False]
+    """
+    ranked = _ranked(name)
+    return ranked is not None and ranked[0] < _Rank.ID
+
+
+def _can_be_a_key(dtype: Any) -> bool:
+    return dtype.kind not in "bcmM" and not isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype)
+
+
+def _types(frame: Any) -> dict[Hashable, Any]:
+    schema = frame._meta if is_partitioned(frame) else frame
+    if isinstance(schema, pd.Series):
+        schema = schema.iloc[:0].to_frame()
+    index = schema.index[:0]
+    levels = {name: index.get_level_values(at).dtype for name, at in index_levels(schema).items()}
+    return dict(schema.dtypes.items()) | levels
+
+
+def person_by_name(frame: Any) -> Hashable | None:
+    """The column or index level of a table or Series that is named most like a person's key.
+
+    ``patient_id`` goes before ``email`` and ``doctor_id``. Failing all else, a bare ``id`` or
+    ``name`` is taken, since a row's key taken for a person's exposes nobody. Keys of two kinds
+    of people with an equal claim, such as ``sender_id`` and ``recipient_id``, are refused.
+
+    >>> person_by_name(pd.DataFrame(columns=["id", "doctor_id", "PATIENT", "store_id"]))
+    'PATIENT'
+    """
+    types = _types(frame)
+    political = any(name in _POLITICS for name in types)  # where PID is a party
+    candidates = {
+        name: ranked
+        for name, dtype in types.items()
+        if (ranked := _ranked(name)) and _can_be_a_key(dtype)
+        if not (political and _letters(name) == ["pid"])
+    }
+    if not candidates:
+        return None
+    best = min(rank for rank, _ in candidates.values())
+    tied = {name: kind for name, (rank, kind) in candidates.items() if rank == best}
+    if len(set(tied.values())) > 1:  # then a subject is what is taught, or written about
+        tied = {name: kind for name, kind in tied.items() if kind != "subject"}
+    if len(set(tied.values())) > 1:
+        raise InputError(
+            f"Each of {listed(list(tied))} is named like a person's key. Say whom to protect, as "
+            f"in person={next(iter(tied))!r}, or pass person=False if each row is a person."
+        )
+    # In a clinical trial, SUBJID starts again in each study and USUBJID does not.
+    return min(tied, key=lambda name: not str(name).lower().startswith(("usubj", "unique")))
