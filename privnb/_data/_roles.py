@@ -10,6 +10,7 @@ import pandas as pd
 from privnb._checks import check_frame
 from privnb._data._codes import column_of
 from privnb._data._column_names import Vocabulary, reads_as_direct_identifier, reads_as_key, words
+from privnb._data._texts import distinct_texts
 from privnb._data._values import value_text
 
 _SAMPLE = 10_000
@@ -222,3 +223,21 @@ def repeating(frame: pd.DataFrame, identifiers: dict[Hashable, str]) -> list[Has
         and name not in _PART_OF_A_NAME
         and column_of(frame, name).dropna().duplicated().any()
     ]
+
+
+def revealing_among(
+    frame: pd.DataFrame, names: Iterable[Hashable], k: int, people: np.ndarray | None
+) -> dict[Hashable, str]:
+    """The columns that may not pass through a release untreated, each with the reason."""
+    found = {}
+    for name in names:
+        column = column_of(frame, name)
+        role, reason = _guess(name, column)
+        if role == "quasi" and reason != "others might know it":
+            found[name] = reason
+        elif role == "quasi" and column.dtype.kind in "OU" and len(column) >= _FEWEST_FOR_SHAPE:
+            codes = distinct_texts(column)[0]
+            rows = np.bincount(codes[codes >= 0])
+            if rows[rows < k].sum() * 2 > rows.sum():
+                found[name] = "text whose values are mostly rare"
+    return found

@@ -1,0 +1,259 @@
+"""How e-mail addresses and phone, national and card numbers are written."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from privnb._data._column_names import Vocabulary
+
+EMAILS = "e-mail addresses"
+PHONES = "phone numbers"
+NATIONAL = "national numbers"
+CARDS = "card or account numbers"
+
+
+@dataclass(frozen=True)
+class Detector:
+    """One way to write an identifier.
+
+    Attributes
+    ----------
+    pattern
+        In the syntax that RE2 and Python share. It is matched as a whole word.
+    valid
+        A check on the matched text.
+    rivals
+        For a pattern that other numbers fit by chance, what those look like. The column then has
+        to show it as a whole: ``fewest`` different matches or more, and ``share`` of the rivals.
+    weak
+        No check digit backs it, so a column's name or its other numbers can overrule it.
+    header
+        The names of the columns to which it is confined.
+    """
+
+    kind: str
+    pattern: str
+    valid: Callable[[str], object] | None = None
+    rivals: str | None = None
+    fewest: int = 1
+    share: float = 0.6
+    weak: bool = False
+    header: Vocabulary | None = None
+
+
+def _digits(text: str) -> str:
+    return re.sub(r"[^0-9]", "", text)
+
+
+def _luhn(text: str) -> bool:
+    """
+    >>> _luhn("4111 1111 1111 1111"), _luhn("4111 1111 1111 1112")
+    (True, False)
+    """
+    digits = enumerate(map(int, reversed(_digits(text))))
+    return sum(sum(divmod(digit << at % 2, 10)) for at, digit in digits) % 10 == 0
+
+
+def _is_not_round(text: str) -> bool:
+    """Amounts and the edges of ranges end in zeros or nines."""
+    return not text.endswith(("00000", "99999"))
+
+
+def _is_card(text: str) -> bool:
+    snomed = re.search(r"1000\d{3}1[0-2]\d$", text)  # a namespace, a partition and a check digit
+    return _luhn(text) and _is_not_round(text) and not snomed
+
+
+def _is_iban(text: str) -> bool:
+    text = text.replace(" ", "")
+    # Written in groups, it may run on into a word in capitals.
+    return any(
+        int("".join(str(int(sign, 36)) for sign in text[4:end] + text[:4])) % 97 == 1
+        for end in {len(text), len(text.rstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZ"))}
+        if end >= 15
+    )
+
+
+def _mod_11(digits: str) -> int:
+    """The check digit that NHS and CPF numbers put after these, with weights falling to 2."""
+    return -sum(int(digit) * weight for weight, digit in enumerate(reversed(digits), 2)) % 11
+
+
+def _is_nhs_number(text: str) -> bool:
+    return _mod_11(text[:-1]) == int(text[-1])
+
+
+def _is_cpf(text: str) -> bool:
+    return all(_mod_11(text[:at]) % 10 == int(text[at]) for at in (9, 10))
+
+
+def _is_dni(text: str) -> bool:
+    number = int(_digits(text[:-1].translate(str.maketrans("XYZ", "012"))))
+    return "TRWAGMYFPDXBNJZSQVHLCKE"[number % 23] == text[-1]
+
+
+def _is_not_years(text: str) -> bool:
+    return not re.fullmatch(r"((19|20)\d\d[ -]?)+", text)
+
+
+def _is_international(text: str) -> bool:
+    amount = re.fullmatch(r"\+\d{1,3}([ .]\d{3})*[ .]000|\+\d+00000", text)
+    return 10 <= len(_digits(text)) <= 17 and not amount
+
+
+def _is_trunk_dialled(text: str) -> bool:
+    # Drug codes and ranges of postal codes also start with a zero.
+    return 10 <= len(_digits(text)) <= 12 and not re.fullmatch(
+        r"\d{4,5}-\d{3,4}-\d\d|\d{5}-0\d{4}", text
+    )
+
+
+def _is_long_number(text: str) -> bool:
+    date = re.search(rf"(?<!\d)(19|20)\d\d{_MONTH_DAY}$", text)
+    return 7 <= len(_digits(text)) <= 19 and _is_not_round(text) and not date
+
+
+def _after(cues: str) -> str:
+    """A number that the words before it explain, as in "call her on 5550104477"."""
+    fillers = "no|nr|num|number|id|is|was|me|us|him|her|them|back|on|at|号码|号|是|为"
+    return rf"(?i:{cues})(?:[ .:#=;_-]|(?i:{fillers})){{0,12}}[A-Z]{{0,2}}{_ANY_NUMBER}"
+
+
+_ANY_NUMBER = r"\(?\d(?:[ ()-]{0,2}\d){6,18}"
+_MONTH_DAY = r"(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+_LONG = r"[\da-fA-F]{13}"
+_NINE_DIGITS = r"[\da-fA-F]{8}\d|\d[\da-fA-F]{8}"
+_CODE = r"[A-Z\d]{9}"
+_PHONE_HEADER = Vocabulary(
+    "phone telephone tel cellphone mobile fax whatsapp telefon telefono telefone 手机 电话 電話"
+)
+_NATIONAL_HEADER = Vocabulary(
+    "ssn socialsecurity nhsnumber nhsno nationalid passport aadhaar cpf dni bsn 身份证 证件号 护照"
+)
+_CARD_HEADER = Vocabulary("cardnumber cardno ccnum ccnumber iban 卡号")
+
+EMAIL = r"[\pL\pN_]@(?:[\pL\pN][\pL\pN_-]*\.)+\pL{2,}"
+# What holds long runs of digits, or an at sign, and is none of these identifiers.
+LOOKALIKES = "|".join(
+    [
+        r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}",
+        r"\b(?:19|20)\d\d-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d)?|\b)",
+        r"\b[0-3]?\d-[0-3]?\d-(?:19|20)\d\d\b",
+        r"@\dx\.(?:png|jpe?g|gif|webp|svg)\b",
+    ]
+)
+
+# A cell counts as the first kind that it holds, since "tel" may precede any number.
+NUMBERS = [
+    Detector(
+        CARDS,
+        r"[2-6]\d{3}(?:(?:[ -]\d{4}){3}(?:[ -]\d{3})?|[ -]\d{6}[ -]\d{4,5})",
+        lambda text: _is_not_years(text) and (_luhn(text) or _luhn(text[:19])),
+        rivals=r"\d{4}[ -]\d{4,6}[ -]\d{4,5}(?:[ -]\d{4}|\d)",
+        share=0.3,
+    ),
+    Detector(
+        CARDS, r"(?:[456]\d|2[2-7]|35)\d{14}|3[47]\d{13}|3[068]\d{12}|62\d{15,17}", _is_card, _LONG
+    ),
+    Detector(
+        CARDS,
+        r"[A-Z]{2}\d\d(?:[A-Z\d]{11,30}|(?: [A-Z\d]{4}){2,7}(?: [A-Z\d]{1,3})?)",
+        _is_iban,
+        rivals=r"[A-Z]{2}\d\d ?[A-Z\d]{4} ?[A-Z\d]{4}|[\dA-F]{15}",
+        share=0.3,
+    ),
+    Detector(
+        CARDS,
+        _after("card|visa|mastercard|amex|卡"),
+        lambda text: len(_digits(text)) >= 13 and _is_not_round(text),
+    ),
+    Detector(CARDS, _ANY_NUMBER, _is_long_number, r"\d", header=_CARD_HEADER),
+    # The United States, Brazil, Korea, Italy, Mexico, India and the United Kingdom.
+    Detector(NATIONAL, r"\d{3}-\d\d-\d{4}"),
+    Detector(NATIONAL, r"\d{3} \d\d \d{4}", rivals=r"\d \d+ \d"),
+    Detector(NATIONAL, r"\d{3}\.\d{3}\.\d{3}-\d\d"),
+    Detector(NATIONAL, rf"\d\d{_MONTH_DAY}-[1-4]\d{{6}}", rivals=r"\d{6}-\d{7}"),
+    Detector(NATIONAL, r"[A-Z]{6}\d\d[A-EHLMPRST][0-7]\d[A-Z]\d{3}[A-Z]", rivals=r"[A-Z\d]{16}"),
+    Detector(NATIONAL, rf"[A-Z]{{4}}\d\d{_MONTH_DAY}[HM][A-Z]{{5}}[A-Z\d]\d"),
+    Detector(NATIONAL, r"[A-Z]{3}P[A-Z]\d{4}[A-Z]", rivals=_CODE),
+    Detector(NATIONAL, r"[2-9]\d{3} \d{4} \d{4}", _is_not_years, r"\d \d+ \d", weak=True),
+    Detector(NATIONAL, r"[A-Z]{2} \d\d \d\d \d\d [A-D]"),
+    Detector(NATIONAL, r"[A-Z]{2}\d{6}[A-D]", rivals=_CODE, share=0.9, weak=True),
+    # China, Spain, Sweden and Canada.
+    Detector(NATIONAL, rf"[1-8]\d{{5}}(?:19|20)\d\d{_MONTH_DAY}\d{{3}}[\dXx]", rivals=_LONG),
+    Detector(NATIONAL, r"[\dXYZ]\d{7}-?[A-Z]", _is_dni, r"[A-Z\d]{8}-?[A-Z\d]"),
+    Detector(
+        NATIONAL,
+        rf"(?:19|20)?\d\d{_MONTH_DAY}-\d{{4}}",
+        lambda text: _luhn(text[-11:]),
+        r"\d{6}-\d{4}",
+    ),
+    Detector(
+        NATIONAL, r"\d{3}[ -]\d{3}[ -]\d{3}", _luhn, r"\d[ -]\d{3}[ -]\d", fewest=3, share=0.9
+    ),
+    Detector(
+        NATIONAL,
+        _after("ssn|social security|nhs|national|passport|aadhaar|cpf|dni|身份证|证件|护照"),
+        _is_long_number,
+    ),
+    Detector(NATIONAL, _ANY_NUMBER, _is_long_number, r"\d", header=_NATIONAL_HEADER),
+    # Bare digits, where only a check digit that holds again and again tells.
+    Detector(NATIONAL, r"\d{9,19}", _is_card, _NINE_DIGITS, fewest=8, share=0.8),
+    Detector(NATIONAL, r"\d{10}", _is_nhs_number, _NINE_DIGITS, fewest=8, share=0.8),
+    Detector(NATIONAL, r"\d{11}", _is_cpf, _NINE_DIGITS, fewest=4),
+    Detector(
+        PHONES,
+        r"\+[1-9](?:[ ()-]{0,2}\d){8,16}|\+[1-9]\d{0,2}(?:\.\d{1,4}){3,5}",
+        _is_international,
+    ),
+    Detector(
+        PHONES,
+        r"(?:(?:00)?1[ .-]?)?(?:\(\d{3}\) ?-?\d{3}[ .-]?|\d{3}[-/]\d{3}-|\d{3}\.\d{3}\.|\d{3} \d{3}-)\d{4}(?:x\d{1,5})?",
+    ),
+    Detector(
+        PHONES,
+        r"(?:1 )?\d{3} \d{3} \d{4}|[6-9]\d{4} \d{5}|[679]\d\d(?: \d\d){3}",
+        _is_not_round,
+        r"\d \d+ \d|\d{4} \d{4}",
+    ),
+    Detector(
+        PHONES,
+        r"(?:\(0[1-9]\d{0,3}\) ?|0[1-9]\d{0,3}[ /-])\d{3,8}(?:[ -]\d{2,4}){0,2}",
+        _is_trunk_dialled,
+        r"\d{3}[ )/-]+\d{3}",
+        share=0.3,
+    ),
+    Detector(
+        PHONES, r"0[1-9](?:(?: \d\d){4}|(?:\.\d\d){4}|(?:-\d\d){4})", rivals=r"(?:\d\d[ .-]){4}\d\d"
+    ),
+    Detector(
+        PHONES,
+        r"1[3-9]\d[ -]\d{4}[ -]\d{4}|\(\d\d\) ?\d{4,5}[ -]\d{4}",
+        lambda text: _is_not_years(text[-9:]),
+    ),
+    Detector(
+        PHONES,
+        _after(
+            "(?:tele|cell)?phoned?|tel|mobile|mob|cell|call(?:ed)?|ring|text|fax|whatsapp|contact|电话|電話|手机|联系"
+        ),
+        _is_long_number,
+    ),
+    Detector(PHONES, _ANY_NUMBER, _is_long_number, r"\d", header=_PHONE_HEADER),
+    Detector(
+        PHONES,
+        r"(?:86)?1[3-9]\d{9}|0[1-9]\d{8,9}",
+        _is_not_round,
+        _NINE_DIGITS,
+        share=0.9,
+        weak=True,
+    ),
+    Detector(
+        PHONES,
+        r"1?[2-9][0-8]\d[2-9]\d{6}",
+        _is_not_round,
+        _NINE_DIGITS,
+        fewest=20,
+        share=0.97,
+        weak=True,
+    ),
+]

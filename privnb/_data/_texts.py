@@ -1,0 +1,67 @@
+"""A column's different cells as Arrow text, so that a pattern reads a million of them at once."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from privnb._data._people import cells_of
+from privnb._data._values import is_missing, value_text
+
+_CONTAINERS = (list, tuple, set, frozenset, np.ndarray)
+
+
+def cell_text(cell: Any) -> str | None:
+    """All that a recipient could read in a cell.
+
+    >>> cell_text([7.0, {"to": b"Ann\\nLee"}, None])
+    '7; to; Ann\\nLee'
+    """
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bytes | bytearray):
+        return cell.decode(errors="replace")
+    if isinstance(cell, Mapping):
+        cell = list(cell.items())
+    if isinstance(cell, _CONTAINERS):
+        items = cell.ravel() if isinstance(cell, np.ndarray) else cell
+        return "; ".join(filter(None, map(cell_text, items)))
+    try:
+        return None if is_missing(cell) else value_text(cell)
+    except (ValueError, ArithmeticError):  # such as an integer too long to print
+        return None
+
+
+def _arrow_texts(cells: Iterable[Any]) -> pa.Array:
+    texts = [cell if type(cell) is str else cell_text(cell) for cell in cells]
+    try:
+        return pa.array(texts, pa.large_string())
+    except UnicodeError:  # half of a surrogate pair
+        return pa.array([text and text.encode(errors="replace") for text in texts], "large_string")
+
+
+def distinct_texts(column: pd.Series) -> tuple[np.ndarray, pa.Array]:
+    """A code for each row, -1 if it is missing, and the text of each code."""
+    dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes, used = pd.factorize(column.array)
+        recode, texts = distinct_texts(pd.Series(dtype.categories.take(used.codes)))
+        return np.append(recode, -1)[codes], texts
+    if isinstance(dtype, np.dtype) and dtype.kind in "iu":
+        cells = pa.array(column.to_numpy()).cast(pa.large_string())
+    elif pd.api.types.is_object_dtype(dtype) or dtype.kind not in "OU":
+        cells = _arrow_texts(cells_of(column.array))
+    elif pd.api.types.is_string_dtype(dtype) and getattr(dtype, "storage", "") != "python":
+        cells = pa.chunked_array(pa.array(column.array)).cast(pa.large_string()).combine_chunks()
+    else:
+        cells = _arrow_texts(cells_of(column.array))
+    encoded = cells.dictionary_encode()
+    return encoded.indices.fill_null(-1).to_numpy().astype(np.intp), encoded.dictionary
+
+
+def matching(texts: pa.Array, pattern: str) -> np.ndarray:
+    """Which texts hold the pattern, which is in RE2's syntax."""
+    return np.array(pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False))
