@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._values import point, value_text
-from privnb._ids import refuse_split_ids
 from privnb.errors import InputError
 
 Kind = Literal["number", "date", "duration", "ordered", "category"]
@@ -141,13 +140,6 @@ def _missing_last(codes: np.ndarray, values: pd.Index) -> np.ndarray:
 def distinct_codes(column: pd.Series) -> np.ndarray:
     """Codes from 0 in no set order, where all that matters is which rows are equal."""
     return _missing_last(*_factorize(column))
-
-
-def owner_codes(column: pd.Series) -> np.ndarray:
-    """As ``distinct_codes``, for the column that says whose row it is."""
-    codes, ids = _factorize(column)
-    refuse_split_ids(ids, f"Column {column.name!r}")
-    return _missing_last(codes, ids)
 
 
 def encode(column: pd.Series) -> tuple[np.ndarray, Domain]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column
-from privnb._data._codes import column_of
+from privnb._data._codes import column_of, distinct_counts
 from privnb._data._values import canonical_text
 from privnb._partitions import is_partitioned
 from privnb.errors import InputError
@@ -124,3 +124,33 @@ def refuse_rounded_ids(column: pd.Series) -> None:
             "different people may have merged. Load that column again with dtype=str, or with "
             "dtype_backend='numpy_nullable'."
         )
+
+
+def owner_codes(column: pd.Series) -> np.ndarray:
+    """As ``person_codes``, for audits and releases, which may refuse what they read."""
+    refuse_rounded_ids(column)
+    return person_codes(column)
+
+
+def owner_hashes(column: pd.Series) -> np.ndarray:
+    """A number for each row's person that is the same in every partition; 0 for a blank id."""
+    refuse_rounded_ids(column)
+    codes, texts = _distinct_ids(column)
+    hashes = pd.util.hash_array(np.array([*map(ascii, texts)], object), categorize=False)
+    return np.where([text is None for text in texts], 0, hashes.view(np.int64) | 1)[codes]
+
+
+def crowd_sizes(groups: np.ndarray, count: int, people: np.ndarray) -> np.ndarray:
+    """Count the different people in each group. A row with a blank id may be any of them.
+
+    >>> crowd_sizes(np.array([0, 0, 1, 1]), 2, people=np.array([7, 8, 9, NOBODY]))
+    array([2, 1])
+    """
+    known = people != NOBODY
+    return distinct_counts(groups[known], count, people[known])
+
+
+def with_blanks_apart(people: np.ndarray) -> np.ndarray:
+    """Codes in which each row with a blank id is a person, for counting those who are exposed."""
+    blank = people == NOBODY
+    return np.where(blank, people.max(initial=NOBODY) + np.cumsum(blank), people)

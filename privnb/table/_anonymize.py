@@ -9,11 +9,13 @@ import pandas as pd
 
 from privnb._checks import check_frame, check_seed
 from privnb._data._codes import column_of, encode, examples
+from privnb._data._scan import refuse_identifiers
 from privnb._notices import warn
 from privnb._partitions import is_partitioned
 from privnb.table._audit import frame_rows
 from privnb.table._cells import count_cells
 from privnb.table._check import Source, check_classes, check_size
+from privnb.table._columns import assign_roles, scan
 from privnb.table._release import Release
 from privnb.table._request import check_request
 from privnb.table._search import UNPROVEN, Plan, plan
@@ -72,8 +74,8 @@ class _Checked:
 def _checked_release(df: pd.DataFrame, seed: int | None, **options: Any) -> _Checked:
     check_frame(df)
     request, rng = check_request(df, **options), check_seed(seed)
-    columns = request.named.assign(df)
-    cells, cell_of_row = count_cells(df, columns.qi, columns.sensitive, columns.person)
+    columns, people = assign_roles(df, request.named, request.guarantee.k)
+    cells, cell_of_row = count_cells(df, columns.qi, columns.sensitive, people)
     planned = plan(cells, columns, request)
     order = np.flatnonzero(planned.recoding.class_of_cell[cell_of_row] >= 0)
     rng.shuffle(order)
@@ -83,12 +85,13 @@ def _checked_release(df: pd.DataFrame, seed: int | None, **options: Any) -> _Che
         data,
         columns.qi,
         request.guarantee,
-        people=None if columns.person is None else column_of(df, columns.person).iloc[order],
+        people=None if people is None else people[order],
         sensitive={
-            name: Source(column_of(df, name), whole.ordered)
-            for name, whole in zip(columns.sensitive, planned.overall, strict=True)
+            name: (Source(column_of(df, name), people=people), whole.ordered)
+            for name, whole in zip(columns.sensitive, planned.overall, strict=False)
         },
     )
+    refuse_identifiers(scan(data, columns.keep))
     return _Checked(data, planned, cell_of_row, order)
 
 
@@ -123,13 +126,15 @@ def anonymize(
     ----------
     qi
         The columns that others may know. By default, all but identifiers, ``sensitive`` and
-        ``keep``. A generalised column is released as text; an unchanged one keeps its type.
+        ``keep``. A generalised column is released as text; an unchanged one keeps its type. Of the
+        columns that you leave unlisted, dates, places, traits and rare text are left out.
     sensitive
         Columns that are released as they are, and that ``l`` and ``t`` protect.
     keep
         Columns to release as they are, even if they look like identifiers.
     person
-        The column that says whose row it is, if people can have several. It is dropped.
+        The column or index level that says whose row it is. It is dropped. By default it is
+        found; ``False`` says that each row is a person.
     l, diversity, c
         Every class has ``l`` ``"distinct"`` values of each sensitive column; or as much
         ``"entropy"`` as ``l`` equally common ones; or, if ``"recursive"``, its commonest value has

@@ -14,8 +14,8 @@ from privnb._notices import listed
 from privnb._partitions import is_partitioned
 from privnb.errors import InputError
 from privnb.table._cells import Cells, count_cells
+from privnb.table._columns import Columns, Named, assign_roles, check_named
 from privnb.table._diversity import DISTANCES, overall_of
-from privnb.table._request import Columns, Named, check_named
 from privnb.table._risk import Audit, measure
 
 
@@ -40,7 +40,7 @@ class FrameRows:
         finer, count = group([classes[self.cell_of_row], *others])
         person = None if cells.person is None else cells.person[self.cell_of_row]
         rows = Cells((), (), person, np.ones(len(finer), dtype=np.int64))
-        return rows.people((rows.sizes(finer, count) == 1)[finer])
+        return rows.people((rows.sizes(finer, count) <= 1)[finer])
 
 
 def frame_rows(frame: pd.DataFrame, columns: Columns, cell_of_row: np.ndarray) -> FrameRows:
@@ -86,7 +86,7 @@ def check_audit(
     named = check_named(frame, qi, sensitive, person)
     if weights is not None:
         weights = check_column(frame, weights, "weights")
-        named = replace(named, keep=[weights] if weights != named.person else [])
+        named = replace(named, keep=[weights])
     return AuditRequest(
         named,
         check_count(k, "k"),
@@ -138,7 +138,8 @@ def audit(
     sensitive
         The columns that people would not want known. Gives ``l`` and ``t``, the worst of them.
     person
-        The column that says whose row it is, if people can have several.
+        The column or index level that says whose row it is. By default it is found; ``False``
+        says that each row is a person.
     k
         People in a class smaller than this are counted in ``below_k``.
     population
@@ -164,12 +165,12 @@ def audit(
         return partitioned_audit(*arguments)
     check_frame(df)
     request = check_audit(*arguments)
-    columns = request.named.assign(df)
+    columns, people = assign_roles(df, request.named)
     cells, cell_of_row = count_cells(
         df,
         columns.qi,
         columns.sensitive,
-        columns.person,
+        people,
         weights=None if weights is None else checked_weights(column_of(df, request.weights)),
     )
     overall, rows = overall_of(cells, request.distance), frame_rows(df, columns, cell_of_row)

@@ -16,7 +16,7 @@ _SHOWN_PER_SIZE = 3
 def _singled_out(cells: Cells, columns: Iterable[np.ndarray]) -> tuple[int, int]:
     """The people alone in a class on these columns, and the number of classes."""
     classes, count = group(columns)
-    return cells.people((cells.sizes(classes, count) == 1)[classes]), count
+    return cells.people((cells.sizes(classes, count) <= 1)[classes]), count
 
 
 def causes(cells: Cells) -> pd.DataFrame:

@@ -10,13 +10,13 @@ import pandas as pd
 from privnb._data._codes import (
     Domain,
     column_of,
-    distinct_counts,
     encode,
     examples,
     group,
-    owner_codes,
     totals,
 )
+from privnb._data._people import NOBODY, crowd_sizes
+from privnb._data._secrets import encode_secret
 
 
 class Coded(NamedTuple):
@@ -35,7 +35,8 @@ class Cells:
 
     They are sorted by value, so nothing computed from them depends on the order of the rows.
     Counts of different people or values do not add up, which is why both are part of a cell.
-    ``weights`` holds the sum of each cell's sampling weights.
+    ``person`` is ``NOBODY`` where the id is blank. ``weights`` holds the sum of each cell's
+    sampling weights.
     """
 
     qi: tuple[Coded, ...]
@@ -59,7 +60,7 @@ class Cells:
     def merged(self) -> tuple["Cells", np.ndarray]:
         """Add up equal cells. Also gives where each cell went."""
         keys = [column.codes for column in (*self.qi, *self.sensitive)]
-        into, count = group(keys if self.person is None else [*keys, self.person])
+        into, count = group(keys if self.person is None else [*keys, self.person + 1])
         weights = None if self.weights is None else np.bincount(into, self.weights, count)
         distinct = self.take(examples(into, count))
         return replace(distinct, rows=totals(into, count, self.rows), weights=weights), into
@@ -69,16 +70,18 @@ class Cells:
         return group(column.codes for column in self.qi)
 
     def sizes(self, classes: np.ndarray, count: int) -> np.ndarray:
-        """The people in each class. Without a person column, each row is one."""
+        """The people who count towards k in each class. Without a key, each row is one."""
         if self.person is None:
             return totals(classes, count, self.rows)
-        return distinct_counts(classes, count, self.person)
+        return crowd_sizes(classes, count, self.person)
 
     def people(self, among: np.ndarray | slice = slice(None)) -> int:
-        """How many people have a row in the chosen cells."""
+        """How many people have a row in the chosen cells. A row with a blank id counts as one."""
         if self.person is None:
             return int(self.rows[among].sum())
-        return int(np.count_nonzero(np.bincount(self.person[among])))
+        people = self.person[among]
+        blank = people == NOBODY
+        return int(np.count_nonzero(np.bincount(people[~blank])) + self.rows[among][blank].sum())
 
     def rows_by_value(self, column: Coded) -> np.ndarray:
         return totals(column.codes, column.domain.size, self.rows)
@@ -88,14 +91,11 @@ def count_cells(
     frame: pd.DataFrame,
     qi: Sequence[Hashable],
     sensitive: Sequence[Hashable] = (),
-    person: Hashable | None = None,
+    people: np.ndarray | None = None,
     *,
     weights: np.ndarray | None = None,
-    rows: np.ndarray | None = None,
 ) -> tuple[Cells, np.ndarray]:
     """The frame's cells, and the cell of each of its rows.
-
-    ``rows`` says how many rows each row stands for, when the frame is already a table of counts.
 
     >>> cells, cell_of_row = count_cells(pd.DataFrame({"age": [41, 30, 41]}), ["age"])
     >>> cells.rows.tolist(), cell_of_row.tolist()
@@ -103,8 +103,8 @@ def count_cells(
     """
     return Cells(
         tuple(Coded(*encode(column_of(frame, name))) for name in qi),
-        tuple(Coded(*encode(column_of(frame, name))) for name in sensitive),
-        None if person is None else owner_codes(column_of(frame, person)),
-        np.ones(len(frame), dtype=np.int64) if rows is None else rows,
+        tuple(Coded(*encode_secret(column_of(frame, name))) for name in sensitive),
+        people,
+        np.ones(len(frame), dtype=np.int64),
         weights,
     ).merged()

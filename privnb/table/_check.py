@@ -1,14 +1,16 @@
 """The last check of a release: plain pandas over the frame being returned.
 
-Nothing here is shared with the code that forms classes, so that one fault cannot hide in both.
+It shares with the code that forms classes only the definitions of one person and one value, so that
+one fault cannot hide in both.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from privnb._data._values import canonical_text
 from privnb.errors import CheckFailed
 from privnb.table._guarantee import Guarantee
 
@@ -60,24 +62,45 @@ def group_numbers(frame: pd.DataFrame, names: Sequence[Hashable]) -> np.ndarray:
 
 
 class Source(NamedTuple):
-    """A sensitive column of the input, whether its distance is the ordered one, and its counts."""
+    """A column of the input. ``rows`` and ``people`` say how many each value is, and whose."""
 
     values: pd.Series
-    ordered: bool
     rows: np.ndarray | None = None
+    people: np.ndarray | None = None
 
 
-def _ranked(source: Source, released: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """The input's share of each value, and the place of each released value among them."""
-    places, values = _numbered(source.values, sort=source.ordered)
-    counts = np.bincount(np.where(places < 0, len(values), places), source.rows)
-    own_places, own_values = _numbered(released)
-    known = pd.Index(values.astype(object), dtype=object, tupleize_cols=False)
-    found = known.get_indexer(
-        pd.Index(own_values.astype(object), dtype=object, tupleize_cols=False)
+def _meanings(values: pd.Index) -> list[Any]:
+    return values.tolist() if values.dtype.kind in "iuf" else [*map(canonical_text, values)]
+
+
+def _ranked(source: Source, released: pd.Series, ordered: bool) -> list[np.ndarray]:
+    """The rank of each value of the input, and of the release, among the input's; -1 if blank."""
+    columns = [source.values, released]
+    if source.values.dtype.kind != released.dtype.kind:
+        columns = [column.astype(object) for column in columns]
+    (places, values), (own_places, own_values) = (
+        _numbered(columns[0], ordered),
+        _numbered(columns[1]),
     )
-    _require((found >= 0).all(), "a sensitive value that the input lacks")
-    return counts / counts.sum(), np.append(found, len(values))[own_places]
+    meanings, own = _meanings(values), _meanings(own_values)
+    ranks = {meaning: at - 1 for at, meaning in enumerate(dict.fromkeys([None, *meanings]))}
+    _require(ranks.keys() >= {*own}, "a sensitive value that the input lacks")
+    return [
+        np.array([*map(ranks.__getitem__, each), -1])[where]
+        for each, where in ((meanings, places), (own, own_places))
+    ]
+
+
+def _tally(
+    classes: Any, values: np.ndarray, rows: np.ndarray | None, people: np.ndarray | None
+) -> tuple[pd.Series, pd.Series]:
+    """The rows, or else the people, who have each class and value; and each class's total."""
+    table = pd.DataFrame({"class": classes, "value": values, "n": 1 if rows is None else rows})
+    if people is None:
+        table = table[values >= 0]
+        return table.groupby(["class", "value"])["n"].sum(), table.groupby("class")["n"].sum()
+    table = table.assign(n=people)[(values >= 0) & (people >= 0)]
+    return table.groupby(["class", "value"])["n"].nunique(), table.groupby("class")["n"].nunique()
 
 
 def _ordered_distances(shares: pd.Series, overall: np.ndarray) -> pd.Series:
@@ -95,18 +118,19 @@ def _ordered_distances(shares: pd.Series, overall: np.ndarray) -> pd.Series:
 
 
 def _check_sensitive(
-    rows: pd.Series, overall: np.ndarray, ordered: bool, guarantee: Guarantee
+    rows: pd.Series, everyone: pd.Series, overall: np.ndarray, ordered: bool, guarantee: Guarantee
 ) -> None:
     """``rows`` counts each sorted ``"class"`` and ``"value"``, a place in ``overall``."""
     by_class = rows.groupby(level="class")
     shares = rows / by_class.transform("sum")
     if guarantee.l is not None:
-        _require(by_class.size().min() >= guarantee.l, f"a class under l={guarantee.l}")
+        rare = by_class.rank(method="first", ascending=False) >= guarantee.l
+        covered = rows.where(~rare, 0).groupby(level="class").sum()
+        _require((covered < everyone).all(), f"a class under l={guarantee.l}")
         if guarantee.diversity == "entropy":
             entropy = (-shares * np.log(shares)).groupby(level="class").sum()
             _require(entropy.min() >= np.log(guarantee.l) - _SLACK, "too little entropy in a class")
         if guarantee.c is not None:
-            rare = by_class.rank(method="first", ascending=False) >= guarantee.l
             tail = rows.where(rare, 0).groupby(level="class").sum()
             _require(
                 (by_class.max() < guarantee.c * tail).all(), "a class that one value dominates"
@@ -131,24 +155,29 @@ def check_classes(
     qi: Sequence[Hashable],
     guarantee: Guarantee,
     *,
-    people: pd.Series | None,
-    sensitive: Mapping[Hashable, Source],
+    people: np.ndarray | None,
+    sensitive: Mapping[Hashable, tuple[Source, bool]],
     rows: np.ndarray | None = None,
 ) -> None:
     """Raise ``CheckFailed`` unless every class of ``release`` meets the guarantee.
 
-    ``people`` says whose each released row is, and ``rows`` how many it stands for if not one.
+    ``people`` says whose each released row is, or is negative; ``rows`` how many it stands for if
+    not one. ``sensitive`` has each such column of the input, and whether its distance is ordered.
     """
     columns = dict(release.items())
     classes = group_numbers(release, qi)
     if people is None:
         sizes = np.bincount(classes, rows)
     else:
-        members = pd.DataFrame({"class": classes, "person": _numbered(people)[0]})
-        sizes = members.groupby("class")["person"].nunique().to_numpy()
+        table = pd.DataFrame({"class": classes, "person": pd.Series(people).where(people >= 0)})
+        sizes = table.groupby("class")["person"].nunique().to_numpy()
     _require(sizes.min() >= guarantee.k, f"a class under k={guarantee.k}")
-    for name, source in sensitive.items() if guarantee.reads_values else ():
-        overall, values = _ranked(source, columns[name])
-        pairs = pd.DataFrame({"class": classes, "value": values, "n": 1 if rows is None else rows})
-        counts = pairs.groupby(["class", "value"])["n"].sum()
-        _check_sensitive(counts, overall, source.ordered, guarantee)
+    for name, (source, ordered) in sensitive.items() if guarantee.reads_values else ():
+        before, after = _ranked(source, columns[name], ordered)
+        by_row, by_person = (None, None), (source.people, people)
+        for owners, members in [by_row] if people is None else [by_row, by_person]:
+            whole = _tally(0, before, source.rows, owners)[0].droplevel("class")
+            overall = whole.reindex(range(before.max() + 1), fill_value=0).to_numpy() / whole.sum()
+            counts, everyone = _tally(classes, after, rows, members)
+            _require(len(everyone) == len(sizes), "a class with no sensitive value")
+            _check_sensitive(counts, everyone, overall, ordered, guarantee)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from privnb._data._codes import examples, group, totals
-from privnb.table._cells import Cells
+from privnb._data._codes import distinct_counts, examples, group, totals
+from privnb._data._people import NOBODY
+from privnb.table._cells import Cells, Coded
 
 DISTANCES = ("auto", "equal")
 
@@ -21,21 +22,46 @@ class Overall(NamedTuple):
     ordered: bool
 
 
+def _held(cells: Cells, column: Coded, by_person: bool) -> np.ndarray:
+    """The cells that have a value and, if people are counted, an id."""
+    held = column.codes < len(column.domain.values)
+    return np.flatnonzero(held & (cells.person != NOBODY) if by_person else held)
+
+
+def views(cells: Cells) -> list[tuple[Coded, bool]]:
+    """Each sensitive column by row, as a reader sees it; then, if there is a key, by person."""
+    counted = (False,) if cells.person is None else (False, True)
+    return [(column, by_person) for by_person in counted for column in cells.sensitive]
+
+
+def spreads(cells: Cells, classes: np.ndarray, count: int) -> list["Spread"]:
+    """One for each of the ``views``. A missing value is no value at all."""
+    found = []
+    for column, by_person in views(cells):
+        held = _held(cells, column, by_person)
+        owners, values = classes[held], column.codes[held]
+        if cells.person is not None and by_person:
+            once = examples(*group([owners, values, cells.person[held]]))
+            people = distinct_counts(owners, count, cells.person[held])
+            found.append(Spread(owners[once], count, values[once], np.ones(len(once)), people))
+        else:
+            found.append(Spread(owners, count, values, cells.rows[held]))
+    return found
+
+
 def overall_of(cells: Cells, distance: str) -> tuple[Overall, ...]:
-    """A missing value has no place in an order, so it calls for the stricter equal distance."""
+    """One for each of the ``views``."""
+    whole = spreads(cells, np.zeros(len(cells), dtype=np.intp), 1)
     return tuple(
-        Overall(
-            cells.rows_by_value(column) / cells.rows.sum(),
-            distance == "auto"
-            and column.domain.kind != "category"
-            and not column.domain.has_missing,
-        )
-        for column in cells.sensitive
+        Overall(spread.pooled(len(domain.values)), distance == "auto" and domain.kind != "category")
+        for spread, ((_, domain), _) in zip(whole, views(cells), strict=True)
     )
 
 
 class Spread:
     """The rows that each class has of each sensitive value. Every method answers by class.
+
+    With ``people``, the number in each class, a row is one person's having one value.
 
     >>> spread = Spread(np.array([0, 0, 1]), 2, np.array([0, 1, 1]), rows=np.array([2, 2, 4]))
     >>> spread.distinct().tolist(), spread.entropy_l().tolist()
@@ -45,19 +71,29 @@ class Spread:
     """
 
     def __init__(
-        self, classes: np.ndarray, count: int, values: np.ndarray, rows: np.ndarray
+        self,
+        classes: np.ndarray,
+        count: int,
+        values: np.ndarray,
+        rows: np.ndarray,
+        people: np.ndarray | None = None,
     ) -> None:
         pairs, pair_count = group([classes, values])
         example = examples(pairs, pair_count)
         self._count = count
+        self._people = people
         self._classes = classes[example]
         self._values = values[example]
         self._rows = totals(pairs, pair_count, rows)
         self._sizes = self._by_class(self._rows)
         self._shares = self._rows / self._sizes[self._classes]
 
+    def pooled(self, size: int) -> np.ndarray:
+        """The share of each of the column's ``size`` values, over all classes."""
+        return np.bincount(self._values, self._rows, size) / max(self._rows.sum(), 1)
+
     def _by_class(self, amounts: np.ndarray) -> np.ndarray:
-        return np.bincount(self._classes, amounts, self._count)
+        return np.bincount(self._classes, amounts, self._count).astype(float)
 
     def _starts(self) -> np.ndarray:
         distinct = self.distinct()
@@ -66,16 +102,35 @@ class Spread:
     def distinct(self) -> np.ndarray:
         return np.bincount(self._classes, minlength=self._count)
 
+    def _falling(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each class's rows by value, the commonest first, and each value's place from 0."""
+        falling = self._rows[np.lexsort((-self._rows, self._classes))]
+        return falling, np.arange(len(falling)) - self._starts()[self._classes]
+
+    def distinct_l(self) -> np.ndarray:
+        """The fewest values whose holders add up to everyone: 1 if they all have HIV.
+
+        Where each person has one value, that is the number of different values.
+        """
+        if self._people is None:
+            return self.distinct()
+        falling, _ = self._falling()
+        before = (
+            np.cumsum(falling) - falling - (np.cumsum(self._sizes) - self._sizes)[self._classes]
+        )
+        return self._by_class(before < self._people[self._classes]).astype(np.int64)
+
     def entropy_l(self) -> np.ndarray:
-        return np.exp(-self._by_class(self._shares * np.log(self._shares)))
+        entropy = -self._by_class(self._shares * np.log(self._shares))
+        return np.minimum(np.exp(entropy), self.distinct_l())
 
     def recursive_c(self, l: int) -> np.ndarray:
         """What c must exceed: the commonest value's rows over those from the l-th commonest on."""
-        falling = self._rows[np.lexsort((-self._rows, self._classes))]
-        starts = self._starts()
-        place = np.arange(len(falling)) - starts[self._classes]
-        with np.errstate(divide="ignore"):
-            return falling[starts] / self._by_class(falling * (place >= l - 1))
+        falling, place = self._falling()
+        commonest, tail = (self._by_class(falling * each) for each in (place == 0, place >= l - 1))
+        return np.divide(
+            commonest, tail, np.full(self._count, np.inf), where=self.distinct_l() >= l
+        )
 
     def distance(self, overall: Overall) -> np.ndarray:
         """The earth mover's distance from the overall distribution."""
@@ -86,16 +141,11 @@ class Spread:
         width = len(overall.shares)
         cumulative = np.cumsum(overall.shares)
         area = np.concatenate([[0], np.cumsum(cumulative)])
-        starts = self._starts()
         rows_before = np.cumsum(self._sizes) - self._sizes
         level = (np.cumsum(self._rows) - rows_before[self._classes]) / self._sizes[self._classes]
         low = self._values
-        high = np.append(low[1:], width)
-        high[starts[1:] - 1] = width
+        first = np.diff(self._classes, prepend=-1) > 0
+        high = np.where(np.roll(first, -1), width, np.roll(low, -1))
         cross = np.clip(np.searchsorted(cumulative, level), low, high)
         gaps = level * (2 * cross - low - high) + area[low] + area[high] - 2 * area[cross]
-        return np.maximum(self._by_class(gaps) + area[low[starts]], 0) / max(width - 1, 1)
-
-
-def spreads(cells: Cells, classes: np.ndarray, count: int) -> list[Spread]:
-    return [Spread(classes, count, column.codes, cells.rows) for column in cells.sensitive]
+        return np.maximum(self._by_class(gaps + area[low] * first), 0) / max(width - 1, 1)

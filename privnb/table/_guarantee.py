@@ -6,28 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from privnb._data._codes import Domain
-from privnb._data._values import value_text
 from privnb._notices import counted
-from privnb.errors import Infeasible, InputError
+from privnb.errors import Infeasible
 from privnb.table._cells import Cells
-from privnb.table._diversity import Overall, spreads
+from privnb.table._diversity import Overall, spreads, views
 
 DIVERSITIES = ("distinct", "entropy", "recursive")
 ROUNDING = 1e-12  # a class exactly at the limit passes, however its floats were summed
-
-
-def refuse_lookalikes(domain: Domain, l: int | None) -> None:
-    """Sensitive values that a file writes alike would be one there, and break ``l``."""
-    if (l or 1) == 1 or domain.values.dtype != object:
-        return
-    spellings = {*map(value_text, domain.values), *[""] * domain.has_missing}
-    if len(spellings) < domain.size:
-        raise InputError(
-            f"{domain.name!r} has different values that are written alike, such as a number and "
-            f"its text, or empty text and a missing value. A saved release would lack l={l}. Make "
-            "them one with .astype('string').replace('', None)."
-        )
 
 
 @dataclass(frozen=True)
@@ -44,11 +29,6 @@ class Guarantee:
     @property
     def reads_values(self) -> bool:
         return self.l is not None or self.t is not None
-
-    @property
-    def reads_shares(self) -> bool:
-        """Then a class that passes can fail once it is merged with one that fails."""
-        return self.t is not None or self.diversity != "distinct"
 
     def __str__(self) -> str:
         parts = [f"{self.k}-anonymous"]
@@ -67,8 +47,9 @@ class Guarantee:
         skewed = np.zeros(count, dtype=bool)
         if self.reads_values:
             for spread, whole in zip(spreads(cells, classes, count), overall, strict=True):
+                too_few |= spread.distinct() < (self.l or 1)
                 if self.l is not None:
-                    too_few |= spread.distinct() < self.l
+                    skewed |= spread.distinct_l() < self.l
                     if self.diversity == "entropy":
                         skewed |= spread.entropy_l() < self.l * (1 - ROUNDING)
                     elif self.c is not None:
@@ -79,27 +60,43 @@ class Guarantee:
 
     def refuse_too_few(self, cells: Cells) -> None:
         """Raise if the whole table has too few people or sensitive values."""
-        people = cells.people()
+        everyone = np.zeros(len(cells), dtype=np.intp)
+        people = int(cells.sizes(everyone, 1)[0])
         if people < self.k:
             have = counted(people, "row") if cells.person is None else counted(people, *PEOPLE)
             raise Infeasible(
                 f"k={self.k} needs {self.k} people in every class, but the whole table has "
-                f"{have}. Use k={people} or less."
+                f"{have}. "
+                + (f"Use k={people} or less." if people else "All ids are blank: use person=False.")
             )
-        for _, domain in cells.sensitive:
-            if self.l is not None and domain.size < self.l:
-                fewest = min(column.domain.size for column in cells.sensitive)
-                raise Infeasible(
-                    f"l={self.l} needs {self.l} different values of {domain.name!r} in every "
-                    f"class, but the whole table has {domain.size}. Use l={fewest}, or bound the "
-                    "class's distribution with t=."
-                )
+        if not self.reads_values:
+            return
+        values = [int(spread.distinct()[0]) for spread in spreads(cells, everyone, 1)]
+        name = views(cells)[np.argmin(values)][0].domain.name
+        if not min(values):
+            raise Infeasible(f"{name!r} is blank for everyone. Take it out of sensitive=.")
+        if min(values) < (self.l or 1):
+            raise Infeasible(
+                f"l={self.l} needs {self.l} different values of {name!r} in every class, but the "
+                f"whole table has {min(values)}, blanks and other spellings aside. Use "
+                f"l={min(values)}, or bound the class's distribution with t=."
+            )
 
     def refuse_skewed(self, cells: Cells) -> None:
         """Raise if the whole table, taken as one class, is too skewed for this kind of l."""
-        if self.l is None or self.diversity == "distinct":
+        if self.l is None:
             return
         whole = spreads(cells, np.zeros(len(cells), dtype=np.intp), 1)
+        names = [column.domain.name for column, _ in views(cells)]
+        values = [int(spread.distinct_l()[0]) for spread in whole]
+        if min(values) < self.l:
+            raise Infeasible(
+                f"l={self.l} cannot be met: people have several values of "
+                f"{names[np.argmin(values)]!r}, and even in the whole table {min(values)} of them "
+                f"may cover everyone. Use l={min(values)}, or keep one row for each person."
+            )
+        if self.diversity == "distinct":
+            return
         if self.c is None:
             figures = [-spread.entropy_l()[0] for spread in whole]
             reached = -max(figures)
@@ -111,7 +108,7 @@ class Guarantee:
             met = reached < self.c * (1 - ROUNDING)
             fix = f"c must exceed {reached:.3f}. Use c={math.floor(reached * 100 + 1.001) / 100}"
         if not met:
-            name = cells.sensitive[int(np.argmax(figures))].domain.name
+            name = names[np.argmax(figures)]
             raise Infeasible(
                 f"{name!r} is too skewed for {self.diversity} l={self.l}: even in the whole "
                 f"table {fix}, or diversity='distinct'."

@@ -129,7 +129,8 @@ class _Search:
             if score < self._score:
                 self.best, self._score = node, score
         # A skewed class may hold one that passes, which matters only if the rest can be left out.
-        return too_few[classes] if self._ceiling else out
+        # Nor need two classes that pass do so together, if they share people.
+        return too_few[classes] if self._ceiling or cells.person is not None else out
 
     def lowered(self, cells: Cells, node: _Node) -> _Node:
         """Of nodes that tie, prefer the lower: a level can blur a column and yet cost nothing."""
@@ -146,7 +147,9 @@ class _Search:
         into, count = self._classes(cells, box.low)
         others = [column.codes for column in cells.sensitive]
         if others or cells.person is not None:
-            into, count = group([into, *others, *([] if cells.person is None else [cells.person])])
+            into, count = group(
+                [into, *others, *([] if cells.person is None else [cells.person + 1])]
+            )
         if count > max(_LARGE, len(cells) * 0.7):  # not worth the memory of another copy
             return box
         example = examples(into, count)

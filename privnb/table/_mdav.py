@@ -68,7 +68,9 @@ def _groups(cells: Cells, points: np.ndarray, k: int) -> np.ndarray:
     with Progress("Grouping neighbours", total=len(cells)) as progress:
         for block in _blocks(cells, k):
             person = (
-                np.empty(0, np.intp) if cells.person is None else group([cells.person[block]])[0]
+                np.empty(0, np.intp)
+                if cells.person is None
+                else group([cells.person[block] + 1])[0]
             )
             own = np.empty(len(block), dtype=np.int64)
             group_points(points.take(block, axis=1), cells.rows[block], person, k, own)

@@ -52,12 +52,12 @@ def _table(cells: Cells, trees: Sequence[Tree | None], loss: str, order: np.ndar
         *(column.codes for column in ranges),
         *leaves,
         *(column.codes for column in sets),
-        *([] if cells.person is None else [cells.person]),
+        *([] if cells.person is None else [cells.person + 1]),
         *(column.codes for column in cells.sensitive),
     ]
-    sizes = [column.domain.size for column in (*ranges, *(c for c, _ in bound), *sets)]
-    sizes += [] if cells.person is None else [int(cells.person.max()) + 1]
-    sizes += [column.domain.size for column in cells.sensitive]
+    widths = [np.ones(c.domain.size) for c in (*ranges, *(c for c, _ in bound), *sets)]
+    widths += [] if cells.person is None else [np.arange(cells.person.max() + 2) > 0]
+    widths += [np.arange(domain.size) < len(domain.values) for _, domain in cells.sensitive]
     codes = np.stack(columns, axis=1, dtype=np.int32)
     positions = _joined([_positions(column.domain, loss) for column in ranges], np.float64)
     in_order = [True] * len(ranges) + [False] * len(bound)
@@ -66,13 +66,16 @@ def _table(cells: Cells, trees: Sequence[Tree | None], loss: str, order: np.ndar
         rows=cells.rows.astype(np.int64),
         ranks=codes[order],
         order=order,
-        offsets=np.cumsum([0, *sizes]),
+        offsets=np.cumsum([0, *map(len, widths)]),
         first_tree=len(ranges),
         first_set=len(ranges) + len(bound),
         first_count=len(cells.qi),
         first_sensitive=len(columns) - len(cells.sensitive),
         in_order=np.array(in_order + [column.domain.kind == "ordered" for column in sets]),
-        positions=positions,
+        widths=np.concatenate(widths).astype(np.int64),
+        spans=np.array([each.sum() for each in widths], np.int64),
+        lows=positions,
+        highs=positions,
         ancestors=np.ascontiguousarray(np.hstack([np.empty((depth, 0), np.int32), *ancestors])),
         prices=np.ascontiguousarray(np.hstack([np.empty((depth, 0)), *prices])),
     )
@@ -84,10 +87,13 @@ def _demands(
     from privnb.table._mondrian_kernel import Demands
 
     width, l = table.codes.shape[1], guarantee.l or 1
-    least = np.ones(width, dtype=np.int64)
+    least = np.zeros(width, dtype=np.int64)
     least[table.first_count :] = guarantee.k
     least[table.first_sensitive :] = l
-    cumulative = _joined([np.cumsum(whole.shares) for whole in overall], np.float64)
+    sizes = np.diff(table.offsets[table.first_sensitive :])
+    overall = overall[: len(sizes)]  # by row
+    shares = [np.pad(o.shares, (0, n - len(o.shares))) for o, n in zip(overall, sizes, strict=True)]
+    cumulative = _joined([np.cumsum(each) for each in shares], np.float64)
     return Demands(
         k=guarantee.k,
         least=least,
@@ -96,7 +102,7 @@ def _demands(
         c=(guarantee.c or 0.0) * (1 - ROUNDING),
         t=2.0 if guarantee.t is None else guarantee.t + ROUNDING,
         ordered=np.array([False] * table.first_sensitive + [whole.ordered for whole in overall]),
-        shares=_joined([whole.shares for whole in overall], np.float64),
+        shares=_joined(shares, np.float64),
         cumulative=cumulative,
         area=np.append(0.0, np.cumsum(cumulative)),
         thrifty=loss == "discernibility",
@@ -126,6 +132,15 @@ def _scratch(table: "Table") -> "Scratch":
     )
 
 
+def _undo_cuts(failing: np.ndarray, parted: np.ndarray) -> np.ndarray:
+    """Which classes still start one, once each that fails has joined its nearer neighbour."""
+    walls = np.concatenate([[np.inf], parted[1:], [np.inf]])
+    needy = np.flatnonzero(failing)
+    stands = np.ones(len(parted), dtype=bool)
+    stands[needy + (walls[needy + 1] < walls[needy])] = False
+    return stands
+
+
 def mondrian(
     cells: Cells,
     guarantee: Guarantee,
@@ -143,14 +158,21 @@ def mondrian(
     parts = np.zeros(len(cells), dtype=np.intp) if parts is None else parts
     table = _table(cells, trees, loss, np.argsort(parts, kind="stable"))
     demands, scratch = _demands(table, guarantee, overall, loss), _scratch(table)
-    ends = np.zeros(len(cells), dtype=np.int64)
+    ends, parted = np.zeros(len(cells), dtype=np.int64), np.full(len(cells), len(cells) + 1)
     sizes, done = np.bincount(parts), 0
     ends[np.cumsum(sizes) - sizes] = np.cumsum(sizes)
     with Progress("Forming classes", total=len(cells)) as progress:
         while done < len(cells):
-            reached = cut_some(table, demands, scratch, ends, done, _CELLS_PER_SLICE)
+            reached = cut_some(table, demands, scratch, ends, parted, done, _CELLS_PER_SLICE)
             progress.advance(reached - done)
             done = reached
-    classes = np.empty(len(cells), dtype=np.intp)
-    classes[table.order] = np.cumsum(ends > 0) - 1
-    return classes, int(np.count_nonzero(ends))
+    classes, starts = np.empty(len(cells), dtype=np.intp), np.flatnonzero(ends)
+    while True:
+        classes[table.order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(cells)))
+        if cells.person is None or not cells.sensitive or len(starts) == 1:
+            return classes, len(starts)
+        # The kernel judges sensitive values by row, which is quick. By person, a few classes fail.
+        failing = guarantee.judge(cells, classes, len(starts), overall)[1]
+        if not failing.any():
+            return classes, len(starts)
+        starts = starts[_undo_cuts(failing, parted[starts])]

@@ -36,7 +36,10 @@ class Table(NamedTuple):
     first_count: int
     first_sensitive: int
     in_order: np.ndarray  # by column: cut in the values' own order, not the commonest first
-    positions: np.ndarray  # by value of a range
+    widths: np.ndarray  # by value: how many it stands for; 0 for a blank id or secret
+    spans: np.ndarray  # by column: the sum of its widths
+    lows: np.ndarray  # by value of a range: where its label starts
+    highs: np.ndarray
     ancestors: np.ndarray  # by level and value of a tree, counted from the first tree's offset
     prices: np.ndarray  # likewise
 
@@ -45,7 +48,7 @@ class Demands(NamedTuple):
     """What both sides of a cut must meet. A demand that is not made is 0, or 2 for ``t``."""
 
     k: int
-    least: np.ndarray  # by column: the fewest different codes
+    least: np.ndarray  # by column: the fewest different people or values, else 0
     entropy: float
     l: int
     c: float
@@ -202,7 +205,7 @@ def _stride(cells: int) -> int:
 def _price_spans(table: Table, scratch: Scratch, start: int, end: int, j: int, cuts: int) -> None:
     """Add the penalties of ranges and trees, which depend only on a side's least and greatest."""
     ranks, offsets, spans = table.ranks, table.offsets, table.first_set
-    positions, ancestors, prices = table.positions, table.ancestors, table.prices
+    lows, highs, ancestors, prices = table.lows, table.highs, table.ancestors, table.prices
     low, high, penalty = scratch.low, scratch.high, scratch.penalty
     bucket, code, base = scratch.bucket, scratch.code, offsets[j]
     for b in range(cuts + 1):
@@ -222,7 +225,7 @@ def _price_spans(table: Table, scratch: Scratch, start: int, end: int, j: int, c
                 least, greatest = min(least, low[b, c]), max(greatest, high[b, c])
                 lowest, highest = code[own + min(least, greatest)], code[own + greatest]
                 if c < table.first_tree:
-                    price = min(positions[own + highest] - positions[own + lowest], 1.0)
+                    price = min(highs[own + highest] - lows[own + lowest], 1.0)
                 else:
                     while ancestors[level, shift + lowest] != ancestors[level, shift + highest]:
                         level += 1
@@ -237,9 +240,9 @@ def _price_sets(
     """Add the penalties of sets, and forbid sides with too few people or sensitive values."""
     ranks, offsets, distinct = table.ranks, table.offsets, scratch.distinct
     first, last, tally, penalty = scratch.first, scratch.last, scratch.tally, scratch.penalty
-    bucket, base = scratch.bucket, offsets[j]
+    bucket, base, widths, code = scratch.bucket, offsets[j], table.widths, scratch.code
     for c in range(table.first_set, ranks.shape[1]):
-        if least[c] <= 1 and (c >= table.first_count or distinct[c] == 1):
+        if c < table.first_count and distinct[c] == 1:
             continue
         for rank in range(distinct[c]):
             first[rank], last[rank] = cuts, 0
@@ -249,17 +252,16 @@ def _price_sets(
         for b in range(cuts + 1):
             tally[0, b] = tally[1, b] = 0
         for rank in range(distinct[c]):
-            tally[0, first[rank]] += 1
-            tally[1, last[rank]] += 1
-        each = 1 / max(offsets[c + 1] - offsets[c] - 1, 1) if c < table.first_count else 0.0
+            width = widths[offsets[c] + code[offsets[c] + rank]]
+            tally[0, first[rank]] += width
+            tally[1, last[rank]] += width
+        each = 1 / max(table.spans[c] - 1, 1) if c < table.first_count else 0.0
         for side in range(2):
             seen = 0
             for step in range(cuts):
                 b = cuts - step if side else step
                 seen += tally[side, b]
-                penalty[side, b - side] += (
-                    max(seen - 1, 0) * each if max(seen, 1) >= least[c] else math.inf
-                )
+                penalty[side, b - side] += max(seen - 1, 0) * each if seen >= least[c] else math.inf
 
 
 @_step
@@ -283,7 +285,7 @@ def _is_varied(rows: np.ndarray, values: int, total: int, demands: Demands) -> b
 def _distance(table: Table, demands: Demands, scratch: Scratch, c: int, total: int) -> float:
     """How far the side whose rows by value are in ``keys`` lies from the whole table."""
     rows, code, base, values = scratch.keys, scratch.code, table.offsets[c], scratch.distinct[c]
-    shift, width = base - table.offsets[table.first_sensitive], table.offsets[c + 1] - base
+    shift, width = base - table.offsets[table.first_sensitive], table.spans[c]
     shares, cumulative, area = demands.shares, demands.cumulative, demands.area
     distance = 0.0
     if not demands.ordered[c]:
@@ -311,12 +313,15 @@ def _shares_pass(
     ranks, rows, bucket, base = table.ranks, scratch.keys, scratch.bucket, table.offsets[j]
     cell_rows, order = table.rows, table.order
     for c in range(table.first_sensitive, ranks.shape[1]):
+        last = scratch.distinct[c] - 1
+        is_blank = table.widths[table.offsets[c] + scratch.code[table.offsets[c] + last]] == 0
+        blank = last if is_blank else -1
         for side in range(2):
             for rank in range(scratch.distinct[c]):
                 rows[rank] = 0
             total = 0
             for i in range(start, end):
-                if (bucket[base + ranks[i, j]] > cut) == side:
+                if (bucket[base + ranks[i, j]] > cut) == side and ranks[i, c] != blank:
                     rows[ranks[i, c]] += cell_rows[order[i]]
                     total += cell_rows[order[i]]
             if demands.t < 1 and _distance(table, demands, scratch, c, total) > demands.t:
@@ -375,11 +380,18 @@ def _cut(table: Table, demands: Demands, scratch: Scratch, start: int, end: int)
 
 @kernel
 def cut_some(
-    table: Table, demands: Demands, scratch: Scratch, ends: np.ndarray, start: int, work: int
+    table: Table,
+    demands: Demands,
+    scratch: Scratch,
+    ends: np.ndarray,
+    parted: np.ndarray,
+    start: int,
+    work: int,
 ) -> int:
     """Cut parts from ``start`` on until about ``work`` cells were read; return where to resume.
 
     ``ends[i]`` is the end of the part that starts at i, which makes a stack needless.
+    ``parted[i]`` is the length of the part that was cut there.
     """
     while start < len(ends) and work > 0:
         end = ends[start]
@@ -388,5 +400,5 @@ def cut_some(
         if middle == start:
             start = end
         else:
-            ends[start], ends[middle] = middle, end
+            ends[start], ends[middle], parted[middle] = middle, end, end - start
     return start

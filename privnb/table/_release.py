@@ -15,6 +15,7 @@ from privnb._views import Summary
 from privnb.report import Report
 from privnb.table._costs import Costs
 from privnb.table._crowds import draw_both_crowds
+from privnb.table._guarantee import PEOPLE
 from privnb.table._request import Request
 from privnb.table._risk import Audit
 from privnb.table._wording import named
@@ -33,9 +34,9 @@ _METHODS = {
     "mdav": "microaggregation with MDAV (Domingo-Ferrer and Torra 2005)",
 }
 _MOST_BARS = 10
-_TIGHT_LABELS = (
-    "The ends of a range and the members of a set are real values, so they can show that someone "
-    "is in the table. For round labels, give `hierarchies=`."
+_NOT_COVERED = (
+    "The release does not hide who is in the table, and is not k-anonymous together with another "
+    "release of the same people."
 )
 
 
@@ -61,7 +62,7 @@ class Release(Report):
     before, after
         Audits of the input and of the release. ``after.t`` is measured from the input.
     dropped
-        The columns that were left out as identifiers.
+        The columns that were left out: identifiers, and unlisted ones that others may know.
     """
 
     data: pd.DataFrame
@@ -80,7 +81,12 @@ class Release(Report):
     notices: tuple[str, ...]
     _request: Request = field(repr=False)
     _costs: Costs = field(repr=False)
-    _repeats: list[Hashable] = field(repr=False)
+    _withheld: list[Hashable] = field(repr=False)
+
+    @property
+    def person(self) -> Hashable | None:
+        """The column or index level by which people were counted; None if each row is one."""
+        return self.before.person
 
     @property
     def loss_by_column(self) -> pd.Series:
@@ -127,8 +133,12 @@ class Release(Report):
                 f"The limits on sensitive values apply to {listed(before.sensitive, 100)} "
                 f"({'; '.join(papers)})."
             )
-        if self.dropped:
-            sentences.append(f"Identifiers ({listed(self.dropped, 100)}) were removed.")
+        if identifiers := [name for name in self.dropped if name not in self._withheld]:
+            sentences.append(f"Identifiers ({listed(identifiers, 100)}) were removed.")
+        if self._withheld:
+            sentences.append(
+                f"{listed(self._withheld, 100)}, which others may know, were left out."
+            )
         if unchanged := [*before.sensitive, *before.unlisted]:
             sentences.append(f"Values of {listed(unchanged, 100)} were not altered.")
         left_out = before.rows - self.after.rows
@@ -140,7 +150,11 @@ class Release(Report):
         )
         figure = f"{self.loss:,}" if self.measure == "discernibility" else f"{self.loss:.4f}"
         sentences.append(f"Information loss ({_LOSS_NAMES[self.measure]}) was {figure}.")
-        return " ".join(sentences)
+        sentences.append(
+            "The risk that remains of re-identification by the generalised columns is at most "
+            f"{percent(self.after.prosecutor_risk)}."
+        )
+        return " ".join([*sentences, *self._remaining_risks(), _NOT_COVERED])
 
     def _save_data(self, path: Path) -> None:
         write_table(self.data, path)
@@ -162,7 +176,9 @@ class Release(Report):
         return large.drop_duplicates("column").drop(columns="group").head(5)
 
     def _aggregates(self) -> Mapping[str, Any]:
-        names = "k method guarantee loss measure levels optimal variance_lost dropped methods"
+        names = (
+            "k method guarantee loss measure levels optimal variance_lost person dropped methods"
+        )
         return {
             **{name: getattr(self, name) for name in names.split()},
             "rows": self.after.rows,
@@ -201,38 +217,52 @@ class Release(Report):
                 share=hit["share"].map(percent)
             ).rename(columns=str.capitalize)
             advice.append("Suppression falls unevenly: `.lost_rows` names the groups.")
-        leaks = self._leaks()
-        exposed = True if after.k == 1 else None if leaks or self._repeats else False
-        notices = [*leaks, *self.notices, *[_TIGHT_LABELS] * (self.method == "mondrian")]
+        if after.uniques_with_unlisted > after.uniques:
+            advice.append(f"If others may know {listed(after.unlisted)}, add it to `qi=`.")
+        if after.homogeneous:
+            advice.append("`l=2` keeps a class from revealing a sensitive value.")
+        risks = self._remaining_risks()
+        exposed = True if after.k == 1 else None if risks else False
+        notices = [*risks, *self.notices]
         return Summary("Release", self._headline(), exposed, facts, tables, advice, notices)
 
     def _headline(self) -> str:
-        after = self.after
+        after, known = self.after, named(self.after.qi)
         if after.k == 1:
             return f"k=1 hides nobody: {after.uniques:,} of {after.people:,} still stand alone."
-        if self._repeats:
+        crowds = f"Each class has at least {after.k:,} people on {known}, but"
+        if after.uniques_with_unlisted:
             return (
-                f"Each class now has at least {after.k:,} rows on {named(after.qi)}, but perhaps "
-                f"fewer people: values of {listed(self._repeats)} repeat."
+                f"{crowds} {after.uniques_with_unlisted:,} of {after.people:,} can still be "
+                f"singled out with {named(after.unlisted)}."
             )
+        if after.uniques_by_rows:
+            return f"{crowds} {after.uniques_by_rows:,} can be singled out by their number of rows."
+        if after.homogeneous:
+            return f"{crowds} a sensitive value is revealed for {after.homogeneous:,}."
         return (
-            f"Everyone now hides among at least {after.k:,} people on {named(after.qi)}; "
+            f"Everyone now hides among at least {after.k:,} people on {known}; "
             f"{self.before.uniques:,} stood alone before."
         )
 
-    def _leaks(self) -> list[str]:
-        after, leaks = self.after, []
+    def _remaining_risks(self) -> list[str]:
+        after, risks = self.after, []
         if after.uniques_with_unlisted > after.uniques:
-            leaks.append(
-                f"{after.uniques_with_unlisted:,} people are still unique to anyone who also knows "
-                f"{listed(after.unlisted)}. If others may, add that to `qi=` or drop it."
+            risks.append(
+                f"{counted(after.uniques_with_unlisted, 'person is', 'people are')} still unique "
+                f"to anyone who also knows {listed(after.unlisted, 100)}."
+            )
+        if after.uniques_by_rows:
+            risks.append(
+                f"{counted(after.uniques_by_rows, 'person is', 'people are')} unique by their "
+                f"number of rows, which {listed([after.person])} shows."
             )
         if after.homogeneous:
-            leaks.append(
-                f"For {after.homogeneous:,} people, everyone in their class has the same sensitive "
-                "value, so it is revealed. `l=2` prevents that."
+            risks.append(
+                f"For {counted(after.homogeneous, *PEOPLE)}, everyone in their class has the same "
+                "sensitive value, so it is revealed."
             )
-        return leaks
+        return risks
 
     def _draw(self, ax: "Axes") -> None:
         worst = self.loss_by_column.sort_values().tail(_MOST_BARS)

@@ -2,103 +2,22 @@
 
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
-
-import pandas as pd
 
 from privnb._checks import (
     check_column,
-    check_columns,
     check_count,
     check_option,
     check_positive,
     check_share,
 )
-from privnb._data._roles import identifiers_among, repeating
-from privnb._notices import listed
 from privnb.errors import InputError
+from privnb.table._columns import Named, check_named
 from privnb.table._diversity import DISTANCES
 from privnb.table._guarantee import DIVERSITIES, Guarantee
 
 METHODS = ("mondrian", "lattice", "mdav")
 LOSSES = ("gcp", "discernibility", "loss")
-
-
-@dataclass(frozen=True)
-class Columns:
-    """What becomes of each column. ``passed`` are released as they are, sensitive ones aside.
-
-    ``repeats`` are the identifiers which suggest that rows were wrongly counted as people.
-    """
-
-    qi: list[Hashable]
-    sensitive: list[Hashable]
-    person: Hashable | None
-    identifiers: list[Hashable]
-    passed: list[Hashable]
-    released: list[Hashable]
-    notices: list[str]
-    repeats: list[Hashable]
-
-
-@dataclass(frozen=True)
-class Named:
-    """The columns that the user named. An empty ``qi`` is left to be guessed."""
-
-    every: list[Hashable]
-    qi: list[Hashable]
-    sensitive: list[Hashable]
-    keep: list[Hashable]
-    person: Hashable | None
-
-    def assign(self, sample: pd.DataFrame, *more: pd.DataFrame) -> Columns:
-        """Guess the other columns' roles from the table, or from one or ``more`` samples of it."""
-        person = [] if self.person is None else [self.person]
-        named = {*self.qi, *self.sensitive, *self.keep, *person}
-        guessed: dict[Hashable, str] = {}
-        for rows in (sample, *more):
-            guessed |= identifiers_among(rows, (name for name in self.every if name not in named))
-        kept = identifiers_among(sample, self.keep)
-        dropped = {*guessed, *person} - {*self.keep}
-        qi = self.qi or [name for name in self.every if name not in named | dropped]
-        if not qi:
-            raise InputError(
-                "No column is left to be a quasi-identifier"
-                + (f", as {listed(guessed)} would be dropped as identifiers" if guessed else "")
-                + ". List the columns that others may know in qi=."
-            )
-        notices = []
-        if not self.qi:
-            notices.append(f"Took {listed(qi)} as quasi-identifiers; choose others with `qi=`.")
-        repeats = repeating(sample, guessed | kept) if self.person is None else []
-        if repeats:
-            notices.append(
-                f"Values of {listed(repeats)} repeat, but each row was counted as a person. If "
-                f"people have several rows, pass `person={repeats[0]!r}`."
-            )
-        released = [name for name in self.every if name not in dropped]
-        passed = [name for name in released if name not in {*qi, *self.sensitive}]
-        return Columns(
-            qi, self.sensitive, self.person, [*guessed], passed, released, notices, repeats
-        )
-
-
-def check_named(frame: Any, qi: Any, sensitive: Any, person: Any, keep: Any = None) -> Named:
-    """``frame`` needs only its ``columns``."""
-    given = {"qi": qi, "sensitive": sensitive, "keep": keep}
-    lists = {name: check_columns(frame, columns, name) for name, columns in given.items()}
-    if qi is not None and not lists["qi"]:
-        raise InputError("qi is empty. List the columns that others may know, or leave it out.")
-    person = None if person is None else check_column(frame, person, "person")
-    lists["person"] = [] if person is None else [person]
-    for first, second in combinations(lists, 2):
-        both = [name for name in lists[first] if name in lists[second]]
-        if both and (first == "qi" or "keep" not in (first, second)):
-            raise InputError(
-                f"{listed(both)} cannot be in both {first} and {second}. Take it out of one."
-            )
-    return Named(list(frame.columns), lists["qi"], lists["sensitive"], lists["keep"], person)
 
 
 @dataclass(frozen=True)
@@ -152,7 +71,7 @@ def check_request(
     c: Any = None,
     distance: Any = "auto",
 ) -> Request:
-    """The arguments of ``anonymize``. ``frame`` needs only its ``columns``."""
+    """The arguments of ``anonymize``. ``frame`` needs only the names of its columns and index."""
     named = check_named(frame, qi, sensitive, person, keep)
     guarantee = _check_guarantee(k, l, t, diversity, c, distance, named.sensitive)
     method = check_option(method, "method", METHODS)

@@ -10,15 +10,16 @@ import pandas as pd
 
 from privnb._checks import check_count
 from privnb._data._codes import examples, group, totals
+from privnb._data._people import NOBODY
 from privnb._views import Summary
 from privnb.errors import InputError
 from privnb.report import Report
 from privnb.table import _causes
 from privnb.table._cells import Cells
+from privnb.table._columns import Columns
 from privnb.table._crowds import draw_crowds
 from privnb.table._diversity import Overall, Spread, spreads
 from privnb.table._population import population_uniques
-from privnb.table._request import Columns
 from privnb.table._wording import summary_of
 
 if TYPE_CHECKING:
@@ -26,8 +27,10 @@ if TYPE_CHECKING:
 
 _FIGURES = (
     "rows people k classes uniques threshold below_k prosecutor_risk journalist_risk marketer_risk "
-    "l entropy_l t homogeneous population population_uniques estimator uniques_with_unlisted"
+    "l entropy_l t homogeneous population population_uniques estimator uniques_with_unlisted "
+    "uniques_by_rows"
 )
+BLANK_IDS = "Rows with a blank id hide nobody, and each counts as a person among the exposed."
 
 
 class Rows(Protocol):
@@ -56,6 +59,8 @@ class Audit(Report):
         The same for someone who may be anywhere in the population that the weights describe.
     marketer_risk
         The share of rows that an attacker who tries them all would match rightly.
+    person
+        The column or index level by which people were counted; None if each row is one.
     unlisted
         The columns that are neither quasi-identifiers, sensitive nor identifiers.
     """
@@ -82,6 +87,7 @@ class Audit(Report):
     _sizes: np.ndarray = field(repr=False)
     _overall: Sequence[Overall] = field(repr=False)
     _rows: Rows = field(repr=False)
+    _keyed: bool = field(repr=False)
 
     _releases_by: ClassVar[str] = "anonymize"
 
@@ -97,7 +103,7 @@ class Audit(Report):
     @cached_property
     def l(self) -> int | None:  # noqa: E743
         """The fewest different sensitive values in a class. None without ``sensitive``."""
-        return min((int(spread.distinct().min()) for spread in self._spreads), default=None)
+        return min((int(spread.distinct_l().min()) for spread in self._spreads), default=None)
 
     @cached_property
     def entropy_l(self) -> float | None:
@@ -119,7 +125,7 @@ class Audit(Report):
 
     @cached_property
     def homogeneous(self) -> int | None:
-        """How many people are in a class with a single value of some sensitive column."""
+        """How many people are in a class where all who have a sensitive value share one."""
         if not self._spreads:
             return None
         return self._cells.people(self._alike[self._class_of_cell])
@@ -127,7 +133,7 @@ class Audit(Report):
     @property
     def _alike(self) -> np.ndarray:
         """By class: whether it has a single value of some sensitive column."""
-        alike = [spread.distinct() == 1 for spread in self._spreads]
+        alike = [spread.distinct_l() == 1 for spread in self._spreads]
         return np.any([np.zeros(self.classes, dtype=bool), *alike], axis=0)
 
     @cached_property
@@ -136,6 +142,9 @@ class Audit(Report):
 
     @cached_property
     def _can_diversify(self) -> bool:
+        everyone = np.zeros(len(self._cells), dtype=np.intp)
+        if self._cells.person is not None:
+            return all(each.distinct_l()[0] > 1 for each in spreads(self._cells, everyone, 1))
         return all(len(whole.shares) > 1 for whole in self._overall)
 
     @cached_property
@@ -160,6 +169,14 @@ class Audit(Report):
         if not self.unlisted:
             return self.uniques
         return self._rows.uniques_with_unlisted(self._cells, self._class_of_cell)
+
+    @cached_property
+    def uniques_by_rows(self) -> int | None:
+        """How many people have a set of rows that nobody else has. None without a key."""
+        if not self._keyed:
+            return None
+        marks = np.random.default_rng(0).integers(2**64, size=self.classes, dtype=np.uint64)
+        return int((fingerprints(self._cells, marks[self._class_of_cell]) == 1).sum())
 
     @cached_property
     def causes(self) -> pd.DataFrame:
@@ -193,15 +210,25 @@ class Audit(Report):
         draw_crowds(ax, self.class_sizes, self.threshold)
 
 
+def fingerprints(cells: Cells, marks: np.ndarray) -> pd.Series:
+    """How many people have each sum of their rows' random marks, which tells sets apart."""
+    known = np.flatnonzero(cells.person != NOBODY)
+    marked = pd.Series(marks[known] * cells.rows[known].astype(np.uint64))
+    return marked.groupby(cells.take(known).person).sum().value_counts()
+
+
 def _population_sizes(
     cells: Cells, weights: np.ndarray, classes: np.ndarray, count: int
 ) -> np.ndarray:
     """Each class's sum of weights, in which a person counts once, at their mean weight."""
     if cells.person is None:
         return np.bincount(classes, weights, count)
-    members, member_count = group([classes, cells.person])
+    members, member_count = group([classes, cells.person + 1])
+    example = examples(members, member_count)
     means = np.bincount(members, weights) / np.bincount(members, cells.rows)
-    return np.bincount(classes[examples(members, member_count)], means, count)
+    known = cells.person[example] != NOBODY
+    identified = np.bincount(classes[example], means * known, count)
+    return np.where(identified > 0, identified, np.bincount(classes[example], means, count))
 
 
 def measure(
@@ -215,7 +242,9 @@ def measure(
 ) -> Audit:
     """Audit a table of cells."""
     classes, count = cells.classes()
-    sizes = crowds = cells.sizes(classes, count)
+    sizes = crowds = cells.sizes(classes, count).clip(1)  # a row with no id is still someone's
+    if cells.person is not None and (cells.person == NOBODY).any():
+        notices = [*notices, BLANK_IDS]
     if cells.weights is not None:
         weighted = _population_sizes(cells, cells.weights, classes, count)
         crowds = np.maximum(weighted, sizes)
@@ -249,4 +278,5 @@ def measure(
         _sizes=sizes,
         _overall=overall,
         _rows=rows,
+        _keyed=cells.person is not None,
     )

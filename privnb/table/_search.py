@@ -9,14 +9,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import Domain, distinct_counts
+from privnb._data._codes import Domain
 from privnb._data._roles import DATE_TEXT
 from privnb._notices import listed
 from privnb.errors import InputError
 from privnb.table._cells import Cells
+from privnb.table._columns import Columns
 from privnb.table._costs import Costs
 from privnb.table._diversity import Overall, overall_of
-from privnb.table._guarantee import Guarantee, refuse_lookalikes
+from privnb.table._guarantee import Guarantee
 from privnb.table._hierarchies import fitted_tree
 from privnb.table._lattice import lattice
 from privnb.table._levels import built_tree
@@ -25,7 +26,7 @@ from privnb.table._mondrian import mondrian
 from privnb.table._peeling import peel
 from privnb.table._recoding import Recoding, label_classes
 from privnb.table._release import Release
-from privnb.table._request import Columns, Request
+from privnb.table._request import Request
 from privnb.table._risk import Rows, measure
 from privnb.table._trees import Tree
 
@@ -82,24 +83,9 @@ def _local_recoding(
     return min(recodings, key=lambda recoding: Costs(cells, recoding, loss).loss)
 
 
-def _refuse_fingerprints(cells: Cells, recoding: Recoding, request: Request) -> None:
-    """With the person column kept, the set of classes that someone falls in can identify them."""
-    if cells.person is None or request.named.person not in request.named.keep:
-        return
-    kept = recoding.class_of_cell >= 0
-    if distinct_counts(cells.person[kept], 0, recoding.class_of_cell[kept]).max() > 1:
-        raise InputError(
-            f"Keeping {request.named.person!r} would let a person's rows be joined, and the "
-            "classes that they fall in would single them out. Take it out of keep=, or list in "
-            "qi= only columns that are the same in all of a person's rows."
-        )
-
-
 def _search(cells: Cells, request: Request, overall: Sequence[Overall]) -> Recoding:
     guarantee = request.guarantee
     trees = _given_trees(cells, request)
-    for _, domain in cells.sensitive:
-        refuse_lookalikes(domain, guarantee.l)
     guarantee.refuse_too_few(cells)
     ceiling = _most_suppressed(request, int(cells.rows.sum()))
     if request.method != "lattice" or not ceiling:
@@ -118,7 +104,6 @@ def _search(cells: Cells, request: Request, overall: Sequence[Overall]) -> Recod
 
     if into is not None:
         recoding = replace(recoding, class_of_cell=recoding.class_of_cell[into])
-    _refuse_fingerprints(cells, recoding, request)
     return recoding
 
 
@@ -143,12 +128,7 @@ class Plan:
 
     @property
     def notices(self) -> list[str]:
-        notices = list(self.columns.notices)
-        if self.columns.identifiers:
-            notices.append(
-                f"Dropped {listed(self.columns.identifiers)}, which may identify people directly; "
-                "`keep=` overrides that."
-            )
+        notices = [*self.columns.notices, *self.columns.left_out_notices]
         free = (
             domain for _, domain in self.cells.qi if domain.name not in self.request.hierarchies
         )
@@ -156,11 +136,6 @@ class Plan:
             notices.append(
                 f"Dates in {listed(texts)} are text, so they were generalised as categories. For "
                 "ranges, convert them with `pd.to_datetime`, or load them with `privnb.read`."
-            )
-        if self.columns.person is not None and self.cells.people() < self.cells.rows.sum():
-            notices.append(
-                "Classes count people, but every row is released, so someone with unusually many "
-                "rows may still stand out."
             )
         return notices + [UNPROVEN] * (self.recoding.optimal is False)
 
@@ -171,6 +146,7 @@ class Plan:
         columns, recoding, guarantee = self.columns, self.recoding, self.request.guarantee
         levels = recoding.levels
         cleaned = replace(columns, identifiers=[])
+        released = self.costs.released[0]
         return Release(
             data=data,
             k=guarantee.k,
@@ -183,12 +159,15 @@ class Plan:
             variance_lost=recoding.variance_lost,
             suppressed=suppressed,
             before=measure(self.cells, columns, self.overall, before, guarantee.k),
-            after=measure(self.costs.released[0], cleaned, self.overall, after, guarantee.k),
+            after=replace(
+                measure(released, cleaned, self.overall, after, guarantee.k),
+                _keyed=columns.joins_rows,
+            ),
             dropped=[name for name in self.request.named.every if name not in columns.released],
             notices=tuple(self.notices),
             _request=self.request,
             _costs=self.costs,
-            _repeats=columns.repeats,
+            _withheld=columns.withheld,
         )
 
 
@@ -200,4 +179,8 @@ def plan(
     Give ``overall`` if the cells are only a part of the input.
     """
     overall = overall or overall_of(cells, request.guarantee.distance)
-    return Plan(cells, columns, request, overall, _search(cells, request, overall))
+    recoding = _search(cells, request, overall)
+    if cells.person is not None:
+        kept = recoding.class_of_cell >= 0
+        columns.refuse_fingerprints(cells.person[kept], recoding.class_of_cell[kept])
+    return Plan(cells, columns, request, overall, recoding)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from privnb._charts import PROTECTED
@@ -15,6 +16,7 @@ from privnb._views import Summary, shown
 from privnb.errors import InputError
 from privnb.report import Report
 from privnb.table._cells import count_cells
+from privnb.table._columns import assign_roles
 from privnb.table._request import check_request
 from privnb.table._search import UNPROVEN, Plan, plan
 
@@ -124,9 +126,10 @@ def tradeoff(
         ks = sorted({check_count(k, "k") for k in (ks if isinstance(ks, Iterable) else [ks])})
         if not ks:
             raise InputError("ks is empty. List the values of k to try, such as [2, 5, 10].")
-    columns = request.named.assign(df)
-    cells, _ = count_cells(df, columns.qi, columns.sensitive, columns.person)
-    ks = ks or [k for k in _USUAL_KS if k <= cells.people()]
+    columns, people = assign_roles(df, request.named)
+    cells, _ = count_cells(df, columns.qi, columns.sensitive, people)
+    most = cells.sizes(np.zeros(len(cells), dtype=np.intp), 1)[0]
+    ks = ks or [k for k in _USUAL_KS if k <= max(most, 1)]
     points, notices = [], dict.fromkeys(columns.notices)
     with Progress("Trying each k", total=len(ks)) as progress:
         for k in reversed(ks):  # the largest first, since it is the one that may be refused

@@ -27,10 +27,26 @@ def _headline(report: "Audit") -> str:
     known = named(report.qi)
     if report.uniques:
         return f"{_of_everyone(report, report.uniques)} can be singled out by {known}."
+    if report.uniques_by_rows:
+        return (
+            f"No row is unique on {known}, but {_of_everyone(report, report.uniques_by_rows)} "
+            f"have a set of rows that nobody else has, and {listed([report.person])} joins them."
+        )
     if report.below_k:
         return (
             f"Nobody is unique on {known}, but {_of_everyone(report, report.below_k)} hide among "
             f"fewer than {report.threshold}."
+        )
+    if report.uniques_with_unlisted:
+        return (
+            f"Nobody is unique on {known}, but "
+            f"{_of_everyone(report, report.uniques_with_unlisted)} are to anyone who also knows "
+            f"{named(report.unlisted)}."
+        )
+    if report.identifiers:
+        return (
+            f"Nobody is unique on {known}, but {named(report.identifiers)} may identify people "
+            "directly."
         )
     return f"Everyone hides among at least {report.k:,} people who look the same on {known}."
 
@@ -40,6 +56,7 @@ def _facts(report: "Audit") -> dict[str, Any]:
         "People in the smallest class (k)": report.k,
         "Classes of look-alike rows": report.classes,
         "People who are unique": report.uniques,
+        "People unique by their set of rows": report.uniques_by_rows,
         f"People in a class under {report.threshold}": report.below_k,
         "Highest risk, if known to be in the table": percent(report.prosecutor_risk),
         "Highest risk, in the population": percent(report.journalist_risk)
@@ -70,7 +87,7 @@ def _advice(report: "Audit") -> list[str]:
     arguments += [f"person={report.person!r}"] if report.person is not None else []
     if report.homogeneous and report._can_diversify:
         arguments.append("l=2")
-    if report.below_k or "l=2" in arguments:
+    if report.below_k or report.uniques_by_rows or "l=2" in arguments:
         advice.append(f"Make a release: `df.priv.{report._releases_by}({', '.join(arguments)})`")
     if report.uniques_with_unlisted > report.uniques:
         advice.append(f"If others may know {listed(report.unlisted)}, add that to `qi=`.")
@@ -94,7 +111,9 @@ def summary_of(report: "Audit") -> Summary:
                 "Unique": report.combinations["uniques"],
             }
         )
-    exposed = bool(report.uniques or report.below_k or report.homogeneous)
+    found = report.uniques or report.below_k or report.homogeneous or report.uniques_by_rows
+    doubtful = report.uniques_with_unlisted or report.identifiers
+    exposed = True if found else None if doubtful else False
     return Summary(
         "Audit", _headline(report), exposed, _facts(report), tables, _advice(report), report.notices
     )

@@ -94,29 +94,51 @@ def is_recursive(values, c, l):
     return counts[0] < c * sum(counts[l - 1 :])
 
 
-def distance(values, everyone, order=None):
-    """``order`` sorts the values, for the ordered distance."""
+def distance(values, everyone, order, column):
+    """``order`` sorts the values of the whole ``column``, for the ordered distance."""
     own, whole = Counter(values), Counter(everyone)
-    keys = list(whole) if order is None else sorted(whole, key=order)
+    keys = list(whole) if order is None else sorted({*column} - {MISSING}, key=order)
     gaps = [Fraction(own[key], len(values)) - Fraction(whole[key], len(everyone)) for key in keys]
     if order is None:
         return float(sum(map(abs, gaps)) / 2)
     return float(sum(map(abs, accumulate(gaps))) / max(len(keys) - 1, 1))
 
 
-def order_of(kind, everyone):
-    if kind not in ORDERED or any(value is MISSING for value in everyone):
+def order_of(kind):
+    if kind not in ORDERED:
         return None
     return KINDS[kind][0].index if kind == "ordered" else lambda value: value
 
 
-def passes(people, values, everyone, order, k, l=None, t=None, diversity="distinct", c=None):
-    return (
-        len(set(people)) >= k
-        and (l is None or len(set(values)) >= l)
-        and (diversity != "entropy" or entropy_l(values) >= l - 1e-9)
-        and (diversity != "recursive" or is_recursive(values, c, l))
-        and (t is None or distance(values, everyone, order) <= t + 1e-9)
+def crowd(people):
+    return len({*people} - {MISSING})
+
+
+def views(people, values):
+    """A class's secrets by row, and once for each person who has them. A blank is no value."""
+    pairs = [pair for pair in zip(people, values, strict=True) if pair[1] is not MISSING]
+    return [value for _, value in pairs], [value for who, value in {*pairs} if who is not MISSING]
+
+
+def distinct_l(people, values):
+    """The commonest values are taken until their holders add up to everyone who has one."""
+    left = crowd(who for who, value in zip(people, values, strict=True) if value is not MISSING)
+    taken = 0
+    for _, holders in Counter(views(people, values)[1]).most_common():
+        left, taken = left - holders, taken + (left > 0)
+    return taken
+
+
+def passes(rows, people, secrets, order, k, l=None, t=None, diversity="distinct", c=None):
+    """``rows`` are a class's positions among ``people`` and ``secrets``."""
+    members, values = [people[row] for row in rows], [secrets[row] for row in rows]
+    if crowd(members) < k or ((l, t) != (None, None) and distinct_l(members, values) < (l or 1)):
+        return False
+    return all(
+        (diversity != "entropy" or entropy_l(own) >= l - 1e-9)
+        and (diversity != "recursive" or is_recursive(own, c, l))
+        and (t is None or distance(own, everyone, order, secrets) <= t + 1e-9)
+        for own, everyone in zip(views(members, values), views(people, secrets), strict=True)
     )
 
 

@@ -27,27 +27,37 @@ def test_an_audit_agrees_with_the_definitions(table, by_person):
 
     def crowds(columns):
         found = oracle.classes(frame, columns) if columns else [range(len(frame))]
-        sizes = {row: len({people[i] for i in rows}) for rows in found for row in rows}
+        sizes = {row: oracle.crowd(people[i] for i in rows) or 1 for rows in found for row in rows}
         return [sizes[row] for row in range(len(frame))]
 
     def under(size, columns):
-        return len(
-            {who for who, crowd in zip(people, crowds(columns), strict=True) if crowd < size}
-        )
+        small = [who for who, crowd in zip(people, crowds(columns), strict=True) if crowd < size]
+        return oracle.crowd(small) + small.count(oracle.MISSING)
 
-    report = frame.priv.audit(qi, sensitive="secret", person="who" if by_person else None, k=3)
+    report = frame.priv.audit(qi, sensitive="secret", person="who" if by_person else False, k=3)
 
-    values = [[secrets[i] for i in rows] for rows in oracle.classes(frame, qi)]
-    order = oracle.order_of(kind, secrets)
-    assert (report.k, report.classes) == (min(crowds(qi)), len(values))
+    found = [
+        ([people[i] for i in rows], [secrets[i] for i in rows])
+        for rows in oracle.classes(frame, qi)
+    ]
+    order = oracle.order_of(kind)
+    assert (report.k, report.classes) == (min(crowds(qi)), len(found))
     assert (report.uniques, report.below_k) == (under(2, qi), under(3, qi))
     assert report.record_risk.index.equals(frame.index)
     assert report.record_risk.tolist() == [1 / crowd for crowd in crowds(qi)]
     assert report.marketer_risk == pytest.approx(report.record_risk.mean())
-    assert report.l == min(len(set(each)) for each in values)
-    assert report.entropy_l == pytest.approx(min(map(oracle.entropy_l, values)))
+    views = [
+        pair
+        for each in found
+        for pair in zip(oracle.views(*each), oracle.views(people, secrets), strict=True)
+        if pair[0]
+    ]
+    assert report.l == min(oracle.distinct_l(*each) for each in found)
+    assert report.entropy_l == pytest.approx(
+        min([report.l, *(oracle.entropy_l(own) for own, _ in views)])
+    )
     assert report.t == pytest.approx(
-        max(oracle.distance(v, secrets, order) for v in values), abs=1e-9
+        max((oracle.distance(*pair, order, secrets) for pair in views), default=0), abs=1e-9
     )
     assert report.uniques_with_unlisted == under(2, [*qi, *report.unlisted])
     for name, _, alone, without in report.causes.itertuples():
@@ -106,7 +116,7 @@ def test_the_household_survey_is_counted_by_weight_and_by_household():
 
     assert weighted.journalist_risk == pytest.approx(case["journalist_max"])
     assert weighted.marketer_risk == pytest.approx(case["marketer_weighted"], abs=1e-6)
-    assert "person='ori_hid'" in repr(weighted)
+    assert weighted.person is None
     assert by_household.people == case["people"]
     assert by_household.below_k == case["people_in_a_class_under_5_people"]
     assert by_household.class_sizes["classes"][1] == case["classes_of_one_person"]

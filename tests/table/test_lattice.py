@@ -55,13 +55,7 @@ def brute_force(frame, hierarchies, loss, ceiling, person, demands):
         found = {}
         for row, key in enumerate(zip(*(labels for labels, _ in node), strict=True)):
             found.setdefault(key, []).append(row)
-        kept = [
-            rows
-            for rows in found.values()
-            if oracle.passes(
-                [people[i] for i in rows], [secrets[i] for i in rows], secrets, None, **demands
-            )
-        ]
+        kept = [r for r in found.values() if oracle.passes(r, people, secrets, None, **demands)]
         out = size - sum(map(len, kept))
         if out <= ceiling and loss == "discernibility":
             scores.append(sum(len(rows) ** 2 for rows in kept) + out * size)
@@ -76,7 +70,7 @@ def brute_force(frame, hierarchies, loss, ceiling, person, demands):
 @given(seed=st.integers(0, 2**32), demands=DEMANDS, percent=st.sampled_from([0, 10, 30, 60]))
 def test_the_search_finds_what_trying_every_node_finds(loss, seed, demands, percent):
     rng = np.random.default_rng(seed)
-    size, person = int(rng.integers(12, 50)), [None, "who"][rng.integers(2)]
+    size, person = int(rng.integers(12, 50)), [False, "who"][rng.integers(2)]
     values = {"x": [1, 2, 4, 9, 15, 40], "y": [*"abcde"], "z": [*"pqr"]}
     hierarchies = {name: random_hierarchy(rng, each) for name, each in values.items()}
     frame = pd.DataFrame(

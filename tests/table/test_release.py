@@ -262,9 +262,3 @@ def test_an_integer_beyond_any_float_is_refused_where_a_float_is_needed():
 def test_the_lattice_blurs_no_column_for_nothing(loss):
     frame = pd.DataFrame({"year": 2020, "city": [*"aabbcc"], "mayor": [*"xxyyzz"]})
     assert set(frame.priv.anonymize(2, method="lattice", loss=loss).levels.values()) == {0}
-
-
-def test_a_release_does_not_speak_of_people_when_an_identifier_repeats():
-    visits = pd.DataFrame({"patient_id": [1, 1, 2, 2], "age": [30, 30, 50, 50]})
-    assert "perhaps fewer people" in repr(visits.priv.anonymize(2))
-    assert "Everyone now hides" in repr(visits.priv.anonymize(2, person="patient_id"))

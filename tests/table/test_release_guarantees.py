@@ -38,30 +38,29 @@ def test_every_class_meets_the_request_and_every_label_is_true(method, data, k, 
     original = frame.copy(deep=True)
     secrets = oracle.cells(frame, "secret")
     people = oracle.cells(frame, "who" if by_person else "row")
-    order = oracle.order_of(kind, secrets)
+    order = oracle.order_of(kind)
     suppress = data.draw(st.sampled_from([0, 0.2]))
     try:
         release = frame.priv.anonymize(
             k,
             qi,
             sensitive="secret",
-            keep="row",
-            person="who" if by_person else None,
+            keep=["row"] if by_person else ["row", "who"],
+            person="who" if by_person else False,
             method=method,
             suppress=suppress,
             loss=data.draw(st.sampled_from(["gcp", "loss", "discernibility"])),
             **demands,
         )
     except privnb.Infeasible:
-        assert not oracle.passes(people, secrets, secrets, order, k, **demands)
+        assert not oracle.passes(range(len(frame)), people, secrets, order, k, **demands)
         return
 
     source = oracle.cells(release.data, "row")
     found = oracle.classes(release.data, qi)
     for members in found:
         rows = [source[i] for i in members]
-        values = [secrets[row] for row in rows]
-        assert oracle.passes([people[row] for row in rows], values, secrets, order, k, **demands)
+        assert oracle.passes(rows, people, secrets, order, k, **demands)
     assert oracle.cells(release.data, "secret") == [secrets[row] for row in source]
     for name in qi if method != "mdav" else ():
         raw, labels = oracle.cells(frame, name), oracle.cells(release.data, name)
@@ -185,21 +184,3 @@ def test_the_check_counts_the_rows_left_out(monkeypatch):
     monkeypatch.setattr(_search, "label_classes", careless)
     with pytest.raises(privnb.CheckFailed, match="more rows left out"):
         pd.DataFrame({"age": [1, 1, 2, 2]}).priv.kanon(2, suppress=0.25)
-
-
-@pytest.mark.parametrize("twins", [(1, "1"), ("", None), (True, "True")])
-@pytest.mark.parametrize("wrap", [lambda column: column, lambda column: column.astype("category")])
-def test_values_that_a_file_writes_alike_do_not_pass_for_diversity(twins, wrap):
-    secret = wrap(pd.Series([*twins, "flu", "gout"], dtype=object))
-    ward = pd.DataFrame({"age": [20, 21, 80, 81], "secret": secret})
-
-    for method in METHODS:
-        with pytest.raises(privnb.InputError, match="written alike"):
-            ward.priv.kanon(2, ["age"], sensitive="secret", l=2, method=method)
-    with pytest.raises(privnb.InputError, match="written alike"):
-        ward.priv.split("secret", 2)
-
-    mended = ward.assign(secret=secret.astype("string").replace("", None))
-    saved = mended.priv.kanon(2, ["age"], sensitive="secret", l=2).to_csv(index=False)
-    read = pd.read_csv(io.StringIO(saved), dtype=str, keep_default_na=False)
-    assert read.groupby("age")["secret"].nunique().min() >= 2

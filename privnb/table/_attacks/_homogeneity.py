@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_column, check_columns, check_count
-from privnb._data._codes import classes_of, column_of, encode, examples, group, owner_codes
+from privnb._checks import check_columns, check_count
+from privnb._data._codes import classes_of, column_of, distinct_counts, examples, group
+from privnb._data._people import with_blanks_apart
+from privnb._data._secrets import encode_secret
+from privnb._data._values import canonical_text
 from privnb._notices import counted, listed
 from privnb._views import Summary
 from privnb.errors import InputError
@@ -16,6 +19,9 @@ from privnb.table._attacks._covers import with_missing
 from privnb.table._attacks._matching import needed_columns, rows_of
 from privnb.table._attacks._read_back import restored
 from privnb.table._attacks._results import AttackReport, Bars
+from privnb.table._cells import Cells, Coded
+from privnb.table._columns import people_of
+from privnb.table._diversity import spreads
 from privnb.table._labels import ValueFinder
 
 _LIKELY = 0.8
@@ -91,10 +97,10 @@ def homogeneity_attack(
     """Count the people whose sensitive value follows from their class alone.
 
     An attacker who finds someone's class needs no row if all of it has one diagnosis, nor if they
-    can rule out the others. Missing counts as a value. Values that differ but mean much the same,
-    such as three high salaries, are not noticed: the audit's ``t`` measures that. See
-    Machanavajjhala, Kifer, Gehrke and Venkitasubramaniam (2007), "l-diversity: privacy beyond
-    k-anonymity".
+    can rule out the others. A blank is no value, and spellings of a value are one. Values that
+    differ but mean much the same, such as three high salaries, are not noticed: the audit's ``t``
+    measures that. See Machanavajjhala, Kifer, Gehrke and Venkitasubramaniam (2007), "l-diversity:
+    privacy beyond k-anonymity".
 
     Parameters
     ----------
@@ -105,7 +111,8 @@ def homogeneity_attack(
         list, or for several sensitive columns a dict of lists.
     background : how many further wrong values the attacker can rule out for each target, at
         worst the commonest. A release with ``l`` values in each class withstands ``l - 2``.
-    person : a column of the release that says whose row it is, so that people are counted.
+    person : the release's column or index level that says whose row it is, found by default.
+        ``False`` says that each row is a person.
 
     Examples
     --------
@@ -124,25 +131,31 @@ def homogeneity_attack(
         raise InputError(f"{listed(both)} cannot be in both qi and sensitive. Choose one role.")
     background = check_count(background, "background", least=0)
     excluded = _ruled_out_by_column(release, ruled_out, sensitive)
-    people = np.arange(len(release))
-    if person is not None:
-        people = owner_codes(column_of(release, check_column(release, person, "person")))
+    _, owners = people_of(release, person)
+    people = np.arange(len(release)) if owners is None else with_blanks_apart(owners)
 
     classes, count = classes_of(release, qi)
     confidence = np.zeros(len(release))
     notices = []
     for name in sensitive:
         wrong = pd.Series(excluded.get(name, []), dtype=object)
-        values, domain = encode(restored(column_of(release, name), wrong))
+        values, domain = encode_secret(restored(column_of(release, name), wrong))
         possible = np.ones(domain.size, dtype=bool)
         if name in excluded:
             finder = ValueFinder(with_missing(domain))
-            found = [finder.find(value) for value in excluded[name]]
+            spelt = ValueFinder(map(canonical_text, with_missing(domain)))
+            found = [finder.find(v) or spelt.find(canonical_text(v)) for v in excluded[name]]
             possible[[place for places in found for place in places]] = False
             notices.append(f"The attacker ruled out {counted(len(found), 'value')} of {name!r}.")
             if absent := sum(not places for places in found):
                 notices.append(f"The release lacks {absent:,} of them: check their spelling.")
-        confidence = np.maximum(confidence, _confidence(classes, values, possible, background))
+        held = np.flatnonzero(values < len(domain.values))
+        odds = _confidence(classes[held], values[held], people[held], possible, background)
+        confidence[held] = np.maximum(confidence[held], odds)
+        # As the audit counts: a class with one value gives it away for all its rows, blank or not.
+        cells = Cells((), (Coded(values, domain),), owners, np.ones(len(values), np.int64))
+        for spread in spreads(cells, classes, count):
+            confidence[(spread.distinct_l() == 1)[classes]] = 1
     if background:
         notices.append(f"The attacker could rule out any {counted(background, 'wrong value')}.")
 
@@ -150,7 +163,7 @@ def homogeneity_attack(
     return HomogeneityAttack(
         confidence=pd.Series(confidence, index=release.index, name="confidence"),
         sensitive=tuple(sensitive),
-        people=int(people.max()) + 1,
+        people=len(np.unique(people)),
         disclosed=disclosed,
         likely=len(np.unique(people[confidence >= _LIKELY])) - disclosed,
         classes=count,
@@ -182,20 +195,26 @@ def _ruled_out_by_column(
 
 
 def _confidence(
-    classes: np.ndarray, values: np.ndarray, possible: np.ndarray, background: int
+    classes: np.ndarray,
+    values: np.ndarray,
+    people: np.ndarray,
+    possible: np.ndarray,
+    background: int,
 ) -> np.ndarray:
-    """For each row, its value's share among the rows of its class that are not ruled out."""
+    """For each row, its value's share among the people of its class who are not ruled out."""
     pairs, count = group([classes, values])
     example = examples(pairs, count)
-    rows, owner = np.bincount(pairs), classes[example]
-    rivals = rows * possible[values[example]]
+    holders, owner = distinct_counts(pairs, count, people), classes[example]
+    left = possible[values]
+    everyone = distinct_counts(classes[left], classes.max(initial=0) + 1, people[left])[owner]
+    rivals = holders * possible[values[example]]
     order = np.lexsort((-rivals, owner)) if background else np.arange(count)
     rank = np.empty(count, dtype=np.intp)
     rank[order] = np.arange(count) - np.searchsorted(owner, owner)
 
-    def rows_from(place: int) -> np.ndarray:
-        return np.bincount(owner, weights=rivals * (rank >= place))[owner]
+    def beyond(place: int) -> np.ndarray:
+        return everyone - np.bincount(owner, weights=rivals * (rank < place))[owner]
 
     # The commonest values go, but never the target's own: if it is one of them, the next goes too.
-    others = np.where(rank < background, rows_from(background + 1), rows_from(background) - rivals)
-    return (rows / (rows + others))[pairs]
+    others = np.where(rank < background, beyond(background + 1), beyond(background) - rivals)
+    return (holders / (holders + others.clip(0)))[pairs]

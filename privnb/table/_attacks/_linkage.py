@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_column
-from privnb._data._codes import column_of, examples, owner_codes
+from privnb._data._codes import examples
+from privnb._data._people import NOBODY
 from privnb._notices import counted, listed
 from privnb._views import Summary
 from privnb.table._attacks._covers import batches
@@ -21,6 +21,7 @@ from privnb.table._attacks._matching import (
     rows_of,
 )
 from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest
+from privnb.table._columns import people_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +104,8 @@ def linkage_attack(
     known : raw values, one row for each person whom the attacker knows.
     on : the columns to link by, present in both.
     hierarchies : your own hierarchies, if the release uses their labels.
-    person : a column of the release that says whose row it is. Candidates are then people.
+    person : the release's column or index level that says whose row it is, found by default.
+        Candidates are then people. ``False`` says that each row is a person.
     means : match floats that look like group means (``method="mdav"``) with the nearest group,
         and say so. With ``False``, numbers must be equal.
 
@@ -117,8 +119,7 @@ def linkage_attack(
     """
     release = rows_of(release)
     on = linking_columns(release, known, on)
-    if person is not None:
-        person = check_column(release, person, "person")
+    _, people = people_of(release, person)
     hierarchies = check_hierarchies(hierarchies, release, known)
     matching = Matching(release, known, on, hierarchies, means=means)
 
@@ -127,8 +128,8 @@ def linkage_attack(
     for cells, classes in matching.pairs():
         np.add.at(counts, cells, matching.sizes[classes])
         a_class[cells] = classes
-    if person is not None:
-        counts = _people_by_cell(matching, owner_codes(column_of(release, person)), counts)
+    if people is not None:
+        counts = _people_by_cell(matching, people, counts)
 
     candidates = counts[matching.cells]
     alone = candidates == 1
@@ -147,8 +148,8 @@ def linkage_attack(
 
 def _people_by_cell(matching: Matching, people: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """One person may be in several of a cell's classes, so the classes' counts do not add."""
-    members = incidence(matching.classes, people, (matching.class_count, people.max() + 1))
-    table = matching.table()
-    return np.concatenate(
-        [np.diff((table[part] @ members).indptr) for part in batches(rows)], dtype=np.int64
-    )
+    known = people != NOBODY
+    shape = (matching.class_count, people.max() + 2)
+    members, table = incidence(matching.classes[known], people[known], shape), matching.table()
+    found = [np.diff((table[part] @ members).indptr) for part in batches(rows)]
+    return np.maximum(np.concatenate(found, dtype=np.int64), rows > 0)  # a blank id is someone's

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column, check_count, check_frame, check_seed
-from privnb._data._codes import column_of, encode, examples, owner_codes
+from privnb._data._codes import column_of, encode, examples
+from privnb._data._people import owner_codes
 from privnb._data._roles import identifiers_among, repeating
 from privnb._notices import counted, listed, warn
 from privnb.errors import CheckFailed, Infeasible, InputError
-from privnb.table._guarantee import refuse_lookalikes
+from privnb.table._columns import Named, check_named
 from privnb.table._means._releasing import released
-from privnb.table._request import Named, check_named
 
 _GROUP, _COUNT = "group", "count"
 
@@ -73,7 +73,6 @@ def split(
     others, notices = _other_columns(df, named)
 
     codes, domain = encode(column_of(df, sensitive))
-    refuse_lookalikes(domain, l)
     commonest = int(np.bincount(codes).max())
     if commonest * l > len(df):
         raise Infeasible(

@@ -1,6 +1,7 @@
 """Suppression: leave out columns, cells or the rows that stand out."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,20 @@ from privnb._data._codes import (
     classes_of,
     column_of,
     distinct_codes,
-    distinct_counts,
     encode,
     examples,
-    owner_codes,
 )
+from privnb._data._people import crowd_sizes
+from privnb._data._scan import refuse_identifiers
 from privnb._notices import counted, listed, percent, warn
 from privnb.errors import Infeasible, InputError
 from privnb.table._check import check_classes
+from privnb.table._columns import Columns, assign_roles, check_named, scan
 from privnb.table._costs import _bands
 from privnb.table._guarantee import Guarantee
 from privnb.table._labels import ANY
 from privnb.table._means._releasing import as_labels, identifiers_left, released
 from privnb.table._recoding import lone_labels
-from privnb.table._request import Columns, check_named
 
 _COLUMNS_NAMED = 3
 
@@ -77,15 +78,18 @@ def suppress(
         return released(df, rng.permutation(len(df)), blanked)
 
     k = check_count(k, "k")
-    roles = check_named(df, qi, sensitive, person, keep).assign(df)
+    gone = columns if hidden.all() else []
+    named = check_named(df, qi, sensitive, person, keep)
+    # A column of nothing but * gives nothing away.
+    emptied = [name for name in gone if named.qi and name not in named.qi]
+    roles, people = assign_roles(df, replace(named, keep=[*named.keep, *emptied]), k)
     table = released(df, np.arange(len(df)), blanked, roles.released)
-    people = None if roles.person is None else column_of(df, roles.person)
     order = rng.permutation(_rows_in_crowds(table, roles, people, k))
     alike = {name: _spelt_alike(column_of(table, name)) for name in roles.qi}
     data = released(table, order, alike)
-    owners = None if people is None else people.iloc[order]
+    owners = None if people is None else people[order]
     check_classes(data, roles.qi, Guarantee(k), people=owners, sensitive={})
-    gone = columns if hidden.all() else []
+    refuse_identifiers(scan(data, roles.keep))
     warn(*roles.notices, *_losses(df, order, roles, k), *_other_columns(roles, gone))
     return data
 
@@ -121,11 +125,11 @@ def _spelt_alike(column: pd.Series) -> pd.Series:
 
 
 def _rows_in_crowds(
-    table: pd.DataFrame, roles: Columns, people: pd.Series | None, k: int
+    table: pd.DataFrame, roles: Columns, people: np.ndarray | None, k: int
 ) -> np.ndarray:
     classes, count = classes_of(table, roles.qi)
-    owners = np.arange(len(table)) if people is None else owner_codes(people)
-    sizes = distinct_counts(classes, count, owners)
+    owners = np.arange(len(table)) if people is None else people
+    sizes = crowd_sizes(classes, count, owners)
     if sizes.max() < k:
         raise Infeasible(
             f"k={k} would leave no row, as the largest class has "
@@ -133,12 +137,7 @@ def _rows_in_crowds(
             "values with generalize or kanon."
         )
     rows = np.flatnonzero(sizes[classes] >= k)
-    joinable = people is not None and roles.person in roles.released
-    if joinable and distinct_counts(owners[rows], 0, classes[rows]).max() > 1:
-        raise InputError(
-            f"With {roles.person!r} kept, the classes that a person's rows fall in could single "
-            "them out. Take it out of keep=."
-        )
+    roles.refuse_fingerprints(owners[rows], classes[rows])
     return rows
 
 
@@ -169,9 +168,7 @@ def _hardest_hit(column: pd.Series, kept: np.ndarray, k: int) -> tuple[bool, flo
 
 
 def _other_columns(roles: Columns, blanked: Sequence[Hashable]) -> Sequence[str]:
-    notices = []
-    if dropped := [name for name in roles.identifiers if name not in roles.released]:
-        notices.append(f"Dropped {listed(dropped)} as identifiers; `keep=` retains a column.")
+    notices = roles.left_out_notices
     if passed := [name for name in roles.passed if name not in blanked]:
         notices.append(f"Released as they are, and able to identify: {listed(passed)}.")
     return notices

@@ -8,11 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from privnb._cluster import Pieces, by_homes
-from privnb._data._codes import column_of, distinct_codes
+from privnb._cluster import Pieces, by_homes, homes
+from privnb._data._codes import column_of
 from privnb.errors import InputError
 from privnb.table._audit import AuditRequest, FrameRows, check_audit, checked_weights
+from privnb.table._cells import Cells
+from privnb.table._columns import Columns, Named
 from privnb.table._partitioned._counting import (
+    ROWS,
     WEIGHT,
     ColumnCounts,
     Counts,
@@ -21,10 +24,17 @@ from privnb.table._partitioned._counting import (
     counted,
     overall_from,
     places_in,
+    rows_of,
 )
-from privnb.table._partitioned._source import Schema, assign_roles, check_source, partitions
-from privnb.table._request import Columns, Named
-from privnb.table._risk import Audit, measure
+from privnb.table._partitioned._source import (
+    PERSON,
+    Schema,
+    assign_roles,
+    check_source,
+    partitions,
+    people_in,
+)
+from privnb.table._risk import Audit, fingerprints, measure
 
 _COUNTS_OF_PEOPLE = ["people", "uniques", "below_k", "homogeneous"]
 _WORST = {
@@ -53,16 +63,18 @@ class _Auditor:
     @property
     def tally(self) -> Tally:
         columns, weighted = self.columns, self.request.weights is not None
-        return Tally(columns.qi, columns.sensitive, columns.person, weighted=weighted)
+        return Tally(columns.qi, columns.sensitive, columns.person is not None, weighted=weighted)
 
     def pieces(self, frame: Any) -> tuple[Pieces, Pieces]:
         """The table of cells, and the audit of each of its pieces."""
         weights = self.request.weights
-        rows = partitions(frame, self.tally.keys + [weights] * self.tally.weighted)
+        rows = partitions(
+            frame, self.tally.keys + [weights] * self.tally.weighted, self.columns.person
+        )
         cells = counted(
             rows if weights is None else rows.map(partial(_weighed, weights)), self.tally
         )
-        counts = ColumnCounts(self.schema, self.columns.sensitive).of(cells)
+        counts = ColumnCounts(self.schema, self.tally).of(cells)
         return cells, cells.map(self._audit, counts).keep()
 
     def _audit(self, table: pd.DataFrame, counts: Counts) -> Audit:
@@ -74,30 +86,46 @@ class _Auditor:
 
 def _figures(part: Audit) -> dict[str, Any]:
     names = [*_COUNTS_OF_PEOPLE, *_WORST, "classes", "rows", "marketer_risk", "class_sizes"]
-    more = ["notices", "_weighted", "_can_diversify"]
+    more = ["notices", "uniques_by_rows", "_weighted", "_can_diversify"]
     return {name: getattr(part, name) for name in [*names, *more]}
 
 
-def _exposure(person: Hashable, table: pd.DataFrame, part: Audit) -> pd.DataFrame:
-    """Each cell's person, and which of the counts of people they belong in."""
+def _exposure(table: pd.DataFrame, part: Audit) -> pd.DataFrame:
+    """Each cell's person, rows and class's mark, and which counts of people they belong in."""
     sizes = part._rows.by_row(part._sizes[part._class_of_cell])
     alike = part._rows.by_row(part._alike[part._class_of_cell])
     flags = [sizes > 0, sizes == 1, sizes < part.threshold, alike]
-    return pd.DataFrame(dict(enumerate([column_of(table, person), *flags])))
+    exposure = table[[PERSON, ROWS]].assign(mark=homes(table, part.qi).view(np.int64))
+    return exposure.assign(**dict(zip(_COUNTS_OF_PEOPLE, flags, strict=True)))
 
 
-def _distinct_people(exposure: pd.DataFrame) -> np.ndarray:
-    people = distinct_codes(exposure[0])
-    return exposure.iloc[:, 1:].astype(bool).groupby(people).any().sum().to_numpy()
+def _people_among(exposure: pd.DataFrame) -> tuple[list[int], pd.Series]:
+    """The counts of people, and how many people have each fingerprint."""
+    cells = Cells((), (), people_in(exposure), rows_of(exposure).astype(np.int64))
+    counts = [cells.people(exposure[name].to_numpy(dtype=bool)) for name in _COUNTS_OF_PEOPLE]
+    marks = exposure["mark"].to_numpy(dtype=np.int64).view(np.uint64)
+    return counts, fingerprints(cells, marks)
 
 
-def _people_across(cells: Pieces, parts: Pieces, person: Hashable) -> dict[str, int]:
+def _pooled(*found: tuple[list[int], pd.Series]) -> tuple[list[int], pd.Series]:
+    counts, shared = zip(*found, strict=True)
+    return np.sum(counts, axis=0).tolist(), pd.concat(shared).groupby(level=0).sum()
+
+
+def _named_counts(found: tuple[list[int], pd.Series]) -> dict[str, int]:
+    counts = dict(zip(_COUNTS_OF_PEOPLE, found[0], strict=True))
+    return counts | {"uniques_by_rows": int((found[1] == 1).sum())}
+
+
+def _people_across(cells: Pieces, parts: Pieces) -> dict[str, int]:
     """A person may have classes in several pieces, so the pieces' counts of people do not add."""
-    meta = pd.DataFrame(columns=range(1 + len(_COUNTS_OF_PEOPLE)))
-    exposure = cells.map(partial(_exposure, person), parts)
-    by_person = exposure.regrouped(meta, partial(by_homes, [0], len(cells)), len(cells))
-    counts = np.sum(by_person.map(_distinct_people).collect(), axis=0)
-    return dict(zip(_COUNTS_OF_PEOPLE, map(int, counts), strict=True))
+    meta = pd.DataFrame(columns=[PERSON, ROWS, "mark", *_COUNTS_OF_PEOPLE])
+    target = partial(by_homes, [PERSON], len(cells))
+    by_person = cells.map(_exposure, parts).regrouped(meta, target, len(cells))
+    counts: dict[str, int] = (
+        by_person.map(_people_among).reduce(_pooled).map(_named_counts).collect()[0]
+    )
+    return counts
 
 
 def _added_up(cells: Pieces, parts: Pieces, columns: Columns) -> dict[str, Any]:
@@ -109,7 +137,7 @@ def _added_up(cells: Pieces, parts: Pieces, columns: Columns) -> dict[str, Any]:
     for name, combine in (adding | _WORST).items():
         figures[name] = None if figures[name] is None else combine(part[name] for part in each)
     if columns.person is not None and len(parts) > 1:
-        across = _people_across(cells, parts, columns.person)
+        across = _people_across(cells, parts)
         figures |= {name: count for name, count in across.items() if figures[name] is not None}
     matched = sum(part["marketer_risk"] * part["rows"] for part in each)
     sizes = pd.concat([part["class_sizes"] for part in each])
@@ -173,10 +201,9 @@ class PartitionedAudit(Audit):
         if not self.unlisted:
             return self.uniques
         known = [*self.qi, *self.unlisted]
-        frame = self._frame[known + [self.person] * (self.person is not None)]
-        named = Named(list(frame.columns), known, [], [], self.person)
+        named = Named(known, known, [], [], False if self.person is None else self.person)
         request = replace(self._auditor.request, named=named, weights=None, population=None)
-        return _audited(frame, request).uniques
+        return _audited(self._frame, request).uniques
 
 
 def partitioned_audit(frame: Any, *arguments: Any) -> Audit:
@@ -201,6 +228,7 @@ def _audited(frame: Any, request: AuditRequest) -> Audit:
         "identifiers": columns.identifiers,
         "unlisted": columns.passed,
         "notices": tuple(notices),
+        "_keyed": columns.person is not None,
         "_frame": frame,
         "_auditor": auditor,
         "_scattered": len(parts) > 1,

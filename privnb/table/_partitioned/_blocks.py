@@ -14,10 +14,11 @@ import pandas as pd
 
 from privnb._cluster import Pieces, homes
 from privnb._data._codes import column_of, examples
+from privnb.table._columns import Columns
 from privnb.table._guarantee import Guarantee
 from privnb.table._partitioned._counting import ROWS, Tally, cells_of, coded_beside, total_rows
 from privnb.table._partitioned._source import Schema, joined
-from privnb.table._request import Columns, Request
+from privnb.table._request import Request
 from privnb.table._search import plan
 
 _BLOCK = "privnb: block"
@@ -86,7 +87,7 @@ def _merge_blocks(
     """Join each block that fails the guarantee with its neighbours: Mondrian on their numbers."""
     cells, cell_of_row = cells_of(table, tally, router.schema, {})
     plain = replace(request, hierarchies={}, loss="gcp")
-    groups = plan(cells, replace(columns, qi=[_BLOCK]), plain).recoding.class_of_cell
+    groups = plan(cells, replace(columns, qi=[_BLOCK], person=None), plain).recoding.class_of_cell
     merged = np.zeros(router.tree.classes_.max() + 1, np.int64)
     merged[table[_BLOCK].to_numpy()] = groups[cell_of_row]
     return replace(router, merged=merged)

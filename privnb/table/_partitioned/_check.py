@@ -9,7 +9,7 @@ import pandas as pd
 from privnb._cluster import Pieces, by_homes
 from privnb.table._check import Source, check_classes, group_numbers
 from privnb.table._guarantee import Guarantee
-from privnb.table._partitioned._source import Schema, joined, portable
+from privnb.table._partitioned._source import PERSON, Schema, joined, people_in, portable
 
 _COUNT = "privnb: count"
 _MOST_GROUPS = 1_000_000
@@ -31,7 +31,6 @@ def _counted(table: pd.DataFrame) -> tuple[int, int]:
 
 def _check_piece(
     qi: Sequence[Hashable],
-    person: Hashable | None,
     guarantee: Guarantee,
     schema: Schema,
     ordered: Sequence[bool],
@@ -40,19 +39,18 @@ def _check_piece(
 ) -> None:
     if not len(table):
         return
-    sensitive = {
-        each.columns[0]: Source(schema.restored(each.iloc[:, 0]), in_order, each[_COUNT].to_numpy())
-        for each, in_order in zip(inputs, ordered, strict=True)
-    }
-    people = None if person is None else table[person]
+    sensitive = {}
+    for each, in_order in zip(inputs, ordered, strict=True):
+        values = schema.restored(each.iloc[:, 0])
+        sensitive[values.name] = Source(values, each[_COUNT].to_numpy(), people_in(each)), in_order
     rows = table[_COUNT].to_numpy()
-    check_classes(table, qi, guarantee, people=people, sensitive=sensitive, rows=rows)
+    check_classes(table, qi, guarantee, people=people_in(table), sensitive=sensitive, rows=rows)
 
 
 def check_partitions(
     released: Pieces,
     qi: Sequence[Hashable],
-    person: Hashable | None,
+    by_person: bool,
     sensitive: dict[Hashable, tuple[Pieces, bool]],
     guarantee: Guarantee,
     schema: Schema,
@@ -60,9 +58,10 @@ def check_partitions(
     """Raise ``CheckFailed`` unless the pieces together meet the guarantee; else count their rows.
 
     ``released`` holds the result of ``recounted`` for each partition. ``sensitive`` gives each such
-    column of the input, and whether its distance is the ordered one.
+    column of the input, with its people, and whether its distance is the ordered one.
     """
-    keys = [*qi, *sensitive, *([] if person is None else [person])]
+    person = [PERSON] * by_person
+    keys = [*qi, *sensitive, *person]
     groups, rows = np.sum(released.map(_counted).collect(), axis=0)
     if groups > _MOST_GROUPS:
         count = -(-int(groups) // _MOST_GROUPS)
@@ -71,9 +70,9 @@ def check_partitions(
     else:
         tables = released.reduce(partial(recounted, keys))
     inputs = [
-        column.map(partial(recounted, [name])).reduce(partial(recounted, [name]))
+        column.map(partial(recounted, [name, *person])).reduce(partial(recounted, [name, *person]))
         for name, (column, _) in sensitive.items()
     ]
     ordered = [in_order for _, in_order in sensitive.values()]
-    tables.map(partial(_check_piece, qi, person, guarantee, schema, ordered), *inputs).collect()
+    tables.map(partial(_check_piece, qi, guarantee, schema, ordered), *inputs).collect()
     return int(rows)

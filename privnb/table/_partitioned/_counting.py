@@ -1,6 +1,6 @@
 """Tables of counts: each partition counts its cells, and the counts are added on the workers."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,15 +8,24 @@ import numpy as np
 import pandas as pd
 
 from privnb._cluster import Pieces, by_homes
-from privnb._data._codes import classes_of, column_of, encode, examples, owner_codes, totals
+from privnb._data._codes import Domain, classes_of, column_of, encode, examples, totals
+from privnb._data._secrets import encode_secret
 from privnb.table._cells import Cells, Coded
 from privnb.table._diversity import Overall, overall_of
-from privnb.table._partitioned._source import Schema, empty_table, joined, portable
+from privnb.table._partitioned._source import (
+    PERSON,
+    Schema,
+    empty_table,
+    joined,
+    people_in,
+    portable,
+)
 
 ROWS, WEIGHT = "privnb: rows", "privnb: weight"
 MOST_CELLS = 1_000_000  # in one task, which then needs under 1 GB
 
 Counts = Mapping[Hashable, pd.DataFrame]
+Encoder = Callable[[pd.Series], tuple[np.ndarray, Domain]]
 
 
 def rows_of(table: pd.DataFrame) -> np.ndarray:
@@ -32,19 +41,19 @@ def total_rows(table: pd.DataFrame) -> int:
 class Tally:
     """Counts the cells of one frame, or of several, raw or counted.
 
-    With ``most_people``, a cell keeps only so many. That still decides exactly whether any union
-    of cells has that many people.
+    With ``most_people``, a cell keeps only so many, and one more for the blank id. That still
+    decides exactly whether any union of cells has that many people.
     """
 
     qi: Sequence[Hashable]
     sensitive: Sequence[Hashable] = ()
-    person: Hashable | None = None
+    by_person: bool = False
     most_people: int | None = None
     weighted: bool = False
 
     @property
     def keys(self) -> list[Hashable]:
-        return [*self.qi, *self.sensitive, *([] if self.person is None else [self.person])]
+        return [*self.qi, *self.sensitive, *[PERSON] * self.by_person]
 
     @property
     def meta(self) -> pd.DataFrame:
@@ -60,12 +69,12 @@ class Tally:
         table[ROWS] = totals(cells, count, rows_of(frame))
         if self.weighted:
             table[WEIGHT] = np.bincount(cells, frame[WEIGHT].to_numpy(), count)
-        return table if self.person is None or self.most_people is None else self._capped(table)
+        return self._capped(table) if self.by_person and self.most_people else table
 
     def _capped(self, table: pd.DataFrame) -> pd.DataFrame:
         cells, count = classes_of(table, [*self.qi, *self.sensitive])
         place = pd.Series(cells).groupby(cells).cumcount().to_numpy()
-        kept, rows = place < self.most_people, table[ROWS].to_numpy()
+        kept, rows = place <= self.most_people, table[ROWS].to_numpy()
         surplus = totals(cells[~kept], count, rows[~kept])
         table[ROWS] = rows + surplus[cells] * (place == 0)
         return table[kept].reset_index(drop=True)
@@ -102,24 +111,27 @@ class ColumnCounts:
     """Counts each column's values by itself. Of ``spanned`` numbers and dates, only the ends."""
 
     schema: Schema
-    whole: Sequence[Hashable]
+    tally: Tally
     spanned: Sequence[Hashable] = ()
 
     def of(self, cells: Pieces) -> Pieces:
         return cells.map(self._split).reduce(self._merged).keep()
 
     def _split(self, table: pd.DataFrame) -> Counts:
-        return self._merged(dict.fromkeys([*self.whole, *self.spanned], table))
+        return self._merged(dict.fromkeys([*self.tally.sensitive, *self.spanned], table))
 
     def _merged(self, *parts: Counts) -> Counts:
-        merged = {name: Tally([name])(*(part[name] for part in parts)) for name in parts[0]}
+        alone = replace(self.tally, sensitive=(), weighted=False)
+        merged = {n: replace(alone, qi=[n])(*(part[n] for part in parts)) for n in parts[0]}
         return merged | {name: _extremes(merged[name], self.schema) for name in self.spanned}
 
 
-def coded_beside(schema: Schema, known: pd.Series, column: pd.Series) -> tuple[np.ndarray, Coded]:
+def coded_beside(
+    schema: Schema, known: pd.Series, column: pd.Series, encoder: Encoder = encode
+) -> tuple[np.ndarray, Coded]:
     """The codes of ``known``, and ``column`` coded in the same domain."""
     both = pd.concat([known, portable(column.to_frame()).iloc[:, 0]], ignore_index=True)
-    codes, domain = encode(schema.restored(both.rename(column.name)))
+    codes, domain = encoder(schema.restored(both.rename(column.name)))
     return codes[: len(known)], Coded(codes[len(known) :], domain)
 
 
@@ -128,25 +140,26 @@ def cells_of(
 ) -> tuple[Cells, np.ndarray]:
     """The engine's cells, and each row's. Columns in ``counts`` get the whole input's domain."""
 
-    def coded(name: Hashable) -> Coded:
+    def coded(name: Hashable, encoder: Encoder) -> Coded:
         column = column_of(table, name)
         if name in counts:
-            return coded_beside(schema, counts[name].iloc[:, 0], column)[1]
-        return Coded(*encode(schema.restored(column)))
+            return coded_beside(schema, counts[name].iloc[:, 0], column, encoder)[1]
+        return Coded(*encoder(schema.restored(column)))
 
     return Cells(
-        tuple(map(coded, tally.qi)),
-        tuple(map(coded, tally.sensitive)),
-        None if tally.person is None else owner_codes(column_of(table, tally.person)),
+        tuple(coded(name, encode) for name in tally.qi),
+        tuple(coded(name, encode_secret) for name in tally.sensitive),
+        people_in(table) if tally.by_person else None,
         rows_of(table),
         table[WEIGHT].to_numpy() if tally.weighted else None,
     ).merged()
 
 
 def overall_from(counts: Counts, tally: Tally, schema: Schema, distance: str) -> list[Overall]:
-    alone = replace(tally, qi=(), person=None, weighted=False)
+    alone = replace(tally, qi=(), weighted=False)
     each = (cells_of(counts[n], replace(alone, sensitive=[n]), schema, {}) for n in tally.sensitive)
-    return [overall_of(cells, distance)[0] for cells, _ in each]
+    views = zip(*(overall_of(cells, distance) for cells, _ in each), strict=True)
+    return [whole for view in views for whole in view]
 
 
 def places_in(known: pd.DataFrame, frame: pd.DataFrame) -> np.ndarray:

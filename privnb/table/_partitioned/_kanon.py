@@ -1,10 +1,11 @@
 """Releasing a Dask frame: count, search on the workers, label, check, and shuffle lazily."""
 
 import operator
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,11 @@ import pandas as pd
 from privnb._checks import check_seed
 from privnb._cluster import Pieces, homes
 from privnb._data._codes import column_of
+from privnb._data._scan import refuse_identifiers
 from privnb._notices import warn
 from privnb.errors import InputError
 from privnb.table._check import check_size
+from privnb.table._columns import scan
 from privnb.table._hierarchies import as_hierarchy
 from privnb.table._partitioned import _counting
 from privnb.table._partitioned._blocks import find_blocks
@@ -22,6 +25,7 @@ from privnb.table._partitioned._check import check_partitions, recounted
 from privnb.table._partitioned._counting import ColumnCounts, Tally, counted, total_rows
 from privnb.table._partitioned._labelling import Labeller, changed_input, outline, plain_type
 from privnb.table._partitioned._source import (
+    PERSON,
     Schema,
     assign_roles,
     check_source,
@@ -35,6 +39,13 @@ _CELLS_PER_PARTITION = 4_000_000
 _KEY = "privnb: key"
 
 
+def _kept_person() -> InputError:
+    return InputError(
+        "On Dask, the person column cannot be kept: it would let a person's rows be joined. "
+        "Take it out of keep= and sensitive=, or release a pandas frame from .compute()."
+    )
+
+
 def _servable(request: Request) -> Request:
     """Refuse what needs every row in one place, and read hierarchy files where the user is."""
     if request.method == "mdav":
@@ -42,11 +53,8 @@ def _servable(request: Request) -> Request:
             "method='mdav' compares all rows with each other, which Dask cannot serve. Use "
             "method='mondrian' or 'lattice', or release a pandas frame from .compute()."
         )
-    if request.named.person is not None and request.named.person in request.named.keep:
-        raise InputError(
-            "On Dask, the person column cannot be kept: it would let a person's rows be joined. "
-            "Take it out of keep=, or release a pandas frame from .compute()."
-        )
+    if request.named.person is not False and request.named.person in request.named.keep:
+        raise _kept_person()
     given = request.hierarchies.items()
     return replace(request, hierarchies={name: as_hierarchy(each, name) for name, each in given})
 
@@ -64,14 +72,29 @@ def _labelled(rows: Pieces, cells: Pieces, labeller: Labeller, meta: pd.DataFram
         )
     columns, schema = labeller.columns, labeller.schema
     router, count = find_blocks(cells, labeller.tally, columns, labeller.request, schema)
-    counts = ColumnCounts(schema, columns.sensitive, columns.qi).of(cells)
+    counts = ColumnCounts(schema, labeller.tally, columns.qi).of(cells)
     blocks = rows.map(portable).regrouped(meta, operator.call, count, router)
     done = blocks.map(labeller.block, counts).keep()
     return done.map(operator.itemgetter(0)), done.map(operator.itemgetter(1)).collect()
 
 
-def _inspected(keys: Sequence[Hashable], rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
-    return recounted(keys, rows), int(homes(rows, keys).sum())
+class _Inspection(NamedTuple):
+    counts: pd.DataFrame
+    checksum: int
+    identifiers: dict[Hashable, dict[str, int]]
+
+
+def _inspected(labeller: Labeller, rows: pd.DataFrame) -> _Inspection:
+    keys, found = labeller.tally.keys, scan(rows, [*labeller.columns.keep, PERSON])
+    return _Inspection(recounted(keys, rows), int(homes(rows, keys).sum()), found)
+
+
+def _refuse_identifiers(inspected: Pieces) -> None:
+    total: dict[Hashable, Counter[str]] = defaultdict(Counter)
+    for found in inspected.map(operator.attrgetter("identifiers")).collect():
+        for name, kinds in found.items():
+            total[name].update(kinds)
+    refuse_identifiers(total)
 
 
 def _keyed(
@@ -112,28 +135,36 @@ def partitioned_kanon(df: Any, seed: int | None, **options: Any) -> Any:
 
 def _released(frame: Any, request: Request, rng: np.random.Generator) -> Any:
     schema = Schema(frame._meta)
-    guarantee, columns = request.guarantee, assign_roles(frame, request.named)
+    guarantee = request.guarantee
+    columns = assign_roles(frame, request.named, guarantee.k)
+    if columns.joins_rows:
+        raise _kept_person()
     if not guarantee.reads_values:
         columns = replace(columns, sensitive=[])
-    tally = Tally(columns.qi, columns.sensitive, columns.person, most_people=guarantee.k)
+    person = columns.person
+    # Sensitive values are also judged by person, which takes every one of them.
+    most_people = None if columns.sensitive else guarantee.k
+    tally = Tally(columns.qi, columns.sensitive, person is not None, most_people)
     most = _counting.MOST_CELLS * (_LATTICE_CELLS if request.method == "lattice" else 1)
-    cells = counted(partitions(frame, tally.keys), tally, most)
+    cells = counted(partitions(frame, tally.keys, person), tally, most)
     total = sum(cells.map(total_rows).collect())
 
     labeller = Labeller(columns, request, tally, schema)
     needed = list(dict.fromkeys([*columns.released, *tally.keys]))
-    rows, outlines = _labelled(partitions(frame, needed), cells, labeller, frame._meta[needed])
+    meta = frame._meta.assign(**{PERSON: 0})[needed]
+    rows, outlines = _labelled(partitions(frame, needed, person), cells, labeller, meta)
     del cells
 
-    inspected = rows.map(partial(_inspected, tally.keys)).keep()
+    inspected = rows.map(partial(_inspected, labeller)).keep()
     sensitive = {
-        name: (partitions(frame, [name]), ordered)
+        name: (partitions(frame, [name, *[PERSON] * tally.by_person], person), ordered)
         for name, ordered in zip(columns.sensitive, outlines[0].ordered, strict=True)
     }
-    tables = inspected.map(operator.itemgetter(0))
-    released = check_partitions(tables, columns.qi, columns.person, sensitive, guarantee, schema)
+    tables = inspected.map(operator.attrgetter("counts"))
+    released = check_partitions(tables, columns.qi, tally.by_person, sensitive, guarantee, schema)
     check_size(released, total, request.suppress)
-    checked = inspected.map(operator.itemgetter(1)).collect()
+    _refuse_identifiers(inspected)
+    checked = inspected.map(operator.attrgetter("checksum")).collect()
 
     labels = outlines[0].released.dtypes
     types = [labels.get(name, plain_type(frame.dtypes[name])) for name in columns.released]

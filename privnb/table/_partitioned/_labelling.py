@@ -10,10 +10,11 @@ import pandas as pd
 from privnb._data._codes import column_of
 from privnb.errors import CheckFailed
 from privnb.table._anonymize import released_rows, without_traces
+from privnb.table._columns import Columns
 from privnb.table._partitioned._counting import Counts, Tally, cells_of, overall_from, places_in
 from privnb.table._partitioned._source import Schema
 from privnb.table._recoding import Recoded, lone_labels
-from privnb.table._request import Columns, Request
+from privnb.table._request import Request
 from privnb.table._search import Plan, plan
 
 TEXT = pd.StringDtype("pyarrow")
@@ -85,7 +86,7 @@ class Labeller:
             labels = column_of(released, name).rename(name)
             released[name] = self.plain(labels) if column.labels is None else labels.astype(TEXT)
         kept = planned.recoding.class_of_cell[cell_of_row] >= 0
-        ordered = [whole.ordered for whole in planned.overall]
+        ordered = [whole.ordered for whole in planned.overall[: len(self.columns.sensitive)]]
         return Labels(table[self.columns.qi], released, kept, planned.notices, ordered)
 
     def _rows(self, frame: pd.DataFrame, labels: Labels, places: np.ndarray) -> pd.DataFrame:

@@ -10,10 +10,14 @@ import pandas as pd
 
 from privnb._checks import check_distinct_columns
 from privnb._cluster import Pieces
+from privnb._data._people import NOBODY, owner_hashes, person_column
+from privnb._data._roles import identifiers_among, revealing_among
 from privnb._notices import listed
 from privnb.errors import InputError
-from privnb.table._request import Columns, Named
+from privnb.table._columns import Columns, Named, scan
+from privnb.table._partitioned._person import find_partitioned_person
 
+PERSON = "privnb: person"  # in place of the key, which each partition may spell in its own way
 _SAMPLE_ROWS = 20_000
 
 
@@ -64,8 +68,25 @@ class Schema:
         return column.astype(dtype if dtype.ordered else "category")
 
 
-def partitions(frame: Any, names: Sequence[Hashable]) -> Pieces:
-    return Pieces(frame[list(dict.fromkeys(names))].to_delayed())
+def _with_person(names: list[Hashable], person: Hashable, frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(**{PERSON: owner_hashes(person_column(frame, person))})[names]
+
+
+def partitions(frame: Any, names: Sequence[Hashable], person: Hashable | None = None) -> Pieces:
+    """``names`` may include ``PERSON``, which is made from the column or index ``person``."""
+    names = list(dict.fromkeys(names))
+    if PERSON not in names:
+        return Pieces(frame[names].to_delayed())
+    read = [name for name in frame.columns if name in names or name == person]
+    return Pieces(frame[read].to_delayed()).map(partial(_with_person, names, person))
+
+
+def people_in(table: pd.DataFrame) -> np.ndarray | None:
+    """A code for each row's person; None if each row is one."""
+    if PERSON not in table:
+        return None
+    hashes = table[PERSON].to_numpy(dtype=np.int64)
+    return np.where(hashes == 0, NOBODY, pd.factorize(hashes)[0])
 
 
 def _sampled(step: int, frame: pd.DataFrame, start: int) -> pd.DataFrame:
@@ -75,26 +96,43 @@ def _sampled(step: int, frame: pd.DataFrame, start: int) -> pd.DataFrame:
     return portable(frame[chosen]).set_axis(places[chosen])
 
 
-def _assigned(named: Named, step: int, sample: pd.DataFrame) -> Columns:
+def _judged(
+    names: Sequence[Hashable], k: int | None, step: int, sample: pd.DataFrame
+) -> tuple[set[Hashable], set[Hashable]]:
+    """The identifiers and, given ``k``, the columns that may not pass through."""
     first, spaced = sample[sample.index < _SAMPLE_ROWS], sample[sample.index % step == 0]
-    return named.assign(first, spaced) if step > 1 else named.assign(first)
+    identifiers = {*identifiers_among(first, names)}
+    if step > 1:
+        identifiers |= {*identifiers_among(spaced, names)}
+    others = [name for name in names if name not in identifiers]
+    return identifiers, {*(revealing_among(spaced, others, k, people_in(spaced)) if k else ())}
+
+
+def _surveyed(frame: pd.DataFrame) -> tuple[int, list[Hashable]]:
+    """The rows, and the columns in which any cell holds an identifier."""
+    return len(frame), [name for name, found in scan(frame, ()).items() if found]
 
 
 def _stacked(*samples: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([sample for sample in samples if len(sample)] or samples[:1])
 
 
-def assign_roles(frame: Any, named: Named) -> Columns:
+def assign_roles(frame: Any, named: Named, k: int | None = None) -> Columns:
     """Guess on a worker, from rows chosen by their place in the whole table."""
-    given = {*named.qi, *named.sensitive, *({named.person} - {*named.keep})}
-    open_names = [name for name in named.every if name not in given]
-    if not open_names:
-        return named.assign(frame._meta)
-    lengths = partitions(frame, open_names[:1]).map(len).collect()
+    person = named.person
+    person = (
+        find_partitioned_person(frame) if person is None else None if person is False else person
+    )
+    unnamed = named.unnamed(person)
+    if not unnamed:
+        return named.assign(person, (), ())
+    lengths, found = zip(*partitions(frame, unnamed).map(_surveyed).collect(), strict=True)
     if not sum(lengths):
         raise empty_table()
     step = -(-sum(lengths) // _SAMPLE_ROWS)
     starts = np.cumsum([0, *lengths[:-1]]).tolist()
-    sample = partitions(frame, open_names).map(partial(_sampled, step), starts).reduce(_stacked)
-    columns: Columns = sample.map(partial(_assigned, named, step)).collect()[0]
-    return columns
+    k = k if named.qi else None
+    rows = partitions(frame, unnamed + [PERSON] * bool(k and person is not None), person)
+    sample = rows.map(partial(_sampled, step), starts).reduce(_stacked)
+    identifiers, revealing = sample.map(partial(_judged, unnamed, k, step)).collect()[0]
+    return named.assign(person, identifiers.union(*found), revealing)

@@ -7,7 +7,10 @@ import ipywidgets as widgets
 import pandas as pd
 
 from privnb import table
-from privnb._checks import check_column, check_columns
+from privnb._checks import check_columns
+from privnb._data._people import check_person, index_levels
+from privnb._data._person_key import find_person
+from privnb._data._roles import revealing_among
 from privnb._views import caption_html, escaped
 from privnb.errors import InputError
 from privnb.widgets._panel import View
@@ -15,6 +18,8 @@ from privnb.widgets._workbench._parts import sized
 
 _MOST_COLUMNS = 500
 _WIDTH = 310
+_USUAL_K = 5
+_UNDECIDED = "privnb: undecided"
 _ROLES = {
     "drop it": "identifier",
     "others know it": "quasi",
@@ -23,9 +28,9 @@ _ROLES = {
 }
 
 
-def _starting_role(guess: str, qi_given: bool) -> str:
-    if guess == "identifier":
-        return guess
+def _starting_role(guess: str, qi_given: bool, revealing: bool) -> str:
+    if guess == "identifier" or (qi_given and revealing):
+        return "identifier"
     # A column guessed to be sensitive would be released unchanged, so the user must confirm that.
     return "other" if qi_given else "quasi"
 
@@ -51,24 +56,22 @@ class RolePicker(widgets.VBox):
         self._names = list(df.columns)
         guesses = table.roles(df)
         self._guessed = dict(zip(self._names, guesses["role"], strict=True))
+        self._revealing = revealing_among(df, self._names, _USUAL_K, None)
         given = dict.fromkeys(check_columns(df, qi, "qi"), "quasi")
         given |= dict.fromkeys(check_columns(df, sensitive, "sensitive"), "sensitive")
         self.dropdowns = {
             name: widgets.Dropdown(
                 options=_ROLES,
-                value=given.get(name, _starting_role(guess, qi is not None)),
+                value=given.get(
+                    name, _starting_role(guess, qi is not None, name in self._revealing)
+                ),
                 layout={"width": "125px"},
             )
             for name, guess in self._guessed.items()
         }
         reasons = guesses["reason"].str.replace("list it in sensitive=", "choose 'a secret'")
         lines = map(_line, self._names, reasons, self.dropdowns.values())
-        self.person = widgets.Dropdown(
-            options=[("each row is a person", None), *((str(name), name) for name in self._names)],
-            index=0
-            if person is None
-            else 1 + self._names.index(check_column(df, person, "person")),
-        )
+        self.person = self._person_dropdown(check_person(df, person))
         heading = View()
         heading.show(caption_html("What is each column?"))
         self.children = [
@@ -76,6 +79,21 @@ class RolePicker(widgets.VBox):
             widgets.VBox(list(lines), layout={"max_height": "410px", "overflow": "hidden auto"}),
             sized(self.person, "whose row", _WIDTH - 4),
         ]
+
+    def _person_dropdown(self, person: Hashable | None) -> widgets.Dropdown:
+        """Starts at the key that is found. If several could be it, the user must choose."""
+        options: list[tuple[str, Hashable]] = []
+        try:
+            found = find_person(self.df)
+            self._has_key = found is not None
+        except InputError:
+            found, self._has_key = _UNDECIDED, True
+            options.append(("choose one", _UNDECIDED))
+        chosen = found if person is None else None if person is False else person
+        levels = [n for n in index_levels(self.df) if n in (found, chosen, *self.df.index.names)]
+        options += [("each row is a person", None)]
+        options += [(str(name), name) for name in (*self._names, *levels)]
+        return widgets.Dropdown(options=options, index=[v for _, v in options].index(chosen))
 
     def columns(self, role: str) -> list[Hashable]:
         """The person column has no other role."""
@@ -96,9 +114,17 @@ class RolePicker(widgets.VBox):
         lists = {
             "qi": self.columns("quasi"),
             "sensitive": self.columns("sensitive"),
-            "keep": [name for name in self.columns("other") if self._guessed[name] == "identifier"],
+            "keep": [
+                name
+                for name in self.columns("other")
+                if self._guessed[name] == "identifier" or name in self._revealing
+            ],
         }
         return {name: columns for name, columns in lists.items() if columns} | self.whose()
 
     def whose(self) -> dict[str, Any]:
-        return {} if self.person.value is None else {"person": self.person.value}
+        if self.person.value == _UNDECIDED:
+            raise InputError("Several columns could say whose row it is. Set 'whose row'.")
+        if self.person.value is None:
+            return {"person": False} if self._has_key else {}
+        return {"person": self.person.value}

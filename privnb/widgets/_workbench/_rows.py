@@ -132,8 +132,10 @@ class RowsTab(Tab):
         k = self.controls["k"].value
         return f"release = {frame}.priv.anonymize({k}{written(self._options())})"
 
-    def _attack_input(self, *qi: Any) -> table.LinkageAttack:
-        return table.linkage_attack(self._picker.df, self._known, list(qi), means=False)
+    def _attack_input(self, person: Any, *qi: Any) -> table.LinkageAttack:
+        return table.linkage_attack(
+            self._picker.df, self._known, list(qi), person=person, means=False
+        )
 
     def _make(self, _code: str) -> tuple[table.Release, str]:
         """The line of code spells out every setting, which makes it the key of the cache."""
@@ -141,7 +143,7 @@ class RowsTab(Tab):
         frame = self._picker.df.drop(columns=self._picker.dropped_by_hand())
         with collected_notices():  # the release carries them
             release = table.anonymize(frame, self.controls["k"].value, **options)
-        before = self._attack_on_input(*options["qi"])
+        before = self._attack_on_input(options.get("person"), *options["qi"])
         after = table.linkage_attack(release.data, self._known, options["qi"])
         charts = zip(release._charts(), _CHART_SIZES, strict=True)
         attacker = f"An attacker who knows {len(self._known):,} of the people"
@@ -171,11 +173,6 @@ class RowsTab(Tab):
     def headline(self) -> tuple[str, bool]:
         release = self._on_screen()
         before, after = release.before, release.after
-        if release._repeats:
-            return (
-                f"Each row now looks like at least {after.k - 1:,} others, but "
-                f"{listed(release._repeats)} repeats: if people have several rows, set 'whose row'."
-            ), True
         said = (
             f"{before.uniques:,} of {counted(before.people, 'person', 'people')} can be singled "
             f"out; after this release, none: each hides among at least {after.k:,}."

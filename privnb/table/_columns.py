@@ -1,0 +1,156 @@
+"""What becomes of each column: the roles that the user gave, and those that were found."""
+
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_columns
+from privnb._data._codes import distinct_counts
+from privnb._data._people import NOBODY, check_person, owner_codes, person_column
+from privnb._data._person_key import find_person
+from privnb._data._roles import identifiers_among, revealing_among
+from privnb._data._scan import identifiers_in
+from privnb._notices import listed
+from privnb.errors import InputError
+
+
+@dataclass(frozen=True)
+class Columns:
+    """``passed`` are released as they are, sensitive ones aside.
+
+    ``withheld`` were not listed, and are left out since others may know them. ``keep`` are those
+    that the user takes responsibility for.
+    """
+
+    qi: list[Hashable]
+    sensitive: list[Hashable]
+    keep: list[Hashable]
+    person: Hashable | None
+    identifiers: list[Hashable]
+    withheld: list[Hashable]
+    passed: list[Hashable]
+    released: list[Hashable]
+    notices: list[str]
+
+    @property
+    def joins_rows(self) -> bool:
+        """Whether the release still says which rows are one person's."""
+        return self.person is not None and self.person in {*self.released} - {*self.qi}
+
+    def refuse_fingerprints(self, people: np.ndarray, classes: np.ndarray) -> None:
+        """With the key released, the set of classes that someone falls in can identify them."""
+        known = people != NOBODY
+        if self.joins_rows and distinct_counts(people[known], 1, classes[known]).max() > 1:
+            raise InputError(
+                f"Keeping {self.person!r} would let a person's rows be joined, and the classes "
+                "that they fall in would single them out. Take it out of keep= and sensitive=, or "
+                "list in qi= only columns that are the same in all of a person's rows."
+            )
+
+    @property
+    def left_out_notices(self) -> list[str]:
+        notices = []
+        if self.identifiers:
+            notices.append(
+                f"Dropped {listed(self.identifiers)}, which may identify people directly; "
+                "`keep=` overrides that."
+            )
+        if self.withheld:
+            notices.append(
+                f"Left out {listed(self.withheld, 20)}, which others may know. Add a column to "
+                "`qi=` to release it generalised, or to `keep=` to release it as it is."
+            )
+        return notices
+
+
+@dataclass(frozen=True)
+class Named:
+    """The columns that the user named. An empty ``qi`` and a ``person`` of None are to be found."""
+
+    every: list[Hashable]
+    qi: list[Hashable]
+    sensitive: list[Hashable]
+    keep: list[Hashable]
+    person: Hashable | None
+
+    def unnamed(self, person: Hashable | None) -> list[Hashable]:
+        named = {*self.qi, *self.sensitive, *self.keep, *([] if person is None else [person])}
+        return [name for name in self.every if name not in named]
+
+    def assign(
+        self,
+        person: Hashable | None,
+        identifiers: Iterable[Hashable],
+        revealing: Iterable[Hashable],
+    ) -> Columns:
+        """Give every column its role, once the unnamed ones have been judged."""
+        unnamed, identifiers, revealing = self.unnamed(person), {*identifiers}, {*revealing}
+        dropped = [name for name in unnamed if name in identifiers]
+        others = [name for name in unnamed if name not in identifiers]
+        qi = self.qi or others
+        if not qi:
+            raise InputError(
+                "No column is left to be a quasi-identifier"
+                + (f", as {listed(dropped)} would be dropped as identifiers" if dropped else "")
+                + ". List the columns that others may know in qi=."
+            )
+        withheld = [name for name in others if name in revealing] if self.qi else []
+        out = {*self.qi, *self.sensitive, *self.keep, *others} - {*withheld}
+        released = [name for name in self.every if name in out]
+        protected = {*qi, *self.sensitive}
+        passed = [name for name in released if name not in protected]
+        notices = []
+        if not self.qi:
+            notices.append(f"Took {listed(qi)} as quasi-identifiers; choose others with `qi=`.")
+        if self.person is None and person is not None:
+            notices.append(
+                f"Counted people by {listed([person])}, which repeats; `person=False` counts rows."
+            )
+        return Columns(
+            qi, self.sensitive, self.keep, person, dropped, withheld, passed, released, notices
+        )
+
+
+def check_named(frame: Any, qi: Any, sensitive: Any, person: Any, keep: Any = None) -> Named:
+    """``frame`` needs only the names of its columns and index."""
+    given = {"qi": qi, "sensitive": sensitive, "keep": keep}
+    lists = {name: check_columns(frame, columns, name) for name, columns in given.items()}
+    if qi is not None and not lists["qi"]:
+        raise InputError("qi is empty. List the columns that others may know, or leave it out.")
+    person = check_person(frame, person)
+    lists["person"] = [] if person is None or person is False else [person]
+    for first, second in combinations(lists, 2):
+        both = [name for name in lists[first] if name in lists[second]]
+        if both and (first == "qi" or "keep" not in (first, second)):
+            raise InputError(
+                f"{listed(both)} cannot be in both {first} and {second}. Take it out of one."
+            )
+    return Named(list(frame.columns), lists["qi"], lists["sensitive"], lists["keep"], person)
+
+
+def people_of(frame: pd.DataFrame, person: Any) -> tuple[Hashable | None, np.ndarray | None]:
+    """Settle ``person=``. Gives the key and each row's person; None if each row is one."""
+    person = check_person(frame, person)
+    key = find_person(frame) if person is None else None if person is False else person
+    return key, None if key is None else owner_codes(person_column(frame, key))
+
+
+def assign_roles(
+    frame: pd.DataFrame, named: Named, k: int | None = None
+) -> tuple[Columns, np.ndarray | None]:
+    """The columns' roles, and each row's person. Without ``k``, no column is withheld."""
+    person, people = people_of(frame, named.person)
+    unnamed = named.unnamed(person)
+    identifiers = identifiers_among(frame, unnamed)
+    unlisted = [name for name in unnamed if name not in identifiers] if named.qi else []
+    revealing = {} if k is None else revealing_among(frame, unlisted, k, people)
+    return named.assign(person, identifiers, revealing), people
+
+
+def scan(release: pd.DataFrame, keep: Collection[Hashable]) -> dict[Hashable, dict[str, int]]:
+    """The identifiers in each released column that the user did not ask to keep."""
+    return {name: identifiers_in(column) for name, column in release.items() if name not in keep}
