@@ -10,7 +10,7 @@ import pandas as pd
 
 from privnb._charts import INK, NEUTRAL, PROTECTED, Chart
 from privnb._checks import check_option, check_positive, check_share
-from privnb._notices import counted
+from privnb._notices import counted, warn
 from privnb._saving import PathLike, as_path
 from privnb._views import Summary
 from privnb.dp._costs import Cost, epsilon_of_rho, float_below, pure_cost, rho_of_epsilon
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _CHARGES_SHOWN = 20
+_FIRST_REMINDERS, _REMINDER_PERIOD = (10, 30), 100  # in calls with no budget
+_NEARLY_EXACT = 10  # an eps at which one answer leaves no noise to average away
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,8 @@ class Budget(Report):
     does not fit raises `privnb.BudgetExceeded` and costs nothing. Sums are exact.
 
     With ``path``, the ledger is a SQLite file that outlives the kernel and that several kernels
-    may share. It guards against accidents, not against its owner, who can delete it.
+    may share. It guards against accidents, not against its owner, who can delete it. Two
+    copies of the file, as a synced folder makes, are two budgets.
 
     ``accounting="basic"`` adds up eps and delta. ``"zcdp"`` adds up rho, which allows many more
     small queries and no large one; it needs a delta, half of which is kept for group thresholds.
@@ -156,6 +159,9 @@ class Budget(Report):
             ).strip()
         return None
 
+    def _notices_after(self, cost: Cost) -> list[str]:
+        return []
+
     def _aggregates(self) -> Mapping[str, Any]:
         total = self._total()
         return {
@@ -216,6 +222,8 @@ class Budget(Report):
 class _RunningTotal(Budget):
     """What this process has spent in calls that named no budget. It has no limit."""
 
+    _noisy_calls = 0
+
     def _checked_limits(self) -> Limits:
         return Limits(math.inf, math.inf, "basic")
 
@@ -224,6 +232,18 @@ class _RunningTotal(Budget):
 
     def _refusal(self, total: Cost, cost: Cost, without_delta: str) -> None:
         return None
+
+    def _notices_after(self, cost: Cost) -> list[str]:
+        if cost.eps >= _NEARLY_EXACT:
+            return []
+        self._noisy_calls = calls = self._noisy_calls + 1
+        if (calls not in _FIRST_REMINDERS and calls % _REMINDER_PERIOD) or self.spent < 1:
+            return []
+        return [
+            f"{self._summary().headline} Costs add up, and repeated answers average to the truth. "
+            "Pass budget=privnb.Budget(epsilon, path=...) to set a limit, and name= to replay an "
+            "answer for nothing. privnb.dp.running_total lists the calls."
+        ]
 
     def _summary(self) -> Summary:
         queries = counted(len(self.history()), "query", "queries")
@@ -277,3 +297,4 @@ def charge(
         if refusal := budget._refusal(page.spent(), cost, without_delta):
             raise BudgetExceeded(f"{refusal} Nothing was charged.")
         page.add(query, cost)
+    warn(*budget._notices_after(cost))

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from fractions import Fraction
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple, NoReturn
+from urllib.parse import quote
 
 from privnb.dp._costs import Cost
 from privnb.errors import InputError
@@ -181,6 +182,12 @@ class MemoryLedger:
             yield page
 
 
+def _file_uri(path: PurePath) -> str:
+    """Not ``as_uri``, which makes a network path's server the authority. SQLite allows none."""
+    slashed = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{slashed}" if slashed.startswith("/") else f"file:///{slashed}"
+
+
 class FileLedger:
     """Holds no connection: every operation opens the file, checks it, and is one transaction."""
 
@@ -188,7 +195,9 @@ class FileLedger:
         self._limits = limits
         self._path = path
         with self._connect("rwc") as connection, _transaction(connection, write=True) as page:
-            if path.stat().st_size == 0:  # under the lock, and after any rollback of a crash
+            # Under the lock, and after any rollback of a crash. On a Mac's FAT drive, SQLite puts
+            # one byte in a new file, and itself takes that for empty.
+            if path.stat().st_size <= 1:
                 page.create(limits)
             self._check(page)
 
@@ -200,12 +209,14 @@ class FileLedger:
 
     @contextmanager
     def _connect(self, mode: str) -> Iterator[sqlite3.Connection]:
-        address = f"{self._path.as_uri()}?mode={mode}"
+        address = f"{_file_uri(self._path)}?mode={mode}"
         try:
             with closing(
                 sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
             ) as connection:
-                connection.execute("PRAGMA synchronous = FULL")
+                # FULL does not sync the journal's removal, so a power cut could undo a charge.
+                connection.execute("PRAGMA synchronous = EXTRA")
+                connection.execute("PRAGMA fullfsync = ON")  # a Mac's plain sync is not enough
                 yield connection
         except (sqlite3.DatabaseError, UnicodeDecodeError, _Damaged) as error:
             fault = self._explain(getattr(error, "sqlite_errorname", ""))

@@ -3,9 +3,10 @@ import pickle
 import sqlite3
 import subprocess
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 import pytest
@@ -16,6 +17,7 @@ import privnb
 from privnb import Budget, BudgetExceeded, InputError, PrivnbWarning
 from privnb.dp import _central
 from privnb.dp._budget import charge
+from privnb.dp._ledger import _file_uri
 from tests.support import check_report
 
 TABLE = pd.DataFrame({"team": ["a", "b"] * 500, "pay": 10.0})
@@ -123,6 +125,15 @@ def test_calls_without_a_budget_go_to_the_running_total():
     added = total.history()[before:]
     assert added[["query", "epsilon"]].to_numpy().tolist() == [["laplace: sum of 'pay'", 0.25]]
     assert "with no budget" in total._repr_html_()
+
+
+@pytest.mark.parametrize(("budget", "reminders"), [(None, 5), (Budget(300), 0)])
+def test_calls_without_a_budget_are_reminded_of_their_total_now_and_then(budget, reminders):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        for _ in range(300):
+            charge(budget, "again", 1)
+    assert len(caught) == reminders
+    assert all("average to the truth" in str(each.message) for each in caught)
 
 
 @pytest.mark.parametrize("accounting", ["basic", "zcdp"])
@@ -242,7 +253,7 @@ def edit(change):
         ("UPDATE charges SET epsilon = '1/0'", "damaged"),
         ("UPDATE charges SET time = 'once'", "damaged"),
         (edit(lambda held: held[:5000]), "damaged"),
-        (edit(lambda held: held[:1]), "damaged"),
+        (edit(lambda held: held[:2]), "damaged"),
         (edit(lambda held: held[:4096] + bytes(len(held) - 4096)), "damaged"),
         (edit(lambda held: b"name,age\nAnn,30\n"), "not a privnb ledger"),
     ],
@@ -258,12 +269,31 @@ def test_a_damaged_or_newer_ledger_is_refused_and_left_as_it_is(path, harm, mess
     assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
 
 
-@pytest.mark.parametrize("harm", [Path.unlink, edit(lambda held: b"")])
+@pytest.mark.parametrize("harm", [Path.unlink, edit(lambda _: b""), edit(lambda _: b"S")])
 def test_a_ledger_that_vanishes_does_not_start_afresh(path, harm):
     budget = Budget(1, path=path)
     harm(path)
     with pytest.raises(InputError):
         charge(budget, "next", 0.1)
+
+
+def test_the_one_byte_that_sqlite_puts_in_a_new_file_on_a_fat_drive_is_not_damage(path):
+    path.write_bytes(b"S")
+    charge(Budget(1, path=path), "first", 0.25)
+    assert Budget(1, path=path).spent == 0.25
+
+
+def test_a_charge_is_synced_with_the_removal_of_its_journal(path):
+    with Budget(1, path=path)._ledger.open(write=True) as page:
+        assert page._run("PRAGMA synchronous").fetchone() == (3,)  # EXTRA
+
+
+def test_sqlite_accepts_the_address_of_a_windows_network_path(path):
+    assert _file_uri(PureWindowsPath(r"C:\my work\b.sqlite")) == "file:///C:/my%20work/b.sqlite"
+    shared = PureWindowsPath(f"/{path}")  # a server's path, which here leads to a local file
+    assert shared.drive.startswith("\\\\")
+    with closing(sqlite3.connect(f"{_file_uri(shared)}?mode=rwc", uri=True)):
+        assert path.exists()
 
 
 NAMED = {
