@@ -200,14 +200,15 @@ def read_graph(graph: Any, name: str = "G") -> Input:
     import networkx as nx
 
     if not isinstance(graph, nx.Graph):
-        fix = "networkx.Graph(edges)"
-        if isinstance(graph, pd.DataFrame):
-            fix = "networkx.from_pandas_edgelist(df, source, target)"
-        elif isinstance(getattr(graph, "graph", None), nx.Graph):
-            fix = "release.graph"
-        raise InputError(
-            f"{name} must be a networkx graph, not a {type(graph).__name__}. Pass {fix}."
+        links = "zip(df[source], df[target])" if isinstance(graph, pd.DataFrame) else "edges"
+        fix = (
+            "Start from a list of everyone, since the node count of a graph built from its edges "
+            "alone reveals who has a link: G = networkx.Graph(); G.add_nodes_from(people); "
+            f"G.add_edges_from({links})"
         )
+        if isinstance(getattr(graph, "graph", None), nx.Graph):
+            fix = "Pass release.graph"
+        raise InputError(f"{name} must be a networkx graph, not a {type(graph).__name__}. {fix}.")
     if not len(graph):
         raise InputError(f"{name} has no nodes. Check the file or the filter that made it.")
 

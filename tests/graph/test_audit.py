@@ -134,7 +134,7 @@ def test_what_is_dropped_is_said_once(G, dropped):
     ("arguments", "fix"),
     [
         ({"G": nx.Graph()}, "no nodes"),
-        ({"G": pd.DataFrame({"a": [1], "b": [2]})}, "from_pandas_edgelist"),
+        ({"G": pd.DataFrame({"a": [1], "b": [2]})}, "add_nodes_from"),
         ({"G": nx.path_graph(3), "d": -1}, "d must"),
         ({"G": nx.path_graph(3), "k": 0}, "k must"),
     ],
