@@ -11,7 +11,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
-from privnb.errors import PrivnbError
+from privnb.errors import InputError, PrivnbError
 
 _FAN_IN = 8
 _TARGET = "target"
@@ -32,6 +32,23 @@ def _settled(value: Any) -> Any:
     if isinstance(value, PrivnbError):
         raise value
     return value
+
+
+def _run(run: Callable[..., Any], parts: Sequence[Any]) -> Any:
+    """``run(*parts)``, without an error that may quote a cell, as a parser's does."""
+    try:
+        return run(*parts)
+    except PrivnbError:
+        raise
+    except (ValueError, TypeError, LookupError, ArithmeticError) as error:
+        kind = type(error).__name__
+    # Raised out here, so that the first error is not even kept as its context.
+    raise InputError(
+        "A partition could not be read, most likely for a cell that does not fit its column's "
+        f"type. The {kind} is withheld, as it may quote that cell. Load the table again with "
+        "dtype=str for ids and codes, and convert numbers with dd.to_numeric(..., "
+        "errors='coerce'). To see the error itself, run df.count().compute()."
+    )
 
 
 def _opaque(value: Any) -> Any:
@@ -82,10 +99,10 @@ class Pieces:
 
     def keep(self) -> "Pieces":
         """Compute now, and hold the values on the workers."""
-        return Pieces(dask.persist(*self.parts))
+        return Pieces(_run(dask.persist, self.parts))
 
     def collect(self) -> list[Any]:
-        return [_settled(value) for value in dask.compute(*self.parts)]
+        return [_settled(value) for value in _run(dask.compute, self.parts)]
 
     def as_frame(self, meta: pd.DataFrame) -> Any:
         parts = [dask.delayed(_settled, pure=False)(part) for part in self.parts]
