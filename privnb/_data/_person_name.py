@@ -23,12 +23,12 @@ class _Rank(IntEnum):
     FULL_NAME = 3  # patient_name
     ROLE_KEY = 4  # employee_id, which beside customer_id is somebody else
     QUALIFIED = 5  # referring_user_id
-    ROLE = 6  # student, which may also be a yes or no
-    BELONGING = 7  # account_id
-    RECORD = 8  # record_id
-    STAFF_KEY = 9  # doctor_id
-    ID = 10
-    NAME = 11
+    ROLE_NAME = 6  # student_name
+    ROLE = 7  # student, which may also be a yes or no
+    BELONGING = 8  # account_id
+    RECORD = 9  # record_id
+    STAFF_KEY = 10  # doctor_id
+    ID = 11
 
 
 # Each group is the spellings of one kind of person.
@@ -64,11 +64,11 @@ _KINDS = {
     for spelling in group.split()
 }
 # Alone, these are something else: a part per trillion, a response, a membership's level.
-_ONLY_WITH_A_KEY = {
-    *"pat pt cst cus pers resp ppt stu stud emp empl mbr memb membership bene enrol".split(),
-    *"inpatient outpatient insured child kid infant baby contact mother woman resident".split(),
-    *"citizen volunteer victim payer receiver guest voter candidate defendant consumer".split(),
-}
+_ONLY_WITH_A_KEY = Vocabulary(
+    "pat pt cst cus pers resp ppt stu stud emp empl mbr memb membership bene enrol inpatient "
+    "outpatient insured child kid infant baby contact mother woman resident citizen volunteer "
+    "victim payer receiver guest voter candidate defendant consumer"
+)
 _SUFFIX = "id|ident|identifier|uid|uuid|guid|key|sk|no|nr|nbr|num|number|nummer|code|ref|hash|"
 _SUFFIX += "token|pseudonym|idx|index|编号|番号|号"
 _KIND = "|".join(sorted(_KINDS, key=len, reverse=True))
@@ -122,9 +122,10 @@ def _ranked(name: Hashable) -> tuple[_Rank, str] | None:
     if _CONTACT.fullmatch(text):
         return _Rank.CONTACT, ""
     whose = text.removesuffix("name").removesuffix("full")
-    if text == "fullname" or (whose != text and whose in _KINDS):
-        surely = not whose or _KINDS[whose][1] is _SUBJECTS
-        return _Rank.FULL_NAME if surely else _Rank.NAME, ""
+    if text == "fullname" or (whose != text and whose in _KINDS and whose != "subject"):
+        tier = _KINDS[whose][1] if whose else _SUBJECTS
+        if tier is not _STAFF:  # host_name and owner_name are as often a machine's or a firm's
+            return _Rank.FULL_NAME if tier is _SUBJECTS else _Rank.ROLE_NAME, ""
     for start in range(1, len(parts)):
         qualifier = " ".join(parts[:start])
         if (key := _kind_of_key("".join(parts[start:]))) and qualifier not in _COUNTS:
@@ -133,13 +134,13 @@ def _ranked(name: Hashable) -> tuple[_Rank, str] | None:
         return _Rank.BELONGING, ""
     if text in _RECORD or text in _ID:
         return _Rank.RECORD if text in _RECORD else _Rank.ID, ""
-    return (_Rank.NAME, "") if text == "name" else None
+    return None
 
 
 def reads_as_person_key(name: Hashable) -> bool:
     """Whether the name says that the column tells one person from another.
 
-    A bare ``id`` or ``name`` does not say whose it is.
+    A bare ``id`` does not say whose it is.
 
     >>> [reads_as_person_key(name) for name in ("cust_no", "USUBJID", "email", "order_id", "id")]
     [True, True, True, False, False]
@@ -164,9 +165,9 @@ def _types(frame: Any) -> dict[Hashable, Any]:
 def person_by_name(frame: Any) -> Hashable | None:
     """The column or index level of a table or Series that is named most like a person's key.
 
-    ``patient_id`` goes before ``email`` and ``doctor_id``. Failing all else, a bare ``id`` or
-    ``name`` is taken, since a row's key taken for a person's exposes nobody. Keys of two kinds
-    of people with an equal claim, such as ``sender_id`` and ``recipient_id``, are refused.
+    ``patient_id`` goes before ``email`` and ``doctor_id``. Failing all else, a bare ``id`` is
+    taken, since a row's key taken for a person's exposes nobody. Keys of two kinds of people
+    with an equal claim, such as ``sender_id`` and ``recipient_id``, are refused.
 
     >>> person_by_name(pd.DataFrame(columns=["id", "doctor_id", "PATIENT", "store_id"]))
     'PATIENT'
