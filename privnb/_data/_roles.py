@@ -1,72 +1,54 @@
-"""Guessing what each column is, from its name and a sample of its values."""
+"""Guessing what each column is, from its name and its values."""
 
 import ipaddress
 import re
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from privnb._checks import check_frame
 from privnb._data._codes import column_of
-from privnb._data._column_names import Vocabulary, reads_as_direct_identifier, reads_as_key, words
-from privnb._data._texts import distinct_texts
-from privnb._data._values import value_text
+from privnb._data._column_names import Vocabulary, reads_as_direct_identifier
+from privnb._data._free_text import holds_free_text
+from privnb._data._keys import FEWEST_FOR_SHAPE, counts_up, holds_serial_codes, key_by_name
+from privnb._data._names_in_cells import holds_names, is_stock_phrase
+from privnb._data._profile import Profile
+from privnb._data._scan import identifiers_in
+from privnb._data._sensitive import is_sensitive
+from privnb._data._traits import (
+    DATE_TEXT,
+    POSTAL_CODE,
+    POSTAL_NAMES,
+    are_coordinates,
+    known_to_others,
+)
 
-_SAMPLE = 10_000
-_INSPECTED = 200
-_FEWEST_FOR_SHAPE = 20
-_MANY_KEYS = 100
-_MANY_PEOPLE = 12
+__all__ = [
+    "DATE_TEXT",
+    "POSTAL_CODE",
+    "POSTAL_NAMES",
+    "identifiers_among",
+    "revealing_among",
+    "roles",
+]
+
 _FREE_TEXT = "free text may name people"
-
-_SENSITIVE = Vocabulary(
-    "diagnosis diagnoses disease illness condition icd medication drug treatment hiv disability "
-    "salary income wage wages earnings debt religion religious orientation party vote criminal "
-    "conviction 疾病 诊断 收入 工资 宗教"
-)
-POSTAL_NAMES = Vocabulary("zip zipcode postal postalcode postcode plz 邮编 邮政编码")
-_QUASI = {
-    "an age or birth date": Vocabulary(
-        "age birth birthdate birthday birthyear dateofbirth dob yob born 年龄 出生 生日"
-    ),
-    "a postal code": POSTAL_NAMES,
-    "a coordinate": Vocabulary("lat latitude lon lng longitude coordinates geohash 经度 纬度"),
-}
-_TRAITS = Vocabulary(
-    "sex gender race ethnicity nationality marital job occupation profession education city town "
-    "county state region country height weight 性别 民族 职业 学历 城市"
-)
-_OF_A_PERSON = Vocabulary(
-    "person patient user customer client student employee member subject respondent participant "
-    "voter household userid personid patientid customerid pid uid subjid usubjid ptid"
-)
-# What an index is called once it has been saved.
-_ROW_LABEL = re.compile(r"unnamed 0|index|level 0|row( ?(names?|id|no|num|number))?")
-_PROSE = Vocabulary("note notes comment comments remarks description feedback message 备注")
+_RARE_TEXT = "text whose values are mostly rare"
 _PART_OF_A_NAME = Vocabulary(
     "firstname lastname givenname familyname middlename surname forename fname lname street"
 )
-
-DATE_TEXT = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})\b.*"
-)
+_NUMBER = r"[-+$€£]?(?:\d[\d,]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _MEASUREMENT = re.compile(
     r"[-+$€£]?\d[\d,]*\.\d+([eE][-+]?\d+)?%?|[-+$€£]?\d{1,6}|\d{1,3}(,\d{3})+"
+    rf"|(?:[<>]=? ?){_NUMBER}|{_NUMBER} ?(?:%|[a-zA-Z]{{1,2}}|[a-z]+/[a-zA-Z]+)(?<![a-f])|\d{{2,3}}/\d{{2,3}}"
+    rf"|[\[(]{_NUMBER}, ?{_NUMBER}[\])]"
 )
-POSTAL_CODE = re.compile(r"\d{5}-\d{3,4}|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d")
-
-
-def _is_phone(text: str) -> bool:
-    digits = re.sub(r"\D", "", text)
-    if not 9 <= len(digits) <= 20 or DATE_TEXT.fullmatch(text) or POSTAL_CODE.fullmatch(text):
-        return False
-    if text == digits:
-        return bool(re.fullmatch(r"0\d{9,10}|1[3-9]\d{9}", text))
-    return bool(re.fullmatch(r"\+\d+|[+(]?\d+([ .()x-]{1,3}\d+){2,6}|\+?\d+[ -]\d{6,}", text))
 
 
 def _is_ip_address(text: str) -> bool:
+    if text.count(".") != 3 and text.count(":") < 2:
+        return False
     try:
         ipaddress.ip_address(text)
     except ValueError:
@@ -74,110 +56,88 @@ def _is_ip_address(text: str) -> bool:
     return True
 
 
-def _has_check_digit(text: str) -> bool:
-    """A card number (Luhn), a Chinese resident's number (ISO 7064) or an IBAN."""
-    text = re.sub(r"[ -]", "", text).upper()
-    if re.fullmatch(r"[A-Z]{2}\d\d[A-Z\d]{11,30}", text, re.A):
-        return int("".join(str(int(sign, 36)) for sign in text[4:] + text[:4])) % 97 == 1
-    if not re.fullmatch(r"\d{8,18}[\dX]", text, re.A):
-        return False
-    digits = [10 if sign == "X" else int(sign) for sign in reversed(text)]
-    if len(digits) == 18 and sum(digit << i for i, digit in enumerate(digits)) % 11 == 1:
-        return True
-    return sum(sum(divmod(digit << i % 2, 10)) for i, digit in enumerate(digits)) % 10 == 0
-
-
 _PATTERNS: dict[str, Callable[[str], object]] = {
-    "e-mail addresses": re.compile(r"[^@\s]+@[^@\s]+\.\w+").fullmatch,
     "UUIDs": re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}", re.I).fullmatch,
     "IP addresses": _is_ip_address,
-    "national or card numbers": lambda text: (
-        re.fullmatch(r"\d{3}-\d\d-\d{4}", text) or _has_check_digit(text)
-    ),
-    "phone numbers": _is_phone,
+    "device addresses": re.compile(r"[\da-f]{2}([:-][\da-f]{2}){5}", re.I).fullmatch,
+    "street addresses": re.compile(
+        r"(?i)\b\d+[a-z]?,? (?:[\w.'-]+ ){1,3}(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|way"
+        r"|boulevard|blvd|court|ct|close|place|terrace|apt|suite)\b|[路街巷]\d+[号號]"
+        r"|(?:stra(?:ss|ß)e|str\.|weg|straat) \d|\d,? (?:rue|avenue) |^(?:calle|rua|via) .+ \d"
+    ).search,
 }
 
 
-def _mostly(test: Callable[[str], object], texts: list[str]) -> bool:
-    return sum(bool(test(text)) for text in texts) * 2 > len(texts)
+def _is_yes_or_no(profile: Profile) -> bool:
+    answers = {text.lower() for text in profile.texts} or set(profile.numbers)
+    return bool(answers) and answers <= {0, 1, "0", "1", "yes", "no", "y", "n", "true", "false"}
 
 
-def _counts_up(column: pd.Series) -> bool:
-    """Whether whole numbers fill their range, as row numbers do and measurements do not."""
-    try:
-        numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    except OverflowError:
-        return False
-    numbers = numbers[np.isfinite(numbers)]
-    return bool(len(numbers) and 0.9 <= (np.ptp(numbers) + 1) / len(numbers) <= 1.1)
+def _is_measured(profile: Profile) -> bool:
+    """Whether its text is numbers. Keys have one length or two, and amounts have more."""
+    if (
+        profile.mostly(re.compile(r"[1-9]\d*").fullmatch, 0.9)
+        and len({*map(len, profile.texts)}) > 2
+    ):
+        return True
+    return profile.mostly(_MEASUREMENT.fullmatch)
 
 
-def _identifier_by_values(values: list[object], texts: list[str]) -> str | None:
-    # A few long numbers can pass a check digit by chance.
-    whole = [str(value) for value in values if type(value) is int]
-    if len(whole) >= 10 and _mostly(_has_check_digit, whole):
-        return "national or card numbers"
-    return next((what for what, test in _PATTERNS.items() if _mostly(test, texts)), None)
+def _identifier_by_label(profile: Profile) -> str | None:
+    """The reason, if the column's name or any of its cells says outright what it is."""
+    if profile.column.dtype.kind == "b":
+        return None
+    if found := identifiers_in(profile.column):
+        return f"holds {' and '.join(found)}"
+    for what, test in _PATTERNS.items():
+        if profile.mostly(test, 0.3):
+            return f"looks like {what}"
+    if reads_as_direct_identifier(profile.name) and not _is_yes_or_no(profile):
+        return "a name, contact detail or ID"
+    if reason := key_by_name(profile):
+        return reason
+    if holds_free_text(profile):
+        return _FREE_TEXT
+    return "looks like people's names" if holds_names(profile) else None
 
 
-def _is_bare_key(name: Hashable, values: list[object], variety: float) -> bool:
-    """A panel's ``subject`` or a saved index: only the values show that such a name is a key's."""
-    if any(isinstance(value, float) and not value.is_integer() for value in values):
-        return False
-    found = words(name)
-    if _ROW_LABEL.fullmatch(" ".join(found)):
-        return variety == 1 and len(values) > 1
-    whose = len(found) == 1 and (name in _OF_A_PERSON or found[0] in ("individual", "nr"))
-    return whose and len(values) > _MANY_PEOPLE
+def _identifier_by_shape(profile: Profile) -> str | None:
+    """The reason, if a column that is nothing else has the shape of a key."""
+    if counts_up(profile):
+        return "numbers the rows"
+    if not profile.is_text or _is_measured(profile):
+        return None
+    if profile.variety > 0.9 and profile.distinct >= FEWEST_FOR_SHAPE:
+        return "text that seldom repeats"
+    return "looks like a key" if holds_serial_codes(profile) else None
 
 
-def _guess(name: Hashable, column: pd.Series) -> tuple[str, str]:
-    step = -(-len(column) // _SAMPLE)
-    # Evenly spaced rows would fall in step with a table that repeats.
-    chosen = np.random.default_rng(0).integers(step, size=len(column) // step)
-    sample = column.iloc[chosen + step * np.arange(len(chosen))].dropna()
-    try:
-        distinct = sample.drop_duplicates()
-    except (TypeError, NotImplementedError):
-        distinct = sample
-    values = distinct.iloc[:: len(distinct) // _INSPECTED + 1].tolist()
-    if not all(isinstance(value, Hashable) for value in values):
+def _holds_containers(profile: Profile) -> bool:
+    some = profile.column.dropna().iloc[:100] if profile.is_text else ()
+    return not all(isinstance(cell, Hashable) for cell in some)
+
+
+def _guess(profile: Profile) -> tuple[str, str]:
+    if reason := _identifier_by_label(profile):
+        return "identifier", reason
+    if _holds_containers(profile):
         return "quasi", "lists or dicts; turn them into text"
-    texts = [value.strip() for value in values if isinstance(value, str)]
-    variety = len(distinct) / max(len(sample), 1)
-    yes_or_no = column.dtype.kind == "b"
-
-    if what := _identifier_by_values(values, texts):
-        return "identifier", f"looks like {what}"
-    if reads_as_direct_identifier(name) and not yes_or_no:
-        return "identifier", "a name, contact detail or ID"
-    many = variety > 0.5 or len(distinct) > _MANY_KEYS or name in _OF_A_PERSON
-    if reads_as_key(name) and (many or str(name).lower() == "id") and not yes_or_no:
-        return "identifier", "named like an ID"
-    if _is_bare_key(name, values, variety):
-        return "identifier", "labels people or rows"
-    least_words = 3 if name in _PROSE else 8
-    if variety > 0.5 and _mostly(lambda text: len(text.split()) >= least_words, texts):
-        return "identifier", _FREE_TEXT
-    for what, vocabulary in _QUASI.items():
-        if name in vocabulary:
-            return "quasi", f"named like {what}"
-    if name in _SENSITIVE:
+    sensitive = is_sensitive(profile)
+    if reason := known_to_others(profile, sensitive=sensitive):
+        return "quasi", reason
+    if sensitive:
         return "sensitive", "if private, list it in sensitive="
-    if name in _TRAITS:
-        return "quasi", "a trait that others may know"
-    if column.dtype.kind == "M" or _mostly(DATE_TEXT.fullmatch, texts):
-        return "quasi", "holds dates"
-    if _mostly(POSTAL_CODE.fullmatch, texts):
-        return "quasi", "looks like postal codes"
-    if variety > 0.9 and len(sample) >= _FEWEST_FOR_SHAPE:
-        if len(texts) * 2 > len(values) and not _mostly(_MEASUREMENT.fullmatch, texts):
-            return "identifier", "text that seldom repeats"
-        if all(value_text(value).isdecimal() for value in values) and _counts_up(column):
-            return "identifier", "numbers the rows"
-    if len(distinct) <= 1 and column.nunique(dropna=False) == 1:
+    if reason := _identifier_by_shape(profile):
+        return "identifier", reason
+    if _is_constant(profile):
         return "other", "the same in every row"
     return "quasi", "others might know it"
+
+
+def _is_constant(profile: Profile) -> bool:
+    if len(profile.numbers) and np.ptp(profile.numbers):
+        return False
+    return profile.distinct <= 1 and profile.column.nunique(dropna=False) == 1
 
 
 def roles(df: pd.DataFrame) -> pd.DataFrame:
@@ -188,8 +148,9 @@ def roles(df: pd.DataFrame) -> pd.DataFrame:
     and such a column is treated as a quasi-identifier until you list it in ``sensitive=``.
     **Other** columns are constant. When unsure, the guess is quasi.
 
-    The guess reads each name and up to 10,000 values. It does not find a name inside a column
-    that is mostly something else, so read the result before you rely on it.
+    The guess reads each column's name and values. One e-mail address or phone, national or card
+    number in any cell makes an identifier. Names and notes are told by lists of names and by how
+    rare the values are, which can err, so read the result before you rely on it.
 
     Returns
     -------
@@ -203,14 +164,25 @@ def roles(df: pd.DataFrame) -> pd.DataFrame:
     {'Name': 'identifier', 'age': 'quasi', 'income': 'sensitive'}
     """
     check_frame(df)
-    guesses = [_guess(name, column) for name, column in df.items()]
+    guesses = [_guess(Profile(name, column)) for name, column in df.items()]
     names = pd.Index(list(df.columns), name="column", tupleize_cols=False)
     return pd.DataFrame(guesses, index=names, columns=["role", "reason"])
 
 
-def identifiers_among(frame: pd.DataFrame, names: Iterable[Hashable]) -> dict[Hashable, str]:
-    """The columns guessed to be identifiers, each with the reason."""
-    guesses = {name: _guess(name, column_of(frame, name)) for name in names}
+def _profiles(
+    frame: pd.DataFrame, names: Iterable[Hashable], people: np.ndarray | None
+) -> Iterator[Profile]:
+    return (Profile(name, column_of(frame, name), people) for name in names)
+
+
+def identifiers_among(
+    frame: pd.DataFrame, names: Iterable[Hashable], people: np.ndarray | None = None
+) -> dict[Hashable, str]:
+    """The columns guessed to be identifiers, each with the reason.
+
+    With ``people``, each row's person, a note that is repeated on a person's rows counts as rare.
+    """
+    guesses = {each.name: _guess(each) for each in _profiles(frame, names, people)}
     return {name: reason for name, (role, reason) in guesses.items() if role == "identifier"}
 
 
@@ -225,19 +197,45 @@ def repeating(frame: pd.DataFrame, identifiers: dict[Hashable, str]) -> list[Has
     ]
 
 
+def _is_rare_text(profile: Profile, k: int, sensitive: bool) -> bool:
+    """On a tiny table every value is rare, so a short list of plain labels does not count."""
+    if not profile.is_text or _is_measured(profile):
+        return False
+    rare = int((profile.holders < k).sum())
+    if sensitive:
+        return rare >= FEWEST_FOR_SHAPE and profile.rare_share(k) > 0.5
+    if rare >= FEWEST_FOR_SHAPE:
+        return rare * 2 > profile.distinct or profile.rare_share(k) > 0.5
+    each_their_own = profile.distinct > 0.8 * profile.holders.sum() and profile.rare_share(k) > 0.5
+    if not each_their_own or profile.mostly(is_stock_phrase):
+        return False
+    return len(profile.column) >= FEWEST_FOR_SHAPE
+
+
 def revealing_among(
-    frame: pd.DataFrame, names: Iterable[Hashable], k: int, people: np.ndarray | None
+    frame: pd.DataFrame,
+    names: Iterable[Hashable],
+    k: int,
+    people: np.ndarray | None,
 ) -> dict[Hashable, str]:
-    """The columns that may not pass through a release untreated, each with the reason."""
+    """The columns that may not pass through a release untreated, each with the reason.
+
+    They look like something that others know, or are text whose values are mostly held by fewer
+    than k people. ``people`` has each row's person and -1 for nobody, or is None if each row is one.
+
+    >>> visits = pd.DataFrame({"seen": ["2024-05-17", "2024-06-02"], "diagnosis": ["flu", "gout"]})
+    >>> revealing_among(visits, visits.columns, 5, None)
+    {'seen': 'holds dates'}
+    """
     found = {}
-    for name in names:
-        column = column_of(frame, name)
-        role, reason = _guess(name, column)
-        if role == "quasi" and reason != "others might know it":
-            found[name] = reason
-        elif role == "quasi" and column.dtype.kind in "OU" and len(column) >= _FEWEST_FOR_SHAPE:
-            codes = distinct_texts(column)[0]
-            rows = np.bincount(codes[codes >= 0])
-            if rows[rows < k].sum() * 2 > rows.sum():
-                found[name] = "text whose values are mostly rare"
+    before = None
+    for profile in _profiles(frame, names, people):
+        sensitive = is_sensitive(profile)
+        if reason := known_to_others(profile, sensitive=sensitive):
+            found[profile.name] = reason
+        elif _is_rare_text(profile, k, sensitive):
+            found[profile.name] = _RARE_TEXT
+        elif before and not sensitive and are_coordinates(before, profile):
+            found[before.name] = found[profile.name] = "looks like coordinates"
+        before = None if sensitive else profile
     return found

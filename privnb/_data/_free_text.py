@@ -1,0 +1,64 @@
+"""Whether a column holds what somebody wrote, rather than labels that were picked from a list."""
+
+import re
+
+import numpy as np
+
+from privnb._data._column_names import Vocabulary, words
+from privnb._data._names_in_cells import is_stock_phrase, names_things
+from privnb._data._profile import Profile
+
+_RARE = 5  # people
+_MANY = 20  # different values
+
+_NOTES = Vocabulary(
+    "note notes comment comments remark remarks memo narrative freetext verbatim specify notas "
+    "observaciones comentario comentarios commentaire commentaires bemerkung bemerkungen notiz "
+    "notizen kommentar 备注 備註 備考 留言"
+)
+_PROSE = Vocabulary("description feedback message text details summary review story 描述 说明")
+# A label names a thing. A story has people in it, who do things.
+_STORY = re.compile(
+    r"(?i:\b(?:my|me|we|our|he|she|his|her|him|they|their|was|were|has|had|said|says|told|asked"
+    r"|called|rang|spoke|phoned|lives|moved|wants|visited|please|wife|husband|daughter|mum|mom|dad"
+    r"|neighbou?r|pt)\b)|\bI (?:am|have|[a-z]+ed)\b|\b(?:Mrs?|Ms|Dr)\b\.? [A-Z]"
+)
+_CHINESE = re.compile(r"[\u3400-\u9fff]")
+_CHINESE_STORY = re.compile("我|她|(?<!其)他|先生|女士|患者|家属|妻子|丈夫|儿子|女儿|联系|来电")
+
+
+def _length(text: str) -> int:
+    """In words, of which Chinese has one to about two signs."""
+    return max(len(text.split()), len(_CHINESE.findall(text)) // 2)
+
+
+def holds_free_text(profile: Profile) -> bool:
+    texts, holders = profile.worded
+    if not texts:
+        return False
+    lengths = np.array([_length(text) for text in texts])
+    if profile.name in _NOTES and words(profile.name)[-1:] not in (["type"], ["status"]):
+        return bool(lengths.max() > 1 or holders.min() < _RARE)
+
+    labels = names_things(profile)
+    varied = profile.distinct > 0.5 * profile.holders.sum()
+    wordy = (lengths >= (3 if profile.name in _PROSE else 8)).mean() > 0.5
+    if varied and wordy and (not labels or profile.distinct >= _MANY):
+        return True
+    stories = (lengths >= 4) & [
+        bool(_STORY.search(text) or _CHINESE_STORY.search(text)) for text in texts
+    ]
+    if len(texts) >= _MANY and stories.mean() >= 0.25:
+        return True
+    rare = holders < _RARE
+    if labels or not rare.any() or (rare.all() and profile.rows.sum() > 0.5 * len(profile.column)):
+        return False
+    if stories[rare].mean() >= 0.25:
+        return True
+    # Answers that were written in, where everybody else left a blank or a stock phrase.
+    own = (holders <= 1) & (lengths >= 3)
+    usual = [text for text, seldom in zip(texts, rare, strict=True) if not seldom]
+    return bool(
+        own.sum() >= max(3, 0.8 * rare.sum())
+        and (own.sum() >= _MANY or all(map(is_stock_phrase, usual)))
+    )

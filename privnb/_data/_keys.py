@@ -1,0 +1,106 @@
+"""Whether a column labels people or rows, as a key or an account number does."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from privnb._data._column_names import Vocabulary, ends_with_a_person, reads_as_key, words
+from privnb._data._names_in_cells import names_things
+from privnb._data._profile import Profile
+from privnb._data._traits import POSTAL_NAMES
+
+FEWEST_FOR_SHAPE = 20  # values; fewer say nothing by being all different
+_MANY_KEYS = 100
+_MANY_PEOPLE = 12
+
+_OF_A_PERSON = Vocabulary(
+    "person patient user customer cust client student employee member subj subject respondent "
+    "participant voter household userid personid patientid customerid pid uid subjid usubjid ptid"
+)
+_OF_AN_ACCOUNT = Vocabulary("account acct policy claim membership badge licence license")
+_OF_A_KIND = Vocabulary("category class type group status code site plan item level test wave")
+# What an index is called once it has been saved.
+_ROW_LABEL = re.compile(r"unnamed 0|index|level 0|row( ?(names?|id|no|num|number))?")
+_NUMBER_OF = {"no", "nr", "nbr", "num", "number", "key", "ref"}
+_SERIAL = re.compile(r"([A-Za-z#]{1,12}[-_ /#]?)(\d+)")
+_TOKEN = re.compile(r"(?=.*\d)[\w/+=-]{8,}")
+
+
+def _is_whole(profile: Profile) -> bool:
+    return bool((profile.numbers == np.rint(profile.numbers)).all())
+
+
+def _is_party(profile: Profile) -> bool:
+    """In surveys of voters, ``pid`` is party identification: a few codes or labels."""
+    if (
+        words(profile.name)[:1] != ["pid"]
+        or profile.distinct > _MANY_PEOPLE
+        or profile.variety > 0.5
+    ):
+        return False
+    if profile.is_text:
+        return not profile.mostly(re.compile(r"\d\d|[A-Za-z]\d").search)
+    return bool((np.unique(profile.numbers) > 9).sum() <= 2)  # such as 98 for "don't know"
+
+
+def key_by_name(profile: Profile) -> str | None:
+    """Why the column is a key, if its name says so and its values agree."""
+    name, found = profile.name, words(profile.name)
+    of_things = names_things(profile) or name in _OF_A_KIND
+    if reads_as_key(name) and not _is_party(profile):
+        many = profile.variety > 0.5 or profile.distinct > (
+            _MANY_KEYS if of_things else _MANY_PEOPLE
+        )
+        personal = name in _OF_A_PERSON or name in _OF_AN_ACCOUNT or found == ["id"]
+        if (many or personal) and ("id" in found or _is_whole(profile)):
+            return "named like an ID"
+    if _ROW_LABEL.fullmatch(" ".join(found)):
+        labels = profile.variety == 1 and profile.distinct > 1
+    elif len(found) == 1 and (name in _OF_A_PERSON or found[0] in ("individual", "nr")):
+        labels = profile.distinct > _MANY_PEOPLE
+    elif ends_with_a_person(name):
+        labels = profile.distinct > _MANY_PEOPLE and profile.mostly(_SERIAL.fullmatch)
+    elif len(found) > 1 and found[-1] in _NUMBER_OF and not of_things:
+        lengths = {len(text) for text in profile.texts} or {
+            len(f"{n:.0f}") for n in profile.numbers
+        }
+        labels = profile.distinct >= FEWEST_FOR_SHAPE and min(lengths) >= 5 and len(lengths) <= 2
+    else:
+        labels = False
+    return "labels people or rows" if labels and _is_whole(profile) else None
+
+
+def counts_up(profile: Profile) -> bool:
+    """Whether whole numbers fill their range, as row numbers do and measurements do not."""
+    if profile.is_text:
+        if not profile.mostly(re.compile(r"\d{1,15}", re.A).fullmatch, 0.99):
+            return False
+    elif not len(profile.numbers) or not _is_whole(profile) or profile.numbers.min() < 0:
+        return False
+    column = profile.column.astype(object) if profile.is_text else profile.column
+    try:
+        numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    except (OverflowError, TypeError):
+        return False
+    numbers = numbers[np.isfinite(numbers)]
+    if len(numbers) < FEWEST_FOR_SHAPE or not 0.9 <= (np.ptp(numbers) + 1) / len(numbers) <= 1.1:
+        return False
+    return profile.variety > 0.9
+
+
+def holds_serial_codes(profile: Profile) -> bool:
+    """Whether its many values are codes such as ``C00417``, which may each be on several rows."""
+    if not profile.is_text or profile.distinct < FEWEST_FOR_SHAPE:
+        return False
+    if names_things(profile) or profile.name in POSTAL_NAMES:
+        return False
+    most, many = 0.9 * len(profile.texts), profile.distinct >= _MANY_KEYS
+    serials = filter(None, map(_SERIAL.fullmatch, profile.texts))
+    prefixes = Counter(
+        found[1] for found in serials if many or len(found[2]) >= 3 or found[1] in _OF_A_PERSON
+    )
+    tokens = [text for text in profile.texts if _TOKEN.fullmatch(text) and not text.isdigit()]
+    lengths = Counter(len(text) for text in tokens if many or len(text) >= 12)
+    return max([*prefixes.values(), *lengths.values()], default=0) > most

@@ -1,0 +1,195 @@
+"""Whether a column holds people's names, from lists of names and from how rare its words are."""
+
+import re
+from enum import Enum, auto
+
+import numpy as np
+
+from privnb._data._column_names import Vocabulary, ends_with_a_person, hints_at_names
+from privnb._data._lexicon import east_asian_surnames, folded, lexicon, phrase, tokens
+from privnb._data._profile import Profile
+from privnb._data._traits import PLACE_NAMES
+
+_RARE = 5  # people
+_MANY = 15  # different values: more than a short list of categories has
+_VERY_MANY = 40
+
+# Much is named after people. Under such a header, a name is that of a thing.
+_THINGS = Vocabulary(
+    "diagnos* dx disease* condition* illness symptom* procedure* cause drug* medic* meds rx vaccine "
+    "treatment therapy product* article brand* make model manufactur* company firm employer "
+    "business bank store shop vendor supplier merchant org organi* agency institution school* "
+    "college university hospital clinic facility ward department dept team club league party "
+    "airline carrier airport station species genus taxon breed variety cultivar plant animal gene "
+    "storm hurricane ship car vehicle film movie song album book game title course program* "
+    "occupation job profession industry sector color colour language "
+    "religion race ethnic* nationality food dish restaurant font file filename "
+    "诊断 疾病 药 产品 商品 品牌 公司 单位 学校 医院 科室 部门 职业 民族"
+)
+_TITLES = {"mr", "mrs", "ms", "miss", "mx", "dr", "prof", "sir", "rev", "mme", "sr", "sra", "frau"}
+_PARTICLES = {
+    *_TITLES,
+    *"jr ii iii iv md phd dds dvm van von de der den del della di da dos du la le el al bin".split(),
+}
+# After "Charles Bonnet" or "George Mason", these show that no person is meant.
+_NAMED_AFTER = re.compile(
+    r"(?i)\b(?:syndrome|disease|disorder|palsy|tear|ulcer|lymphoma|sarcoma|tumou?r|virus|fever"
+    r"|dystrophy|anomaly|malformation|test|scale|university|univ|college|school|academy|institute"
+    r"|hospital|clinic|cent(?:er|re)|county|city|island|islands|airport|intl|park|beach|lake|river"
+    r"|inc|ltd|llc|plc|gmbh|corp|co|company|group|award|mg|ml|san|santa|saint|st|fort|port|los|las)\b"
+)
+# Endings of the names of drugs, diseases, trades, peoples and other things.
+_TECHNICAL = re.compile(
+    r".{2,}(?:tion|sion|ment|ness|ity|ism|ist|ics|ical|ology|itis|osis|[ae]mia|oma|pathy|ectomy|ous"
+    r"|ive|ized|ated|olol|pril|statin|sartan|azole|[cm][iy]cin|cillin|cycline|oxacin|mab|nib|vir"
+    r"|azepam|dipine|etine|amine|azine|idine|[ai]sone|olone|codone|profen|formin|azide|amide|ate"
+    r"|ium|ceae|idae)s?"
+)
+_EAST_ASIAN = re.compile(
+    r"[\u3400-\u9fff\uac00-\ud7a3][\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]{0,4}"
+)
+_EAST_ASIAN_THING = re.compile(
+    r".+[市省县縣区區镇村路病炎症癌瘤科族师員员院校部店厂片药色类型级]|高.[压脂糖]|高[中级]"
+)
+_WORDS = re.compile(r"[^\W\d_](?:[^\W\d_]|[ ,.'\u2019-]){1,40}")
+
+
+class _Reading(Enum):
+    FULL_NAME = auto()  # such as "Ann Lee", alone or in a sentence
+    NAME = auto()  # made of listed names
+    AFTER_A_SURNAME = auto()  # Chinese, Japanese or Korean, where many words also start so
+    EITHER = auto()  # a name that is also a word or a place, such as "Brown"
+    UNKNOWN = auto()  # shaped like a name, of words that are in no list
+    OTHER = auto()
+
+
+def names_things(profile: Profile) -> bool:
+    """Whether the column's name says that it lists things or places, and not people."""
+    name = profile.name
+    return (name in _THINGS or name in PLACE_NAMES) and not ends_with_a_person(name)
+
+
+def _read_east_asian(text: str) -> _Reading:
+    if _EAST_ASIAN_THING.fullmatch(text) or is_stock_phrase(text):
+        return _Reading.OTHER
+    # A given name has one sign or two, or three after a longer surname.
+    splits = (at for at in (1, 2, 3) if len(text) - at <= 2 + (at > 1))
+    listed = any(text[:at] in east_asian_surnames() for at in splits)
+    return _Reading.AFTER_A_SURNAME if listed else _Reading.UNKNOWN
+
+
+def _is_ordinary(word: str) -> bool:
+    ordinary = lexicon().ordinary
+    stems = (word.removesuffix(ending) for ending in ("", "s", "es", "d", "ed", "ing", "ly"))
+    return any(stem in ordinary and (len(stem) > 3 or stem == word) for stem in stems)
+
+
+def _has_full_name(spelled: list[str]) -> bool:
+    """Whether a given name or a title is followed by a surname, in the same case."""
+    known = lexicon()
+    kept = [word for word in spelled if len(word) > 1]
+    for first, second in zip(kept, kept[1:], strict=False):
+        given, last = folded(first), folded(second)
+        capitals = first[0].isupper(), second[0].isupper()
+        if capitals[0] != capitals[1] or f"{given} {last}" in known.places:
+            continue
+        if given in _TITLES and first.istitle() and second.istitle():
+            if last in known.surnames or not _is_ordinary(last):
+                return True
+        elif given in known.given_names and last in known.surnames and len(given) > 2:
+            plain = given in known.ordinary, last in known.ordinary
+            if not any(plain) or (first.istitle() and not all(plain) and not plain[0]):
+                return True
+    return False
+
+
+def _read(text: str) -> _Reading:
+    if _EAST_ASIAN.fullmatch(compact := re.sub(r"\s|[(\uff08].*", "", text)):
+        return _read_east_asian(compact)
+    known = lexicon()
+    spelled = tokens(text)
+    if phrase(text) in known.places:
+        listed = folded(spelled[0]) in known.given_names or folded(spelled[0]) in known.surnames
+        return _Reading.EITHER if listed and len(spelled) == 1 else _Reading.OTHER
+    if _NAMED_AFTER.search(text):
+        return _Reading.OTHER
+    if _has_full_name(spelled):
+        return _Reading.FULL_NAME
+    parts = [word for word in map(folded, spelled) if len(word) > 1 and word not in _PARTICLES]
+    if not 1 <= len(parts) <= 4 or re.search(r"(?<![^\W_])\d|[_/:=<>&+%]", text):
+        return _Reading.OTHER
+    listed_parts = [word in known.given_names or word in known.surnames for word in parts]
+    if all(listed_parts):
+        abbreviation = max(map(len, parts)) <= 3 and not text.istitle()
+        plain = abbreviation or known.ordinary.issuperset(parts)
+        return _Reading.EITHER if plain else _Reading.NAME
+    unlisted = [word for word, listed in zip(parts, listed_parts, strict=True) if not listed]
+    if any(_is_ordinary(word) or _TECHNICAL.fullmatch(word) for word in unlisted):
+        return _Reading.OTHER
+    if any(
+        word in known.given_names and word not in known.ordinary and len(word) > 2 for word in parts
+    ):
+        return _Reading.NAME
+    return _Reading.UNKNOWN if max(map(len, parts)) > 3 else _Reading.OTHER
+
+
+def is_stock_phrase(text: str) -> bool:
+    """Whether it is made of everyday words alone, as "none given" is."""
+    if _EAST_ASIAN.match(text):
+        return bool(re.fullmatch(r"[无無暂没沒有未知不详詳填其他正常]+", text))
+    return all(len(word) <= 2 or _is_ordinary(folded(word)) for word in tokens(text))
+
+
+def _are_names(readings: list[_Reading], fewest: int) -> bool:
+    """Lists hold a third or more of the names in a column of names, and few of any other."""
+    total = len(readings)
+    names = readings.count(_Reading.NAME) + readings.count(_Reading.FULL_NAME)
+    either, other = readings.count(_Reading.EITHER), readings.count(_Reading.OTHER)
+    if total >= _MANY and names >= 0.25 * total and other <= 0.15 * total and names > either:
+        return True
+    names += readings.count(_Reading.AFTER_A_SURNAME)
+    enough = total >= fewest and names >= 0.5 * total
+    return enough and names + either >= 0.75 * total
+
+
+def holds_names(profile: Profile) -> bool:
+    """Whether the column's values, or its uncommon values, are people's names."""
+    texts, holders = profile.worded
+    if not texts:
+        return False
+    readings = [_read(text) for text in texts]
+    full = np.array([reading is _Reading.FULL_NAME for reading in readings])
+    hinted = hints_at_names(profile.name)
+    if not hinted and names_things(profile):
+        return len(texts) >= _MANY and bool(full.mean() > 0.6)
+    all_rare = bool((holders < _RARE).all())
+    if _are_names(readings, 1 if hinted or full.all() else 2 if all_rare else 5):
+        return True
+
+    shaped = np.array([reading is not _Reading.OTHER for reading in readings])
+    stock = np.array([is_stock_phrase(text) for text in texts])
+    if hinted and (shaped & ~stock).sum() >= max(2 if all_rare else 8, 0.6 * (~stock).sum()):
+        return True
+
+    # A few names among other text, or where most left a blank or a stock phrase.
+    uncommon = holders < max(_RARE, 0.02 * len(profile.column))
+    if any(full[holders <= most].mean() >= 0.25 for most in np.unique(holders[uncommon])):
+        return True
+    written = np.flatnonzero(uncommon & ~stock)
+    if len(written) and stock[~uncommon].all() and holders[written].sum() < len(profile.column) / 3:
+        if _are_names([readings[at] for at in written], 2 if stock.any() else 1):
+            return True
+        if (
+            np.mean([shaped[at] and texts[at].istitle() and " " in texts[at] for at in written])
+            > 0.6
+        ):
+            return True
+
+    # Names that no list has: capitalised words, too many or too rare to be categories.
+    wordlike = shaped & [bool(_WORDS.fullmatch(text)) for text in texts]
+    if (~stock).sum() < _MANY or wordlike[~stock].mean() < 0.85 or stock.mean() > 0.3:
+        return False
+    mostly_rare, many = (holders < _RARE).mean() > 0.5, len(texts) >= _VERY_MANY
+    if np.mean([text.islower() for text in texts]) > 0.5:  # so are the terms of any trade
+        return bool(mostly_rare and many)
+    return bool(mostly_rare or many or np.mean([" " in text for text in texts]) > 0.9)

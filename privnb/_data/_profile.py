@@ -1,0 +1,130 @@
+"""What the guesses at a column's role read: its different values, and how many people hold each."""
+
+import functools
+from collections.abc import Callable, Hashable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from privnb._data._codes import distinct_counts
+from privnb._data._texts import distinct_texts, matching
+
+_INSPECTED = 300
+_LONGEST = 500  # characters of a value that are inspected
+_SAMPLED_NUMBERS = 10_000
+_BLANK = r"^\s*(?:nan|NaN|NaT|<NA>|N/?A|n/a|NULL|null|None|[-.?]*)\s*$"
+
+
+def _some(positions: np.ndarray, most: int) -> np.ndarray:
+    """Drawn at random, as evenly spaced ones would fall in step with a table that repeats."""
+    if len(positions) <= most:
+        return positions
+    return np.random.default_rng(0).choice(positions, most, replace=False)
+
+
+class Profile:
+    """One column, summarised on demand. Blanks count for nothing.
+
+    ``people`` has each row's person, or -1 for nobody; without it each row is a person.
+    """
+
+    def __init__(self, name: Hashable, column: pd.Series, people: np.ndarray | None = None) -> None:
+        self.name = name
+        self.people = people
+        if (
+            isinstance(column.dtype, pd.CategoricalDtype)
+            and column.cat.categories.dtype.kind != "O"
+        ):
+            column = pd.Series(np.asarray(column))
+        if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+            column = _inferred(column)
+        self.column = column.rename(name)
+        self.is_text = column.dtype.kind in "OSU" and not (
+            column.dtype == object and pd.api.types.infer_dtype(column) == "integer"
+        )
+
+    @functools.cached_property
+    def numbers(self) -> np.ndarray:
+        """Up to 10,000 of the cells of a numeric column, taken from those that are filled."""
+        if self.column.dtype.kind not in "iuf":
+            return np.empty(0)
+        numbers = self.column.to_numpy(dtype=float, na_value=np.nan)
+        return numbers[_some(np.flatnonzero(np.isfinite(numbers)), _SAMPLED_NUMBERS)]
+
+    @functools.cached_property
+    def _counted(self) -> tuple[pa.Array | None, np.ndarray, np.ndarray]:
+        """Each different value's text, if it is text, its rows and the people who hold it."""
+        if self.is_text:
+            codes, texts = distinct_texts(self.column)
+            filled = ~matching(texts, _BLANK)
+        else:
+            codes, values = pd.factorize(self.column)
+            texts, filled = None, np.ones(len(values), dtype=bool)
+        rows = holders = np.bincount(codes[codes >= 0], minlength=len(filled))
+        if self.people is not None:
+            known = (codes >= 0) & (self.people >= 0)
+            holders = distinct_counts(codes[known], len(filled), self.people[known])
+        return None if texts is None else texts.filter(filled), rows[filled], holders[filled]
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The rows of each different value."""
+        return self._counted[1]
+
+    @property
+    def holders(self) -> np.ndarray:
+        """The people who hold each different value."""
+        return self._counted[2]
+
+    @property
+    def distinct(self) -> int:
+        return len(self.rows)
+
+    @property
+    def variety(self) -> float:
+        """Different values for each filled cell."""
+        return self.distinct / max(int(self.rows.sum()), 1)
+
+    @functools.cached_property
+    def texts(self) -> list[str]:
+        """Up to 300 of the different values of a text column."""
+        return self.texts_like("")[0]
+
+    @functools.cached_property
+    def worded(self) -> tuple[list[str], np.ndarray]:
+        """As ``texts``, but of the values with words in them, and the people who hold each."""
+        return self.texts_like(r"[A-Za-z][^ -@]|[^\x00-\x7f]")
+
+    def texts_like(self, pattern: str) -> tuple[list[str], np.ndarray]:
+        texts = self._counted[0]
+        if texts is None:
+            return [], np.empty(0, dtype=np.intp)
+        chosen = _some(np.flatnonzero(matching(texts, pattern)), _INSPECTED)
+        starts = [text.strip()[:_LONGEST] for text in texts.take(chosen).to_pylist()]
+        return starts, self.holders[chosen]
+
+    def mostly(self, test: Callable[[str], object], share: float = 0.5) -> bool:
+        """Whether more than ``share`` of the different texts pass."""
+        return sum(bool(test(text)) for text in self.texts) > share * len(self.texts)
+
+    def rare_share(self, k: int) -> float:
+        """The share of the filled cells whose value fewer than k people hold."""
+        return float(self.rows[self.holders < k].sum()) / max(int(self.rows.sum()), 1)
+
+
+def _inferred(column: pd.Series) -> pd.Series:
+    """Numbers and dates that are stored as objects, in a type of their own where one fits."""
+    kind = pd.api.types.infer_dtype(column)
+    try:
+        if kind in ("date", "datetime", "datetime64"):
+            return pd.to_datetime(column, utc=True)
+        if kind == "boolean":
+            return column.astype("boolean")
+        if kind == "integer":
+            return column.astype("Int64")
+        if kind in ("floating", "mixed-integer-float", "decimal"):
+            return column.astype(float)
+    except (TypeError, ValueError, ArithmeticError):
+        pass
+    return column
