@@ -139,6 +139,8 @@ LOOKALIKES = "|".join(
         r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}",
         r"\b(?:19|20)\d\d-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d)?|\b)",
         r"\b[0-3]?\d-[0-3]?\d-(?:19|20)\d\d\b",
+        # Labels of ranges and prefixes.
+        r"\[\d+(?:00|99), \d+\]|\[\d+, \d+(?:00|99)\]|[<>]=? \d+00\b|\d[\d ()-]*\*{2,}",
         r"@\dx\.(?:png|jpe?g|gif|webp|svg)\b",
     ]
 )

@@ -108,6 +108,11 @@ class Profile:
         """Whether more than ``share`` of the different texts pass."""
         return sum(bool(test(text)) for text in self.texts) > share * len(self.texts)
 
+    def all_match(self, pattern: str) -> bool:
+        """Whether it is text, and every filled cell holds the pattern."""
+        texts = self._counted[0] if self.is_text else None
+        return texts is not None and len(texts) > 0 and bool(matching(texts, pattern).all())
+
     def rare_share(self, k: int) -> float:
         """The share of the filled cells whose value fewer than k people hold."""
         return float(self.rows[self.holders < k].sum()) / max(int(self.rows.sum()), 1)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_frame
 from privnb._data._codes import column_of
-from privnb._data._column_names import Vocabulary, reads_as_direct_identifier
+from privnb._data._column_names import reads_as_direct_identifier
 from privnb._data._free_text import holds_free_text
 from privnb._data._keys import FEWEST_FOR_SHAPE, counts_up, holds_serial_codes, key_by_name
 from privnb._data._names_in_cells import holds_names, is_stock_phrase
@@ -31,13 +31,12 @@ __all__ = [
     "identifiers_among",
     "revealing_among",
     "roles",
+    "singling_out_among",
 ]
 
 _FREE_TEXT = "free text may name people"
+_LIFETIME = 120
 _RARE_TEXT = "text whose values are mostly rare"
-_PART_OF_A_NAME = Vocabulary(
-    "firstname lastname givenname familyname middlename surname forename fname lname street"
-)
 _NUMBER = r"[-+$€£]?(?:\d[\d,]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _MEASUREMENT = re.compile(
     r"[-+$€£]?\d[\d,]*\.\d+([eE][-+]?\d+)?%?|[-+$€£]?\d{1,6}|\d{1,3}(,\d{3})+"
@@ -87,13 +86,13 @@ def _identifier_by_label(profile: Profile) -> str | None:
     """The reason, if the column's name or any of its cells says outright what it is."""
     if profile.column.dtype.kind == "b":
         return None
+    if reads_as_direct_identifier(profile.name) and not _is_yes_or_no(profile):
+        return "a name, contact detail or ID"
     if found := identifiers_in(profile.column):
         return f"holds {' and '.join(found)}"
     for what, test in _PATTERNS.items():
         if profile.mostly(test, 0.3):
             return f"looks like {what}"
-    if reads_as_direct_identifier(profile.name) and not _is_yes_or_no(profile):
-        return "a name, contact detail or ID"
     if reason := key_by_name(profile):
         return reason
     if holds_free_text(profile):
@@ -186,17 +185,6 @@ def identifiers_among(
     return {name: reason for name, (role, reason) in guesses.items() if role == "identifier"}
 
 
-def repeating(frame: pd.DataFrame, identifiers: dict[Hashable, str]) -> list[Hashable]:
-    """The identifiers whose repeats suggest that a person has several rows."""
-    return [
-        name
-        for name, reason in identifiers.items()
-        if reason != _FREE_TEXT
-        and name not in _PART_OF_A_NAME
-        and column_of(frame, name).dropna().duplicated().any()
-    ]
-
-
 def _is_rare_text(profile: Profile, k: int, sensitive: bool) -> bool:
     """On a tiny table every value is rare, so a short list of plain labels does not count."""
     if not profile.is_text or _is_measured(profile):
@@ -227,15 +215,47 @@ def revealing_among(
     >>> revealing_among(visits, visits.columns, 5, None)
     {'seen': 'holds dates'}
     """
-    found = {}
+    return {profile.name: reason for profile, reason in _revealing(frame, names, k, people)}
+
+
+def _revealing(
+    frame: pd.DataFrame, names: Iterable[Hashable], k: int, people: np.ndarray | None
+) -> Iterator[tuple[Profile, str]]:
     before = None
     for profile in _profiles(frame, names, people):
         sensitive = is_sensitive(profile)
         if reason := known_to_others(profile, sensitive=sensitive):
-            found[profile.name] = reason
+            yield profile, reason
         elif _is_rare_text(profile, k, sensitive):
-            found[profile.name] = _RARE_TEXT
+            yield profile, _RARE_TEXT
         elif before and not sensitive and are_coordinates(before, profile):
-            found[before.name] = found[profile.name] = "looks like coordinates"
+            yield before, "looks like coordinates"
+            yield profile, "looks like coordinates"
         before = None if sensitive else profile
-    return found
+
+
+def _is_exact(profile: Profile, k: int) -> bool:
+    """Ages and years are coarse, however few people a small table has of each."""
+    numbers = profile.numbers
+    if len(numbers) and (numbers == np.rint(numbers)).all() and np.ptp(numbers) <= _LIFETIME:
+        return False
+    return profile.distinct >= FEWEST_FOR_SHAPE and profile.rare_share(k) > 0.5
+
+
+def singling_out_among(
+    frame: pd.DataFrame,
+    names: Iterable[Hashable],
+    k: int,
+    people: np.ndarray | None,
+    *,
+    known: bool = True,
+) -> dict[Hashable, str]:
+    """Those of `revealing_among` whose values are mostly rare, so that each singles people out.
+
+    Without ``known``, only rare text counts, and not what others may know.
+    """
+    return {
+        profile.name: reason
+        for profile, reason in _revealing(frame, names, k, people)
+        if reason == _RARE_TEXT or (known and _is_exact(profile, k))
+    }

@@ -1,7 +1,7 @@
 """The last check on a release: every cell is read for identifiers, whatever its column's role."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,8 @@ from privnb.errors import InputError
 
 _TRIAL = 300  # matches that are checked before a column is taken to be full of them
 _FEWEST_NUMBERS = 5  # a few amounts can pass for identifiers by chance
-_SEVEN_DIGITS = r"\d(?:[ .()/-]{0,2}\d){6}"
-_DECIMAL = r"^[-+]?\d*\.\d+(?:[eE][-+]?\d+)?$"
+_SUSPECT = r"@|\d(?:[ .()/-]{0,2}\d){6}|[A-Z]{2} ?\d\d[ A-Z\d]{5}|[A-Z]{5}\d{4}[A-Z]"
+_DECIMAL_OR_TOKEN = r"^(?:[-+]?\d*\.\d+(?:[eE][-+]?\d+)?|[\da-f]*[a-f][\da-f]*)$"
 _NUMBER = r"^[-+]?[\d.,]+$"
 # A match is not part of a longer word, number or code.
 _BEFORE = r"(?:^|[^0-9A-Za-z.-]|(?:^|\D)[.-])"
@@ -52,14 +52,15 @@ def _plain(texts: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(visible, r"[\p{Pd}\x{2212}]", "-")
 
 
-def _detect(detector: Detector, texts: pa.Array, fewest: int, others: int) -> np.ndarray:
-    """The positions of the texts that hold such a number. ``others`` are further rivals."""
+def _detect(
+    detector: Detector, texts: pa.Array, rivals: Callable[[Detector], int], fewest: int
+) -> np.ndarray:
+    """The positions of the texts that hold such a number."""
     found = np.flatnonzero(matching(texts, f"{_BEFORE}(?:{detector.pattern}){_AFTER}"))
     if not len(found):
         return found
     if detector.rivals:
-        rivals = matching(texts, detector.rivals).sum() + others
-        fewest = max(fewest, detector.fewest, int(np.ceil(detector.share * rivals)))
+        fewest = max(fewest, detector.fewest, int(np.ceil(detector.share * rivals(detector))))
     if (valid := detector.valid) and len(found) >= fewest:
         word = re.compile(
             rf"(?<![0-9A-Za-z])(?<!\d[.-])(?:{detector.pattern})(?![0-9A-Za-z]|[.-]\d)", re.A
@@ -92,14 +93,19 @@ def identifiers_in(column: pd.Series) -> dict[str, int]:
         return {}
     codes, texts = distinct_texts(cells)
     counts = np.bincount(codes[codes >= 0], minlength=len(texts))
-    texts = _plain(texts)
-    numbers = matching(texts, _NUMBER)
-    suspect = matching(texts, f"@|{_SEVEN_DIGITS}|[A-Z]\\d\\d") & ~matching(texts, _DECIMAL)
-    if not suspect.any():
+    every = _plain(texts)
+    suspect = np.flatnonzero(matching(every, _SUSPECT))
+    suspect = suspect[~matching(every.take(suspect), _DECIMAL_OR_TOKEN)]
+    if not len(suspect):
         return {}
-    short_numbers = int((numbers & ~suspect).sum()) if numbers.mean() > 0.5 else 0
-    texts = pc.replace_substring_regex(texts.filter(suspect), LOOKALIKES, "_")
-    counts = counts[suspect]
+    texts = pc.replace_substring_regex(every.take(suspect), LOOKALIKES, "_")
+    still = matching(texts, _SUSPECT)
+    texts, counts = texts.filter(still), counts[suspect[still]]
+    numbers = matching(every, _NUMBER)
+
+    def rivals(detector: Detector) -> int:
+        alike = matching(every, detector.rivals or "")
+        return int((alike | numbers if detector.weak and numbers.mean() > 0.5 else alike).sum())
 
     found = {EMAILS: int(counts[matching(texts, EMAIL)].sum())}
     unclaimed = np.ones(len(texts), dtype=bool)
@@ -107,11 +113,10 @@ def identifiers_in(column: pd.Series) -> dict[str, int]:
     for detector in NUMBERS:
         if detector.header and column.name not in detector.header:
             continue
-        guess = detector.weak or detector.header is not None
-        if guess and impersonal:
+        if impersonal and (detector.weak or detector.header):
             continue
         fewest = (_FEWEST_NUMBERS if detector.weak else 2) if numeric and not detector.header else 1
-        places = _detect(detector, texts, fewest, short_numbers if guess else 0)
+        places = _detect(detector, texts, rivals, fewest)
         places = places[unclaimed[places]]
         unclaimed[places] = False
         found[detector.kind] = found.get(detector.kind, 0) + int(counts[places].sum())
@@ -130,5 +135,5 @@ def refuse_identifiers(found: Mapping[Hashable, dict[str, int]]) -> None:
     )
     raise InputError(
         f"Nothing was released, as {findings}. Leave that out with df.drop(columns={names!r}), or "
-        f"release it as it is with keep={names!r}; either way, name it in no other argument."
+        f"release it as it is with keep={names!r}."
     )

@@ -12,6 +12,8 @@ from privnb._data._people import cells_of
 from privnb._data._values import is_missing, value_text
 
 _CONTAINERS = (list, tuple, set, frozenset, np.ndarray)
+# Cells that pandas can compare exactly, and that are slow to write out one by one.
+_ONE_TYPE = ("integer", "floating", "decimal", "date", "datetime", "time", "period", "interval")
 
 
 def cell_text(cell: Any) -> str | None:
@@ -50,6 +52,9 @@ def distinct_texts(column: pd.Series) -> tuple[np.ndarray, pa.Array]:
         codes, used = pd.factorize(column.array)
         recode, texts = distinct_texts(pd.Series(dtype.categories.take(used.codes)))
         return np.append(recode, -1)[codes], texts
+    if dtype.kind == "O" and pd.api.types.infer_dtype(column) in _ONE_TYPE:
+        codes, values = pd.factorize(column)
+        return codes, _arrow_texts(values)
     if isinstance(dtype, np.dtype) and dtype.kind in "iu":
         cells = pa.array(column.to_numpy()).cast(pa.large_string())
     elif pd.api.types.is_object_dtype(dtype) or dtype.kind not in "OU":

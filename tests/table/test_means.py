@@ -21,14 +21,22 @@ pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 
 KEY = "a key that is long enough"
 MEANS = {
-    "blank": lambda t: t.priv.suppress(0, where=t[0] > 60),
-    "drop": lambda t: t.priv.suppress(k=2, qi=[0], keep="row"),
-    "generalize": lambda t: t.priv.generalize(widths={0: 10, "when": "month"}, levels={"job": 1}),
-    "swap": lambda t: t.priv.swap([0, "when"], within="job"),
-    "swap ranks": lambda t: t.priv.swap([0, "when"], ranks=0.1),
+    "blank": lambda t: t.priv.suppress(0, where=t[0] > 60, keep=["row", "when"]),
+    "drop": lambda t: t.priv.suppress(k=2, qi=[0], keep=["row", "when", "job"]),
+    "generalize": lambda t: t.priv.generalize(
+        {"job": 1}, widths={0: 10, "when": "month"}, keep="row"
+    ),
+    "swap": lambda t: t.priv.swap([0, "when"], within="job", keep="row"),
+    "swap ranks": lambda t: t.priv.swap([0, "when"], ranks=0.1, keep="row"),
     "perturb": lambda t: t.priv.perturb(1, {0: (0, 99)}, keep=["row", "job"]),
-    "split": lambda t: t.priv.split(0, 2, keep="row")[0],
-    "pseudonymize": lambda t: t.priv.pseudonymize([0, "when"], KEY),
+    "split": lambda t: t.priv.split(0, 2, keep="row", person=False)[0],
+    "pseudonymize": lambda t: t.priv.pseudonymize([0, "when"], KEY, keep="row"),
+}
+WITHOUT_K = {
+    "suppress": lambda t, **options: t.priv.suppress("cost", **options),
+    "generalize": lambda t, **options: t.priv.generalize(widths={"cost": 500}, **options),
+    "swap": lambda t, **options: t.priv.swap("cost", **options),
+    "pseudonymize": lambda t, **options: t.priv.pseudonymize("cost", KEY, **options),
 }
 quick = settings(max_examples=40, deadline=None, derandomize=True)
 
@@ -65,20 +73,51 @@ def test_a_release_carries_nothing_else_and_the_input_is_unchanged(patients, mea
         assert list(release["job"].cat.categories) == sorted(set(release["job"]))
 
 
-@pytest.mark.parametrize(
-    "means",
-    [
-        lambda t: t.priv.suppress("age"),
-        lambda t: t.priv.suppress("name", where=t["age"] > 90),
-        lambda t: t.priv.generalize(widths={"age": 5}),
-        lambda t: t.priv.swap("age"),
-        lambda t: t.priv.pseudonymize("postal_code", KEY),
-    ],
-)
-def test_a_name_that_passes_through_is_pointed_out_in_one_warning(patients, means):
-    with pytest.warns(privnb.PrivnbWarning, match="likely to name people: 'name'") as caught:
-        means(patients)
+@pytest.mark.parametrize("means", WITHOUT_K)
+def test_what_names_or_singles_out_is_left_out_and_named_in_one_warning(patients, means):
+    table = patients.assign(hobby=[f"keeps {number // 2} bees" for number in range(500)])
+
+    with pytest.warns(privnb.PrivnbWarning, match="'name'.*'birth_date' and 'hobby'") as caught:
+        release = WITHOUT_K[means](table)
+
     assert len(caught) == 1
+    assert set(table) - set(release) == {"name", "birth_date", "hobby"}
+    assert list(WITHOUT_K[means](table, keep=["name", "birth_date", "hobby"])) == list(table)
+
+
+@pytest.mark.parametrize("means", WITHOUT_K)
+@pytest.mark.parametrize("rows", [4, 15, 60])
+def test_a_small_table_keeps_its_traits_and_outcomes(patients, means, rows):
+    table = patients[["age", "sex", "occupation", "income", "diagnosis", "cost"]].head(rows)
+
+    assert list(WITHOUT_K[means](table)) == list(table)
+
+
+@pytest.mark.parametrize("means", WITHOUT_K)
+def test_a_value_is_rare_by_its_people_and_not_by_its_rows(patients, means):
+    visits = pd.concat([patients.drop(columns="name").rename_axis("patient_id")] * 6)
+
+    assert "birth_date" not in WITHOUT_K[means](visits)
+    assert "birth_date" in WITHOUT_K[means](visits, person=False)
+
+
+@pytest.mark.parametrize("means", WITHOUT_K)
+def test_tokens_survive_a_later_means(patients, means):
+    tokens = patients.priv.pseudonymize("name", KEY)
+
+    assert set(WITHOUT_K[means](tokens)["name"]) == set(tokens["name"])
+
+
+def test_a_treated_column_that_still_holds_addresses_is_refused_unless_kept(patients):
+    table = patients[["age"]].assign(x=[f"p{number}@example.org" for number in range(500)])
+
+    for call in (
+        lambda **keep: table.priv.swap("x", **keep),
+        lambda **keep: table.priv.split("x", 2, **keep)[1],
+    ):
+        with pytest.raises(privnb.InputError, match=r"e-mail addresses in 500 cells.*keep=\['x'\]"):
+            call()
+        assert set(call(keep="x")["x"]) == set(table["x"])
 
 
 def test_suppression_keeps_exactly_the_classes_of_k(patients):
@@ -86,7 +125,7 @@ def test_suppression_keeps_exactly_the_classes_of_k(patients):
     crowded = patients[patients.groupby(qi)["name"].transform("size") >= 5]
 
     with pytest.warns(privnb.PrivnbWarning, match=f"Left out {500 - len(crowded)} of 500 rows"):
-        release = patients.priv.suppress(k=5, qi=qi)
+        release = patients.priv.suppress(k=5, qi=qi, keep="birth_date")
 
     assert "name" not in release
     assert sorted(release["birth_date"]) == sorted(crowded["birth_date"])
@@ -142,7 +181,8 @@ def test_widths_give_aligned_labels_and_leave_missing_alone(value, width, label)
 
 def assert_each_label_covers_its_own_value(column, **settings):
     table = pd.DataFrame({"x": column, "row": range(len(column))})
-    release = table.priv.generalize(**{name: {"x": value} for name, value in settings.items()})
+    options = {name: {"x": value} for name, value in settings.items()}
+    release = table.priv.generalize(**options, keep="row")
     assert linkage_attack(release, table, ["x", "row"]).singled_out == len(table)
 
 
@@ -180,7 +220,7 @@ def test_levels_follow_the_hierarchy_built_or_given(patients):
 def test_swapping_keeps_each_group_s_values_together_and_cuts_other_links(patients):
     moved = ["diagnosis", "cost"]
 
-    release = patients.priv.swap(moved, within="sex", seed=1)
+    release = patients.priv.swap(moved, within="sex", keep=["name", "birth_date"], seed=1)
 
     assert (
         release.value_counts(["sex", *moved]).to_dict()
@@ -218,10 +258,11 @@ def test_a_swap_that_protects_nobody_says_so(patients, options, notice):
 
 
 @quick
-@given(st.lists(st.sampled_from([*"abcdefg", None]), min_size=1, max_size=40), st.integers(1, 5))
+@given(st.lists(st.sampled_from([*"abcdefg", None]), max_size=40).filter(any), st.integers(1, 5))
 def test_a_split_gives_at_most_one_chance_in_l_or_names_the_largest_l(values, l):
     table = pd.DataFrame({"row": range(len(values)), "s": values})
-    largest = len(values) // max(map(values.count, values))
+    filled = [*filter(None, values)]
+    largest = len(filled) // max(map(filled.count, filled))
     if l > largest:
         with pytest.raises(privnb.Infeasible, match=f"Use l={largest}"):
             table.priv.split("s", l, keep="row")
@@ -232,7 +273,24 @@ def test_a_split_gives_at_most_one_chance_in_l_or_names_the_largest_l(values, l)
     truth = rows.merge(table).fillna("none").value_counts(["group", "s"])
     assert list(rows) == ["row", "group"]
     assert counts.fillna("none").set_index(["group", "s"])["count"].to_dict() == truth.to_dict()
-    assert (truth * l <= truth.groupby("group").transform("sum")).all()
+    secrets = rows.merge(table).dropna().value_counts(["group", "s"])
+    assert (secrets * l <= secrets.groupby("group").transform("sum")).all()
+    assert set(secrets.index.get_level_values("group")) == set(rows["group"])
+
+
+@pytest.mark.parametrize("other", [None, "", "hiv ", "N/A"])
+def test_a_blank_or_another_spelling_is_no_second_value(other):
+    table = pd.DataFrame({"age": [30, 41, 52, 63], "illness": ["HIV", other] * 2})
+
+    with pytest.raises(privnb.Infeasible, match="Use l=1"):
+        table.priv.split("illness", 2)
+
+
+def test_generalised_levels_hide_a_value_that_one_person_has_on_many_rows():
+    jobs = ["spy"] * 9 + ["cook", "vet", "clerk"] * 6
+    visits = pd.DataFrame({"patient_id": [0] * 9 + [*range(1, 19)], "job": jobs})
+
+    assert not visits.priv.generalize({"job": 1})["job"].str.contains("spy").any()
 
 
 def test_the_order_of_a_split_s_rows_does_not_pair_them_with_values():
@@ -244,13 +302,20 @@ def test_the_order_of_a_split_s_rows_does_not_pair_them_with_values():
     assert 0.4 < (paired == counts["s"]).mean() < 0.6
 
 
-def test_a_split_drops_names_and_minds_people_with_several_rows(patients):
-    twice = pd.concat([patients, patients])
+def test_a_split_drops_names_and_keeps_exact_quasi_identifiers(patients):
+    with pytest.warns(privnb.PrivnbWarning, match="Dropped.*'name'"):
+        rows = patients.priv.split("diagnosis", 3)[0]
 
-    with pytest.warns(privnb.PrivnbWarning, match="Dropped 'name'.*repeat"):
-        assert "name" not in twice.priv.split("diagnosis", 3)[0]
-    with pytest.raises(privnb.InputError, match="several rows"):
-        twice.priv.split("diagnosis", 3, person="name")
+    assert set(patients) - set(rows) == {"name", "diagnosis"}
+
+
+@pytest.mark.parametrize("place", [lambda t: t, lambda t: t.set_index("cust_no")])
+def test_a_split_finds_and_refuses_people_with_several_rows(patients, place):
+    twice = place(pd.concat([patients.drop(columns="name").assign(cust_no=range(500))] * 2))
+
+    with pytest.raises(privnb.InputError, match=r"'cust_no'.*several rows"):
+        twice.priv.split("diagnosis", 3)
+    assert len(twice.priv.split("diagnosis", 3, person=False)[0]) == 1_000
 
 
 def test_a_faulty_split_is_withheld(patients, monkeypatch):
@@ -316,6 +381,8 @@ def test_a_short_key_is_warned_of_and_never_shown(patients):
         (lambda t: t.priv.split("age", 2, keep="age"), "out of keep"),
         (lambda t: t.assign(group=1).priv.split("age", 2), "Rename"),
         (lambda t: t[["name", "age"]].priv.split("age", 2), "No column is left"),
+        (lambda t: t.assign(age=None).priv.split("age", 2), "blank in every row"),
+        (lambda t: t[["name"]].priv.suppress("name", where=t["age"] > 90), "No column is left"),
         (lambda t: t.priv.pseudonymize("name", ""), "secrets.token_hex"),
         (lambda t: t.priv.pseudonymize("name", 1234), "text or bytes"),
         (lambda t: t.priv.pseudonymize(None, KEY), "empty"),
@@ -358,7 +425,9 @@ def test_members_of_a_class_cannot_be_told_apart_by_their_spelling():
 def test_the_place_of_a_pseudonymised_row_cannot_be_worked_out_without_the_key():
     table = pd.DataFrame({"id": None, "secret": range(50)})  # no token differs between the keys
 
-    one, other = (table.priv.pseudonymize("id", key)["secret"] for key in (KEY, KEY * 2))
+    one, other = (
+        table.priv.pseudonymize("id", key, keep="secret")["secret"] for key in (KEY, KEY * 2)
+    )
 
     assert (one == other).sum() < 10
 
@@ -366,20 +435,25 @@ def test_the_place_of_a_pseudonymised_row_cannot_be_worked_out_without_the_key()
 @pytest.mark.parametrize(
     "call",
     [
-        lambda t: t.priv.swap(["name", "age"]),
+        lambda t: t.priv.suppress("name", where=t["age"] > 90),
         lambda t: t.priv.generalize({"name": 0}),
         lambda t: t.priv.generalize(prefixes={"name": 99}),
     ],
 )
-def test_a_name_that_is_only_moved_or_hardly_cut_is_still_pointed_out(patients, call):
+def test_a_name_that_is_hardly_changed_is_dropped(patients, call):
     with pytest.warns(privnb.PrivnbWarning, match="likely to name people: 'name'"):
-        call(patients[["name", "age", "sex"]])
+        assert list(call(patients[["name", "age", "sex"]])) == ["age", "sex"]
+
+
+def test_a_name_that_is_swapped_is_pointed_out(patients):
+    with pytest.warns(privnb.PrivnbWarning, match="still likely to name people: 'name'"):
+        patients[["name", "age", "sex"]].priv.swap(["name", "age"])
 
 
 def test_a_split_minds_repeats_of_an_identifier_that_is_kept():
     visits = pd.DataFrame({"email": ["a@x.org", "b@x.org"] * 2, "illness": [*"abac"]})
 
-    with pytest.warns(privnb.PrivnbWarning, match="person='email'"):
+    with pytest.raises(privnb.InputError, match=r"'email'.*several rows"):
         visits.priv.split("illness", 2, keep="email")
 
 

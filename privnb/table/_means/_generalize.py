@@ -22,14 +22,14 @@ from privnb._notices import listed, warn
 from privnb.errors import InputError
 from privnb.table._hierarchies import fitted_tree
 from privnb.table._labels import lone_label, prefix_label, range_label
-from privnb.table._levels import built_tree
+from privnb.table._levels import column_tree
 from privnb.table._means._releasing import (
     as_labels,
     by_column,
-    identifiers_left,
     released,
     uncategorised,
 )
+from privnb.table._means._screening import RARE, Table
 from privnb.table._recoding import lone_labels
 
 _MONTHS = {"day": 0, "month": 1, "quarter": 3, "year": 12, "decade": 120}
@@ -45,14 +45,16 @@ def generalize(
     widths: Mapping[Hashable, float | str] | None = None,
     prefixes: Mapping[Hashable, int] | None = None,
     hierarchies: Mapping[Hashable, Any] | None = None,
+    keep: Any = None,
+    person: Hashable | None = None,
     seed: int | None = None,
 ) -> pd.DataFrame:
     """Coarsen whole columns by as much as you say, and shuffle the rows.
 
     This promises nothing by itself: audit the result, or let `kanon` find how much is needed.
-    Other columns pass through. Missing stays missing, unless a hierarchy says otherwise. See
-    Sweeney (2002), "Achieving k-anonymity privacy protection using generalization and
-    suppression".
+    Other columns pass through, but for identifiers and those whose rare values single people out.
+    Missing stays missing, unless a hierarchy says otherwise. See Sweeney (2002), "Achieving
+    k-anonymity privacy protection using generalization and suppression".
 
     Parameters
     ----------
@@ -62,6 +64,8 @@ def generalize(
         ``"quarter"``, ``"year"`` or ``"decade"``. Intervals of fractions share their ends.
     prefixes : by column, how many leading characters to keep.
     hierarchies : by column, a DataFrame or a file, as in `kanon`.
+    keep : columns to release as they are, even if they name people or single them out.
+    person : the column or index level that says whose row it is, as in `kanon`.
     seed : repeats the shuffle. Whoever knows it can undo the shuffle.
 
     Examples
@@ -77,12 +81,13 @@ def generalize(
     hierarchies = by_column(hierarchies, "hierarchies", "{'age': table}")
     if unused := [name for name in hierarchies if name not in levels]:
         raise InputError(f"hierarchies has {listed(unused)}, but levels does not. Give its level.")
+    table = Table.checked(df, keep, person)
     means: list[tuple[str, Mapping[Any, Any], Callable[..., _Labels]]] = [
-        ("levels", levels, partial(_at_level, hierarchies)),
+        ("levels", levels, partial(_at_level, hierarchies, table.people)),
         ("widths", by_column(widths, "widths", "{'age': 10}"), _in_intervals),
         ("prefixes", by_column(prefixes, "prefixes", "{'zip': 3}"), _as_prefixes),
     ]
-    changed, widened = {}, []
+    changed, hardly_changed = {}, []
     for argument, settings, label in means:
         for given, setting in settings.items():
             name = check_column(df, given, argument)
@@ -94,26 +99,33 @@ def generalize(
             codes, domain = encode(uncategorised(column) if argument == "widths" else column)
             labels = [*label(domain, codes, setting), None]
             changed[name] = as_labels(labels, codes)
-            if len(set(labels[: domain.size])) < domain.size:
-                widened.append(name)
+            values = len(domain.values)
+            if values > 1 and 2 * len(set(labels[:values])) > values:
+                hardly_changed.append(name)
     if not changed:
         raise InputError(
             "Say what to generalise, as in widths={'age': 10}, prefixes={'zip': 3} or "
             "levels={'job': 1}. To have it chosen for you, use kanon(k)."
         )
-    # A prefix that tells every phone number from the others still names its owner.
-    warn(*identifiers_left(df, widened))
-    return released(df, rng.permutation(len(df)), changed)
+    # A prefix that tells most phone numbers from the others still names their owners.
+    screen = table.screen(changed.keys() - table.identifiers(hardly_changed))
+    release = table.scanned(released(df, rng.permutation(len(df)), changed, screen.released))
+    warn(*screen.notices)
+    return release
 
 
 def _at_level(
-    hierarchies: Mapping[Any, Any], domain: Domain, codes: np.ndarray, level: Any
+    hierarchies: Mapping[Any, Any],
+    people: np.ndarray | None,
+    domain: Domain,
+    codes: np.ndarray,
+    level: Any,
 ) -> _Labels:
     level = check_count(level, "level", least=0)
     if domain.name in hierarchies:
         tree = fitted_tree(domain, hierarchies[domain.name])
     else:
-        tree = built_tree(domain, np.bincount(codes), k=5)
+        tree = column_tree(codes, domain, RARE, people)
     if level > tree.height:
         raise InputError(
             f"The hierarchy of {domain.name!r} has no level {level}. Use 0 to {tree.height}."

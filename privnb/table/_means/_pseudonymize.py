@@ -4,6 +4,7 @@ import datetime as dt
 import decimal
 import hmac
 import math
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -15,28 +16,39 @@ from privnb._data._values import is_missing, value_text
 from privnb._notices import warn
 from privnb._progress import Progress
 from privnb.errors import InputError
-from privnb.table._means._releasing import as_labels, identifiers_left, released
+from privnb.table._means._releasing import as_labels, released
+from privnb.table._means._screening import TOKEN_BYTES, Table
 
-_TOKEN_BYTES = 16
 _LEAST_KEY_BYTES = 16
 _BLOCK = 2**14
 _NEW_KEY = "Make one with secrets.token_hex(32), and keep it out of the notebook."
+_WEAK_KEY = f"The key is short enough to guess, which would undo every token. {_NEW_KEY}"
 
 
-def pseudonymize(df: pd.DataFrame, columns: Any, key: str | bytes) -> pd.DataFrame:
+def pseudonymize(
+    df: pd.DataFrame,
+    columns: Any,
+    key: str | bytes,
+    *,
+    keep: Any = None,
+    person: Hashable | None = None,
+) -> pd.DataFrame:
     """Replace each value of ``columns`` by a keyed token, the same in every table and column.
 
     A token is the HMAC-SHA-256 of the value's text, cut to 128 bits; 7, 7.0 and "7" agree, while
     case and spaces count. Missing stays missing. Tables made with one key can still be joined, and
     without the key nobody can try out names or phone numbers, as they could with a plain hash.
-    This is not anonymisation: the other columns, and how often a token occurs, still identify.
-    The rows come back shuffled, in the same way for the same cells and key. See Krawczyk, Bellare
-    and Canetti (1997), "HMAC: keyed-hashing for message authentication".
+    Other identifiers are left out, and so are columns whose rare values single people out. This is
+    still not anonymisation: the rest together, and how often a token occurs, can identify. The rows
+    come back shuffled, in the same way for the same cells and key. See Krawczyk, Bellare and
+    Canetti (1997), "HMAC: keyed-hashing for message authentication".
 
     Parameters
     ----------
     columns : the columns to replace.
     key : secret text or bytes, 16 or more and random. privnb never stores or shows it.
+    keep : columns to release as they are, even if they name people or single them out.
+    person : the column or index level that says whose row it is, as in `kanon`.
 
     Examples
     --------
@@ -53,10 +65,14 @@ def pseudonymize(df: pd.DataFrame, columns: Any, key: str | bytes) -> pd.DataFra
     secret = _as_bytes(key) if isinstance(key, str) else bytes(key)
 
     tokens = {name: _tokens(column_of(df, name), secret) for name in columns}
-    table = released(df, np.arange(len(df)), tokens)
-    weak = f"The key is short enough to guess, which would undo every token. {_NEW_KEY}"
-    warn(*[weak] * (len(secret) < _LEAST_KEY_BYTES), *identifiers_left(df, columns))
-    return released(table, _keyed_order(table, secret))
+    table = Table.checked(df, keep, person)
+    screen = table.screen(columns)
+    rows = table.scanned(released(df, np.arange(len(df)), tokens, screen.released))
+    notices = screen.notices
+    if len(secret) < _LEAST_KEY_BYTES:
+        notices.insert(0, _WEAK_KEY)
+    warn(*notices)
+    return released(rows, _keyed_order(rows, secret))
 
 
 def _as_bytes(text: str) -> bytes:
@@ -83,7 +99,7 @@ def _tokens(column: pd.Series, secret: bytes) -> pd.Series:
     with Progress("Making tokens", total=len(values)) as progress:
         for start in range(0, len(values), _BLOCK):
             texts = map(_canonical, values[start : start + _BLOCK])
-            tokens += [hmac.digest(secret, text, "sha256")[:_TOKEN_BYTES].hex() for text in texts]
+            tokens += [hmac.digest(secret, text, "sha256")[:TOKEN_BYTES].hex() for text in texts]
             progress.advance(_BLOCK)
     return as_labels([*tokens, None], codes)
 

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._codes import column_of
-from privnb._data._roles import identifiers_among
-from privnb._notices import listed
 from privnb.errors import InputError
 from privnb.table._anonymize import without_traces
 
@@ -42,11 +40,3 @@ def by_column(argument: Any, name: str, example: str) -> Mapping[Any, Any]:
     if not isinstance(argument, Mapping | None):
         raise InputError(f"{name} must be a dict by column, as in {name}={example}.")
     return argument or {}
-
-
-def identifiers_left(df: pd.DataFrame, treated: Collection[Hashable] = ()) -> list[str]:
-    """The notice, if any, of a means that changes some columns and passes the others through."""
-    left = identifiers_among(df, (name for name in df.columns if name not in treated))
-    if not left:
-        return []
-    return [f"Still in the table, and likely to name people: {listed(left)}. Drop or pseudonymize."]

@@ -24,7 +24,8 @@ from privnb.table._columns import Columns, assign_roles, check_named, scan
 from privnb.table._costs import _bands
 from privnb.table._guarantee import Guarantee
 from privnb.table._labels import ANY
-from privnb.table._means._releasing import as_labels, identifiers_left, released
+from privnb.table._means._releasing import as_labels, released
+from privnb.table._means._screening import Table
 from privnb.table._recoding import lone_labels
 
 _COLUMNS_NAMED = 3
@@ -54,7 +55,9 @@ def suppress(
     ----------
     columns : the columns to blank.
     where : one True or False for each row: blank only there. By default, everywhere.
-    k, qi, sensitive, keep, person : as in `kanon`, which also drops identifiers.
+    k, qi, sensitive : as in `kanon`.
+    keep, person : as in `kanon`. With or without ``k``, identifiers are left out, and so are
+        columns whose rare values single people out.
     seed : repeats the shuffle. Whoever knows it can undo the shuffle.
 
     Examples
@@ -69,13 +72,12 @@ def suppress(
         raise InputError("where says in which rows to blank. Name the columns to blank as well.")
     if k is None and not columns:
         raise InputError("Say what to suppress: columns to blank, or k= to leave out rare rows.")
-    if k is None and any(each is not None for each in (qi, sensitive, keep, person)):
-        raise InputError("qi, sensitive, keep and person apply to k. Give k as well, such as k=5.")
+    if k is None and any(each is not None for each in (qi, sensitive)):
+        raise InputError("qi and sensitive apply to k. Give k as well, such as k=5.")
     hidden = _mask(df, where)
     blanked = {name: _blanked(column_of(df, name), hidden) for name in columns}
     if k is None:
-        warn(*identifiers_left(df, columns if hidden.all() else ()))
-        return released(df, rng.permutation(len(df)), blanked)
+        return _without_k(Table.checked(df, keep, person), blanked, hidden, rng)
 
     k = check_count(k, "k")
     gone = columns if hidden.all() else []
@@ -92,6 +94,17 @@ def suppress(
     refuse_identifiers(scan(data, roles.keep))
     warn(*roles.notices, *_losses(df, order, roles, k), *_other_columns(roles, gone))
     return data
+
+
+def _without_k(
+    table: Table, blanked: dict[Hashable, pd.Series], hidden: np.ndarray, rng: np.random.Generator
+) -> pd.DataFrame:
+    # Blanking some names leaves the others.
+    screen = table.screen(blanked.keys() - ([] if hidden.all() else table.identifiers(blanked)))
+    order = rng.permutation(len(hidden))
+    release = table.scanned(released(table.df, order, blanked, screen.released))
+    warn(*screen.notices)
+    return release
 
 
 def _mask(df: pd.DataFrame, where: Any) -> np.ndarray:

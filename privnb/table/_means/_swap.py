@@ -1,6 +1,7 @@
 """Swapping: exchange values between rows, so that no row need be anyone's."""
 
 import math
+from collections.abc import Hashable
 from fractions import Fraction
 from typing import Any
 
@@ -11,7 +12,8 @@ from privnb._checks import check_columns, check_frame, check_seed, check_share
 from privnb._data._codes import classes_of, column_of, encode
 from privnb._notices import counted, listed, warn
 from privnb.errors import InputError
-from privnb.table._means._releasing import identifiers_left, released, uncategorised
+from privnb.table._means._releasing import released, uncategorised
+from privnb.table._means._screening import Table
 
 
 def swap(
@@ -20,13 +22,16 @@ def swap(
     *,
     within: Any = None,
     ranks: float | None = None,
+    keep: Any = None,
+    person: Hashable | None = None,
     seed: int | None = None,
 ) -> pd.DataFrame:
     """Deal the values of ``columns`` out among the rows again, and shuffle the rows.
 
     Each column keeps exactly its values, and loses its link to the columns that stay. There is
     no formal guarantee: a rare value still shows that its owner is in the table, and a row may
-    draw its own. See Dalenius and Reiss (1982), "Data-swapping: a technique for disclosure
+    draw its own. Of the columns that stay, identifiers and those whose rare values single people
+    out are left out. See Dalenius and Reiss (1982), "Data-swapping: a technique for disclosure
     control", and Moore (1996), "Controlled data-swapping techniques for masking public use
     microdata sets".
 
@@ -37,6 +42,8 @@ def swap(
     ranks : a share, such as 0.05. Each column, of numbers or dates, is then swapped by itself,
         with a partner at most that share of the ranks away, which roughly keeps correlations.
         Missing values stay where they are.
+    keep : columns to release as they are, even if they name people or single them out.
+    person : the column or index level that says whose row it is, as in `kanon`.
     seed : repeats the swap. Whoever knows it can undo the swap, and a warning says so.
 
     Examples
@@ -53,6 +60,7 @@ def swap(
     if both := [name for name in columns if name in within]:
         raise InputError(f"{listed(both)} cannot be in both columns and within. Choose one.")
     rng = check_seed(seed)
+    table = Table.checked(df, keep, person)
     groups = classes_of(df, within)[0] if within else np.zeros(len(df), dtype=np.intp)
 
     if ranks is None:
@@ -65,8 +73,11 @@ def swap(
             donors[name], alone = _near_in_rank(column_of(df, name), groups, share, rng)
             stuck |= alone
 
-    notices = identifiers_left(df)  # a name that moved still says who is in the table
-    if ranks is None and len(columns) + len(within) == len(df.columns):
+    screen = table.screen(columns)
+    notices = screen.notices
+    if moved := table.identifiers(columns):  # a name that moved still says who is in the table
+        notices.append(f"Swapped, but still likely to name people: {listed(moved)}.")
+    if ranks is None and {*columns, *within}.issuperset(screen.released):
         notices.append("No other column stayed behind, so this only reordered the rows.")
     if stuck.any():
         notices.append(
@@ -77,9 +88,10 @@ def swap(
         notices.append(
             "Whoever knows the seed can undo this swap. Leave it out for a real release."
         )
-    warn(*notices)
     swapped = {name: column_of(df, name).iloc[rows] for name, rows in donors.items()}
-    return released(df, rng.permutation(len(df)), swapped)
+    release = table.scanned(released(df, rng.permutation(len(df)), swapped, screen.released))
+    warn(*notices)
+    return release
 
 
 def _sorted_with_random_ties(keys: np.ndarray, rng: np.random.Generator) -> np.ndarray:
