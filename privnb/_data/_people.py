@@ -1,5 +1,6 @@
 """Who is one person, for every area and engine: the ``person=`` argument, and equal ids."""
 
+import re
 from collections.abc import Hashable
 from typing import Any
 
@@ -13,6 +14,9 @@ from privnb._partitions import is_partitioned
 from privnb.errors import InputError
 
 NOBODY = -1  # the code of a row whose id is blank
+_SHORT_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.A)
+# How Dask writes a long id, in a column of text, where one block of a file was read as floats.
+_ROUNDED_TEXT = r"-?[1-9](\.\d+)?e\+(1[6-9]|[2-9]\d)|-?9\d{15}\.0"
 
 
 def index_levels(frame: Any) -> dict[Hashable, int]:
@@ -109,14 +113,32 @@ def person_codes(column: pd.Series) -> np.ndarray:
     return np.array([numbers.setdefault(text, len(numbers) - 1) for text in texts], np.intp)[codes]
 
 
+def _floats_among(column: pd.Series) -> pd.Series:
+    """The ids that are floats, or the text of long ones."""
+    if column.dtype != object:
+        floats = cells_of(column[column.str.fullmatch(_ROUNDED_TEXT, na=False)].array)
+    else:
+        rounded = re.compile(_ROUNDED_TEXT, re.A).fullmatch
+        floats = [
+            cell
+            for cell in cells_of(column.array)
+            if isinstance(cell, float) or (isinstance(cell, str) and rounded(cell))
+        ]
+    return pd.Series([*map(float, floats)], dtype=float, name=column.name)
+
+
 def refuse_rounded_ids(column: pd.Series) -> None:
     """Floats too long to be exact have merged different people.
 
     This reads the cells, so it is not for private answers.
     """
-    if column.dtype.kind != "f":
+    digits = np.finfo(float).nmant + 1
+    if column.dtype.kind == "f":
+        digits = np.finfo(column.iloc[:0].to_numpy().dtype).nmant + 1
+    elif column.dtype == object or isinstance(column.dtype, pd.StringDtype):
+        column = _floats_among(column)
+    else:
         return
-    digits = np.finfo(column.iloc[:0].to_numpy().dtype).nmant + 1
     sizes = np.abs(column.to_numpy(dtype=float, na_value=np.nan))
     if (sizes[np.isfinite(sizes)] >= 2.0**digits).any():
         raise InputError(
@@ -135,8 +157,17 @@ def owner_codes(column: pd.Series) -> np.ndarray:
 def owner_hashes(column: pd.Series) -> np.ndarray:
     """A number for each row's person that is the same in every partition; 0 for a blank id."""
     refuse_rounded_ids(column)
+    if column.dtype.kind in "if" and not isinstance(column.dtype, pd.SparseDtype):
+        floats = column.to_numpy(dtype=float, na_value=np.nan)
+        blank = np.isnan(floats)
+        if (blank | (np.abs(floats) < 1e17) & (floats == np.rint(floats))).all():  # needs no text
+            exact = np.nan_to_num(floats) if column.dtype.kind == "f" else column.fillna(0)
+            hashes = pd.util.hash_array(np.asarray(exact, np.int64))
+            return np.where(blank, 0, hashes.view(np.int64) | 1)
     codes, texts = _distinct_ids(column)
     hashes = pd.util.hash_array(np.array([*map(ascii, texts)], object), categorize=False)
+    whole = [at for at, text in enumerate(texts) if text and _SHORT_INTEGER.fullmatch(text)]
+    hashes[whole] = pd.util.hash_array(np.array([int(texts[at] or 0) for at in whole], np.int64))
     return np.where([text is None for text in texts], 0, hashes.view(np.int64) | 1)[codes]
 
 
