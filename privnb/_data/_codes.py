@@ -6,6 +6,7 @@ import numbers
 import sys
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -44,12 +45,20 @@ class Domain:
         """Whether the values lie on a line, so that a range describes several of them."""
         return self.kind in ("number", "date", "duration")
 
+    @cached_property
+    def points(self) -> pd.Index:
+        """The values, with dates that are held as ISO text read."""
+        if self.kind != "date" or self.values.inferred_type != "string":
+            return self.values
+        zoned = pd.Timestamp(self.values[0]).tz is not None
+        return pd.to_datetime(self.values, format="ISO8601", utc=zoned)
+
     @property
     def positions(self) -> np.ndarray:
         """Where each value of a ranged column lies, from 0 at the least to 1 at the greatest."""
-        if isinstance(self.values, pd.DatetimeIndex | pd.TimedeltaIndex):
-            line = self.values.asi8
-        elif self.kind == "number":
+        if isinstance(self.points, pd.DatetimeIndex | pd.TimedeltaIndex):
+            line = self.points.asi8
+        elif self.kind == "number" or self.values.dtype.kind in "iuf":
             line = self.values.to_numpy()
         else:
             line = np.array([(point(value_text(value)) or (0, 0))[1] for value in self.values])

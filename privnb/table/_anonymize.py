@@ -16,6 +16,7 @@ from privnb.table._audit import frame_rows
 from privnb.table._cells import count_cells
 from privnb.table._check import Source, check_classes, check_size
 from privnb.table._columns import assign_roles, scan
+from privnb.table._rare_values._check import check_rare_values
 from privnb.table._release import Release
 from privnb.table._request import check_request
 from privnb.table._search import UNPROVEN, Plan, plan
@@ -91,6 +92,9 @@ def _checked_release(df: pd.DataFrame, seed: int | None, **options: Any) -> _Che
             for name, whole in zip(columns.sensitive, planned.overall, strict=False)
         },
     )
+    for name in request.labelled_here(columns):
+        source = Source(column_of(df, name), people=people)
+        check_rare_values(column_of(data, name), source, request.guarantee.k)
     refuse_identifiers(scan(data, columns.keep))
     return _Checked(data, planned, cell_of_row, order)
 
@@ -116,11 +120,11 @@ def anonymize(
 ) -> Release:
     """Make a k-anonymous release, and report what it cost.
 
-    In the release, every combination of quasi-identifiers is shared by at least ``k`` people.
-    Identifiers are dropped and the rows are shuffled. Separate code checks the result before it is
-    returned. This does not hide who is in the table, protect columns outside ``qi``, or survive a
-    second release of the same people. See Sweeney (2002), "k-anonymity: a model for protecting
-    privacy".
+    In the release, every combination of quasi-identifiers is shared by at least ``k`` people, and
+    no label shows a value that fewer hold. Identifiers are dropped and the rows are shuffled.
+    Separate code checks the result before it is returned. This does not hide who is in the table,
+    protect columns outside ``qi``, or survive a second release of the same people. See Sweeney
+    (2002), "k-anonymity: a model for protecting privacy".
 
     Parameters
     ----------
@@ -164,12 +168,12 @@ def anonymize(
 
     Examples
     --------
-    >>> staff = pd.DataFrame({"age": [30, 32, 50, 58], "job": ["cook", "cook", "nurse", "vet"]})
+    >>> staff = pd.DataFrame({"age": [31, 33, 52, 58], "job": ["cook", "cook", "nurse", "vet"]})
     >>> release = staff.priv.anonymize(2, ["age", "job"])
     >>> release.data.value_counts().sort_index().to_dict()
-    {('[30, 32]', 'cook'): 2, ('[50, 58]', '{nurse, vet}'): 2}
+    {('<= 34', 'cook'): 2, ('>= 50', '(rare)'): 2}
     >>> release.before.uniques, release.after.uniques, round(release.loss, 3)
-    (4, 0, 0.214)
+    (4, 0, 0.227)
     """
     made = _checked_release(**locals())
     planned = made.planned
@@ -212,9 +216,9 @@ def kanon(
 
     Examples
     --------
-    >>> staff = pd.DataFrame({"age": [30, 32, 50, 58], "pay": [41, 38, 60, 55]})
+    >>> staff = pd.DataFrame({"age": [31, 33, 52, 58], "pay": [41, 38, 60, 55]})
     >>> staff.priv.kanon(2, ["age"], sensitive="pay").sort_values("pay").to_numpy().tolist()
-    [['[30, 32]', 38], ['[30, 32]', 41], ['[50, 58]', 55], ['[50, 58]', 60]]
+    [['<= 34', 38], ['<= 34', 41], ['>= 50', 55], ['>= 50', 60]]
     """
     arguments = dict(locals())
     if is_partitioned(df):

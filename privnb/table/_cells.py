@@ -1,7 +1,8 @@
 """A table reduced to its distinct cells and their counts, which is all that the engines read."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,13 @@ import pandas as pd
 from privnb._data._codes import (
     Domain,
     column_of,
-    encode,
     examples,
     group,
     totals,
 )
 from privnb._data._people import NOBODY, crowd_sizes
 from privnb._data._secrets import encode_secret
+from privnb.table._quasi import encode_quasi
 
 
 class Coded(NamedTuple):
@@ -57,10 +58,14 @@ class Cells:
             None if self.weights is None else self.weights[positions],
         )
 
-    def merged(self) -> tuple["Cells", np.ndarray]:
-        """Add up equal cells. Also gives where each cell went."""
-        keys = [column.codes for column in (*self.qi, *self.sensitive)]
-        into, count = group(keys if self.person is None else [*keys, self.person + 1])
+    def merged(self, alike: Iterable[np.ndarray] | None = None) -> tuple["Cells", np.ndarray]:
+        """Add up equal cells. Also gives where each cell went.
+
+        Codes that are ``alike`` take the place of the quasi-identifiers, of which one is kept.
+        """
+        keys = [column.codes for column in self.sensitive]
+        keys += [] if self.person is None else [self.person + 1]
+        into, count = group(chain(alike or (column.codes for column in self.qi), keys))
         weights = None if self.weights is None else np.bincount(into, self.weights, count)
         distinct = self.take(examples(into, count))
         return replace(distinct, rows=totals(into, count, self.rows), weights=weights), into
@@ -102,7 +107,7 @@ def count_cells(
     ([1, 2], [1, 0, 1])
     """
     return Cells(
-        tuple(Coded(*encode(column_of(frame, name))) for name in qi),
+        tuple(Coded(*encode_quasi(column_of(frame, name))) for name in qi),
         tuple(Coded(*encode_secret(column_of(frame, name))) for name in sensitive),
         people,
         np.ones(len(frame), dtype=np.int64),

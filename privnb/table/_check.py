@@ -17,7 +17,7 @@ from privnb.table._guarantee import Guarantee
 _SLACK = 1e-9
 
 
-def _require(holds: object, promise: str) -> None:
+def require(holds: object, promise: str) -> None:
     if not holds:
         raise CheckFailed(
             f"The release was withheld, because its check found {promise}. This is a fault in "
@@ -34,7 +34,7 @@ def _comparable(column: pd.Series) -> pd.Series:
     return column.reset_index(drop=True)
 
 
-def _numbered(column: pd.Series, sort: bool = False) -> tuple[np.ndarray, pd.Index]:
+def numbered(column: pd.Series, sort: bool = False) -> tuple[np.ndarray, pd.Index]:
     """As ``pd.factorize``. A blank is added, or pandas 2 would compare text only up to a NUL."""
     column = _comparable(column)
     if column.dtype != object:
@@ -52,7 +52,7 @@ def _key(column: pd.Series) -> pd.Series:
     which, distinct = pd.factorize(np.fromiter(map(id, objects), np.uintp, len(objects)))
     rows = np.empty(len(distinct), dtype=np.intp)
     rows[which] = np.arange(len(objects))
-    return pd.Series(_numbered(column.iloc[rows])[0].astype(np.int32)[which])
+    return pd.Series(numbered(column.iloc[rows])[0].astype(np.int32)[which])
 
 
 def group_numbers(frame: pd.DataFrame, names: Sequence[Hashable]) -> np.ndarray:
@@ -79,12 +79,12 @@ def _ranked(source: Source, released: pd.Series, ordered: bool) -> list[np.ndarr
     if source.values.dtype.kind != released.dtype.kind:
         columns = [column.astype(object) for column in columns]
     (places, values), (own_places, own_values) = (
-        _numbered(columns[0], ordered),
-        _numbered(columns[1]),
+        numbered(columns[0], ordered),
+        numbered(columns[1]),
     )
     meanings, own = _meanings(values), _meanings(own_values)
     ranks = {meaning: at - 1 for at, meaning in enumerate(dict.fromkeys([None, *meanings]))}
-    _require(ranks.keys() >= {*own}, "a sensitive value that the input lacks")
+    require(ranks.keys() >= {*own}, "a sensitive value that the input lacks")
     return [
         np.array([*map(ranks.__getitem__, each), -1])[where]
         for each, where in ((meanings, places), (own, own_places))
@@ -126,28 +126,26 @@ def _check_sensitive(
     if guarantee.l is not None:
         rare = by_class.rank(method="first", ascending=False) >= guarantee.l
         covered = rows.where(~rare, 0).groupby(level="class").sum()
-        _require((covered < everyone).all(), f"a class under l={guarantee.l}")
+        require((covered < everyone).all(), f"a class under l={guarantee.l}")
         if guarantee.diversity == "entropy":
             entropy = (-shares * np.log(shares)).groupby(level="class").sum()
-            _require(entropy.min() >= np.log(guarantee.l) - _SLACK, "too little entropy in a class")
+            require(entropy.min() >= np.log(guarantee.l) - _SLACK, "too little entropy in a class")
         if guarantee.c is not None:
             tail = rows.where(rare, 0).groupby(level="class").sum()
-            _require(
-                (by_class.max() < guarantee.c * tail).all(), "a class that one value dominates"
-            )
+            require((by_class.max() < guarantee.c * tail).all(), "a class that one value dominates")
     if guarantee.t is not None:
         if ordered:
             distances = _ordered_distances(shares, overall)
         else:
             common = np.minimum(shares, overall[rows.index.get_level_values("value")])
             distances = 1 - common.groupby(level="class").sum()
-        _require(distances.max() <= guarantee.t + _SLACK, f"a class beyond t={guarantee.t}")
+        require(distances.max() <= guarantee.t + _SLACK, f"a class beyond t={guarantee.t}")
 
 
 def check_size(released: int, given: int, suppress: float) -> None:
     fewest = max(given * (1 - suppress) - _SLACK * given**0.5, 1)
-    _require(released >= fewest, "more rows left out than suppress= allows")
-    _require(released <= given, "more rows than the input has")
+    require(released >= fewest, "more rows left out than suppress= allows")
+    require(released <= given, "more rows than the input has")
 
 
 def check_classes(
@@ -171,7 +169,7 @@ def check_classes(
     else:
         table = pd.DataFrame({"class": classes, "person": pd.Series(people).where(people >= 0)})
         sizes = table.groupby("class")["person"].nunique().to_numpy()
-    _require(sizes.min() >= guarantee.k, f"a class under k={guarantee.k}")
+    require(sizes.min() >= guarantee.k, f"a class under k={guarantee.k}")
     for name, (source, ordered) in sensitive.items() if guarantee.reads_values else ():
         before, after = _ranked(source, columns[name], ordered)
         by_row, by_person = (None, None), (source.people, people)
@@ -179,5 +177,5 @@ def check_classes(
             whole = _tally(0, before, source.rows, owners)[0].droplevel("class")
             overall = whole.reindex(range(before.max() + 1), fill_value=0).to_numpy() / whole.sum()
             counts, everyone = _tally(classes, after, rows, members)
-            _require(len(everyone) == len(sizes), "a class with no sensitive value")
+            require(len(everyone) == len(sizes), "a class with no sensitive value")
             _check_sensitive(counts, everyone, overall, ordered, guarantee)

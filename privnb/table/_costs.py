@@ -9,7 +9,7 @@ import pandas as pd
 
 from privnb._data._codes import Domain, totals
 from privnb.table._cells import Cells, Coded
-from privnb.table._levels import built_tree
+from privnb.table._levels import column_tree
 from privnb.table._recoding import Recoding, lone_labels
 
 _MOST_BANDS = 16
@@ -19,7 +19,7 @@ def _bands(domain: Domain, rows: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """Each value's band, and the bands' names. Only numbers and dates are banded."""
     bands, names = np.arange(domain.size), None
     if domain.is_ranged and domain.size > _MOST_BANDS:
-        tree = built_tree(domain, rows, k=1)
+        tree = column_tree(np.arange(domain.size), domain, 1, rows=rows)
         level = next(i for i, leaves in enumerate(tree.leaves) if len(leaves) <= _MOST_BANDS)
         bands, names = tree.nodes[level], list(tree.labels[level])
     return bands, ["missing" if n is None else n for n in names or lone_labels(domain, bands)]

@@ -1,59 +1,68 @@
 """The text of a released cell: writing it, and reading back which raw values it stands for.
 
-A label is a lone value, a closed range ``[30, 39]``, ``[30, 39] or missing``, a set
-``{cook, nurse, missing}``, a prefix ``476**``, ``*``, or a label of the user's hierarchy.
+A label is a lone value; a range, ``[30, 39]``, ``>= 90`` or ``<= 19``, perhaps ``or missing``; a
+prefix ``476**``; ``(rare)``, for any value that the column names nowhere; a set of these, such as
+``{cook, (rare), missing}``; ``*``; or a label of the user's hierarchy.
 The text alone is enough, so a release that went through a CSV file can still be attacked.
 """
 
 import json
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from privnb._data._values import Point, is_missing, point, value_text
 
 ANY = "*"
+RARE = "(rare)"
 _MISSING = "missing"
+_UNNAMED = "privnb: a value that no label names"
 _NEEDS_QUOTES = re.compile(r'[,"{}\[\]*\r\n]|^\s|\s\Z|\A\Z')
-_RANGE = re.compile(r"\[([^,]+), ?([^,]+)\]( or missing)?")
+_RANGE = re.compile(r"(?:\[([^,]+), ?([^,]+)\]|>= ([^,]+?)|<= ([^,]+?))( or missing)?")
 _MEMBER = re.compile(r'\s*(?:("(?:[^"\\]|\\.)*")|([^,]+))\s*(?:,|\Z)', re.S)
 
 
 def lone_label(value: Any) -> str:
     """A value that a whole class shares. One that would read as a label becomes a set of one."""
     text = value_text(value)
-    return set_label([text]) if text.startswith(("[", "{", ANY)) else text
+    return set_label([text]) if text.startswith(("[", "{", ANY)) or text == RARE else text
 
 
 def range_label(low: Any, high: Any, missing: bool = False) -> str:
-    """Everything from ``low`` to ``high``, both included.
+    """Everything from ``low`` to ``high``, both included. None is an open end.
 
-    >>> range_label(30, 39.0), range_label(0.5, 2, missing=True), range_label(7, 7)
-    ('[30, 39]', '[0.5, 2] or missing', '7')
+    >>> range_label(30, 39.0), range_label(0.5, None, missing=True), range_label(7, 7)
+    ('[30, 39]', '>= 0.5 or missing', '7')
     """
-    if low == high and not missing:
+    if low is None and high is None:
+        return ANY
+    if low is None or high is None:
+        text = f"<= {value_text(high)}" if low is None else f">= {value_text(low)}"
+    elif low == high and not missing:
         return value_text(low)
-    return f"[{value_text(low)}, {value_text(high)}]{f' or {_MISSING}' if missing else ''}"
+    else:
+        text = f"[{value_text(low)}, {value_text(high)}]"
+    return f"{text} or {_MISSING}" if missing else text
 
 
-def set_label(values: Iterable[Any], missing: bool = False) -> str:
-    """A set of values, in the order given.
+def set_label(values: Iterable[Any], missing: bool = False, pooled: Iterable[str] = ()) -> str:
+    """A set of values, in the order given, and of ``pooled`` ones: prefixes or ``RARE``.
 
-    >>> set_label(["cook", "nurse, retired"], missing=True)
-    '{cook, "nurse, retired", missing}'
+    >>> set_label(["cook", "nurse, retired"], missing=True, pooled=[RARE])
+    '{cook, "nurse, retired", (rare), missing}'
     """
     members = [
         json.dumps(text, ensure_ascii=False)
-        if text == _MISSING or _NEEDS_QUOTES.search(text)
+        if text in (_MISSING, RARE) or _NEEDS_QUOTES.search(text)
         else text
         for text in map(value_text, values)
     ]
-    return "{" + ", ".join([*members, _MISSING] if missing else members) + "}"
+    return "{" + ", ".join([*members, *pooled, *[_MISSING] * missing]) + "}"
 
 
 def prefix_label(value: Any, keep: int) -> str:
@@ -99,114 +108,96 @@ class ValueFinder:
 
 
 @dataclass(frozen=True)
-class _Meaning:
-    """``members`` are covered outright. The least of a range or prefix is one; missing is None."""
+class Meaning:
+    """The raw values that a label stands for. ``members`` are covered outright; missing is None.
+
+    ``examples`` are values under its range or prefixes: two labels overlap only if one covers a
+    member or an example of the other.
+    """
 
     members: Sequence[Any]
+    examples: Sequence[Any] = ()
     span: tuple[Point, Point] | None = None
-    prefix: str | None = None
+    prefixes: Sequence[str] = ()
+    rare: bool = False
     anything: bool = False
 
 
-def _set_members(inside: str) -> list[Any]:
-    return [
-        json.loads(quoted) if quoted else None if bare.strip() == _MISSING else bare.strip()
-        for quoted, bare in _MEMBER.findall(inside)
-    ]
+def _of_members(found: Sequence[tuple[str, str]]) -> Meaning:
+    """Each member is quoted, or else bare."""
+    bare = [text for quoted, text in found if not quoted]
+    prefixes = [text for text in bare if text.endswith(ANY)]
+    members = [json.loads(quoted) for quoted, _ in found if quoted]
+    members += [text for text in bare if text != RARE and not text.endswith(ANY)]
+    examples = [prefix.rstrip(ANY).ljust(len(prefix), "0") for prefix in prefixes]
+    return Meaning(members, examples + [_UNNAMED] * (RARE in bare), None, prefixes, RARE in bare)
 
 
-def _parse(label: Any) -> _Meaning:
+def _of_range(label: str, low: str | None, high: str | None, missing: bool) -> Meaning | None:
+    ends = [end for end in (low, high) if end is not None]
+    points = [at for end in ends if (at := point(end)) is not None]
+    if len(points) < len(ends) or points[0][0] != points[-1][0]:
+        return None
+    axis = points[0][0]
+    start = (axis, -math.inf) if low is None else points[0]
+    stop = (axis, math.inf) if high is None else points[-1]
+    return Meaning([None] * missing, ends, (start, stop))
+
+
+def _parse(label: Any) -> Meaning:
     if not isinstance(label, str):
-        return _Meaning([label])
+        return Meaning([label])
     if label and not label.strip(ANY):
-        return _Meaning([None], anything=True)
+        return Meaning([None], anything=True)
     if found := _RANGE.fullmatch(label):
-        low, high = point(found[1]), point(found[2])
-        if low is not None and high is not None and low[0] == high[0]:
-            ends = [label, found[1], found[2]]
-            return _Meaning([*ends, None] if found[3] else ends, span=(low, high))
-    if label.startswith("{") and label.endswith("}"):
-        try:
-            return _Meaning(_set_members(label[1:-1]))
-        except ValueError:
-            return _Meaning([label])
-    if label.endswith(ANY):
-        return _Meaning([label, label.rstrip(ANY).ljust(len(label), "0")], prefix=label)
-    return _Meaning([label])
+        meaning = _of_range(label, found[1] or found[3], found[2] or found[4], bool(found[5]))
+        return meaning or Meaning([label])
+    if not (label.startswith("{") and label.endswith("}")):
+        return _of_members([("", label)])
+    members = [(quoted, bare.strip()) for quoted, bare in _MEMBER.findall(label[1:-1])]
+    present = [member for member in members if member != ("", _MISSING)]
+    try:
+        meaning = _of_members(present)
+    except ValueError:
+        return Meaning([label])
+    return replace(meaning, members=[*meaning.members, *[None] * (len(present) < len(members))])
 
 
-class Labels:
-    """The distinct labels of one released column, parsed once.
+def own_texts(labels: Iterable[Any], known: Iterable[Any]) -> set[str]:
+    """The labels that are the data's own text, such as ``[1, 2]`` or the grade ``A*``.
+
+    A release quotes text that would read as a label. So where it is bare, the column is raw.
+
+    >>> own_texts(["[1, 2]"], known=["[1, 2]"]), own_texts(['{"[1, 2]"}'], known=["[1, 2]"])
+    ({'[1, 2]'}, set())
+    """
+    texts, values = ({each for each in side if isinstance(each, str)} for side in (labels, known))
+    odd = {text for text in texts if lone_label(text) != text}
+    found = odd & values
+    # Any release may have these two, so by themselves they prove less.
+    is_raw = bool(found - {ANY, RARE}) or (bool(found) and odd == found != texts)
+    if is_raw and texts.isdisjoint(lone_label(text) for text in found):
+        return texts
+    return (texts & values) - odd
+
+
+def meanings_of(
+    labels: Iterable[Any], hierarchy: pd.DataFrame | None = None, own: Collection[str] = ()
+) -> list[Meaning]:
+    """Parse the distinct labels of one released column.
 
     ``hierarchy`` is the user's table for the column, raw value first. Its labels are looked up
-    there and never parsed, since ``20-39`` may stand for anything. A lone text that ends in ``*``
-    cannot be told from a prefix, and is read as one.
-
-    >>> ages = Labels(["[30, 39]", "41", "{41, missing}", "*"])
-    >>> ages.covers([35, 41.0, None]).astype(int).tolist()
-    [[1, 0, 0], [0, 1, 0], [0, 1, 1], [1, 1, 1]]
-    >>> ages.overlaps(Labels(["[38, 40]"])).ravel().tolist()
-    [True, False, False, True]
+    there and never parsed, since ``20-39`` may stand for anything. Nor are those that are ``own``.
     """
-
-    def __init__(self, labels: Iterable[Any], hierarchy: pd.DataFrame | None = None) -> None:
-        under: dict[str, list[Any]] = defaultdict(list)
-        for row in [] if hierarchy is None else hierarchy.itertuples(index=False, name=None):
-            for text in {value_text(label) for label in row if not is_missing(label)} - {ANY}:
-                under[text].append(row[0])
-        self._meanings = [
-            _Meaning(under[value_text(label)])
-            if not is_missing(label) and value_text(label) in under
-            else _parse(label)
-            for label in labels
-        ]
-
-    def __len__(self) -> int:
-        return len(self._meanings)
-
-    def covers(self, values: Iterable[Any]) -> np.ndarray:
-        """A boolean table, labels by ``values``. It is dense: pass many values in chunks."""
-        finder = ValueFinder(values)
-        ends = [end for meaning in self._meanings for end in meaning.span or ()]
-        # Ranks keep the comparison exact for integers and dates that a float cannot hold.
-        rank = {at: i for i, at in enumerate(sorted({*ends, *filter(None, finder.points)}))}
-        ranks = np.array([-1 if at is None else rank[at] for at in finder.points], dtype=np.int64)
-        masked: dict[int, dict[str, list[int]]] = {}
-        table = np.zeros((len(self), len(ranks)), dtype=bool)
-        for row, meaning in zip(table, self._meanings, strict=True):
-            if meaning.anything:
-                row[:] = True
-            elif meaning.span is not None:
-                row[:] = (rank[meaning.span[0]] <= ranks) & (ranks <= rank[meaning.span[1]])
-            elif meaning.prefix is not None:
-                keep = len(meaning.prefix.rstrip(ANY))
-                if keep not in masked:
-                    masked[keep] = _by_prefix(finder.texts, keep)
-                row[masked[keep].get(meaning.prefix, [])] = True
-            row[[place for member in meaning.members for place in finder.find(member)]] = True
-        return table
-
-    def overlaps(self, other: "Labels") -> np.ndarray:
-        """A boolean table, these labels by the other's: could one raw value lie under both?"""
-        return self._covers_a_member(other) | other._covers_a_member(self).T
-
-    def _covers_a_member(self, other: "Labels") -> np.ndarray:
-        """Two ranges meet only if one holds an end of the other; two prefixes likewise."""
-        places: dict[Any, int] = {}
-        members = [
-            [places.setdefault(member, len(places)) for member in meaning.members]
-            for meaning in other._meanings
-        ]
-        covered = np.ascontiguousarray(self.covers(places).T)
-        table = np.zeros((len(other), len(self)), dtype=bool)
-        for row, own in zip(table, members, strict=True):
-            row[:] = covered[own].any(axis=0)
-        return table.T
-
-
-def _by_prefix(texts: Sequence[str | None], keep: int) -> dict[str, list[int]]:
-    places = defaultdict(list)
-    for place, text in enumerate(texts):
-        if text is not None:
-            places[prefix_label(text, keep)].append(place)
-    return places
+    under: dict[str, list[Any]] = defaultdict(list)
+    for row in [] if hierarchy is None else hierarchy.itertuples(index=False, name=None):
+        for text in {value_text(label) for label in row if not is_missing(label)} - {ANY}:
+            under[text].append(row[0])
+    return [
+        Meaning(under[value_text(label)])
+        if not is_missing(label) and value_text(label) in under
+        else Meaning([label])
+        if isinstance(label, str) and label in own
+        else _parse(label)
+        for label in labels
+    ]

@@ -2,38 +2,39 @@
 
 import heapq
 import math
-import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count
-from privnb._data._codes import Domain, encode, examples
-from privnb._data._roles import POSTAL_CODE, POSTAL_NAMES
-from privnb._data._values import value_text
+from privnb._data._codes import Domain, examples, text_codes
 from privnb.errors import InputError
-from privnb.table._labels import ANY, prefix_label, range_label
-from privnb.table._recoding import members_of, range_labels, set_labels
+from privnb.table._cells import Cells, Coded
+from privnb.table._labels import ANY, prefix_label, set_label
+from privnb.table._quasi import encode_quasi
+from privnb.table._rare_values._axis import axis_of, even_grid
+from privnb.table._rare_values._bins import Bins, nested_bins, shows_values
+from privnb.table._rare_values._holders import Holders
+from privnb.table._rare_values._pools import Pools, postal_texts
+from privnb.table._recoding import free_scheme, members_of
 from privnb.table._trees import Tree, spans
 
 _MOST_LEVELS = 6
 _FEW_VALUES = 16
-_WIDTHS = (1, 5, 10, 20, 40)
-_MONTHS = (1, 3, 12, 60, 120, 240)
-_MOST_DECIMALS = 6
+_WIDTHS = (40, 20, 10, 5, 1)
+_MONTHS = (240, 120, 60, 12, 3, 1)
 
 
 class _Level(NamedTuple):
-    """A key for each value but missing. Without ``label``, a node is named by its own values."""
+    """A key for each value but missing, and what names a node: a scheme, or by key a prefix."""
 
     keys: np.ndarray
-    label: Callable[[int], str] | None = None
+    names: Bins | Pools | np.ndarray
 
 
-def _halves(rows: np.ndarray) -> list[_Level]:
+def _halves(rows: np.ndarray) -> list[np.ndarray]:
     """Split neighbouring values, again and again, where the rows divide most evenly."""
     before = np.append(0, np.cumsum(rows))
     starts, levels = np.array([0]), []
@@ -43,77 +44,46 @@ def _halves(rows: np.ndarray) -> list[_Level]:
         cuts = np.searchsorted(before, middle)
         cuts -= middle - before[cuts - 1] < before[cuts] - middle
         starts = np.union1d(starts, np.clip(cuts, starts + 1, ends - 1)[ends - starts > 1])
-        levels.append(_Level(np.searchsorted(starts, np.arange(len(rows)), side="right")))
+        levels.append(np.searchsorted(starts, np.arange(len(rows)), side="right"))
     return levels[::-1]
 
 
-def _interval(width: int, scale: int, key: int) -> str:
-    return range_label(key * width / scale, ((key + 1) * width - 1) / scale)
-
-
-def _intervals(domain: Domain, rows: np.ndarray) -> list[_Level]:
-    """Round intervals, unless there are few values or one interval would hold most rows."""
-    if len(rows) <= _FEW_VALUES or domain.values.dtype.kind not in "iuf":
+def _round_ranges(holders: Holders) -> list[_Level]:
+    """Round intervals or periods, unless there are few values or one would hold most rows."""
+    domain, size = holders.domain, len(holders.domain.values)
+    if domain.kind == "duration" or (domain.kind == "number" and size <= _FEW_VALUES):
         return []
-    numbers = domain.values.to_numpy(dtype=float)
-    if np.abs(numbers).max() >= 1e12 or numbers[-1] - numbers[0] <= 1e-6:
-        return []
-    unit = 10.0 ** math.ceil(math.log10((numbers[-1] - numbers[0]) / 200))
-    scales = (10**places for places in range(_MOST_DECIMALS + 1))
-    scale = next((s for s in scales if (np.rint(numbers * s) / s == numbers).all()), 0)
-    if scale and np.abs(numbers).max() * scale < 1e15:
-        whole, step = np.rint(numbers * scale).astype(np.int64), max(round(unit * scale), 1)
-        levels = [
-            _Level(whole // (step * width), partial(_interval, step * width, scale))
-            for width in _WIDTHS
-        ]
-    else:  # no last number lies just under the next interval, so label by the values themselves
-        whole = np.floor(numbers / unit).astype(np.int64)
-        levels = [_Level(whole // width) for width in _WIDTHS]
-    tens = levels[_WIDTHS.index(10)].keys
-    return levels if np.bincount(tens - tens[0], rows).max() * 2 <= rows.sum() else []
+    axis = axis_of(domain)
+    if axis.is_calendar:
+        grids = [*map(axis.months, _MONTHS), even_grid(axis.per_day or 1)]
+        if np.ptp(axis.months(1).cell(axis.ticks)) < 2:
+            return []
+    else:
+        span = int(axis.ticks[-1]) - int(axis.ticks[0])
+        unit = 10 ** math.ceil(math.log10(max(span / 200, 1)))
+        grids = [even_grid(unit * width) for width in _WIDTHS]
+        tens = pd.factorize(even_grid(unit * 10).cell(axis.ticks))[0]
+        lopsided = np.bincount(tens, holders.rows[:size]).max() * 2 > holders.rows[:size].sum()
+        if lopsided or shows_values(even_grid(unit * 10), axis, holders):
+            return []
+    return [_Level(bins.of_code[:size], bins) for bins in nested_bins(axis, holders, grids)[::-1]]
 
 
-def _period(months: int, key: int) -> str:
-    first, beyond = (np.datetime64(n * months - 1970 * 12, "M") for n in (key, key + 1))
-    last = min(beyond - np.timedelta64(1, "D"), np.datetime64("9999-12-31"))
-    return range_label(str(max(first.astype("M8[D]"), np.datetime64("0001-01-01"))), str(last))
-
-
-def _calendar(domain: Domain) -> list[_Level]:
-    try:
-        moments = pd.DatetimeIndex(domain.values)
-    except (TypeError, ValueError):  # several time zones, or years that pandas cannot hold
-        return []
-    clock = moments.tz_localize(None).to_numpy()
-    days, months = clock.astype("M8[D]"), clock.astype("M8[M]").astype(np.int64) + 1970 * 12
-    if months[-1] - months[0] < 2:
-        return []
-    whole_days = moments.tz is None and (days == clock).all()
-    return [
-        _Level(days.astype(np.int64)),
-        *(_Level(months // n, partial(_period, n) if whole_days else None) for n in _MONTHS),
+def _prefixes(holders: Holders) -> list[_Level]:
+    texts, levels = postal_texts(holders.domain), []
+    # A rare code that is shorter than the others still loses a character.
+    longest = [
+        len(text) - (not common) for text, common in zip(texts, holders.common, strict=False)
     ]
-
-
-def _prefixes(domain: Domain) -> list[_Level]:
-    named = domain.name in POSTAL_NAMES
-    if domain.kind != "category" and not (named and domain.kind == "number"):
-        return []
-    texts = [value_text(value) for value in domain.values]
-    lengths = set(map(len, texts))
-    digits = len(lengths) == 1 and min(lengths) >= 4 and all(map(str.isdecimal, texts))
-    shape = re.compile(r"\w[\w -]{1,11}") if named else POSTAL_CODE
-    if not (digits or (domain.kind == "category" and all(map(shape.fullmatch, texts)))):
-        return []
-    levels = []
-    for keep in range(max(lengths) - 1, 0, -1):
-        keys, labels = pd.factorize(np.array([prefix_label(t, keep) for t in texts], dtype=object))
-        levels.append(_Level(keys, labels.__getitem__))
+    for keep in range(max(map(len, texts), default=0) - 1, 0, -1):
+        kept = (min(keep, most) for most in longest)
+        labels = np.array([*map(prefix_label, texts, kept)], dtype=object)
+        keys, count = text_codes(labels)
+        levels.append(_Level(keys, labels[examples(keys, count)]))
     return levels
 
 
-def _rarest_merged(rows: np.ndarray) -> Iterator[_Level]:
+def _rarest_merged(rows: np.ndarray) -> Iterator[np.ndarray]:
     """At each level, merge the two rarest groups until half as many are left."""
     heap = sorted(zip(rows.tolist(), range(len(rows)), strict=True))
     keys = np.arange(len(rows))
@@ -126,51 +96,58 @@ def _rarest_merged(rows: np.ndarray) -> Iterator[_Level]:
         while (parent[parent] != parent).any():
             parent = parent[parent]
         keys = parent[keys]
-        yield _Level(keys)
+        yield keys
 
 
-def _useful_levels(domain: Domain, rows: np.ndarray) -> list[_Level]:
-    if len(rows) < 3:
+def _joined(holders: Holders) -> list[_Level]:
+    """Ever fewer groups of bins or of pooled categories, the first level having them all."""
+    scheme, size = free_scheme(holders), len(holders.domain.values)
+    units = scheme.disjoint() if isinstance(scheme, Bins) else scheme.of_code[:size]
+    rows = np.bincount(units, holders.rows[:size]).astype(np.int64)
+    merged = _rarest_merged(rows) if holders.domain.kind == "category" else _halves(rows)
+    return [_Level(units, scheme), *(_Level(keys[units], scheme) for keys in merged)]
+
+
+def _useful_levels(holders: Holders) -> list[_Level]:
+    size = len(holders.domain.values)
+    if size < 3:
         return []
-    levels = _prefixes(domain)
-    if not levels and domain.kind == "category":
-        levels = list(_rarest_merged(rows))
-    elif not levels and domain.kind == "number":
-        levels = _intervals(domain, rows)
-    elif not levels and domain.kind == "date":
-        levels = _calendar(domain)
-    by_groups = {len(pd.unique(level.keys)): level for level in reversed(levels or _halves(rows))}
-    useful = [level for groups, level in reversed(by_groups.items()) if 1 < groups < len(rows)]
+    for build in (_round_ranges if holders.domain.is_ranged else _prefixes, _joined):
+        by_groups = {len(pd.unique(level.keys)): level for level in reversed(build(holders))}
+        if useful := [level for groups, level in reversed(by_groups.items()) if 1 < groups < size]:
+            break
     chosen = np.linspace(0, len(useful) - 1, min(len(useful), _MOST_LEVELS))
     return [useful[round(place)] for place in chosen]
 
 
-def _labels(domain: Domain, level: _Level, nodes: np.ndarray, count: int) -> np.ndarray:
-    codes = np.arange(domain.size)
-    if domain.is_ranged:
-        labels = range_labels(domain, *spans(domain, nodes, count, codes))
-    else:
-        labels = set_labels(domain, members_of(nodes, count, codes))
-    if level.label is not None:
-        for node, code in enumerate(examples(nodes, count)):
-            if not (domain.has_missing and node == nodes[-1]):
-                labels[node] = level.label(int(level.keys[code]))
-    return np.array(labels, dtype=object)
+def _labels(domain: Domain, level: _Level, nodes: np.ndarray, count: int) -> list[str | None]:
+    names, codes = level.names, np.arange(domain.size)
+    if isinstance(names, Bins):
+        return names.labels(*spans(domain, nodes, count, codes))
+    if isinstance(names, Pools):
+        return names.labels(members_of(nodes, count, names.of_code))
+    labels = np.full(count, None)
+    labels[nodes[: len(level.keys)]] = names[level.keys]
+    if domain.has_missing and labels[nodes[-1]] is not None:
+        labels[nodes[-1]] = set_label([], missing=True, pooled=[labels[nodes[-1]]])
+    return labels.tolist()
 
 
-def built_tree(domain: Domain, rows: np.ndarray, k: int) -> Tree:
-    """``rows`` counts each code. Missing stays apart up to the root, unless under k rows have it.
+def built_tree(holders: Holders) -> Tree:
+    """No label above the raw values shows a rare one.
 
-    Then it joins the smallest group, so that one blank does not wipe out the column.
+    Missing stays apart up to the root, unless under k people have it. Then it joins the smallest
+    group, so that one blank does not wipe out the column.
     """
-    present = rows[: len(domain.values)]
-    levels, host = _useful_levels(domain, present), None
-    if domain.has_missing and rows[-1] < k and len(present) > 1:
-        levels = levels or [_Level(np.arange(len(present)))]
+    domain = holders.domain
+    present = holders.rows[: len(domain.values)]
+    levels, host = _useful_levels(holders), None
+    if holders.few_missing and len(present) > 1:
+        levels = levels or _joined(holders)[:1]
         first = pd.factorize(levels[0].keys)[0]
         host = np.argmin(np.bincount(first, present)[first])
     elif domain.has_missing and len(present) > 1:
-        levels = [*levels, _Level(np.zeros(len(present), dtype=int))]
+        levels = [*levels, _Level(np.zeros(len(present), dtype=int), free_scheme(holders))]
 
     nodes, labels = [np.arange(domain.size)], [np.empty(0)]
     for level in levels:
@@ -178,10 +155,23 @@ def built_tree(domain: Domain, rows: np.ndarray, k: int) -> Tree:
         if domain.has_missing:
             of_code = np.append(of_code, of_code.max() + 1 if host is None else of_code[host])
         nodes.append(of_code)
-        labels.append(_labels(domain, level, of_code, of_code.max() + 1))
+        labels.append(np.array(_labels(domain, level, of_code, of_code.max() + 1), dtype=object))
     nodes.append(np.zeros(domain.size, dtype=int))
     labels.append(np.array([ANY], dtype=object))
     return Tree(domain, np.array(nodes, dtype=np.int32), labels, [*map(np.bincount, nodes)])
+
+
+def column_tree(
+    codes: np.ndarray,
+    domain: Domain,
+    k: int,
+    people: np.ndarray | None = None,
+    rows: np.ndarray | None = None,
+) -> Tree:
+    """The tree of one column. ``people`` and ``rows`` say whose each code is, and how many."""
+    column = Coded(codes, domain)
+    cells = Cells((column,), (), people, np.ones(len(codes), np.int64) if rows is None else rows)
+    return built_tree(Holders(cells, column, k))
 
 
 def hierarchy(column: pd.Series, k: int = 5) -> pd.DataFrame:
@@ -189,9 +179,9 @@ def hierarchy(column: pd.Series, k: int = 5) -> pd.DataFrame:
 
     Numbers fall into round intervals, or into ever larger runs of neighbours if they are few or
     skewed. Dates follow the calendar, postal codes lose a character at each level, and categories
-    are merged rarest first, with no regard to their meaning. A missing value stays apart unless
-    fewer than ``k`` rows have it. The result lists every value of the column, so it is as private
-    as the column is.
+    are merged rarest first, with no regard to their meaning. No label shows a value that fewer
+    than ``k`` rows hold, and a missing value stays apart unless it is that rare. The first level
+    lists every value of the column, so the result is as private as the column is.
 
     Returns
     -------
@@ -209,8 +199,8 @@ def hierarchy(column: pd.Series, k: int = 5) -> pd.DataFrame:
     """
     if not isinstance(column, pd.Series) or column.empty:
         raise InputError("hierarchy takes one column that has rows, as in hierarchy(df['age']).")
-    codes, domain = encode(column)
-    tree = built_tree(domain, np.bincount(codes), check_count(k, "k"))
+    codes, domain = encode_quasi(column)
+    tree = column_tree(codes, domain, check_count(k, "k"))
     levels = [column.iloc[examples(codes, domain.size)].reset_index(drop=True)]
     levels += [
         pd.Series(labels[nodes], dtype=object)

@@ -18,6 +18,8 @@ from privnb.table._cells import Cells, Coded
 from privnb.table._diversity import Overall
 from privnb.table._guarantee import Guarantee
 from privnb.table._mondrian import mondrian
+from privnb.table._rare_values._bins import bins_of
+from privnb.table._rare_values._holders import Holders
 from privnb.table._recoding import Recoded, Recoding, range_penalties
 from privnb.table._trees import spans
 
@@ -27,7 +29,8 @@ _LEAST_BLOCK = 4_000
 
 def _refuse_non_numbers(cells: Cells) -> None:
     def has_mean(domain: Domain) -> bool:
-        plain = domain.kind == "number" and not domain.has_missing
+        numeric = domain.kind == "number" or domain.values.dtype.kind in "iuf"
+        plain = numeric and not domain.has_missing
         return plain and bool(np.isfinite(domain.values.to_numpy(dtype=float)).all())
 
     if unfit := [domain.name for _, domain in cells.qi if not has_mean(domain)]:
@@ -57,7 +60,8 @@ def _blocks(cells: Cells, k: int) -> list[np.ndarray]:
         return [np.arange(len(cells))]
     each_once = replace(cells, sensitive=(), person=None, rows=np.ones_like(cells.rows))
     least = Guarantee(max(_LEAST_BLOCK, 10 * k))
-    blocks, _ = mondrian(each_once, least, (), [None] * len(cells.qi), "gcp")
+    schemes = [bins_of(Holders(each_once, column, k=1)) for column in cells.qi]
+    blocks, _ = mondrian(each_once, least, (), schemes, "gcp")
     return np.split(np.argsort(blocks, kind="stable"), np.cumsum(np.bincount(blocks))[:-1])
 
 

@@ -5,15 +5,19 @@ at the median of the widest column. Here every cut is priced by its loss over al
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from privnb._data._codes import Domain
+from privnb._data._codes import examples
 from privnb._progress import Progress
 from privnb.table._cells import Cells
 from privnb.table._diversity import Overall
 from privnb.table._guarantee import ROUNDING, Guarantee
+from privnb.table._rare_values._bins import Bins
+from privnb.table._rare_values._pools import Pools
+from privnb.table._recoding import Scheme
 from privnb.table._trees import Tree
 
 if TYPE_CHECKING:
@@ -27,18 +31,13 @@ def _joined(arrays: Sequence[np.ndarray], dtype: type) -> np.ndarray:
     return np.concatenate([np.empty(0, dtype), *arrays], dtype=dtype)
 
 
-def _positions(domain: Domain, loss: str) -> np.ndarray:
-    line = np.arange(len(domain.values)) / max(domain.size - 1, 1)
-    return np.append(line if loss == "loss" else domain.positions, [_FAR] * domain.has_missing)
-
-
-def _table(cells: Cells, trees: Sequence[Tree | None], loss: str, order: np.ndarray) -> "Table":
+def _table(cells: Cells, schemes: Sequence[Scheme], loss: str, order: np.ndarray) -> "Table":
     from privnb.table._mondrian_kernel import Table
 
-    free = [column for column, tree in zip(cells.qi, trees, strict=True) if tree is None]
-    ranges = [column for column in free if column.domain.is_ranged]
-    sets = [column for column in free if not column.domain.is_ranged]
-    bound = [(c, tree) for c, tree in zip(cells.qi, trees, strict=True) if tree is not None]
+    pairs = list(zip(cells.qi, schemes, strict=True))
+    ranges = [(column, bins) for column, bins in pairs if isinstance(bins, Bins)]
+    sets = [(column, pools) for column, pools in pairs if isinstance(pools, Pools)]
+    bound = [(column, tree) for column, tree in pairs if isinstance(tree, Tree)]
     depth = max((tree.height for _, tree in bound), default=0) + 1
     ancestors, prices, leaves = [], [], []
     for column, tree in bound:
@@ -49,17 +48,22 @@ def _table(cells: Cells, trees: Sequence[Tree | None], loss: str, order: np.ndar
         prices.append(tree.penalties(loss)[levels][:, by_leaf])
         leaves.append(np.argsort(by_leaf)[column.codes])
     columns = [
-        *(column.codes for column in ranges),
+        *(bins.of_code[column.codes] for column, bins in ranges),
         *leaves,
-        *(column.codes for column in sets),
+        *(pools.of_code[column.codes] for column, pools in sets),
         *([] if cells.person is None else [cells.person + 1]),
         *(column.codes for column in cells.sensitive),
     ]
-    widths = [np.ones(c.domain.size) for c in (*ranges, *(c for c, _ in bound), *sets)]
+    ends = [
+        [np.append(side, [_FAR] * column.domain.has_missing) for side in bins.reach(loss)]
+        for column, bins in ranges
+    ]
+    widths = [np.ones(len(lows)) for lows, _ in ends]
+    widths += [np.ones(column.domain.size) for column, _ in bound]
+    widths += [pools.widths for _, pools in sets]
     widths += [] if cells.person is None else [np.arange(cells.person.max() + 2) > 0]
     widths += [np.arange(domain.size) < len(domain.values) for _, domain in cells.sensitive]
     codes = np.stack(columns, axis=1, dtype=np.int32)
-    positions = _joined([_positions(column.domain, loss) for column in ranges], np.float64)
     in_order = [True] * len(ranges) + [False] * len(bound)
     return Table(
         codes=codes,
@@ -71,11 +75,11 @@ def _table(cells: Cells, trees: Sequence[Tree | None], loss: str, order: np.ndar
         first_set=len(ranges) + len(bound),
         first_count=len(cells.qi),
         first_sensitive=len(columns) - len(cells.sensitive),
-        in_order=np.array(in_order + [column.domain.kind == "ordered" for column in sets]),
+        in_order=np.array(in_order + [column.domain.kind == "ordered" for column, _ in sets]),
         widths=np.concatenate(widths).astype(np.int64),
         spans=np.array([each.sum() for each in widths], np.int64),
-        lows=positions,
-        highs=positions,
+        lows=_joined([lows for lows, _ in ends], np.float64),
+        highs=_joined([highs for _, highs in ends], np.float64),
         ancestors=np.ascontiguousarray(np.hstack([np.empty((depth, 0), np.int32), *ancestors])),
         prices=np.ascontiguousarray(np.hstack([np.empty((depth, 0)), *prices])),
     )
@@ -145,7 +149,7 @@ def mondrian(
     cells: Cells,
     guarantee: Guarantee,
     overall: Sequence[Overall],
-    trees: Sequence[Tree | None],
+    schemes: Sequence[Scheme],
     loss: str,
     parts: np.ndarray | None = None,
 ) -> tuple[np.ndarray, int]:
@@ -153,10 +157,31 @@ def mondrian(
 
     Cutting starts from the whole table, or from ``parts``. Each must meet the guarantee.
     """
+    parts = np.zeros(len(cells), dtype=np.intp) if parts is None else parts
+    if all(isinstance(s, Tree) or s.of_code.max() + 1 == len(s.of_code) for s in schemes):
+        return _cut(cells, guarantee, overall, schemes, loss, parts)
+    # Cells that no label could tell apart are searched as one.
+    shown = (
+        column.codes if isinstance(scheme, Tree) else scheme.of_code[column.codes]
+        for column, scheme in zip(cells.qi, schemes, strict=True)
+    )
+    cells, into = cells.merged(chain([parts], shown))
+    parts = parts[examples(into, len(cells))]
+    classes, count = _cut(cells, guarantee, overall, schemes, loss, parts)
+    return classes[into], count
+
+
+def _cut(
+    cells: Cells,
+    guarantee: Guarantee,
+    overall: Sequence[Overall],
+    schemes: Sequence[Scheme],
+    loss: str,
+    parts: np.ndarray,
+) -> tuple[np.ndarray, int]:
     from privnb.table._mondrian_kernel import cut_some
 
-    parts = np.zeros(len(cells), dtype=np.intp) if parts is None else parts
-    table = _table(cells, trees, loss, np.argsort(parts, kind="stable"))
+    table = _table(cells, schemes, loss, np.argsort(parts, kind="stable"))
     demands, scratch = _demands(table, guarantee, overall, loss), _scratch(table)
     ends, parted = np.zeros(len(cells), dtype=np.int64), np.full(len(cells), len(cells) + 1)
     sizes, done = np.bincount(parts), 0

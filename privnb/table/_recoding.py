@@ -10,10 +10,13 @@ import numpy as np
 from privnb._data._codes import Domain, examples, group, text_codes
 from privnb._data._values import value_text
 from privnb.table._cells import Cells, Coded
-from privnb.table._labels import ANY, lone_label, range_label, set_label
+from privnb.table._labels import lone_label
+from privnb.table._rare_values._bins import Bins, bins_of
+from privnb.table._rare_values._holders import Holders
+from privnb.table._rare_values._pools import Pools, pools_of
 from privnb.table._trees import Tree, extremes, span_penalties, spans
 
-_LONGEST_FULL_SET = 10  # a longer set of all the column's values is written as *
+Scheme = Tree | Bins | Pools  # the labels that a column may have
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +46,11 @@ class Recoding:
 
 
 def _over_members(
-    size: int, owners: np.ndarray, members: np.ndarray, rows: np.ndarray
+    pools: Pools, owners: np.ndarray, members: np.ndarray, rows: np.ndarray
 ) -> np.ndarray:
-    return np.bincount(members, (rows / np.bincount(owners))[owners], size)
+    widths = pools.widths
+    each = rows / np.bincount(owners, widths[members])
+    return pools.spread(np.bincount(members, each[owners], len(widths)))
 
 
 def _over_spans(
@@ -92,22 +97,10 @@ def lone_labels(domain: Domain, codes: np.ndarray) -> list[str | None]:
 def _unchanged(domain: Domain, codes: np.ndarray) -> Recoded:
     """A column that no class generalises keeps its type, unless a value would read as a label."""
     penalties = np.zeros(len(codes))
-    estimate = partial(_over_members, domain.size, np.arange(len(codes)), codes)
-    if domain.is_ranged or all(lone_label(value) == value_text(value) for value in domain.values):
+    estimate = partial(np.bincount, codes, minlength=domain.size)
+    if domain.is_ranged or all(lone_label(v) == value_text(v) for v in domain.values):
         return Recoded(codes, None, penalties, estimate)
     return _labelled(codes, lone_labels(domain, np.arange(domain.size)), penalties, estimate)
-
-
-def range_labels(
-    domain: Domain, low: np.ndarray, high: np.ndarray, missing: np.ndarray
-) -> list[str | None]:
-    if not len(domain.values):
-        return [None] * len(low)
-    ends = zip(domain.values.take(low).tolist(), domain.values.take(high).tolist(), strict=True)
-    return [
-        range_label(*pair, mixed) if code >= 0 else None
-        for pair, mixed, code in zip(ends, missing.tolist(), high.tolist(), strict=True)
-    ]
 
 
 def members_of(groups: np.ndarray, count: int, codes: np.ndarray) -> list[tuple[int, ...]]:
@@ -118,20 +111,6 @@ def members_of(groups: np.ndarray, count: int, codes: np.ndarray) -> list[tuple[
     return [tuple(members[start:end]) for start, end in pairwise(bounds)]
 
 
-def set_labels(domain: Domain, sets: Sequence[tuple[int, ...]]) -> list[str | None]:
-    texts = [value_text(value) for value in domain.values]
-
-    def label(members: tuple[int, ...]) -> str | None:
-        missing = members[-1] == len(texts)
-        if len(members) == 1:
-            return None if missing else lone_label(texts[members[0]])
-        if len(members) == domain.size > _LONGEST_FULL_SET:
-            return ANY
-        return set_label([texts[code] for code in members[: len(members) - missing]], missing)
-
-    return [label(members) for members in sets]
-
-
 def range_penalties(
     domain: Domain, low: np.ndarray, high: np.ndarray, missing: np.ndarray, loss: str
 ) -> np.ndarray:
@@ -140,27 +119,35 @@ def range_penalties(
     return span_penalties(domain, low, high, missing)
 
 
-def _as_ranges(column: Coded, classes: np.ndarray, count: int, loss: str) -> Recoded:
-    low, high, missing = spans(column.domain, classes, count, column.codes)
-    codes, distinct = group([low + 1, high + 1, missing])
+def _as_ranges(bins: Bins, raw: np.ndarray, classes: np.ndarray, count: int, loss: str) -> Recoded:
+    domain = bins.domain
+    low, high, missing = spans(domain, classes, count, raw)
+    first, last = (np.where(high < 0, -1, bins.of_code[end]) for end in (low, high))
+    codes, distinct = group([first + 1, last + 1, missing])
     example = examples(codes, distinct)
-    labels = range_labels(column.domain, low[example], high[example], missing[example])
-    penalties = range_penalties(column.domain, low, high, missing, loss)
-    return _labelled(
-        codes, labels, penalties, partial(_over_spans, column.domain.size, low, high, missing)
-    )
+    labels = bins.labels(low[example], high[example], missing[example])
+    low, high = np.append(bins.first, -1)[first], np.append(bins.last, -1)[last]
+    penalties = range_penalties(domain, low, high, missing, loss)
+    if loss != "loss":
+        widths = np.append(bins.highs, 0)[last] - np.append(bins.lows, 0)[first]
+        penalties = np.where(missing, penalties, widths)
+    estimate = partial(_over_spans, domain.size, low, high, missing)
+    return _labelled(codes, labels, penalties, estimate)
 
 
-def _as_sets(column: Coded, classes: np.ndarray, count: int) -> Recoded:
-    sets = members_of(classes, count, column.codes)
+def _as_sets(pools: Pools, raw: np.ndarray, classes: np.ndarray, count: int) -> Recoded:
+    own, also = pools.of_code[raw], pools.also[raw]
+    if (also >= 0).any():  # a code needs no place beside its own prefix
+        offsets = classes.astype(np.int64) * (len(pools.widths) + 1)
+        own = np.where(np.isin(offsets + also + 1, offsets + own + 1), also, own)
+    sets = members_of(classes, count, own)
     distinct: dict[tuple[int, ...], int] = {}
     codes = np.array([distinct.setdefault(members, len(distinct)) for members in sets])
-    sizes, domain = np.array([len(members) for members in sets]), column.domain
+    owners = np.repeat(np.arange(count), [len(members) for members in sets])
     members = np.fromiter(chain.from_iterable(sets), dtype=np.int32)
-    estimate = partial(_over_members, domain.size, np.repeat(np.arange(count), sizes), members)
-    return _labelled(
-        codes, set_labels(domain, list(distinct)), (sizes - 1) / (domain.size - 1), estimate
-    )
+    penalties = (np.bincount(owners, pools.widths[members]) - 1) / (pools.domain.size - 1)
+    estimate = partial(_over_members, pools, owners, members)
+    return _labelled(codes, pools.labels(list(distinct)), penalties, estimate)
 
 
 def as_ancestors(tree: Tree, levels: np.ndarray, members: np.ndarray, loss: str) -> Recoded:
@@ -182,21 +169,26 @@ def as_ancestors(tree: Tree, levels: np.ndarray, members: np.ndarray, loss: str)
 
 
 def label_classes(
-    cells: Cells, classes: np.ndarray, count: int, trees: Sequence[Tree | None], loss: str
+    cells: Cells, classes: np.ndarray, count: int, schemes: Sequence[Scheme], loss: str
 ) -> Recoding:
     """Give each class the tightest labels that cover its own values."""
     example = examples(classes, count)
 
-    def recode(column: Coded, tree: Tree | None) -> Recoded:
+    def recode(column: Coded, scheme: Scheme) -> Recoded:
         members = column.codes[example]
         if (column.codes == members[classes]).all():
             return _unchanged(column.domain, members)
-        if tree is not None:
-            bounds = (extremes(classes, count, nodes[column.codes]) for nodes in tree.nodes)
+        if isinstance(scheme, Tree):
+            bounds = (extremes(classes, count, nodes[column.codes]) for nodes in scheme.nodes)
             levels = np.sum([low != high for low, high in bounds], axis=0)
-            return as_ancestors(tree, levels, members, loss)
-        if column.domain.is_ranged:
-            return _as_ranges(column, classes, count, loss)
-        return _as_sets(column, classes, count)
+            return as_ancestors(scheme, levels, members, loss)
+        if isinstance(scheme, Bins):
+            return _as_ranges(scheme, column.codes, classes, count, loss)
+        return _as_sets(scheme, column.codes, classes, count)
 
-    return Recoding(classes, [recode(*pair) for pair in zip(cells.qi, trees, strict=True)])
+    return Recoding(classes, [recode(*pair) for pair in zip(cells.qi, schemes, strict=True)])
+
+
+def free_scheme(holders: Holders) -> Bins | Pools:
+    """The ranges or sets of a column that has no hierarchy."""
+    return bins_of(holders) if holders.domain.is_ranged else pools_of(holders)

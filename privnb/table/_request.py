@@ -12,7 +12,7 @@ from privnb._checks import (
     check_share,
 )
 from privnb.errors import InputError
-from privnb.table._columns import Named, check_named
+from privnb.table._columns import Columns, Named, check_named
 from privnb.table._diversity import DISTANCES
 from privnb.table._guarantee import DIVERSITIES, Guarantee
 
@@ -28,6 +28,10 @@ class Request:
     hierarchies: Mapping[Hashable, Any]
     suppress: float
     loss: str
+
+    def labelled_here(self, columns: Columns) -> list[Hashable]:
+        """The quasi-identifiers whose labels are not the user's own."""
+        return [name for name in columns.qi if name not in self.hierarchies]
 
 
 def _check_guarantee(

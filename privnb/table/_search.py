@@ -24,7 +24,8 @@ from privnb.table._levels import built_tree
 from privnb.table._mdav import mdav
 from privnb.table._mondrian import mondrian
 from privnb.table._peeling import peel
-from privnb.table._recoding import Recoding, label_classes
+from privnb.table._rare_values._holders import Holders
+from privnb.table._recoding import Recoding, free_scheme, label_classes
 from privnb.table._release import Release
 from privnb.table._request import Request
 from privnb.table._risk import Rows, measure
@@ -56,11 +57,8 @@ def _given_trees(cells: Cells, request: Request) -> list[Tree | None]:
     ]
 
 
-def _completed(trees: Sequence[Tree | None], cells: Cells, k: int) -> list[Tree]:
-    return [
-        tree or built_tree(column.domain, cells.rows_by_value(column), k)
-        for column, tree in zip(cells.qi, trees, strict=True)
-    ]
+def _completed(trees: Sequence[Tree | None], holders: Sequence[Holders]) -> list[Tree]:
+    return [tree or built_tree(each) for tree, each in zip(trees, holders, strict=True)]
 
 
 def _local_recoding(
@@ -68,14 +66,18 @@ def _local_recoding(
     guarantee: Guarantee,
     overall: Sequence[Overall],
     trees: Sequence[Tree | None],
+    holders: Sequence[Holders],
     loss: str,
 ) -> Recoding:
     """Mondrian; where peeling classes off first tends to lose less, the better of the two."""
     starts: list[np.ndarray | None] = [None]
     if any(trees) or loss == "discernibility":
-        starts.append(peel(cells, guarantee, overall, _completed(trees, cells, guarantee.k), loss))
+        starts.append(peel(cells, guarantee, overall, _completed(trees, holders), loss))
+    schemes = [tree or free_scheme(each) for tree, each in zip(trees, holders, strict=True)]
     recodings = (
-        label_classes(cells, *mondrian(cells, guarantee, overall, trees, loss, parts), trees, loss)
+        label_classes(
+            cells, *mondrian(cells, guarantee, overall, schemes, loss, parts), schemes, loss
+        )
         for parts in starts
     )
     if len(starts) == 1:
@@ -83,7 +85,9 @@ def _local_recoding(
     return min(recodings, key=lambda recoding: Costs(cells, recoding, loss).loss)
 
 
-def _search(cells: Cells, request: Request, overall: Sequence[Overall]) -> Recoding:
+def _search(
+    cells: Cells, request: Request, overall: Sequence[Overall], holders: Sequence[Holders]
+) -> Recoding:
     guarantee = request.guarantee
     trees = _given_trees(cells, request)
     guarantee.refuse_too_few(cells)
@@ -95,9 +99,9 @@ def _search(cells: Cells, request: Request, overall: Sequence[Overall]) -> Recod
         (needed, into), overall = replace(cells, sensitive=()).merged(), ()
 
     if request.method == "mondrian":
-        recoding = _local_recoding(needed, guarantee, overall, trees, request.loss)
+        recoding = _local_recoding(needed, guarantee, overall, trees, holders, request.loss)
     elif request.method == "lattice":
-        complete = _completed(trees, needed, guarantee.k)
+        complete = _completed(trees, holders)
         recoding = lattice(needed, guarantee, overall, complete, request.loss, ceiling)
     else:
         recoding = mdav(needed, guarantee, overall, request.loss)
@@ -108,7 +112,7 @@ def _search(cells: Cells, request: Request, overall: Sequence[Overall]) -> Recod
 
 
 def _is_dates_as_text(domain: Domain) -> bool:
-    some = domain.values[:20].tolist()
+    some = [] if domain.is_ranged else domain.values[:20].tolist()
     return len(some) > 2 and all(isinstance(v, str) and DATE_TEXT.fullmatch(v) for v in some)
 
 
@@ -172,14 +176,19 @@ class Plan:
 
 
 def plan(
-    cells: Cells, columns: Columns, request: Request, overall: Sequence[Overall] | None = None
+    cells: Cells,
+    columns: Columns,
+    request: Request,
+    overall: Sequence[Overall] | None = None,
+    holders: Sequence[Holders] | None = None,
 ) -> Plan:
     """Decide which cells form each class and how it is labelled, or raise ``Infeasible``.
 
-    Give ``overall`` if the cells are only a part of the input.
+    Give ``overall`` and ``holders`` if the cells are only a part of the input.
     """
     overall = overall or overall_of(cells, request.guarantee.distance)
-    recoding = _search(cells, request, overall)
+    holders = holders or [Holders(cells, column, request.guarantee.k) for column in cells.qi]
+    recoding = _search(cells, request, overall, holders)
     if cells.person is not None:
         kept = recoding.class_of_cell >= 0
         columns.refuse_fingerprints(cells.person[kept], recoding.class_of_cell[kept])

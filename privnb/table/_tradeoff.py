@@ -109,12 +109,12 @@ def tradeoff(
 
     Examples
     --------
-    >>> staff = pd.DataFrame({"age": [30, 32, 50, 58]})
+    >>> staff = pd.DataFrame({"age": [31, 33, 52, 58]})
     >>> staff.priv.tradeoff([1, 2, 4]).curve[["k", "loss", "marketer_risk"]].round(2)
        k  loss  marketer_risk
-    0  1  0.00           1.00
-    1  2  0.18           0.50
-    2  4  1.00           0.25
+    0  1   0.0           1.00
+    1  2   0.2           0.50
+    2  4   1.0           0.25
     """
     check_frame(df)
     if unknown := sorted(options.keys() - (check_request.__kwdefaults__ or {}).keys()):

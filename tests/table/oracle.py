@@ -142,6 +142,9 @@ def passes(rows, people, secrets, order, k, l=None, t=None, diversity="distinct"
     )
 
 
+_RANGE = re.compile(r"(?:\[(.+), (.+)\]|>= (.+?)|<= (.+?))( or missing)?")
+
+
 def _like(text, value):
     """Read text as the type of ``value``, or return None."""
     try:
@@ -152,26 +155,54 @@ def _like(text, value):
                 else dt.date.fromisoformat(text)
             )
         return text == "True" if isinstance(value, bool) else type(value)(text)
-    except ValueError:
+    except (ValueError, ArithmeticError):
         return None
 
 
-def covers(label, value):
+def ends(label):
+    """A range's two ends as text, None where it is open; or None if the label is no range."""
+    found = isinstance(label, str) and _RANGE.fullmatch(label)
+    return (found[1] or found[3], found[2] or found[4]) if found else None
+
+
+def _members(label):
+    """As written, so that a quoted one is never taken for (rare), a prefix or missing."""
+    if label.startswith("{"):
+        return re.findall(r'"(?:[^"\\]|\\.)*"|[^,\s][^,]*', label[1:-1])
+    return [label if label == "(rare)" or label.endswith("*") else json.dumps(label)]
+
+
+def names(label, value):
+    """Whether the label is the value, or a set that lists it."""
     if label is MISSING or not isinstance(label, str):
         return label is value or (value is not MISSING and label == value)
-    if label == "*":
+    if ends(label) or value is MISSING:
+        return False
+    listed = [m for m in _members(label) if m not in ("missing", "(rare)") and m[-1] != "*"]
+    return any(_like(json.loads(m) if m[0] == '"' else m, value) == value for m in listed)
+
+
+def covers(label, value, column=()):
+    """``(rare)`` stands for what no label of the released ``column`` names."""
+    if label == "*" or names(label, value):
         return True
-    if label.startswith("{"):
-        members = re.findall(r'"(?:[^"\\]|\\.)*"|[^,\s][^,]*', label[1:-1])
+    if not isinstance(label, str):
+        return False
+    if found := ends(label):
         if value is MISSING:
-            return "missing" in members
-        texts = [json.loads(m) if m[0] == '"' else m for m in members if m != "missing"]
-        return any(_like(text, value) == value for text in texts)
+            return label.endswith(" or missing")
+        low, high = (value if end is None else _like(end, value) for end in found)
+        return low <= value <= high
+    members = _members(label)
     if value is MISSING:
-        return label.startswith("[") and label.endswith("] or missing")
-    if label.startswith("["):
-        low, high = label[1 : label.index("]")].split(", ")
-        return _like(low, value) <= value <= _like(high, value)
-    if label.endswith("*"):
-        return str(value).startswith(label.rstrip("*"))
-    return _like(label, value) == value
+        return "missing" in members
+    if any(m[-1] == "*" and str(value).startswith(m.rstrip("*")) for m in members):
+        return True
+    return "(rare)" in members and not any(names(other, value) for other in column)
+
+
+def rare_values(values, people, k):
+    holders = defaultdict(list)
+    for value, who in zip(values, people, strict=True):
+        holders[value].append(who)
+    return [value for value in holders if value is not MISSING and crowd(holders[value]) < k]

@@ -10,7 +10,6 @@ import privnb
 from privnb.datasets import people, voters
 from privnb.table import linkage_attack
 from privnb.table._attacks import _covers, _join
-from privnb.table._labels import Labels
 from tests.support import check_report
 
 PUBLIC = ["birth_date", "sex", "postal_code"]
@@ -112,16 +111,19 @@ def test_candidates_equal_those_found_by_trying_every_pair(pool, width, chunk):
     assert attack.candidates.tolist() == expected
 
 
-def test_every_kind_of_label_is_read_as_the_label_module_reads_it():
+def test_every_kind_of_label_is_read_for_what_it_covers():
     written = ["476**", "4****", "*", "07", "7", "{a, missing}", '{"[x"}', "[0.5, 7]", None, "a"]
     written += ["[1980-01-01, 1980-12-31] or missing", "1980-05-17", "True", f"[1, {2**60}]"]
     raw = ["47677", 47602, "476", "07", 7, 0.5, "a", "[x", None, True, 2**60, 2**60 + 1]
     raw += [pd.Timestamp("1980-05-17"), "1980-12-31", pd.Timestamp("1981-01-01")]
     known = pd.DataFrame({"x": pd.Series(raw, dtype=object)})
 
-    for label, row in zip(written, Labels(written).covers(raw), strict=True):
+    under = [[0, 1], [0, 1], range(15), [3, 4], [4], [6, 8], [7], [3, 4, 5], [8], [6]]
+    under += [[8, 12, 13], [12], [9], [0, 1, 2, 3, 4, 10]]
+
+    for label, places in zip(written, under, strict=True):
         attack = linkage_attack(pd.DataFrame({"x": [label]}), known, "x")
-        assert attack.candidates.tolist() == row.tolist(), label
+        assert np.flatnonzero(attack.candidates).tolist() == list(places), label
 
 
 def test_labels_of_your_own_hierarchy_are_looked_up_and_their_absence_is_pointed_out():
@@ -141,7 +143,7 @@ def test_one_persons_many_rows_are_one_candidate_when_the_person_is_named():
     release = pd.DataFrame({"age": ["91", "[90, 99]", "91", "30", "30"], "id": [*"aaabc"]})
     known = pd.DataFrame({"age": [91, 30, 5]})
 
-    assert linkage_attack(release, known, "age").candidates.tolist() == [3, 2, 0]
+    assert linkage_attack(release, known, "age", person=False).candidates.tolist() == [3, 2, 0]
     assert linkage_attack(release, known, "age", person="id").candidates.tolist() == [1, 2, 0]
 
 

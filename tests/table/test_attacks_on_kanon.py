@@ -74,7 +74,7 @@ def test_confidence_equals_the_best_of_every_way_to_rule_values_out(background, 
 
 def test_people_are_counted_once_over_rows_and_sensitive_columns():
     table = pd.DataFrame({"q": [0, 0, 1, 1, 2, 2], "id": [*"aabcde"]})
-    table = table.assign(s=[1, 1, 1, 2, 1, 2], t=[1, 1, None, None, 1, 2])
+    table = table.assign(s=[1, 1, 1, 2, 1, 2], t=[1, 1, 3, None, 1, 2])
 
     attack = homogeneity_attack(table, "q", ["s", "t"], person="id")
 

@@ -166,13 +166,13 @@ def test_a_hierarchy_must_list_the_missing_value_too():
         (pd.Series(range(17, 91)), "[30, 39]"),
         (pd.Series(np.arange(150, 200) / 100), "[1.6, 1.69]"),
         (pd.Series(range(-40_000, 90_000, 700)), "[-10000, -1]"),
-        (pd.Series([0] * 500 + [2**n for n in range(30)]), "[1, 536870912]"),
+        (pd.Series([0] * 500 + [2**n for n in range(30)]), ">= 10000000"),
         (pd.Series(pd.date_range("1970", "2010", freq="20D")), "[1980-01-01, 1989-12-31]"),
         (pd.Series(["02139", "02141", "02101", "94110"]), "021**"),
         (pd.Series([47677, 47602, 47905, 10001], name="ZIP"), "476**"),
         (pd.Series(["SW1A 1AA", "SW1A 2BB", "M1 1AE", "M1 2AB"]), "SW1A ***"),
-        (pd.Series([*"aaaaabbbbcd"]), "{b, c, d}"),
-        (pd.Series([*range(20, 60), *range(25, 60), None]), "[20, 24] or missing"),
+        (pd.Series([*"aaaaaabbbbbcccccde"]), "{b, (rare)}"),
+        (pd.Series([*range(20, 60), *range(25, 60), None]), "<= 24 or missing"),
     ],
 )
 def test_built_hierarchies_nest_cover_their_values_and_read_well(column, label):
@@ -181,7 +181,7 @@ def test_built_hierarchies_nest_cover_their_values_and_read_well(column, label):
     assert label in table.to_numpy() and set(table.iloc[:, -1]) == {"*"} and len(table.columns) <= 8
     for level in table.columns[1:]:
         pairs = zip(oracle.cells(table, level), oracle.cells(table, "level0"), strict=True)
-        assert all(oracle.covers(*pair) for pair in pairs)
+        assert all(oracle.covers(*pair, {*table[level]}) for pair in pairs)
     frame = column.to_frame(column.name or "x")
     given, built = (
         frame.priv.anonymize(2, list(frame), method="lattice", hierarchies=hierarchies)

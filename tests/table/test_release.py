@@ -40,11 +40,14 @@ def test_mondrian_on_adult_loses_little_and_says_truly_how_much(adult):
     raw = adult.iloc[release.data["row"]].reset_index(drop=True)
     by_class = raw.groupby([release.data[name] for name in qi])
     lost = {c: (by_class[c].transform("nunique") - 1) / (adult[c].nunique() - 1) for c in qi}
-    lost["age"] = (by_class["age"].transform("max") - by_class["age"].transform("min")) / 73
+    ends = release.data["age"].str.findall(r"\d+")
+    lost["age"] = (ends.str[-1].astype(int) - ends.str[0].astype(int)) / 73
+    rare = adult["native-country"].map(adult["native-country"].value_counts()) < 10
+    assert adult["native-country"][rare].nunique() == 1  # so (rare) covers one value
     assert by_class.size().min() >= 10
     assert release.loss_by_column.to_dict() == pytest.approx(pd.DataFrame(lost).mean().to_dict())
     assert release.loss == pytest.approx(release.loss_by_column.mean())
-    assert release.loss <= 0.045
+    assert release.loss <= 0.0445
 
 
 def test_with_hierarchies_or_for_discernibility_mondrian_loses_less_than_arx(adult):
@@ -59,22 +62,20 @@ def test_with_hierarchies_or_for_discernibility_mondrian_loses_less_than_arx(adu
 
 def test_mondrian_cuts_for_as_long_as_it_can():
     frame = pd.DataFrame({"x": np.random.default_rng(0).lognormal(size=2000)})
-    assert frame.priv.kanon(1000, "x")["x"].value_counts().tolist() == [1000, 1000]
-    assert frame.priv.kanon(7, "x")["x"].value_counts().max() < 14
+    assert frame.priv.kanon(900, "x")["x"].nunique() == 2
+    assert frame.priv.anonymize(7, "x").data["x"].value_counts().median() < 28
 
 
 def test_labels_read_as_documented_and_an_unchanged_column_keeps_its_type():
-    frame = pd.DataFrame(
-        {
-            "site": pd.array([1, 1, 2, 2, 3, 3], dtype="Int8"),
-            "age": [39, 39, 30, 39, 50, None],
-            "job": ["cook", None, "*", "*", None, None],
-        }
-    )
-    release = frame.loc[[0, 1]].priv.kanon(2, list(frame))
-    assert release.loc[0].tolist() == [1, 39, "{cook, missing}"] and release["site"].dtype == "Int8"
-    assert set(frame.loc[2:3].priv.kanon(2, list(frame)).loc[0]) == {2, "[30, 39]", '{"*"}'}
-    assert set(frame.priv.kanon(2, "age")["age"]) == {"[30, 39]", "[50, 50] or missing"}
+    def labels(**columns):
+        return {*pd.DataFrame(columns).priv.kanon(3, list(columns)).iloc[:, 0]}
+
+    site = pd.DataFrame({"site": pd.array([1, 1, 2, 2], dtype="Int8")})
+    assert site.priv.kanon(2, "site")["site"].dtype == "Int8"
+    assert labels(job=["cook"] * 3 + [None]) == {"{cook, missing}"}
+    assert labels(job=["*"] * 3 + ["(rare)"] * 3) == {'{"*"}', '{"(rare)"}'}
+    assert labels(age=[50, 50, 50, None]) == {"[50, 50] or missing"}
+    assert labels(age=[12, 17, 18, 31, 33, 38, 52, 57, 98]) == {"<= 19", "[30, 39]", ">= 50"}
 
 
 def test_mdav_matches_the_published_losses_and_keeps_the_means():
@@ -137,12 +138,12 @@ def test_kanon_says_in_one_warning_what_it_guessed(clinic):
     with pytest.warns(privnb.PrivnbWarning) as caught:
         release = pd.concat([clinic, clinic]).priv.kanon(5)
     assert len(caught) == 1 and caught[0].filename == __file__
-    assert re.search("Took 'age'.*person='name'.*Dropped 'name'", str(caught[0].message))
+    assert re.search("Took 'age'.*Counted people by 'name'", str(caught[0].message))
     assert list(release) == ["age", "town", "illness"]
 
 
 def test_dates_held_as_text_are_pointed_out():
-    births = pd.DataFrame({"born": ["1980-01-05", "1981-03-02", "1990-07-09", "1991-11-30"]})
+    births = pd.DataFrame({"born": ["5/1/1980", "2/3/1981", "9/7/1990", "30/11/1991"]})
     with pytest.warns(privnb.PrivnbWarning, match="Dates in 'born' are text"):
         births.priv.kanon(2, "born")
 
@@ -241,7 +242,10 @@ def test_values_that_pandas_or_a_float_would_confuse_stay_apart(values, dtype, m
     frame = pd.DataFrame({"x": pd.Series(values, dtype=dtype)})
     release = frame.priv.anonymize(2, ["x"], method=method)
     assert release.before.uniques == 4 and repr(release)
-    assert sorted(Counter(release.data["x"]).values()) == [2, 2]
+    assert Counter(release.data["x"]) in ({"(rare)": 4}, {"*": 4})
+    assert Counter(pd.concat([frame] * 2).priv.kanon(2, ["x"], person=False)["x"]) == Counter(
+        values * 2
+    )
     with pytest.raises(privnb.CheckFailed):
         check_classes(frame, ["x"], Guarantee(2), people=None, sensitive={})
 

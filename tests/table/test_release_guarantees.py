@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import privnb
 from privnb.table import _search
-from privnb.table._labels import Labels
 from tests.table import oracle
+from tests.table.test_labels import covers
 
 METHODS = ["mondrian", "lattice", "mdav"]
 DEMANDS = st.sampled_from(
@@ -65,9 +65,12 @@ def test_every_class_meets_the_request_and_every_label_is_true(method, data, k, 
     for name in qi if method != "mdav" else ():
         raw, labels = oracle.cells(frame, name), oracle.cells(release.data, name)
         assert all(
-            oracle.covers(label, raw[row]) for label, row in zip(labels, source, strict=True)
+            oracle.covers(label, raw[row], {*labels})
+            for label, row in zip(labels, source, strict=True)
         )
-        own = Labels(dict(release.data.items())[name]).covers(dict(frame.items())[name])
+        rare = oracle.rare_values(raw, people, k)
+        assert not any(oracle.names(label, value) for label in {*labels} for value in rare)
+        own = covers(dict(release.data.items())[name].tolist(), dict(frame.items())[name].tolist())
         assert own[range(len(source)), source].all()
     left_out = sorted({*range(len(frame))} - {*source})
     assert len(set(source)) == len(source) and len(left_out) <= suppress * len(frame)
@@ -99,7 +102,7 @@ def test_labels_still_cover_their_rows_after_a_trip_through_csv(table):
     release = frame.priv.kanon(2, qi, keep="row")
     back = pd.read_csv(io.StringIO(release.to_csv(index=False)), dtype=str)
     for place in range(len(qi)):
-        covered = Labels(back.iloc[:, place]).covers(frame.iloc[:, place])
+        covered = covers(back.iloc[:, place].tolist(), frame.iloc[:, place].tolist())
         assert covered[range(len(back)), back["row"].astype(int)].all()
 
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_count, check_frame
-from privnb._data._codes import column_of, distinct_codes, distinct_counts, examples, group, totals
+from privnb._data._codes import column_of, distinct_counts, examples, group, totals
+from privnb._data._secrets import encode_secret
 from privnb._notices import counted
 from privnb._progress import Progress
 from privnb._views import Summary
@@ -188,7 +189,7 @@ def _side_by_side(
         values = pd.Series(
             [v for each in columns for v in witnesses(each, hierarchy)], dtype=object
         )
-    return [read_column(column, values, hierarchy) for column in columns]
+    return [read_column(column, values, hierarchy, alone=False) for column in columns]
 
 
 class _Side:
@@ -207,9 +208,9 @@ class _Side:
         self.matching = Matching(
             release, known, [name for name in on if name in present], hierarchies
         )
-        secrets = [
-            distinct_codes(column_of(release, name)) for name in sensitive if name in present
-        ]
+        coded = [encode_secret(column_of(release, name)) for name in sensitive if name in present]
+        secrets = [codes for codes, _ in coded]
+        self._blanks = [len(domain.values) for _, domain in coded]
         classes = self.matching.classes
         profiles, count = group([classes, *(column.labels for column in shared), *secrets])
         example = examples(profiles, count)
@@ -237,8 +238,9 @@ class _Side:
         """For each target, the rows among these candidates and whether they reveal a value."""
         targets, profiles = candidates
         revealed = np.zeros(count, dtype=bool)
-        for codes in self._secrets:
-            revealed |= distinct_counts(targets, count, codes[profiles]) == 1
+        for codes, blank in zip(self._secrets, self._blanks, strict=True):
+            held = codes[profiles] != blank
+            revealed |= distinct_counts(targets[held], count, codes[profiles][held]) == 1
         return totals(targets, count, self.rows[profiles]), revealed
 
 

@@ -5,8 +5,7 @@ is one run and a set is a few, so this grows with the data alone.
 """
 
 import bisect
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +15,7 @@ from privnb._data._codes import Domain, encode
 from privnb._data._values import point, value_text
 from privnb._progress import Progress
 from privnb.errors import InputError
-from privnb.table._labels import ANY, Labels, ValueFinder, prefix_label
+from privnb.table._labels import ANY, Meaning, ValueFinder, meanings_of, own_texts, prefix_label
 
 CHUNK = 2**20
 _NANOSECONDS_A_DAY = 86_400 * 10**9
@@ -132,7 +131,10 @@ def _advancing(items: Iterable[object], progress: Progress) -> Iterator[object]:
         yield item
 
 
-def read_column(released: pd.Series, known: pd.Series, hierarchy: pd.DataFrame | None) -> Column:
+def read_column(
+    released: pd.Series, known: pd.Series, hierarchy: pd.DataFrame | None, *, alone: bool = True
+) -> Column:
+    """Unless read ``alone``, the values are numbered alike for any labels, so covers compare."""
     labels, written = encode(released)
     values, raw = encode(known)
     if hierarchy is None and written.values.dtype == raw.values.dtype != object:
@@ -141,15 +143,16 @@ def read_column(released: pd.Series, known: pd.Series, hierarchy: pd.DataFrame |
         blank = len(raw.values) if raw.has_missing else -1
         return Column(labels, values, Cover.of_singles(raw.size, np.append(same, blank)))
     with Progress("Reading labels", total=2 * written.size) as progress:
-        parsed = Labels(_advancing(with_missing(written), progress), hierarchy)
-        ranks, cover = _parsed_cover(parsed, with_missing(raw), progress)
+        own = () if raw.is_ranged else own_texts(written.values, raw.values)
+        parsed = meanings_of(_advancing(with_missing(written), progress), hierarchy, own)
+        ranks, cover = _parsed_cover(parsed, with_missing(raw), alone, progress)
     return Column(labels, ranks[values], cover)
 
 
 def witnesses(released: pd.Series, hierarchy: pd.DataFrame | None) -> list[object]:
     """The values that a column's labels name. Two labels overlap only if one of them is in both."""
-    labels = Labels(with_missing(encode(released)[1]), hierarchy)
-    return [member for meaning in labels._meanings for member in meaning.members]
+    meanings = meanings_of(with_missing(encode(released)[1]), hierarchy)
+    return [value for each in meanings for value in (*each.members, *each.examples)]
 
 
 def extents(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -164,13 +167,13 @@ def extents(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         return days, days
     codes, domain = encode(column)
     ends = np.full((domain.size, 2), np.nan)
-    for row, meaning in zip(ends, Labels(domain.values)._meanings, strict=False):
+    for row, meaning in zip(ends, meanings_of(domain.values), strict=False):
         named = [point(value_text(member)) for member in meaning.members if member is not None]
         points = [at for at in meaning.span or named if at is not None]
         if points:
             places = [place / _NANOSECONDS_A_DAY if axis else place for axis, place in points]
             row[:] = min(places), max(places)
-        elif named:
+        elif named or meaning.prefixes:
             raise InputError(
                 f"Column {column.name!r} holds text that is no number, ISO date or range. "
                 "Convert it with pd.to_numeric or pd.to_datetime."
@@ -178,37 +181,57 @@ def extents(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return ends[codes, 0], ends[codes, 1]
 
 
+def _runs(ranks: np.ndarray) -> list[tuple[int, int]]:
+    """Ranks as the fewest runs, each a start and a stop."""
+    ranks = np.sort(ranks)
+    starts = np.flatnonzero(np.diff(ranks, prepend=-2) > 1)
+    return [
+        *zip(ranks[starts].tolist(), (ranks[np.roll(starts, -1) - 1] + 1).tolist(), strict=True)
+    ]
+
+
+def _under_prefixes(
+    meanings: Sequence[Meaning], texts: Sequence[str | None]
+) -> dict[str, list[int]]:
+    under: dict[str, list[int]] = {prefix: [] for each in meanings for prefix in each.prefixes}
+    for keep in {len(prefix.rstrip(ANY)) for prefix in under}:
+        for place, text in enumerate(texts):
+            if text is not None and (prefix := prefix_label(text, keep)) in under:
+                under[prefix].append(place)
+    return under
+
+
 def _parsed_cover(
-    labels: Labels, values: list[object], progress: Progress
+    meanings: Sequence[Meaning], values: list[object], alone: bool, progress: Progress
 ) -> tuple[np.ndarray, Cover]:
     """Put the values in order. Return the rank of each, and the labels' cover of those ranks."""
     finder = ValueFinder(values)
-    line = sorted((at, place) for place, at in enumerate(finder.points) if at is not None)
-    points = [at for at, _ in line]
-    off_line = [place for place, at in enumerate(finder.points) if at is None]
-    ranks = np.argsort([*(place for _, place in line), *off_line])
-    rank_of = ranks.tolist()
+    members = [[at for member in each.members for at in finder.find(member)] for each in meanings]
+    prefixed = _under_prefixes(meanings, finder.texts)
+    unnamed = np.array([text is not None for text in finder.texts])
+    for places in (*members, *prefixed.values()):
+        unnamed[places] = False
 
-    masked: dict[int, dict[str, list[int]]] = {}
+    ranged = not alone or any(each.span for each in meanings)
+    line = sorted((at, place) for place, at in enumerate(finder.points) if at and ranged)
+    points = [at for at, _ in line]
+    off_line = [place for place, at in enumerate(finder.points) if not (at and ranged)]
+    if alone:
+        off_line.sort(key=unnamed.__getitem__)  # so that (rare) is one run
+    ranks = np.argsort([*(place for _, place in line), *off_line])
+    rank_of, rare = ranks.tolist(), _runs(ranks[unnamed])
+    prefix_runs = {prefix: _runs(ranks[places]) for prefix, places in prefixed.items()}
+
     runs: list[tuple[int, int, int]] = []
-    for label, meaning in enumerate(labels._meanings):
+    for label, (meaning, places) in enumerate(zip(meanings, members, strict=True)):
         progress.advance()
-        members = meaning.members
-        if meaning.span is not None:  # its ends are in the run, and parsing them again is slow
-            members = [each for each in members if each is None or each.startswith("[")]
-        places = [place for member in members for place in finder.find(member)]
+        own = [(rank_of[place], rank_of[place] + 1) for place in places]
+        own += [run for prefix in meaning.prefixes for run in prefix_runs[prefix]]
+        own += rare if meaning.rare else []
         if meaning.anything:
-            runs.append((label, 0, len(values)))
+            own.append((0, len(values)))
         elif meaning.span is not None:
             low, high = meaning.span
-            runs.append((label, bisect.bisect_left(points, low), bisect.bisect_right(points, high)))
-        elif meaning.prefix is not None:
-            keep = len(meaning.prefix.rstrip(ANY))
-            if keep not in masked:
-                masked[keep] = defaultdict(list)
-                for place, text in enumerate(finder.texts):
-                    if text is not None:
-                        masked[keep][prefix_label(text, keep)].append(place)
-            places += masked[keep][meaning.prefix]
-        runs += [(label, rank_of[place], rank_of[place] + 1) for place in places]
+            own.append((bisect.bisect_left(points, low), bisect.bisect_right(points, high)))
+        runs += [(label, *run) for run in own]
     return ranks, Cover(len(values), *np.array(runs, dtype=np.int64).reshape(-1, 3).T)

@@ -14,10 +14,12 @@ import pandas as pd
 
 from privnb._cluster import Pieces, homes
 from privnb._data._codes import column_of, examples
+from privnb.table._cells import Cells
 from privnb.table._columns import Columns
 from privnb.table._guarantee import Guarantee
 from privnb.table._partitioned._counting import ROWS, Tally, cells_of, coded_beside, total_rows
 from privnb.table._partitioned._source import Schema, joined
+from privnb.table._rare_values._holders import Holders
 from privnb.table._request import Request
 from privnb.table._search import plan
 
@@ -62,6 +64,12 @@ def _sampled(qi: Sequence[Hashable], rate: float, table: pd.DataFrame) -> pd.Dat
     return classes[pd.util.hash_array(homes(classes, qi)) / 2.0**64 < expected]
 
 
+def _classes(cells: Cells, columns: Columns, request: Request) -> np.ndarray:
+    """No label of these classes is released, so no value need be hidden as rare."""
+    holders = [Holders(cells, column, k=1) for column in cells.qi]
+    return plan(cells, columns, request, holders=holders).recoding.class_of_cell
+
+
 def _learn_cuts(
     columns: Columns, request: Request, schema: Schema, blocks: int, sample: pd.DataFrame
 ) -> Router:
@@ -70,7 +78,7 @@ def _learn_cuts(
     cells, cell_of_row = cells_of(sample, Tally(columns.qi), schema, {})
     coarse = Guarantee(max(total_rows(sample) // blocks, 1))
     only_qi = replace(columns, sensitive=[], person=None)
-    block_of_cell = plan(cells, only_qi, replace(request, guarantee=coarse)).recoding.class_of_cell
+    block_of_cell = _classes(cells, only_qi, replace(request, guarantee=coarse))
     in_order = sample.take(examples(cell_of_row, len(cells)))
     router = Router(schema, [column_of(in_order, name).drop_duplicates() for name in columns.qi])
     tree = DecisionTreeClassifier(random_state=0).fit(router.ranks(in_order), block_of_cell)
@@ -87,7 +95,7 @@ def _merge_blocks(
     """Join each block that fails the guarantee with its neighbours: Mondrian on their numbers."""
     cells, cell_of_row = cells_of(table, tally, router.schema, {})
     plain = replace(request, hierarchies={}, loss="gcp")
-    groups = plan(cells, replace(columns, qi=[_BLOCK], person=None), plain).recoding.class_of_cell
+    groups = _classes(cells, replace(columns, qi=[_BLOCK], person=None), plain)
     merged = np.zeros(router.tree.classes_.max() + 1, np.int64)
     merged[table[_BLOCK].to_numpy()] = groups[cell_of_row]
     return replace(router, merged=merged)

@@ -20,6 +20,7 @@ from privnb.table._partitioned._source import (
     people_in,
     portable,
 )
+from privnb.table._quasi import encode_quasi, reads_as_code
 
 ROWS, WEIGHT = "privnb: rows", "privnb: weight"
 MOST_CELLS = 1_000_000  # in one task, which then needs under 1 GB
@@ -103,7 +104,8 @@ def counted(frames: Pieces, tally: Tally, most: int | None = None) -> Pieces:
 def _extremes(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     codes, domain = encode(schema.restored(table.iloc[:, 0]))
     last = len(domain.values) - 1
-    return table[(codes == 0) | (codes >= last)] if domain.is_ranged else table
+    ranged = domain.is_ranged and not reads_as_code(domain.name)
+    return table[(codes == 0) | (codes >= last)] if ranged else table
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,7 @@ def cells_of(
         return Coded(*encoder(schema.restored(column)))
 
     return Cells(
-        tuple(coded(name, encode) for name in tally.qi),
+        tuple(coded(name, encode_quasi) for name in tally.qi),
         tuple(coded(name, encode_secret) for name in tally.sensitive),
         people_in(table) if tally.by_person else None,
         rows_of(table),

@@ -10,9 +10,20 @@ import pandas as pd
 from privnb._data._codes import column_of
 from privnb.errors import CheckFailed
 from privnb.table._anonymize import released_rows, without_traces
+from privnb.table._cells import Cells, Coded
+from privnb.table._check import Source
 from privnb.table._columns import Columns
-from privnb.table._partitioned._counting import Counts, Tally, cells_of, overall_from, places_in
-from privnb.table._partitioned._source import Schema
+from privnb.table._partitioned._counting import (
+    Counts,
+    Tally,
+    cells_of,
+    overall_from,
+    places_in,
+    rows_of,
+)
+from privnb.table._partitioned._source import Schema, people_in
+from privnb.table._rare_values._check import check_rare_values
+from privnb.table._rare_values._holders import Holders
 from privnb.table._recoding import Recoded, lone_labels
 from privnb.table._request import Request
 from privnb.table._search import Plan, plan
@@ -67,12 +78,22 @@ class Labeller:
             return column.astype(object).astype(plain_type(dtype)).reset_index(drop=True)
         return without_traces(column)
 
+    def _holders(self, cells: Cells, column: Coded, whole: Counts) -> Holders:
+        if (name := column.domain.name) in whole:
+            alone = replace(self.tally, qi=[name], sensitive=())
+            cells = cells_of(whole[name], alone, self.schema, {})[0]
+            column = cells.qi[0]
+        return Holders(cells, column, self.request.guarantee.k)
+
     def labels(self, table: pd.DataFrame, counts: Counts | None = None) -> Labels:
         """Search. ``counts`` describe the whole input, if ``table`` is only a block of it."""
         cells, cell_of_row = cells_of(table, self.tally, self.schema, counts or {})
         distance = self.request.guarantee.distance
         overall = overall_from(counts, self.tally, self.schema, distance) if counts else None
-        planned = plan(cells, self.columns, self.request, overall)
+        # A block may cut its own ranges, but (rare) must mean the same in all of them.
+        whole = {d.name: counts[d.name] for _, d in cells.qi if counts and not d.is_ranged}
+        holders = [self._holders(cells, column, whole) for column in cells.qi]
+        planned = plan(cells, self.columns, self.request, overall, holders)
         recoded = planned.recoding.columns
         if counts:  # another block may generalise a column that this one leaves alone
             recoded = [_as_text(column, planned, at) for at, column in enumerate(recoded)]
@@ -86,7 +107,11 @@ class Labeller:
             labels = column_of(released, name).rename(name)
             released[name] = self.plain(labels) if column.labels is None else labels.astype(TEXT)
         kept = planned.recoding.class_of_cell[cell_of_row] >= 0
-        ordered = [whole.ordered for whole in planned.overall[: len(self.columns.sensitive)]]
+        for name in self.request.labelled_here(self.columns):
+            held = whole.get(name, table)
+            source = Source(column_of(held, name), rows_of(held), people_in(held))
+            check_rare_values(column_of(released, name)[kept], source, self.request.guarantee.k)
+        ordered = [each.ordered for each in planned.overall[: len(self.columns.sensitive)]]
         return Labels(table[self.columns.qi], released, kept, planned.notices, ordered)
 
     def _rows(self, frame: pd.DataFrame, labels: Labels, places: np.ndarray) -> pd.DataFrame:
