@@ -36,6 +36,11 @@ class Vocabulary:
         )
 
 
+def terms(text: str) -> frozenset[str]:
+    """A set of words, written as a sentence."""
+    return frozenset(text.split())
+
+
 def without_accents(text: str) -> str:
     if text.isascii():
         return text
@@ -74,38 +79,43 @@ _PARTS = (
 _OF_A_NAME = {
     *_PEOPLE.split(),
     *_PARTS.split(),
-    *"your my his her their the of s what is please enter and or in print emergency next complete "
-    "former previous other alias account billing shipping f l m mid raw clean text q "
-    "completo complet completa de del do da du la le cliente paciente persona usuario empleado "
-    "alumno famille naissance usage mae pai primer segundo y voller vollstandiger ihr".split(),
+    *terms(
+        "your my his her their the of s what is please enter and or in print emergency next "
+        "complete former previous other alias account billing shipping f l m mid raw clean text q "
+        "completo complet completa de del do da du la le cliente paciente persona usuario "
+        "empleado alumno famille naissance usage mae pai primer segundo y voller vollstandiger "
+        "ihr"
+    ),
 }
 _NAME = {"name", "names", "nm", "nom", "nombre", "nombres", "nome", "naam", "navn", "namn", "nama"}
 _DIRECT = Vocabulary(
     " ".join(f"{word}name {word}sname name{word}" for word in f"{_PEOPLE} {_PARTS}".split())
-    + " surname surnames forename forenames fname lname mname firstnames givennames initials lastinitial"
-    " nextofkin ofkin emergencycontact contactperson signature"
-    " email emails emailaddress emailaddr phone telephone tel cellphone homephone workphone"
-    " mobilephone phonenumber phoneno phonenum telno mobilenumber mobileno cellnumber cellno"
-    " contactnumber contactno fax whatsapp wechat msisdn address addr street streetaddress"
-    " homeaddress ipaddress ipaddr macaddress ssn socialsecurity passport iban mrn nhsnumber nhsno"
-    " nino ninumber nationalid nationalnumber nationalinsurance taxid idcard cardnumber cardno"
-    " cardnum ccnum ccnumber creditcardnumber accountnumber accountno imei licencenumber"
-    " licensenumber licenceplate licenseplate numberplate driverslicense drivinglicence uuid guid"
-    " vorname nachname familienname geburtsname prenom prenoms apellido apellidos cognome sobrenome"
-    " voornaam achternaam fornamn efternamn fornavn etternavn nazwisko imie soyad soyadi nombrecompleto"
-    " telefon telefonnummer handynummer telefono telefone telefoon celular correo courriel adresse"
-    " anschrift strasse direccion domicilio endereco indirizzo dni cpf curp cedula aadhaar pesel bsn"
-    " personnummer codicefiscale nric hkid"
-    " 姓名 名字 姓氏 氏名 名前 昵称 用户名 联系人 聯絡人 联系方式 负责人 收件人 收货人 监护人 申请人 经办人"
-    " 身份证 身份證 身分證 证件号 證件號 社保号 手机 手機 电话 電話 邮箱 郵箱 邮件 微信号 住址 地址 住所"
-    " 护照 護照 卡号 车牌 メール 이름 성명 전화 주소 주민등록 фамилия фио отчество телефон адрес паспорт"
+    + " surname surnames forename forenames fname lname mname firstnames givennames initials "
+    "lastinitial nextofkin ofkin emergencycontact contactperson signature email emails "
+    "emailaddress emailaddr phone telephone tel cellphone homephone workphone mobilephone "
+    "phonenumber phoneno phonenum telno mobilenumber mobileno cellnumber cellno contactnumber "
+    "contactno fax whatsapp wechat msisdn address addr street streetaddress homeaddress "
+    "ipaddress ipaddr macaddress ssn socialsecurity passport iban mrn nhsnumber nhsno nino "
+    "ninumber nationalid nationalnumber nationalinsurance taxid idcard cardnumber cardno "
+    "cardnum ccnum ccnumber creditcardnumber accountnumber accountno imei licencenumber "
+    "licensenumber licenceplate licenseplate numberplate driverslicense drivinglicence uuid "
+    "guid vorname nachname familienname geburtsname prenom prenoms apellido apellidos cognome "
+    "sobrenome voornaam achternaam fornamn efternamn fornavn etternavn nazwisko imie soyad "
+    "soyadi nombrecompleto telefon telefonnummer handynummer telefono telefone telefoon celular "
+    "correo courriel adresse anschrift strasse direccion domicilio endereco indirizzo dni cpf "
+    "curp cedula aadhaar pesel bsn personnummer codicefiscale nric hkid 姓名 名字 姓氏 氏名 "
+    "名前 昵称 用户名 联系人 聯絡人 联系方式 负责人 收件人 收货人 监护人 申请人 经办人 身份证 "
+    "身份證 身分證 证件号 證件號 社保号 手机 手機 电话 電話 邮箱 郵箱 邮件 微信号 住址 地址 "
+    "住所 护照 護照 卡号 车牌 メール 이름 성명 전화 주소 주민등록 фамилия фио отчество телефон "
+    "адрес паспорт"
 )
 _ALONE = {"mobile", "mail", "ip", "login", "nok", "姓", "名", "имя"}
 # "email_opt_in" and "address_city" describe a contact detail without holding one.
 _ABOUT = Vocabulary(
-    "has is type kind count opt optin consent verified valid brand model service bill usage minutes "
-    "domain provider city state country region county zip zipcode postal postcode length calls "
-    "sent opened clicks frequency relationship relation status price 类型 品牌 型号 关系"
+    "has is type kind count opt optin consent verified valid brand model service bill usage "
+    "minutes domain provider city state country region county zip zipcode postal postcode "
+    "length calls sent opened clicks frequency relationship relation status price 类型 品牌 "
+    "型号 关系"
 )
 # Those to whom a number is given, and the papers that are one person's.
 _NUMBERED = (
@@ -129,7 +139,8 @@ _NOT_AN_ID = re.compile(
     r".*(?:oid|paid|valid|acid|lipid|fluid|liquid|solid|morbid|covid|grid|gravid|medicaid|arid|kid)"
     r"|(?:first|fin|food|foreign|legal|band|hearing|state|fed|m|r|s|l|br|afr|pl)?aid"
     r"|(?:rap|viv|rig|frig|hum|tim|hybr|orch|aph|cand|splend|stup|luc|tep|dav|madr|plasm|pyram"
-    r"|turb|rab|ranc|plac|flacc|pall|torr|horr|flor|sord|squ|forb|outb|sk|sl|eyel|am|av|homin|party)id"
+    r"|turb|rab|ranc|plac|flacc|pall|torr|horr|flor|sord|squ|forb|outb|sk|sl|eyel"
+    r"|am|av|homin|party)id"
 )
 
 

@@ -87,6 +87,11 @@ def _is_cpf(text: str) -> bool:
     return all(_mod_11(text[:at]) % 10 == int(text[at]) for at in (9, 10))
 
 
+def _is_nir(text: str) -> bool:
+    number, key = divmod(int(_digits(text)), 100)
+    return key == 97 - number % 97
+
+
 def _is_dni(text: str) -> bool:
     number = int(_digits(text[:-1].translate(str.maketrans("XYZ", "012"))))
     return "TRWAGMYFPDXBNJZSQVHLCKE"[number % 23] == text[-1]
@@ -155,7 +160,10 @@ NUMBERS = [
         share=0.3,
     ),
     Detector(
-        CARDS, r"(?:[456]\d|2[2-7]|35)\d{14}|3[47]\d{13}|3[068]\d{12}|62\d{15,17}", _is_card, _LONG
+        CARDS,
+        r"(?:[456]\d|2[2-7]|35)\d{14}|3[47]\d{13}|3[068]\d{12}|4\d{12}(?:\d{6})?|62\d{15,17}",
+        _is_card,
+        _LONG,
     ),
     Detector(
         CARDS,
@@ -181,7 +189,13 @@ NUMBERS = [
     Detector(NATIONAL, r"[2-9]\d{3} \d{4} \d{4}", _is_not_years, r"\d \d+ \d", weak=True),
     Detector(NATIONAL, r"[A-Z]{2} \d\d \d\d \d\d [A-D]"),
     Detector(NATIONAL, r"[A-Z]{2}\d{6}[A-D]", rivals=_CODE, share=0.9, weak=True),
-    # China, Spain, Sweden and Canada.
+    # France, China, Spain, Sweden and Canada.
+    Detector(
+        NATIONAL,
+        r"[12] ?\d\d ?[01]\d ?\d\d(?: ?\d{3}){2} ?\d\d",
+        _is_nir,
+        rf"{_LONG}|\d{{3}} \d{{3}}",
+    ),
     Detector(NATIONAL, rf"[1-8]\d{{5}}(?:19|20)\d\d{_MONTH_DAY}\d{{3}}[\dXx]", rivals=_LONG),
     Detector(NATIONAL, r"[\dXYZ]\d{7}-?[A-Z]", _is_dni, r"[A-Z\d]{8}-?[A-Z\d]"),
     Detector(
@@ -199,10 +213,10 @@ NUMBERS = [
         _is_long_number,
     ),
     Detector(NATIONAL, _ANY_NUMBER, _is_long_number, r"\d", header=_NATIONAL_HEADER),
-    # Bare digits, where only a check digit that holds again and again tells.
+    # Bare digits, told by a check digit that holds again and again.
     Detector(NATIONAL, r"\d{9,19}", _is_card, _NINE_DIGITS, fewest=8, share=0.8),
     Detector(NATIONAL, r"\d{10}", _is_nhs_number, _NINE_DIGITS, fewest=8, share=0.8),
-    Detector(NATIONAL, r"\d{11}", _is_cpf, _NINE_DIGITS, fewest=4),
+    Detector(NATIONAL, r"\d{11}", _is_cpf, _NINE_DIGITS),
     Detector(
         PHONES,
         r"\+[1-9](?:[ ()-]{0,2}\d){8,16}|\+[1-9]\d{0,2}(?:\.\d{1,4}){3,5}",
@@ -210,7 +224,8 @@ NUMBERS = [
     ),
     Detector(
         PHONES,
-        r"(?:(?:00)?1[ .-]?)?(?:\(\d{3}\) ?-?\d{3}[ .-]?|\d{3}[-/]\d{3}-|\d{3}\.\d{3}\.|\d{3} \d{3}-)\d{4}(?:x\d{1,5})?",
+        r"(?:(?:00)?1[ .-]?)?(?:\(\d{3}\) ?-?\d{3}[ .-]?"
+        r"|\d{3}[-/]\d{3}-|\d{3}\.\d{3}\.|\d{3} \d{3}-)\d{4}(?:x\d{1,5})?",
     ),
     Detector(
         PHONES,
@@ -236,7 +251,8 @@ NUMBERS = [
     Detector(
         PHONES,
         _after(
-            "(?:tele|cell)?phoned?|tel|mobile|mob|cell|call(?:ed)?|ring|text|fax|whatsapp|contact|电话|電話|手机|联系"
+            "(?:tele|cell)?phoned?|tel|mobile|mob|cell|call(?:ed)?|ring|text|fax|whatsapp|contact"
+            "|电话|電話|手机|联系"
         ),
         _is_long_number,
     ),

@@ -6,10 +6,11 @@ import numpy as np
 
 from privnb._data._column_names import Vocabulary, words
 from privnb._data._names_in_cells import is_stock_phrase, names_things
-from privnb._data._profile import Profile
+from privnb._data._profile import RARE, Profile
+from privnb._data._traits import is_date
 
-_RARE = 5  # people
 _MANY = 20  # different values
+_LONGEST_STOCK = 4  # words
 
 _NOTES = Vocabulary(
     "note notes comment comments remark remarks memo narrative freetext verbatim specify notas "
@@ -34,11 +35,11 @@ def _length(text: str) -> int:
 
 def holds_free_text(profile: Profile) -> bool:
     texts, holders = profile.worded
-    if not texts:
+    if not texts or all(map(is_date, texts)):
         return False
     lengths = np.array([_length(text) for text in texts])
     if profile.name in _NOTES and words(profile.name)[-1:] not in (["type"], ["status"]):
-        return bool(lengths.max() > 1 or holders.min() < _RARE)
+        return bool(lengths.max() > 1 or holders.min() < RARE)
 
     labels = names_things(profile)
     varied = profile.distinct > 0.5 * profile.holders.sum()
@@ -50,15 +51,18 @@ def holds_free_text(profile: Profile) -> bool:
     ]
     if len(texts) >= _MANY and stories.mean() >= 0.25:
         return True
-    rare = holders < _RARE
-    if labels or not rare.any() or (rare.all() and profile.rows.sum() > 0.5 * len(profile.column)):
+    rare, uncommon = holders < RARE, profile.uncommon
+    tiny = rare.all() and profile.rows.sum() > 0.5 * len(profile.column)
+    if labels or tiny or not uncommon.any():
         return False
-    if stories[rare].mean() >= 0.25:
+    if rare.any() and stories[rare].mean() >= 0.25:
         return True
-    # Answers that were written in, where everybody else left a blank or a stock phrase.
     own = (holders <= 1) & (lengths >= 3)
-    usual = [text for text, seldom in zip(texts, rare, strict=True) if not seldom]
-    return bool(
-        own.sum() >= max(3, 0.8 * rare.sum())
-        and (own.sum() >= _MANY or all(map(is_stock_phrase, usual)))
-    )
+    if own.sum() >= max(_MANY, 0.8 * rare.sum()):
+        return True
+
+    # Answers that were written in, where everybody else left a blank or a stock phrase.
+    usual = np.flatnonzero(~uncommon)
+    if not all(lengths[at] <= _LONGEST_STOCK and is_stock_phrase(texts[at]) for at in usual):
+        return False
+    return bool(stories[uncommon].mean() >= 0.25 or own.sum() >= max(3, 0.8 * rare.sum()))

@@ -50,9 +50,8 @@ def key_by_name(profile: Profile) -> str | None:
     name, found = profile.name, words(profile.name)
     of_things = names_things(profile) or name in _OF_A_KIND
     if reads_as_key(name) and not _is_party(profile):
-        many = profile.variety > 0.5 or profile.distinct > (
-            _MANY_KEYS if of_things else _MANY_PEOPLE
-        )
+        fewest = _MANY_KEYS if of_things else FEWEST_FOR_SHAPE
+        many = profile.variety > 0.5 or profile.distinct >= fewest
         personal = name in _OF_A_PERSON or name in _OF_AN_ACCOUNT or found == ["id"]
         if (many or personal) and ("id" in found or _is_whole(profile)):
             return "named like an ID"
@@ -101,6 +100,10 @@ def holds_serial_codes(profile: Profile) -> bool:
     prefixes = Counter(
         found[1] for found in serials if many or len(found[2]) >= 3 or found[1] in _OF_A_PERSON
     )
-    tokens = [text for text in profile.texts if _TOKEN.fullmatch(text) and not text.isdigit()]
+    # Bare digits are amounts, unless some start with a zero.
+    padded = any(text.startswith("0") for text in profile.texts)
+    tokens = [
+        text for text in profile.texts if _TOKEN.fullmatch(text) and (padded or not text.isdigit())
+    ]
     lengths = Counter(len(text) for text in tokens if many or len(text) >= 12)
     return max([*prefixes.values(), *lengths.values()], default=0) > most

@@ -11,6 +11,7 @@ from typing import Any
 from privnb._data._column_names import without_accents
 
 _LETTERS = re.compile(r"[^\W\d_]+(?:['\u2019][^\W\d_]+)?")
+_LANGUAGES = ("en_US", "de_DE", "es_ES", "fr_FR", "zh_CN")  # in which countries are known
 # What tables' categories are made of, beyond a list of everyday words.
 _CATEGORY_WORDS = (
     "yes no none na nil nan null unknown other others missing refused declined pending true false "
@@ -80,10 +81,14 @@ def lexicon() -> Lexicon:
     english, address = _provider("lorem.en_US"), _provider("address.en_US")
     jobs = _provider("job.en_US").jobs
     everyday = [word for part in english.parts_of_speech.values() for word in part]
-    colours = _provider("color").safe_colors
+    colours = _provider("color").all_colors
     cities = [place[2] for place in _provider("geo").land_coords]
     continents = ["Africa", "Asia", "Europe", "America", "Oceania", "England", "Scotland", "Wales"]
-    countries = [re.sub(r" \(.*", "", country) for country in address.countries]
+    countries = [
+        re.sub(r" \(.*", "", country)
+        for locale in _LANGUAGES
+        for country in _provider(f"address.{locale}").countries
+    ]
     return Lexicon(
         given_names=_names("first_name", "first_romanized"),
         surnames=_names("last_name", "last_romanized"),

@@ -1,35 +1,37 @@
 """Whether a column holds people's names, from lists of names and from how rare its words are."""
 
+import functools
 import re
+from collections import Counter
 from enum import Enum, auto
+from itertools import pairwise
 
 import numpy as np
 
-from privnb._data._column_names import Vocabulary, ends_with_a_person, hints_at_names
+from privnb._data._column_names import Vocabulary, ends_with_a_person, hints_at_names, terms
 from privnb._data._lexicon import east_asian_surnames, folded, lexicon, phrase, tokens
-from privnb._data._profile import Profile
+from privnb._data._profile import RARE, Profile
 from privnb._data._traits import PLACE_NAMES
 
-_RARE = 5  # people
 _MANY = 15  # different values: more than a short list of categories has
 _VERY_MANY = 40
 
 # Much is named after people. Under such a header, a name is that of a thing.
 _THINGS = Vocabulary(
-    "diagnos* dx disease* condition* illness symptom* procedure* cause drug* medic* meds rx vaccine "
-    "treatment therapy product* article brand* make model manufactur* company firm employer "
-    "business bank store shop vendor supplier merchant org organi* agency institution school* "
-    "college university hospital clinic facility ward department dept team club league party "
-    "airline carrier airport station species genus taxon breed variety cultivar plant animal gene "
-    "storm hurricane ship car vehicle film movie song album book game title course program* "
-    "occupation job profession industry sector color colour language "
-    "religion race ethnic* nationality food dish restaurant font file filename "
-    "诊断 疾病 药 产品 商品 品牌 公司 单位 学校 医院 科室 部门 职业 民族"
+    "diagnos* dx disease* condition* illness symptom* procedure* cause drug* medic* meds rx "
+    "vaccine treatment therapy product* article brand* make model manufactur* mfr offen* crime "
+    "charge company firm employer business bank store shop vendor supplier merchant org organi* "
+    "agency institution school* college university hospital clinic facility ward department "
+    "dept team club league party airline carrier airport station species genus taxon breed "
+    "variety cultivar plant animal gene storm hurricane ship car vehicle film movie song album "
+    "book game title course program* occupation job profession industry sector color colour "
+    "language religion race ethnic* nationality food dish restaurant font file filename 诊断 "
+    "疾病 药 产品 商品 品牌 公司 单位 学校 医院 科室 部门 职业 民族"
 )
 _TITLES = {"mr", "mrs", "ms", "miss", "mx", "dr", "prof", "sir", "rev", "mme", "sr", "sra", "frau"}
 _PARTICLES = {
     *_TITLES,
-    *"jr ii iii iv md phd dds dvm van von de der den del della di da dos du la le el al bin".split(),
+    *terms("jr ii iii iv md phd dds dvm van von de der den del della di da dos du la le el al bin"),
 }
 # After "Charles Bonnet" or "George Mason", these show that no person is meant.
 _NAMED_AFTER = re.compile(
@@ -70,7 +72,7 @@ def names_things(profile: Profile) -> bool:
 
 
 def _read_east_asian(text: str) -> _Reading:
-    if _EAST_ASIAN_THING.fullmatch(text) or is_stock_phrase(text):
+    if _EAST_ASIAN_THING.fullmatch(text) or is_stock_phrase(text) or text in lexicon().places:
         return _Reading.OTHER
     # A given name has one sign or two, or three after a longer surname.
     splits = (at for at in (1, 2, 3) if len(text) - at <= 2 + (at > 1))
@@ -78,6 +80,7 @@ def _read_east_asian(text: str) -> _Reading:
     return _Reading.AFTER_A_SURNAME if listed else _Reading.UNKNOWN
 
 
+@functools.lru_cache(maxsize=2**14)
 def _is_ordinary(word: str) -> bool:
     ordinary = lexicon().ordinary
     stems = (word.removesuffix(ending) for ending in ("", "s", "es", "d", "ed", "ing", "ly"))
@@ -88,7 +91,7 @@ def _has_full_name(spelled: list[str]) -> bool:
     """Whether a given name or a title is followed by a surname, in the same case."""
     known = lexicon()
     kept = [word for word in spelled if len(word) > 1]
-    for first, second in zip(kept, kept[1:], strict=False):
+    for first, second in pairwise(kept):
         given, last = folded(first), folded(second)
         capitals = first[0].isupper(), second[0].isupper()
         if capitals[0] != capitals[1] or f"{given} {last}" in known.places:
@@ -103,6 +106,7 @@ def _has_full_name(spelled: list[str]) -> bool:
     return False
 
 
+@functools.lru_cache(maxsize=2**14)
 def _read(text: str) -> _Reading:
     if _EAST_ASIAN.fullmatch(compact := re.sub(r"\s|[(\uff08].*", "", text)):
         return _read_east_asian(compact)
@@ -140,16 +144,46 @@ def is_stock_phrase(text: str) -> bool:
     return all(len(word) <= 2 or _is_ordinary(folded(word)) for word in tokens(text))
 
 
-def _are_names(readings: list[_Reading], fewest: int) -> bool:
-    """Lists hold a third or more of the names in a column of names, and few of any other."""
-    total = len(readings)
-    names = readings.count(_Reading.NAME) + readings.count(_Reading.FULL_NAME)
-    either, other = readings.count(_Reading.EITHER), readings.count(_Reading.OTHER)
-    if total >= _MANY and names >= 0.25 * total and other <= 0.15 * total and names > either:
+def _are_names(readings: np.ndarray, fewest: int) -> bool:
+    """Lists hold a quarter or more of the names in a column of names, and few of any other."""
+    total, counts = len(readings), Counter(readings)
+    names, either = counts[_Reading.NAME] + counts[_Reading.FULL_NAME], counts[_Reading.EITHER]
+    if (
+        total >= _MANY
+        and names > max(0.25 * total, either)
+        and counts[_Reading.OTHER] <= 0.15 * total
+    ):
         return True
-    names += readings.count(_Reading.AFTER_A_SURNAME)
-    enough = total >= fewest and names >= 0.5 * total
-    return enough and names + either >= 0.75 * total
+    names += counts[_Reading.AFTER_A_SURNAME]
+    if total >= _MANY and counts[_Reading.AFTER_A_SURNAME] >= 0.6 * total:
+        return True
+    return total >= fewest and names >= 0.5 * total and names + either >= 0.75 * total
+
+
+def _has_names_among_others(profile: Profile, readings: np.ndarray, stock: np.ndarray) -> bool:
+    """A few names among other text, or where most people left a blank or a stock phrase."""
+    (texts, holders), uncommon = profile.worded, profile.uncommon
+    full = readings == _Reading.FULL_NAME
+    if any(full[holders <= most].mean() >= 0.25 for most in np.unique(holders[uncommon])):
+        return True
+    written = uncommon & ~stock
+    sparse = stock[~uncommon].all() and holders[written].sum() < len(profile.column) / 3
+    if not (sparse and written.any()):
+        return False
+    pairs = (readings != _Reading.OTHER) & [text.istitle() and " " in text for text in texts]
+    return _are_names(readings[written], 2 if stock.any() else 1) or pairs[written].mean() > 0.6
+
+
+def _has_unlisted_names(profile: Profile, readings: np.ndarray, stock: np.ndarray) -> bool:
+    """Names that no list has: unknown words, too many or too rare to be categories."""
+    texts, holders = profile.worded
+    wordlike = (readings != _Reading.OTHER) & [bool(_WORDS.fullmatch(text)) for text in texts]
+    if (~stock).sum() < _MANY or wordlike[~stock].mean() < 0.85 or stock.mean() > 0.3:
+        return False
+    mostly_rare, many = (holders < RARE).mean() > 0.5, len(texts) >= _VERY_MANY
+    if np.mean([text[0].isupper() for text in texts]) < 0.5:  # like the terms of any trade
+        return bool(mostly_rare and many)
+    return bool(mostly_rare or many or np.mean([" " in text for text in texts]) > 0.9)
 
 
 def holds_names(profile: Profile) -> bool:
@@ -157,39 +191,19 @@ def holds_names(profile: Profile) -> bool:
     texts, holders = profile.worded
     if not texts:
         return False
-    readings = [_read(text) for text in texts]
-    full = np.array([reading is _Reading.FULL_NAME for reading in readings])
+    readings = np.array([_read(text) for text in texts])
+    full = readings == _Reading.FULL_NAME
     hinted = hints_at_names(profile.name)
     if not hinted and names_things(profile):
         return len(texts) >= _MANY and bool(full.mean() > 0.6)
-    all_rare = bool((holders < _RARE).all())
-    if _are_names(readings, 1 if hinted or full.all() else 2 if all_rare else 5):
+    all_rare = bool((holders < RARE).all())
+    if _are_names(readings, fewest=1 if hinted or full.all() else 2 if all_rare else 5):
         return True
-
-    shaped = np.array([reading is not _Reading.OTHER for reading in readings])
     stock = np.array([is_stock_phrase(text) for text in texts])
-    if hinted and (shaped & ~stock).sum() >= max(2 if all_rare else 8, 0.6 * (~stock).sum()):
+    shaped = (readings[~stock] != _Reading.OTHER).sum()
+    if hinted and shaped >= max(2 if all_rare else 8, 0.6 * (~stock).sum()):
         return True
-
-    # A few names among other text, or where most left a blank or a stock phrase.
-    uncommon = holders < max(_RARE, 0.02 * len(profile.column))
-    if any(full[holders <= most].mean() >= 0.25 for most in np.unique(holders[uncommon])):
-        return True
-    written = np.flatnonzero(uncommon & ~stock)
-    if len(written) and stock[~uncommon].all() and holders[written].sum() < len(profile.column) / 3:
-        if _are_names([readings[at] for at in written], 2 if stock.any() else 1):
-            return True
-        if (
-            np.mean([shaped[at] and texts[at].istitle() and " " in texts[at] for at in written])
-            > 0.6
-        ):
-            return True
-
-    # Names that no list has: capitalised words, too many or too rare to be categories.
-    wordlike = shaped & [bool(_WORDS.fullmatch(text)) for text in texts]
-    if (~stock).sum() < _MANY or wordlike[~stock].mean() < 0.85 or stock.mean() > 0.3:
-        return False
-    mostly_rare, many = (holders < _RARE).mean() > 0.5, len(texts) >= _VERY_MANY
-    if np.mean([text.islower() for text in texts]) > 0.5:  # so are the terms of any trade
-        return bool(mostly_rare and many)
-    return bool(mostly_rare or many or np.mean([" " in text for text in texts]) > 0.9)
+    return bool(
+        _has_names_among_others(profile, readings, stock)
+        or _has_unlisted_names(profile, readings, stock)
+    )

@@ -10,6 +10,8 @@ import pyarrow as pa
 from privnb._data._codes import distinct_counts
 from privnb._data._texts import distinct_texts, matching
 
+RARE = 5  # people
+_MOST_ROWS = 100  # of one person
 _INSPECTED = 300
 _LONGEST = 500  # characters of a value that are inspected
 _SAMPLED_NUMBERS = 10_000
@@ -107,6 +109,12 @@ class Profile:
     def mostly(self, test: Callable[[str], object], share: float = 0.5) -> bool:
         """Whether more than ``share`` of the different texts pass."""
         return sum(bool(test(text)) for text in self.texts) > share * len(self.texts)
+
+    @functools.cached_property
+    def uncommon(self) -> np.ndarray:
+        """Which of ``worded`` could be one person's, whose rows may not be known to be theirs."""
+        rows = len(self.column) if self.people is None else 0
+        return self.worded[1] < max(RARE, min(0.05 * rows, _MOST_ROWS))
 
     def all_match(self, pattern: str) -> bool:
         """Whether it is text, and every filled cell holds the pattern."""

@@ -40,7 +40,8 @@ _RARE_TEXT = "text whose values are mostly rare"
 _NUMBER = r"[-+$€£]?(?:\d[\d,]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _MEASUREMENT = re.compile(
     r"[-+$€£]?\d[\d,]*\.\d+([eE][-+]?\d+)?%?|[-+$€£]?\d{1,6}|\d{1,3}(,\d{3})+"
-    rf"|(?:[<>]=? ?){_NUMBER}|{_NUMBER} ?(?:%|[a-zA-Z]{{1,2}}|[a-z]+/[a-zA-Z]+)(?<![a-f])|\d{{2,3}}/\d{{2,3}}"
+    rf"|[<>]=? ?{_NUMBER}|\d{{2,3}}/\d{{2,3}}"
+    rf"|{_NUMBER} ?(?:%|[a-zA-Z]{{1,2}}|[a-z]+/[a-zA-Z]+)(?<![a-f])"
     rf"|[\[(]{_NUMBER}, ?{_NUMBER}[\])]"
 )
 
@@ -67,7 +68,10 @@ _PATTERNS: dict[str, Callable[[str], object]] = {
 }
 
 
-def _is_yes_or_no(profile: Profile) -> bool:
+def _is_answer_or_measure(profile: Profile) -> bool:
+    """Whether a column called ``email`` or ``ip`` plainly holds something else."""
+    if (profile.numbers != np.rint(profile.numbers)).any():
+        return True
     answers = {text.lower() for text in profile.texts} or set(profile.numbers)
     return bool(answers) and answers <= {0, 1, "0", "1", "yes", "no", "y", "n", "true", "false"}
 
@@ -86,7 +90,7 @@ def _identifier_by_label(profile: Profile) -> str | None:
     """The reason, if the column's name or any of its cells says outright what it is."""
     if profile.column.dtype.kind == "b":
         return None
-    if reads_as_direct_identifier(profile.name) and not _is_yes_or_no(profile):
+    if reads_as_direct_identifier(profile.name) and not _is_answer_or_measure(profile):
         return "a name, contact detail or ID"
     if found := identifiers_in(profile.column):
         return f"holds {' and '.join(found)}"
@@ -106,7 +110,7 @@ def _identifier_by_shape(profile: Profile) -> str | None:
         return "numbers the rows"
     if not profile.is_text or _is_measured(profile):
         return None
-    if profile.variety > 0.9 and profile.distinct >= FEWEST_FOR_SHAPE:
+    if profile.distinct >= FEWEST_FOR_SHAPE and profile.distinct > 0.9 * profile.holders.sum():
         return "text that seldom repeats"
     return "looks like a key" if holds_serial_codes(profile) else None
 
@@ -209,7 +213,7 @@ def revealing_among(
     """The columns that may not pass through a release untreated, each with the reason.
 
     They look like something that others know, or are text whose values are mostly held by fewer
-    than k people. ``people`` has each row's person and -1 for nobody, or is None if each row is one.
+    than k people. ``people`` has each row's person, or is None if each row is one.
 
     >>> visits = pd.DataFrame({"seen": ["2024-05-17", "2024-06-02"], "diagnosis": ["flu", "gout"]})
     >>> revealing_among(visits, visits.columns, 5, None)

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from privnb._data._column_names import Vocabulary
+from privnb._data._column_names import Vocabulary, reads_as_direct_identifier
 from privnb._data._detectors import EMAIL, EMAILS, LOOKALIKES, NUMBERS, Detector
 from privnb._data._texts import distinct_texts, matching
 from privnb._notices import counted, listed
@@ -109,9 +109,10 @@ def identifiers_in(column: pd.Series) -> dict[str, int]:
 
     found = {EMAILS: int(counts[matching(texts, EMAIL)].sum())}
     unclaimed = np.ones(len(texts), dtype=bool)
+    labelled = reads_as_direct_identifier(column.name)
     impersonal = column.name in _NOT_PERSONAL
     for detector in NUMBERS:
-        if detector.header and column.name not in detector.header:
+        if detector.header and not (labelled and column.name in detector.header):
             continue
         if impersonal and (detector.weak or detector.header):
             continue

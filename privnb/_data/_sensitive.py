@@ -27,21 +27,21 @@ _NAMES = Vocabulary(
     "hemoglobin haemoglobin insulin psa bmi bloodpressure bp sbp dbp systolic diastolic phq gad "
     "cesd bdi mmse iq gpa "
     # Substances and sex.
-    "smok* smk* cig* tobacco nicotine vape vaping alcohol* alc drink* drunk binge cannabis marij* "
-    "cocaine heroin opioid* opiate* meth methadone amphetamine* substance* addict* overdose gambl* "
-    "sexual* orientation sexorientation samesex sexever hadsex sexpartners sexnum lgbt* gay lesbian "
-    "transgender affair* condom condoms "
+    "smok* smk* cig* tobacco nicotine vape vaping alcohol* alc drink* drunk binge cannabis "
+    "marij* cocaine heroin opioid* opiate* meth methadone amphetamine* substance* addict* "
+    "overdose gambl* sexual* orientation sexorientation samesex sexever hadsex sexpartners "
+    "sexnum lgbt* gay lesbian transgender affair* condom condoms "
     # Beliefs.
     "relig* faith church* denomination caste party partyid vote* voting ballot politic* "
     "polviews ideology ideo democrat republican union "
     # Money and the law.
-    "salary salaries income* faminc hhinc* wage* earning* pay compensation bonus wealth networth "
-    "savings debt* balance creditscore default defaulted bankrupt* arrears delinq* poverty welfare "
-    "foodstamp* homeless* crim* convict* arrest* offen* felon* misdemeanor prison* incarcerat* "
-    "jail* parole probation recid* sentence abuse* violen* victim* immigra* asylum refugee "
-    "diagnostico enfermedad krankheit maladie ingreso* salario sueldo renda einkommen gehalt revenu "
-    "salaire 疾病 诊断 診斷 病史 病情 用药 检查结果 检验结果 检测结果 吸烟 饮酒 收入 工资 薪 负债 宗教 "
-    "信仰 政治面貌 党派 犯罪 性取向"
+    "salary salaries income* faminc hhinc* wage* earning* pay compensation bonus wealth "
+    "networth savings debt* balance creditscore default defaulted bankrupt* arrears delinq* "
+    "poverty welfare foodstamp* homeless* crim* convict* arrest* offen* felon* misdemeanor "
+    "prison* incarcerat* jail* parole probation recid* sentence abuse* violen* victim* immigra* "
+    "asylum refugee diagnostico enfermedad krankheit maladie ingreso* salario sueldo renda "
+    "einkommen gehalt revenu salaire 疾病 诊断 診斷 病史 病情 用药 检查结果 检验结果 检测结果 "
+    "吸烟 饮酒 收入 工资 薪 负债 宗教 信仰 政治面貌 党派 犯罪 性取向"
 )
 _DISEASE = Vocabulary(_DISEASES + " 癌 病 炎 症 高血压")
 _ANSWERS = Vocabulary(

@@ -17,32 +17,34 @@ POSTAL_NAMES = Vocabulary("zip zipcode postal postalcode postcode plz 邮编 邮
 PLACE_NAMES = Vocabulary(
     "city town village county state province region country district borough municipality "
     "neighborhood neighbourhood suburb parish canton prefecture commune locality location place "
-    "countries stateabb statename birthplace hometown residence nation tract fips geoid msa smsa puma lsoa msoa "
-    "ciudad municipio provincia pais cidade ville pays stadt wohnort bundesland gemeinde "
-    "城市 省份 地区 区县 籍贯 国家 出生地 居住地"
+    "countries stateabb statename birthplace hometown residence nation tract fips geoid msa "
+    "smsa puma lsoa msoa ciudad municipio provincia pais cidade ville pays stadt wohnort "
+    "bundesland gemeinde 城市 省份 地区 区县 籍贯 国家 出生地 居住地"
 )
 _NAMED = {
     "named like an age or birth date": Vocabulary(
-        "age ages aged agegroup agegrp agegp ageband agerange mage fage agecat ageyears ageyrs birth birthdate birthday birthyear "
-        "dateofbirth birthdt brthdtc bdate bday byear dob yob born yrborn yearborn edad idade alter "
-        "eta leeftijd geburt* nacimiento nascimento naissance 年龄 年齡 出生 生日 生年"
+        "age ages aged agegroup agegrp agegp ageband agerange mage fage agecat ageyears ageyrs "
+        "birth birthdate birthday birthyear dateofbirth birthdt brthdtc bdate bday byear dob "
+        "yob born yrborn yearborn edad idade alter eta leeftijd geburt* nacimiento nascimento "
+        "naissance 年龄 年齡 出生 生日 生年"
     ),
     "named like a postal code": POSTAL_NAMES,
     "named like a coordinate": Vocabulary(
         "lat latitude lon lng longitude coordinates coords geohash gps easting northing 经度 纬度"
     ),
     "named like a date": Vocabulary(
-        "date dates datetime timestamp dod deathdate admitdate startdate enddate hiredate admittime "
-        "dischtime fecha datum 日期"
+        "date dates datetime timestamp dod deathdate admitdate startdate enddate hiredate "
+        "admittime dischtime fecha datum 日期"
     ),
     "named like a place": PLACE_NAMES,
     "a trait that others may know": Vocabulary(
         "sex gender male female race racial ethnic* hispanic hisp nationality citizen* language "
-        "marital maritl married marstat job jobtitle occupation* occ profession employer workplace "
-        "workclass employment industry educ* edu degree qualification employed afam lang school university height weight "
-        "children kids siblings hhsize householdsize familysize famsize veteran "
-        "sexo sexe geschlecht genero raza beruf ocupacion profesion profissao estadocivil "
-        "familienstand nacionalidad 性别 性別 民族 职业 職業 学历 婚姻 国籍 身高 体重 工作单位"
+        "marital maritl married marstat job jobtitle occupation* occ profession employer "
+        "workplace workclass employment industry educ* edu degree qualification employed afam "
+        "lang school university height weight children kids siblings hhsize householdsize "
+        "familysize famsize veteran sexo sexe geschlecht genero raza beruf ocupacion profesion "
+        "profissao estadocivil familienstand nacionalidad 性别 性別 民族 职业 職業 学历 婚姻 "
+        "国籍 身高 体重 工作单位"
     ),
 }
 # "job_satisfaction" and "state_anxiety" are outcomes, and a sampling weight is nobody's weight.
@@ -55,23 +57,26 @@ _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _OTHER_DATE = re.compile(
     rf"(?i)(?:\w+,? )?{_MONTH}\.?[ -](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}}\b.*"
     rf"|\d\d?(?:st|nd|rd|th)? ?{_MONTH},? ?\d{{2,4}}\b.*|\d{{4}}-\d\d-\d\dT.*|\d{{4}}年\d\d?月.*"
+    rf"|\d{{4}}[ -]{_MONTH}|(?:19|20)\d\d [QW]\d\d?"
     r"|(?:19|20)\d\d(?:[-/](?:0[1-9]|1[0-2])|-?[QW]\d\d?|(?:0[1-9]|1[0-2])[0-3]\d)"
 )
 _COORDINATES = re.compile(r"(?i)(?:point ?)?[(\[]?-?\d{1,3}\.\d{3,}[,; ] ?-?\d{1,3}\.\d{3,}[)\]]?")
 _TRAIT_VALUES = [
     frozenset(values.split())
     for values in (
-        "m f male female man woman men women boy girl masculino femenino homme femme 男 女 男性 女性",
+        "m f male female man woman men women boy girl masculino femenino homme femme 男 女 男性 "
+        "女性",
         "white black asian hispanic latino caucasian african native indian pacific 汉族 回族 满族",
         "married single divorced widowed separated unmarried cohabiting 已婚 未婚 离异 丧偶",
-        "bachelor bachelors master masters doctorate phd college school graduate 本科 硕士 博士 高中",
+        "bachelor bachelors master masters doctorate phd college school graduate 本科 硕士 博士 "
+        "高中",
         "employed unemployed retired student homemaker teacher nurse engineer clerk driver farmer "
         "lawyer doctor manager cook sales technician 教师 工人 农民 医生 学生 退休",
     )
 ]
 
 
-def _is_date(text: str) -> bool:
+def is_date(text: str) -> bool:
     return bool(DATE_TEXT.fullmatch(text) or _OTHER_DATE.fullmatch(text))
 
 
@@ -93,7 +98,7 @@ def _by_values(profile: Profile) -> str | None:
         return "holds dates"
     if not profile.is_text:
         return None
-    if profile.mostly(_is_date):
+    if profile.mostly(is_date):
         return "holds dates"
     five_digits = profile.mostly(re.compile(r"\d{5}").fullmatch, 0.95)
     if profile.mostly(POSTAL_CODE.fullmatch) or (

@@ -17,6 +17,7 @@ from privnb._checks import (
     check_seed,
 )
 from privnb._data._codes import Domain, column_of, encode
+from privnb._data._profile import RARE
 from privnb._data._values import value_text
 from privnb._notices import listed, warn
 from privnb.errors import InputError
@@ -29,7 +30,7 @@ from privnb.table._means._releasing import (
     released,
     uncategorised,
 )
-from privnb.table._means._screening import RARE, Table
+from privnb.table._means._screening import Table
 from privnb.table._recoding import lone_labels
 
 _MONTHS = {"day": 0, "month": 1, "quarter": 3, "year": 12, "decade": 120}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_columns
 from privnb._data._codes import column_of
-from privnb._data._profile import Profile
+from privnb._data._profile import RARE, Profile
 from privnb._data._roles import identifiers_among, singling_out_among
 from privnb._data._scan import refuse_identifiers
 from privnb._notices import listed
@@ -17,7 +17,6 @@ from privnb.errors import InputError
 from privnb.table._columns import people_of, scan
 
 TOKEN_BYTES = 16
-RARE = 5  # people
 
 
 def _holds_tokens(name: Hashable, column: pd.Series) -> bool:
