@@ -1,4 +1,4 @@
-"""One person, whose id is a number in one file and text in another, never counts as two."""
+"""One person, whose id is typed or spelt in two ways, never counts as two."""
 
 import uuid
 
@@ -17,14 +17,16 @@ SPELLINGS = {
     "uuid": (lambda n: uuid.UUID(int=n), lambda n: str(uuid.UUID(int=n))),
     "padded": (int, "{:03}".format),
     "decimal point": (int, "{:.1f}".format),
+    "two texts": (str, "{:03}".format),
+    "case and spaces": ("Ann {}".format, " aNN {}\u00a0".format),
+    "unicode": ("Zo\u00eb {}".format, "\ufeff\uff3aoe\u0308 {}".format),
 }
-EXACT = ["integer", "float", "uuid"]
 
 
 def visits(first=int, second=str):
     """Two visits by each person, who is the only one of their age."""
     ids = pd.Series([spell(n) for spell in (first, second) for n in range(PEOPLE)], dtype=object)
-    return pd.DataFrame({"id": ids, "age": [*range(PEOPLE)] * 2, "ill": ["a", "b"] * PEOPLE})
+    return pd.DataFrame({"id": ids, "age": [*range(PEOPLE)] * 2})
 
 
 def on_dask(df):
@@ -38,53 +40,43 @@ def on_dask(df):
         return dd.from_pandas(df, npartitions=4).persist()
 
 
-def traces(df):
-    times = pd.date_range("2024-03-01", periods=len(df), freq="min")
-    return pd.DataFrame({"user": df["id"], "time": times, "lat": 40.7, "lon": -74.0})
-
-
 def counted(df):
     """At this eps, the noise is all but surely 0."""
-    return df.priv.laplace(1000, "count", person="id")["estimate"].item()
+    return df.priv.laplace(1000, "count", person="id", max_rows=1)["estimate"].item()
 
 
-CALLS = {
-    "audit": lambda df: df.priv.audit(qi=["age"], person="id"),
-    "kanon": lambda df: df.priv.kanon(2, qi=["age"], person="id"),
-    "suppress": lambda df: df.priv.suppress(k=2, qi=["age"], person="id"),
-    "split": lambda df: df.priv.split("ill", l=2, person="id"),
-    "linkage": lambda df: privnb.table.linkage_attack(df, df, on=["age"], person="id"),
-    "traces": lambda df: privnb.trajectory.kanon(traces(df), 2),
-    "dask": lambda df: on_dask(df).priv.kanon(2, qi=["age"], person="id"),
-}
+PLACES = {"pandas": lambda df: df, "dask": on_dask}
 
 
-@pytest.mark.parametrize("call", CALLS)
+@pytest.mark.parametrize("place", PLACES)
 @pytest.mark.parametrize("dtype", [object, "category"])
 @pytest.mark.parametrize("spelling", SPELLINGS)
-def test_a_crowd_of_one_person_twice_is_refused(call, dtype, spelling):
-    with pytest.raises(InputError, match="one person would count as two"):
-        CALLS[call](visits(*SPELLINGS[spelling]).astype({"id": dtype}))
+def test_audits_and_private_answers_count_two_spellings_once(place, dtype, spelling):
+    df = PLACES[place](visits(*SPELLINGS[spelling]).astype({"id": dtype}))
+    report = df.priv.audit(["age"], person="id")
+    assert (report.people, report.k, counted(df)) == (PEOPLE, 1, PEOPLE)
 
 
-def test_numbers_beside_other_peoples_text_are_accepted():
-    df = visits(int, "A{}".format)
-    assert CALLS["audit"](df).k == 2
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_crowd_of_one_person_twice_is_never_released(spelling):
+    df = visits(*SPELLINGS[spelling]).assign(ill=["a"] * PEOPLE + ["b"] * PEOPLE)
+    assert df.priv.kanon(2, "age", person="id")["age"].value_counts().min() >= 4
+    assert privnb.table.linkage_attack(df, df, "age", person="id").fewest_candidates == 1
+    with pytest.raises(privnb.Infeasible, match="has 1 person"):
+        df.priv.suppress(k=2, qi=["age"], person="id")
+    with pytest.raises(InputError, match="several rows"):
+        df.priv.split("ill", l=2, person="id")
+
+
+@pytest.mark.parametrize("other", ["A{}".format, "{}.5".format, "{}e1".format, "-1{}".format])
+def test_other_ids_stay_other_people(other):
+    df = visits(int, other)
+    assert df.priv.audit(["age"], person="id").k == 2
     assert counted(df) == 2 * PEOPLE
 
 
-@pytest.mark.parametrize("place", [lambda df: df, on_dask], ids=["pandas", "dask"])
-@pytest.mark.parametrize("spelling", EXACT)
-def test_private_answers_bound_both_spellings_together(place, spelling):
-    assert counted(place(visits(*SPELLINGS[spelling]))) == PEOPLE
-
-
-@pytest.mark.parametrize("dtype", [object, "string"])
-def test_different_texts_stay_different_people(dtype):
-    assert counted(visits(str, "{:03}".format).astype({"id": dtype})) == 2 * PEOPLE
-
-
-@pytest.mark.parametrize("spelling", EXACT)
+@pytest.mark.parametrize("spelling", SPELLINGS)
 def test_an_author_has_one_allowance(spelling):
     ids = visits(*SPELLINGS[spelling])["id"].tolist()
-    assert _authors(ids, ids, len(ids)).tolist() == [*range(PEOPLE)] * 2
+    authors = _authors(ids, ids, len(ids)).tolist()
+    assert authors[:PEOPLE] == authors[PEOPLE:] and len({*authors}) == PEOPLE

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -133,3 +135,36 @@ def test_an_impossible_request_gives_the_one_that_would_work(cramped):
         cut(table(50), 20).priv.kanon(51, QI)
     with pytest.raises(privnb.InputError, match="mondrian"):
         cut(table(2000, fine=True), 20).priv.kanon(2, QI, method="lattice")
+
+
+@pytest.mark.parametrize("person", [False, "who"])
+def test_blocks_show_no_rare_value_and_agree_on_which_are_rare(cramped, person):
+    rng = np.random.default_rng(1)
+    df = table(2000, fine=True)[["who", "born"]].assign(row=range(2000))
+    df["job"] = [f"job {int(n)}" for n in 1 / (rng.random(2000) + 0.004)]
+    df["income"] = rng.lognormal(10, 1, 2000).astype(int)
+    qi = ["born", "job", "income"]
+
+    release = cut(df, 9, 900).priv.kanon(5, qi, keep="row", person=person).compute()
+
+    holders = df.groupby("job")[person or "row"].nunique()
+    named = {job for label in release["job"] for job in re.findall(r"job \d+", label)}
+    assert named <= set(holders.index[holders >= 5]) and release["job"].str.contains("rare").any()
+    ends = [int(end) for label in release["income"] for end in re.findall(r"\d+", label)]
+    assert all(end % 5 in (0, 4) and end < df["income"].max() for end in ends)
+    found = privnb.table.linkage_attack(release, df, qi, person=False)
+    assert found.unmatched == 0 and found.fewest_candidates >= 5
+
+
+def test_ids_that_each_file_types_in_its_own_way_are_one_person():
+    import dask
+    import dask.dataframe as dd
+
+    ids = [["00007", "x"], [7, 8], [7.0, None]]
+    parts = [pd.DataFrame({"who": each, "age": [90, 30]}) for each in ids]
+    parts.append(pd.DataFrame({"who": [*"abcd"], "age": [30, 50, 50, 50]}))
+    with dask.config.set({"dataframe.convert-string": False}):
+        lazy = dd.from_delayed([*map(dask.delayed, parts)], meta=parts[0][:0], verify_meta=False)
+
+    assert lazy.priv.audit(person="who").k == 1
+    assert "90" not in set(lazy.priv.kanon(3, person="who").compute()["age"].astype(str))

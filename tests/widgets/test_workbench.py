@@ -65,9 +65,21 @@ def test_the_person_column_makes_k_count_people():
     assert "91" not in set(bench.release.data["age"].astype(str))
 
 
-def test_the_headline_does_not_count_rows_as_people_if_an_identifier_repeats():
+@pytest.mark.parametrize("place", [lambda df: df, lambda df: df.set_index("patient_id")])
+def test_the_person_is_found_and_can_be_turned_off(place):
     visits = pd.DataFrame({"patient_id": [*"aaaaabcdef"], "age": [91] * 5 + [30, 31, 32, 33, 34]})
-    assert "whose row" in visits.priv.explore(k=3).headline.value
+    bench = place(visits).priv.explore(k=3)
+    assert "6 of 6 people" in bench.headline.value and bench.release.person == "patient_id"
+    choose(bench, person=None)
+    assert "of 10 people" in bench.headline.value and bench.release.person is None
+
+
+def test_an_unlisted_birth_date_is_released_only_if_you_say_so(df):
+    bench = df.priv.explore(["sex"])
+    assert "birth_date" not in bench.release.data
+    bench.roles["birth_date"].value = "other"
+    assert "birth_date" in bench.release.data
+    assert "unique to anyone who also knows" in bench.headline.value
 
 
 def test_an_impossible_request_shows_its_fix_and_nothing_can_be_saved(df, tmp_path):
