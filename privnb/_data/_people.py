@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from privnb._checks import check_column
 from privnb._data._codes import column_of, distinct_counts
-from privnb._data._values import canonical_text
+from privnb._data._values import BLANKS, canonical_text
 from privnb._partitions import is_partitioned
 from privnb.errors import InputError
 
@@ -17,6 +19,8 @@ NOBODY = -1  # the code of a row whose id is blank
 _SHORT_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.A)
 # How Dask writes a long id, in a column of text, where one block of a file was read as floats.
 _ROUNDED_TEXT = r"-?[1-9](\.\d+)?e\+(1[6-9]|[2-9]\d)|-?9\d{15}\.0"
+# A whole number as Python writes it, or ASCII with a letter and with no space at either end.
+_PLAIN_ID = r"^(?:[1-9][0-9]*|(?:[!-~][ -~]*)?[A-Za-z](?:[ -~]*[!-~])?)$"
 
 
 def index_levels(frame: Any) -> dict[Hashable, int]:
@@ -57,6 +61,8 @@ def _id_text(cell: Any) -> str | None:
 
 def cells_of(values: Any) -> list[Any]:
     """The cells of a pandas array. One that Python cannot hold, such as year 10^6, is missing."""
+    if isinstance(values, pd.arrays.NumpyExtensionArray) and values.dtype.kind == "O":
+        values = np.asarray(values)  # whose own tolist is far quicker
     try:
         return list(values.tolist())
     except Exception:
@@ -64,14 +70,30 @@ def cells_of(values: Any) -> list[Any]:
         return cells_of(values[:half]) + cells_of(values[half:]) if half else [None]
 
 
+def _is_arrow_text(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.StringDtype) and column.dtype.storage != "python"
+
+
+def _arrow_ids(column: pd.Series) -> tuple[np.ndarray, pa.Array]:
+    """Codes, and the text of each. Most ids need only lower case, which Arrow does at once."""
+    cells = pa.chunked_array(pa.array(column.array)).cast(pa.large_string()).combine_chunks()
+    encoded = cells.dictionary_encode(null_encoding="encode")
+    distinct = encoded.dictionary
+    plain = pc.match_substring_regex(distinct, _PLAIN_ID).fill_null(False)
+    odd = pc.or_(pc.invert(plain), pc.is_in(distinct, pa.array([*BLANKS, "None"], cells.type)))
+    texts = pa.array(map(_id_text, distinct.filter(odd).to_pylist()), cells.type)
+    return encoded.indices.to_numpy(), pc.replace_with_mask(pc.ascii_lower(distinct), odd, texts)
+
+
 def _distinct_ids(column: pd.Series) -> tuple[np.ndarray, list[str | None]]:
     """Codes, and the text of each. Several may have the same, and -1 has the last: None."""
     dtype = column.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         codes, cells = column.array.codes, cells_of(dtype.categories.array)
-    elif (dtype.kind in "biumM" and not isinstance(dtype, pd.SparseDtype)) or (
-        isinstance(dtype, pd.StringDtype) and dtype.storage != "python"
-    ):
+    elif _is_arrow_text(column):
+        codes, ids = _arrow_ids(column)
+        return codes, [*ids.to_numpy(zero_copy_only=False), None]
+    elif dtype.kind in "biumM" and not isinstance(dtype, pd.SparseDtype):
         codes, distinct = column.array.factorize()
         cells = cells_of(distinct)
     elif dtype.kind == "f":
@@ -108,6 +130,9 @@ def person_codes(column: pd.Series) -> np.ndarray:
         return np.asarray(column.array.factorize()[0], dtype=np.intp)
     if column.dtype.kind == "f":
         return np.asarray(pd.factorize(column.to_numpy(dtype=float, na_value=np.nan) + 0.0)[0])
+    if _is_arrow_text(column):
+        codes, ids = _arrow_ids(column)
+        return np.asarray(ids.dictionary_encode().indices.fill_null(NOBODY), np.intp)[codes]
     codes, texts = _distinct_ids(column)
     numbers: dict[str | None, int] = {None: NOBODY}
     return np.array([numbers.setdefault(text, len(numbers) - 1) for text in texts], np.intp)[codes]

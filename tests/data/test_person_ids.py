@@ -4,8 +4,11 @@ import uuid
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import privnb
+from privnb._data._people import person_codes, person_ids
 from privnb.errors import InputError
 from privnb.memorization._ngram import _authors
 from tests.support import require_module
@@ -80,3 +83,17 @@ def test_an_author_has_one_allowance(spelling):
     ids = visits(*SPELLINGS[spelling])["id"].tolist()
     authors = _authors(ids, ids, len(ids)).tolist()
     assert authors[:PEOPLE] == authors[PEOPLE:] and len({*authors}) == PEOPLE
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(
+        st.none()
+        | st.sampled_from(["NA", "None", "nan"])
+        | st.text("aA07.+- \n\u00c5\0", max_size=3)
+    )
+)
+def test_arrow_text_gives_the_people_that_python_text_gives(cells):
+    arrow, plain = (pd.Series(cells, dtype=dtype) for dtype in ("string[pyarrow]", object))
+    assert person_ids(arrow).tolist() == person_ids(plain).tolist()
+    assert person_codes(arrow).tolist() == person_codes(plain).tolist()
