@@ -137,7 +137,7 @@ _NATIONAL_HEADER = Vocabulary(
 )
 _CARD_HEADER = Vocabulary("cardnumber cardno ccnum ccnumber iban 卡号")
 
-EMAIL = r"[\pL\pN_]@(?:[\pL\pN][\pL\pN_-]*\.)+\pL{2,}"
+EMAIL = r"[\pL\pM\pN_]@(?:[\pL\pN][\pL\pM\pN_-]*\.)+\pL{2,}"
 # What holds long runs of digits, or an at sign, and is none of these identifiers.
 LOOKALIKES = "|".join(
     [

@@ -61,13 +61,19 @@ class Profile:
             codes, texts = distinct_texts(self.column)
             filled = ~matching(texts, _BLANK)
         else:
-            codes, values = pd.factorize(self.column)
+            codes, values = pd.factorize(
+                self.column.to_numpy() if self.column.dtype == object else self.column
+            )
             texts, filled = None, np.ones(len(values), dtype=bool)
         rows = holders = np.bincount(codes[codes >= 0], minlength=len(filled))
         if self.people is not None:
             known = (codes >= 0) & (self.people >= 0)
             holders = distinct_counts(codes[known], len(filled), self.people[known])
-        return None if texts is None else texts.filter(filled), rows[filled], holders[filled]
+        return (
+            None if texts is None else texts.filter(pa.array(filled)),
+            rows[filled],
+            holders[filled],
+        )
 
     @property
     def rows(self) -> np.ndarray:

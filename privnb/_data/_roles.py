@@ -138,7 +138,7 @@ def _guess(profile: Profile) -> tuple[str, str]:
 
 
 def _is_constant(profile: Profile) -> bool:
-    if len(profile.numbers) and np.ptp(profile.numbers):
+    if (profile.numbers != profile.numbers[:1]).any():
         return False
     return profile.distinct <= 1 and profile.column.nunique(dropna=False) == 1
 

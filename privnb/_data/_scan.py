@@ -100,7 +100,7 @@ def identifiers_in(column: pd.Series) -> dict[str, int]:
         return {}
     texts = pc.replace_substring_regex(every.take(suspect), LOOKALIKES, "_")
     still = matching(texts, _SUSPECT)
-    texts, counts = texts.filter(still), counts[suspect[still]]
+    texts, counts = texts.filter(pa.array(still)), counts[suspect[still]]
     numbers = matching(every, _NUMBER)
 
     def rivals(detector: Detector) -> int:

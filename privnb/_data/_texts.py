@@ -45,6 +45,19 @@ def _arrow_texts(cells: Iterable[Any]) -> pa.Array:
         return pa.array([text and text.encode(errors="replace") for text in texts], "large_string")
 
 
+def _own_texts(column: pd.Series) -> pa.Array | None:
+    """The cells of a column of text or integers, which Arrow converts without Python's help."""
+    try:
+        cells = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, TypeError, UnicodeError):
+        return None
+    kind = cells.type
+    if not (pa.types.is_integer(kind) or kind in (pa.string(), pa.large_string())):
+        return None
+    cells = cells.cast(pa.large_string())
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
 def distinct_texts(column: pd.Series) -> tuple[np.ndarray, pa.Array]:
     """A code for each row, -1 if it is missing, and the text of each code."""
     dtype = column.dtype
@@ -52,16 +65,12 @@ def distinct_texts(column: pd.Series) -> tuple[np.ndarray, pa.Array]:
         codes, used = pd.factorize(column.array)
         recode, texts = distinct_texts(pd.Series(dtype.categories.take(used.codes)))
         return np.append(recode, -1)[codes], texts
-    if dtype.kind == "O" and pd.api.types.infer_dtype(column) in _ONE_TYPE:
-        codes, values = pd.factorize(column)
+    kind = pd.api.types.infer_dtype(column) if pd.api.types.is_object_dtype(dtype) else None
+    if kind in _ONE_TYPE:
+        codes, values = pd.factorize(column.to_numpy())
         return codes, _arrow_texts(values)
-    if isinstance(dtype, np.dtype) and dtype.kind in "iu":
-        cells = pa.array(column.to_numpy()).cast(pa.large_string())
-    elif pd.api.types.is_object_dtype(dtype) or dtype.kind not in "OU":
-        cells = _arrow_texts(cells_of(column.array))
-    elif pd.api.types.is_string_dtype(dtype) and getattr(dtype, "storage", "") != "python":
-        cells = pa.chunked_array(pa.array(column.array)).cast(pa.large_string()).combine_chunks()
-    else:
+    cells = _own_texts(column) if kind in (None, "string") else None
+    if cells is None:
         cells = _arrow_texts(cells_of(column.array))
     encoded = cells.dictionary_encode()
     return encoded.indices.fill_null(-1).to_numpy().astype(np.intp), encoded.dictionary
