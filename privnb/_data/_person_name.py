@@ -67,7 +67,7 @@ _KINDS = {
 _ONLY_WITH_A_KEY = Vocabulary(
     "pat pt cst cus pers resp ppt stu stud emp empl mbr memb membership bene enrol inpatient "
     "outpatient insured child kid infant baby contact mother woman resident citizen volunteer "
-    "victim payer receiver guest voter candidate defendant consumer"
+    "victim payer receiver guest voter candidate defendant consumer athlete subscriber"
 )
 _SUFFIX = "id|ident|identifier|uid|uuid|guid|key|sk|no|nr|nbr|num|number|nummer|code|ref|hash|"
 _SUFFIX += "token|pseudonym|idx|index|编号|番号|号"

@@ -2,17 +2,36 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from privnb._notices import listed
-from privnb.dp._bounds import MAGNITUDE_BINS, Bounds, bounds_from, count_magnitudes
-from privnb.dp._calibration import Allowance, Noise
+from privnb.dp._bounds import (
+    MAGNITUDE_BINS,
+    Ranges,
+    bounds_from,
+    clipped_by,
+    count_magnitudes,
+)
+from privnb.dp._calibration import Allowance
+from privnb.dp._limits import ContributionLimits, find_limits
 from privnb.dp._query import Query
-from privnb.dp._rows import Key, Measurement, Totals, add_up, count_people
-from privnb.dp._statistics import STATISTICS, Question, Statistic, count_from
+from privnb.dp._rows import KeepRows, Key, Measurement, Totals, View, add_up, count_people
+from privnb.dp._statistics import (
+    COUNTS,
+    STATISTICS,
+    Question,
+    Statistic,
+    count_from,
+    quantile,
+    quantile_of,
+)
+from privnb.dp._wording import bounds_notices, limits_notices, threshold_notice
+
+_CLEAR_OF_NOISE = 200  # people for each unit of the noise's scale, so that bounds are found
+_SMALL_GROUP = 0.02  # as a share of all people
 
 
 @dataclass(frozen=True)
@@ -25,9 +44,9 @@ class Answer:
 
 
 def _measure(
-    totals: Totals, measurements: Sequence[Measurement], keys: Sequence[Key] | None
+    totals: Totals, view: View, measurements: Sequence[Measurement], keys: Sequence[Key] | None
 ) -> list[np.ndarray]:
-    sums = totals(partial(add_up, measurements, keys))
+    sums = totals(partial(add_up, measurements, keys), view)
     parts = np.split(sums, np.cumsum([each.width for each in measurements])[:-1])
     return [each.noise.add_to(part) for each, part in zip(measurements, parts, strict=True)]
 
@@ -36,34 +55,82 @@ def _add_magnitudes(sums: np.ndarray, _: np.ndarray, values: np.ndarray) -> None
     sums[:, 0] += count_magnitudes(values)
 
 
+def _limited(allowance: Allowance, view: KeepRows) -> Allowance:
+    """The allowance, for people who keep what the view leaves them."""
+    return replace(
+        allowance, max_rows=view.most_rows, max_groups=view.most_groups, max_total=view.max_total
+    )
+
+
 def find_bounds(
-    totals: Totals, columns: Sequence[Hashable], allowance: Allowance
-) -> dict[Hashable, Bounds]:
-    """Bounds for those of the columns that have enough values, for ``allowance`` in all."""
-    noise = allowance.split(len(columns)).pooled().noise()
+    totals: Totals, view: KeepRows, columns: Sequence[Hashable], allowance: Allowance, miss: float
+) -> Ranges:
+    """Bounds, and what they cut off, for the columns that have enough values."""
+    noise = _limited(allowance, view).split(len(columns)).pooled().noise()
     counts = [Measurement(_add_magnitudes, MAGNITUDE_BINS, noise, column) for column in columns]
-    found = (bounds_from(noisy, noise) for noisy in _measure(totals, counts, None))
-    return {column: bounds for column, bounds in zip(columns, found, strict=True) if bounds}
+    return {
+        column: (bounds, clipped_by(bounds, noisy, noise, miss))
+        for column, noisy in zip(columns, _measure(totals, view, counts, None), strict=True)
+        if (bounds := bounds_from(noisy, noise))
+    }
 
 
-def _large_groups(totals: Totals, noise: Noise, threshold: int) -> tuple[list[Key], np.ndarray]:
-    """The groups whose noisy count of people reaches the threshold, sorted, and those counts."""
-    people = totals(count_people)
+def _find_bounds_within(
+    limits: ContributionLimits, query: Query, totals: Totals, allowance: Allowance
+) -> Ranges:
+    """From fewer of each person's rows, where noise for all of them would hide every value."""
+    view, columns, miss = limits.values, query.unbounded, 1 - query.confidence
+    if view.max_total is None:
+        return find_bounds(totals, view, columns, allowance, miss)
+    clear = limits.seen / _CLEAR_OF_NOISE / float(allowance.split(len(columns)).noise().scale)
+    fewer = min(max(int(clear), 1), view.max_total)
+    ranges = find_bounds(totals, replace(view, max_total=fewer), columns, allowance, miss)
+    return {
+        column: (bounds, clipped and clipped.times(view.max_total / fewer))
+        for column, (bounds, clipped) in ranges.items()
+    }
+
+
+def _large_groups(
+    totals: Totals, view: KeepRows, query: Query, share: Allowance
+) -> tuple[list[Key], np.ndarray, int]:
+    """The groups whose noisy count of people reaches a threshold, sorted; those counts; and it."""
+    noise = _limited(share, view).noise()
+    threshold = noise.threshold(query.cost.threshold_delta, view.most_groups)
+    people = totals(count_people, view)
     keys = list(people)
     noisy = noise.add_to(np.fromiter(people.values(), np.int64, len(keys)))
     shown = sorted(np.flatnonzero(noisy >= threshold).tolist(), key=keys.__getitem__)
-    return [keys[at] for at in shown], noisy[shown]
+    return [keys[at] for at in shown], noisy[shown], threshold
+
+
+def _count_for_threshold(query: Query, limits: ContributionLimits) -> str | None:
+    """The count that was asked for and is one of people, so that it can serve the threshold too."""
+    if "people" in query.stats:
+        return "people"
+    # A row with a blank id must not help a group to show, as it may be anyone's.
+    blanks = query.selection.guessed and limits.blank_rows != 0
+    return "count" if "count" in query.stats and limits.rows.most_rows == 1 and not blanks else None
+
+
+def _threshold_allowance(
+    query: Query, limits: ContributionLimits, left: Allowance, answers: int
+) -> Allowance:
+    """As much as one answer gets, or half of that where only small groups are lost by it."""
+    half = left.split(2 * (answers + 1))
+    threshold = half.noise().threshold(query.cost.threshold_delta) * limits.people.most_groups
+    return half if threshold < _SMALL_GROUP * limits.seen else left.split(answers + 1)
 
 
 def _run(
-    totals: Totals, statistics: Mapping[int, Statistic], keys: Sequence[Key]
+    totals: Totals, view: View, statistics: Mapping[int, Statistic], keys: Sequence[Key]
 ) -> dict[int, np.ndarray]:
     """Drive the statistics side by side, with one pass over the table for each round."""
     results = {}
     pending = {at: next(statistic) for at, statistic in statistics.items()}
     while pending:
-        measured = zip(list(pending), _measure(totals, list(pending.values()), keys), strict=True)
-        for at, noisy in measured:
+        sums = _measure(totals, view, list(pending.values()), keys)
+        for at, noisy in zip(list(pending), sums, strict=True):
             try:
                 pending[at] = statistics[at].send(noisy)
             except StopIteration as finished:
@@ -72,85 +139,81 @@ def _run(
     return results
 
 
-def spelled_bounds(bounds: Bounds | None) -> str:
-    if bounds is None:
-        return "(low, high)"
-    return str(tuple(int(end) if end.is_integer() else end for end in bounds))
+def _questions(
+    query: Query, limits: ContributionLimits, ranges: Ranges
+) -> dict[int, tuple[View, Question]]:
+    """What can be asked, by its place in the result, for the whole allowance."""
+
+    def of(view: KeepRows, lost: float, **more: Any) -> tuple[View, Question]:
+        return view, Question(_limited(query.allowance, view), query.confidence, lost=lost, **more)
+
+    questions: dict[int, tuple[View, Question]] = {}
+    for at, (stat, column) in enumerate(query.asked):
+        if stat == "people":
+            questions[at] = of(limits.people, limits.people_lost)
+        elif stat == "count":
+            questions[at] = of(limits.rows, limits.rows_lost)
+        elif stat == "sum" and limits.totals is not None:
+            if (most := limits.totals.by_column.get(column)) is not None:
+                question = Question(query.allowance, query.confidence, column, (-most, most))
+                questions[at] = limits.totals, replace(question, clipped=limits.totals_lost[column])
+        elif column in ranges:
+            bounds, clipped = ranges[column]
+            questions[at] = of(
+                limits.values, limits.values_lost, column=column, bounds=bounds, clipped=clipped
+            )
+    return questions
 
 
-def _line_to_type(query: Query, bounds: Mapping[Hashable, Bounds]) -> str:
-    selection = query.selection
-    pairs = (f"{column!r}: {spelled_bounds(bounds.get(column))}" for column in selection.columns)
-    arguments = [repr(float(query.cost.eps))]
-    arguments += [repr(float(query.cost.delta))] * query.gaussian
-    arguments += [f"stat={list(query.stats)}"] * (query.stats != ("count", "mean"))
-    arguments += [f"by={list(selection.by)}"] * bool(selection.by)
-    arguments += ["keys=keys"] * bool(query.labels)
-    arguments += [f"person={selection.person!r}"] * (selection.person is not None)
-    arguments += [f"max_rows={selection.max_rows}"] * (selection.max_rows > 1)
-    arguments += [f"max_groups={selection.max_groups}"] * (selection.max_groups > 1)
-    return f"df.priv.{query.mechanism}({', '.join(arguments)}, bounds={{{', '.join(pairs)}}})"
+def answer(query: Query, totals: Totals, allowance: Allowance | None = None) -> Answer:
+    """Find any missing limits and bounds, choose the groups, and share out what is left.
 
+    ``allowance`` is the part of the call's cost to use, if not all of it.
+    """
+    start = allowance or query.allowance
+    limits, left = find_limits(query, totals, start)
+    notices = limits_notices(query, limits, spent=start.share - left.share)
 
-def _bounds_notices(query: Query, bounds: Mapping[Hashable, Bounds]) -> list[str]:
-    notices = ["Half of the cost went on finding bounds privately."]
-    found = [f"{c!r} {spelled_bounds(bounds[c])}" for c in query.unbounded if c in bounds]
-    if found:
-        notices.append(
-            f"Found {', '.join(found)}. Values beyond them were clipped, which pulls down the "
-            "mean of a long tail; pass bounds= to choose them."
-        )
-    if failed := [column for column in query.unbounded if column not in bounds]:
-        notices.append(
-            f"Too few values stood out from the noise in {listed(failed)}, so those answers are "
-            "NaN. Name fewer columns, raise eps, or fill in the range that you know: "
-            f"{_line_to_type(query, bounds)}"
-        )
-    return notices
-
-
-def _threshold_notice(threshold: int, shown: int) -> str:
-    return (
-        f"Groups with a noisy count below {threshold:,} people are withheld"
-        f"{'' if shown else ', which left none'}; list the groups with keys= to answer them all."
-    )
-
-
-def answer(query: Query, totals: Totals) -> Answer:
-    """Find any missing bounds, choose the groups, and share what is left among the statistics."""
-    allowance, bounds, notices = query.allowance, dict(query.bounds), list(query.notices)
-    if query.unbounded:
-        allowance = allowance.split(2)
-        bounds |= find_bounds(totals, query.unbounded, allowance)
+    ranges: Ranges = {column: (bounds, None) for column, bounds in query.bounds.items()}
+    clipping = set(query.stats) - set(COUNTS) - ({"sum"} if limits.totals else set())
+    if query.unbounded and clipping:
+        left = left.split(2)
+        ranges |= _find_bounds_within(limits, query, totals, left)
+        notices += bounds_notices(query, ranges, spent=left.share)
     # A column without bounds passes its share on. That follows from noisy counts alone.
-    asked = {at: ask for at, ask in enumerate(query.asked) if ask[1] in (None, *bounds)}
-    share = allowance.split(max(len(asked) + query.counts_people_apart, 1))
+    questions = _questions(query, limits, ranges)
+    keys: Sequence[Key] | None = query.selection.keys
+    shared = _count_for_threshold(query, limits) if keys is None else None
+    choosing = left.split(max(len(questions), 1))
+    if keys is None and not shared:
+        choosing = _threshold_allowance(query, limits, left, len(questions))
+        left = replace(left, share=left.share - choosing.share)
+    for at, (view, question) in questions.items():
+        allowance = replace(question.allowance, share=left.split(len(questions)).share)
+        questions[at] = view, replace(question, allowance=allowance)
 
     results: dict[int, np.ndarray] = {}
-    keys: Sequence[Key] | None = query.selection.keys
     if keys is None:
-        noise = share.per_person().noise()
-        threshold = noise.threshold(query.cost.threshold_delta, share.max_groups)
-        keys, people = _large_groups(totals, noise, threshold)
-        if not query.counts_people_apart:
-            results[query.asked.index(("count", None))] = count_from(
-                people, noise, query.confidence
-            )
+        counted = limits.rows if shared == "count" else limits.people
+        keys, people, threshold = _large_groups(totals, counted, query, choosing)
+        if shared:
+            _, question = questions.pop(at := query.asked.index((shared, None)))
+            results[at] = count_from(people, question.allowance.noise(), question)
         if query.chose_delta or not keys:
-            notices.append(_threshold_notice(threshold, len(keys)))
+            notices.insert(0, threshold_notice(threshold, len(keys)))
 
-    statistics = {
-        at: STATISTICS[stat](
-            Question(share, query.confidence, column, bounds.get(column, (0, 1)), len(keys))
-        )
-        for at, (stat, column) in asked.items()
-        if at not in results
-    }
-    results |= _run(totals, statistics, keys)
+    statistics: dict[View, dict[int, Statistic]] = {}
+    for at, (view, question) in questions.items():
+        stat, question = query.asked[at][0], replace(question, groups=len(keys))
+        part = quantile_of(stat)
+        statistic = quantile(part, question) if part else STATISTICS[stat](question)
+        statistics.setdefault(view, {})[at] = statistic
+    for view, each in statistics.items():
+        results |= _run(totals, view, each, keys)
 
     figures = np.full((len(keys), len(query.asked), 3), math.nan)
     for at, result in results.items():
         figures[:, at] = result.T
-    if query.unbounded:
-        notices += _bounds_notices(query, bounds)
+    if limits.saw_nobody and query.selection.guessed:  # as when "student" holds yes and no
+        figures[:, :, 0] = math.nan
     return Answer(keys, figures.reshape(-1, 3), notices)

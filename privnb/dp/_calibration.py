@@ -1,7 +1,7 @@
 """How much noise a share of the budget buys, how far it strays, and which groups it may show."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from statistics import NormalDist
 
@@ -22,6 +22,11 @@ class Noise:
         draw = discrete_gaussian if self.gaussian else discrete_laplace
         noisy = np.add(sums, draw(self.scale, sums.shape), dtype=np.int64)  # refuses float sums
         return noisy.astype(float)
+
+    @property
+    def variance(self) -> float:
+        """That of the continuous noise, which is a little larger."""
+        return float(self.scale) ** 2 * (1 if self.gaussian else 2)
 
     def reach(self, miss: float) -> int:
         """A distance that one draw exceeds with a chance of at most ``miss``.
@@ -65,23 +70,24 @@ class Allowance:
     gaussian: bool = False
     max_rows: int = 1
     max_groups: int = 1
+    max_total: int | None = None  # rows in all groups together
+
+    @property
+    def _rows_in_all(self) -> int:
+        most = self.max_rows * self.max_groups
+        return min(most, self.max_total or most)
 
     def split(self, parts: int) -> "Allowance":
-        return Allowance(self.share / parts, self.gaussian, self.max_rows, self.max_groups)
-
-    def per_person(self) -> "Allowance":
-        """For counts of people, to which a person adds 1 however many rows they have."""
-        return Allowance(self.share, self.gaussian, 1, self.max_groups)
+        return replace(self, share=self.share / parts)
 
     def pooled(self) -> "Allowance":
         """For sums over all groups together, where all of a person's rows can meet."""
-        return Allowance(self.share, self.gaussian, self.max_rows * self.max_groups, 1)
+        return Allowance(self.share, self.gaussian, self._rows_in_all, 1)
 
     def noise(self, unit: int = 1) -> Noise:
         """The noise for integer sums by group, to which a row adds at most ``unit`` in L1 norm."""
-        per_group = self.max_rows * unit
         if self.gaussian:
-            scale = root_above(per_group**2 * self.max_groups / (2 * self.share))
+            scale = root_above(self.max_rows * self._rows_in_all * unit**2 / (2 * self.share))
         else:
-            scale = per_group * self.max_groups / self.share
+            scale = self._rows_in_all * unit / self.share
         return Noise(usable_scale(scale), self.gaussian)

@@ -15,6 +15,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from privnb._data._people import cells_of
+
 Token = tuple[Any, ...]
 
 MISSING: Token = ("void",)  # sorts last
@@ -104,12 +106,6 @@ def loosened(token: Token) -> Token:
     return token
 
 
-def as_person(token: Token) -> Token:
-    """A number is the same person as its text. Two different texts never are."""
-    token = loosened(token)
-    return ("text", str(token[1])) if token[0] == "number" else token
-
-
 def _in_a_unit(nanoseconds: int) -> tuple[int, Any]:
     return next(
         (nanoseconds // size, unit)
@@ -169,15 +165,6 @@ def labels_of(tokens: Sequence[Token], dtype: Any) -> pd.Series:
     return typed if holds(typed, tokens) else labels
 
 
-def cells_of(values: Any) -> list[Any]:
-    """The cells of a pandas array. One that Python cannot hold, such as year 10^6, is missing."""
-    try:
-        return list(values.tolist())
-    except Exception:
-        half = len(values) // 2
-        return cells_of(values[:half]) + cells_of(values[half:]) if half else [None]
-
-
 def _numbered(items: list[Any]) -> tuple[np.ndarray, list[Any]]:
     """Not ``pd.factorize``, which cuts text short at a NUL if, and only if, all items are text."""
     numbers = {item: number for number, item in enumerate(dict.fromkeys(items))}
@@ -219,15 +206,3 @@ def tokenize(column: pd.Series, *, loose: bool = False) -> tuple[np.ndarray, lis
     codes, tokens = _unmerged(column)
     merged, tokens = _numbered([*map(loosened, tokens)] if loose else tokens)
     return merged[codes], tokens
-
-
-def person_codes(column: pd.Series) -> np.ndarray:
-    """A code from 0 for each row's person. All rows that name nobody are one person."""
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "i" and len(column):
-        ids = column.to_numpy(np.int64)
-        if int(ids.max()) - int(least := ids.min()) < min(4 * ids.size, 2**31):
-            return ids - least  # serial numbers are codes already
-    if factorized := _factorized(column):
-        return factorized[0] + 1
-    codes, tokens = _unmerged(column)
-    return _numbered([*map(as_person, tokens)])[0][codes]

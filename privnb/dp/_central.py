@@ -10,8 +10,9 @@ from privnb._notices import listed
 from privnb.dp._answers import Answer, answer
 from privnb.dp._budget import Budget
 from privnb.dp._cells import labels_of
+from privnb.dp._person import with_person
 from privnb.dp._query import FIGURES, Query, as_table, check_query
-from privnb.dp._replay import arguments_of, paid_answer
+from privnb.dp._replay import arguments_of, as_stored, paid_answer
 from privnb.dp._rows import totals_of
 
 
@@ -24,10 +25,11 @@ def key_columns(query: Query, found: Answer, schema: pd.DataFrame) -> dict[Hasha
     return dict(zip(query.selection.by, labels, strict=True))
 
 
-def framed(columns: dict[Hashable, pd.Series], found: Answer) -> pd.DataFrame:
+def framed(query: Query, columns: dict[Hashable, pd.Series], found: Answer) -> pd.DataFrame:
     """The columns that say what each answer is, followed by the answers."""
     columns = columns | dict(zip(FIGURES, map(pd.Series, found.figures.T), strict=True))
-    return pd.DataFrame({name: each.reset_index(drop=True) for name, each in columns.items()})
+    result = pd.DataFrame({name: each.reset_index(drop=True) for name, each in columns.items()})
+    return with_person(result, query.selection.person)
 
 
 def _description(query: Query) -> str:
@@ -40,8 +42,8 @@ def _description(query: Query) -> str:
 
 
 def _release(data: Any, *, budget: Budget | None, name: str | None, **asked: Any) -> pd.DataFrame:
-    table, schema, series = as_table(data)
-    query = check_query(schema, series=series, **asked)
+    table, schema, series = as_table(data, asked["person"])
+    query = check_query(schema, series=series, **as_stored(asked, schema, budget, name))
     found = paid_answer(
         query,
         lambda: answer(query, totals_of(table, query.selection)),
@@ -55,7 +57,7 @@ def _release(data: Any, *, budget: Budget | None, name: str | None, **asked: Any
     columns = {by: labels.take(group) for by, labels in key_columns(query, found, schema).items()}
     columns["stat"] = pd.Series(stats).take(position)
     columns["column"] = pd.Series(measured, dtype=object).take(position)
-    return framed(columns, found)
+    return framed(query, columns, found)
 
 
 def laplace(
@@ -68,8 +70,8 @@ def laplace(
     bounds: Any = None,
     keys: Any = None,
     person: Hashable | None = None,
-    max_rows: int = 1,
-    max_groups: int = 1,
+    max_rows: int | None = None,
+    max_groups: int | None = None,
     delta: float | None = None,
     confidence: float = 0.95,
     budget: Budget | None = None,
@@ -87,8 +89,8 @@ def laplace(
     eps
         The cost of the whole call, shared equally among its answers for a group.
     stat
-        ``"count"``, ``"sum"``, ``"mean"``, ``"var"``, ``"median"``, or several. The count is of
-        rows; the others leave out missing values.
+        ``"count"`` of rows, ``"people"``, ``"sum"``, ``"mean"``, ``"var"``, ``"median"``, a
+        percentile such as ``"p90"``, or several. Missing values are left out of all but counts.
     columns
         By default those in ``bounds``, or else all numbers that are not named like identifiers.
     by, keys, delta
@@ -97,13 +99,17 @@ def laplace(
         person's own group shows with a chance of at most ``delta`` (1e-8 if left out).
     bounds
         ``{column: (low, high)}``, or one pair for all. Values are clipped to them. Where they are
-        left out, half of ``eps`` is spent on finding them.
-    person, max_rows, max_groups
-        The column that says whose row it is. Each person keeps at most ``max_rows`` rows in each
-        of at most ``max_groups`` groups, chosen at random. Without it, each row is a person.
+        left out, they are found for half of what remains of ``eps``.
+    person
+        The column or index level that says whose row it is, or False if each row is a person. By
+        default, one that is named like a person's key, such as ``patient_id``.
+    max_rows, max_groups
+        Each person keeps at most ``max_rows`` rows in each of at most ``max_groups`` groups, chosen
+        at random. Left out, they are found for a share of ``eps``, and a warning gives both.
     confidence
-        How often ``low`` and ``high`` hold the exact answer on the clipped and bounded rows. They
-        do not cover sampling error, and a group that only just passed the threshold reads high.
+        How often ``low`` and ``high`` hold the true figure, allowing for what found limits and
+        bounds cut off. Those that you give are part of the question. Intervals cannot allow for
+        sampling error, nor for a few people who lie far beyond all others.
     budget, name
         The `privnb.Budget` to charge; by default `privnb.dp.running_total`. With a ``name``, it
         stores the answer, and the same call again replays it at no cost, whatever the table holds.
@@ -111,7 +117,7 @@ def laplace(
     Returns
     -------
     One row for each answer: the ``by`` columns, ``stat``, ``column``, ``estimate``, ``low`` and
-    ``high``.
+    ``high``. Its ``.person`` is the column that was used, or None.
 
     See Dwork, McSherry, Nissim and Smith (2006), "Calibrating noise to sensitivity in private data
     analysis". The code has had no outside review, and does not hide how long it takes.
@@ -141,8 +147,8 @@ def gaussian(
     bounds: Any = None,
     keys: Any = None,
     person: Hashable | None = None,
-    max_rows: int = 1,
-    max_groups: int = 1,
+    max_rows: int | None = None,
+    max_groups: int | None = None,
     confidence: float = 0.95,
     budget: Budget | None = None,
     name: str | None = None,

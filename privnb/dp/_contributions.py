@@ -1,7 +1,7 @@
-"""Limit what one person adds, by choosing among their own rows at random."""
+"""Measure and limit what one person adds. What is kept depends on their own rows alone."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,14 @@ def _batches(people: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield rows, local[rows]
 
 
+def _memberships(
+    people: np.ndarray, groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Number the pairs of a person and a group: each row's pair, and each pair's two codes."""
+    memberships, pairs = pd.factorize((people.astype(np.int64, copy=False) << 32) | groups)
+    return memberships, pairs >> 32, pairs & (2**32 - 1)
+
+
 def bound_contributions(
     people: np.ndarray,
     groups: np.ndarray | None = None,
@@ -65,9 +73,53 @@ def bound_contributions(
     kept = np.zeros(people.size, bool)
     members = np.zeros(groups.max(initial=-1) + 1, np.int64)
     for rows, owners in _batches(people.astype(np.int64, copy=False)):
-        memberships, pairs = pd.factorize((owners << 32) | groups[rows])
-        chosen = _at_most(max_groups, pairs >> 32, random_bytes)
-        np.add.at(members, pairs[chosen] & (2**32 - 1), 1)
+        memberships, member, group = _memberships(owners, groups[rows])
+        chosen = _at_most(max_groups, member, random_bytes)
+        np.add.at(members, group[chosen], 1)
         inside = np.flatnonzero(chosen[memberships])
         kept[rows[inside]] = _at_most(max_rows, memberships[inside], random_bytes)
     return np.flatnonzero(kept), members
+
+
+def group_counts(people: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each person who has a row, the number of their groups."""
+    counts = np.bincount(_memberships(people, groups)[1])
+    return counts[counts > 0]
+
+
+def largest_group_sizes(people: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each person who has a row, the most that they have in one group."""
+    memberships, member, _ = _memberships(people, groups)
+    sizes = np.zeros(member.max(initial=0) + 1, np.int64)
+    np.maximum.at(sizes, member, np.bincount(memberships))
+    return sizes[sizes > 0]
+
+
+def total_sizes(people: np.ndarray, groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each person who has a row, how far they move the sums of all groups, in L1 norm."""
+    memberships, member, _ = _memberships(people, groups)
+    return np.bincount(member, np.abs(np.bincount(memberships, values)))[np.bincount(member) > 0]
+
+
+def bound_totals(
+    people: np.ndarray, groups: np.ndarray, columns: Sequence[np.ndarray], most: Sequence[int]
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Add up each person's values by group, scaled down to whole numbers of ``most`` in L1 norm.
+
+    The result is the group of each sum and, for each column, the sums. See Amin and others (2019),
+    "Bounding user contributions: a bias-variance trade-off in differential privacy".
+
+    >>> bound_totals(np.array([0, 0, 1]), np.array([0, 1, 1]), [np.array([30.0, 10, 3])], [8])
+    (array([0, 1, 1]), [array([6., 2., 3.])])
+    """
+    memberships, member, group = _memberships(people, groups)
+    bounded = []
+    for values, limit in zip(columns, most, strict=True):
+        sums = np.bincount(memberships, values)
+        sums = sums * (limit / np.maximum(np.bincount(member, np.abs(sums)), limit))[member]
+        whole = np.rint(sums)
+        # Checked on whole numbers, so that the sensitivity rests on no rounding.
+        for smaller in (np.trunc(sums), 0.0):
+            whole = np.where((np.bincount(member, np.abs(whole)) > limit)[member], smaller, whole)
+        bounded.append(whole)
+    return group, bounded

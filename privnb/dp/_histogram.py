@@ -1,22 +1,25 @@
 """A private histogram: a count by bin, or by value."""
 
-import dataclasses
 import itertools
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from privnb._checks import as_float, check_column, check_count
-from privnb.dp._answers import Answer, answer, find_bounds, spelled_bounds
+from privnb.dp._answers import Answer, answer, find_bounds
 from privnb.dp._bounds import Bounds, check_bounds
 from privnb.dp._budget import Budget
+from privnb.dp._calibration import Allowance
 from privnb.dp._cells import is_number
 from privnb.dp._central import framed, key_columns
 from privnb.dp._query import FIGURES, Query, as_table, check_query
-from privnb.dp._replay import arguments_of, paid_answer
-from privnb.dp._rows import Selection, totals_of
+from privnb.dp._replay import arguments_of, as_stored, paid_answer
+from privnb.dp._rows import KeepRows, totals_of
+from privnb.dp._wording import spelled_bounds, spent_notice
 from privnb.errors import InputError
 
 _DEFAULT_BINS = 16  # bounds that are found are powers of two, so the edges come out round
@@ -48,24 +51,27 @@ def _check_bins(bins: Any, bounds: Any, column: Hashable) -> int | tuple[float, 
     return count if bounds is None else _even_edges(check_bounds(bounds), count)
 
 
-def _count_in_bins(table: Any, query: Query, edges: tuple[float, ...]) -> Answer:
+def _count_in_bins(
+    table: Any, query: Query, edges: tuple[float, ...], allowance: Allowance | None = None
+) -> Answer:
     keys = tuple((("bin", *ends),) for ends in itertools.pairwise(edges))
-    selection = dataclasses.replace(query.selection, keys=keys, edges=edges)
-    return answer(dataclasses.replace(query, selection=selection), totals_of(table, selection))
+    selection = replace(query.selection, keys=keys, edges=edges)
+    return answer(replace(query, selection=selection), totals_of(table, selection), allowance)
 
 
 def _find_bins_and_count(table: Any, query: Query, bins: int) -> Answer:
-    (column,), pooled = query.selection.by, query.allowance.split(2).pooled()
-    rows = Selection(columns=(column,), person=query.selection.person, max_rows=pooled.max_rows)
-    bounds = find_bounds(totals_of(table, rows), [column], pooled).get(column)
-    spent = "Half of the cost went on finding bounds privately."
-    if bounds is None:
+    (column,), half = query.selection.by, query.allowance.split(2)
+    values = totals_of(table, replace(query.selection, by=(), keys=((),), columns=(column,)))
+    view = KeepRows((query.max_rows or 1) * (query.max_groups or 1))
+    ranges = find_bounds(values, view, [column], half, 1 - query.confidence)
+    spent = spent_notice(Fraction(1, 2), "bounds")
+    if not ranges:
         advice = "Too few values stood out from the noise. Pass bounds=(low, high), or raise eps."
         return Answer([], np.empty((0, 3)), [spent, advice])
-    half = dataclasses.replace(query.cost, eps=query.cost.eps / 2)
-    found = _count_in_bins(table, dataclasses.replace(query, cost=half), _even_edges(bounds, bins))
+    bounds, _ = ranges[column]  # nothing is cut off, as the end bins take what lies beyond
+    found = _count_in_bins(table, query, _even_edges(bounds, bins), half)
     notice = f"Found {spelled_bounds(bounds)}; pass bounds= to choose them."
-    return Answer(found.keys, found.figures, [spent, notice])
+    return replace(found, notices=[spent, notice, *found.notices])
 
 
 def _check_binning(
@@ -91,8 +97,8 @@ def histogram(
     bounds: Any = None,
     keys: Any = None,
     person: Hashable | None = None,
-    max_rows: int = 1,
-    max_groups: int = 1,
+    max_rows: int | None = None,
+    max_groups: int | None = None,
     delta: float | None = None,
     confidence: float = 0.95,
     budget: Budget | None = None,
@@ -100,7 +106,7 @@ def histogram(
 ) -> pd.DataFrame:
     """Count the rows in each range or value of a column, with eps-differential privacy.
 
-    A person falls in one bar, so all the bars together cost ``eps``, however many there are.
+    A row falls in one bar, so all the bars together cost ``eps``, however many there are.
 
     Numbers are cut into ``bins``: a list of edges, or that many equal parts of ``bounds`` (16 by
     default). The first and last bins also take whatever lies beyond them, and missing values are
@@ -120,9 +126,7 @@ def histogram(
     1   [18.0, 65.0)    2000.0
     2  [65.0, 120.0)    1000.0
     """
-    table, schema, series = as_table(data)
-    if series and person is not None:
-        raise InputError("person= names another column, so call this on the whole table.")
+    table, schema, _ = as_table(data, person)
     if column is None and len(schema.columns) != 1:
         raise InputError("Name the column to count, as in df.priv.histogram(1.0, 'age').")
     column = check_column(schema, schema.columns[0] if column is None else column, "column")
@@ -130,6 +134,7 @@ def histogram(
     binning = _check_binning(dtype, column, bins, bounds, keys)
     if keys is None and dtype.kind == "b":  # the type lists its values, so none is withheld
         keys = [False, True] if isinstance(dtype, np.dtype) else [False, True, None]
+    whose = {"person": person, "max_rows": max_rows, "max_groups": max_groups}
     query = check_query(
         schema,
         series=False,
@@ -141,11 +146,9 @@ def histogram(
         by=[column],
         bounds=None,
         keys=keys if binning is None else [0],  # bins are public groups, and are filled in below
-        person=person,
-        max_rows=max_rows,
-        max_groups=max_groups,
         confidence=confidence,
         reserved=FIGURES,
+        **as_stored(whose, schema, budget, name),
     )
 
     def measure() -> Answer:
@@ -164,6 +167,7 @@ def histogram(
         arguments=arguments_of(query) | {"function": "histogram", "bins": binning},
     )
     if binning is None:
-        return framed(key_columns(query, found, schema), found)
+        return framed(query, key_columns(query, found, schema), found)
     ends = np.array([token[1:] for (token,) in found.keys], float).reshape(-1, 2)
-    return framed({column: pd.Series(pd.IntervalIndex.from_arrays(*ends.T, "left"))}, found)
+    bars = pd.Series(pd.IntervalIndex.from_arrays(*ends.T, "left"))
+    return framed(query, {column: bars}, found)

@@ -9,42 +9,18 @@ import hashlib
 import itertools
 import operator
 import secrets
-import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from privnb._cluster import Pieces
-from privnb.dp._cells import Token, cells_of, floats_of, tokenize
+from privnb._data._people import cells_of, owner_hashes, person_column
 from privnb.dp._contributions import RandomBytes
-from privnb.dp._rows import Rows, Selection, Totals, read_rows
+from privnb.dp._rows import ONE_ROW, Rows, Selection, Totals, View, read_rows
 
-_HOME = "home"
-
-
-def _fingerprint(token: Token) -> float:
-    if token[0] == "number":
-        return float(token[1]) if abs(token[1]) < 2**1023 else 0.0
-    if token[0] == "text":
-        with suppress(ValueError):
-            return float(token[1])  # "7" must meet 7
-    return 0.0 if token[0] == "void" else zlib.crc32(ascii(token).encode())
-
-
-def _homes(people: pd.Series) -> np.ndarray:
-    """A number that is the same for all of a person's rows, however each partition spells them.
-
-    Dask's own hash would part ``1`` from ``1.0`` in a column of objects, and ``0.0`` from ``-0.0``.
-    """
-    if people.dtype.kind in "biuf":
-        rough = floats_of(people)
-    else:
-        codes, tokens = tokenize(people, loose=True)
-        rough = np.array([_fingerprint(token) for token in tokens], float)[codes]
-    return pd.util.hash_array(np.where(np.abs(rough) < 2.0**1023, rough + 0.0, 0.0))
+_HOME, _OWNER = "home", "owner"
 
 
 def _portable(column: pd.Series) -> pd.Series:
@@ -56,29 +32,40 @@ def _portable(column: pd.Series) -> pd.Series:
 
 
 @np.errstate(all="ignore")
-def _addressed(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame, whose first column names the person, with a home for each row."""
-    columns = {str(at): _portable(column) for at, (_, column) in enumerate(frame.items())}
-    return pd.DataFrame({**columns, _HOME: _homes(frame.iloc[:, 0])})
+def _addressed(frame: pd.DataFrame, selection: Selection, names: list[Any]) -> pd.DataFrame:
+    """The columns ``names``, with each row's person as a number, and a home for the row.
+
+    Each partition may type the ids in its own way, and joining two could round them.
+    """
+    owners = owner_hashes(person_column(frame, selection.person))
+    columns = {str(at): _portable(frame[name]) for at, name in enumerate(names)}
+    # Rows with blank ids need not meet where each is a person, and they may be many.
+    homes = np.where(owners == 0, np.arange(len(frame)), owners) if selection.guessed else owners
+    return pd.DataFrame({**columns, _OWNER: owners, _HOME: homes})
 
 
-def _stream(secret: bytes, partition: int) -> RandomBytes:
+def _stream(secret: bytes, view: View, partition: int) -> RandomBytes:
     """Unguessable bytes that come out the same each time, so every pass keeps the same rows."""
-    calls = itertools.count()
-    return lambda size: hashlib.shake_256(secret + b"%d %d" % (partition, next(calls))).digest(size)
+    calls, seed = itertools.count(), secret + ascii((view, partition)).encode()
+    return lambda size: hashlib.shake_256(seed + b"%d" % next(calls)).digest(size)
 
 
 def _total_of_partition(
     function: Callable[[Rows], Any],
+    view: View,
     selection: Selection,
     names: list[Any],
     secret: bytes,
     frame: pd.DataFrame,
     partition: int,
 ) -> Any:
+    ids = None
     if selection.person is not None:
-        frame = frame.drop(columns=_HOME).set_axis(pd.Index(names, tupleize_cols=False), axis=1)
-    return function(read_rows(frame, selection, _stream(secret, partition)))
+        owners = frame[_OWNER].to_numpy(np.int64)
+        ids = pd.Series(pd.arrays.IntegerArray(owners, mask=owners == 0))
+        labels = pd.Index(names, tupleize_cols=False)
+        frame = frame.drop(columns=[_OWNER, _HOME]).set_axis(labels, axis=1)
+    return function(view(read_rows(frame, ids, selection), _stream(secret, view, partition)))
 
 
 def _added(*totals: Any) -> Any:
@@ -86,17 +73,18 @@ def _added(*totals: Any) -> Any:
 
 
 def partitioned_totals(table: Any, selection: Selection) -> Totals:
-    person = [] if selection.person is None else [selection.person]
-    names = list(dict.fromkeys([*person, *selection.by, *selection.columns]))
-    table = table[names or list(table.columns[:1])]  # a bare count still needs the rows
-    if person:
-        table = table.map_partitions(_addressed, meta=_addressed(table._meta))
+    names = list(dict.fromkeys([*selection.by, *selection.columns]))
+    needed = [name for name in table.columns if name in (*names, selection.person)]
+    table = table[needed or list(table.columns[:1])]  # a bare count still needs the rows
+    if selection.person is not None:
+        address = functools.partial(_addressed, selection=selection, names=names)
+        table = table.map_partitions(address, meta=address(table._meta))
         # By tasks, which move any object as it is, keep their order, and write no file of rows.
         table = table.shuffle(_HOME, ignore_index=True, shuffle_method="tasks")
     partitions, secret = Pieces(table.to_delayed()), secrets.token_bytes(32)
 
-    def totals(function: Callable[[Rows], Any]) -> Any:
-        job = functools.partial(_total_of_partition, function, selection, names, secret)
+    def totals(function: Callable[[Rows], Any], view: View = ONE_ROW) -> Any:
+        job = functools.partial(_total_of_partition, function, view, selection, names, secret)
         return partitions.map(job, range(len(partitions))).reduce(_added).collect()[0]
 
     return totals

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 
 from privnb._checks import check_count, check_option, check_positive, check_share
-from privnb.dp._bounds import Bounds, check_bounds
+from privnb.dp._bounds import STEPS, Bounds, check_bounds, sum_grid
 from privnb.dp._calibration import Allowance
 from privnb.dp._costs import gaussian_cost, last_true, pure_cost
 from privnb.dp._query import DEFAULT_DELTA
 from privnb.dp._statistics import (
+    COUNTS,
     MEDIAN_CELLS,
     MEDIAN_ROUNDS,
-    STATISTICS,
-    STEPS,
     Question,
+    check_stat,
     median_margin,
-    sum_grid,
+    quantile_of,
     variance_from,
 )
 from privnb.errors import Infeasible, InputError
@@ -29,7 +29,7 @@ _LEAST_EPS, _MOST_EPS = 1e-6, 1e6
 
 
 def _check_stat(stat: Any, bounds: Any) -> tuple[str, Bounds]:
-    stat = check_option(stat, "stat", STATISTICS)
+    stat = "count" if (stat := check_stat(stat)) in COUNTS else stat
     return stat, (0.0, 1.0) if stat == "count" and bounds is None else check_bounds(bounds)
 
 
@@ -49,11 +49,11 @@ def sensitivity(stat: str, bounds: Bounds | None = None, n: int | None = None) -
     """
     stat, (low, high) = _check_stat(stat, bounds)
     span = high - low
-    of = {"count": 1.0, "sum": max(-low, high), "mean": span, "var": span**2 / 4, "median": span}
+    of = {"count": 1.0, "sum": max(-low, high), "mean": span, "var": span**2 / 4}
     if n is not None:
         n = check_count(n, "n")
         of |= {"sum": span, "mean": span / n, "var": span**2 * ((n - 1) / n**2)}
-    return of[stat]
+    return span if quantile_of(stat) else of[stat]
 
 
 def _allowance(
@@ -85,11 +85,11 @@ def _error(stat: str, question: Question, n: int) -> float:
         return allowance.noise(most).reach(miss) * step
     if stat == "var":
         return _variance_error(question, n)
-    if stat == "mean":
-        share = (allowance.noise(STEPS).reach(miss) / n + 1) / STEPS
-    else:
+    if part := quantile_of(stat):
         margin = median_margin(allowance.split(MEDIAN_ROUNDS).noise(), miss)
-        share = margin / (2 * n) + 1 / MEDIAN_CELLS
+        share = margin * max(part, 1 - part) / n + 1 / MEDIAN_CELLS
+    else:
+        share = (allowance.noise(STEPS).reach(miss) / n + 1) / STEPS
     return min(share, 1.0) * question.span
 
 
@@ -109,9 +109,10 @@ def error_for(
     """How far from the exact answer `laplace` or `gaussian` may land, at this ``confidence``.
 
     It reads no data. ``n`` is your guess at the rows in a group, which a mean, a variance and a
-    median need. ``answers`` is how many rows the result has for each group: 2 for a count and a
-    mean. The figure is for a call with ``bounds`` and public groups, and covers only the noise.
-    For a variance it is the worst over all data; for a median it supposes evenly spread values.
+    percentile need. ``answers`` is how many rows the result has for each group: 2 for a count and a
+    mean. The figure is for a call that gives its bounds, limits and groups, and covers only the
+    noise. For a variance it is the worst over all data; for a percentile it supposes evenly spread
+    values.
 
     Examples
     --------
@@ -120,6 +121,7 @@ def error_for(
     >>> round(error_for(1.0, "mean", bounds=(0, 10_000), n=100))
     300
     """
+    max_rows = 1 if stat == "people" else max_rows
     stat, bounds = _check_stat(stat, bounds)
     if n is None and stat not in ("count", "sum"):
         raise InputError(f"The error of a {stat} depends on the group's size. Guess it with n=.")

@@ -1,49 +1,58 @@
 """A query's arguments, checked against column names and types. No value is read here."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from privnb._checks import (
     check_column,
     check_columns,
-    check_count,
     check_frame,
-    check_option,
     check_share,
 )
 from privnb._data._column_names import reads_as_identifier, words
+from privnb._data._people import index_levels, person_column
 from privnb._notices import listed
 from privnb._partitions import is_partitioned
-from privnb.dp._bounds import Bounds, check_bounds
+from privnb.dp._bounds import STEPS, Bounds, check_bounds
 from privnb.dp._calibration import Allowance
 from privnb.dp._cells import is_number
 from privnb.dp._costs import Cost, gaussian_cost, pure_cost
 from privnb.dp._keys import check_keys
+from privnb.dp._person import check_limit, choose_person, guess_notice
 from privnb.dp._rows import Key, Selection
-from privnb.dp._statistics import STATISTICS, STEPS
+from privnb.dp._statistics import COUNTS, STATISTICS, check_stat
 from privnb.errors import InputError
 
 DEFAULT_DELTA = 1e-8
 FIGURES = ("estimate", "low", "high")
+_ROOM_FOR_LIMITS = 64  # by which a search, and the limits that it finds, may raise the noise
 _POSTAL = {"zip", "zipcode", "postal", "postcode", "postalcode", "plz"}
 
 
 @dataclass(frozen=True)
 class Query:
-    """``bounds`` holds those that are known. ``labels`` spell the public keys, if there are any."""
+    """``bounds`` holds those that are known, and a limit is None if it is to be found.
+
+    ``labels`` spell the public keys, if there are any.
+    """
 
     gaussian: bool
     cost: Cost
     stats: tuple[str, ...]
     selection: Selection
     bounds: Mapping[Hashable, Bounds]
+    max_rows: int | None
+    max_groups: int | None
     confidence: float
     labels: Sequence[pd.Series] = field(repr=False)
     notices: Sequence[str]
     chose_delta: bool
+    declined_person: bool
+    may_be_blank: bool  # an id, going by its type
 
     @property
     def mechanism(self) -> str:
@@ -52,7 +61,12 @@ class Query:
     @property
     def allowance(self) -> Allowance:
         share = self.cost.rho if self.gaussian else self.cost.eps
-        return Allowance(share, self.gaussian, self.selection.max_rows, self.selection.max_groups)
+        return Allowance(share, self.gaussian)
+
+    @property
+    def spans_groups(self) -> bool:
+        """Whether a person may be in several groups."""
+        return self.selection.keys is None or len(self.selection.keys) > 1
 
     @property
     def unbounded(self) -> list[Hashable]:
@@ -64,31 +78,33 @@ class Query:
         return [
             (stat, column)
             for stat in self.stats
-            for column in ([None] if stat == "count" else self.selection.columns)
+            for column in ([None] if stat in COUNTS else self.selection.columns)
         ]
 
-    @property
-    def counts_people_apart(self) -> bool:
-        """Whether the threshold needs a count of its own, or can use the one that was asked."""
-        shared = "count" in self.stats and self.selection.max_rows == 1
-        return self.selection.keys is None and not shared
 
-
-def as_table(data: Any) -> tuple[Any, pd.DataFrame, bool]:
+def as_table(data: Any, person: Any) -> tuple[Any, pd.DataFrame, bool]:
     """The data as a pandas or Dask frame, a frame with its types, and whether it was a Series."""
     lazy = is_partitioned(data)
     series = isinstance(data._meta if lazy else data, pd.Series)
     table = data.to_frame("value" if data.name is None else data.name) if series else data
     schema = table._meta if lazy else table
     check_frame(schema, empty=True)
+    if (
+        series
+        and not isinstance(person, bool | None)
+        and person not in [*schema, *index_levels(schema)]
+    ):
+        raise InputError("person= names another column, so call this on the whole table.")
     return table, schema, series
 
 
 def _check_stats(stat: Any) -> tuple[str, ...]:
     several = isinstance(stat, Iterable) and not isinstance(stat, str)
-    stats = [check_option(each, "stat", STATISTICS) for each in (stat if several else [stat])]
+    stats = [check_stat(each) for each in (stat if several else [stat])]
     if not stats or len(set(stats)) < len(stats):
-        raise InputError(f"stat must name one or more of {listed(STATISTICS)}, each once.")
+        raise InputError(
+            f"stat must name one or more of {listed([*STATISTICS, 'p90'])}, each once."
+        )
     return tuple(stats)
 
 
@@ -118,7 +134,7 @@ def _check_value_columns(schema: pd.DataFrame, columns: Sequence[Hashable]) -> N
             raise InputError("A column named None cannot be measured. Rename it.")
         if not is_number(dtype := schema[column].dtype):
             raise InputError(
-                f"Column {column!r} has type {dtype.name}, but a sum, mean, variance or median "
+                f"Column {column!r} has type {dtype.name}, but a sum, mean, variance or percentile "
                 "needs numbers. Convert it with pd.to_numeric(..., errors='coerce').astype(float), "
                 f"or count its values with stat='count', by={column!r}."
             )
@@ -141,14 +157,22 @@ def _check_all_bounds(
     return {column: known[column] for column in columns if column in known}
 
 
-def _check_limits(person: Any, grouped: bool, max_rows: Any, max_groups: Any) -> tuple[int, int]:
-    max_rows, max_groups = check_count(max_rows, "max_rows"), check_count(max_groups, "max_groups")
-    if person is None and max(max_rows, max_groups) > 1:
-        raise InputError(
-            "max_rows and max_groups limit what one person adds, but without person= each row is "
-            "a person. Name the column that says whose row it is with person=."
-        )
+def _check_limits(
+    person: Any, grouped: bool, max_rows: Any, max_groups: Any
+) -> tuple[int | None, int | None]:
+    max_rows = check_limit(max_rows, "max_rows", person)
+    max_groups = check_limit(max_groups, "max_groups", person)
     return max_rows, max_groups if grouped else 1
+
+
+def _person_notices(person: Hashable, guessed: bool, ids: Any, stats: Sequence[str]) -> list[str]:
+    notices = [guess_notice(person)] if guessed else []
+    if "people" in stats and ids is not None and ids.kind == "f":
+        notices.append(
+            f"The ids in {person!r} are floats, which merge long ids and so count too few people. "
+            "If they are long, load them again with dtype=str."
+        )
+    return notices
 
 
 def _check_cost(gaussian: bool, eps: Any, delta: Any, thresholds: bool) -> Cost:
@@ -191,30 +215,32 @@ def check_query(
     reserved: Sequence[str] = ("stat", "column", *FIGURES),
 ) -> Query:
     """Everything that can be refused is refused here, before the budget is charged."""
-    if series and (by is not None or person is not None):
-        raise InputError("by= and person= name other columns, so call this on the whole table.")
+    if series and by is not None:
+        raise InputError("by= names another column, so call this on the whole table.")
     stats = _check_stats(stat)
     by = _check_by(schema, by, keys, reserved)
     thresholds = bool(by) and keys is None
     cost = _check_cost(gaussian, eps, delta, thresholds)
-    person = None if person is None else check_column(schema, person, "person")
+    declined, (person, guessed) = person is False, choose_person(schema, person)
     max_rows, max_groups = _check_limits(person, bool(by), max_rows, max_groups)
     confidence = check_share(confidence, "confidence", zero=False, one=False)
 
     notices: list[str] = []
     used = check_columns(schema, columns, "columns")
-    if stats == ("count",):
+    if set(stats) <= set(COUNTS):
         used = []
     elif columns is None and isinstance(bounds, Mapping) and bounds:
         used = check_columns(schema, list(bounds), "bounds")
     elif columns is None:
-        used, notices = _guess_columns(schema, [*by, person], series)
+        used, notices = _guess_columns(schema, [] if series else [*by, person], series)
     _check_value_columns(schema, used)
-    if not used and "count" not in stats:
+    if not used and set(stats).isdisjoint(COUNTS):
         raise InputError(
             f"There is no column of numbers for {listed(stats)}. Name one with columns=, or "
             "ask for stat='count'."
         )
+    ids = None if person is None else person_column(schema.iloc[:0], person).dtype
+    notices += _person_notices(person, guessed, ids, stats)
     if chose_delta := thresholds and delta is None:
         notices.append(f"The groups come from the data, at a cost of delta={DEFAULT_DELTA}.")
 
@@ -222,17 +248,34 @@ def check_query(
     labels: list[pd.Series] = []
     if keys is not None:
         public, labels = check_keys(keys, by, [schema[column].dtype for column in by])
-    selection = Selection(tuple(by), public, tuple(used), person, max_rows, max_groups)
+    selection = Selection(tuple(by), public, tuple(used), person, guessed)
     known = _check_all_bounds(schema, bounds, used)
-    query = Query(gaussian, cost, stats, selection, known, confidence, labels, notices, chose_delta)
+    query = Query(
+        gaussian,
+        cost,
+        stats,
+        selection,
+        known,
+        max_rows,
+        max_groups,
+        confidence,
+        labels,
+        notices,
+        chose_delta,
+        declined,
+        may_be_blank=not (isinstance(ids, np.dtype) and ids.kind in "biu"),
+    )
     _check_noise_can_be_drawn(query)
     return query
 
 
 def _check_noise_can_be_drawn(query: Query) -> None:
     """Try the largest noise that the query could need, which would otherwise fail once paid."""
-    parts = (len(query.asked) + query.counts_people_apart) * (2 if query.unbounded else 1)
-    least = query.allowance.split(parts)
+    parts = (len(query.asked) + (query.selection.keys is None)) * (2 if query.unbounded else 1)
+    parts *= 1 if query.max_rows and query.max_groups else _ROOM_FOR_LIMITS
+    least = replace(
+        query.allowance.split(parts), max_rows=query.max_rows or 1, max_groups=query.max_groups or 1
+    )
     try:
         least.noise(STEPS if query.selection.columns else 1)
         least.split(2).pooled().noise()

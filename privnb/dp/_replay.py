@@ -8,9 +8,11 @@ import json
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from privnb._notices import listed, warn
 from privnb._progress import Progress
@@ -21,9 +23,11 @@ from privnb.dp._ledger import Stored
 from privnb.dp._query import Query
 from privnb.errors import InputError
 
+_GUESSED = "whether the person is guessed"  # not stored by releases that guessed none
+
 
 def arguments_of(query: Query) -> dict[str, Any]:
-    """What makes two queries the same. Ledgers store this, so its form must not change."""
+    """What makes two queries the same. Ledgers store this, so its keys must keep their meaning."""
     selection = query.selection
     return {
         "function": query.mechanism,
@@ -35,10 +39,37 @@ def arguments_of(query: Query) -> dict[str, Any]:
         "bounds": [query.bounds.get(column) for column in selection.columns],
         "keys": selection.keys,
         "person": token_of(selection.person),
-        "max_rows": selection.max_rows,
-        "max_groups": selection.max_groups,
+        "max_rows": query.max_rows,
+        "max_groups": query.max_groups,
         "confidence": query.confidence,
+        _GUESSED: selection.guessed or None,
     }
+
+
+def as_stored(
+    asked: Mapping[str, Any], schema: pd.DataFrame, budget: Any, name: Any
+) -> dict[str, Any]:
+    """The arguments of a call, with those that are left out as they were for its stored answer.
+
+    Before people and limits were found, leaving them out meant that each row is a person, and 1.
+    """
+    if not (isinstance(budget, Budget) and isinstance(name, str)):
+        return dict(asked)
+    with budget._ledger.open() as page:
+        stored = page.stored(name)
+    try:
+        before = dict(json.loads(stored.arguments)) if stored else {_GUESSED: None}
+        measured = _tuples(before["columns"]) if _GUESSED not in before else None
+        names = {token_of(column): column for column in schema.columns}
+        columns = None if measured is None else [names.get(token) for token in measured]
+    except (ValueError, TypeError, KeyError):  # which the replay will report
+        return dict(asked)
+    if columns is None:
+        return dict(asked)
+    then: dict[str, Any] = {"person": False, "max_rows": 1, "max_groups": 1}
+    if columns and None not in columns and not isinstance(asked.get("bounds"), Mapping):
+        then["columns"] = columns  # other names may since have come to read as identifiers
+    return {key: then.get(key) if value is None else value for key, value in asked.items()}
 
 
 def _tuples(value: Any) -> Any:
@@ -69,6 +100,11 @@ def _replayed(stored: Stored, name: str, arguments: str, cost: str) -> Answer:
         f"This is the answer stored as {name!r} at {stored.time:%Y-%m-%d %H:%M} UTC, {cost}. "
         "For data that has changed since, use a new name."
     )
+    if _GUESSED not in before:
+        replay += (
+            " It was made when person=, max_rows= and max_groups= were not found for you, and its "
+            "intervals do not allow for what was cut off."
+        )
     return Answer(keys, figures, [replay, *notices])
 
 
@@ -133,7 +169,8 @@ def paid_answer(
         keys = " if you list the groups with keys=" * (query.selection.keys is None)
         charge(budget, line, query.cost, without_delta=f"Laplace noise needs none{keys}.")
         with _showing_time():
-            return measure()
+            answer = measure()
+        return replace(answer, notices=[*query.notices, *answer.notices])
 
     if name is None:
         answer = pay_and_measure()

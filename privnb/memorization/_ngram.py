@@ -1,22 +1,21 @@
 """A small language model, to watch memorisation happen and to see what stops it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
-from numbers import Number
 from typing import TYPE_CHECKING, Any, NamedTuple
-from uuid import UUID
 
 import numpy as np
 import pandas as pd
 
 from privnb._charts import PROTECTED
 from privnb._checks import check_count, check_share
+from privnb._data._people import index_levels, person_codes, person_column
+from privnb._data._person_name import person_by_name
 from privnb._notices import counted
 from privnb._views import Summary
 from privnb.dp._budget import Budget, charge
-from privnb.dp._cells import as_person, token_of
 from privnb.dp._costs import Cost, gaussian_cost, pure_cost
 from privnb.dp._noise import discrete_gaussian, discrete_laplace, root_above, usable_scale
 from privnb.errors import InputError
@@ -37,6 +36,7 @@ from privnb.report import Report
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_TEXT = "text"
 _HIGHEST_ORDER = 16
 _DEFAULT_BYTES = 100
 
@@ -146,6 +146,16 @@ def _calibrated(eps: float, delta: float, moved: int) -> tuple[Cost, Noise]:
     return cost, Noise(draw, float(scale), gaussian=bool(delta))
 
 
+def _index_key(texts: Any, person: Any) -> Hashable | None:
+    """The level of a Series' index that ``person`` names or, left out, is named like a person."""
+    if not isinstance(texts, pd.Series):
+        return None
+    frame = texts.iloc[:0].to_frame(_TEXT)
+    if person is None:
+        return person_by_name(frame)
+    return person if isinstance(person, str) and person in index_levels(frame) else None
+
+
 def _authors(person: Any, texts: Any, count: int) -> np.ndarray:
     """A code for the author of each text, or -1 if there is none."""
     if person is None:
@@ -154,18 +164,7 @@ def _authors(person: Any, texts: Any, count: int) -> np.ndarray:
     names = as_list(person, "person")
     if len(names) != count or (labelled and not person.index.equals(texts.index)):
         raise InputError("person must name the author of each text, in the same order as texts.")
-    codes: dict[Any, int] = {}
-    return np.array([_author_code(name, codes) for name in names], np.int64)
-
-
-def _author_code(name: Any, codes: dict[Any, int]) -> int:
-    try:
-        if pd.isna(name) is True:
-            return -1
-        spelt = as_person(token_of(name)) if isinstance(name, str | Number | UUID) else name
-        return codes.setdefault(spelt, len(codes))
-    except (TypeError, ValueError):  # a list is no name, and an error would show that it is there
-        return -1
+    return person_codes(pd.Series(names, dtype=object)).astype(np.int64)
 
 
 def _bounded(texts: list[Any], authors: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
@@ -181,6 +180,10 @@ def _private(
     texts: Any, order: int, eps: float, delta: float, person: Any, most: int, budget: Budget | None
 ) -> NgramModel:
     cost, noise = _calibrated(eps, delta, moved=most * order)
+    key = _index_key(texts, person)
+    if key is not None:
+        person = person_column(texts.to_frame(_TEXT), key)
+    person = None if person is False else person
     listed = as_list(texts, "texts")
     authors = _authors(person, texts, len(listed))
     charge(budget, f"ngram of order {order}", cost)
@@ -193,6 +196,8 @@ def _private(
         "open each text. Change that with `max_bytes=`.",
         "A secret that many people wrote is a pattern, and the model may learn it.",
     ]
+    if key is not None:
+        notices.insert(0, f"Took the index {key!r} as the person; `person=False` turns that off.")
     if len(levels[0].keys) <= 1:
         notices.append("Noise drowned the counts. Use more text, a delta, or a larger eps.")
     return NgramModel(order, float(eps), delta, tuple(notices), _mixtures(levels, noise.scale))
@@ -223,7 +228,8 @@ def ngram(
         The cost of the call, and the budget that pays it. A ``delta`` brings Gaussian noise in
         place of Laplace, counts an n-gram once for each person, and needs far less text.
     person
-        The author of each text. Left out, every text is taken to be another person's.
+        The author of each text, or a level of their index. Left out, it is a level named like a
+        person's key; with none, or with False, every text is taken to be another person's.
     max_bytes
         How much of each person's text counts; 100 if left out. The noise grows with it.
 

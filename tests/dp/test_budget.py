@@ -1,4 +1,5 @@
 import copy
+import json
 import pickle
 import sqlite3
 import subprocess
@@ -368,3 +369,43 @@ def test_a_ledger_of_format_1_still_opens_replays_and_takes_charges(path):
     run_sql(path, "UPDATE answers SET answer = '{'")
     with pytest.raises(InputError, match="damaged"):
         TABLE.priv.laplace(1, **PAY, **named)
+
+
+VISITS = pd.DataFrame({"patient_id": 1, "user": 1, "ward": ["a"], "pay": 10.0})
+BY_PERSON = {"person": "patient_id"}
+STORED = {
+    "bare": lambda **named: VISITS.priv.laplace(1, **named),
+    "by person": lambda **named: VISITS.priv.laplace(1, "count", by="ward", **BY_PERSON, **named),
+    "limited": lambda **named: VISITS.priv.gaussian(
+        1, 1e-8, "sum", bounds=(0, 20), max_rows=3, **BY_PERSON, **named
+    ),
+    "bars": lambda **named: VISITS.priv.histogram(1, "ward", **named),
+    "bins": lambda **named: VISITS.priv.histogram(1, "pay", bins=2, **BY_PERSON, **named),
+    "series": lambda **named: VISITS.set_index("patient_id")["pay"].priv.laplace(
+        1, "mean", bounds=(0, 20), **named
+    ),
+}
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_an_answer_stored_before_people_and_limits_were_found_replays(name, path):
+    run_sql(path, Path(__file__).with_name("ledger-before-found-limits.sql").read_text())
+    with closing(sqlite3.connect(path)) as ledger:
+        (stored,) = ledger.execute("SELECT answer FROM answers WHERE name = ?", [name]).fetchone()
+    budget = Budget(9, 1e-6, path)
+
+    with pytest.warns(PrivnbWarning, match="replayed at no cost.*were not found for you"):
+        found = STORED[name](name=name, budget=budget)
+
+    assert found[["estimate", "low", "high"]].to_numpy().tolist() == json.loads(stored)["figures"]
+    assert budget.spent == 6
+
+
+@pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
+@pytest.mark.parametrize("change", [{"person": False}, {"max_rows": 1}])
+def test_an_answer_with_found_limits_replays_only_for_the_same_call(change):
+    query = {"eps": 1, "stat": "count", "name": "n", "budget": Budget(1)}
+    first = VISITS.priv.laplace(**query)
+    pd.testing.assert_frame_equal(VISITS.priv.laplace(**query), first)
+    with pytest.raises(InputError, match=f"differs in '{next(iter(change))}'"):
+        VISITS.priv.laplace(**query, **change)

@@ -22,7 +22,7 @@ def staff():
     rng = np.random.default_rng(0)
     return pd.DataFrame(
         {
-            "staff_id": range(3003),
+            "desk_id": range(3003),
             "zip": 10001,
             "team": ["b", "a", "c"] * 1001,
             "age": rng.integers(18, 70, 3003),
@@ -88,7 +88,7 @@ def test_the_bare_call_chooses_columns_by_name_and_type_and_says_so(staff):
     assert found["column"].tolist() == [None, "age", "pay", "remote"]
     assert found["estimate"].iloc[-1] == pytest.approx(0.3, abs=0.05)
     (notice,) = caught
-    assert "skipped 'staff_id', 'zip' and 'team'" in str(notice.message)
+    assert "skipped 'desk_id', 'zip' and 'team'" in str(notice.message)
     assert "Found 'age' (" in str(notice.message)
 
 
@@ -108,7 +108,7 @@ def test_a_small_table_gives_the_count_and_a_line_that_works(staff, rows, monkey
     )
     df, budget = staff.head(rows), privnb.Budget(1)
     with pytest.warns(privnb.PrivnbWarning, match="Too few values") as caught:
-        found = df.priv.laplace(1, columns="age", person="staff_id", budget=budget)
+        found = df.priv.laplace(1, columns="age", person="desk_id", max_rows=1, budget=budget)
     np.testing.assert_equal(found["estimate"].to_numpy(), [rows, math.nan])
     assert budget.spent == 1
     line = "df.priv" + str(caught[0].message).split("df.priv")[1]
@@ -233,7 +233,7 @@ def test_the_rows_kept_are_a_fair_choice_even_when_tickets_tie():
         ({"by": "low"}, "its own column"),
         ({"delta": 1}, "delta must be"),
         ({"max_rows": 2}, "person="),
-        ({"person": "staff_id", "max_groups": 0}, "max_groups must be"),
+        ({"person": "desk_id", "max_groups": 0}, "max_groups must be"),
         ({"confidence": 95}, "confidence must be"),
         ({"name": 3}, "some text"),
         ({"name": "a", "budget": None}, "none was given"),
@@ -270,7 +270,7 @@ def test_a_histogram_puts_outliers_in_its_end_bins(bins):
 
 def test_a_histogram_pays_half_for_bounds_that_it_must_find(staff):
     with pytest.warns(privnb.PrivnbWarning, match="Found"):
-        found = staff.priv.histogram(1, "age", bins=1, person="staff_id", max_rows=2)
+        found = staff.priv.histogram(1, "age", bins=1, person="desk_id", max_rows=2)
     assert (found["high"] - found["estimate"]).item() == error_for(0.5, max_rows=2)
     with pytest.warns(privnb.PrivnbWarning, match="Too few"):
         assert staff.head(0).priv.histogram(EXACT, "age").empty

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import privnb
-from privnb.dp import _answers, _rows, _statistics
+from privnb.dp import _answers, _calibration, _limits, _rows, _statistics, _tails
 from privnb.dp._calibration import Allowance, Noise
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
@@ -26,8 +26,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 EPS, TRIALS, RARE = 1.0, 8000, 1e-8
 
 
-def real_eps(first, second, stat, *, bounds=(0, 10), gaussian=False, **limits):
-    """Audit every figure of the result. A table is a list of (person, group, value), or values."""
+def real_eps(first, second, stat, *, bounds=(0, 10), gaussian=False, figures=3, **limits):
+    """Audit the figures of the result. A table is a list of (person, group, value), or values."""
     tables = [
         [r if isinstance(r, tuple) else (i, 0, r) for i, r in enumerate(t)] for t in (first, second)
     ]
@@ -40,10 +40,14 @@ def real_eps(first, second, stat, *, bounds=(0, 10), gaussian=False, **limits):
         ask = table.priv.gaussian if gaussian else table.priv.laplace
         options = {"by": "g", "keys": range(size * groups), "bounds": {"x": bounds}, **limits}
         found = ask(EPS, stat=stat, delta=1e-3, **options)
-        return found[["estimate", "low", "high"]].to_numpy().reshape(size, -1)
+        return found[["estimate", "low", "high"][:figures]].to_numpy().reshape(size, -1)
 
     options = {"trials": TRIALS, "confidence": 1 - RARE, "delta": 1e-3 * gaussian}
     return privnb.dp.audit(mechanism, *tables, **options).epsilon_lower
+
+
+def limited(max_rows, max_groups):
+    return {"person": "who", "max_rows": max_rows, "max_groups": max_groups}
 
 
 BUSY = [(0, 0, 10)] * 20
@@ -60,8 +64,8 @@ PAIRS = {
     "var": lambda **more: real_eps([5] * 9, [5] * 9 + [10], "var", **more),
     "median": lambda **more: real_eps([], [10], "median", **more),
     "joint": lambda **more: real_eps([5] * 9, [5] * 9 + [10], ["count", "sum"], **more),
-    "many rows": lambda **more: real_eps([], BUSY, "sum", person="who", max_rows=3, **more),
-    "many groups": lambda **more: real_eps([], ROAMING, "sum", person="who", max_groups=3, **more),
+    "many rows": lambda **more: real_eps([], BUSY, "sum", **limited(3, 1), **more),
+    "many groups": lambda **more: real_eps([], ROAMING, "sum", **limited(1, 3), **more),
 }
 
 
@@ -138,6 +142,45 @@ def test_the_same_audits_catch_a_planted_fault(fault, monkeypatch):
     assert PAIRS[pair]() > EPS
 
 
+def real_eps_of_the_search(claimed=EPS):
+    """Each run is a search of its own, for one person with 500 rows. Both looks are taken."""
+    share = Fraction(claimed) / (_limits.FIRST_LOOK + _limits.SECOND_LOOK)
+
+    def mechanism(sizes, runs):
+        search = _limits.Search(lambda count, _: count(None), Allowance(share * runs))
+        ladder = _limits.Ladder(lambda _: np.array(sizes, float), edges=np.array([1.0, 512]))
+        return [tail.counts for tail in search.tails([ladder] * runs, None)]
+
+    return privnb.dp.audit(mechanism, [], [500], trials=TRIALS, confidence=1 - RARE).epsilon_lower
+
+
+def real_eps_under_a_found_limit(stat, limit, monkeypatch):
+    """The copies would share one search, so its outcome is fixed. The rest of eps is audited."""
+    monkeypatch.setattr(_tails.Tail, "limit", lambda *_: limit)
+    monkeypatch.setattr(_limits, "_is_doubtful", lambda _: False)
+    others = [(person, 0, 10) for person in range(1, 9)]  # so that no count is floored at zero
+    found = real_eps(others, others + BUSY, stat, person="who", figures=1)
+    return found / (1 - _limits.FIRST_LOOK)
+
+
+FOUND = {
+    "the search": lambda _: real_eps_of_the_search(),
+    "rows in all": lambda patch: real_eps_under_a_found_limit("count", 4.0, patch),
+    "a person's total": lambda patch: real_eps_under_a_found_limit("sum", 40.0, patch),
+    "people": lambda patch: real_eps_under_a_found_limit("people", 1.0, patch),
+}
+
+
+@pytest.mark.parametrize("step", FOUND)
+def test_the_auditor_passes_each_step_of_found_limits_but_not_with_half_the_noise(
+    step, monkeypatch
+):
+    assert FOUND[step](monkeypatch) <= EPS
+    draw = _calibration.discrete_laplace
+    monkeypatch.setattr(_calibration, "discrete_laplace", lambda scale, size: draw(scale / 2, size))
+    assert FOUND[step](monkeypatch) > EPS
+
+
 def privacy_loss(first, second, monkeypatch, gaussian, **query):
     """The eps, or rho, that the gaps between two tables' exact sums cost under the noise chosen."""
     runs = []
@@ -187,6 +230,33 @@ def test_the_exact_sums_of_neighbours_never_cost_more_than_was_charged(
         max_groups=limits[1],
     )
     assert loss <= (privnb.dp._costs.rho_of_epsilon(40, 1e-6) if gaussian else 40)
+
+
+@given(
+    target=st.lists(st.tuples(st.integers(0, 4), st.floats()), min_size=1, max_size=60),
+    stat=st.sets(st.sampled_from([*_statistics.STATISTICS, "p90"]), min_size=1).map(sorted),
+    bounds=st.sampled_from([None, (0, 1), (-100, 10)]),
+    given_limit=st.sampled_from([{}, {"max_rows": 2}, {"max_groups": 2}]),
+    gaussian=st.booleans(),
+)
+def test_found_limits_never_let_a_neighbour_cost_more_than_was_charged(
+    target, stat, bounds, given_limit, gaussian
+):
+    rows = [(i // 4 + 1, i // 2 % 4, 0.25) for i in range(8000)]  # two rows in each of two groups
+    first = pd.DataFrame(rows, columns=["user", "g", "x"])
+    second = pd.DataFrame([*rows, *((0, *row) for row in target)][::-1], columns=first.columns)
+    query = {"stat": stat, "by": "g", "keys": range(4), "bounds": bounds, **given_limit}
+    loss = privacy_loss(first, second, pytest.MonkeyPatch(), gaussian, **query)
+    assert loss <= (privnb.dp._costs.rho_of_epsilon(40, 1e-6) if gaussian else 40)
+
+
+@pytest.mark.parametrize("stat", ["count", "people", "sum", "mean", "p90"])
+@pytest.mark.parametrize("keys", [None, [0, 1]])
+def test_the_worst_neighbour_costs_the_whole_charge_under_found_limits(stat, keys, monkeypatch):
+    first = pd.DataFrame({"user": np.arange(800) // 4, "g": np.arange(800) // 400, "x": 8.0})
+    second = pd.concat([first, pd.DataFrame({"user": -1, "g": [0, 1] * 9, "x": 8.0})])
+    query = {"stat": stat, "columns": "x", "by": "g", "keys": keys}
+    assert 39.99 < privacy_loss(first, second, monkeypatch, False, **query) <= 40
 
 
 @pytest.mark.parametrize("stat", ["count", "sum", "mean", "var", "median"])
@@ -296,7 +366,7 @@ def test_one_odd_cell_in_front_changes_no_label_type_or_warning(usual, odd, dtyp
         return pd.DataFrame({"g": pd.Series(cells, dtype=dtype)})
 
     tables = table([usual] * 50), table([odd, *[usual] * 50])
-    for query in ({"by": "g"}, {"person": "g"}):
+    for query in ({"by": "g"}, {"person": "g", "max_rows": 1}):
         without, with_odd = (visible(each, stat="count", **query) for each in tables)
         assert without == with_odd
         assert without[0] != "[]"
@@ -321,10 +391,15 @@ def test_one_odd_cell_in_front_changes_no_label_type_or_warning(usual, odd, dtyp
 )
 def test_wild_values_and_empty_tables_look_alike(column):
     query = {"stat": list(_statistics.STATISTICS), "columns": "x"}
-    for more in ({}, {"bounds": (0, 1e-50)}, {"bounds": (0, 1), "by": "x", "person": "x"}):
+    by_person = {"bounds": (0, 1), "by": "x", **limited(1, 1), "person": "x"}
+    for more in ({}, {"bounds": (0, 1e-50)}, by_person):
         wild, empty = (
             visible(each.to_frame("x"), **query, **more) for each in (column, column[:0])
         )
         assert wild[:2] == empty[:2]
         assert "bounds" not in more or wild[2] == empty[2]  # a search for bounds is noisy
         assert len(wild[2]) <= 1
+    for bounds in (None, (0, 1)):  # a search for limits is noisy too, but must not fail
+        assert len(visible(column.to_frame("x"), **query, person="x", bounds=bounds)[2]) == 1
+        table = pd.DataFrame({"x": column, "user": 1})
+        assert len(visible(table, stat="sum", bounds=bounds)[2]) == 1

@@ -3,6 +3,8 @@ import os
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import privnb
@@ -50,6 +52,10 @@ def assert_alike(found, wanted):
         lambda data: privnb.dp.laplace(data, EXACT, "sum", "x", by=["g", "x"]),
         lambda data: privnb.dp.gaussian(data, EXACT, 1e-8, by="g", keys=["b"], **LIMITS),
         lambda data: privnb.dp.histogram(data, EXACT, "x", **LIMITS),
+        lambda data: privnb.dp.laplace(data, EXACT, [*STATS, "people"], "x", by="g", person="who"),
+        lambda data: privnb.dp.gaussian(data, EXACT, 1e-8, "count", by="g", person="who"),
+        lambda data: privnb.dp.histogram(data.rename(columns={"who": "user"}), EXACT, "x"),
+        lambda data: privnb.dp.laplace(data.set_index("who")["x"], EXACT, "sum", person="who"),
     ],
 )
 def test_partitions_give_the_answers_of_pandas(dd, visits, ask):
@@ -68,7 +74,52 @@ def test_partitions_give_the_answers_of_pandas(dd, visits, ask):
 def test_a_person_counts_once_however_each_partition_spells_them(dd, spellings):
     pieces = [each.to_frame("who") for each in spellings] * 4
     lazy = dd.from_map(lambda piece: piece, pieces, meta=pieces[0].head(0), enforce_metadata=False)
-    assert privnb.dp.laplace(lazy, EXACT, "count", person="who")["estimate"].item() == 2
+    found = privnb.dp.laplace(lazy, EXACT, "count", person="who", max_rows=1)
+    assert found["estimate"].item() == 2
+
+
+@pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
+def test_a_person_counts_once_however_each_block_of_a_file_is_typed(tmp_path):
+    require_module("dask")
+    import dask.dataframe as dd
+
+    ids = [f"{n:05}" for n in range(50)]
+    for at, odd in enumerate(["A1", "00050", ""]):  # read as text, integers and floats
+        lines = [f"{each},1" for each in (odd, *ids)]
+        (tmp_path / f"{at}.csv").write_text("\n".join(["patient_id,x", *lines]))
+    found = privnb.dp.laplace(dd.read_csv(tmp_path / "*.csv"), EXACT, ["count", "people"])
+    assert found["estimate"].tolist() == [153, 52]
+
+
+@pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
+def test_long_ids_are_exact_or_else_refused_where_a_null_made_them_floats(dd, tmp_path):
+    def people(*last):
+        ids = [2**60 + n for n in range(100)]
+        for at, cells in enumerate([ids, [*last]]):
+            pq.write_table(
+                pa.table({"user_id": pa.array(cells, "int64")}), tmp_path / f"{at}.parquet"
+            )
+        return privnb.dp.laplace(dd.read_parquet(tmp_path), EXACT, "people")["estimate"].item()
+
+    assert people(7, None) == 101
+    with pytest.raises(privnb.InputError, match="too long for a float"):
+        people(2**60, None)
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [lambda df: df.priv.laplace(1, bounds={"age": (0, 99)}), lambda df: df.priv.audit(qi=["age"])],
+    ids=["laplace", "audit"],
+)
+def test_a_bad_cell_in_a_later_file_is_not_quoted(dd, tmp_path, ask):
+    import privnb.dask
+
+    for at, cell in enumerate(["30", "SECRET"]):
+        (tmp_path / f"{at}.csv").write_text(f"age\n{cell}\n")
+    with pytest.raises(privnb.InputError, match="dtype=") as refusal:
+        ask(dd.read_csv(tmp_path / "*.csv"))
+    assert "SECRET" not in str(refusal.value)
+    assert refusal.value.__context__ is None
 
 
 def test_every_pass_keeps_the_same_rows(dd):

@@ -10,7 +10,7 @@ import pytest
 import privnb
 from privnb.datasets import people
 from privnb.dp import _calibration, audit
-from privnb.dp._costs import epsilon_of_rho
+from privnb.dp._costs import epsilon_of_rho, rho_of_epsilon
 from privnb.dp._synthetic._purse import Purse
 
 pytestmark = pytest.mark.filterwarnings(
@@ -130,6 +130,24 @@ def test_the_noise_that_is_drawn_adds_up_to_no_more_than_eps(monkeypatch, max_ro
     assert 4 < epsilon_of_rho(sum(rhos), 5e-7) <= 5 + 1e-9
 
 
+def test_the_search_the_count_and_the_model_share_one_rho(monkeypatch):
+    """Priced from each draw's own sigma, and from how far one busy person moves its counts."""
+    runs = []
+
+    def record(noise, sums):
+        runs[-1].append((float(noise.scale), sums))
+        return runs[0][len(runs[-1]) - 1][1].astype(float)  # both runs get the same outcome
+
+    monkeypatch.setattr(_calibration.Noise, "add_to", record)
+    others = pd.DataFrame({"user": [*range(2000), *range(60), *range(60)], "job": "cook"})
+    for table in (others, pd.concat([others, pd.DataFrame({"user": [-1] * 50, "job": "cook"})])):
+        runs.append([])
+        table.priv.synthesize(1)
+
+    gaps = [((one - other) / sigma) ** 2 for (sigma, one), (_, other) in zip(*runs, strict=True)]
+    assert 0.99 < epsilon_of_rho(sum(map(np.sum, gaps)) / 2, 5e-10) <= 1 + 1e-6
+
+
 @pytest.mark.parametrize("max_rows", [1, 2])
 def test_pairs_are_chosen_at_the_odds_of_the_exponential_mechanism(max_rows):
     purse, scores = Purse(Fraction(10**6), max_rows), np.array([0, 2, 4]) * max_rows
@@ -148,27 +166,36 @@ def test_the_purse_cannot_be_overdrawn():
         purse.measure(np.array([1]), Fraction(2, 3))
 
 
-def audited(**options):
-    """The bound that shows when one person adds five rows of a kind that nobody else has."""
+def test_the_auditor_cannot_refute_it():
     everyone = pd.DataFrame({"who": np.minimum(range(45), 40), "a": np.arange(45) >= 40})
-    everyone["b"] = everyone["a"]
+    everyone["b"] = everyone["a"]  # one person adds five rows of a kind that nobody else has
 
     def mechanism(table, size):
         made = (table.priv.synthesize(0.5, 1e-9, person="who", max_rows=5) for _ in range(size))
         return [(len(each), each["a"].sum(), (each["a"] & each["b"]).sum()) for each in made]
 
-    return audit(mechanism, everyone[:40], everyone, confidence=SURE, delta=1e-9, **options)
+    found = audit(mechanism, everyone[:40], everyone, trials=300, confidence=SURE, delta=1e-9)
+
+    assert found.epsilon_lower <= 0.5 < 2 < found.ceiling
 
 
-def test_the_auditor_cannot_refute_it():
-    found = audited(trials=300, claimed=0.5)
+@pytest.mark.parametrize("halved", [False, True])
+def test_the_auditor_passes_it_with_a_found_limit_but_not_with_half_the_noise(halved, monkeypatch):
+    """Events of chance 1e-9 are out of reach, so the same noise is audited at an eps near 0.
 
-    assert found.ceiling > 2
-    assert not found.refuted
+    There, delta is the total variation between two Gaussians that lie sqrt(2 rho) apart. Each value
+    of the column gets noise of its own, and one more person, so it is a trial.
+    """
+    draw, eps, trials = _calibration.discrete_gaussian, 7, 4000
+    monkeypatch.setattr(_calibration, "discrete_gaussian", lambda s, n: draw(s / (1 + halved), n))
+    delta = math.erf(math.sqrt(2 * rho_of_epsilon(eps, 1e-9)) / 2 / math.sqrt(2))
 
+    def mechanism(people_with_each_value, size):
+        users = np.repeat(np.arange(size * people_with_each_value), 4)
+        table = pd.DataFrame({"user": users, "a": users % size})
+        made = table.priv.synthesize(eps, domain={"a": range(size)})
+        return np.bincount(made["a"], minlength=size)
 
-def test_the_auditor_would_see_too_little_noise(monkeypatch):
-    draw = _calibration.discrete_gaussian
-    monkeypatch.setattr(_calibration, "discrete_gaussian", lambda s, size: draw(s / 500, size))
+    found = audit(mechanism, 5, 6, trials=trials, confidence=SURE, delta=delta)
 
-    assert audited(trials=160, claimed=0.5).refuted
+    assert (found.epsilon_lower > 0) == halved

@@ -69,11 +69,11 @@ def test_an_audit_finds_about_the_stated_eps_and_no_more():
 
 def test_no_column_slips_through_unannounced_and_no_message_depends_on_a_cell():
     table = pd.DataFrame({"x": [60, np.nan], "name": ["Ann", "Bo"], "ward": [1, 2]})
-    messages = []
+    messages, budget = [], privnb.Budget(3)
 
     for each in (table, table[:1], table[:0]):
         with warnings.catch_warnings(record=True, action="always") as caught:
-            assert list(each.priv.perturb(1, BOUNDS, keep="ward")) == ["x", "ward"]
+            assert list(each.priv.perturb(1, BOUNDS, keep="ward", budget=budget)) == ["x", "ward"]
         messages += [str(warning.message) for warning in caught]
 
     assert messages == messages[:1] * 3
@@ -116,11 +116,29 @@ def test_bad_input_is_refused_and_costs_nothing(change, message):
     assert budget.spent == 0
 
 
-def test_eps_is_said_to_cover_one_row_unless_the_person_is_named():
-    visits = pd.DataFrame({"patient_id": [1, 2, 3], "x": 60})
+@pytest.mark.parametrize("index", [False, True])
+@pytest.mark.parametrize(("person", "most"), [(None, 4), ("patient_id", 4), (False, 1)])
+def test_a_column_or_index_named_like_a_person_s_key_is_the_person(index, person, most):
+    visits = pd.DataFrame({"patient_id": np.arange(N) // 4, "x": 60})
+    table = visits.set_index("patient_id") if index else visits
 
-    with pytest.warns(privnb.PrivnbWarning, match="one row.*person='patient_id'"):
+    release = table.priv.perturb(1, BOUNDS, person=person)
+
+    assert scale_of(release["x"], 60) == pytest.approx(50 * most, rel=0.05)
+    assert release.person == ("patient_id" if most > 1 else None)
+
+
+def test_a_key_that_was_guessed_is_not_perturbed():
+    with pytest.raises(privnb.InputError, match="person=False"):
+        pd.DataFrame({"subject": ["a"]}).priv.perturb(1, categories={"subject": ["a", "b"]})
+
+
+def test_eps_is_said_to_cover_one_row_unless_the_person_is_named():
+    visits = pd.DataFrame({"chart_id": [1, 2, 3], "x": 60})
+
+    with pytest.warns(privnb.PrivnbWarning, match="one row.*person='chart_id'"):
         visits.priv.perturb(1, BOUNDS)
-    with pytest.warns(privnb.PrivnbWarning) as caught:
-        visits.priv.perturb(1, BOUNDS, person="patient_id")
-    assert "one row" not in str(caught[0].message)
+    for person in ("chart_id", False):
+        with pytest.warns(privnb.PrivnbWarning) as caught:
+            visits.priv.perturb(1, BOUNDS, person=person)
+        assert "one row" not in str(caught[0].message)

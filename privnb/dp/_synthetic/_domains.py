@@ -11,6 +11,7 @@ from privnb.dp._cells import MISSING, Token, holds, labels_of, tokenize
 from privnb.dp._lookup import positions_of
 from privnb.dp._synthetic._bins import ZOOMS, Bins, equal_bins, find_bins, find_step
 from privnb.dp._synthetic._lines import Line
+from privnb.dp._synthetic._people import Holders
 from privnb.dp._synthetic._plans import Plan, plain_dtype
 from privnb.dp._synthetic._purse import Purse
 
@@ -99,22 +100,23 @@ class Domain:
 def _common_values(
     plan: Plan,
     rows: tuple[np.ndarray, list[Token]],
-    people: np.ndarray | None,
+    holders: Holders | None,
     purse: Purse,
     share: Fraction,
     delta: Fraction,
 ) -> tuple[Domain, int]:
     """The values that many people hold, sorted, and how many that takes."""
     codes, tokens = rows
-    if people is not None:
-        codes = pd.unique(people * len(tokens) + codes) % len(tokens)
-    holders = np.bincount(codes, minlength=len(tokens))
+    if holders is not None:
+        codes = pd.unique(holders.people * len(tokens) + codes[holders.rows]) % len(tokens)
+    people = np.bincount(codes, minlength=len(tokens))
     rho, missing = _VALUE_SHARES * share, tokens.index(MISSING)
-    noisy, threshold = purse.common(holders, missing, rho, delta)
+    noisy, threshold = purse.common(people, missing, rho, delta)
     found = sorted(noisy.keys() - {missing}, key=tokens.__getitem__)
     counts = [noisy[each] for each in (*found, missing)]
     # These count people, so they hint at the rows only if each has one.
-    precision = np.full(len(counts), purse.sigma(rho) ** -2 if purse.max_rows == 1 else 0.0)
+    of_rows = holders is None or holders.are_all_rows
+    precision = np.full(len(counts), purse.sigma(rho) ** -2 if of_rows else 0.0)
     hints = np.stack([counts, precision])
     return Domain(plan, [tokens[each] for each in found], hints=hints), threshold
 
@@ -148,7 +150,7 @@ def _range(plan: Plan, points: np.ndarray, purse: Purse, share: Fraction) -> Dom
 def find_domain(
     plan: Plan,
     column: pd.Series,
-    people: np.ndarray | None,
+    holders: Holders | None,
     purse: Purse,
     share: Fraction,
     delta: Fraction,
@@ -166,7 +168,7 @@ def find_domain(
         codes, tokens = rows = tokenize(column)
         absent = codes == tokens.index(MISSING)
         if plan.searched:
-            domain, threshold = _common_values(plan, rows, people, purse, share, delta)
+            domain, threshold = _common_values(plan, rows, holders, purse, share, delta)
         else:
             known = plan.listed or [("truth", False), ("truth", True)]
             domain = Domain(plan, [token for token in known if token != MISSING])

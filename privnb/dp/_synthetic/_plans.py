@@ -119,7 +119,7 @@ def _plan(name: Hashable, dtype: Any, given: Any) -> Plan:
 
 
 def plan_columns(
-    frame: pd.DataFrame, domain: Any, person: Hashable | None
+    frame: pd.DataFrame, domain: Any, person: Hashable | None, guessed: bool
 ) -> tuple[list[Plan], list[Hashable]]:
     """The columns to synthesise, and those left out for their names. It reads no value."""
     if not isinstance(domain, Mapping | None):
@@ -128,12 +128,16 @@ def plan_columns(
             f"{type(domain).__name__}."
         )
     given = {check_column(frame, name, "domain"): each for name, each in (domain or {}).items()}
-    if person is not None and person in given:
+    if person is not None and person in given and not guessed:
         raise InputError(
             f"{person!r} says whose row it is, so it is left out. Take it from domain."
         )
-    others = [name for name in frame.columns if person is None or name != person]
-    left_out = [name for name in others if name not in given and reads_as_identifier(name)]
+    others = [name for name in frame.columns if person is None or guessed or name != person]
+    left_out = [
+        name
+        for name in others
+        if name not in given and (reads_as_identifier(name) or (guessed and name == person))
+    ]
     names = [name for name in others if name not in left_out]
     if not names:
         raise InputError(

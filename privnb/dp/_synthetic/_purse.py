@@ -19,11 +19,15 @@ _SHARPEST = 64  # keeps its arithmetic inside int64
 
 
 class Purse:
-    """``left`` is the rho not yet spent. One person holds at most ``max_rows`` rows."""
+    """``left`` is the rho not yet spent. One person holds at most ``max_rows`` rows.
 
-    def __init__(self, rho: Fraction, max_rows: int) -> None:
+    At most ``max_values`` of their values in a column count towards being common.
+    """
+
+    def __init__(self, rho: Fraction, max_rows: int, max_values: int | None = None) -> None:
         self.left = rho
         self.max_rows = max_rows
+        self._max_values = max_values or max_rows
 
     def _pay(self, rho: Fraction) -> None:
         if not 0 < rho <= self.left:
@@ -50,8 +54,8 @@ class Purse:
         and the threshold that they reached. The ``public`` one needs none.
         """
         self._pay(rho)
-        noise = Allowance(rho, gaussian=True, max_groups=self.max_rows).noise()
-        threshold = noise.threshold(delta, self.max_rows)
+        noise = Allowance(rho, gaussian=True, max_groups=self._max_values).noise()
+        threshold = noise.threshold(delta, self._max_values)
         always = np.arange(len(people)) == public
         held = np.flatnonzero((people > 0) | always)  # an unused category is not a candidate
         noisy = noise.add_to(people[held])

@@ -7,19 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_column, check_count, check_frame
+from privnb._checks import check_count, check_frame
 from privnb._notices import counted, listed, warn
 from privnb._progress import Progress
 from privnb.dp._budget import Budget, charge
-from privnb.dp._cells import person_codes
-from privnb.dp._contributions import bound_contributions
 from privnb.dp._costs import gaussian_cost
+from privnb.dp._person import check_limit, choose_person, guess_notice, with_person
 from privnb.dp._synthetic._check import check_synthetic
 from privnb.dp._synthetic._domains import Domain, find_domain, shares_needed
 from privnb.dp._synthetic._links import measure_links
 from privnb.dp._synthetic._margins import Margin, measure_columns
+from privnb.dp._synthetic._people import sample_people
 from privnb.dp._synthetic._plans import plan_columns
-from privnb.dp._synthetic._purse import Purse
 from privnb.dp._synthetic._sampling import sample_cells
 from privnb.errors import InputError
 
@@ -65,7 +64,7 @@ def synthesize(
     domain: Mapping[Hashable, Any] | None = None,
     rows: int | None = None,
     person: Hashable | None = None,
-    max_rows: int = 1,
+    max_rows: int | None = None,
     budget: Budget | None = None,
 ) -> pd.DataFrame:
     """Make new rows that resemble the table's, under (eps, delta)-differential privacy.
@@ -80,11 +79,12 @@ def synthesize(
     ``eps``: a value that few people hold does not appear, and free text comes back missing.
     Columns whose names read as identifiers are left out, unless ``domain`` names them.
 
-    ``rows`` defaults to a noisy count of the table's rows. Each row is a person, unless
-    ``person`` names the column that says whose it is; then up to ``max_rows`` of each person's
-    rows are used. The noise comes from the operating system and cannot be seeded. See McKenna,
-    Miklau and Sheldon (2021), "Winning the NIST contest: a scalable and general approach to
-    differentially private synthetic data".
+    ``rows`` defaults to a noisy count of the table's rows. ``person`` is the column or index level
+    that says whose row it is: by default one named like a person's key, or False if each row is a
+    person. The result gives it back as ``.person``. Up to ``max_rows`` of each person's rows are
+    used; left out, that limit is found with part of ``eps``. The noise comes from the operating
+    system and cannot be seeded. See McKenna, Miklau and Sheldon (2021), "Winning the NIST contest:
+    a scalable and general approach to differentially private synthetic data".
 
     Examples
     --------
@@ -94,39 +94,32 @@ def synthesize(
     ((1000, 2), {False: 70.0, True: 30.0})
     """
     check_frame(df, empty=True)
-    max_rows = check_count(max_rows, "max_rows")
-    if person is not None:
-        person = check_column(df, person, "person")
-    elif max_rows > 1:
-        raise InputError("max_rows needs person=, the column that says whose row it is.")
-    plans, left_out = plan_columns(df, domain, person)
+    person, guessed = choose_person(df, person)
+    max_rows = check_limit(max_rows, "max_rows", person)
+    plans, left_out = plan_columns(df, domain, person, guessed)
     rows = None if rows is None else check_count(rows, "rows", least=0)
     if (rows or 0) * len(plans) > _MOST_CELLS:
         raise InputError(f"rows is too large. Ask for at most {_MOST_CELLS // len(plans):,}.")
     searched = sum(plan.searched for plan in plans)
     cost = gaussian_cost(eps, delta, thresholds=searched > 0)
-    share = cost.rho / sum(_MODEL_SHARES + shares_needed(plan) for plan in plans)
-    if max_rows**2 > 2 * share * _MOST_NOISE**2 or max_rows > _MOST_NOISE:
+    shares, least = sum(_MODEL_SHARES + shares_needed(plan) for plan in plans), max_rows or 1
+    if least**2 > 2 * cost.rho / shares * _MOST_NOISE**2 or least > _MOST_NOISE:
         raise InputError(
             f"The noise on each count would be over {_MOST_NOISE:,} rows. Raise eps, lower "
             "max_rows or select fewer columns."
         )
     charge(budget, f"synthesize {counted(len(plans), 'column')}", cost)
 
-    kept: Any = slice(None)
-    people = None
-    if person is not None:
-        owners = person_codes(df[person])
-        kept, _ = bound_contributions(owners, max_rows=max_rows)
-        people = owners[kept].astype(np.int64)
-    purse, rng = Purse(cost.rho, max_rows), np.random.default_rng()
+    sample = sample_people(df, person, guessed, max_rows, cost.rho, shares)
+    purse, share, rng = sample.purse, sample.purse.left / shares, np.random.default_rng()
     delta_each = cost.threshold_delta / Fraction(max(searched, 1))
     positions = {name: position for position, name in enumerate(df.columns)}
     places = [positions[plan.name] for plan in plans]
     with Progress("Reading columns", total=len(plans)) as progress:
         found = []
         for plan, place in zip(plans, places, strict=True):
-            found.append(find_domain(plan, df.iloc[kept, place], people, purse, share, delta_each))
+            column = df.iloc[sample.kept, place]
+            found.append(find_domain(plan, column, sample.holders, purse, share, delta_each))
             progress.advance()
     domains, cells = zip(*found, strict=True)
     margins, noisy_rows = measure_columns(domains, cells, purse)
@@ -137,18 +130,18 @@ def synthesize(
         np.array([each.missing] if _blanked(each, margin) else range(each.missing))
         for each, margin in zip(domains, margins, strict=True)
     ]
-    rows = round(noisy_rows) if rows is None else rows
+    if rows is None:
+        rows = min(round(max(noisy_rows, sample.noisy_rows)), _MOST_CELLS // len(plans))
     drawn = sample_cells(links, stand_ins, rows, rng)
     columns = [each.values(cells, rng) for each, cells in zip(domains, drawn, strict=True)]
     made = pd.concat(columns, axis=1).set_axis(df.columns[places], axis=1)
     check_synthetic(made, domains, rows)
 
-    notices = _notices(domains, margins)
+    notices = [guess_notice(person)] if guessed else []
     if left_out:
-        notices.insert(
-            0,
+        notices.append(
             f"Left out {listed(left_out)}, named like identifiers. If one marks several rows of "
-            "a person, pass it as person=; to keep one, name it in domain=.",
+            "a person, pass it as person=; to keep one, name it in domain=."
         )
-    warn(*notices)
-    return made
+    warn(*notices, *sample.notices, *_notices(domains, margins))
+    return with_person(made, person)

@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_column, check_columns, check_count, check_frame, check_positive
+from privnb._checks import check_column, check_columns, check_frame, check_positive
 from privnb._data._codes import column_of
 from privnb._data._column_names import reads_as_identifier
+from privnb._data._people import person_column
 from privnb._notices import counted, listed, warn
 from privnb.dp._bounds import Bounds, check_bounds
 from privnb.dp._budget import Budget, charge, check_budget
-from privnb.dp._cells import floats_of, is_number, person_codes
+from privnb.dp._cells import floats_of, is_number
 from privnb.dp._contributions import bound_contributions
 from privnb.dp._costs import float_below
 from privnb.dp._local import randomized_codes
 from privnb.dp._lookup import category_index, positions_in
 from privnb.dp._noise import LARGEST_SCALE, discrete_laplace, exact, uniform
+from privnb.dp._person import check_limit, choose_person, guess_notice, owners_of, with_person
 from privnb.errors import InputError
 from privnb.table._means._releasing import by_column, released
 
@@ -80,7 +82,8 @@ def perturb(
         the true one is kept with chance ``e^eps / (e^eps + m - 1)``, at the column's share of
         eps. A value outside the list becomes a random one, since an error would give it away.
     keep : columns to release as they are. They are not protected, nor is what they imply.
-    person : the column that says whose row it is. It is dropped unless it is in ``keep``.
+    person : the column or index level that says whose row it is, or False if each row is a person.
+        By default, one named like a person's key. It is dropped unless it is in ``keep``.
     max_rows : keep at most this many random rows of each person. By default all are kept, and eps
         is divided by the most that anyone has, a number that the noise then shows.
     budget : the `privnb.Budget` to charge. Every call costs eps again.
@@ -96,19 +99,21 @@ def perturb(
     eps = check_positive(eps, "eps")
     mechanisms = _mechanisms(df, bounds, categories)
     keep = check_columns(df, keep, "keep")
-    person = None if person is None else check_column(df, person, "person")
+    declined, (person, guessed) = person is False, choose_person(df, person)
+    if guessed and person in mechanisms:  # or the noise, and the rows kept, would depend on it
+        raise InputError(
+            f"{person!r} is named like a person's key, so it cannot be perturbed. Name the real "
+            "key with person=, or pass person=False if each row is a person."
+        )
     if both := [
         name for name in mechanisms if name in keep or (person is not None and name == person)
     ]:
         raise InputError(f"{listed(both)} cannot be both perturbed and keep or person. Choose one.")
-    if max_rows is not None:
-        max_rows = check_count(max_rows, "max_rows")
-        if person is None and max_rows > 1:
-            raise InputError("max_rows limits each person's rows. Name the column with person=.")
+    max_rows = check_limit(max_rows, "max_rows", person)
     budget = check_budget(budget)
 
     # Who has how many rows is public here, so this may come before the charge.
-    rows, most = _rows_by_person(df, person, max_rows)
+    rows, most = _rows_by_person(df, person, guessed, max_rows)
     share = exact(eps) / (len(mechanisms) * most)
     if _STEPS / share > LARGEST_SCALE:
         raise InputError("Each cell's share of eps is so small that only noise is left. Raise eps.")
@@ -118,7 +123,7 @@ def perturb(
         name: each.perturbed(column_of(table, name), share) for name, each in mechanisms.items()
     }
 
-    notices = []
+    notices = [guess_notice(person)] if guessed else []
     if dropped := [name for name in df.columns if name not in {*noisy, *keep}]:
         notices.append(
             f"Dropped {listed(dropped)}. To release a column, give it `bounds=` or `categories=`."
@@ -127,13 +132,13 @@ def perturb(
         notices.append(f"Released with no noise, and not protected: {listed(keep, len(keep))}.")
     # By name alone, since whether its values repeat is private.
     owners = [name for name in df.columns if name not in noisy and reads_as_identifier(name)]
-    if person is None and owners:
+    if person is None and owners and not declined:
         notices.append(f"eps covers one row. If people have several, pass `person={owners[0]!r}`.")
     if most > 1:
         notices.append(f"eps was divided among {counted(most, 'row')} a person; see `max_rows=`.")
     warn(*notices)
     order = np.argsort(uniform(2**63, len(rows)))
-    return released(table, order, noisy, [*noisy, *keep])
+    return with_person(released(table, order, noisy, [*noisy, *keep]), person)
 
 
 def _mechanisms(
@@ -167,12 +172,12 @@ def _mechanisms(
 
 
 def _rows_by_person(
-    df: pd.DataFrame, person: Hashable | None, max_rows: int | None
+    df: pd.DataFrame, person: Hashable | None, guessed: bool, max_rows: int | None
 ) -> tuple[np.ndarray, int]:
     """The rows to release, and the most that one person may have among them."""
     if person is None:
         return np.arange(len(df)), 1
-    people = person_codes(column_of(df, person))
+    people, _ = owners_of(person_column(df, person), guessed)
     if max_rows is None:
         return np.arange(len(df)), int(np.bincount(people).max(initial=1))
     return bound_contributions(people, max_rows=max_rows)[0], max_rows

@@ -7,6 +7,7 @@ import ipywidgets as widgets
 import pandas as pd
 
 from privnb import dp
+from privnb._data._person_name import person_by_name
 from privnb._saving import as_path, write_table
 from privnb._views import escaped, shown, table_html
 from privnb.errors import InputError
@@ -34,6 +35,13 @@ def _typed_keys(text: str, dtype: Any) -> list[Any]:
         raise InputError(f"The groups must be values of type {dtype.name}, with commas.") from None
 
 
+def _names_a_person(df: pd.DataFrame) -> bool:
+    try:
+        return person_by_name(df) is not None
+    except InputError:  # several
+        return True
+
+
 class StatisticsTab(Tab):
     """Only ``_spend`` reads the table. All else uses its column types and what the user typed."""
 
@@ -53,7 +61,7 @@ class StatisticsTab(Tab):
             "high": sized(widgets.FloatText(100), "to", 110),
             "by": sized(_choices("everyone together", list(types.index)), "by", 190),
             "keys": sized(groups, "groups", 250),
-            "max_rows": sized(widgets.BoundedIntText(1, min=1, max=10**6), "rows a person", 160),
+            "max_rows": sized(widgets.BoundedIntText(0, max=10**6), "rows a person (0: find)", 220),
             "eps": sized(widgets.SelectionSlider(options=_EPSILONS, value=1.0), "eps", 330),
             "n": sized(
                 widgets.BoundedIntText(1000, min=1, max=10**12), "guess a group's size", 230
@@ -87,12 +95,15 @@ class StatisticsTab(Tab):
     def _options(self) -> dict[str, Any]:
         """Also greys out the controls that these settings leave without effect."""
         options = {"stat": self._value("stat"), **self._picker.whose()}
+        if "person" not in options and _names_a_person(self._picker.df):
+            options["person"] = False  # as the picker shows
+        by_person = options.get("person", False) is not False
         counting, by = options["stat"] == "count", self._value("by")
         for name in ("column", "low", "high"):
             self.controls[name].disabled = counting
         self.controls["n"].disabled = options["stat"] in ("count", "sum")
         self.controls["keys"].disabled = by is None
-        self.controls["max_rows"].disabled = "person" not in options
+        self.controls["max_rows"].disabled = not by_person
         if not counting:
             if self._value("column") is None:
                 raise InputError("Choose a column of numbers, and type the range that you expect.")
@@ -101,7 +112,7 @@ class StatisticsTab(Tab):
             options["by"] = [by]
             if keys := _typed_keys(self._value("keys"), self._picker.df.dtypes[by]):
                 options["keys"] = keys
-        if "person" in options:
+        if by_person and self._value("max_rows"):
             options["max_rows"] = self._value("max_rows")
         return options
 
@@ -135,6 +146,13 @@ class StatisticsTab(Tab):
             eps, stat, bounds=bounds, n=self._value("n"), answers=shares, max_rows=max_rows
         )
         said = f"19 times in 20, the noise will move this {stat} by at most {shown(error)}."
+        if not self.controls["max_rows"].disabled and (
+            "max_rows" not in options or "by" in options
+        ):
+            said = (
+                f"The noise may move this {stat} by {shown(error)}, or more if people have more "
+                "rows: part of eps goes on finding how many."
+            )
         if withholds:
             fewest = dp.threshold_for(eps, answers=shares)
             said += f" Groups under about {fewest:,} people are withheld, unless you list them."

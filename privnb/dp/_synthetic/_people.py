@@ -1,0 +1,94 @@
+"""Choose the rows that stand for each person, under a limit that is given or found privately."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._data._people import person_column
+from privnb.dp._calibration import Allowance
+from privnb.dp._contributions import bound_contributions
+from privnb.dp._limits import Search, row_counts
+from privnb.dp._person import owners_of
+from privnb.dp._rows import KeepRows, Selection, totals_of
+from privnb.dp._synthetic._purse import Purse
+from privnb.dp._wording import spent_notice
+
+_COUNT_SHARE = Fraction(1, 20)  # of rho, to count the rows where the model keeps too few for that
+_PRICE = 6  # of a sigma of noise on a column's counts, in rows cut
+
+
+@dataclass(frozen=True, repr=False)
+class Holders:
+    """The kept rows whose values count towards being common, and whose they are."""
+
+    rows: np.ndarray
+    people: np.ndarray
+    are_all_rows: bool  # whether counts of them are also counts of the kept rows, noise aside
+
+
+@dataclass(frozen=True, repr=False)
+class Sample:
+    """The rows ``kept``, and the purse that pays for measuring them."""
+
+    purse: Purse
+    kept: Any = field(default_factory=lambda: slice(None))
+    holders: Holders | None = None  # None if each row is a person
+    noisy_rows: float = 0.0  # in the whole table, if they were counted
+    notices: Sequence[str] = ()
+
+
+def _holders(people: np.ndarray, blank: np.ndarray, one_each: bool, are_all_rows: bool) -> Holders:
+    rows = np.flatnonzero(~blank)
+    if one_each:
+        rows = rows[bound_contributions(people[rows])[0]]
+    return Holders(rows, people[rows].astype(np.int64), are_all_rows)
+
+
+def sample_people(
+    df: pd.DataFrame,
+    person: Hashable | None,
+    guessed: bool,
+    max_rows: int | None,
+    rho: Fraction,
+    shares: int,
+) -> Sample:
+    """Bound each person. ``shares`` is into how many parts the model will divide what is left."""
+    if person is None:
+        return Sample(Purse(rho, 1))
+    owners, blank = owners_of(person_column(df, person), guessed)
+    blank &= guessed  # otherwise those rows are one person, who counts as any other
+    if max_rows is not None:
+        kept, _ = bound_contributions(owners, max_rows=max_rows)
+        holders = _holders(owners[kept], blank[kept], False, max_rows == 1 and not guessed)
+        return Sample(Purse(rho, max_rows), kept, holders)
+
+    totals = totals_of(df, Selection(person=person, guessed=guessed))
+    search = Search(totals, Allowance(rho, gaussian=True))
+    tail, left = search.tail(row_counts, KeepRows(None, None)), search.left.share
+    max_rows = int(tail.limit_for_averages(_PRICE * Purse(left, 1).sigma(left / shares)))
+    noisy_rows = 0.0
+    if max_rows < tail.largest:
+        counting = Allowance(rho * _COUNT_SHARE, gaussian=True)
+        most = int(tail.limit(counting.noise(), groups=1))
+        rows = np.minimum(np.bincount(owners), most).sum(keepdims=True)
+        noisy_rows = replace(counting, max_rows=most).noise().add_to(rows).item()
+        left -= counting.share
+
+    notices = [
+        spent_notice(1 - left / rho, "limits"),
+        f"Each person was limited to max_rows={max_rows}, so anyone with more counts for less; "
+        "pass max_rows= to choose it.",
+    ]
+    if tail.seen < search.hidden:
+        notices.append(
+            f"Too few people stood out from the noise in {person!r}, so the rows are little but "
+            "noise, and may be far too few."
+        )
+    kept, _ = bound_contributions(owners, max_rows=max_rows)
+    # With one value from each person, the threshold for common values does not grow with the limit.
+    holders = _holders(owners[kept], blank[kept], True, max_rows == 1 and not search.blank_rows)
+    return Sample(Purse(left, max_rows, max_values=1), kept, holders, noisy_rows, notices)
