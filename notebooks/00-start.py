@@ -74,7 +74,8 @@ release = published.priv.anonymize(5, known, sensitive=["diagnosis", "cost"], se
 release.data.head()
 
 # %% [markdown]
-# `[a, b]` means anything from a to b, and `{a, b}` means one of those. The rows are shuffled too.
+# `[a, b]` means anything from a to b, and `{a, b}` means one of those. Ranges end on round dates,
+# so that nobody's birthday is printed. The rows are shuffled too.
 #
 # A larger k is safer and blurs more. **Loss** (the report calls this measure gcp) runs from 0, for
 # the exact table, to 1, for one with nothing left in those three columns.
@@ -159,7 +160,7 @@ df.priv.audit()
 #
 # - `df.priv.explore()` opens a workbench with all of this on one screen.
 # - `df.priv.anonymize(5).save("release.csv")` writes a release.
-# - If a person can have several rows, add `person="their_id"` to each call.
+# - If people have several rows, privnb finds their id and says so. `person=` names another.
 # - Outputs are saved in the notebook. Clear them before you share it.
 
 # %% [markdown]

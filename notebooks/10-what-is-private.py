@@ -64,10 +64,11 @@ patients.priv.roles()
 # %% [markdown]
 # ## 1. Pseudonymise
 # A hash with a secret key cannot be tried out by others. The same key gives the same token in
-# every table, so the clinic can still join its own files.
+# every table, so the clinic can still join its own files. Left to itself, privnb would also leave
+# out the exact birth dates. This clinic insists on them, with `keep`.
 
 # %%
-tokens = patients.priv.pseudonymize("name", key=secrets.token_hex(32))
+tokens = patients.priv.pseudonymize("name", key=secrets.token_hex(32), keep="birth_date")
 int(voters["name"].map(scramble).isin(tokens["name"]).sum())
 
 # %% [markdown]
@@ -114,7 +115,7 @@ generalized.head(3)
 # Deal the diagnoses out again among the rows. Every total stays exact, and no row need be true.
 
 # %%
-swapped = table.priv.swap("diagnosis")
+swapped = table.priv.swap("diagnosis", keep=known)
 pd.DataFrame(
     {"true": table.value_counts("diagnosis"), "swapped": swapped.value_counts("diagnosis")}
 ).T
@@ -233,7 +234,7 @@ live(cost_of, eps=ipywidgets.FloatSlider(1, min=0.25, max=6, step=0.25))
 
 # %%
 by_decade = table.assign(decade=table["birth_date"].dt.year // 10)
-heart_chart(by_decade.priv.swap("diagnosis", within="decade"))
+heart_chart(by_decade.priv.swap("diagnosis", within="decade", keep=known))
 
 # %% [markdown]
 # ## Use your own data

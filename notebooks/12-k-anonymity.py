@@ -102,35 +102,49 @@ live(
 # %% [markdown]
 # ## Count people, not rows
 # Suppose that each row is a visit, and Ines came five times. Her class has five rows, all hers.
-# `person=` says which column tells people apart.
+# privnb looks for the column that tells people apart, and counts by it. `person=` names that
+# column yourself, and `person=False` counts rows.
 
 # %%
 visits = pd.DataFrame({"patient": ["Ines"] * 5 + [*"ABCDE"], "age": [85] * 5 + [40] * 5})
 {
-    "k, by rows": visits.priv.audit("age").k,
-    "k, by people": visits.priv.audit("age", person="patient").k,
+    "k, by rows": visits.priv.audit("age", person=False).k,
+    "k, by people": visits.priv.audit("age").k,
 }
 
 # %% [markdown]
-# ## What still leaks
-# Mondrian's labels are tight: each end of a range is some member's real value. Release exact birth
-# dates that way, and look for voters born on the first or last day of a class that fits them. About
+# ## A label can leak too
+# The tightest label for a class runs from its least value to its greatest. Make such labels by
+# hand, for birth dates in fives, and look for voters born on the first or last day of one. About
 # half of all voters are patients. Guess the share among these.
 
 # %%
-exact = ["birth_date", "sex", "postal_code"]
-classes = patients[exact].priv.kanon(5, exact).drop_duplicates()
-ends = classes.assign(birth_date=classes["birth_date"].str.strip("[]").str.split(", "))
+born = patients["birth_date"].sort_values(ignore_index=True)
+tight = born.groupby(born.index // 5).agg(["min", "max"]).stack()
 
 voters = privnb.datasets.voters(patients)
-on_an_end = privnb.table.linkage_attack(ends.explode("birth_date"), voters, exact).candidates > 0
 is_patient = voters["name"].isin(patients["name"])
-print(f"{on_an_end.sum():,} voters are on an end; {is_patient[on_an_end].mean():.0%} are patients.")
+
+
+def on_an_end(ends):
+    found = voters["birth_date"].isin(pd.to_datetime(ends))
+    return f"{found.sum():,} voters are on an end; {is_patient[found].mean():.0%} are patients."
+
+
+print(on_an_end(tight))
 
 # %% [markdown]
-# Their rows are still hidden among five, but that they were in hospital is not. k-anonymity never
-# promised to hide who is in the table. Round such values first, with `generalize`, or use the
-# lattice.
+# Each end is someone's real birth date, so it hints at who was in hospital. privnb never shows a
+# value that fewer than k people hold: its ranges end on round dates, and rare categories are pooled
+# as `(rare)`. Being born on one of its ends is no better than a coin toss.
+
+# %%
+labels = patients[["birth_date"]].priv.kanon(5, "birth_date")["birth_date"]
+print(on_an_end(labels.str.findall(r"\d{4}-\d\d-\d\d").explode()))
+
+# %% [markdown]
+# ## What still leaks
+# k-anonymity does not promise to hide who is in the table, nor a secret that a whole crowd shares.
 
 # %% [markdown]
 # ## Exercise

@@ -76,8 +76,7 @@ release = traced.priv.kanon(3, known, person="patient", keep="traced").compute()
 print("People in the smallest group:", release.groupby(known)["traced"].nunique().min())
 
 # %% [markdown]
-# The smallest group now has three different people, wherever their rows were stored. The warning is
-# about patients with many visits, and we come back to it under "What still leaks".
+# The smallest group now has three different people, wherever their rows were stored.
 #
 # Guess: if the same rows are cut into 12 partitions, does the audit change?
 
@@ -136,14 +135,15 @@ table.priv.laplace(
 
 # %% [markdown]
 # ## Exercise
-# Leave out `person="patient"`. Will the audit find more unique people, or fewer?
+# privnb would have found `patient` by itself. Pass `person=False` instead. Will the audit find more
+# unique people, or fewer?
 
 # %% [markdown]
 # ### Answer
 # Fewer: each visit now counts as a person, so patients hide behind their own rows.
 
 # %%
-print("Unique by rows:", table[known].priv.audit(known).uniques)
+print("Unique by rows:", table.priv.audit(known, person=False).uniques)
 print("Unique by people:", audit.uniques)
 
 # %% [markdown]

@@ -13,7 +13,7 @@ from privnb._data._column_names import reads_as_direct_identifier
 from privnb._data._free_text import holds_free_text
 from privnb._data._keys import FEWEST_FOR_SHAPE, counts_up, holds_serial_codes, key_by_name
 from privnb._data._names_in_cells import holds_names, is_stock_phrase
-from privnb._data._profile import Profile
+from privnb._data._profile import RARE, Profile
 from privnb._data._scan import identifiers_in
 from privnb._data._sensitive import is_sensitive
 from privnb._data._traits import (
@@ -112,6 +112,8 @@ def _identifier_by_shape(profile: Profile) -> str | None:
         return None
     if profile.distinct >= FEWEST_FOR_SHAPE and profile.distinct > 0.9 * profile.holders.sum():
         return "text that seldom repeats"
+    if profile.people is not None and profile.rare_share(RARE) < 0.5:
+        return None  # many people share each code, as they do a product's
     return "looks like a key" if holds_serial_codes(profile) else None
 
 

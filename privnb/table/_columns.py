@@ -145,7 +145,7 @@ def assign_roles(
     """The columns' roles, and each row's person. Without ``k``, no column is withheld."""
     person, people = people_of(frame, named.person)
     unnamed = named.unnamed(person)
-    identifiers = identifiers_among(frame, unnamed)
+    identifiers = identifiers_among(frame, unnamed, people)
     unlisted = [name for name in unnamed if name not in identifiers] if named.qi else []
     revealing = {} if k is None else revealing_among(frame, unlisted, k, people)
     return named.assign(person, identifiers, revealing), people

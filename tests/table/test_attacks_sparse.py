@@ -31,7 +31,7 @@ def test_eight_fuzzy_ratings_find_nearly_everyone(films, known):
 
 @pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 def test_blurred_dates_do_not_stop_it_but_cutting_the_records_apart_does(films, known):
-    blurred = films.priv.generalize(widths={"date": "year"})
+    blurred = films.priv.generalize(widths={"date": "year"}, keep="user")
     apart = films.priv.swap("user", seed=1)
 
     assert sparse_attack(blurred, known).right > 60

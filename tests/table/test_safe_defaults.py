@@ -1,5 +1,7 @@
 """A call with no options publishes nobody: people, unlisted columns, secrets and the scan."""
 
+from hashlib import md5
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -175,3 +177,16 @@ def test_t_is_not_met_by_blanks_or_by_one_person_s_many_rows(kanon):
     for df, person, t in ((by_blanks, False, 0.5), (by_rows, "who", 0.3)):
         assert df.priv.audit(sensitive="x", person=person).t == pytest.approx(t)
         assert kanon(df, 5, sensitive="x", person=person, t=0.2)["age"].nunique() == 1
+
+
+def test_a_plain_hash_is_no_token_and_a_product_code_is_no_key():
+    orders = visits().assign(x=[f"P{n % 37:04}" for n in range(480)]).drop(columns="row")
+    hashed = orders.assign(md5=[md5(b"%d" % n).hexdigest() for n in orders["patient_id"]])
+    assert list(hashed.priv.swap("diagnosis", person="patient_id")) == list(orders)[1:]
+
+
+def test_generalize_uses_the_hierarchy_that_hierarchy_shows():
+    df = pd.DataFrame({"zip": [47677, 47678, 47602, 47905]})
+    assert {*df.priv.generalize({"zip": 2})["zip"]} == {
+        *privnb.table.hierarchy(df["zip"])["level2"]
+    }

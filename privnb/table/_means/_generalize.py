@@ -31,6 +31,7 @@ from privnb.table._means._releasing import (
     uncategorised,
 )
 from privnb.table._means._screening import Table
+from privnb.table._quasi import encode_quasi
 from privnb.table._recoding import lone_labels
 
 _MONTHS = {"day": 0, "month": 1, "quarter": 3, "year": 12, "decade": 120}
@@ -97,7 +98,10 @@ def generalize(
                     f"{name!r} is in more than one of levels, widths and prefixes. Choose one."
                 )
             column = column_of(df, name)
-            codes, domain = encode(uncategorised(column) if argument == "widths" else column)
+            if argument == "widths":
+                codes, domain = encode(uncategorised(column))
+            else:
+                codes, domain = encode_quasi(column)
             labels = [*label(domain, codes, setting), None]
             changed[name] = as_labels(labels, codes)
             values = len(domain.values)

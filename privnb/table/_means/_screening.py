@@ -9,6 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_columns
 from privnb._data._codes import column_of
+from privnb._data._column_names import Vocabulary
 from privnb._data._profile import RARE, Profile
 from privnb._data._roles import identifiers_among, singling_out_among
 from privnb._data._scan import refuse_identifiers
@@ -17,10 +18,15 @@ from privnb.errors import InputError
 from privnb.table._columns import people_of, scan
 
 TOKEN_BYTES = 16
+_UNKEYED = Vocabulary(
+    "hash hashed md5 sha digest uuid guid"
+)  # MD5 looks the same, and can be undone
 
 
 def _holds_tokens(name: Hashable, column: pd.Series) -> bool:
     """Whether every filled cell is written as ``pseudonymize`` writes a token."""
+    if name in _UNKEYED:
+        return False
     return Profile(name, column).all_match(f"^[0-9a-f]{{{2 * TOKEN_BYTES}}}$")
 
 

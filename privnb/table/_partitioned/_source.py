@@ -101,9 +101,9 @@ def _judged(
 ) -> tuple[set[Hashable], set[Hashable]]:
     """The identifiers and, given ``k``, the columns that may not pass through."""
     first, spaced = sample[sample.index < _SAMPLE_ROWS], sample[sample.index % step == 0]
-    identifiers = {*identifiers_among(first, names)}
+    identifiers = {*identifiers_among(first, names, people_in(first))}
     if step > 1:
-        identifiers |= {*identifiers_among(spaced, names)}
+        identifiers |= {*identifiers_among(spaced, names, people_in(spaced))}
     others = [name for name in names if name not in identifiers]
     return identifiers, {*(revealing_among(spaced, others, k, people_in(spaced)) if k else ())}
 
@@ -132,7 +132,7 @@ def assign_roles(frame: Any, named: Named, k: int | None = None) -> Columns:
     step = -(-sum(lengths) // _SAMPLE_ROWS)
     starts = np.cumsum([0, *lengths[:-1]]).tolist()
     k = k if named.qi else None
-    rows = partitions(frame, unnamed + [PERSON] * bool(k and person is not None), person)
+    rows = partitions(frame, unnamed + [PERSON] * (person is not None), person)
     sample = rows.map(partial(_sampled, step), starts).reduce(_stacked)
     identifiers, revealing = sample.map(partial(_judged, unnamed, k, step)).collect()[0]
     return named.assign(person, identifiers.union(*found), revealing)
