@@ -109,7 +109,8 @@ def _count_for_threshold(query: Query, limits: ContributionLimits) -> str | None
     if "people" in query.stats:
         return "people"
     # A row with a blank id must not help a group to show, as it may be anyone's.
-    blanks = query.selection.guessed and limits.blank_rows != 0
+    blanks = query.may_be_blank if limits.blank_rows is None else limits.blank_rows > 0
+    blanks &= query.selection.guessed
     return "count" if "count" in query.stats and limits.rows.most_rows == 1 and not blanks else None
 
 

@@ -44,6 +44,10 @@ def owners_of(ids: pd.Series, guessed: bool) -> tuple[np.ndarray, np.ndarray]:
     such. A guess must not cost a table its guest purchases, so there each stays a person, as it
     would be with no such column.
     """
+    if isinstance(ids.dtype, np.dtype) and ids.dtype.kind == "i" and len(ids):
+        numbers = ids.to_numpy(np.int64)
+        if int(numbers.max()) - int(least := numbers.min()) < min(4 * len(ids), 2**31):
+            return numbers - least, np.zeros(len(ids), bool)  # serial numbers are codes already
     codes = person_codes(ids)
     return with_blanks_apart(codes) if guessed else codes - NOBODY, codes == NOBODY
 

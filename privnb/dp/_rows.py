@@ -228,13 +228,8 @@ class Totals(Protocol):
     def __call__(self, function: Callable[[Rows], Any], view: View = ONE_ROW) -> Any: ...
 
 
-def totals_of(table: Any, selection: Selection) -> Totals:
-    if is_partitioned(table):
-        from privnb.dp._partitioned import partitioned_totals
-
-        return partitioned_totals(table, selection)
-    ids = None if selection.person is None else person_column(table, selection.person)
-    rows, views = read_rows(table, ids, selection), dict[View, Rows]()
+def totals_in_memory(rows: Rows) -> Totals:
+    views: dict[View, Rows] = {}
 
     def totals(function: Callable[[Rows], Any], view: View = ONE_ROW) -> Any:
         if view not in views:
@@ -242,3 +237,12 @@ def totals_of(table: Any, selection: Selection) -> Totals:
         return function(views[view])
 
     return totals
+
+
+def totals_of(table: Any, selection: Selection) -> Totals:
+    if is_partitioned(table):
+        from privnb.dp._partitioned import partitioned_totals
+
+        return partitioned_totals(table, selection)
+    ids = None if selection.person is None else person_column(table, selection.person)
+    return totals_in_memory(read_rows(table, ids, selection))

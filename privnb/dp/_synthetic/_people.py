@@ -12,8 +12,7 @@ from privnb._data._people import person_column
 from privnb.dp._calibration import Allowance
 from privnb.dp._contributions import bound_contributions
 from privnb.dp._limits import Search, row_counts
-from privnb.dp._person import owners_of
-from privnb.dp._rows import KeepRows, Selection, totals_of
+from privnb.dp._rows import KeepRows, Selection, read_rows, totals_in_memory
 from privnb.dp._synthetic._purse import Purse
 from privnb.dp._wording import spent_notice
 
@@ -59,15 +58,15 @@ def sample_people(
     """Bound each person. ``shares`` is into how many parts the model will divide what is left."""
     if person is None:
         return Sample(Purse(rho, 1))
-    owners, blank = owners_of(person_column(df, person), guessed)
-    blank &= guessed  # otherwise those rows are one person, who counts as any other
+    everyone = read_rows(df, person_column(df, person), Selection(person=person, guessed=guessed))
+    # Where the person was named, rows with blank ids are one person, who counts as any other.
+    owners, blank = everyone.owners, everyone.blank & guessed
     if max_rows is not None:
         kept, _ = bound_contributions(owners, max_rows=max_rows)
         holders = _holders(owners[kept], blank[kept], False, max_rows == 1 and not guessed)
         return Sample(Purse(rho, max_rows), kept, holders)
 
-    totals = totals_of(df, Selection(person=person, guessed=guessed))
-    search = Search(totals, Allowance(rho, gaussian=True))
+    search = Search(totals_in_memory(everyone), Allowance(rho, gaussian=True))
     tail, left = search.tail(row_counts, KeepRows(None, None)), search.left.share
     max_rows = int(tail.limit_for_averages(_PRICE * Purse(left, 1).sigma(left / shares)))
     noisy_rows = 0.0
