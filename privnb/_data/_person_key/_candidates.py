@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 
 import numpy as np
 import pandas as pd
@@ -29,10 +29,22 @@ class Claim(Enum):
 
 
 class Trait(Enum):
+    """What a person keeps from row to row."""
+
     SEX = auto()
     BIRTH = auto()
     AGE = auto()
-    OTHER = auto()  # speaks for a key if it is fixed, but never against one
+    OTHER = auto()  # such as race or height
+    LIKELY = auto()  # values that may be ages or births: they speak for a key, never against one
+
+
+class Shape(IntEnum):
+    """How much a column looks made to tell things apart."""
+
+    NONE = 0
+    SERIAL = 1  # evenly spread numbers, as scores are too
+    CODE = 2  # P0042
+    TOKEN = 3  # a UUID or a hash
 
 
 @dataclass(frozen=True)
@@ -41,7 +53,7 @@ class Candidate:
     claim: Claim
     rank: int  # among names, as in ``_person_name``: the least is the surest
     whose: str  # such as "patient"
-    shaped: bool  # its values look made to tell things apart
+    shape: Shape
     wordy: bool  # its values are words, without digits
     full_names: bool
 
@@ -52,38 +64,44 @@ class Survey:
 
     candidates: list[Candidate]
     traits: dict[int, Trait]  # by the column's position
+    occasions: list[int]  # the positions of columns such as "visit" and "wave"
 
 
 BARE_NAME, UNRANKED = max(Rank) + 1, max(Rank) + 2
 
-_KEY_WORD = "id|uid|uuid|guid|key|no|nr|nbr|num|number|ref"
+_KEY_WORD = "(?:id|uid|uuid|guid|key|no|nr|nbr|num|number|ref)"
+_KEYED = re.compile(rf"(.* )?{_KEY_WORD}|id .*")
+_POSTAL = Vocabulary("zip zipcode postal postalcode postcode plz 邮编 邮政编码")
 _MEASURES = Vocabulary(
-    "zip zipcode postal postalcode postcode plz age ages birth birthdate birthday birthyear dob yob "
-    "born date day days week month months year years yr time wave period hour hours minutes "
-    "duration income salary wage wages earnings pay price cost amount total balance revenue sales "
-    "expenses savings weight weights wt wgt height bmi score count rate size population pop "
-    "lat latitude lon lng longitude experience exper 邮编 年龄 出生 收入 日期"
+    "age ages birth birthdate birthday birthyear dob yob born date day days week month months "
+    "quarter year years yr time wave period hour hours minutes duration income salary wage wages "
+    "earnings pay price cost amount total balance revenue sales expenses savings weight weights "
+    "wt wgt height bmi score count rate size population pop lat latitude lon lng longitude "
+    "experience exper educ 年龄 出生 收入 日期"
 )
 _SURVEY_WEIGHT = re.compile(r"\w*(wt|wgt|weight)\d*|wt\w+")
 _GROUPS = Vocabulary(
-    "school sch schid class classroom town city village county district region state province "
-    "country nation tract block area neighborhood neighbourhood community municipality fips site "
-    "center centre clinic hospital ward organization organisation org company firm employer "
-    "utility store shop branch department dept team club group cluster stratum strata psu cohort "
-    "arm litter provider supplier vendor manufacturer brand product item sku movie species "
-    "occupation job industry education diagnosis icd drug description category type status"
+    "school sch class classroom town city village county district region state province country "
+    "nation tract block area neighborhood neighbourhood community municipality fips site center "
+    "centre clinic hospital ward organization organisation org company firm employer utility "
+    "store shop branch department dept team club group cluster stratum strata psu cohort arm "
+    "litter provider supplier vendor manufacturer merchant restaurant plant plot brand product "
+    "item sku movie species occupation job industry sector education diagnosis icd drug "
+    "description category type status"
 )
-_HOUSEHOLDS = Vocabulary(
-    "household hh hhid hid family fam famid home house dwelling couple address"
-)
+_HOUSEHOLDS = Vocabulary("household hh hid family fam home house dwelling couple address")
 _THINGS = Vocabulary(
     "code visit encounter admission episode stay order invoice transaction claim session event "
-    "booking ticket trip sample specimen test exam question trial batch payment shipment document"
+    "booking ticket trip sample specimen test exam question trial batch payment shipment document "
+    "answer offer transfer sensor meter server container chapter semester register folder tier "
+    "color floor variant playlist paper trailer"
 )
+_HOLDINGS = re.compile(rf"(policy|pol|licen[cs]e|loan|chart|subscription) ?{_KEY_WORD}")
+# Someone who does something: a listener, an informant, a trainee.
+_AGENT = re.compile(rf"[a-z]{{3,}}(er|or|ant|ee|ist|ian) ?{_KEY_WORD}")
 _NAME_PARTS = Vocabulary("surname lastname familyname lname firstname givenname forename fname")
 _ROW_LABEL = re.compile(r"unnamed \d+|index|level \d+|row( ?names?)?")
-# Someone who does something: a listener, an informant, a trainee.
-_AGENT = re.compile(rf"[a-z]{{3,}}(er|or|ant|ee|ist|ian) ?({_KEY_WORD})")
+_OCCASION = re.compile(r"(visit|wave|occasion|round|follow ?up|time ?point|time|week)( n\w+)?")
 
 _SEX = Vocabulary("sex gender female male sexe sexo sesso geschlecht geslacht 性别 性別")
 _SEXES = {"m": "m", "male": "m", "man": "m", "boy": "m", "男": "m"}
@@ -99,16 +117,25 @@ _OTHER_TRAITS = Vocabulary(
     "marital married bloodtype bloodgroup handedness 民族"
 )
 
-_DATE = re.compile(r"(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/. ](\d\d?|[a-z]{3,9})[-/. ]\d{2,4})\b.*")
+_DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?(t.*)?|\d\d?[-/. ](\d\d?|[a-z]{3,9})[-/. ]\d{2,4})( .*)?"
+    r"|(19|20)\d\d[-/](0[1-9]|1[0-2])"
+)
 _FRACTION = re.compile(r"[-+$€£]?[\d,]*[.,]\d+%?")
 _WHOLE = re.compile(r"-?\d{1,18}")
-_CODE = re.compile(r"(?=.*\d)[^\W_][\w.:#/+=-]*|[^\W\d_]+ #?\d+|\S+@\S+")
+_TOKEN = re.compile(r"[a-z]{0,8}[-_]?[\da-f-]{16,}")
+_CODE = re.compile(r"(?=.*\d)[\w#][\w.:#/+=-]*|[^\W\d_]+ #?\d+")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
-_FULL_NAME = re.compile(r"[^\W\d_][^\d_]*[ ,][^\d_]+")
+_WORDS = re.compile(r"\D{3,}|[^\x00-\x7f]+")
+_FULL_NAME = re.compile(r"[^\W\d_]\D*[ ,]\D+")
+
+
+def _share(pattern: re.Pattern[str], texts: list[str]) -> float:
+    return sum(map(bool, map(pattern.fullmatch, texts))) / max(len(texts), 1)
 
 
 def _mostly(pattern: re.Pattern[str], texts: list[str]) -> bool:
-    return sum(bool(pattern.fullmatch(text)) for text in texts) > 0.7 * len(texts)
+    return _share(pattern, texts) > 0.7
 
 
 def sex_codes(column: pd.Series) -> np.ndarray:
@@ -137,32 +164,46 @@ def _distinct_texts(column: pd.Series) -> list[str]:
     return texts[:: len(texts) // _INSPECTED + 1]
 
 
-def _are_serial_numbers(numbers: np.ndarray) -> bool:
-    """Ids are spread evenly or are all as long. Measurements bunch, and are often round."""
-    if numbers.min() < 0 or (numbers % 5 == 0).mean() > 0.6:
-        return False
-    if numbers.min() >= 10_000 and len(str(numbers.min())) == len(str(numbers.max())):
-        return True
-    spread = (np.sort(numbers) - numbers.min()) / max(np.ptp(numbers), 1)
-    return bool(np.abs(spread - np.linspace(0, 1, len(numbers))).max() < 0.2)
+def _shape(texts: list[str]) -> Shape:
+    if _share(_WHOLE, texts) < 0.9:
+        if _mostly(_TOKEN, texts):
+            return Shape.TOKEN
+        return Shape.CODE if _mostly(_CODE, texts) or _mostly(_EMAIL, texts) else Shape.NONE
+    # Ids are all as long, or spread evenly. Measurements bunch, and are often round.
+    numbers = np.sort([int(text) for text in texts if _WHOLE.fullmatch(text)])
+    if numbers[0] < -1 or (numbers % 5 == 0).mean() > 0.6:
+        return Shape.NONE
+    if numbers[0] >= 100_000 and len(str(numbers[0])) == len(str(numbers[-1])):
+        return Shape.CODE
+    spread = (numbers - numbers[0]) / max(np.ptp(numbers), 1)
+    even = np.abs(spread - np.linspace(0, 1, len(numbers))).max() < 0.1 + len(numbers) ** -0.5
+    return Shape.SERIAL if even else Shape.NONE
 
 
 def _claim(name: Hashable, texts: list[str]) -> tuple[Claim, int, str] | None:
+    """What the name claims, its rank, and whose key it is. None if it can be no key."""
     if ranked := rank_of(name):
-        return Claim.NAME if ranked[0] in (Rank.FULL_NAME, Rank.ROLE_NAME) else Claim.PERSON, *ranked
+        named = ranked[0] in (Rank.FULL_NAME, Rank.ROLE_NAME)
+        return Claim.NAME if named else Claim.PERSON, *ranked
     spaced = " ".join(words(name))
-    stem = re.sub(rf"(?<=\w{{3}})({_KEY_WORD}|name|code)$", "", spaced)
+    stem = re.sub(rf"(?<=\w\w)({_KEY_WORD}|name|code)$", "", spaced)
     if _ROW_LABEL.fullmatch(spaced):
         return Claim.ROW, UNRANKED, ""
     if spaced in ("name", "nom", "nombre", "nome", "naam") or name in ("姓名", "氏名"):
         return Claim.NAME, BARE_NAME, ""
     if name in _NAME_PARTS:
         return Claim.NAME, UNRANKED, ""
-    if name in _MEASURES or _SURVEY_WEIGHT.fullmatch(spaced) or name in _GROUPS or stem in _GROUPS:
+    if _HOLDINGS.fullmatch(spaced):
+        return Claim.PERSON, Rank.BELONGING, ""
+    if name in _POSTAL or _SURVEY_WEIGHT.fullmatch(spaced):
         return None
-    for vocabulary, claim in (_HOUSEHOLDS, Claim.HOUSEHOLD), (_THINGS, Claim.THING):
-        if name in vocabulary or stem in vocabulary:
-            return claim, UNRANKED, ""
+    if name in _HOUSEHOLDS or stem in _HOUSEHOLDS:
+        return None if name in _MEASURES else (Claim.HOUSEHOLD, UNRANKED, "")
+    if name in _MEASURES or name in _GROUPS or stem in _GROUPS:
+        # A "hospital number" is a patient's.
+        return (Claim.THING, UNRANKED, "") if _KEYED.fullmatch(spaced) else None
+    if name in _THINGS or stem in _THINGS:
+        return Claim.THING, UNRANKED, ""
     if _AGENT.fullmatch(spaced) or _mostly(_EMAIL, texts):
         return Claim.PERSON, Rank.STAFF_KEY, spaced
     return Claim.UNKNOWN, UNRANKED, ""
@@ -172,52 +213,52 @@ def _candidate(name: Hashable, texts: list[str]) -> Candidate | None:
     if not (claimed := _claim(name, texts)):
         return None
     claim, rank, whose = claimed
-    if claim is not Claim.PERSON or rank in (Rank.SUBJECT, Rank.ROLE):  # `child` may be a height
-        if _mostly(_DATE, texts) or sum(map(bool, map(_FRACTION.fullmatch, texts))) * 5 > len(
-            texts
-        ):
-            return None
+    keyed = claim is Claim.PERSON and rank not in (Rank.SUBJECT, Rank.ROLE)
+    if not keyed and (_mostly(_DATE, texts) or _share(_FRACTION, texts) > 0.2):
+        return None
     if rank == UNRANKED and (len(texts) < _FEWEST_VALUES or np.median([*map(len, texts)]) > 64):
         return None
-    whole = [int(text) for text in texts if _WHOLE.fullmatch(text)]
-    if len(whole) > 0.9 * len(texts):
-        shaped = _are_serial_numbers(np.array(whole))
-    else:
-        shaped = _mostly(_CODE, texts)
-    shaped |= bool(re.search(rf"(^| )({_KEY_WORD})$|^id ", " ".join(words(name))))
-    wordy = sum(not re.search(r"\d", text) for text in texts) > 0.7 * len(texts)
-    return Candidate(name, claim, rank, whose, shaped, wordy, _mostly(_FULL_NAME, texts))
+    shape = _shape(texts)
+    if _KEYED.fullmatch(" ".join(words(name))):
+        shape = max(shape, Shape.CODE)
+    wordy, full_names = _mostly(_WORDS, texts), _mostly(_FULL_NAME, texts)
+    return Candidate(name, claim, rank, whose, shape, wordy, full_names)
 
 
 def _trait(name: Hashable, texts: list[str]) -> Trait | None:
     sexes = [_SEXES.get(text) for text in texts]
     if len(texts) <= 8 and (name in _SEX or ({"f", "m"} <= {*sexes} and sexes.count(None) <= 2)):
         return Trait.SEX
+    if _KEYED.fullmatch(" ".join(words(name))):
+        return None
     if name in _BIRTH:
         dated = _mostly(_DATE, texts) or _mostly(re.compile(r"\d{4,8}"), texts)
-        return Trait.BIRTH if dated and name not in _NOT_A_BIRTH else Trait.OTHER
+        return Trait.BIRTH if dated and name not in _NOT_A_BIRTH else Trait.LIKELY
     if name in _AGE:
         return Trait.AGE if _mostly(re.compile(r"[\d.]+"), texts) else Trait.OTHER
     if name in _OTHER_TRAITS:
         return Trait.OTHER
-    if len(texts) >= 8 and _mostly(_DATE, texts):  # as far apart as births are
+    if len(texts) >= 8 and _mostly(_DATE, texts):
         years = [int(found[0]) for text in texts if (found := re.search(r"\d{4}", text))]
-        return Trait.OTHER if years and max(years) - min(years) >= 15 else None
+        return Trait.LIKELY if years and max(years) - min(years) >= 15 else None
     if len(texts) >= 8 and all(text.isdecimal() and len(text) <= 3 for text in texts):
         ages = [int(text) for text in texts]
-        return Trait.OTHER if 40 <= max(ages) <= 110 and 10 <= min(ages) <= 30 else None
+        return Trait.LIKELY if 40 <= max(ages) <= 110 and 10 <= min(ages) <= 30 else None
     return None
 
 
 def survey(sample: pd.DataFrame) -> Survey:
-    candidates, traits = [], {}
+    """Judge each column by its name and a sample of its values."""
+    found = Survey([], {}, [])
     shared_names = sample.columns.duplicated(keep=False)
     for at, (name, column) in enumerate(sample.items()):
         texts = _distinct_texts(column)
         if texts and (trait := _trait(name, texts)):
-            traits[at] = trait
-        if column.dtype.kind in "bcmM" or shared_names[at] or traits.get(at) is Trait.SEX:
+            found.traits[at] = trait
+        if _OCCASION.fullmatch(" ".join(words(name))):
+            found.occasions.append(at)
+        if column.dtype.kind in "bcmM" or shared_names[at] or found.traits.get(at) is Trait.SEX:
             continue
         if candidate := _candidate(name, texts):
-            candidates.append(candidate)
-    return Survey(candidates, traits)
+            found.candidates.append(candidate)
+    return found

@@ -8,7 +8,16 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from privnb._data._person_key._candidates import BARE_NAME, UNRANKED, Candidate, Claim, Rank, Survey, Trait
+from privnb._data._person_key._candidates import (
+    BARE_NAME,
+    UNRANKED,
+    Candidate,
+    Claim,
+    Rank,
+    Shape,
+    Survey,
+    Trait,
+)
 from privnb._data._person_key._evidence import Agreement, Evidence, Inspected
 from privnb._data._person_key._repeats import Repeats
 from privnb._notices import listed
@@ -58,8 +67,7 @@ class _Key:
     def fixed_columns(self, agreement: Agreement) -> list[int]:
         """The other columns that are fixed, most surprising first."""
         traits = [*self.table.traits]
-        # Among many columns, some agree by luck.
-        fixed = (agreement.kappa >= 0.9) & (agreement.bits >= np.log2(len(agreement.bits)))
+        fixed = (agreement.kappa >= 0.9) & (agreement.bits >= self.table.luck)
         fixed[traits] = agreement.kappa[traits] >= _FIXED
         fixed[self.at] = False
         found = np.flatnonzero(fixed)
@@ -77,6 +85,25 @@ class _Key:
         )
         return self.evidence.generations and not vouched
 
+    @cached_property
+    def fixed_traits(self) -> set[Trait]:
+        kappas = self.traits(self.evidence.at_random)
+        return {trait for trait, kappa in kappas.items() if kappa >= _FIXED} - {Trait.LIKELY}
+
+    @property
+    def in_panel(self) -> bool:
+        """Whether it is laid out as a panel's unit is, and not as its time."""
+        evidence, repeats = self.evidence, self.repeats
+        return evidence.balanced and (evidence.adjacent or repeats.ids > repeats.largest)
+
+    @property
+    def has_occasions(self) -> bool:
+        """Whether each id has a visit or a wave once, as a cluster of people would not."""
+        drawn, at = self.evidence.at_random, self.table.occasions
+        expected = drawn.pairs[at] * drawn.chance[at]
+        once = (expected >= 8) & (drawn.agreeing[at] <= 0.02 * expected)
+        return self.evidence.adjacent and bool(once.any())
+
     def within(self, other: "_Key") -> float:
         """The share of this key's pairs of rows that the other also takes for one person."""
         agreement = self.evidence.at_random
@@ -84,17 +111,18 @@ class _Key:
 
 
 def _is_category(key: _Key) -> bool:
-    """A bare ``subject`` may be what is taught, and a bare ``student`` a yes or no."""
-    candidate, repeats = key.candidate, key.repeats
-    if candidate.rank not in (Rank.SUBJECT, Rank.ROLE) or key.keeps_a_person(
-        key.evidence.at_random
+    """A ``subject`` may be what is taught, a ``student`` a yes or no, and a ``pid`` a party."""
+    candidate, repeats, evidence = key.candidate, key.repeats, key.evidence
+    if candidate.rank in (Rank.SUBJECT_KEY, Rank.ROLE_KEY) or key.keeps_a_person(
+        evidence.at_random
     ):
         return False
     if repeats.ids <= 2:
-        return candidate.rank != Rank.SUBJECT or repeats.rows > 12
+        return candidate.rank == Rank.ROLE or repeats.rows > _MANY
     if candidate.wordy and candidate.whose == "subject":
-        return not (key.evidence.adjacent and key.evidence.balanced)
-    return candidate.wordy and repeats.ids < _MANY and repeats.rows > 20 * repeats.ids
+        return not (evidence.adjacent and evidence.balanced) and repeats.rows > 5 * repeats.ids
+    crowded = repeats.ids < _MANY and repeats.rows > 20 * repeats.ids
+    return crowded and not evidence.adjacent and (candidate.wordy or candidate.rank > Rank.ROLE)
 
 
 def _named_key_holds(key: _Key) -> bool:
@@ -106,14 +134,10 @@ def _named_key_holds(key: _Key) -> bool:
     if not key.contradicted:
         return True
     # Two sites may each have a patient 1. Taking them for one person exposes nobody.
-    surely = candidate.rank <= Rank.SUBJECT or (
-        candidate.whose == "subject" and not candidate.wordy
-    )
-    shares_a_home = key.varies(drawn, _VARIES) and any(
-        at not in key.table.traits and drawn.bits[at] > _CONVINCING
-        for at in key.fixed_columns(drawn)
-    )
-    return surely and not shares_a_home
+    surely = candidate.rank <= Rank.SUBJECT or (candidate.whose == "subject" and candidate.shape)
+    shared = [at for at in key.fixed_columns(drawn) if at not in key.table.traits]
+    household = key.varies(drawn, _VARIES) and (drawn.bits[shared] > _CONVINCING).any()
+    return bool(surely and not household)
 
 
 def _name_holds(key: _Key) -> bool:
@@ -121,57 +145,82 @@ def _name_holds(key: _Key) -> bool:
     candidate, evidence = key.candidate, key.evidence
     if key.keeps_a_person(evidence.at_first) or _values_hold(key):
         return True
-    if candidate.rank == UNRANKED or key.contradicted or key.repeats.repeated_share < 0.5:
+    if candidate.rank == UNRANKED or key.contradicted or _is_category(key):
         return False
     traits = key.traits(evidence.at_random)
     if ages := [traits[trait] for trait in (Trait.BIRTH, Trait.AGE) if trait in traits]:
-        return max(ages) >= _VARIES
-    return candidate.rank < BARE_NAME or candidate.full_names or evidence.balanced
+        return max(ages) >= _VARIES and key.repeats.repeated_share >= 0.5
+    personal = candidate.rank < BARE_NAME or candidate.full_names
+    return (personal and key.repeats.repeated_share > 0.5) or evidence.balanced or key.has_occasions
+
+
+def _witnesses(key: _Key) -> list[int]:
+    """The fixed columns, but for those that a column of its kind would fix in any table."""
+    table, fixed = key.table, key.fixed_columns(key.evidence.at_random)
+    if key.in_panel:
+        return fixed
+    if key.candidate.wordy:  # a first name or an occupation goes with a sex
+        return [at for at in fixed if table.traits.get(at) is not Trait.SEX]
+    return [at for at in fixed[:_MANY] if not table.follows_from(key.at, at)]
 
 
 def _values_hold(key: _Key) -> bool:
-    """Whether the values alone show a person: several things, or one trait, stay fixed."""
-    candidate, evidence, table, ids = key.candidate, key.evidence, key.table, key.repeats.ids
-    drawn = evidence.at_random
-    fixed = key.fixed_columns(drawn)
-    if drawn.bits[fixed].sum() < _CONVINCING or key.varies(drawn, _FIXED) or key.contradicted:
+    """Whether the values alone show a person: a trait, or two unrelated things, stay fixed."""
+    candidate, repeats, table = key.candidate, key.repeats, key.table
+    drawn, adjacent = key.evidence.at_random, key.evidence.adjacent
+    if drawn.bits[key.fixed_columns(drawn)].sum() < _CONVINCING:
         return False
-    in_panel = evidence.adjacent and evidence.balanced
-    if not in_panel and not candidate.wordy:
-        fixed = [at for at in fixed[:_MANY] if not table.follows_from(key.at, at)]
-    if candidate.wordy and not in_panel:  # a first name or an occupation goes with a sex
-        fixed = [at for at in fixed if table.traits.get(at) is not Trait.SEX]
-    if drawn.bits[fixed].sum() < _CONVINCING:
+    if key.varies(drawn, _FIXED) or key.contradicted:
         return False
-    traits = [at for at in fixed if at in table.traits]
+    fixed = _witnesses(key)
+    if drawn.bits[fixed].sum() < _CONVINCING - 3:
+        return False
     levels = np.prod([float(table.combinations(at)) for at in fixed[:4]])
-    if not evidence.adjacent and len(fixed) > 1 and 0.8 * levels <= ids <= levels:
+    coded, numbered = candidate.shape >= Shape.CODE, candidate.shape is Shape.SERIAL
+    if not (adjacent or coded) and len(fixed) > 1 and 0.8 * levels <= repeats.ids <= levels:
         return False  # it numbers the cells of a cross-classification
-    if len(traits) >= 2 and key.keeps_a_person(drawn):
-        return candidate.shaped or candidate.wordy or key.repeats.repeated_share >= 0.5
-    if ids < _MANY and not in_panel:
+    traits = [at for at in fixed if at in table.traits]
+    if traits and key.keeps_a_person(drawn):
+        return coded or numbered or candidate.wordy or repeats.repeated_share >= 0.5
+
+    # Less is fixed, so the column itself must look like a key, and not like a score or a count.
+    if repeats.ids < _MANY and not key.in_panel:
         return False
-    if not (candidate.shaped or candidate.full_names or evidence.adjacent):
-        return False
-    if Trait.AGE in key.traits(drawn) and not evidence.adjacent and not traits:
+    numbered &= repeats.largest < 0.1 * repeats.rows and (adjacent or repeats.ids >= 3 * _MANY)
+    if not (coded or numbered or candidate.full_names or key.in_panel or (adjacent and traits)):
         return False
     if traits:
-        return bool(drawn.bits[traits].sum() >= _CONVINCING or len(fixed) > len(traits))
+        return bool(drawn.kappa[traits].max() >= 0.8)
+    named = [kappa for trait, kappa in key.traits(drawn).items() if trait is not Trait.LIKELY]
+    if (named and max(named) < _VARIES) or not candidate.shape or repeats.ids < _MANY:
+        return False
     # A code fixes its description, and a postal code a town and so a state: one thing, not two.
-    return (candidate.shaped and ids >= _MANY) and any(
+    return any(
         table.combinations(one, other) > 1.2 * max(map(table.combinations, (one, other)))
         for one, other in combinations(fixed[:6], 2)
     )
 
 
+def _is_followed(key: _Key) -> bool:
+    """Whether something with no traits to go by is seen wave after wave, or has a UUID."""
+    repeats, drawn = key.repeats, key.evidence.at_random
+    if repeats.ids < _MANY or repeats.repeated_share < 0.5:
+        return False
+    if key.varies(drawn, _FIXED) or key.contradicted:
+        return False
+    return key.candidate.shape is Shape.TOKEN or (key.has_occasions and not key.candidate.wordy)
+
+
 def _holds(key: _Key, surest_unique: int, length: int) -> bool:
+    """``surest_unique`` is the best rank among the candidates that never repeat."""
     candidate, evidence = key.candidate, key.evidence
     if candidate.rank > Rank.ROLE_KEY and key.repeats.rows * 2 < length:
         return False  # most rows would be nobody's
-    if candidate.rank > surest_unique and surest_unique < Rank.STAFF_KEY:
-        # A surer key says that each row is a person, so only the values can say otherwise.
-        if not key.keeps_a_person(evidence.at_random):
-            return False
+    outranked = surest_unique < min(candidate.rank, Rank.STAFF_KEY)
+    if surest_unique == Rank.RECORD and candidate.claim is not Claim.PERSON:
+        outranked = False  # a record may be a visit
+    if outranked and not key.keeps_a_person(evidence.at_random):
+        return False
     match candidate.claim:
         case Claim.PERSON:
             return _named_key_holds(key)
@@ -183,50 +232,61 @@ def _holds(key: _Key, surest_unique: int, length: int) -> bool:
             return key.keeps_a_person(evidence.at_random) and _values_hold(key)
         case Claim.ROW:  # pd.concat starts the numbers again; explode repeats them in place
             numbered = not np.isnan(key.table.numbers(key.at)).all()
-            return (evidence.adjacent or not numbered) and _values_hold(key)
-    return _values_hold(key)
+            if numbered and not evidence.adjacent:
+                return False
+    return _values_hold(key) or _is_followed(key)
 
 
-def _standing(key: _Key) -> tuple[bool, int, bool]:
+def _standing(key: _Key) -> tuple[bool, int, bool, bool]:
     """The least is the likeliest. A subject beside another key is what is taught."""
-    return key.contradicted, key.candidate.rank, key.candidate.whose == "subject"
+    candidate = key.candidate
+    return key.contradicted, candidate.rank, candidate.whose == "subject", not key.fixed_traits
 
 
 def _preference(key: _Key) -> tuple[object, ...]:
-    """Among keys that name the same people, the one that is most like an id."""
-    candidate = key.candidate
-    return (
-        *_standing(key),
-        candidate.claim is not Claim.UNKNOWN,
-        not candidate.shaped,
-        key.at in key.table.traits,
-        -key.repeats.rows,
-        -key.repeats.ids,
-    )
+    """Among keys that name the same people, the one that is most like an id comes first."""
+    candidate, repeats = key.candidate, key.repeats
+    unlike = not candidate.shape, key.at in key.table.traits, candidate.claim is not Claim.UNKNOWN
+    return *_standing(key), *unlike, -repeats.rows, -repeats.ids, -candidate.shape
+
+
+def _takes_over(outer: _Key, inner: _Key) -> bool:
+    """Whether ``inner`` is a visit or an account, and ``outer`` the person who has several."""
+    if inner.within(outer) < _WITHIN or outer.within(inner) >= _WITHIN or outer.contradicted:
+        return False
+    if inner.candidate.rank < Rank.BELONGING:
+        return _standing(outer) == _standing(inner)
+    if not inner.fixed_traits <= outer.fixed_traits or outer.candidate.rank == Rank.STAFF_KEY:
+        return False
+    if outer.candidate.rank < UNRANKED:
+        return True
+    # An income is fixed too, and now and then two people have the same.
+    if (
+        inner.evidence.balanced
+        and not outer.evidence.balanced
+        and inner.repeats.ids < 1.5 * outer.repeats.ids
+    ):
+        return False
+    like_a_key = bool(outer.candidate.shape) and outer.at not in outer.table.traits
+    personal = outer.keeps_a_person(outer.evidence.at_random)
+    return like_a_key and (personal or inner.candidate.rank == UNRANKED)
 
 
 def _chosen(keys: Sequence[_Key]) -> Hashable:
     best, *others = sorted(keys, key=_preference)
     for other in others:
-        # A visit or an account lies within a person.
-        contains = best.within(other) >= _WITHIN and other.within(best) < _WITHIN
-        unsure = best.candidate.rank >= Rank.BELONGING or _standing(other) == _standing(best)
-        credible = other.candidate.rank < UNRANKED or (
-            other.candidate.shaped
-            and other.at not in other.table.traits
-            and (best.candidate.rank == UNRANKED or other.keeps_a_person(other.evidence.at_random))
-            and not (best.evidence.balanced and not other.evidence.balanced)
-        )
-        if contains and unsure and credible and other.candidate.rank != Rank.STAFF_KEY:
+        if _takes_over(other, best):
             best = other
+    # With neither a name nor a trait to go by, a clinic looks much like its patients.
+    agreeing = 0.5 if best.candidate.rank < UNRANKED or best.fixed_traits else _WITHIN
     rivals = [
         key.candidate.name
         for key in keys
         if key is best
         or (
             _standing(key) == _standing(best)
-            and key.candidate.shaped >= best.candidate.shaped
-            and max(key.within(best), best.within(key)) < 0.5
+            and key.candidate.shape >= min(best.candidate.shape, Shape.CODE)
+            and max(key.within(best), best.within(key)) < agreeing
         )
     ]
     if len(rivals) > 1:
@@ -245,7 +305,7 @@ def choose_person(
     counted = list(zip(surveyed.candidates, repeats, strict=True))
     if not any(each.repeated_ids for each in repeats):
         return None
-    table = Inspected(rows, surveyed.traits, length)
+    table = Inspected(rows, surveyed, length)
     unique = [c.rank for c, each in counted if not each.repeated_ids and each.rows * 2 > length]
     keys = [_Key(c, each, table, table.place(c.name)) for c, each in counted if each.repeated_ids]
     keys = [key for key in keys if _holds(key, min(unique, default=UNRANKED), length)]

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._people import person_codes
-from privnb._data._person_key._candidates import Trait, numbers_of, sex_codes
+from privnb._data._person_key._candidates import Survey, Trait, numbers_of, sex_codes
 from privnb._data._person_key._repeats import Repeats, lot, sample_positions
 
 _AGEING = (0, 1, 3, 7)  # years by which two rows of one person may differ
 _GENERATION = 12
+_ENOUGH_IDS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +69,11 @@ def _near_collisions(numbers: np.ndarray, tolerance: float) -> float:
 class Inspected:
     """The rows picked for all candidates, and the sample, with every column as codes."""
 
-    def __init__(self, rows: pd.DataFrame, traits: dict[int, Trait], length: int) -> None:
-        self._rows, self.traits = rows, traits
+    def __init__(self, rows: pd.DataFrame, surveyed: Survey, length: int) -> None:
+        traits = surveyed.traits
+        self._rows, self.traits, self.occasions = rows, traits, surveyed.occasions
+        # Of so many pairs of a candidate and another column, one agrees this well by luck.
+        self.luck = np.log2(rows.shape[1] * len(surveyed.candidates))
         self._names = list(rows.columns)
         self._numbers: dict[int, np.ndarray] = {}
         self._sample = rows.index.get_indexer(sample_positions(length))
@@ -104,14 +108,16 @@ class Inspected:
         first, second = order[starts], order[starts + 1]
         sizes = np.unique(repeats.sizes[first], return_counts=True)[1]
         return Evidence(
-            at_random=self._agreement(key, repeats.ids, *at_random),
-            at_first=self._agreement(key, repeats.ids, rows[first], rows[second]),
+            at_random=self._agreement(key, repeats, *at_random),
+            at_first=self._agreement(key, repeats, rows[first], rows[second]),
             generations=self._generations(rows[first], rows[second]),
             adjacent=np.mean(repeats.positions[second] - repeats.positions[first] == 1) > 0.8,
             balanced=repeats.repeated_share > 0.9 and sizes.max() > 0.8 * len(first),
         )
 
-    def _agreement(self, key: int, ids: int, one: np.ndarray, other: np.ndarray) -> Agreement:
+    def _agreement(
+        self, key: int, repeats: Repeats, one: np.ndarray, other: np.ndarray
+    ) -> Agreement:
         left, right = self._codes[one], self._codes[other]
         known = (left >= 0) & (right >= 0)
         pairs, agreeing = known.sum(axis=0), (known & (left == right)).sum(axis=0)
@@ -119,9 +125,14 @@ class Inspected:
 
         def between(collisions: np.ndarray, share: np.ndarray) -> np.ndarray:
             # In a small table, many of the rows that agree are one person's.
-            return np.clip((collisions - own * share) / (1 - own), 1 / (ids + 1), 1)
+            return np.clip((collisions - own * share) / (1 - own), 1 / (repeats.ids + 1), 1)
 
         chance = between(self._collisions, agreeing / np.maximum(pairs, 1))
+        if repeats.repeated_ids >= _ENOUGH_IDS:  # the ids that repeat may be alike to begin with
+            right = np.roll(right, len(right) // 2, axis=0)
+            known = (left >= 0) & (right >= 0)
+            across = (known & (left == right)).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+            chance = np.maximum(chance, (across + chance) / 2)
         for at, collisions in self._ages.items():
             gaps = np.abs(self.numbers(at)[one] - self.numbers(at)[other])
             close = (gaps[:, None] <= _AGEING).sum(axis=0)

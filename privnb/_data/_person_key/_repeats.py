@@ -18,6 +18,7 @@ class Repeats:
     rows: int  # that have an id
     ids: int
     repeated_ids: int
+    largest: int  # the rows of the commonest id
     positions: np.ndarray  # of the rows to inspect
     firsts: np.ndarray  # for each of those, the position of its id's first row
     sizes: np.ndarray  # and the number of rows that its id has
@@ -87,8 +88,9 @@ def count_repeats(
     inspected = inspected[representatives(pd.factorize(ids[inspected])[0], positions[inspected])]
     return Repeats(
         rows=int(sizes.sum()),
-        ids=np.count_nonzero(sizes),
-        repeated_ids=np.count_nonzero(sizes > 1),
+        ids=int(np.count_nonzero(sizes)),
+        repeated_ids=int(np.count_nonzero(sizes > 1)),
+        largest=int(sizes.max()),
         positions=positions[inspected],
         firsts=firsts[ids[inspected]],
         sizes=sizes[ids[inspected]],
@@ -103,6 +105,7 @@ def merge_repeats(parts: Sequence[Repeats], most: int) -> Repeats:
         rows=sum(part.rows for part in parts),
         ids=sum(part.ids for part in parts),
         repeated_ids=sum(part.repeated_ids for part in parts),
+        largest=max(part.largest for part in parts),
         positions=np.concatenate([part.positions for part in parts])[kept],
         firsts=firsts[kept],
         sizes=np.concatenate([part.sizes for part in parts])[kept],
