@@ -4,10 +4,12 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from privnb._checks import check_distinct_columns
 from privnb._cluster import Pieces
+from privnb._data._people import person_ids
 from privnb.errors import InputError
 from privnb.trajectory._records import Columns, Records, parse
 from privnb.trajectory._shards import Shards
@@ -34,16 +36,19 @@ class DaskShards(Shards):
         return Pieces(self.parts).reduce(functools.partial(_merge, combine)).collect()[0]
 
 
-def _four_columns(partition: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+def _addressed(partition: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     """Dask's shuffle is safest with plain names and a plain index."""
     named = zip(Columns._fields, columns, strict=True)
-    return pd.DataFrame({name: partition[each].reset_index(drop=True) for name, each in named})
+    plain = pd.DataFrame({name: partition[each].reset_index(drop=True) for name, each in named})
+    # Every spelling of an id must reach the same shard.
+    codes, ids = pd.factorize(person_ids(plain["user"]), use_na_sentinel=False)
+    hashes = pd.util.hash_array(np.array([*map(ascii, ids)], object), categorize=False)
+    return plain.assign(person=hashes[codes])
 
 
 def _parse_shuffled(partition: pd.DataFrame, columns: Columns) -> Records:
-    return parse(
-        partition.set_axis(pd.Index(columns, tupleize_cols=False), axis=1), columns, "release"
-    )
+    names = pd.Index(columns, tupleize_cols=False)
+    return parse(partition.drop(columns="person").set_axis(names, axis=1), columns, "release")
 
 
 def shards_by_user(frame: Any, columns: Columns) -> Shards:
@@ -54,8 +59,8 @@ def shards_by_user(frame: Any, columns: Columns) -> Shards:
     columns = columns.found_in(frame, "release")
     chosen = frame[list(columns)]
     plain = chosen.map_partitions(
-        functools.partial(_four_columns, columns=columns), meta=_four_columns(chosen._meta, columns)
+        functools.partial(_addressed, columns=columns), meta=_addressed(chosen._meta, columns)
     )
-    shuffled = plain.shuffle("user", ignore_index=True)
+    shuffled = plain.shuffle("person", ignore_index=True)
     partitions = DaskShards(shuffled.to_delayed())
     return partitions.map(functools.partial(_parse_shuffled, columns=columns)).keep()

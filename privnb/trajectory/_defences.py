@@ -146,6 +146,8 @@ def _spelling(user: Hashable) -> str:
     """One missing value turns a batch's whole ids into floats, which must not change their hash."""
     if isinstance(user, float) and user.is_integer():
         user = int(user)
+    elif isinstance(user, str):
+        user = user.strip()
     return f"{isinstance(user, str)} {user}"
 
 

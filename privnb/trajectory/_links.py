@@ -14,7 +14,14 @@ from privnb._views import Summary
 from privnb.errors import InputError
 from privnb.report import Report
 from privnb.trajectory._ranking import Ranking
-from privnb.trajectory._truth import Matches, as_matches, expected_credit, positions, through_owners
+from privnb.trajectory._truth import (
+    Matches,
+    as_matches,
+    expected_credit,
+    people_of,
+    positions,
+    through_owners,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -84,7 +91,7 @@ class Links(Report):
         if not present.any():
             notices.append(
                 "No pair in truth names a user of known and a user of the release, so the result "
-                "of 0 says nothing about safety. Check the ids, their types and their direction."
+                "of 0 says nothing about safety. Check the ids and their direction."
             )
         elif truth is None and owners is None and self._numbered_as_by_kanon:
             notices.append(
@@ -101,7 +108,7 @@ class Links(Report):
             expected_credit(*self._ranking.standing(int(each), code[rows], self.top), k)
             for each, rows in pd.Series(code).groupby(user[present]).indices.items()
         )
-        return credit / matches["user"].nunique(dropna=False), notices
+        return credit / people_of(matches["user"]).nunique(dropna=False), notices
 
     def _leads(self) -> np.ndarray:
         """How far each user's first candidate is ahead of their second."""

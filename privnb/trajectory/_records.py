@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column, check_frame
-from privnb._ids import refuse_split_ids
+from privnb._data._people import NOBODY, owner_codes
 from privnb._notices import counted
 from privnb._partitions import is_partitioned
 from privnb.errors import InputError
@@ -108,28 +108,25 @@ def _plain(column: pd.Series) -> pd.Series:
     return column
 
 
-def _has_blank(ids: pd.Index) -> bool:
-    """Empty text, or a NaN that Arrow holds as a value. Either would count as one more person."""
-    if ids.dtype.kind == "f":
-        return bool(np.isnan(ids.to_numpy(dtype=float)).any())
-    return ids.dtype.kind in "OU" and any(
-        isinstance(each, str) and not each.strip() for each in ids.tolist()
-    )
-
-
 def _users(column: pd.Series, where: str) -> tuple[np.ndarray, pd.Index]:
+    """Each row's person, and each person's id in its commonest spelling."""
     try:
         codes, found = pd.factorize(column)
     except (TypeError, NotImplementedError):
         raise InputError(f"{where} must hold ids such as numbers or text, not lists.") from None
-    if _has_blank(found):
+    people = owner_codes(pd.Series(found, name=column.name))
+    if (people == NOBODY).any():
         raise InputError(
             f"{where} has blank ids, and every record must belong to someone. Fill them in, or "
             "drop those rows."
         )
-    refuse_split_ids(found, where)
+    people = pd.factorize(people)[0]
     order = id_order(found)
-    return np.argsort(order)[codes], found[order].rename(None)
+    by_use = order[np.argsort(-np.bincount(codes, minlength=len(found))[order], kind="stable")]
+    ids = found[by_use[np.unique(people[by_use], return_index=True)[1]]]
+    if len(ids) < len(found):
+        order = id_order(ids)
+    return np.argsort(order)[people][codes], ids[order].rename(None)
 
 
 def _times_from_text(column: pd.Series, where: str) -> tuple[np.ndarray, int]:
@@ -218,7 +215,7 @@ def parse(frame: pd.DataFrame, columns: Columns, name: str) -> Records:
         zoned=zoned,
         unzoned=len(frame) - zoned - int(untimed.sum()),
     )
-    codes, ids = _users(user, str(where.user))
+    codes, ids = _users(user.rename(columns.user), str(where.user))
     return Records(ids, codes, times, lats, lons, zone, tally)
 
 

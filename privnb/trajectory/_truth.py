@@ -6,9 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from privnb._data._people import person_ids
 from privnb.errors import InputError
 
 Matches = pd.Series | pd.DataFrame | Mapping[Any, Any]
+
+
+def people_of(ids: pd.Series | pd.Index) -> pd.Index:
+    """Ids as text that every spelling of one shares."""
+    return pd.Index(person_ids(pd.Series(ids)), dtype=object)
 
 
 def as_matches(matches: Any, name: str, user: Hashable = "user") -> pd.DataFrame:
@@ -32,9 +38,12 @@ def as_matches(matches: Any, name: str, user: Hashable = "user") -> pd.DataFrame
     table = pd.DataFrame({"user": list(users), "candidate": list(candidates)}, dtype=object)
     several = table["candidate"].map(lambda each: isinstance(each, list | set)).any()
     try:
-        return (table.explode("candidate") if several else table).drop_duplicates()
+        table = (table.explode("candidate") if several else table).drop_duplicates()
     except TypeError:
         raise InputError(f"{name} must hold ids such as numbers or text.") from None
+    return table[
+        ~pd.DataFrame({side: people_of(table[side]) for side in table}).duplicated().values
+    ]
 
 
 def check_owners(owners: Any) -> pd.Series:
@@ -44,7 +53,7 @@ def check_owners(owners: Any) -> pd.Series:
             "rotate_ids(..., return_owners=True) gives."
         )
     owners = pd.Series(owners)
-    if owners.index.has_duplicates:
+    if people_of(owners.index.to_flat_index()).has_duplicates:
         raise InputError("owners lists a released id more than once. Give each id one owner.")
     return owners
 
@@ -52,14 +61,16 @@ def check_owners(owners: Any) -> pd.Series:
 def through_owners(matches: pd.DataFrame, owners: Any) -> pd.DataFrame:
     """Replace each true candidate by all the released ids that they own."""
     pieces = as_matches(check_owners(owners), "owners").set_axis(["piece", "candidate"], axis=1)
-    joined = matches.merge(pieces, how="left", on="candidate")
+    left, right = (
+        each.assign(candidate=people_of(each["candidate"])) for each in (matches, pieces)
+    )
+    joined = left.merge(right.dropna(subset="candidate"), how="left", on="candidate")
     return joined[["user", "piece"]].set_axis(["user", "candidate"], axis=1)
 
 
 def positions(ids: pd.Index, wanted: pd.Series | pd.Index) -> np.ndarray:
-    """Where each wanted id is, or -1. Ids compare as Python values, whatever their dtype."""
-    plain = (pd.Index(each.tolist(), dtype=object, tupleize_cols=False) for each in (ids, wanted))
-    return np.asarray(next(plain).get_indexer(next(plain)))
+    """Where each wanted id is, or -1. Any spelling of an id finds it."""
+    return np.asarray(people_of(ids).get_indexer(people_of(wanted)))
 
 
 def expected_credit(above: int, tied: int, true: int, k: int) -> float:

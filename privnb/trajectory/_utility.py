@@ -153,8 +153,11 @@ def measure(
     """The utility of ``release``, read as ``after``, and whether its users can be traced back."""
     before = before.in_order()
     notices = reading_notices(before=before.tally, after=after.tally)
-    old_ids = after.ids if owners is None else check_owners(owners).reindex(after.ids)
-    owner = positions(before.ids, old_ids)
+    if owners is None:
+        owner = positions(before.ids, after.ids)
+    else:
+        owners = check_owners(owners)
+        owner = np.append(positions(before.ids, owners), -1)[positions(owners.index, after.ids)]
     edges = edge_names(columns)
     boxes = set(edges) <= set(release.columns) and not after.tally["unusable"]
     if boxes:

@@ -70,7 +70,7 @@ def test_truth_takes_three_forms_and_an_absent_user_earns_nothing():
 
 def test_a_truth_that_matches_nobody_is_not_mistaken_for_safety():
     with pytest.warns(privnb.PrivnbWarning, match="says nothing about safety"):
-        assert link(TWINS, TWINS, "me").hit_precision({"3": "3"}) == 0
+        assert link(TWINS, TWINS, "me").hit_precision({"x3": "x3"}) == 0
 
 
 def test_the_new_ids_of_kanon_are_not_mistaken_for_safety():

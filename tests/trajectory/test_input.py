@@ -178,3 +178,38 @@ def test_packed_keys_never_overflow(rows):
     ]
     triples = list(zip(user, time, third, strict=True))
     assert [triples[i] for i in order] == sorted(triples)
+
+
+def respelt(table):
+    """Every fifth record has its user's id in capitals, with a space."""
+    ids = [f"Ann{user}" if at % 5 else f" ANN{user}" for at, user in enumerate(table["user"])]
+    return table.assign(user=ids)
+
+
+@quiet
+def test_two_spellings_of_a_user_are_one_person():
+    clean = TRACES.sort_values("user").assign(user=lambda table: table["user"].astype(str))
+    clean, untidy = clean.assign(user="Ann" + clean["user"]), respelt(clean)
+
+    pd.testing.assert_series_equal(
+        audit(untidy, seed=0).anonymity_set, audit(clean, seed=0).anonymity_set
+    )
+    assert kanon(untidy, 2)["user"].nunique() <= clean["user"].nunique()
+    release, owners = trajectory.rotate_ids(untidy, key="k" * 16, return_owners=True)
+    pd.testing.assert_frame_equal(release, trajectory.rotate_ids(clean, key="k" * 16))
+    shouted = owners.str.upper().rename(str.upper)
+    assert trajectory.utility(clean, release, owners=shouted).users_kept == 1
+    links = link(clean, release)
+    assert links.hit_precision(owners=shouted) == links.hit_precision(owners=owners) > 0
+
+
+@quiet
+def test_truth_may_spell_a_number_in_any_way():
+    table = frame([(7, 0, 45, 10), (8, 0, 46, 10)])
+
+    assert link(table, table).hit_precision({"007": 7.0, 7: "7", " 8": "7"}, k=1) == 0.5
+
+
+def test_ids_that_a_float_has_rounded_are_refused():
+    with pytest.raises(privnb.InputError, match=r"'user'.*float"):
+        audit(TRACES.assign(user=2.0**60))

@@ -145,3 +145,15 @@ def test_a_worker_that_dies_in_mid_job_changes_nothing(client, monkeypatch, tmp_
 
     assert marker.exists()
     assert_same(spread, link(KNOWN, RELEASE, "pois", seed=1))
+
+
+def test_spellings_of_a_user_in_different_partitions_are_one_person(dask):
+    ids = [
+        f"{user}" if at > 100 else f" {user} ".upper() for at, user in enumerate(RELEASE["user"])
+    ]
+    release = RELEASE.assign(user=ids)
+
+    spread = link(KNOWN, partitioned(release), "gm", top=3, seed=1)
+
+    assert spread.to_dict()["released_users"] == 60
+    assert_same(spread, link(KNOWN, release, "gm", top=3, seed=1))
