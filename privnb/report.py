@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._charts import Chart, draw_on
-from privnb._saving import PathLike, as_path, write_text
+from privnb._saving import PathLike, as_path, sparing_data, write_text
 from privnb._views import Summary, as_html, as_page, as_text
 from privnb.errors import InputError
 
@@ -84,12 +84,18 @@ class Report(ABC):
         """Draw the report's main chart, on ``ax`` if given, and return the axes."""
         return draw_on(ax, self._draw)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the report as ``.html`` or ``.json``, whole or not at all.
 
-        A release saved under a data file's extension writes the released data instead.
+        A release saved under a data file's extension writes the released data instead. An
+        existing file is replaced only if privnb saved it and it has since been neither changed
+        nor opened with ``read``, or with ``overwrite=True``.
         """
         target = as_path(path)
+        with sparing_data(target, self, overwrite):
+            self._write(target)
+
+    def _write(self, target: Path) -> None:
         if target.suffix.lower() in (".html", ".htm"):
             write_text(target, as_page(self._summary().title, self._repr_html_()))
         elif target.suffix.lower() == ".json":

@@ -11,7 +11,7 @@ from privnb._reading import _files, _typed
 from privnb._reading._columns import as_type, typed_columns
 from privnb._reading._grids import sheet_grid, text_grid
 from privnb._reading._layout import find_table
-from privnb._saving import PathLike, as_path
+from privnb._saving import PathLike, as_path, note_read
 from privnb.errors import InputError
 
 __all__ = ["read"]
@@ -95,6 +95,7 @@ def read(
             table[name] = as_type(table[name], wanted_type)
     except InputError as error:
         raise InputError(f"Cannot read {file.name!r}. {error}") from None
+    note_read(file)
     warn(*notices)
     return table
 

@@ -15,7 +15,7 @@ import pandas as pd
 import privnb
 from privnb._checks import check_count
 from privnb._notices import collected_notices, counted, listed
-from privnb._saving import as_path, write_text
+from privnb._saving import as_path, sparing_data, write_text
 from privnb._views import as_page
 from privnb.errors import InputError, PrivnbError
 from privnb.lab import _notebooks
@@ -90,6 +90,7 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("--weights", metavar="COLUMN", help="the column of survey weights")
     audit.add_argument("--format", choices=["text", "json", "html"], help="default: text")
     audit.add_argument("-o", "--output", metavar="FILE", help="write to a .txt, .json or .html")
+    audit.add_argument("--overwrite", action="store_true", help="replace FILE, whatever it is")
     _add_reading_options(audit)
 
     scrub = command("scrub", "Remove outputs, execution counts and widget state from notebooks.")
@@ -195,7 +196,9 @@ def _audit(options: argparse.Namespace) -> int:
     if options.output is None:
         print(text, end="")
     else:
-        write_text(as_path(options.output), text)
+        output = as_path(options.output)
+        with sparing_data(output, report, options.overwrite, "--overwrite"):
+            write_text(output, text)
     if report.k < least:
         _tell(f"the smallest class has {counted(report.k, 'person', 'people')}, not {least}.")
         return _FAILED

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -71,11 +72,13 @@ class Model(Report):
         tables = dataclasses.replace(tables, attributes=layout.attributes)
         return score_population(population, tables, layout.notices)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the model as versioned JSON, which ``load`` reads. ``.html`` gives the report."""
-        target = as_path(path)
+        super().save(path, overwrite=overwrite)
+
+    def _write(self, target: Path) -> None:
         if target.suffix.lower() in (".html", ".htm"):
-            super().save(target)
+            super()._write(target)
         else:
             write_text(target, as_json(self._tables))
 
