@@ -149,7 +149,7 @@ def _name_holds(key: _Key) -> bool:
         return False
     traits = key.traits(evidence.at_random)
     if ages := [traits[trait] for trait in (Trait.BIRTH, Trait.AGE) if trait in traits]:
-        return max(ages) >= _VARIES and key.repeats.repeated_share >= 0.5
+        return max(ages) >= _VARIES and key.repeats.repeated_share > 0.5
     personal = candidate.rank < BARE_NAME or candidate.full_names
     return (personal and key.repeats.repeated_share > 0.5) or evidence.balanced or key.has_occasions
 
@@ -187,7 +187,9 @@ def _values_hold(key: _Key) -> bool:
     if repeats.ids < _MANY and not key.in_panel:
         return False
     numbered &= repeats.largest < 0.1 * repeats.rows and (adjacent or repeats.ids >= 3 * _MANY)
-    if not (coded or numbered or candidate.full_names or key.in_panel or (adjacent and traits)):
+    if not (coded or numbered or candidate.full_names or key.in_panel) and not (
+        traits and (adjacent or candidate.wordy)
+    ):
         return False
     if traits:
         return bool(drawn.kappa[traits].max() >= 0.8)
