@@ -75,8 +75,8 @@ class Contest:
         usable = np.flatnonzero((user >= 0) & (code >= 0))
         if not len(usable):
             raise InputError(
-                "No row of pairs names a user of known and a user of the release. Check the ids, "
-                "their types and their direction, or leave pairs out."
+                "No row of pairs names a user of known and a user of the release. Check the ids "
+                "and their direction, or leave pairs out."
             )
         if absent := len(user) - len(usable):
             self.notices.append(

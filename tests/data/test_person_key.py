@@ -102,6 +102,20 @@ def test_small_tables(columns, person):
     assert find_person(pd.DataFrame(columns)) == person
 
 
+def test_a_members_number_within_the_family_is_no_key():
+    family = pd.Series(np.arange(300)).repeat(np.random.default_rng(0).geometric(0.35, 300))
+    table = pd.DataFrame({"person_no": family.groupby(family).cumcount() + 1, "hours": 40})
+
+    assert find_person(table) is None
+
+
+def test_a_first_name_that_goes_with_a_sex_and_a_people_is_no_key():
+    name = np.random.default_rng(0).integers(24, size=900)
+    table = pd.DataFrame({"name": [f"Nam{chr(97 + at)}" for at in name], "sex": name % 2})
+
+    assert find_person(table.assign(race=name // 8)) is None
+
+
 def test_a_visit_lies_within_its_person():
     table = visits(key="code")
     table.insert(0, "xx", [f"V{at // 2}" for at in range(len(table))])

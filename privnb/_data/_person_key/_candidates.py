@@ -73,8 +73,9 @@ _KEY_WORD = "(?:id|uid|uuid|guid|key|no|nr|nbr|num|number|ref)"
 _KEYED = re.compile(rf"(.* )?{_KEY_WORD}|id .*")
 _POSTAL = Vocabulary("zip zipcode postal postalcode postcode plz 邮编 邮政编码")
 _MEASURES = Vocabulary(
-    "age ages birth birthdate birthday birthyear dob yob born date day days week month months "
-    "quarter year years yr time wave period hour hours minutes duration income salary wage wages "
+    "age ages birth birthdate birthday birthyear dob yob born date dates day days week "
+    "month months quarter year years yr time wave period hour hours minutes duration "
+    "income salary wage wages "
     "earnings pay price cost amount total balance revenue sales expenses savings weight weights "
     "wt wgt height bmi score count rate size population pop lat latitude lon lng longitude "
     "experience exper educ 年龄 出生 收入 日期"

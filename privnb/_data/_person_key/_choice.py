@@ -13,13 +13,13 @@ from privnb._data._person_key._candidates import (
     UNRANKED,
     Candidate,
     Claim,
-    Rank,
     Shape,
     Survey,
     Trait,
 )
 from privnb._data._person_key._evidence import Agreement, Evidence, Inspected
 from privnb._data._person_key._repeats import Repeats
+from privnb._data._person_name import _Rank as Rank
 from privnb._notices import listed
 from privnb.errors import InputError
 
@@ -125,12 +125,22 @@ def _is_category(key: _Key) -> bool:
     return crowded and not evidence.adjacent and (candidate.wordy or candidate.rank > Rank.ROLE)
 
 
+def _numbers_members(key: _Key) -> bool:
+    """Whether it starts again in each family, which has a first member and seldom a tenth."""
+    repeats, drawn = key.repeats, key.evidence.at_random
+    if key.candidate.whose not in ("person", "child", "member") or key.keeps_a_person(drawn):
+        return False
+    if repeats.ids <= _LARGEST_HOUSEHOLD and key.varies(drawn, _VARIES):
+        return True
+    crowded = repeats.largest > max(0.08 * repeats.rows, 2.5 * repeats.rows / repeats.ids, 20)
+    first = (key.table.numbers(key.at) <= 5).mean() > 0.2
+    return crowded and bool(first) and not key.evidence.adjacent
+
+
 def _named_key_holds(key: _Key) -> bool:
     candidate, drawn = key.candidate, key.evidence.at_random
-    if _is_category(key):
+    if _is_category(key) or _numbers_members(key):
         return False
-    if candidate.whose == "person" and key.repeats.ids <= _LARGEST_HOUSEHOLD:
-        return not key.varies(drawn, _VARIES)  # or it numbers the members of each household
     if not key.contradicted:
         return True
     # Two sites may each have a patient 1. Taking them for one person exposes nobody.
@@ -159,8 +169,9 @@ def _witnesses(key: _Key) -> list[int]:
     table, fixed = key.table, key.fixed_columns(key.evidence.at_random)
     if key.in_panel:
         return fixed
-    if key.candidate.wordy:  # a first name or an occupation goes with a sex
-        return [at for at in fixed if table.traits.get(at) is not Trait.SEX]
+    if key.candidate.wordy:  # a first name or an occupation goes with a sex, and a people
+        implied = [Trait.SEX] if key.candidate.full_names else [Trait.SEX, Trait.OTHER]
+        return [at for at in fixed if table.traits.get(at) not in implied]
     return [at for at in fixed[:_MANY] if not table.follows_from(key.at, at)]
 
 

@@ -160,7 +160,7 @@ class Inspected:
         distinct = len(np.unique(codes))
         if distinct <= 12:
             steps = np.count_nonzero(np.diff(codes))
-            return steps < 1.5 * distinct and len(np.unique(keys[known])) > distinct
+            return bool(steps < 1.5 * distinct and len(np.unique(keys[known])) > distinct)
         ranks = pd.DataFrame({"key": keys, "value": values}).dropna().rank()
         return bool(abs(ranks.corr().iloc[0, 1]) > 0.7)
 
