@@ -88,6 +88,7 @@ _BELONGING = re.compile(
 )
 _RECORD = {"recordid", "caseid", "studyid", "uid", "uniqueid", "anonid", "distinctid"}
 _ID = {"id", "idno", "idnum", "idnumber", "idnr", "idcode", "identifier", "uuid", "guid", "pid"}
+_ROW_LABEL = re.compile(r"unnamed 0|index|level 0|row( ?(names?|id|no|num|number))?")
 _COUNTS = Vocabulary("n num number no count total avg mean max min per has is")
 _POLITICS = Vocabulary("vote voted votes party ideology ideo lr liberal conservative election")
 
@@ -147,6 +148,11 @@ def reads_as_person_key(name: Hashable) -> bool:
     """
     ranked = _ranked(name)
     return ranked is not None and ranked[0] < _Rank.ID
+
+
+def reads_as_row_label(name: Hashable) -> bool:
+    """Whether the name is one that an index gets when it is saved, such as ``Unnamed: 0``."""
+    return bool(_ROW_LABEL.fullmatch(" ".join(words(name))))
 
 
 def _can_be_a_key(dtype: Any) -> bool:

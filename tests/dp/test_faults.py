@@ -142,9 +142,10 @@ def test_the_same_audits_catch_a_planted_fault(fault, monkeypatch):
     assert PAIRS[pair]() > EPS
 
 
-def real_eps_of_the_search(claimed=EPS):
-    """Each run is a search of its own, for one person with 500 rows. Both looks are taken."""
-    share = Fraction(claimed) / (_limits.FIRST_LOOK + _limits.SECOND_LOOK)
+def real_eps_of_the_search(monkeypatch):
+    """Each run is a search of its own, for one person with 500 rows, whose one look costs EPS."""
+    monkeypatch.setattr(_limits, "_is_doubtful", lambda _: False)
+    share = Fraction(EPS) / _limits.FIRST_LOOK
 
     def mechanism(sizes, runs):
         search = _limits.Search(lambda count, _: count(None), Allowance(share * runs))
@@ -164,7 +165,7 @@ def real_eps_under_a_found_limit(stat, limit, monkeypatch):
 
 
 FOUND = {
-    "the search": lambda _: real_eps_of_the_search(),
+    "the search": real_eps_of_the_search,
     "rows in all": lambda patch: real_eps_under_a_found_limit("count", 4.0, patch),
     "a person's total": lambda patch: real_eps_under_a_found_limit("sum", 40.0, patch),
     "people": lambda patch: real_eps_under_a_found_limit("people", 1.0, patch),
@@ -251,8 +252,11 @@ def test_found_limits_never_let_a_neighbour_cost_more_than_was_charged(
 
 
 @pytest.mark.parametrize("stat", ["count", "people", "sum", "mean", "p90"])
-@pytest.mark.parametrize("keys", [None, [0, 1]])
-def test_the_worst_neighbour_costs_the_whole_charge_under_found_limits(stat, keys, monkeypatch):
+@pytest.mark.parametrize(("keys", "again"), [(None, False), ([0, 1], False), ([0, 1], True)])
+def test_the_worst_neighbour_costs_the_whole_charge_under_found_limits(
+    stat, keys, again, monkeypatch
+):
+    monkeypatch.setattr(_limits, "_is_doubtful", lambda _: again)
     first = pd.DataFrame({"user": np.arange(800) // 4, "g": np.arange(800) // 400, "x": 8.0})
     second = pd.concat([first, pd.DataFrame({"user": -1, "g": [0, 1] * 9, "x": 8.0})])
     query = {"stat": stat, "columns": "x", "by": "g", "keys": keys}

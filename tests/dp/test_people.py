@@ -116,6 +116,11 @@ def test_a_flag_that_is_named_like_a_person_gives_no_wrong_figure():
     assert runs["estimate"].isna().sum() > 5
 
 
+def test_a_synthetic_table_has_no_column_of_ids(visits):
+    ids = dict.fromkeys(["PHONEID", "respondent", "Unnamed: 0"], visits.index)
+    assert list(visits.assign(**ids, subject="art").priv.synthesize(1)) == ["diagnosis", "subject"]
+
+
 def test_nothing_is_said_or_spent_on_limits_where_no_column_names_a_person(visits):
     with warnings.catch_warnings(action="error"):
         found = visits.rename(columns={"patient_id": "visit_id"}).priv.laplace(1, "count")

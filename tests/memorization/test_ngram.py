@@ -91,6 +91,14 @@ def test_the_noise_pays_for_every_level_and_covers_ngrams_that_nobody_wrote(draw
     assert 0.4999 < epsilon_of_rho(rho, 1e-6) <= 0.5
 
 
+def test_an_index_named_like_a_person_s_key_is_the_author():
+    texts = pd.Series(["the secret"] * 500, index=pd.Index(["007", 7] * 250, name="user_id"))
+
+    for person, learnt in ((None, False), ("user_id", False), (False, True)):
+        model = ngram(texts, 2, eps=20, delta=1e-9, person=person)
+        assert (len(held(model)) > 8) == learnt
+
+
 def test_an_ngram_appears_as_often_as_laplace_noise_says_even_if_nobody_wrote_it():
     """At scale 2 an n-gram needs a noisy count of 16, and noise reaches k with a^k / (1 + a)."""
     trials, a = 500, math.exp(-1 / 2)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from privnb._checks import check_column
 from privnb._data._column_names import reads_as_identifier
+from privnb._data._person_name import reads_as_person_key, reads_as_row_label
 from privnb.dp._cells import MISSING, Token, loosened, token_of, tokenize
 from privnb.dp._lookup import is_collection
 from privnb.dp._synthetic._lines import Line, line_for
@@ -118,6 +119,14 @@ def _plan(name: Hashable, dtype: Any, given: Any) -> Plan:
     return Plan(name, dtype, line, listed=_listed(name, dtype, given))
 
 
+def _is_identifier(name: Hashable, dtype: Any) -> bool:
+    """A ``subject`` in text may be what is taught. If it is an id, it is too rare to appear."""
+    numbers = (dtype.kind in "iuf" and reads_as_person_key(name)) or (
+        dtype.kind in "iu" and reads_as_row_label(name)
+    )
+    return numbers or reads_as_identifier(name)
+
+
 def plan_columns(
     frame: pd.DataFrame, domain: Any, person: Hashable | None, guessed: bool
 ) -> tuple[list[Plan], list[Hashable]]:
@@ -132,11 +141,13 @@ def plan_columns(
         raise InputError(
             f"{person!r} says whose row it is, so it is left out. Take it from domain."
         )
+    dtypes = dict(zip(frame.columns, map(_column_dtype, frame.dtypes), strict=True))
     others = [name for name in frame.columns if person is None or guessed or name != person]
     left_out = [
         name
         for name in others
-        if name not in given and (reads_as_identifier(name) or (guessed and name == person))
+        if name not in given
+        and (_is_identifier(name, dtypes[name]) or (guessed and name == person))
     ]
     names = [name for name in others if name not in left_out]
     if not names:
@@ -149,5 +160,4 @@ def plan_columns(
             f"The domain is too large: {len(names):,} columns, where the most is {_MOST_COLUMNS}. "
             "Every column takes a share of eps, so select those that you need."
         )
-    dtypes = dict(zip(frame.columns, map(_column_dtype, frame.dtypes), strict=True))
     return [_plan(name, dtypes[name], given.get(name)) for name in names], left_out
