@@ -1,6 +1,7 @@
 """Central differential privacy beside OpenDP and PipelineDP: speed, error, coverage and scaling."""
 
 import sys
+import warnings
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,7 @@ STATS = ["count", "sum", "mean", "var", "median"]
 
 
 def grouped_mean(table, by_person):
-    options = GROUPS | (BY_PERSON if by_person else {})
+    options = GROUPS | (BY_PERSON if by_person else {"person": False})
     return privnb.dp.laplace(table, workload.EPS, "mean", **options)["estimate"].to_numpy()
 
 
@@ -65,7 +66,7 @@ def coverage(results):
         [values.size(), values.sum(), values.mean(), values.var(ddof=0), values.median()]
     )
     for name, delta in (("laplace", ()), ("gaussian", (1e-8,))):
-        ask = partial(getattr(privnb.dp, name), table, 5.0, *delta, STATS, **GROUPS)
+        ask = partial(getattr(privnb.dp, name), table, 5.0, *delta, STATS, person=False, **GROUPS)
         held = [ask().assign(t=truth.ravel()).eval("low <= t <= high") for _ in range(20)]
         shares = np.reshape(held, (-1, len(STATS))).mean(axis=0)
         measured = ", ".join(f"{s} {share:.1%}" for s, share in zip(STATS, shares, strict=True))
@@ -105,6 +106,7 @@ def partitions(results):
 def main():
     python = peer_python("dp", PEERS, "3.11")
     peer = partial(run_json, "-m", "benchmarks.dp_peers", python=python)
+    warnings.simplefilter("ignore", privnb.PrivnbWarning)
     results = Results("Central differential privacy", "dp")
     versions = sampling(results, peer)
     means(results, peer)

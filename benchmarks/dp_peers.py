@@ -1,4 +1,4 @@
-"""The workload of `benchmarks.dp`, and OpenDP and PipelineDP on it, in their own environment.
+"""The workloads of the `dp` benchmarks, and OpenDP and PipelineDP on them, in their environment.
 
 `python -m benchmarks.dp_peers JOB` prints one line of JSON. Each peer is handed the data in its
 own format before the clock starts.
@@ -16,6 +16,12 @@ from benchmarks.harness import cpu_seconds
 ROWS, GROUPS, BOUNDS, EPS = 1_000_000, 1000, (0.0, 100.0), 1.0
 MAX_ROWS, MAX_GROUPS = 2, 2
 DRAWS, SCALE = 50_000, 10.0
+PEER_RUNS = 20
+TRUTHS = {
+    "count": len,
+    "sum": lambda log: log["price"].sum(),
+    "months": lambda log: np.bincount(log["month"]),
+}
 
 
 def visits(rows=ROWS):
@@ -26,6 +32,14 @@ def visits(rows=ROWS):
     group = rng.integers(GROUPS, size=(rows // 5, 3))[person, which]
     value = np.clip(rng.normal(np.linspace(20, 80, GROUPS)[group], 10), *BOUNDS)
     return pd.DataFrame({"person": person, "group": group, "value": value})
+
+
+def purchases(seed, sizes=None):
+    rng = np.random.default_rng(seed)
+    sizes = rng.geometric(0.25, 20_000) if sizes is None else sizes
+    ids = np.repeat(np.arange(len(sizes)), sizes)
+    month, price = rng.integers(12, size=len(ids)), rng.lognormal(3, 1, len(ids)).round(2)
+    return pd.DataFrame({"customer_id": ids, "month": month, "price": price})
 
 
 def score(release, table, repeat):
@@ -106,6 +120,52 @@ def pipeline_dp_mean(by_person):
         return [metrics.mean for _, metrics in sorted(found)]
 
     return score(release, table, repeat=1)
+
+
+def _pipeline_dp_error(log, job, tuned):
+    import pipeline_dp as pdp
+
+    rows, keys = (
+        list(log.itertuples(index=False, name=None)),
+        [*range(12 if job == "months" else 1)],
+    )
+    extractors = pdp.DataExtractors(
+        privacy_id_extractor=lambda row: row[0],
+        partition_extractor=lambda row: row[1] if job == "months" else 0,
+        value_extractor=lambda row: row[2],
+    )
+    finds = job == "months" and not tuned
+    accountant = pdp.NaiveBudgetAccountant(total_epsilon=EPS * (0.9 if finds else 1), total_delta=0)
+    engine = pdp.DPEngine(accountant, pdp.LocalBackend())
+    limits = {"max_partitions_contributed": 1, "max_contributions_per_partition": 1}
+    if finds:
+        search = pdp.CalculatePrivateContributionBoundsParams(
+            pdp.NoiseKind.LAPLACE, 0.9 * EPS, 0, 0.1 * EPS, len(keys)
+        )
+        (found,) = engine.calculate_private_contribution_bounds(rows, search, extractors, keys)
+        limits["max_partitions_contributed"] = found.max_partitions_contributed
+    if tuned and job != "sum":
+        limits = dict(zip(limits, (11, 4) if job == "months" else (1, 32), strict=True))
+    if job == "sum":
+        totals = {"min_sum_per_partition": 0, "max_sum_per_partition": 1500}
+        limits |= totals if tuned else {"min_value": 0, "max_value": 1000}
+    metric = pdp.Metrics.SUM if job == "sum" else pdp.Metrics.COUNT
+    parameters = pdp.AggregateParams(noise_kind=pdp.NoiseKind.LAPLACE, metrics=[metric], **limits)
+    answers = engine.aggregate(rows, parameters, extractors, keys)
+    accountant.compute_budgets()
+    estimates = np.array([metrics[0] for _, metrics in sorted(answers)])
+    return float(np.abs(estimates / TRUTHS[job](log) - 1).max())
+
+
+def pipeline_dp_totals():
+    logs = [purchases(seed % 10) for seed in range(PEER_RUNS)]
+    return {
+        job: {
+            how: [_pipeline_dp_error(log, job, how == "tuned") for log in logs]
+            for how in ("found", "tuned")
+        }
+        for job in TRUTHS
+    }
 
 
 if __name__ == "__main__":
