@@ -136,8 +136,8 @@ dp.averaging_attack([ask_privately(everyone) for _ in range(400)], eps=0.5)
 
 # %% [markdown]
 # Within a fraction of one person. Do the same for the second count, and Ada's secret is out again.
-# Each answer costs its eps, and these cost 200 together, which protects nobody. So noise needs a
-# **budget**, a limit on the total.
+# Each answer costs its eps, and these cost 200 together, which protects nobody, as the warnings
+# said along the way. So noise needs a **budget**, a limit on the total.
 
 # %%
 budget = privnb.Budget(1.0)

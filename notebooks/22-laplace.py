@@ -195,7 +195,13 @@ patients.priv.laplace(
 ).round()
 
 # %% [markdown]
-# If a person can have several rows, name the column that says whose they are with `person=`.
+# If a person can have several rows, the noise must hide them all. A column named like
+# `customer_id` is taken to say whose they are; name any other with `person=`. Part of eps then goes
+# on finding how much one person adds. Here 5,000 customers spend 20 ten times each.
+
+# %%
+purchases = pd.DataFrame({"customer_id": np.arange(50_000) // 10, "price": 20})
+purchases.priv.laplace(1.0, ["count", "people", "sum"], "price").round()
 
 # %% [markdown]
 # ## Papers

@@ -76,7 +76,8 @@ print(f"Right with 1 answer: {share_right(1):.0%}. With 500: {share_right(500):.
 # %% [markdown]
 # All of them, where a coin would get 50%. Yet no promise was broken. Costs add up, a rule called
 # **composition**: 500 answers at eps 0.5 promise only what one answer at eps 250 does, which is
-# nothing. privnb has been keeping count, of those and of the five that we asked first.
+# nothing. privnb warned as the total grew: it has been keeping count, of those and of the five that
+# we asked first.
 
 # %%
 print(f"This kernel has spent eps {dp.running_total.spent:g}.")

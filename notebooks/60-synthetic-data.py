@@ -195,8 +195,9 @@ print("astronaut" in set(with_astronaut.priv.synthesize(20)["occupation"]))
 
 # %% [markdown]
 # ## Use your own data
-# Set a random part aside first, as the holdout. If people have several
-# rows, split by person and pass `person=`. Keep the audit to yourself: it reads the real table.
+# Set a random part aside first, as the holdout. If people have several rows, split by person, and
+# pass `person=` unless their column is named like `patient_id`. Keep the audit to yourself: it
+# reads the real table.
 # ```python
 # df = privnb.read("my_file.csv")
 # aside = df.sample(frac=0.1)
