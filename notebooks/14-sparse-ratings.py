@@ -113,7 +113,7 @@ live(
 # each film keeps all its ratings and dates, but no history is anyone's.
 
 # %%
-apart = ratings.priv.swap("user")
+apart = ratings.priv.swap("user", keep=["item", "date"])
 print(f"{sparse_attack(apart, known).right} of 200 are found.")
 
 # %% [markdown]
@@ -136,6 +136,7 @@ means = ratings.priv.laplace(
     keys=films,
     bounds={"rating": (1, 5)},
     person="user",
+    max_rows=1,
     max_groups=3,
 )
 means.assign(exact=ratings.groupby("item")["rating"].mean()[means["item"]].to_numpy()).round(2)

@@ -76,6 +76,7 @@ def _checked_release(df: pd.DataFrame, seed: int | None, **options: Any) -> _Che
     check_frame(df)
     request, rng = check_request(df, **options), check_seed(seed)
     columns, people = assign_roles(df, request.named, request.guarantee.k)
+    columns.refuse_identifying_secrets()
     cells, cell_of_row = count_cells(df, columns.qi, columns.sensitive, people)
     planned = plan(cells, columns, request)
     order = np.flatnonzero(planned.recoding.class_of_cell[cell_of_row] >= 0)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from privnb._checks import check_columns
 from privnb._data._codes import distinct_counts
+from privnb._data._column_names import reads_as_direct_identifier
 from privnb._data._people import NOBODY, check_person, owner_codes, person_column
 from privnb._data._person_key import find_person
 from privnb._data._roles import identifiers_among, revealing_among
@@ -23,7 +24,7 @@ class Columns:
     """``passed`` are released as they are, sensitive ones aside.
 
     ``withheld`` were not listed, and are left out since others may know them. ``keep`` are those
-    that the user takes responsibility for.
+    that the user takes responsibility for. ``telling`` are sensitive, and yet identifiers.
     """
 
     qi: list[Hashable]
@@ -31,6 +32,7 @@ class Columns:
     keep: list[Hashable]
     person: Hashable | None
     identifiers: list[Hashable]
+    telling: list[Hashable]
     withheld: list[Hashable]
     passed: list[Hashable]
     released: list[Hashable]
@@ -40,6 +42,14 @@ class Columns:
     def joins_rows(self) -> bool:
         """Whether the release still says which rows are one person's."""
         return self.person is not None and self.person in {*self.released} - {*self.qi}
+
+    def refuse_identifying_secrets(self) -> None:
+        """It is easy to think that ``sensitive=`` hides a column."""
+        if names := [name for name in self.telling if reads_as_direct_identifier(name)]:
+            raise InputError(
+                f"Sensitive columns are released as they are, and {listed(names)} would identify "
+                f"people. Take that out of sensitive= to have it dropped, or add keep={names!r}."
+            )
 
     def refuse_fingerprints(self, people: np.ndarray, classes: np.ndarray) -> None:
         """With the key released, the set of classes that someone falls in can identify them."""
@@ -81,6 +91,10 @@ class Named:
         named = {*self.qi, *self.sensitive, *self.keep, *([] if person is None else [person])}
         return [name for name in self.every if name not in named]
 
+    def judged(self, person: Hashable | None) -> list[Hashable]:
+        """The columns that might be identifiers without the user's knowing."""
+        return [*self.unnamed(person), *(name for name in self.sensitive if name not in self.keep)]
+
     def assign(
         self,
         person: Hashable | None,
@@ -111,7 +125,16 @@ class Named:
                 f"Counted people by {listed([person])}, which repeats; `person=False` counts rows."
             )
         return Columns(
-            qi, self.sensitive, self.keep, person, dropped, withheld, passed, released, notices
+            qi=qi,
+            sensitive=self.sensitive,
+            keep=self.keep,
+            person=person,
+            identifiers=dropped,
+            telling=[name for name in self.sensitive if name in identifiers],
+            withheld=withheld,
+            passed=passed,
+            released=released,
+            notices=notices,
         )
 
 
@@ -145,7 +168,7 @@ def assign_roles(
     """The columns' roles, and each row's person. Without ``k``, no column is withheld."""
     person, people = people_of(frame, named.person)
     unnamed = named.unnamed(person)
-    identifiers = identifiers_among(frame, unnamed, people)
+    identifiers = identifiers_among(frame, named.judged(person), people)
     unlisted = [name for name in unnamed if name not in identifiers] if named.qi else []
     revealing = {} if k is None else revealing_among(frame, unlisted, k, people)
     return named.assign(person, identifiers, revealing), people

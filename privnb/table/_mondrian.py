@@ -58,7 +58,7 @@ def _table(cells: Cells, schemes: Sequence[Scheme], loss: str, order: np.ndarray
         [np.append(side, [_FAR] * column.domain.has_missing) for side in bins.reach(loss)]
         for column, bins in ranges
     ]
-    widths = [np.ones(len(lows)) for lows, _ in ends]
+    widths: list[np.ndarray] = [np.ones(len(lows)) for lows, _ in ends]
     widths += [np.ones(column.domain.size) for column, _ in bound]
     widths += [pools.widths for _, pools in sets]
     widths += [] if cells.person is None else [np.arange(cells.person.max() + 2) > 0]

@@ -13,6 +13,7 @@ from privnb._notices import counted, listed, percent
 from privnb._saving import write_table
 from privnb._views import Summary
 from privnb.report import Report
+from privnb.table._columns import Columns
 from privnb.table._costs import Costs
 from privnb.table._crowds import draw_both_crowds
 from privnb.table._guarantee import PEOPLE
@@ -81,7 +82,7 @@ class Release(Report):
     notices: tuple[str, ...]
     _request: Request = field(repr=False)
     _costs: Costs = field(repr=False)
-    _withheld: list[Hashable] = field(repr=False)
+    _columns: Columns = field(repr=False)
 
     @property
     def person(self) -> Hashable | None:
@@ -133,11 +134,11 @@ class Release(Report):
                 f"The limits on sensitive values apply to {listed(before.sensitive, 100)} "
                 f"({'; '.join(papers)})."
             )
-        if identifiers := [name for name in self.dropped if name not in self._withheld]:
+        if identifiers := [name for name in self.dropped if name not in self._columns.withheld]:
             sentences.append(f"Identifiers ({listed(identifiers, 100)}) were removed.")
-        if self._withheld:
+        if self._columns.withheld:
             sentences.append(
-                f"{listed(self._withheld, 100)}, which others may know, were left out."
+                f"{listed(self._columns.withheld, 100)}, which others may know, were left out."
             )
         if unchanged := [*before.sensitive, *before.unlisted]:
             sentences.append(f"Values of {listed(unchanged, 100)} were not altered.")
@@ -236,6 +237,8 @@ class Release(Report):
                 f"{crowds} {after.uniques_with_unlisted:,} of {after.people:,} can still be "
                 f"singled out with {named(after.unlisted)}."
             )
+        if self._columns.telling:
+            return f"{crowds} {named(self._columns.telling)} may identify people directly."
         if after.uniques_by_rows:
             return f"{crowds} {after.uniques_by_rows:,} can be singled out by their number of rows."
         if after.homogeneous:
@@ -252,6 +255,8 @@ class Release(Report):
                 f"{counted(after.uniques_with_unlisted, 'person is', 'people are')} still unique "
                 f"to anyone who also knows {listed(after.unlisted, 100)}."
             )
+        if self._columns.telling:
+            risks.append(f"Values of {listed(self._columns.telling, 100)} may identify people.")
         if after.uniques_by_rows:
             risks.append(
                 f"{counted(after.uniques_by_rows, 'person is', 'people are')} unique by their "

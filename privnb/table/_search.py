@@ -171,7 +171,7 @@ class Plan:
             notices=tuple(self.notices),
             _request=self.request,
             _costs=self.costs,
-            _withheld=columns.withheld,
+            _columns=columns,
         )
 
 

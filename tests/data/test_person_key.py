@@ -131,10 +131,11 @@ def test_a_code_that_fixes_its_description_is_no_key():
     assert find_person(table) is None
 
 
-def test_row_numbers_are_a_key_after_explode_but_not_after_concat():
+def test_row_numbers_are_a_key_only_if_they_repeat_for_the_same_people():
     table = people(np.random.default_rng(0), 100)
 
-    assert find_person(pd.concat([table, table])) is None
+    assert find_person(pd.concat([table, people(np.random.default_rng(1), 100)])) is None
+    assert find_person(pd.concat([table.assign(wave=1), table.assign(wave=2)])) == "index"
     assert find_person(table.assign(drug=[["a", "b"]] * 100).explode("drug")) == "index"
 
 

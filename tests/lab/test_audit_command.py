@@ -66,7 +66,7 @@ def test_the_name_of_the_output_chooses_its_format(audit):
 
     assert audit(*options, "-o", "audit.json").out == audit(*options, "-o", "audit.html").out == ""
 
-    assert json.loads(Path("audit.json").read_text())["l"] == 3
+    assert json.loads(Path("audit.json").read_text())["l"] == 1  # one person has three illnesses
     page = Path("audit.html").read_text()
     assert page.startswith("<!doctype html>")
     assert "&lt;b&gt;r&#233;gion" in page and "<b>r" not in page

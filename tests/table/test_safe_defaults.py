@@ -190,3 +190,12 @@ def test_generalize_uses_the_hierarchy_that_hierarchy_shows():
     assert {*df.priv.generalize({"zip": 2})["zip"]} == {
         *privnb.table.hierarchy(df["zip"])["level2"]
     }
+
+
+def test_calling_a_name_sensitive_does_not_publish_it(kanon):
+    df = privnb.datasets.people(200, seed=1)[["age", "name"]]
+    with pytest.raises(privnb.InputError, match=r"released as they are.*keep=\['name'\]"):
+        kanon(df, 5, sensitive="name")
+    assert list(kanon(df, 5, sensitive="name", keep="name")) == ["age", "name"]
+    headline = df.rename(columns={"name": "x"}).priv.anonymize(5, sensitive="x")._summary().headline
+    assert "'x' may identify people" in headline

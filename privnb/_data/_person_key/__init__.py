@@ -25,10 +25,10 @@ from privnb._data._person_key._repeats import (
 def rows_at(frame: pd.DataFrame, positions: np.ndarray) -> pd.DataFrame:
     """Some rows, indexed by position, with the index's levels as further columns."""
     rows = frame.take(positions)
-    columns = [column.array for _, column in rows.items()]
+    columns = [column for _, column in rows.items()]
     levels = index_levels(frame)
-    columns += [person_column(rows, name).array for name in levels]
-    table = pd.DataFrame(dict(enumerate(columns)), index=positions, copy=False)
+    columns += [person_column(rows, name) for name in levels]
+    table = pd.DataFrame({at: c.set_axis(positions) for at, c in enumerate(columns)}, copy=False)
     return table.set_axis(pd.Index([*frame.columns, *levels], tupleize_cols=False), axis=1)
 
 

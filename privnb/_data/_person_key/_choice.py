@@ -243,10 +243,10 @@ def _holds(key: _Key, surest_unique: int, length: int) -> bool:
             return key.repeats.repeated_share >= 0.5 and key.keeps_a_person(evidence.at_first)
         case Claim.THING:
             return key.keeps_a_person(evidence.at_random) and _values_hold(key)
-        case Claim.ROW:  # pd.concat starts the numbers again; explode repeats them in place
+        case Claim.ROW:  # explode repeats the numbers in place; pd.concat may start them anew
             numbered = not np.isnan(key.table.numbers(key.at)).all()
             if numbered and not evidence.adjacent:
-                return False
+                return key.keeps_a_person(evidence.at_random) and _values_hold(key)
     return _values_hold(key) or _is_followed(key)
 
 

@@ -17,7 +17,7 @@ from privnb._checks import (
     check_seed,
 )
 from privnb._data._codes import Domain, column_of, encode
-from privnb._data._profile import RARE
+from privnb._data._roles._profile import RARE
 from privnb._data._values import value_text
 from privnb._notices import listed, warn
 from privnb.errors import InputError

@@ -10,8 +10,8 @@ import pandas as pd
 from privnb._checks import check_columns
 from privnb._data._codes import column_of
 from privnb._data._column_names import Vocabulary
-from privnb._data._profile import RARE, Profile
 from privnb._data._roles import identifiers_among, singling_out_among
+from privnb._data._roles._profile import RARE, Profile
 from privnb._data._scan import refuse_identifiers
 from privnb._notices import listed
 from privnb.errors import InputError

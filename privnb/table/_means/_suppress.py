@@ -85,6 +85,7 @@ def suppress(
     # A column of nothing but * gives nothing away.
     emptied = [name for name in gone if named.qi and name not in named.qi]
     roles, people = assign_roles(df, replace(named, keep=[*named.keep, *emptied]), k)
+    roles.refuse_identifying_secrets()
     table = released(df, np.arange(len(df)), blanked, roles.released)
     order = rng.permutation(_rows_in_crowds(table, roles, people, k))
     alike = {name: _spelt_alike(column_of(table, name)) for name in roles.qi}

@@ -137,6 +137,7 @@ def _released(frame: Any, request: Request, rng: np.random.Generator) -> Any:
     schema = Schema(frame._meta)
     guarantee = request.guarantee
     columns = assign_roles(frame, request.named, guarantee.k)
+    columns.refuse_identifying_secrets()
     if columns.joins_rows:
         raise _kept_person()
     if not guarantee.reads_values:

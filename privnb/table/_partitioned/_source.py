@@ -123,16 +123,16 @@ def assign_roles(frame: Any, named: Named, k: int | None = None) -> Columns:
     person = (
         find_partitioned_person(frame) if person is None else None if person is False else person
     )
-    unnamed = named.unnamed(person)
-    if not unnamed:
+    judged = named.judged(person)
+    if not judged:
         return named.assign(person, (), ())
-    lengths, found = zip(*partitions(frame, unnamed).map(_surveyed).collect(), strict=True)
+    lengths, found = zip(*partitions(frame, judged).map(_surveyed).collect(), strict=True)
     if not sum(lengths):
         raise empty_table()
     step = -(-sum(lengths) // _SAMPLE_ROWS)
     starts = np.cumsum([0, *lengths[:-1]]).tolist()
     k = k if named.qi else None
-    rows = partitions(frame, unnamed + [PERSON] * (person is not None), person)
+    rows = partitions(frame, judged + [PERSON] * (person is not None), person)
     sample = rows.map(partial(_sampled, step), starts).reduce(_stacked)
-    identifiers, revealing = sample.map(partial(_judged, unnamed, k, step)).collect()[0]
+    identifiers, revealing = sample.map(partial(_judged, judged, k, step)).collect()[0]
     return named.assign(person, identifiers.union(*found), revealing)

@@ -45,6 +45,7 @@ class Axis:
     text: Callable[[int], str]
     per_day: int | None = None
     is_calendar: bool = False
+    decimals: int = 0
 
     def months(self, count: int) -> Grid:
         """Periods of so many months, counted from the year 0."""
@@ -107,7 +108,7 @@ def _of_numbers(values: pd.Index) -> Axis:
     ticks = np.floor(_scaled(numbers, -decimals))
     ticks += (_scaled(ticks + 1, decimals) <= numbers) * 1 - (_scaled(ticks, decimals) > numbers)
     ticks = ticks.clip(-_LARGEST_TICK, _LARGEST_TICK).astype(np.int64)
-    return Axis(ticks, exact, partial(_number_text, decimals))
+    return Axis(ticks, exact, partial(_number_text, decimals), decimals=decimals)
 
 
 def _time_text(is_date: bool, zoned: bool, seconds_a_tick: int, tick: int) -> str:
@@ -120,13 +121,14 @@ def _time_text(is_date: bool, zoned: bool, seconds_a_tick: int, tick: int) -> st
 def _of_times(values: pd.Index, is_date: bool) -> Axis:
     """Times with a zone are cut on the clock of UTC, which never runs backwards."""
     if isinstance(values, pd.DatetimeIndex | pd.TimedeltaIndex):
-        ticks, per_second = values.asi8, np.timedelta64(1, "s") // np.timedelta64(1, values.unit)
+        ticks = values.asi8
+        per_second = int(np.timedelta64(1, "s") // np.timedelta64(1, values.unit))
     else:
         ticks = np.array([(point(value_text(value)) or (0, 0))[1] for value in values], object)
         per_second = 10**9
     seconds, exact = (
-        (ticks // int(per_second)).astype(np.int64),
-        not (ticks % int(per_second)).any(),
+        (ticks // per_second).astype(np.int64),
+        not (ticks % per_second).any(),
     )
     zoned = getattr(values[0], "tzinfo", None) is not None
     unit = _DAY if exact and not zoned and not (seconds % _DAY).any() else 1

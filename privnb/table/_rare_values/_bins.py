@@ -2,7 +2,7 @@
 
 import bisect
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from privnb.table._rare_values._holders import Holders
 _CELLS_ACROSS = 250  # a grid with more, from the 1st to the 99th percentile, needs crowded cells
 _CROWDED = 4  # times k
 _MOST_CROWDED_CELLS = 1_000
+_MOST_NINES = 3
 _SHORT_RUN = 10  # ticks; common values so near are ends enough for the rare ones between them
 
 # By the code of the value above it: where the range below stops, and where the next starts.
@@ -69,7 +70,7 @@ class Bins:
 def shows_values(grid: Grid, axis: Axis, holders: Holders) -> bool:
     """Whether the grid is so fine that its edges would be the rare values themselves."""
     rare = axis.ticks[~holders.common & (holders.counts > 0)]
-    return 2 * np.count_nonzero(grid.edge(grid.cell(rare)) == rare) > len(rare)
+    return bool(2 * np.count_nonzero(grid.edge(grid.cell(rare)) == rare) > len(rare))
 
 
 def _cuttable(ticks: np.ndarray, alone: np.ndarray) -> np.ndarray:
@@ -158,6 +159,8 @@ def bins_of(holders: Holders) -> Bins:
     if holders.common.all():
         return _bins(None, holders, {}, holders.common)
     axis, total = axis_of(holders.domain), holders.before[-1]
+    if axis.decimals > _MOST_NINES:  # [20, 30] reads better than [20, 29.999999]
+        axis = replace(axis, exact=False)
     low, high = np.searchsorted(holders.before[1:], [total / 100, total * 0.99])
     finest = (int(axis.ticks[high]) - int(axis.ticks[low])) / _CELLS_ACROSS
     *_, cuts = {}, *_cut(axis, holders, axis.grids(), holders.common, finest)

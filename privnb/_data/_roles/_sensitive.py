@@ -3,14 +3,15 @@
 import re
 
 from privnb._data._column_names import Vocabulary, words
-from privnb._data._profile import Profile
+from privnb._data._roles._profile import Profile
 
 _DISEASES = (
     "hiv aids hepatitis hbv hcv std sti chlamydia gonorrh* syphilis herpes hpv tuberculosis covid "
     "cancer* tumor* tumour* carcinoma melanoma leuk* lymphoma metasta* malignan* diabet* asthma* "
     "hypertens* stroke copd epilep* seizure* dementia alzheimer* arthritis obes* pneumonia flu "
     "influenza migraine fracture infect* depress* anxiety schizo* bipolar psychos* psychia* ptsd "
-    "adhd autis* suicid* disorder* disease* syndrome"
+    "angina headache* infarct* ischem* wheez* anemia anaemia cirrhosis "
+    "malaria adhd autis* suicid* disorder* disease* syndrome"
 )
 _NAMES = Vocabulary(
     f"{_DISEASES} "
@@ -21,14 +22,17 @@ _NAMES = Vocabulary(
     "mental* pain chronic chd cvd heartattack sick* pregnan* abortion* miscarriage* contracep* "
     "fertility infertil* genotype mutation vaccin* hospitali* relapse recurrence prognosis "
     "causeof bronchitis allerg* ulcer hbp cmv tb died death dead mortality "
+    "surviv* transplant* dialysis steroid* antibiotic* docvis* doctorvisits hospvis* preg npreg "
     # Test results.
     "testresult* testresult labresult labvalue result results biopsy serolog* serostatus viral "
     "cd4 antibod* glucose hba a1c chol* totchol hdl ldl triglyc* creatinine bilirubin albumin "
     "hemoglobin haemoglobin insulin psa bmi bloodpressure bp sbp dbp systolic diastolic phq gad "
-    "cesd bdi mmse iq gpa "
+    "cesd bdi mmse iq gpa highbp hibp highchol hichol glu assay titer titre pcr seropos* "
+    "serocon* drugtest bloodtest urinalysis toxicology breathalyzer bac "
     # Substances and sex.
     "smok* smk* cig* tobacco nicotine vape vaping alcohol* alc drink* drunk binge cannabis "
     "marij* cocaine heroin opioid* opiate* meth methadone amphetamine* substance* addict* "
+    "ethanol weed lsd ecstasy crack ivdu idu "
     "overdose gambl* sexual* orientation sexorientation samesex sexever hadsex sexpartners "
     "sexnum lgbt* gay lesbian transgender affair* condom condoms "
     # Beliefs.
@@ -37,6 +41,7 @@ _NAMES = Vocabulary(
     # Money and the law.
     "salary salaries income* faminc hhinc* wage* earning* pay compensation bonus wealth "
     "networth savings debt* balance creditscore default defaulted bankrupt* arrears delinq* "
+    "lnwage lwage logwage lnwg lnw lninc* loginc* hhninc priors "
     "poverty welfare foodstamp* homeless* crim* convict* arrest* offen* felon* misdemeanor "
     "prison* incarcerat* jail* parole probation recid* sentence abuse* violen* victim* immigra* "
     "asylum refugee diagnostico enfermedad krankheit maladie ingreso* salario sueldo renda "

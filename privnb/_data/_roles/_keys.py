@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._column_names import Vocabulary, ends_with_a_person, reads_as_key, words
-from privnb._data._names_in_cells import names_things
-from privnb._data._profile import Profile
-from privnb._data._traits import POSTAL_NAMES
+from privnb._data._person_name import reads_as_row_label
+from privnb._data._roles._names_in_cells import names_things
+from privnb._data._roles._profile import Profile
+from privnb._data._roles._traits import POSTAL_NAMES
 
 FEWEST_FOR_SHAPE = 20  # values; fewer say nothing by being all different
 _MANY_KEYS = 100
@@ -21,8 +22,6 @@ _OF_A_PERSON = Vocabulary(
 )
 _OF_AN_ACCOUNT = Vocabulary("account acct policy claim membership badge licence license")
 _OF_A_KIND = Vocabulary("category class type group status code site plan item level test wave")
-# What an index is called once it has been saved.
-_ROW_LABEL = re.compile(r"unnamed 0|index|level 0|row( ?(names?|id|no|num|number))?")
 _NUMBER_OF = {"no", "nr", "nbr", "num", "number", "key", "ref"}
 _SERIAL = re.compile(r"([A-Za-z#]{1,12}[-_ /#]?)(\d+)")
 _TOKEN = re.compile(r"(?=.*\d)[\w/+=-]{8,}")
@@ -55,7 +54,7 @@ def key_by_name(profile: Profile) -> str | None:
         personal = name in _OF_A_PERSON or name in _OF_AN_ACCOUNT or found == ["id"]
         if (many or personal) and ("id" in found or _is_whole(profile)):
             return "named like an ID"
-    if _ROW_LABEL.fullmatch(" ".join(found)):
+    if reads_as_row_label(name):
         labels = profile.variety == 1 and profile.distinct > 1
     elif len(found) == 1 and (name in _OF_A_PERSON or found[0] in ("individual", "nr")):
         labels = profile.distinct > _MANY_PEOPLE

@@ -10,19 +10,19 @@ import pandas as pd
 from privnb._checks import check_frame
 from privnb._data._codes import column_of
 from privnb._data._column_names import reads_as_direct_identifier
-from privnb._data._free_text import holds_free_text
-from privnb._data._keys import FEWEST_FOR_SHAPE, counts_up, holds_serial_codes, key_by_name
-from privnb._data._names_in_cells import holds_names, is_stock_phrase
-from privnb._data._profile import RARE, Profile
-from privnb._data._scan import identifiers_in
-from privnb._data._sensitive import is_sensitive
-from privnb._data._traits import (
+from privnb._data._roles._free_text import holds_free_text
+from privnb._data._roles._keys import FEWEST_FOR_SHAPE, counts_up, holds_serial_codes, key_by_name
+from privnb._data._roles._names_in_cells import holds_names, is_stock_phrase
+from privnb._data._roles._profile import RARE, Profile
+from privnb._data._roles._sensitive import is_sensitive
+from privnb._data._roles._traits import (
     DATE_TEXT,
     POSTAL_CODE,
     POSTAL_NAMES,
     are_coordinates,
     known_to_others,
 )
+from privnb._data._scan import identifiers_in
 
 __all__ = [
     "DATE_TEXT",

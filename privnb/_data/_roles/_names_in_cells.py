@@ -9,9 +9,9 @@ from itertools import pairwise
 import numpy as np
 
 from privnb._data._column_names import Vocabulary, ends_with_a_person, hints_at_names, terms
-from privnb._data._lexicon import east_asian_surnames, folded, lexicon, phrase, tokens
-from privnb._data._profile import RARE, Profile
-from privnb._data._traits import PLACE_NAMES
+from privnb._data._roles._lexicon import east_asian_surnames, folded, lexicon, phrase, tokens
+from privnb._data._roles._profile import RARE, Profile
+from privnb._data._roles._traits import PLACE_NAMES
 
 _MANY = 15  # different values: more than a short list of categories has
 _VERY_MANY = 40

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._column_names import Vocabulary, words
-from privnb._data._lexicon import lexicon, phrase
-from privnb._data._profile import Profile
+from privnb._data._roles._lexicon import lexicon, phrase
+from privnb._data._roles._profile import Profile
 
 DATE_TEXT = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})\b.*"

@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from privnb._data._column_names import Vocabulary, words
-from privnb._data._names_in_cells import is_stock_phrase, names_things
-from privnb._data._profile import RARE, Profile
-from privnb._data._traits import is_date
+from privnb._data._roles._names_in_cells import is_stock_phrase, names_things
+from privnb._data._roles._profile import RARE, Profile
+from privnb._data._roles._traits import is_date
 
 _MANY = 20  # different values
 _LONGEST_STOCK = 4  # words
