@@ -141,8 +141,8 @@ def main() -> None:
         "Each table gets `audit()` and `anonymize(5)`, with only a row number kept so that people "
         "can be counted. The keys, identifiers and sensitive columns are model-labelled, from the "
         "tables' documentation and column names. The held-out tables were chosen after the search "
-        "for the person had been tuned on others. They have since informed one rule, which mended 2 "
-        "wrong keys, and the words for sensitive columns, so those two figures flatter."
+        "for the person had been tuned on others. They have since informed one rule, which mended "
+        "2 wrong keys, and the words for sensitive columns, so those two figures flatter."
     )
     results.note(
         "A value is rare if fewer than 5 true people hold it. An edge is round if it lies on a "

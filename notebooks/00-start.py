@@ -75,7 +75,7 @@ release.data.head()
 
 # %% [markdown]
 # `[a, b]` means anything from a to b, and `{a, b}` means one of those. Ranges end on round dates,
-# so that nobody's birthday is printed. The rows are shuffled too.
+# so their ends give no birthday away. The rows are shuffled too.
 #
 # A larger k is safer and blurs more. **Loss** (the report calls this measure gcp) runs from 0, for
 # the exact table, to 1, for one with nothing left in those three columns.

@@ -132,7 +132,9 @@ live(
 
 # %%
 with warnings.catch_warnings(record=True, action="always") as said:
-    release = blur("year", digits=3).priv.suppress(k=5, qi=known, sensitive="diagnosis", seed=1)
+    release = blur("year", digits=3).priv.suppress(
+        k=5, qi=known, sensitive="diagnosis", keep="occupation", seed=1
+    )
 print(said[-1].message)
 
 # %%
@@ -140,8 +142,8 @@ privnb.table.linkage_attack(release, patients, on=known)
 
 # %% [markdown]
 # ## What still leaks
-# The warning above names `occupation`, which we left as it was. A neighbour knows that too. Guess
-# how many they can single out in our "safe" release.
+# privnb would have left out `occupation`, but we told it to `keep` that as it was. A neighbour
+# knows it too. Guess how many they can single out in our "safe" release.
 
 # %%
 privnb.table.linkage_attack(release, patients, on=[*known, "occupation"]).singled_out

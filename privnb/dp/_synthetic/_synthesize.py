@@ -138,9 +138,9 @@ def synthesize(
     check_synthetic(made, domains, rows)
 
     notices = [guess_notice(person)] if guessed else []
-    if left_out:
+    if others := [name for name in left_out if name != person]:
         notices.append(
-            f"Left out {listed(left_out)}, named like identifiers. If one marks several rows of "
+            f"Left out {listed(others)}, named like identifiers. If one marks several rows of "
             "a person, pass it as person=; to keep one, name it in domain=."
         )
     warn(*notices, *sample.notices, *_notices(domains, margins))
