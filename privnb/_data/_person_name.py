@@ -7,14 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from privnb._data._column_names import Vocabulary, words
+from privnb._data._column_names import Vocabulary, terms, words
 from privnb._data._people import index_levels
 from privnb._notices import listed
 from privnb._partitions import is_partitioned
 from privnb.errors import InputError
 
 
-class _Rank(IntEnum):
+class Rank(IntEnum):
     """How surely a name is that of the person whom the table is about. The least wins."""
 
     SUBJECT_KEY = 0  # patient_id
@@ -51,7 +51,7 @@ _ROLES = (
     "applicant", "candidate", "borrower", "buyer", "purchaser", "cardholder", "tenant", "resident",
     "citizen", "taxpayer", "inmate", "offender", "defendant", "victim", "volunteer", "attendee",
     "panelist", "reviewer", "caller", "sender", "recipient", "receiver", "payer", "payee",
-    "contact", "mother", "woman",
+    "contact", "mother", "woman", "contestant competitor",
 )  # fmt: skip
 _STAFF = (
     "doctor physician clinician surgeon", "nurse", "teacher instructor", "staff", "driver",
@@ -74,19 +74,23 @@ _SUFFIX += "token|pseudonym|idx|index|编号|番号|号"
 _KIND = "|".join(sorted(_KINDS, key=len, reverse=True))
 _PLAIN = "(?:unique|uniq|anon|anonymous|hashed|pseudo|study|master|global|fk|full)?"
 _KEY = re.compile(
-    rf"{_PLAIN}(?:({_KIND}){_PLAIN}(?:{_SUFFIX}){{1,2}}|(?:id|cod|codigo|code)({_KIND}))"
+    rf"{_PLAIN}(?:({_KIND})(?:s(?=id)|record)?{_PLAIN}(?:{_SUFFIX}){{1,2}}"
+    rf"|(?:id|cod|codigo|code)({_KIND}))"
 )
 _CONTACT = re.compile(
-    rf"{_PLAIN}(?:{_KIND})?(?:mrn|medicalrecord|ssn|socialsecurity|nhs(?=n)|nino|nationalid|"
+    rf"{_PLAIN}(?:{_KIND})?(?:mrn|medicalrecord|nationalinsurance|ssn|socialsecurity|nhs(?=n)|nino|nationalid|"
     r"passport(?=n|id)|aadhaar|cpf|dni|bsn|pesel|personnummer|seqn|eid|pidp|username|screenname|"
     r"login(?=name|id)|email|emailaddress|msisdn|imsi|(?:tele|cell|mobile)?phone|mobile(?=n)|"
     rf"身份证|手机号|病历号|学号|工号|邮箱)(?:name|{_SUFFIX})?"
 )
 _BELONGING = re.compile(
     rf"(?:{_KIND})?(?:account|acct|card|creditcard|cc|loyalty|loyaltycard|device|cookie|profile|"
-    rf"badge)(?:{_SUFFIX.replace('code|', '')})|iban|imei"
+    rf"badge|policy|chart)(?:{_SUFFIX.replace('code|', '')})|iban|imei|hospital(?:no|number)"
 )
-_RECORD = {"recordid", "caseid", "studyid", "uid", "uniqueid", "anonid", "distinctid"}
+_RECORD = terms("recordid caseid studyid uid uniqueid anonid distinctid prolificpid prolificid")
+# What a merge, a cast or a scrambling leaves at the end of a key's name.
+_AFTERTHOUGHTS = terms("x y str string hashed anon anonymized anonymised masked raw clean")
+_OWN_CONTACT = terms("work home personal primary private hospital clinic")
 _ID = {"id", "idno", "idnum", "idnumber", "idnr", "idcode", "identifier", "uuid", "guid", "pid"}
 _ROW_LABEL = re.compile(r"unnamed 0|index|level 0|row( ?(names?|id|no|num|number))?")
 _COUNTS = Vocabulary("n num number no count total avg mean max min per has is")
@@ -106,36 +110,40 @@ def _kind_of_key(text: str) -> tuple[str, tuple[str, ...]] | None:
     return _KINDS[found[1] or found[2]] if found else None
 
 
-def _ranked(name: Hashable) -> tuple[_Rank, str] | None:
+def rank_of(name: Hashable) -> tuple[Rank, str] | None:
     """The name's rank, and whose key it is."""
     parts = _letters(name)
-    if parts[-1:] in (["x"], ["y"]):  # as a merge leaves them
+    if parts and (parts[-1] in _AFTERTHOUGHTS or (parts[-1].isdigit() and "id" in parts)):
         parts = parts[:-1]
     text = "".join(parts)
     if key := _kind_of_key(text):
         kind, tier = key
         if tier is _STAFF:
-            return _Rank.STAFF_KEY, kind
-        return _Rank.SUBJECT_KEY if tier is _SUBJECTS else _Rank.ROLE_KEY, kind
-    if text in _KINDS and text not in _ONLY_WITH_A_KEY and _KINDS[text][1] is not _STAFF:
+            return Rank.STAFF_KEY, kind
+        return Rank.SUBJECT_KEY if tier is _SUBJECTS else Rank.ROLE_KEY, kind
+    if names_a_kind_of_person(text) and _KINDS[text][1] is not _STAFF:
         kind, tier = _KINDS[text]
-        return _Rank.SUBJECT if tier is _SUBJECTS else _Rank.ROLE, kind
-    if _CONTACT.fullmatch(text):
-        return _Rank.CONTACT, ""
+        return Rank.SUBJECT if tier is _SUBJECTS else Rank.ROLE, kind
+    if _CONTACT.fullmatch("".join(parts[1:]) if parts and parts[0] in _OWN_CONTACT else text):
+        return Rank.CONTACT, ""
     whose = text.removesuffix("name").removesuffix("full")
     if text == "fullname" or (whose != text and whose in _KINDS and whose != "subject"):
         tier = _KINDS[whose][1] if whose else _SUBJECTS
         if tier is not _STAFF:  # host_name and owner_name are as often a machine's or a firm's
-            return _Rank.FULL_NAME if tier is _SUBJECTS else _Rank.ROLE_NAME, ""
+            return Rank.FULL_NAME if tier is _SUBJECTS else Rank.ROLE_NAME, ""
     for start in range(1, len(parts)):
         qualifier = " ".join(parts[:start])
         if (key := _kind_of_key("".join(parts[start:]))) and qualifier not in _COUNTS:
-            return (_Rank.STAFF_KEY, key[0]) if key[1] is _STAFF else (_Rank.QUALIFIED, text)
+            return (Rank.STAFF_KEY, key[0]) if key[1] is _STAFF else (Rank.QUALIFIED, text)
     if _BELONGING.fullmatch(text):
-        return _Rank.BELONGING, ""
+        return Rank.BELONGING, ""
     if text in _RECORD or text in _ID:
-        return _Rank.RECORD if text in _RECORD else _Rank.ID, ""
+        return Rank.RECORD if text in _RECORD else Rank.ID, ""
     return None
+
+
+def names_a_kind_of_person(word: str) -> bool:
+    return word in _KINDS and word not in _ONLY_WITH_A_KEY
 
 
 def reads_as_person_key(name: Hashable) -> bool:
@@ -146,8 +154,8 @@ def reads_as_person_key(name: Hashable) -> bool:
     >>> [reads_as_person_key(name) for name in ("cust_no", "USUBJID", "email", "order_id", "id")]
     [True, True, True, False, False]
     """
-    ranked = _ranked(name)
-    return ranked is not None and ranked[0] < _Rank.ID
+    ranked = rank_of(name)
+    return ranked is not None and ranked[0] < Rank.ID
 
 
 def reads_as_row_label(name: Hashable) -> bool:
@@ -183,7 +191,7 @@ def person_by_name(frame: Any) -> Hashable | None:
     candidates = {
         name: ranked
         for name, dtype in types.items()
-        if (ranked := _ranked(name)) and _can_be_a_key(dtype)
+        if (ranked := rank_of(name)) and _can_be_a_key(dtype)
         if not (political and _letters(name) == ["pid"])
     }
     if not candidates:

@@ -83,7 +83,9 @@ def _parser() -> argparse.ArgumentParser:
     columns: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
     audit.add_argument("--qi", **columns, help="what an attacker may know (default: guessed)")
     audit.add_argument("--sensitive", **columns, help="what an attacker wants to learn")
-    audit.add_argument("--person", metavar="COLUMN", help="the column that says whose row it is")
+    whose = audit.add_mutually_exclusive_group()
+    whose.add_argument("--person", metavar="COLUMN", help="the column that says whose row it is")
+    whose.add_argument("--no-person", action="store_true", help="count each row as a person")
     audit.add_argument("-k", "--k", type=int, help="count people in smaller classes (default: 5)")
     audit.add_argument("--min-k", type=int, metavar="K", help="exit with 1 if a class is smaller")
     audit.add_argument("--population", type=int, metavar="N", help="how many the file samples from")
@@ -182,7 +184,7 @@ def _audit(options: argparse.Namespace) -> int:
         table,
         _columns(table, options.qi),
         sensitive=_columns(table, options.sensitive),
-        person=known.get(options.person, options.person),
+        person=False if options.no_person else known.get(options.person, options.person),
         k=(options.min_k or 5) if options.k is None else options.k,
         population=options.population,
         weights=known.get(options.weights, options.weights),

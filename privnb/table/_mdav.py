@@ -125,14 +125,19 @@ def _as_means(column: Coded, rows: np.ndarray, groups: np.ndarray, loss: str) ->
     return Recoded(codes, labels, penalties, partial(_at_nearest_value, numbers, means))
 
 
+def _averaged(cells: Cells, groups: np.ndarray, loss: str) -> Recoding:
+    return Recoding(groups, [_as_means(column, cells.rows, groups, loss) for column in cells.qi])
+
+
 def mdav(cells: Cells, guarantee: Guarantee, overall: Sequence[Overall], loss: str) -> Recoding:
     _refuse_non_numbers(cells)
     points = _standardised(cells)
     groups = _mended(cells, points, _groups(cells, points, guarantee.k), guarantee, overall)
+    recoding = _averaged(cells, groups, loss)
+    # Groups with equal means are one class, which may fail by person where each of them passed.
+    while guarantee.reads_values and guarantee.judge(cells, *recoding.as_read(), overall)[1].any():
+        groups = _mended(cells, points, recoding.as_read()[0], guarantee, overall)
+        recoding = _averaged(cells, groups, loss)
     within = ((points - _centres(points, cells.rows, groups)[:, groups]) ** 2 @ cells.rows).sum()
     total = (points**2 @ cells.rows).sum()
-    return Recoding(
-        groups,
-        [_as_means(column, cells.rows, groups, loss) for column in cells.qi],
-        variance_lost=float(100 * within / total) if total else 0.0,
-    )
+    return replace(recoding, variance_lost=float(100 * within / total) if total else 0.0)

@@ -44,6 +44,11 @@ class Recoding:
     optimal: bool | None = None
     variance_lost: float | None = None
 
+    def as_read(self) -> tuple[np.ndarray, int]:
+        """Each cell's class to a reader, to whom classes with the same labels are one."""
+        same, count = group(column.codes for column in self.columns)
+        return same[self.class_of_cell], count
+
 
 def _over_members(
     pools: Pools, owners: np.ndarray, members: np.ndarray, rows: np.ndarray

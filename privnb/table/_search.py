@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import Domain
+from privnb._data._codes import Domain, group
 from privnb._data._roles import DATE_TEXT
 from privnb._notices import listed
 from privnb.errors import InputError
@@ -74,12 +74,22 @@ def _local_recoding(
     if any(trees) or loss == "discernibility":
         starts.append(peel(cells, guarantee, overall, _completed(trees, holders), loss))
     schemes = [tree or free_scheme(each) for tree, each in zip(trees, holders, strict=True)]
-    recodings = (
-        label_classes(
-            cells, *mondrian(cells, guarantee, overall, schemes, loss, parts), schemes, loss
-        )
-        for parts in starts
-    )
+
+    def recode(parts: np.ndarray | None) -> Recoding:
+        classes, count = mondrian(cells, guarantee, overall, schemes, loss, parts)
+        while True:
+            recoding = label_classes(cells, classes, count, schemes, loss)
+            if cells.person is None or not cells.sensitive:
+                return recoding
+            # Classes with the same labels are one, which may fail by person though each passed.
+            classes, count = recoding.as_read()
+            failing = guarantee.judge(cells, classes, count, overall)[1]
+            if count == 1 or not failing.any():
+                return recoding
+            failing[1] |= failing[0]
+            classes, count = group([np.cumsum(~failing | (np.arange(count) == 0))[classes]])
+
+    recodings = map(recode, starts)
     if len(starts) == 1:
         return next(recodings)
     return min(recodings, key=lambda recoding: Costs(cells, recoding, loss).loss)

@@ -125,3 +125,17 @@ def test_nothing_is_said_or_spent_on_limits_where_no_column_names_a_person(visit
     with warnings.catch_warnings(action="error"):
         found = visits.rename(columns={"patient_id": "visit_id"}).priv.laplace(1, "count")
     assert (found["high"] - found["low"]).item() == 2 * privnb.dp.error_for(1)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        *("policy_number", "chart_no", "hospital_number", "patient_record_number", "patient_id_1"),
+        *("patients_id", "user_id_str", "Customer ID (hashed)", "work_email", "PROLIFIC_PID"),
+    ],
+)
+def test_a_key_that_audits_know_is_known_to_private_answers(key):
+    df = pd.DataFrame({key: [*range(500), *[999] * 156], "dx": ["a"] * 500 + ["own"] * 156})
+    with pytest.warns(privnb.PrivnbWarning):
+        counts = df.priv.histogram(1.0, "dx")
+    assert (counts.person, counts["dx"].tolist()) == (key, ["a"])

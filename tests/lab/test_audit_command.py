@@ -31,7 +31,12 @@ def test_text_is_the_default_and_exposure_alone_is_not_a_failure(audit):
 
 @pytest.mark.parametrize(
     ("options", "status"),
-    [(["--min-k", 3], 0), (["--min-k", 4], 1), (["--min-k", 2, "--person", "patient"], 1)],
+    [
+        (["--min-k", 3, "--no-person"], 0),
+        (["--min-k", 4, "--no-person"], 1),
+        (["--min-k", 2], 1),
+        (["--min-k", 2, "--person", "patient"], 1),
+    ],
 )
 def test_min_k_sets_the_exit_status_and_the_report_is_still_given(audit, options, status):
     done = audit("--qi", "age", "--format", "json", *options)
@@ -46,7 +51,7 @@ def test_min_k_sets_the_exit_status_and_the_report_is_still_given(audit, options
         (["age", "illness"], 1),
         (["age,illness"], 1),
         (["age", "--qi", "illness"], 1),
-        (["town, <b>région</b>"], 9),
+        (["town, <b>région</b>"], 7),
     ],
 )
 def test_columns_are_listed_apart_or_with_commas(audit, qi, k):

@@ -199,3 +199,46 @@ def test_calling_a_name_sensitive_does_not_publish_it(kanon):
     assert list(kanon(df, 5, sensitive="name", keep="name")) == ["age", "name"]
     headline = df.rename(columns={"name": "x"}).priv.anonymize(5, sensitive="x")._summary().headline
     assert "'x' may identify people" in headline
+
+
+@pytest.mark.parametrize(
+    "key", ["clinic_patient", "job_seeker", "Patient (clinic)", "hospital_mrn"]
+)
+def test_a_key_is_found_though_its_header_also_names_a_group(key):
+    df = visits().drop(columns="row").rename(columns={"patient_id": key})
+    assert df.priv.audit().person == key
+
+
+def test_a_code_that_fixes_a_postcode_and_a_full_name_that_repeats_are_people():
+    who = np.arange(480) % 60
+    codes = pd.DataFrame({"ref": [f"H{n:06}" for n in who], "postcode": 10_000 + who * 37})
+    given, family = ["Maria", "Peter", "Susan", "David", "Laura"], ["Garcia", "Jones", "Wilson"]
+    names = pd.DataFrame(
+        {"who": [f"{given[n % 5]} {family[n % 3]}" for n in who], "score": who % 7}
+    )
+    assert (codes.priv.audit().person, names.priv.audit().person) == ("ref", "who")
+
+
+def test_a_note_with_a_name_is_dropped_under_any_header_and_anywhere_in_the_table(kanon):
+    rows = np.arange(50_000)
+    df = pd.DataFrame({"age": rows % 50, "diagnosis": "flu", "x": None, "drug": "aspirin"})
+    df.loc[41_237, ["diagnosis", "x"]] = "fell at home, wife Susan Wilson called"
+    assert list(kanon(df, 5, ["age"])) == ["age", "drug"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("seed", range(3))
+def test_l_holds_by_person_where_classes_get_the_same_labels(method, seed):
+    rng, who = np.random.default_rng(seed), np.arange(600) % 150
+    df = pd.DataFrame({"who": who, "age": rng.integers(18, 50, 150)[who], "whose": who})
+    df["dx"] = rng.choice([*"xyz"], 600)
+    release = df.priv.kanon(5, sensitive="dx", l=2, method=method, person="who", keep="whose")
+    holders = release.groupby(["age", "dx"])["whose"].nunique().groupby("age").max()
+    assert (holders < release.groupby("age")["whose"].nunique()).all()
+
+
+def test_the_linkage_attack_counts_known_people_and_not_their_rows():
+    df = visits().drop(columns="row")
+    attack, report = linkage_attack(df, df, ["age", "sex"]), df.priv.audit(["age", "sex"])
+    assert (attack.known, attack.singled_out) == (60, report.uniques)
+    assert linkage_attack(df.priv.kanon(5), df, ["age", "sex"]).known == 60

@@ -1,3 +1,4 @@
+import html
 import json
 
 import ipywidgets
@@ -129,7 +130,7 @@ def test_released_rows_wait_behind_a_button(df):
     details = bench.controls["tab"].children[0].children[-1]
     assert details.value == ""
     bench.buttons["rows"].click()
-    assert bench.release.data["birth_date"][0] in details.value
+    assert html.escape(bench.release.data["birth_date"][0]) in details.value
     choose(bench, k=6)
     assert details.value == ""
 

@@ -10,8 +10,9 @@ import pandas as pd
 
 from privnb._data._column_names import Vocabulary, words
 from privnb._data._people import person_ids
-from privnb._data._person_name import _Rank as Rank
-from privnb._data._person_name import _ranked as rank_of
+from privnb._data._person_name import Rank, names_a_kind_of_person, rank_of
+from privnb._data._roles._names_in_cells import are_full_names
+from privnb._data._roles._traits import POSTAL_NAMES
 
 _FEWEST_VALUES = 5  # of a column whose name does not say that it is a key
 _INSPECTED = 200
@@ -34,6 +35,7 @@ class Trait(Enum):
     SEX = auto()
     BIRTH = auto()
     AGE = auto()
+    HOME = auto()  # which a household shares
     OTHER = auto()  # such as race or height
     LIKELY = auto()  # values that may be ages or births: they speak for a key, never against one
 
@@ -71,11 +73,10 @@ BARE_NAME, UNRANKED = max(Rank) + 1, max(Rank) + 2
 
 _KEY_WORD = "(?:id|uid|uuid|guid|key|no|nr|nbr|num|number|ref)"
 _KEYED = re.compile(rf"(.* )?{_KEY_WORD}|id .*")
-_POSTAL = Vocabulary("zip zipcode postal postalcode postcode plz 邮编 邮政编码")
 _MEASURES = Vocabulary(
     "age ages birth birthdate birthday birthyear dob yob born date dates day days week "
     "month months quarter year years yr time wave period hour hours minutes duration "
-    "income salary wage wages "
+    "income inc medinc faminc hhinc salary wage wages "
     "earnings pay price cost amount total balance revenue sales expenses savings weight weights "
     "wt wgt height bmi score count rate size population pop lat latitude lon lng longitude "
     "experience exper educ 年龄 出生 收入 日期"
@@ -88,7 +89,7 @@ _GROUPS = Vocabulary(
     "store shop branch department dept team club group cluster stratum strata psu cohort arm "
     "litter provider supplier vendor manufacturer merchant restaurant plant plot brand product "
     "item sku movie species occupation job industry sector education diagnosis icd drug "
-    "description category type status"
+    "description category type status street road"
 )
 _HOUSEHOLDS = Vocabulary("household hh hid family fam home house dwelling couple address")
 _THINGS = Vocabulary(
@@ -97,9 +98,10 @@ _THINGS = Vocabulary(
     "answer offer transfer sensor meter server container chapter semester register folder tier "
     "color floor variant playlist paper trailer"
 )
-_HOLDINGS = re.compile(rf"(policy|pol|licen[cs]e|loan|chart|subscription) ?{_KEY_WORD}")
+_HOLDINGS = re.compile(rf"(pol|licen[cs]e|loan|subscription) ?{_KEY_WORD}")
 # Someone who does something: a listener, an informant, a trainee.
-_AGENT = re.compile(rf"[a-z]{{3,}}(er|or|ant|ee|ist|ian) ?{_KEY_WORD}")
+_DOER = re.compile(r"(?!number)[a-z]{3,}(er|or|ant|ee|ist|ian)")
+_AGENT = re.compile(rf"{_DOER.pattern} ?{_KEY_WORD}")
 _NAME_PARTS = Vocabulary("surname lastname familyname lname firstname givenname forename fname")
 _ROW_LABEL = re.compile(r"unnamed \d+|index|level \d+|row( ?names?)?")
 _OCCASION = re.compile(r"(visit|wave|occasion|round|follow ?up|time ?point|time|week)( n\w+)?")
@@ -196,17 +198,22 @@ def _claim(name: Hashable, texts: list[str]) -> tuple[Claim, int, str] | None:
         return Claim.NAME, UNRANKED, ""
     if _HOLDINGS.fullmatch(spaced):
         return Claim.PERSON, Rank.BELONGING, ""
-    if name in _POSTAL or _SURVEY_WEIGHT.fullmatch(spaced):
+    if name in POSTAL_NAMES or _SURVEY_WEIGHT.fullmatch(spaced):
         return None
     if name in _HOUSEHOLDS or stem in _HOUSEHOLDS:
         return None if name in _MEASURES else (Claim.HOUSEHOLD, UNRANKED, "")
-    if name in _MEASURES or name in _GROUPS or stem in _GROUPS:
-        # A "hospital number" is a patient's.
+    # A "clinic patient" and a "job seeker" are no clinic and no job.
+    head = "".join(words(str(name).partition("(")[0])[-1:])
+    someone = head not in _GROUPS and (names_a_kind_of_person(head) or _DOER.fullmatch(head))
+    if name in _MEASURES or ((name in _GROUPS or stem in _GROUPS) and not someone):
+        # A "clinic number" is a patient's.
         return (Claim.THING, UNRANKED, "") if _KEYED.fullmatch(spaced) else None
     if name in _THINGS or stem in _THINGS:
         return Claim.THING, UNRANKED, ""
     if _AGENT.fullmatch(spaced) or _mostly(_EMAIL, texts):
         return Claim.PERSON, Rank.STAFF_KEY, spaced
+    if _mostly(_FULL_NAME, texts) and are_full_names(texts):
+        return Claim.NAME, UNRANKED, ""
     return Claim.UNKNOWN, UNRANKED, ""
 
 
@@ -237,6 +244,8 @@ def _trait(name: Hashable, texts: list[str]) -> Trait | None:
         return Trait.BIRTH if dated and name not in _NOT_A_BIRTH else Trait.LIKELY
     if name in _AGE:
         return Trait.AGE if _mostly(re.compile(r"[\d.]+"), texts) else Trait.OTHER
+    if name in POSTAL_NAMES:
+        return Trait.HOME
     if name in _OTHER_TRAITS:
         return Trait.OTHER
     if len(texts) >= 8 and _mostly(_DATE, texts):

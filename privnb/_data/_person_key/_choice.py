@@ -19,7 +19,7 @@ from privnb._data._person_key._candidates import (
 )
 from privnb._data._person_key._evidence import Agreement, Evidence, Inspected
 from privnb._data._person_key._repeats import Repeats
-from privnb._data._person_name import _Rank as Rank
+from privnb._data._person_name import Rank
 from privnb._notices import listed
 from privnb.errors import InputError
 
@@ -145,7 +145,9 @@ def _named_key_holds(key: _Key) -> bool:
         return True
     # Two sites may each have a patient 1. Taking them for one person exposes nobody.
     surely = candidate.rank <= Rank.SUBJECT or (candidate.whose == "subject" and candidate.shape)
-    shared = [at for at in key.fixed_columns(drawn) if at not in key.table.traits]
+    shared = [
+        at for at in key.fixed_columns(drawn) if key.table.traits.get(at) in (None, Trait.HOME)
+    ]
     household = key.varies(drawn, _VARIES) and (drawn.bits[shared] > _CONVINCING).any()
     return bool(surely and not household)
 
@@ -155,7 +157,8 @@ def _name_holds(key: _Key) -> bool:
     candidate, evidence = key.candidate, key.evidence
     if key.keeps_a_person(evidence.at_first) or _values_hold(key):
         return True
-    if candidate.rank == UNRANKED or key.contradicted or _is_category(key):
+    part_of_a_name = candidate.rank == UNRANKED and not candidate.full_names
+    if part_of_a_name or key.contradicted or _is_category(key):
         return False
     traits = key.traits(evidence.at_random)
     if ages := [traits[trait] for trait in (Trait.BIRTH, Trait.AGE) if trait in traits]:

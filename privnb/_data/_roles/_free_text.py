@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from privnb._data._column_names import Vocabulary, words
-from privnb._data._roles._names_in_cells import is_stock_phrase, names_things
+from privnb._data._roles._names_in_cells import has_full_name, is_stock_phrase, names_things
 from privnb._data._roles._profile import RARE, Profile
 from privnb._data._roles._traits import is_date
 
@@ -21,7 +21,7 @@ _PROSE = Vocabulary("description feedback message text details summary review st
 # A label names a thing. A story has people in it, who do things.
 _STORY = re.compile(
     r"(?i:\b(?:my|me|we|our|he|she|his|her|him|they|their|was|were|has|had|said|says|told|asked"
-    r"|called|rang|spoke|phoned|lives|moved|wants|visited|please|wife|husband|daughter|mum|mom|dad"
+    r"|called|rang|spoke|phoned|lives|moved|wants|visited|please|wife|husband|daughter|son|mum|mom|dad"
     r"|neighbou?r|pt)\b)|\bI (?:am|have|[a-z]+ed)\b|\b(?:Mrs?|Ms|Dr)\b\.? [A-Z]"
 )
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
@@ -52,6 +52,8 @@ def holds_free_text(profile: Profile) -> bool:
     if len(texts) >= _MANY and stories.mean() >= 0.25:
         return True
     rare, uncommon = holders < RARE, profile.uncommon
+    if any(has_full_name(texts[at]) for at in np.flatnonzero(stories & uncommon)):
+        return True  # under any header, as people write what they must wherever there is room
     tiny = rare.all() and profile.rows.sum() > 0.5 * len(profile.column)
     if labels or tiny or not uncommon.any():
         return False

@@ -137,6 +137,15 @@ def _read(text: str) -> _Reading:
     return _Reading.UNKNOWN if max(map(len, parts)) > 3 else _Reading.OTHER
 
 
+def has_full_name(text: str) -> bool:
+    return _read(text) is _Reading.FULL_NAME
+
+
+def are_full_names(texts: list[str]) -> bool:
+    """Lists know a quarter or more of the full names in a column of them."""
+    return 4 * sum(map(has_full_name, texts)) >= len(texts) > 0
+
+
 def is_stock_phrase(text: str) -> bool:
     """Whether it is made of everyday words alone, as "none given" is."""
     if _EAST_ASIAN.match(text):

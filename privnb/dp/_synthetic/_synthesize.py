@@ -138,10 +138,11 @@ def synthesize(
     check_synthetic(made, domains, rows)
 
     notices = [guess_notice(person)] if guessed else []
-    if others := [name for name in left_out if name != person]:
+    if left_out:
         notices.append(
-            f"Left out {listed(others)}, named like identifiers. If one marks several rows of "
-            "a person, pass it as person=; to keep one, name it in domain=."
+            f"Left out {listed(left_out)}, named like identifiers; to keep one, name it in domain=."
         )
+        if person is None:
+            notices.append("If one marks several rows of a person, pass it as person=.")
     warn(*notices, *sample.notices, *_notices(domains, margins))
     return with_person(made, person)

@@ -1,6 +1,7 @@
 """The linkage attack: join a release with a list of known people."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._codes import examples
-from privnb._data._people import NOBODY
+from privnb._data._people import NOBODY, index_levels, with_blanks_apart
 from privnb._notices import counted, listed
 from privnb._views import Summary
+from privnb.errors import InputError
 from privnb.table._attacks._covers import batches
 from privnb.table._attacks._matching import (
     Hierarchies,
@@ -32,7 +34,8 @@ class LinkageAttack(AttackReport):
     ----------
     candidates : Series on the index of ``known``: how many released rows could be that person.
     matches : Series for those singled out: the position of their row, for ``release.iloc``.
-    known, singled_out, unmatched : how many known rows there are, and have one or no candidate.
+    known, singled_out, unmatched : how many people are known, have a row with one candidate, and
+        have no candidate at all.
     fewest_candidates : the least number of candidates of anyone who has some.
     """
 
@@ -101,7 +104,7 @@ def linkage_attack(
     Parameters
     ----------
     release : the published DataFrame, also after a trip through a file, or a `Release`.
-    known : raw values, one row for each person whom the attacker knows.
+    known : raw values, for the people whom the attacker knows.
     on : the columns to link by, present in both.
     hierarchies : your own hierarchies, if the release uses their labels.
     person : the release's column or index level that says whose row it is, found by default.
@@ -119,7 +122,7 @@ def linkage_attack(
     """
     release = rows_of(release)
     on = linking_columns(release, known, on)
-    _, people = people_of(release, person)
+    key, people = people_of(release, person)
     hierarchies = check_hierarchies(hierarchies, release, known)
     matching = Matching(release, known, on, hierarchies, means=means)
 
@@ -134,16 +137,28 @@ def linkage_attack(
     candidates = counts[matching.cells]
     alone = candidates == 1
     rows = examples(matching.classes, matching.class_count)[a_class[matching.cells[alone]]]
+    targets = _known_people(known, False if person is False else key)
+    singled_out, matched = (len(np.unique(targets[each])) for each in (alone, candidates > 0))
+    everyone = len(np.unique(targets))
     return LinkageAttack(
         candidates=pd.Series(candidates, index=known.index, name="candidates"),
         matches=pd.Series(rows, index=known.index[alone], name="row"),
         on=tuple(on),
-        known=len(known),
-        singled_out=int(alone.sum()),
-        unmatched=int((candidates == 0).sum()),
+        known=everyone,
+        singled_out=singled_out,
+        unmatched=everyone - matched,
         fewest_candidates=fewest(candidates),
         notices=tuple(matching.notices),
     )
+
+
+def _known_people(known: pd.DataFrame, key: Hashable | None) -> np.ndarray:
+    """Each known row's person: by the release's key if it is there too, or else by its own."""
+    people = None
+    with suppress(InputError):  # which of several keys it is changes no candidate
+        shared = key is False or key in [*known.columns, *index_levels(known)]
+        _, people = people_of(known, key if shared else None)
+    return np.arange(len(known)) if people is None else with_blanks_apart(people)
 
 
 def _people_by_cell(matching: Matching, people: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -10,8 +10,10 @@ import pandas as pd
 
 from privnb._checks import check_distinct_columns
 from privnb._cluster import Pieces
+from privnb._data._codes import examples
 from privnb._data._people import NOBODY, owner_hashes, person_column
 from privnb._data._roles import identifiers_among, revealing_among
+from privnb._data._texts import distinct_texts
 from privnb._notices import listed
 from privnb.errors import InputError
 from privnb.table._columns import Columns, Named, scan
@@ -19,6 +21,8 @@ from privnb.table._partitioned._person import find_partitioned_person
 
 PERSON = "privnb: person"  # in place of the key, which each partition may spell in its own way
 _SAMPLE_ROWS = 20_000
+_UNUSUAL_ROWS = 1_000  # of each column
+_FEW_ROWS = 100
 
 
 def check_source(frame: Any) -> None:
@@ -89,10 +93,27 @@ def people_in(table: pd.DataFrame) -> np.ndarray | None:
     return np.where(hashes == 0, NOBODY, pd.factorize(hashes)[0])
 
 
-def _sampled(step: int, frame: pd.DataFrame, start: int) -> pd.DataFrame:
-    """The table's first rows, and rows evenly spaced through all of it."""
+def _unusual_texts(frame: pd.DataFrame, most: int) -> np.ndarray:
+    """A row for each of the rarest texts of each column. A sample would miss a lone note."""
+    found = [np.zeros(0, np.intp)]
+    for _, column in frame.items():
+        if column.dtype.kind in "OU":
+            codes, texts = distinct_texts(column)
+            rows = np.flatnonzero(codes >= 0)
+            counts = np.bincount(codes[rows], minlength=len(texts))
+            rarest = np.argsort(counts, kind="stable")[:most]
+            found.append(
+                rows[examples(codes[rows], len(texts))[rarest[counts[rarest] <= _FEW_ROWS]]]
+            )
+    return np.concatenate(found)
+
+
+def _sampled(step: int, unusual: int, frame: pd.DataFrame, start: int) -> pd.DataFrame:
+    """The table's first rows, rows evenly spaced through all of it, and those with unusual text."""
     places = np.arange(start, start + len(frame))
     chosen = (places < _SAMPLE_ROWS) | (places % step == 0)
+    if step > 1:
+        chosen[_unusual_texts(frame, unusual)] = True
     return portable(frame[chosen]).set_axis(places[chosen])
 
 
@@ -103,7 +124,8 @@ def _judged(
     first, spaced = sample[sample.index < _SAMPLE_ROWS], sample[sample.index % step == 0]
     identifiers = {*identifiers_among(first, names, people_in(first))}
     if step > 1:
-        identifiers |= {*identifiers_among(spaced, names, people_in(spaced))}
+        wider = sample[(sample.index % step == 0) | (sample.index >= _SAMPLE_ROWS)]
+        identifiers |= {*identifiers_among(wider, names, people_in(wider))}
     others = [name for name in names if name not in identifiers]
     return identifiers, {*(revealing_among(spaced, others, k, people_in(spaced)) if k else ())}
 
@@ -133,6 +155,8 @@ def assign_roles(frame: Any, named: Named, k: int | None = None) -> Columns:
     starts = np.cumsum([0, *lengths[:-1]]).tolist()
     k = k if named.qi else None
     rows = partitions(frame, judged + [PERSON] * (person is not None), person)
-    sample = rows.map(partial(_sampled, step), starts).reduce(_stacked)
+    sample = rows.map(
+        partial(_sampled, step, max(_UNUSUAL_ROWS // len(lengths), 3)), starts
+    ).reduce(_stacked)
     identifiers, revealing = sample.map(partial(_judged, judged, k, step)).collect()[0]
     return named.assign(person, identifiers.union(*found), revealing)

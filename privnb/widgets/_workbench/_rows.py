@@ -30,7 +30,7 @@ _REMEMBERED = 8
 
 def _success(attack: table.LinkageAttack) -> list[str]:
     matched = attack.candidates[attack.candidates > 0]
-    return [f"{attack.singled_out:,}", f"{(1 / matched).sum() / attack.known:.1%}"]
+    return [f"{attack.singled_out:,}", f"{(1 / matched).sum() / len(attack.candidates):.1%}"]
 
 
 def _attack_table(
@@ -144,9 +144,10 @@ class RowsTab(Tab):
         with collected_notices():  # the release carries them
             release = table.anonymize(frame, self.controls["k"].value, **options)
         before = self._attack_on_input(options.get("person"), *options["qi"])
-        after = table.linkage_attack(release.data, self._known, options["qi"])
+        by_row = False if options.get("person") is False else None
+        after = table.linkage_attack(release.data, self._known, options["qi"], person=by_row)
         charts = zip(release._charts(), _CHART_SIZES, strict=True)
-        attacker = f"An attacker who knows {len(self._known):,} of the people"
+        attacker = f"An attacker who knows {before.known:,} of the people"
         return release, (
             side_by_side(replace(chart, size=size)._repr_html_() for chart, size in charts)
             + side_by_side(
