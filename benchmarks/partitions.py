@@ -69,7 +69,15 @@ def gcp(release: pd.DataFrame, source: pd.DataFrame) -> float:
         labels = shares.index.to_series()
         if source[name].dtype.kind in "if":
             ends = labels.str.extract(r"\[(.*), (.*)\]").astype(float).fillna(0)
-            penalty = (ends[1] - ends[0]) / np.ptp(source[name])
+            for side, sign, extreme in (
+                (1, "<=", source[name].min()),
+                (0, ">=", source[name].max()),
+            ):
+                end = labels.str.extract(f"{sign} (.*)")[0].astype(float)
+                ends.loc[end.notna(), [side, 1 - side]] = pd.DataFrame(
+                    {side: end, 1 - side: extreme}
+                )
+            penalty = ((ends[1] - ends[0]) / np.ptp(source[name])).mask(labels == "*", 1)
         else:
             penalty = (labels.str.count(",") / (source[name].nunique() - 1)).mask(labels == "*", 1)
         losses.append(penalty @ shares)

@@ -67,7 +67,7 @@ def quality(results: Results, adult: pd.DataFrame, trees: dict[str, pd.DataFrame
     local = partial(adult.assign(row=range(len(adult))).priv.anonymize, 10, list(own), keep="row")
     gcp = local().loss
     results.add(
-        "Adult, k=10: GCP, set form", f"{gcp:.4f}", "at most 0.045; ARX 0.0522", gcp <= 0.045
+        "Adult, k=10: GCP, set form", f"{gcp:.4f}", "at most 0.0445; ARX 0.0522", gcp <= 0.0445
     )
     for what, given in (("categories", own.keys() - {"age"}), ("all columns", own)):
         gcp = tree_gcp(adult, local(hierarchies={c: own[c] for c in given}).data, own)

@@ -179,9 +179,8 @@ def owner_codes(column: pd.Series) -> np.ndarray:
     return person_codes(column)
 
 
-def owner_hashes(column: pd.Series) -> np.ndarray:
+def person_hashes(column: pd.Series) -> np.ndarray:
     """A number for each row's person that is the same in every partition; 0 for a blank id."""
-    refuse_rounded_ids(column)
     if column.dtype.kind in "if" and not isinstance(column.dtype, pd.SparseDtype):
         floats = column.to_numpy(dtype=float, na_value=np.nan)
         blank = np.isnan(floats)
@@ -194,6 +193,12 @@ def owner_hashes(column: pd.Series) -> np.ndarray:
     whole = [at for at, text in enumerate(texts) if text and _SHORT_INTEGER.fullmatch(text)]
     hashes[whole] = pd.util.hash_array(np.array([int(texts[at] or 0) for at in whole], np.int64))
     return np.where([text is None for text in texts], 0, hashes.view(np.int64) | 1)[codes]
+
+
+def owner_hashes(column: pd.Series) -> np.ndarray:
+    """As ``person_hashes``, once the column is known to be the key."""
+    refuse_rounded_ids(column)
+    return person_hashes(column)
 
 
 def crowd_sizes(groups: np.ndarray, count: int, people: np.ndarray) -> np.ndarray:

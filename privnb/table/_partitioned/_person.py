@@ -1,6 +1,7 @@
 """Finding the person's key in a Dask frame, by the steps and with the answer of ``find_person``."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._cluster import Pieces
-from privnb._data._people import person_column, person_ids
+from privnb._data._people import index_levels, person_column, person_hashes
 from privnb._data._person_key import find_person, rows_at
 from privnb._data._person_key._candidates import survey
 from privnb._data._person_key._choice import choose_person
@@ -24,6 +25,11 @@ from privnb._data._person_key._repeats import (
 
 _MOST_IDS = 2_000_000  # in one task, at 32 bytes each
 _SIGHTINGS = pd.DataFrame({name: np.zeros(0, np.int64) for name in ("key", "id", "at", "rows")})
+
+
+def _outline(part: pd.DataFrame) -> tuple[int, bool]:
+    """The rows, and whether the index only numbers them, as that of a file that was just read."""
+    return len(part), isinstance(part.index, pd.RangeIndex) and part.index.name is None
 
 
 def _rows_among(part: pd.DataFrame, start: int, positions: np.ndarray) -> pd.DataFrame:
@@ -43,21 +49,19 @@ def _sightings(names: Sequence[Hashable], part: pd.DataFrame, start: int) -> pd.
     """
     found = [_SIGHTINGS]
     for key, name in enumerate(names):
-        codes, texts = pd.factorize(person_ids(person_column(part, name)))
-        at = np.flatnonzero(codes >= 0)
-        sizes = np.bincount(codes[at])
-        at = at[representatives(codes[at], start + at)]
-        rows = np.ones(len(at), np.int64)
-        rows[np.unique(codes[at], return_index=True)[1]] += sizes - np.bincount(codes[at])
-        hashes = pd.util.hash_array(texts, categorize=False).view(np.int64)
-        found.append(
-            pd.DataFrame({"key": key, "id": hashes[codes[at]], "at": start + at, "rows": rows})
-        )
+        hashes = person_hashes(person_column(part, name))
+        at = np.flatnonzero(hashes)
+        codes = pd.factorize(hashes[at])[0]
+        chosen = representatives(codes, start + at)
+        at, rows = at[chosen], np.ones(np.count_nonzero(chosen), np.int64)
+        unseen = np.bincount(codes) - np.bincount(codes[chosen])
+        rows[np.unique(codes[chosen], return_index=True)[1]] += unseen
+        found.append(pd.DataFrame({"key": key, "id": hashes[at], "at": start + at, "rows": rows}))
     return pd.concat(found, ignore_index=True)
 
 
 def _by_id(count: int, sightings: pd.DataFrame) -> np.ndarray:
-    return np.asarray(sightings["id"].to_numpy() % count)
+    return np.asarray((sightings["id"].to_numpy() >> 1) % count)  # every hash is odd
 
 
 def _counted(keys: int, most: int, sightings: pd.DataFrame) -> list[Repeats]:
@@ -82,12 +86,16 @@ def find_partitioned_person(frame: Any) -> Hashable | None:
     parts = Pieces(frame.to_delayed())
     if len(parts) == 1:
         return parts.map(find_person).collect()[0]
-    lengths = parts.map(len).collect()
+    lengths, numbered = zip(*parts.map(_outline).collect(), strict=True)
     length, starts = sum(lengths), np.cumsum([0, *lengths[:-1]]).tolist()
     if length < 2:
         return None
     sample = parts.map(_rows_among, starts, [sample_positions(length)]).reduce(_stacked)
     (surveyed,) = sample.map(survey).collect()
+    if all(numbered):
+        levels = index_levels(frame)
+        columns = [each for each in surveyed.candidates if each.name not in levels]
+        surveyed = replace(surveyed, candidates=columns)
     if not (names := [candidate.name for candidate in surveyed.candidates]):
         return None
 

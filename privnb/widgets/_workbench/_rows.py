@@ -139,12 +139,12 @@ class RowsTab(Tab):
 
     def _make(self, _code: str) -> tuple[table.Release, str]:
         """The line of code spells out every setting, which makes it the key of the cache."""
-        options = self._options()
+        options = {"person": False, **self._options()}  # the picker has already sought the key
         frame = self._picker.df.drop(columns=self._picker.dropped_by_hand())
         with collected_notices():  # the release carries them
             release = table.anonymize(frame, self.controls["k"].value, **options)
-        before = self._attack_on_input(options.get("person"), *options["qi"])
-        by_row = False if options.get("person") is False else None
+        before = self._attack_on_input(options["person"], *options["qi"])
+        by_row = False if options["person"] is False else None
         after = table.linkage_attack(release.data, self._known, options["qi"], person=by_row)
         charts = zip(release._charts(), _CHART_SIZES, strict=True)
         attacker = f"An attacker who knows {before.known:,} of the people"
