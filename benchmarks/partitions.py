@@ -68,16 +68,12 @@ def gcp(release: pd.DataFrame, source: pd.DataFrame) -> float:
         shares = column.astype(str).value_counts(normalize=True)
         labels = shares.index.to_series()
         if source[name].dtype.kind in "if":
-            ends = labels.str.extract(r"\[(.*), (.*)\]").astype(float).fillna(0)
-            for side, sign, extreme in (
-                (1, "<=", source[name].min()),
-                (0, ">=", source[name].max()),
-            ):
-                end = labels.str.extract(f"{sign} (.*)")[0].astype(float)
-                ends.loc[end.notna(), [side, 1 - side]] = pd.DataFrame(
-                    {side: end, 1 - side: extreme}
-                )
-            penalty = ((ends[1] - ends[0]) / np.ptp(source[name])).mask(labels == "*", 1)
+            least, greatest = source[name].min(), source[name].max()
+            closed = labels.replace(
+                {"<= (.*)": rf"[{least}, \1]", ">= (.*)": rf"[\1, {greatest}]"}, regex=True
+            )
+            ends = closed.str.extract(r"\[(.*), (.*)\]").astype(float).fillna(0)
+            penalty = ((ends[1] - ends[0]) / (greatest - least)).mask(labels == "*", 1)
         else:
             penalty = (labels.str.count(",") / (source[name].nunique() - 1)).mask(labels == "*", 1)
         losses.append(penalty @ shares)
