@@ -134,11 +134,11 @@ def test_a_key_that_was_guessed_is_not_perturbed():
 
 
 def test_eps_is_said_to_cover_one_row_unless_the_person_is_named():
-    visits = pd.DataFrame({"chart_id": [1, 2, 3], "x": 60})
+    visits = pd.DataFrame({"order_id": [1, 2, 3], "x": 60})
 
-    with pytest.warns(privnb.PrivnbWarning, match="one row.*person='chart_id'"):
+    with pytest.warns(privnb.PrivnbWarning, match="one row.*person='order_id'"):
         visits.priv.perturb(1, BOUNDS)
-    for person in ("chart_id", False):
+    for person in ("order_id", False):
         with pytest.warns(privnb.PrivnbWarning) as caught:
             visits.priv.perturb(1, BOUNDS, person=person)
         assert "one row" not in str(caught[0].message)
