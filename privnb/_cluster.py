@@ -69,6 +69,11 @@ def _arrived(columns: pd.Index, frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis(columns, axis=1).reset_index(drop=True)
 
 
+def stacked(*parts: pd.DataFrame) -> pd.DataFrame:
+    """A ``merge`` that keeps the index. An empty part may have any types, so it takes no part."""
+    return pd.concat([part for part in parts if len(part)] or parts[:1])
+
+
 class Pieces:
     """One lazy value for each partition. Nothing reaches the client but through ``collect``."""
 

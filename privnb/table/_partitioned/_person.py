@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._cluster import Pieces
+from privnb._cluster import Pieces, stacked
 from privnb._data._people import index_levels, person_column, person_hashes
 from privnb._data._person_key import find_person, rows_at
 from privnb._data._person_key._candidates import survey
@@ -35,11 +35,6 @@ def _outline(part: pd.DataFrame) -> tuple[int, bool]:
 def _rows_among(part: pd.DataFrame, start: int, positions: np.ndarray) -> pd.DataFrame:
     here = positions[(positions >= start) & (positions < start + len(part))]
     return rows_at(part, here - start).set_axis(here)
-
-
-def _stacked(*parts: pd.DataFrame) -> pd.DataFrame:
-    """An empty part may have any types, so it must not take part."""
-    return pd.concat([part for part in parts if len(part)] or parts[:1])
 
 
 def _sightings(names: Sequence[Hashable], part: pd.DataFrame, start: int) -> pd.DataFrame:
@@ -90,7 +85,7 @@ def find_partitioned_person(frame: Any) -> Hashable | None:
     length, starts = sum(lengths), np.cumsum([0, *lengths[:-1]]).tolist()
     if length < 2:
         return None
-    sample = parts.map(_rows_among, starts, [sample_positions(length)]).reduce(_stacked)
+    sample = parts.map(_rows_among, starts, [sample_positions(length)]).reduce(stacked)
     (surveyed,) = sample.map(survey).collect()
     if all(numbered):
         levels = index_levels(frame)
@@ -105,7 +100,7 @@ def find_partitioned_person(frame: Any) -> Hashable | None:
     repeats = by_id.map(partial(_counted, len(names), most)).reduce(partial(_merged, most)).keep()
 
     inspected = repeats.map(partial(rows_to_inspect, length=length))
-    rows = parts.map(_rows_among, starts, inspected).reduce(_stacked)
+    rows = parts.map(_rows_among, starts, inspected).reduce(stacked)
     person: Hashable | None = repeats.map(
         partial(choose_person, surveyed), rows, [length]
     ).collect()[0]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_distinct_columns
-from privnb._cluster import Pieces
+from privnb._cluster import Pieces, stacked
 from privnb._data._codes import examples
 from privnb._data._people import NOBODY, owner_hashes, person_column
 from privnb._data._roles import identifiers_among, revealing_among
@@ -135,10 +135,6 @@ def _surveyed(frame: pd.DataFrame) -> tuple[int, list[Hashable]]:
     return len(frame), [name for name, found in scan(frame, ()).items() if found]
 
 
-def _stacked(*samples: pd.DataFrame) -> pd.DataFrame:
-    return pd.concat([sample for sample in samples if len(sample)] or samples[:1])
-
-
 def assign_roles(frame: Any, named: Named, k: int | None = None) -> Columns:
     """Guess on a worker, from rows chosen by their place in the whole table."""
     person = named.person
@@ -157,6 +153,6 @@ def assign_roles(frame: Any, named: Named, k: int | None = None) -> Columns:
     rows = partitions(frame, judged + [PERSON] * (person is not None), person)
     sample = rows.map(
         partial(_sampled, step, max(_UNUSUAL_ROWS // len(lengths), 3)), starts
-    ).reduce(_stacked)
+    ).reduce(stacked)
     identifiers, revealing = sample.map(partial(_judged, judged, k, step)).collect()[0]
     return named.assign(person, identifiers.union(*found), revealing)
