@@ -8,8 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import privnb
-from privnb import _saving
-from privnb._saving import as_path, guard_formula, replacing, unguard_formula, write_table
+from privnb._saving import (
+    _overwriting,
+    as_path,
+    guard_formula,
+    replacing,
+    unguard_formula,
+    write_table,
+)
 from privnb.lab._cli import main
 
 FORMULAS = ["=1+1", " +SUM(A1)", "-2+3", "@cmd", "\tx", "{=1+1}", "http://example.invalid"]
@@ -79,8 +85,8 @@ quiet = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 
 
 def restart(monkeypatch):
-    monkeypatch.setattr(_saving, "_saved", {})
-    monkeypatch.setattr(_saving, "_read", set())
+    monkeypatch.setattr(_overwriting, "_saved", {})
+    monkeypatch.setattr(_overwriting, "_read", set())
 
 
 def graph_release():

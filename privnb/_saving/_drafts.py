@@ -1,0 +1,47 @@
+"""Files that are written whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from privnb.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def as_path(path: Any) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path must be text or a Path, not a {type(path).__name__}.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111  (Path's own raises on "~a.csv")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a draft to write, and move it over ``path`` only if the writing succeeds."""
+    target = path.resolve()
+    draft = target.with_name(f".{secrets.token_hex(8)}{target.suffix.lower()}")
+    try:
+        draft.touch(exist_ok=False)
+        try:
+            if target.is_file():
+                shutil.copymode(target, draft)
+            yield draft
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {str(path)!r}: {error.strerror or 'the write failed'}. "
+            "Choose a file in a folder that exists and that you may write to."
+        ) from None
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
