@@ -19,8 +19,6 @@ _FORMATS = {
     **dict.fromkeys((".feather", ".arrow"), "Feather"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "JSON Lines"),
     ".dta": "Stata",
-    **dict.fromkeys((".sav", ".zsav", ".por"), "SPSS"),
-    **dict.fromkeys((".sas7bdat", ".xpt"), "SAS"),
 }
 _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
