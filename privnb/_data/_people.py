@@ -11,14 +11,13 @@ import pyarrow.compute as pc
 
 from privnb._checks import check_column
 from privnb._data._codes import column_of, distinct_counts
+from privnb._data._rounded_ids import refuse_rounded_ids
 from privnb._data._values import BLANKS, canonical_text
 from privnb._partitions import is_partitioned
 from privnb.errors import InputError
 
 NOBODY = -1  # the code of a row whose id is blank
 _SHORT_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.A)
-# How Dask writes a long id, in a column of text, where one block of a file was read as floats.
-_ROUNDED_TEXT = r"-?[1-9](\.\d+)?e\+(1[6-9]|[2-9]\d)|-?9\d{15}\.0"
 # A whole number as Python writes it, or ASCII with a letter and with no space at either end.
 _PLAIN_ID = r"^(?:[1-9][0-9]*|(?:[!-~][ -~]*)?[A-Za-z](?:[ -~]*[!-~])?)$"
 
@@ -136,41 +135,6 @@ def person_codes(column: pd.Series) -> np.ndarray:
     codes, texts = _distinct_ids(column)
     numbers: dict[str | None, int] = {None: NOBODY}
     return np.array([numbers.setdefault(text, len(numbers) - 1) for text in texts], np.intp)[codes]
-
-
-def _floats_among(column: pd.Series) -> pd.Series:
-    """The ids that are floats, or the text of long ones."""
-    if column.dtype != object:
-        floats = cells_of(column[column.str.fullmatch(_ROUNDED_TEXT, na=False)].array)
-    else:
-        rounded = re.compile(_ROUNDED_TEXT, re.A).fullmatch
-        floats = [
-            cell
-            for cell in cells_of(column.array)
-            if isinstance(cell, float) or (isinstance(cell, str) and rounded(cell))
-        ]
-    return pd.Series([*map(float, floats)], dtype=float, name=column.name)
-
-
-def refuse_rounded_ids(column: pd.Series) -> None:
-    """Floats too long to be exact have merged different people.
-
-    This reads the cells, so it is not for private answers.
-    """
-    digits = np.finfo(float).nmant + 1
-    if column.dtype.kind == "f":
-        digits = np.finfo(column.iloc[:0].to_numpy().dtype).nmant + 1
-    elif column.dtype == object or isinstance(column.dtype, pd.StringDtype):
-        column = _floats_among(column)
-    else:
-        return
-    sizes = np.abs(column.to_numpy(dtype=float, na_value=np.nan))
-    if (sizes[np.isfinite(sizes)] >= 2.0**digits).any():
-        raise InputError(
-            f"The ids in {column.name!r} are floats, and too long for a float to hold, so "
-            "different people may have merged. Load that column again with dtype=str, or with "
-            "dtype_backend='numpy_nullable'."
-        )
 
 
 def owner_codes(column: pd.Series) -> np.ndarray:

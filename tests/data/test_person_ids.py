@@ -11,7 +11,7 @@ import privnb
 from privnb._data._people import person_codes, person_ids
 from privnb.errors import InputError
 from privnb.memorization._ngram import _authors
-from tests.support import require_module
+from tests.support import require_module, shared_file
 
 PEOPLE = 20
 SPELLINGS = {
@@ -97,3 +97,46 @@ def test_arrow_text_gives_the_people_that_python_text_gives(cells):
     arrow, plain = (pd.Series(cells, dtype=dtype) for dtype in ("string[pyarrow]", object))
     assert person_ids(arrow).tolist() == person_ids(plain).tolist()
     assert person_codes(arrow).tolist() == person_codes(plain).tolist()
+
+
+LONG_IDS = [123_456_789_012_345_678 + 7_654_321_987_654_321 * n for n in range(PEOPLE)]
+ROUNDED = {
+    "shown": [f"{n:.5E}" for n in LONG_IDS],
+    "decimal comma": [f"{n:.5E}".replace(".", ",") for n in LONG_IDS],
+    "shown, then read": [float(f"{n // 10**5:.5E}") for n in LONG_IDS],
+    "fifteen digits": [n // 1000 * 1000 for n in LONG_IDS],
+    "one among whole ids": ["1.23457E+11", *(f"{n}X" for n in range(PEOPLE - 1))],
+}
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("dtype", [None, object, "category", "string"])
+@pytest.mark.parametrize("rounding", ROUNDED)
+def test_ids_that_a_spreadsheet_rounded_are_refused(place, dtype, rounding):
+    ids = pd.Series(ROUNDED[rounding] * 2)
+    df = visits().assign(id=ids.astype(dtype or ids.dtype))
+    with pytest.raises(InputError, match="lost their last digits"):
+        PLACES[place](df).priv.audit(["age"], person="id")
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        pd.Series(LONG_IDS),
+        pd.Series(LONG_IDS).astype(str),
+        pd.Series([n * 10**40 + 1 for n in LONG_IDS], dtype=object),
+        *(
+            pd.Series([10**12 + n for n in range(PEOPLE)]).astype(dtype)
+            for dtype in ("Float64", "Sparse[float]", "double[pyarrow]", "Int64")
+        ),
+    ],
+)
+def test_long_ids_that_are_whole_are_taken(ids):
+    df = visits().assign(id=pd.concat([ids, ids], ignore_index=True))
+    assert df.priv.audit(["age"], person="id").people == PEOPLE
+
+
+def test_a_file_with_rounded_ids_is_refused():
+    df = privnb.read(shared_file("data/files/rounded_ids.csv"))
+    with pytest.raises(InputError, match="lost their last digits"):
+        df.priv.audit(person="身份证号")
