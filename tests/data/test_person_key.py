@@ -226,3 +226,45 @@ def test_dask_gives_the_same_answer(monkeypatch, table, person):
     with dask.config.set({"dataframe.shuffle.method": "tasks", "scheduler": "synchronous"}):
         frame = dask.dataframe.from_delayed(parts, meta=table.iloc[:0])
         assert _person.find_partitioned_person(frame) == find_person(table) == person
+
+
+def household_panel(seed, waves, outer, inner):
+    rng = np.random.default_rng(seed)
+    sizes = rng.integers(1, 6, 150)
+    members = pd.DataFrame(
+        {
+            outer: np.repeat(np.arange(len(sizes)) + 1, sizes),
+            inner: np.concatenate([np.arange(size) + 1 for size in sizes]),
+            "sex": rng.choice(["F", "M"], sizes.sum()),
+            "age": rng.integers(90, size=sizes.sum()),
+        }
+    )
+    panel = pd.concat([members.assign(age=members["age"] + at, year=at) for at in range(waves)])
+    return panel.sort_values([outer, inner], ignore_index=True)
+
+
+@pytest.mark.parametrize(
+    "names", [("hhid", "pnum"), ("household", "person"), ("SERIAL", "PERNUM"), ("v1", "v2")]
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_key_of_two_columns_is_refused_with_a_line_that_works(seed, names):
+    df = household_panel(seed, 3, *names)
+    with pytest.raises(privnb.InputError, match="takes both") as refusal:
+        df.priv.kanon(3)
+    scope = {"df": df}
+    exec(str(refusal.value).partition("first: ")[2].partition(". Or")[0], scope)
+
+    assert scope["df"].priv.audit().people == len(df) // 3
+    assert find_person(household_panel(seed, 1, *names)) is None
+
+
+def test_names_alone_show_a_key_of_two_columns():
+    df = household_panel(0, 2, "hh_id", "line_no").drop(columns=["sex", "age"])
+    with pytest.raises(privnb.InputError, match="both 'hh_id' and 'line_no'"):
+        find_person(df)
+
+
+def test_a_band_of_age_and_sex_is_no_members_number():
+    df = household_panel(0, 1, "hhid", "pnum")
+    df["pnum"] = df["age"] // 5 * 2 + (df["sex"] == "F")
+    assert find_person(df.rename(columns={"pnum": "stratum"})) is None

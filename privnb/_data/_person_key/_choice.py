@@ -17,18 +17,22 @@ from privnb._data._person_key._candidates import (
     Survey,
     Trait,
 )
-from privnb._data._person_key._evidence import Agreement, Evidence, Inspected
+from privnb._data._person_key._evidence import (
+    CONVINCING,
+    FIXED,
+    VARIES,
+    Agreement,
+    Evidence,
+    Inspected,
+)
+from privnb._data._person_key._households import LARGEST_HOUSEHOLD, refuse_two_column_key
 from privnb._data._person_key._repeats import Repeats
 from privnb._data._person_name import Rank
 from privnb._notices import listed
 from privnb.errors import InputError
 
-# Kappas. Typing errors in one row of twenty still leave 0.8.
-_FIXED, _VARIES = 0.7, 0.45
 _WITHIN = 0.9  # the share of one key's pairs of rows that must agree on another that contains it
-_CONVINCING = 13  # bits: one pair of rows with the same birth date and sex, but not the same age
 _MANY = 12  # ids, fewer than which may be the categories of anything
-_LARGEST_HOUSEHOLD = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,17 +62,17 @@ class _Key:
 
     def keeps_a_person(self, agreement: Agreement) -> bool:
         """Whether the birth date is fixed, or both sex and age, beyond chance."""
-        fixed = {trait for trait, kappa in self.traits(agreement).items() if kappa >= _FIXED}
+        fixed = {trait for trait, kappa in self.traits(agreement).items() if kappa >= FIXED}
         enough = Trait.BIRTH in fixed or {Trait.SEX, Trait.AGE} <= fixed
-        if not enough or self.varies(agreement, _FIXED):
+        if not enough or self.varies(agreement, FIXED):
             return False
-        return bool(agreement.bits[self.fixed_columns(agreement)].sum() >= _CONVINCING - 3)
+        return bool(agreement.bits[self.fixed_columns(agreement)].sum() >= CONVINCING - 3)
 
     def fixed_columns(self, agreement: Agreement) -> list[int]:
         """The other columns that are fixed, most surprising first."""
         traits = [*self.table.traits]
         fixed = (agreement.kappa >= 0.9) & (agreement.bits >= self.table.luck)
-        fixed[traits] = agreement.kappa[traits] >= _FIXED
+        fixed[traits] = agreement.kappa[traits] >= FIXED
         fixed[self.at] = False
         found = np.flatnonzero(fixed)
         return [int(at) for at in found[np.argsort(-agreement.bits[found], kind="stable")]]
@@ -77,18 +81,18 @@ class _Key:
     def contradicted(self) -> bool:
         """Whether its rows are plainly those of different people."""
         first, drawn = self.evidence.at_first, self.evidence.at_random
-        if self.varies(first, _VARIES) and self.varies(drawn, _VARIES):
+        if self.varies(first, VARIES) and self.varies(drawn, VARIES):
             return True
         steady = self.traits(drawn)
-        vouched = steady.get(Trait.BIRTH, 0) >= _FIXED or (
-            steady.get(Trait.SEX, 0) >= _FIXED and self.repeats.repeated_ids >= _MANY
+        vouched = steady.get(Trait.BIRTH, 0) >= FIXED or (
+            steady.get(Trait.SEX, 0) >= FIXED and self.repeats.repeated_ids >= _MANY
         )
         return self.evidence.generations and not vouched
 
     @cached_property
     def fixed_traits(self) -> set[Trait]:
         kappas = self.traits(self.evidence.at_random)
-        return {trait for trait, kappa in kappas.items() if kappa >= _FIXED} - {Trait.LIKELY}
+        return {trait for trait, kappa in kappas.items() if kappa >= FIXED} - {Trait.LIKELY}
 
     @property
     def in_panel(self) -> bool:
@@ -130,7 +134,7 @@ def _numbers_members(key: _Key) -> bool:
     repeats, drawn = key.repeats, key.evidence.at_random
     if key.candidate.whose not in ("person", "child", "member") or key.keeps_a_person(drawn):
         return False
-    if repeats.ids <= _LARGEST_HOUSEHOLD and key.varies(drawn, _VARIES):
+    if repeats.ids <= LARGEST_HOUSEHOLD and key.varies(drawn, VARIES):
         return True
     crowded = repeats.largest > max(0.08 * repeats.rows, 2.5 * repeats.rows / repeats.ids, 20)
     first = (key.table.numbers(key.at) <= 5).mean() > 0.2
@@ -148,7 +152,7 @@ def _named_key_holds(key: _Key) -> bool:
     shared = [
         at for at in key.fixed_columns(drawn) if key.table.traits.get(at) in (None, Trait.HOME)
     ]
-    household = key.varies(drawn, _VARIES) and (drawn.bits[shared] > _CONVINCING).any()
+    household = key.varies(drawn, VARIES) and (drawn.bits[shared] > CONVINCING).any()
     return bool(surely and not household)
 
 
@@ -162,7 +166,7 @@ def _name_holds(key: _Key) -> bool:
         return False
     traits = key.traits(evidence.at_random)
     if ages := [traits[trait] for trait in (Trait.BIRTH, Trait.AGE) if trait in traits]:
-        return max(ages) >= _VARIES and key.repeats.repeated_share > 0.5
+        return max(ages) >= VARIES and key.repeats.repeated_share > 0.5
     personal = candidate.rank < BARE_NAME or candidate.full_names
     return (personal and key.repeats.repeated_share > 0.5) or evidence.balanced or key.has_occasions
 
@@ -182,12 +186,12 @@ def _values_hold(key: _Key) -> bool:
     """Whether the values alone show a person: a trait, or two unrelated things, stay fixed."""
     candidate, repeats, table = key.candidate, key.repeats, key.table
     drawn, adjacent = key.evidence.at_random, key.evidence.adjacent
-    if drawn.bits[key.fixed_columns(drawn)].sum() < _CONVINCING:
+    if drawn.bits[key.fixed_columns(drawn)].sum() < CONVINCING:
         return False
-    if key.varies(drawn, _FIXED) or key.contradicted:
+    if key.varies(drawn, FIXED) or key.contradicted:
         return False
     fixed = _witnesses(key)
-    if drawn.bits[fixed].sum() < _CONVINCING - 3:
+    if drawn.bits[fixed].sum() < CONVINCING - 3:
         return False
     levels = np.prod([float(table.combinations(at)) for at in fixed[:4]])
     coded, numbered = candidate.shape >= Shape.CODE, candidate.shape is Shape.SERIAL
@@ -208,7 +212,7 @@ def _values_hold(key: _Key) -> bool:
     if traits:
         return bool(drawn.kappa[traits].max() >= 0.8)
     named = [kappa for trait, kappa in key.traits(drawn).items() if trait is not Trait.LIKELY]
-    if (named and max(named) < _VARIES) or not candidate.shape or repeats.ids < _MANY:
+    if (named and max(named) < VARIES) or not candidate.shape or repeats.ids < _MANY:
         return False
     # A code fixes its description, and a postal code a town and so a state: one thing, not two.
     return any(
@@ -222,7 +226,7 @@ def _is_followed(key: _Key) -> bool:
     repeats, drawn = key.repeats, key.evidence.at_random
     if repeats.ids < _MANY or repeats.repeated_share < 0.5:
         return False
-    if key.varies(drawn, _FIXED) or key.contradicted:
+    if key.varies(drawn, FIXED) or key.contradicted:
         return False
     return key.candidate.shape is Shape.TOKEN or (key.has_occasions and not key.candidate.wordy)
 
@@ -324,5 +328,10 @@ def choose_person(
     table = Inspected(rows, surveyed, length)
     unique = [c.rank for c, each in counted if not each.repeated_ids and each.rows * 2 > length]
     keys = [_Key(c, each, table, table.place(c.name)) for c, each in counted if each.repeated_ids]
-    keys = [key for key in keys if _holds(key, min(unique, default=UNRANKED), length)]
-    return _chosen(keys) if keys else None
+    surest_unique = min(unique, default=UNRANKED)
+    held = [key for key in keys if _holds(key, surest_unique, length)]
+    if surest_unique > Rank.ROLE_KEY and all(k.candidate.claim is Claim.HOUSEHOLD for k in held):
+        for key in keys:
+            if not _numbers_members(key) and not key.keeps_a_person(key.evidence.at_random):
+                refuse_two_column_key(table, key.candidate, key.repeats)
+    return _chosen(held) if held else None

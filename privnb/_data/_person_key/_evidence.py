@@ -11,6 +11,8 @@ from privnb._data._people import person_codes
 from privnb._data._person_key._candidates import Survey, Trait, numbers_of, sex_codes
 from privnb._data._person_key._repeats import Repeats, lot, sample_positions
 
+FIXED, VARIES = 0.7, 0.45  # kappas: typing errors in one row of twenty still leave 0.8
+CONVINCING = 13  # bits: one pair of rows with the same birth date and sex, but not the same age
 _AGEING = (0, 1, 3, 7)  # years by which two rows of one person may differ
 _GENERATION = 12
 _ENOUGH_IDS = 8
@@ -74,7 +76,7 @@ class Inspected:
         self._rows, self.traits, self.occasions = rows, traits, surveyed.occasions
         # Of so many pairs of a candidate and another column, one agrees this well by luck.
         self.luck = np.log2(rows.shape[1] * len(surveyed.candidates))
-        self._names = list(rows.columns)
+        self.names = list(rows.columns)
         self._numbers: dict[int, np.ndarray] = {}
         self._sample = rows.index.get_indexer(sample_positions(length))
         self._codes = np.empty(rows.shape, np.int32)
@@ -90,7 +92,7 @@ class Inspected:
         }
 
     def place(self, name: Hashable) -> int:
-        return self._names.index(name)
+        return self.names.index(name)
 
     def numbers(self, at: int) -> np.ndarray:
         if at not in self._numbers:
@@ -114,6 +116,19 @@ class Inspected:
             adjacent=np.mean(repeats.positions[second] - repeats.positions[first] == 1) > 0.8,
             balanced=repeats.repeated_share > 0.9 and sizes.max() > 0.8 * len(first),
         )
+
+    def members(self, key: int, repeats: Repeats, at: int) -> tuple[Agreement, Agreement]:
+        """Among rows that agree on a column: pairs of the same id, and pairs of different ids."""
+        rows = self._rows.index.get_indexer(repeats.positions)
+        order = np.lexsort([lot(repeats.firsts), self._codes[rows, at]])
+        rows, codes = rows[order], self._codes[rows[order], at]
+        alike = (np.diff(codes) == 0) & (codes[1:] >= 0)
+        same_id = np.diff(repeats.firsts[order]) == 0
+        within, across = (
+            self._agreement(key, repeats, rows[:-1][pairs], rows[1:][pairs])
+            for pairs in (alike & same_id, alike & ~same_id)
+        )
+        return within, across
 
     def _agreement(
         self, key: int, repeats: Repeats, one: np.ndarray, other: np.ndarray
