@@ -28,6 +28,7 @@ def _floats_as_text(column: pd.Series) -> list[str]:
             if isinstance(cell, str) and ("+" in cell or "." in cell) and matches(cell)
         ]
     if pd.api.types.is_string_dtype(column.dtype):
+        column = column[column.str.contains("[+.]", na=False)]  # much quicker than the pattern
         return list(column[column.str.fullmatch(f"(?:{pattern})", na=False)])
     return []
 
