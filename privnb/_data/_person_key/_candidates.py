@@ -40,6 +40,11 @@ class Trait(Enum):
     LIKELY = auto()  # values that may be ages or births: they speak for a key, never against one
 
 
+def make_a_person(fixed: set[Trait]) -> bool:
+    """Whether rows that share these traits are likely one person's."""
+    return Trait.BIRTH in fixed or {Trait.SEX, Trait.AGE} <= fixed
+
+
 class Shape(IntEnum):
     """How much a column looks made to tell things apart."""
 

@@ -16,6 +16,7 @@ from privnb._data._person_key._candidates import (
     Shape,
     Survey,
     Trait,
+    make_a_person,
 )
 from privnb._data._person_key._evidence import (
     CONVINCING,
@@ -63,8 +64,7 @@ class _Key:
     def keeps_a_person(self, agreement: Agreement) -> bool:
         """Whether the birth date is fixed, or both sex and age, beyond chance."""
         fixed = {trait for trait, kappa in self.traits(agreement).items() if kappa >= FIXED}
-        enough = Trait.BIRTH in fixed or {Trait.SEX, Trait.AGE} <= fixed
-        if not enough or self.varies(agreement, FIXED):
+        if not make_a_person(fixed) or self.varies(agreement, FIXED):
             return False
         return bool(agreement.bits[self.fixed_columns(agreement)].sum() >= CONVINCING - 3)
 
@@ -333,5 +333,5 @@ def choose_person(
     if surest_unique > Rank.ROLE_KEY and all(k.candidate.claim is Claim.HOUSEHOLD for k in held):
         for key in keys:
             if not _numbers_members(key) and not key.keeps_a_person(key.evidence.at_random):
-                refuse_two_column_key(table, key.candidate, key.repeats)
+                refuse_two_column_key(table, key.candidate, key.repeats, key.evidence.adjacent)
     return _chosen(held) if held else None

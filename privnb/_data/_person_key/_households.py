@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Hashable
+from functools import lru_cache
 
 import numpy as np
 
 from privnb._data._column_names import words
-from privnb._data._person_key._candidates import Candidate, Claim, Shape, Trait
+from privnb._data._person_key._candidates import Candidate, Claim, Shape, Trait, make_a_person
 from privnb._data._person_key._evidence import CONVINCING, FIXED, Agreement, Inspected
 from privnb._data._person_key._repeats import Repeats
 from privnb.errors import InputError
@@ -19,14 +20,14 @@ _MEMBER = re.compile(
 )
 
 
+@lru_cache(maxsize=2**14)  # asked of every column, for every candidate
 def _names_a_member(name: Hashable) -> bool:
     return bool(_MEMBER.fullmatch("".join(words(name))))
 
 
 def _shows_a_person(table: Inspected, agreement: Agreement) -> bool:
     fixed = [at for at in table.traits if agreement.kappa[at] >= FIXED]
-    traits = {table.traits[at] for at in fixed}
-    enough = Trait.BIRTH in traits or {Trait.SEX, Trait.AGE} <= traits
+    enough = make_a_person({table.traits[at] for at in fixed})
     return enough and bool(agreement.bits[fixed].sum() >= CONVINCING)
 
 
@@ -43,13 +44,15 @@ def _is_member(table: Inspected, household: Candidate, repeats: Repeats, at: int
     return _shows_a_person(table, within) and not _shows_a_person(table, across)
 
 
-def refuse_two_column_key(table: Inspected, household: Candidate, repeats: Repeats) -> None:
+def refuse_two_column_key(
+    table: Inspected, household: Candidate, repeats: Repeats, adjacent: bool
+) -> None:
     """Raise, with the line to type, if this candidate's members have several rows each."""
     key = table.place(household.name)
     if household.claim is not Claim.HOUSEHOLD:
         if not household.shape or not {Trait.SEX, Trait.BIRTH} & {*table.traits.values()}:
             return
-        if household.shape < Shape.CODE and not table.evidence(key, repeats).adjacent:
+        if household.shape < Shape.CODE and not adjacent:
             return
     named = [at for at, name in enumerate(table.names) if _names_a_member(name)]
     places = np.arange(len(table.names))
