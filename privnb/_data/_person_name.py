@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -94,6 +95,11 @@ _OWN_CONTACT = terms("work home personal primary private hospital clinic")
 _ID = {"id", "idno", "idnum", "idnumber", "idnr", "idcode", "identifier", "uuid", "guid", "pid"}
 _ROW_LABEL = re.compile(r"unnamed 0|index|level 0|row( ?(names?|id|no|num|number))?")
 _COUNTS = Vocabulary("n num number no count total avg mean max min per has is")
+HOUSEHOLDS = Vocabulary("household hh hid family fam home house dwelling couple address")
+_MEMBER = re.compile(
+    r"(hh|household|roster|family)?(p|per|pers|person|member|mem|indiv|individual|ind|child|line)"
+    r"(id|no|nr|num|number|line|seq|order)|person|member|child|individual|pn"
+)
 _POLITICS = Vocabulary("vote voted votes party ideology ideo lr liberal conservative election")
 
 
@@ -146,6 +152,24 @@ def names_a_kind_of_person(word: str) -> bool:
     return word in _KINDS and word not in _ONLY_WITH_A_KEY
 
 
+@lru_cache(maxsize=2**14)  # asked of every column, for every candidate
+def names_a_member(name: Hashable) -> bool:
+    return bool(_MEMBER.fullmatch("".join(words(name))))
+
+
+def _names_a_household(name: Hashable) -> bool:
+    return re.sub(rf"(?<=\w\w)(?:{_SUFFIX})$", "", "".join(words(name)[-2:])) in HOUSEHOLDS
+
+
+def two_column_error(household: Hashable, member: Hashable) -> InputError:
+    return InputError(
+        f"It takes both {household!r} and {member!r} to say whose row it is. Reset the index if "
+        f"either is in it, and join them first: df = df.assign(person_id=df[{household!r}]"
+        f".astype(str) + '/' + df[{member!r}].astype(str)). Or pass person={household!r} to "
+        "protect each as a whole, or person=False if each row is a different person."
+    )
+
+
 def reads_as_person_key(name: Hashable) -> bool:
     """Whether the name says that the column tells one person from another.
 
@@ -181,7 +205,8 @@ def person_by_name(frame: Any) -> Hashable | None:
 
     ``patient_id`` goes before ``email`` and ``doctor_id``. Failing all else, a bare ``id`` is
     taken, since a row's key taken for a person's exposes nobody. Keys of two kinds of people
-    with an equal claim, such as ``sender_id`` and ``recipient_id``, are refused.
+    with an equal claim, such as ``sender_id`` and ``recipient_id``, are refused, as is
+    a household's id beside a member's number.
 
     >>> person_by_name(pd.DataFrame(columns=["id", "doctor_id", "PATIENT", "store_id"]))
     'PATIENT'
@@ -195,6 +220,12 @@ def person_by_name(frame: Any) -> Hashable | None:
         if not (political and _letters(name) == ["pid"])
     }
     if not candidates:
+        households, members = (
+            [name for name in types if named(name) and _can_be_a_key(types[name])]
+            for named in (_names_a_household, names_a_member)
+        )
+        if households and members:  # whether members repeat is not public
+            raise two_column_error(households[0], members[0])
         return None
     best = min(rank for rank, _ in candidates.values())
     tied = {name: kind for name, (rank, kind) in candidates.items() if rank == best}

@@ -6,6 +6,7 @@ import pytest
 
 import privnb
 from privnb._data._person_key import find_person
+from privnb._data._person_name import person_by_name
 from tests.support import require_module, shared_file
 
 KEYS = {
@@ -256,6 +257,21 @@ def test_a_key_of_two_columns_is_refused_with_a_line_that_works(seed, names):
 
     assert scope["df"].priv.audit().people == len(df) // 3
     assert find_person(household_panel(seed, 1, *names)) is None
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+@pytest.mark.parametrize("names", [("hhid", "pnum"), ("household_id", "line_no"), ("hid", "pn")])
+def test_private_answers_refuse_a_key_of_two_columns_by_its_names(names, indexed):
+    df = household_panel(0, 3, *names)
+    with pytest.raises(privnb.InputError, match="takes both") as refusal:
+        (df.set_index([*names]) if indexed else df).priv.histogram(1.0, "sex")
+    scope = {"df": df}
+    exec(str(refusal.value).partition("first: ")[2].partition(". Or")[0], scope)
+
+    assert person_by_name(scope["df"]) == "person_id"
+    assert scope["df"]["person_id"].nunique() == len(df) // 3
+    assert person_by_name(df.drop(columns=names[1])) is None
+    assert person_by_name(df.rename(columns={names[0]: "household_size"})) is None
 
 
 def test_names_alone_show_a_key_of_two_columns():

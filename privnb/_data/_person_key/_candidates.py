@@ -10,7 +10,7 @@ import pandas as pd
 
 from privnb._data._column_names import Vocabulary, words
 from privnb._data._people import person_ids
-from privnb._data._person_name import Rank, names_a_kind_of_person, rank_of
+from privnb._data._person_name import HOUSEHOLDS, Rank, names_a_kind_of_person, rank_of
 from privnb._data._roles._names_in_cells import are_full_names
 from privnb._data._roles._traits import POSTAL_NAMES
 
@@ -96,7 +96,6 @@ _GROUPS = Vocabulary(
     "item sku movie species occupation job industry sector education diagnosis icd drug "
     "description category type status street road"
 )
-_HOUSEHOLDS = Vocabulary("household hh hid family fam home house dwelling couple address")
 _THINGS = Vocabulary(
     "code visit encounter admission episode stay order invoice transaction claim session event "
     "booking ticket trip sample specimen test exam question trial batch payment shipment document "
@@ -205,7 +204,7 @@ def _claim(name: Hashable, texts: list[str]) -> tuple[Claim, int, str] | None:
         return Claim.PERSON, Rank.BELONGING, ""
     if name in POSTAL_NAMES or _SURVEY_WEIGHT.fullmatch(spaced):
         return None
-    if name in _HOUSEHOLDS or stem in _HOUSEHOLDS:
+    if name in HOUSEHOLDS or stem in HOUSEHOLDS:
         return None if name in _MEASURES else (Claim.HOUSEHOLD, UNRANKED, "")
     # A "clinic patient" and a "job seeker" are no clinic and no job.
     head = "".join(words(str(name).partition("(")[0])[-1:])

@@ -1,28 +1,14 @@
 """A key that takes two columns: a household's id, and a member's number within it."""
 
-import re
-from collections.abc import Hashable
-from functools import lru_cache
-
 import numpy as np
 
-from privnb._data._column_names import words
 from privnb._data._person_key._candidates import Candidate, Claim, Shape, Trait, make_a_person
 from privnb._data._person_key._evidence import CONVINCING, FIXED, Agreement, Inspected
 from privnb._data._person_key._repeats import Repeats
-from privnb.errors import InputError
+from privnb._data._person_name import names_a_member, two_column_error
 
 LARGEST_HOUSEHOLD = 40
 _BESIDE = 3  # columns, within which a number with no telling name is sought
-_MEMBER = re.compile(
-    r"(hh|household|roster|family)?(p|per|pers|person|member|mem|indiv|individual|ind|child|line)"
-    r"(id|no|nr|num|number|line|seq|order)|person|member|child|individual|pn"
-)
-
-
-@lru_cache(maxsize=2**14)  # asked of every column, for every candidate
-def _names_a_member(name: Hashable) -> bool:
-    return bool(_MEMBER.fullmatch("".join(words(name))))
 
 
 def _shows_a_person(table: Inspected, agreement: Agreement) -> bool:
@@ -37,7 +23,7 @@ def _is_member(table: Inspected, household: Candidate, repeats: Repeats, at: int
     if at == key or at in table.traits or not 1 < table.combinations(at) <= LARGEST_HOUSEHOLD:
         return False
     within, across = table.members(key, repeats, at)
-    if household.claim is Claim.HOUSEHOLD and _names_a_member(table.names[at]):
+    if household.claim is Claim.HOUSEHOLD and names_a_member(table.names[at]):
         sexes = [within.kappa[at] for at, trait in table.traits.items() if trait is Trait.SEX]
         return bool(within.pairs[at]) and not any(kappa < FIXED for kappa in sexes)
     # A band of age and sex fixes both in any household.
@@ -54,15 +40,9 @@ def refuse_two_column_key(
             return
         if household.shape < Shape.CODE and not adjacent:
             return
-    named = [at for at, name in enumerate(table.names) if _names_a_member(name)]
+    named = [at for at, name in enumerate(table.names) if names_a_member(name)]
     places = np.arange(len(table.names))
     beside = places[np.argsort(np.abs(places - key - 0.5), kind="stable")][: 2 * _BESIDE]
     for at in dict.fromkeys([*named, *map(int, beside)]):
         if _is_member(table, household, repeats, at):
-            outer, inner = household.name, table.names[at]
-            raise InputError(
-                f"People have several rows, and it takes both {outer!r} and {inner!r} to say whose "
-                f"row it is. Join them first: df = df.assign(person_id=df[{outer!r}].astype(str) "
-                f"+ '/' + df[{inner!r}].astype(str)). Or pass person={outer!r} to protect each "
-                "as a whole, or person=False if each row is a different person."
-            )
+            raise two_column_error(household.name, table.names[at])
