@@ -7,7 +7,7 @@ import pandas as pd
 
 from privnb._checks import check_column, check_count, check_option
 from privnb._notices import listed, warn
-from privnb._reading import _files, _typed
+from privnb._reading import _files, _json, _typed
 from privnb._reading._columns import as_type, typed_columns
 from privnb._reading._grids import sheet_grid, text_grid
 from privnb._reading._layout import find_table
@@ -20,7 +20,7 @@ _CELL_OPTIONS = ("decimal", "dayfirst", "header")
 _OPTIONS = {
     "text": ("sep", "encoding", *_CELL_OPTIONS),
     "workbook": ("sheet", *_CELL_OPTIONS),
-    "JSON Lines": ("encoding",),
+    **dict.fromkeys(("JSON Lines", "Stata", "SPSS", "SAS"), ("encoding",)),
 }
 
 
@@ -35,7 +35,7 @@ def read(
     dtype: Any = None,
     header: int | bool | None = None,
 ) -> pd.DataFrame:
-    """Read a local CSV, TSV, Excel, Parquet, Feather, JSON Lines or Stata file.
+    """Read a local CSV, TSV, Excel, Parquet, Feather, JSON Lines, Stata, SPSS or SAS file.
 
     A misread file gives a wrong audit, so nothing is changed on a guess. Codes such as ``01002``
     keep their zeros, the text ``NA`` stays text, and a column that can be read in two ways stays
@@ -86,9 +86,9 @@ def read(
             table = typed_columns(cells, wanted, decimal, dayfirst, grid.usual_decimal, notices)
         else:
             table = (
-                _typed.json_lines(_files.text_of(file, encoding, notices))
+                _json.json_lines(_files.text_of(file, encoding, notices))
                 if kind == "JSON Lines"
-                else _typed.binary_table(file, kind)
+                else _typed.binary_table(file, kind, encoding, notices)
             )
             wanted = _wanted_types(table, dtype)
         for name, wanted_type in wanted.items():

@@ -11,14 +11,13 @@ from typing import Any
 
 from bs4 import UnicodeDammit
 
+from privnb._reading import _typed
 from privnb.errors import InputError
 
 _FORMATS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
-    **dict.fromkeys((".parquet", ".pq"), "Parquet"),
-    **dict.fromkeys((".feather", ".arrow"), "Feather"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "JSON Lines"),
-    ".dta": "Stata",
+    **_typed.FORMATS,
 }
 _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 

@@ -1,14 +1,17 @@
 """Formats that store their own types."""
 
-import json
 from pathlib import Path
 
 import pandas as pd
 
 from privnb._checks import check_frame
-from privnb._reading._dates import iso_dates
 from privnb.errors import InputError
 
+FORMATS = {
+    **dict.fromkeys((".parquet", ".pq"), "Parquet"),
+    **dict.fromkeys((".feather", ".arrow"), "Feather"),
+    ".dta": "Stata",
+}
 _READERS = {"Parquet": pd.read_parquet, "Feather": pd.read_feather, "Stata": pd.read_stata}
 
 
@@ -17,7 +20,7 @@ def _blanks_as_missing(column: pd.Series) -> pd.Series:
     return column.mask(column.isin([""])) if column.dtype.kind == "O" else column
 
 
-def binary_table(path: Path, kind: str) -> pd.DataFrame:
+def binary_table(path: Path, kind: str, encoding: str | None, notices: list[str]) -> pd.DataFrame:
     try:
         table = _READERS[kind](path.resolve())
     except Exception:  # each reader has errors of its own, and some quote the data
@@ -29,33 +32,3 @@ def binary_table(path: Path, kind: str) -> pd.DataFrame:
     table = (table.reset_index(named) if named else table).reset_index(drop=True)
     check_frame(table, "Its table")
     return table
-
-
-def json_lines(text: str) -> pd.DataFrame:
-    records = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                records.append(json.loads(line))
-            except (ValueError, RecursionError):
-                records.append(None)
-            if not isinstance(records[-1], dict):
-                raise InputError(
-                    f"Line {number:,} is not one JSON object. JSON Lines has one on each line, as "
-                    "written by to_json(orient='records', lines=True)."
-                )
-    table = pd.DataFrame(records, dtype=object)
-    check_frame(table, "Its table")
-    return pd.DataFrame({name: _json_column(column) for name, column in table.items()})
-
-
-def _json_column(column: pd.Series) -> pd.Series:
-    present = column.dropna()
-    kind = pd.api.types.infer_dtype(present)
-    if kind == "string" and (dates := iso_dates(present.tolist())) is not None:
-        return dates.set_axis(present.index).reindex(column.index)
-    if kind == "integer" and present.abs().max() >= 10**15:  # as floats, long ids would merge
-        present = present.map(str)
-    elif kind == "boolean" and len(present) < len(column):
-        present = present.astype("boolean")
-    return present.infer_objects().reindex(column.index)
