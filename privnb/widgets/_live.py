@@ -1,14 +1,15 @@
 """Controls above a result that follows them."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import ipywidgets as widgets
 
 from privnb._notices import collected_notices, warn
 from privnb._views import text_html
-from privnb.widgets._panel import Panel, View, as_widget_html, tidy
+from privnb.widgets._controls import NumberSlider, tidy
+from privnb.widgets._panel import Panel, View, as_widget_html
 
 _REMEMBERED_SETTINGS = 32
 
@@ -17,7 +18,7 @@ class Live(Panel):
     """The box that ``live`` returns.
 
     ``controls`` maps each name to its widget. ``output.value`` and ``status.value`` hold the HTML
-    on screen.
+    on screen. Name a control after the argument that it sets, and errors will give its label.
     """
 
     def __init__(
@@ -34,12 +35,13 @@ class Live(Panel):
         self._show = show
         self._code_for = code
         self._rendered = functools.lru_cache(_REMEMBERED_SETTINGS)(self._render)
-        for control in self.controls.values():
-            control.layout.width = control.layout.width or "320px"
+        self._inputs = [_as_input(control) for control in self.controls.values()]
+        for control in self._inputs:
             control.observe(self._refresh, names="value")
         wrapping = widgets.Layout(flex_flow="row wrap", grid_gap="0 16px")
-        row = widgets.Box(list(self.controls.values()), layout=wrapping)
-        self.children = [row, self.output, self.status, self._code_view]
+        row = widgets.Box(self._inputs, layout=wrapping)
+        self._code_view.layout.order = "2"
+        self.children = [row, self.status, self.output, self._code_view]
         self._refresh()
 
     def _render(self, **settings: Any) -> tuple[str, list[str]]:
@@ -47,16 +49,37 @@ class Live(Panel):
             body = as_widget_html(self._show(**settings))
         return body, [each for each in notices if text_html(each) not in body]
 
+    def _settings(self) -> dict[str, Any]:
+        return {
+            name: control.check() if isinstance(control, NumberSlider) else control.value
+            for name, control in zip(self.controls, self._inputs, strict=True)
+        }
+
+    def _write_code(self) -> str:
+        return self._code_for(**self._settings()) if self._code_for else ""
+
     def _update(self) -> None:
-        settings = {name: control.value for name, control in self.controls.items()}
-        self._show_code(self._code_for(**settings) if self._code_for else "")
-        body, notices = self._rendered(**settings)
+        self._show_code("")
+        self._show_code(self._write_code())
+        body, notices = self._rendered(**self._settings())
         self.output.show(body)
         for notice in notices:
             warn(notice)
 
+    def _show_outcome(self, said: str, notices: Sequence[str]) -> None:
+        self.status.layout.order = "1"  # notes go under the result, and errors above it
+        super()._show_outcome(said, notices)
+
     def _refresh(self, _: Any = None) -> None:
+        self.status.layout.order = "0"
         self._attempt(self._update, stale=[self.output])
+
+
+def _as_input(control: widgets.Widget) -> widgets.Widget:
+    control.layout.width = control.layout.width or "320px"
+    if isinstance(control, widgets.IntSlider | widgets.FloatSlider):
+        return NumberSlider(control)
+    return control
 
 
 def live(

@@ -1,17 +1,27 @@
 """What every explorer shares: a status line, one route for errors, and the code behind the view."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import ipywidgets as widgets
 import pandas as pd
+from IPython.core.getipython import get_ipython
 
+from privnb._charts import EXPOSED
 from privnb._notices import collected_notices
 from privnb._views import code_html, headline_html, list_html, side_by_side, table_html, text_html
 from privnb.errors import PrivnbError
+from privnb.widgets._labels import with_labels
 
 # JupyterLab gives widget text a line height meant for buttons, and a fixed colour.
 _TEXT = "line-height:1.45;color:var(--jp-content-font-color1,inherit)"
+# It takes no room, or what is under the pointer would move between a press and its release.
+_WORKING = (
+    '<div role="status" style="position:relative"><b style="position:absolute;z-index:2;'
+    "pointer-events:none;padding:3px 12px;border-radius:3px;color:white;"
+    'background:var(--jp-brand-color1,#1976d2)">Working…</b></div>'
+)
 
 
 def as_widget_html(shown: Any) -> str:
@@ -39,25 +49,53 @@ class View(widgets.HTML):
         self.value = f'<div style="{_TEXT}">{body}</div>' if body else ""
 
     def fade(self) -> None:
-        self.value = f'<div style="{_TEXT};opacity:.3">{self._body}</div>'
+        self.value = f'<div style="{_TEXT};opacity:.3">{self._body}</div>' if self._body else ""
+
+
+def error_html(message: str) -> str:
+    return (
+        f'<div role="alert" style="border-left:4px solid {EXPOSED};padding:4px 10px;margin:4px 0;'
+        f'background:rgba(213,94,0,.1);font-weight:600">{text_html(message)}</div>'
+    )
 
 
 class Panel(widgets.VBox):
     """A box whose callbacks report to its ``status`` line, since Jupyter would hide their errors.
 
-    ``code`` is the line of Python that reproduces what is on screen.
+    Put ``status`` next to the controls, where it is seen without scrolling. ``code`` is the line
+    of Python that reproduces what is on screen; a subclass writes it in ``_write_code``.
+    ``controls`` is keyed by the library's argument names, so that errors can give their labels.
     """
 
     def __init__(self, title: str) -> None:
         super().__init__()
         self._title = title
         self._code_view = View()
-        self.status = View()
+        self.status = View(layout={"margin": "0 2px", "overflow": "visible"})
+        self.controls: dict[str, widgets.Widget] = {}
         self.code = ""
+        self._shell = get_ipython()
+        if self._shell is not None:
+            self._shell.events.register("post_run_cell", self._rewrite_code)
 
     def __repr__(self) -> str:
         # The default lists every child's value, and notebooks save it.
         return f"{self._title}: run this cell in JupyterLab to use its controls."
+
+    def close(self) -> None:
+        if getattr(self, "_shell", None) is not None:
+            self._shell.events.unregister("post_run_cell", self._rewrite_code)
+            self._shell = None
+        super().close()
+
+    def _write_code(self) -> str:
+        raise NotImplementedError
+
+    def _rewrite_code(self, _: Any) -> None:
+        """The cell that has just run may have given the data's name to other data."""
+        if self.code:
+            with contextlib.suppress(Exception):  # not that cell's fault; the next move reports it
+                self._show_code(self._write_code())
 
     def _show_code(self, code: str) -> None:
         self.code = code
@@ -65,36 +103,33 @@ class Panel(widgets.VBox):
             f'<div style="user-select:all">{code_html(code)}</div>' if code else ""
         )
 
+    def _reword(self, message: str) -> str:
+        return with_labels(message, self.controls)
+
+    def _show_outcome(self, said: str, notices: Sequence[str]) -> None:
+        self.status.show(text_html(said) + list_html("Notes", notices))
+
     def _attempt(self, action: Callable[[], str | None], stale: Sequence[View] = ()) -> bool:
-        """Run a callback. Show what it says and warns of, or its error over faded results."""
-        self.status.show("Working…")
+        """Run a callback. Show what it says and warns of, or else its error.
+
+        The ``stale`` views fade first, and stay faded until the callback shows something in them.
+        """
+        self.status.show(_WORKING)
+        for view in stale:
+            view.fade()
         try:
             with collected_notices() as notices:
                 said = action()
         except (Exception, KeyboardInterrupt) as error:
-            for view in stale:
-                view.fade()
-            self.status.show(headline_html(_explained(error), exposed=True))
+            self.status.show(error_html(self._explain(error)))
             return False
-        self.status.show(text_html(said or "") + list_html("Notes", notices))
+        self._show_outcome(said or "", [self._reword(notice) for notice in notices])
         return True
 
-
-def _explained(error: BaseException) -> str:
-    if isinstance(error, PrivnbError):
-        return f"Error: {error}"
-    if isinstance(error, KeyboardInterrupt):
-        return "Interrupted. Move a control to try again."
-    # Another library's message may quote a cell of the data.
-    return f"Error: {type(error).__name__}. Run the same call in a cell to see the details."
-
-
-def tidy(control: widgets.Widget, name: str) -> widgets.Widget:
-    """Give a control a label that is not cut short, and let it fire only when released."""
-    if control.has_trait("continuous_update"):
-        control.continuous_update = False
-    if control.has_trait("description") and not control.description:
-        control.description = name.replace("_", " ")
-    if hasattr(control.style, "description_width"):
-        control.style.description_width = "initial"
-    return control
+    def _explain(self, error: BaseException) -> str:
+        if isinstance(error, PrivnbError):
+            return f"Error: {self._reword(str(error))}"
+        if isinstance(error, KeyboardInterrupt):
+            return "Interrupted. Move a control to try again."
+        # Another library's message may quote a cell of the data.
+        return f"Error: {type(error).__name__}. Run the same call in a cell to see the details."

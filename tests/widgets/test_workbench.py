@@ -86,7 +86,7 @@ def test_an_unlisted_birth_date_is_released_only_if_you_say_so(df):
 def test_an_impossible_request_shows_its_fix_and_nothing_can_be_saved(df, tmp_path):
     bench = df.priv.explore(["birth_date"], sensitive="sex")
     choose(bench, l=9)
-    assert "Use l=2" in bench.status.value
+    assert "Use 'l: secrets in each crowd' = 2" in html.unescape(bench.status.value)
     assert "opacity:.3" in bench.headline.value
     bench.buttons["save"].click()
     assert not list(tmp_path.iterdir())

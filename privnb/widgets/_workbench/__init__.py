@@ -69,6 +69,9 @@ class Workbench(Panel):
     def _show_headline(self) -> None:
         self.headline.show(headline_html(*self._tab.headline()))
 
+    def _write_code(self) -> str:
+        return self._tab.code()
+
     def _update(self) -> None:
         self._show_code("")
         self._show_code(self._tab.code())

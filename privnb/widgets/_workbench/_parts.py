@@ -8,7 +8,8 @@ import ipywidgets as widgets
 
 from privnb._saving import as_path
 from privnb.errors import InputError
-from privnb.widgets._panel import View, tidy
+from privnb.widgets._controls import tidy
+from privnb.widgets._panel import View
 
 Action = Callable[[], str | None]
 

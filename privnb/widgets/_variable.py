@@ -1,0 +1,48 @@
+"""The name under which the user knows their data, for an explorer's line of code."""
+
+import sys
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def _users_frame() -> FrameType:
+    frame = sys._getframe()
+    while frame.f_back and Path(frame.f_code.co_filename).is_relative_to(_PACKAGE):
+        frame = frame.f_back
+    return frame
+
+
+class Variable:
+    """Formats as a name that the caller has for ``value``, and never as the name of anything else.
+
+    Make it from the very object that the user passed, before any copy. The name is looked up each
+    time, since a later cell may give it to other data. Data with no name, such as
+    ``df.head(100)``, is written as ``placeholder``, which fails with a NameError if run as it is.
+
+    >>> women = [1, 2]
+    >>> f"len({Variable(women, 'your_table')})", f"len({Variable(women[:1], 'your_table')})"
+    ('len(women)', 'len(your_table)')
+    """
+
+    def __init__(self, value: Any, placeholder: str) -> None:
+        frame = _users_frame()
+        self._value = value
+        self._placeholder = placeholder
+        self._globals = frame.f_globals
+        local = {} if frame.f_locals is frame.f_globals else frame.f_locals
+        self._locals = {name: each is value for name, each in local.items()}
+
+    def __str__(self) -> str:
+        # The line is pasted into a cell, so a global hides a function's local of the same name.
+        names = self._locals | {name: each is self._value for name, each in self._globals.items()}
+        for name, is_ours in names.items():
+            # IPython moves _ and its like on to the next result.
+            if is_ours and name.isidentifier() and not name.startswith("_"):
+                return name
+        name = self._placeholder
+        while names.get(name) is False:
+            name += "_"
+        return name
