@@ -1,5 +1,6 @@
 """Files that are written whole or not at all."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -12,6 +13,8 @@ from privnb.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 def as_path(path: Any) -> Path:
     if not isinstance(path, str | os.PathLike):
@@ -23,7 +26,8 @@ def as_path(path: Any) -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Give a draft to write, and move it over ``path`` only if the writing succeeds."""
     target = path.resolve()
-    draft = target.with_name(f".{secrets.token_hex(8)}{target.suffix.lower()}")
+    # Not the target's ending, or what a killed process leaves would pass for a whole file.
+    draft = target.with_name(f".privnb-{secrets.token_hex(8)}.part")
     try:
         draft.touch(exist_ok=False)
         try:
@@ -36,9 +40,17 @@ def replacing(path: Path) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
+        fix = (
+            "Free some space, or choose another disk."
+            if error.errno in _NO_ROOM
+            else "Choose a file in a folder that exists and that you may write to."
+        )
+        cause = error.strerror or "the write failed"
+        raise InputError(f"Cannot write {str(path)!r}: {cause}. {fix}") from None
+    except UnicodeEncodeError:
         raise InputError(
-            f"Cannot write {str(path)!r}: {error.strerror or 'the write failed'}. "
-            "Choose a file in a folder that exists and that you may write to."
+            f"Cannot write {str(path)!r}: some text is not valid Unicode, as happens when a file "
+            "is read in the wrong encoding. Read the data again with the right encoding=."
         ) from None
 
 

@@ -26,7 +26,7 @@ def _distinct(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 def _unguarded(cells: Collection[Any], raw: Iterable[Any]) -> dict[str, str]:
     """Each guarded text, and what it stood for. The data's own quotes are not guards."""
     texts = _texts(cells)
-    quoted = {text: unguard_formula(text) for text in texts if text.startswith("'")}
+    quoted = {text: unguard_formula(text) for text in texts if "'" in text}
     plain = {text: bare for text, bare in quoted.items() if text != bare}
     if not plain or any(guard_formula(text) != text for text in texts - plain.keys()):
         return {}  # saving would have guarded them all
