@@ -10,6 +10,7 @@ import pandas as pd
 
 from privnb._data._column_names import Vocabulary, terms, words
 from privnb._data._people import index_levels
+from privnb._data._variable_labels import label_of, topic_of
 from privnb._notices import listed
 from privnb._partitions import is_partitioned
 from privnb.errors import InputError
@@ -187,6 +188,18 @@ def reads_as_row_label(name: Hashable) -> bool:
     return bool(_ROW_LABEL.fullmatch(" ".join(words(name))))
 
 
+def _names_a_member_number(name: Hashable) -> bool:
+    """Whether it is named like a line of a household's roster, as ``person_no`` is."""
+    return names_a_member(name) and str(name).lower().endswith(("no", "nr", "num", "number"))
+
+
+def labels_a_key(topic: str) -> bool:
+    """Whether a variable label's topic is a person's key, as in "Respondent identifier"."""
+    ranked = rank_of(topic)
+    keys = (Rank.SUBJECT_KEY, Rank.ROLE_KEY, Rank.QUALIFIED)
+    return ranked is not None and ranked[0] in keys and not _names_a_member_number(topic)
+
+
 def _can_be_a_key(dtype: Any) -> bool:
     return dtype.kind not in "bcmM" and not isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype)
 
@@ -206,7 +219,7 @@ def person_by_name(frame: Any) -> Hashable | None:
     ``patient_id`` goes before ``email`` and ``doctor_id``. Failing all else, a bare ``id`` is
     taken, since a row's key taken for a person's exposes nobody. Keys of two kinds of people
     with an equal claim, such as ``sender_id`` and ``recipient_id``, are refused, as is
-    a household's id beside a member's number.
+    a household's id beside a member's number. Where no name is a key's, variable labels count.
 
     >>> person_by_name(pd.DataFrame(columns=["id", "doctor_id", "PATIENT", "store_id"]))
     'PATIENT'
@@ -219,11 +232,24 @@ def person_by_name(frame: Any) -> Hashable | None:
         if (ranked := rank_of(name)) and _can_be_a_key(dtype)
         if not (political and _letters(name) == ["pid"])
     }
+    candidates = candidates or {
+        name: ranked
+        for name, dtype in types.items()
+        if labels_a_key(topic := topic_of(label_of(frame, name))) and _can_be_a_key(dtype)
+        if (ranked := rank_of(topic))
+    }
+    households, members = (
+        [name for name in types if named(name) and _can_be_a_key(types[name])]
+        for named in (_names_a_household, names_a_member)
+    )
+    if households and any(map(_names_a_member_number, candidates)):
+        # It may start again in each household. If it does not, no lesser key may stand in for it.
+        candidates = {
+            name: ranked
+            for name, ranked in candidates.items()
+            if ranked[0] <= Rank.CONTACT and not _names_a_member_number(name)
+        }
     if not candidates:
-        households, members = (
-            [name for name in types if named(name) and _can_be_a_key(types[name])]
-            for named in (_names_a_household, names_a_member)
-        )
         if households and members:  # whether members repeat is not public
             raise two_column_error(households[0], members[0])
         return None

@@ -1,7 +1,9 @@
 """Ids that have lost digits, to a float or to a spreadsheet, so that different people merged."""
 
 import re
+from collections.abc import Hashable, Iterable
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -79,3 +81,23 @@ def refuse_rounded_ids(column: pd.Series) -> None:
             "different people may have merged. Load that column again with dtype=str, or with "
             "dtype_backend='numpy_nullable'."
         )
+
+
+def mark_rounded_ids(table: pd.DataFrame, names: Iterable[Hashable]) -> None:
+    """Note in ``attrs`` which of these columns hold ids that have lost digits.
+
+    A private answer may not look for that itself. Like a column's type, the mark is settled when
+    the file is read, and is public from then on.
+    """
+    for name in names:
+        try:
+            refuse_rounded_ids(table[name])
+        except InputError:
+            table.attrs.setdefault("rounded_ids", []).append(name)
+
+
+def refuse_marked_ids(table: Any, person: Hashable) -> None:
+    """Raise if the person's ids were rounded when the file was read, and still are."""
+    if isinstance(table, pd.DataFrame) and person in table.attrs.get("rounded_ids", ()):
+        ids = table[person] if person in table else table.index.get_level_values(person)
+        refuse_rounded_ids(pd.Series(ids))

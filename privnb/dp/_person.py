@@ -14,16 +14,18 @@ from privnb._data._people import (
     with_blanks_apart,
 )
 from privnb._data._person_name import person_by_name
+from privnb._data._rounded_ids import refuse_marked_ids
 from privnb.errors import InputError
 
 
 def choose_person(table: Any, person: Any) -> tuple[Hashable | None, bool]:
     """The column or index level, or None if each row is a person; and whether it was guessed."""
     person = check_person(table, person)
-    if person is None:
-        person = person_by_name(table)
-        return person, person is not None
-    return None if person is False else person, False
+    chosen = person_by_name(table) if person is None else person
+    if chosen is None or chosen is False:
+        return None, False
+    refuse_marked_ids(table, chosen)
+    return chosen, person is None
 
 
 def check_limit(limit: Any, name: str, person: Hashable | None) -> int | None:

@@ -284,3 +284,12 @@ def test_a_band_of_age_and_sex_is_no_members_number():
     df = household_panel(0, 1, "hhid", "pnum")
     df["pnum"] = df["age"] // 5 * 2 + (df["sex"] == "F")
     assert find_person(df.rename(columns={"pnum": "stratum"})) is None
+
+
+def test_private_answers_do_not_take_a_member_s_number_or_a_row_s_id_for_the_person():
+    df = household_panel(0, 3, "hhid", "person_no")
+    for table in (df, df.assign(id=range(len(df)))):
+        with pytest.raises(privnb.InputError, match="takes both"):
+            table.priv.histogram(1.0, "sex")
+    assert person_by_name(df.assign(person_id=0)) == "person_id"
+    assert person_by_name(df.drop(columns="hhid")) == "person_no"

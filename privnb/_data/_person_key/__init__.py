@@ -29,6 +29,7 @@ def rows_at(frame: pd.DataFrame, positions: np.ndarray) -> pd.DataFrame:
     levels = index_levels(frame)
     columns += [person_column(rows, name) for name in levels]
     table = pd.DataFrame({at: c.set_axis(positions) for at, c in enumerate(columns)}, copy=False)
+    table.attrs = frame.attrs
     return table.set_axis(pd.Index([*frame.columns, *levels], tupleize_cols=False), axis=1)
 
 

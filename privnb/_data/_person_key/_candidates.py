@@ -10,9 +10,16 @@ import pandas as pd
 
 from privnb._data._column_names import Vocabulary, words
 from privnb._data._people import person_ids
-from privnb._data._person_name import HOUSEHOLDS, Rank, names_a_kind_of_person, rank_of
+from privnb._data._person_name import (
+    HOUSEHOLDS,
+    Rank,
+    labels_a_key,
+    names_a_kind_of_person,
+    rank_of,
+)
 from privnb._data._roles._names_in_cells import are_full_names
 from privnb._data._roles._traits import POSTAL_NAMES
+from privnb._data._variable_labels import label_of, topic_of
 
 _FEWEST_VALUES = 5  # of a column whose name does not say that it is a key
 _INSPECTED = 200
@@ -221,8 +228,9 @@ def _claim(name: Hashable, texts: list[str]) -> tuple[Claim, int, str] | None:
     return Claim.UNKNOWN, UNRANKED, ""
 
 
-def _candidate(name: Hashable, texts: list[str]) -> Candidate | None:
-    if not (claimed := _claim(name, texts)):
+def _candidate(name: Hashable, topic: str, texts: list[str]) -> Candidate | None:
+    called = topic if labels_a_key(topic) and not rank_of(name) else name
+    if not (claimed := _claim(called, texts)):
         return None
     claim, rank, whose = claimed
     keyed = claim is Claim.PERSON and rank not in (Rank.SUBJECT, Rank.ROLE)
@@ -231,7 +239,7 @@ def _candidate(name: Hashable, texts: list[str]) -> Candidate | None:
     if rank == UNRANKED and (len(texts) < _FEWEST_VALUES or np.median([*map(len, texts)]) > 64):
         return None
     shape = _shape(texts)
-    if _KEYED.fullmatch(" ".join(words(name))):
+    if _KEYED.fullmatch(" ".join(words(called))):
         shape = max(shape, Shape.CODE)
     wordy, full_names = _mostly(_WORDS, texts), _mostly(_FULL_NAME, texts)
     return Candidate(name, claim, rank, whose, shape, wordy, full_names)
@@ -262,17 +270,20 @@ def _trait(name: Hashable, texts: list[str]) -> Trait | None:
 
 
 def survey(sample: pd.DataFrame) -> Survey:
-    """Judge each column by its name and a sample of its values."""
+    """Judge each column by its name, its label and a sample of its values."""
     found = Survey([], {}, [])
     shared_names = sample.columns.duplicated(keep=False)
     for at, (name, column) in enumerate(sample.items()):
-        texts = _distinct_texts(column)
-        if texts and (trait := _trait(name, texts)):
+        texts, topic = _distinct_texts(column), topic_of(label_of(sample, name))
+        trait = _trait(name, texts) if texts else None
+        if texts and topic and trait in (None, Trait.LIKELY):
+            trait = _trait(topic, texts) or trait
+        if trait:
             found.traits[at] = trait
         if _OCCASION.fullmatch(" ".join(words(name))):
             found.occasions.append(at)
         if column.dtype.kind in "bcmM" or shared_names[at] or found.traits.get(at) is Trait.SEX:
             continue
-        if candidate := _candidate(name, texts):
+        if candidate := _candidate(name, topic, texts):
             found.candidates.append(candidate)
     return found

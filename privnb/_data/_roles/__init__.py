@@ -14,7 +14,7 @@ from privnb._data._roles._free_text import holds_free_text
 from privnb._data._roles._keys import FEWEST_FOR_SHAPE, counts_up, holds_serial_codes, key_by_name
 from privnb._data._roles._names_in_cells import holds_names, is_stock_phrase
 from privnb._data._roles._profile import RARE, Profile
-from privnb._data._roles._sensitive import is_sensitive
+from privnb._data._roles._sensitive import asks_a_secret, is_sensitive
 from privnb._data._roles._traits import (
     DATE_TEXT,
     POSTAL_CODE,
@@ -23,6 +23,7 @@ from privnb._data._roles._traits import (
     known_to_others,
 )
 from privnb._data._scan import identifiers_in
+from privnb._data._variable_labels import topic_of
 
 __all__ = [
     "DATE_TEXT",
@@ -35,6 +36,7 @@ __all__ = [
 ]
 
 _FREE_TEXT = "free text may name people"
+_IF_PRIVATE = "if private, list it in sensitive="
 _LIFETIME = 120
 _RARE_TEXT = "text whose values are mostly rare"
 _NUMBER = r"[-+$€£]?(?:\d[\d,]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -86,7 +88,7 @@ def _is_measured(profile: Profile) -> bool:
     return profile.mostly(_MEASUREMENT.fullmatch)
 
 
-def _identifier_by_label(profile: Profile) -> str | None:
+def _plain_identifier(profile: Profile) -> str | None:
     """The reason, if the column's name or any of its cells says outright what it is."""
     if profile.column.dtype.kind == "b":
         return None
@@ -122,8 +124,33 @@ def _holds_containers(profile: Profile) -> bool:
     return not all(isinstance(cell, Hashable) for cell in some)
 
 
+def _identifier_by_label(profile: Profile) -> str | None:
+    """The reason, if the label asks for an identifier and the values could be one.
+
+    A question may mention a phone without asking for its number, and then its answers repeat.
+    """
+    topic = topic_of(profile.label)
+    if not topic or (profile.distinct < FEWEST_FOR_SHAPE and profile.variety <= 0.5):
+        return None
+    about = profile.named(topic)
+    if profile.is_text and not _is_measured(profile):
+        found = _plain_identifier(about) and not known_to_others(profile, sensitive=False)
+    else:
+        long = len(profile.numbers) and profile.numbers.min() >= 10**5
+        found = key_by_name(about) or (long and _plain_identifier(about))
+    return "labelled as a name, contact detail, ID or note" if found else None
+
+
+def _known_by_label(profile: Profile) -> str | None:
+    if not (topic := topic_of(profile.label)):
+        return None
+    about = profile.named(topic)
+    reason = known_to_others(about, sensitive=is_sensitive(about))
+    return reason and reason.replace("named like", "labelled as")
+
+
 def _guess(profile: Profile) -> tuple[str, str]:
-    if reason := _identifier_by_label(profile):
+    if reason := _plain_identifier(profile) or _identifier_by_label(profile):
         return "identifier", reason
     if _holds_containers(profile):
         return "quasi", "lists or dicts; turn them into text"
@@ -131,11 +158,15 @@ def _guess(profile: Profile) -> tuple[str, str]:
     if reason := known_to_others(profile, sensitive=sensitive):
         return "quasi", reason
     if sensitive:
-        return "sensitive", "if private, list it in sensitive="
+        return "sensitive", _IF_PRIVATE
     if reason := _identifier_by_shape(profile):
         return "identifier", reason
     if _is_constant(profile):
         return "other", "the same in every row"
+    if reason := _known_by_label(profile):
+        return "quasi", reason
+    if asks_a_secret(profile):
+        return "sensitive", _IF_PRIVATE
     return "quasi", "others might know it"
 
 
@@ -153,9 +184,10 @@ def roles(df: pd.DataFrame) -> pd.DataFrame:
     and such a column is treated as a quasi-identifier until you list it in ``sensitive=``.
     **Other** columns are constant. When unsure, the guess is quasi.
 
-    The guess reads each column's name and values. One e-mail address or phone, national or card
-    number in any cell makes an identifier. Names and notes are told by lists of names and by how
-    rare the values are, which can err, so read the result before you rely on it.
+    The guess reads each column's name and values, and the variable label or question that
+    `privnb.read` found for it. One e-mail address or phone, national or card number in any cell
+    makes an identifier. Names and notes are told by lists of names and by how rare the values are,
+    which can err, so read the result before you rely on it.
 
     Returns
     -------
@@ -230,7 +262,7 @@ def _revealing(
     before = None
     for profile in _profiles(frame, names, people):
         sensitive = is_sensitive(profile)
-        if reason := known_to_others(profile, sensitive=sensitive):
+        if reason := known_to_others(profile, sensitive=sensitive) or _known_by_label(profile):
             yield profile, reason
         elif _is_rare_text(profile, k, sensitive):
             yield profile, _RARE_TEXT

@@ -1,5 +1,6 @@
 """What the guesses at a column's role read: its different values, and how many people hold each."""
 
+import copy
 import functools
 from collections.abc import Callable, Hashable
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 
 from privnb._data._codes import distinct_counts
 from privnb._data._texts import distinct_texts, matching
+from privnb._data._variable_labels import label_of
 
 RARE = 5  # people
 _MOST_ROWS = 100  # of one person
@@ -33,6 +35,7 @@ class Profile:
 
     def __init__(self, name: Hashable, column: pd.Series, people: np.ndarray | None = None) -> None:
         self.name = name
+        self.label = label_of(column, name)
         self.people = people
         if (
             isinstance(column.dtype, pd.CategoricalDtype)
@@ -45,6 +48,12 @@ class Profile:
         self.is_text = column.dtype.kind in "OSU" and not (
             column.dtype == object and pd.api.types.infer_dtype(column) == "integer"
         )
+
+    def named(self, name: str) -> "Profile":
+        """The same values under another name."""
+        other = copy.copy(self)
+        other.name = name
+        return other
 
     @functools.cached_property
     def numbers(self) -> np.ndarray:

@@ -58,6 +58,10 @@ _ANSWERS = Vocabulary(
 _ICD_10 = re.compile(r"[A-TV-Z]\d\d\.\d[\dA-Z]{0,3}")
 
 
+def asks_a_secret(profile: Profile) -> bool:
+    return profile.label in _NAMES
+
+
 def is_sensitive(profile: Profile) -> bool:
     if profile.name in _NAMES or words(profile.name)[:1] == ["pid"]:
         return True
