@@ -134,10 +134,10 @@ def _identifier_by_label(profile: Profile) -> str | None:
         return None
     about = profile.named(topic)
     if profile.is_text and not _is_measured(profile):
-        found = _plain_identifier(about) and not known_to_others(profile, sensitive=False)
+        found = bool(_plain_identifier(about)) and not known_to_others(profile, sensitive=False)
     else:
-        long = len(profile.numbers) and profile.numbers.min() >= 10**5
-        found = key_by_name(about) or (long and _plain_identifier(about))
+        long = len(profile.numbers) > 0 and profile.numbers.min() >= 10**5
+        found = bool(key_by_name(about) or (long and _plain_identifier(about)))
     return "labelled as a name, contact detail, ID or note" if found else None
 
 
