@@ -3,7 +3,7 @@
 import base64
 import html
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -38,6 +38,40 @@ _STYLE: dict[Any, Any] = {
     "xtick.color": INK,
     "ytick.color": INK,
 }
+
+
+def _shared_start(one: str, other: str) -> int:
+    return next(i for i in range(len(one) + 1) if one[i : i + 1] != other[i : i + 1])
+
+
+def _shorten(name: str, shared: int, width: int) -> str:
+    """Keep the start of a name, and the word at which it leaves the first ``shared`` characters."""
+    if len(name) <= width:
+        return name
+    if shared < width - 6:
+        return f"{name[: width - 1]}…"
+    head = width // 4
+    room = width - head - 1
+    word = max(name.rfind(mark, 0, shared) for mark in " _.-/") + 1
+    tail = name[max(word, shared - room // 2) :]
+    return f"{name[:head]}…{tail if len(tail) <= room else tail[: room - 1] + '…'}"
+
+
+def short_labels(names: Iterable[Hashable], width: int = 28) -> list[str]:
+    """Fit names to an axis, keeping the part of each that tells it from the others.
+
+    >>> short_labels([f"Who may see this on your profile: {it}" for it in ("phone", "e-mail")])
+    ['Who may…phone', 'Who may…e-mail']
+    """
+    texts = [" ".join(str(name).split()) for name in names]
+    labels = []
+    for text in texts:
+        shared = (_shared_start(text, other) for other in texts if other != text)
+        labels.append(_shorten(text, max(shared, default=0), width))
+    return [
+        f"{label} ({labels[: place + 1].count(label)})" if labels.count(label) > 1 else label
+        for place, label in enumerate(labels)
+    ]
 
 
 @contextmanager

@@ -55,6 +55,15 @@ def counted(number: int, one: str, many: str | None = None) -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+def inflect(number: int, one: str, many: str) -> str:
+    """Choose the form of a verb or pronoun that agrees with a count.
+
+    >>> [f"{n} of 9 {inflect(n, 'is', 'are')} found" for n in (1, 2)]
+    ['1 of 9 is found', '2 of 9 are found']
+    """
+    return one if number == 1 else many
+
+
 def percent(share: float) -> str:
     """A share that never rounds to all or to none unless it is.
 

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from privnb._charts import EXPOSED, NEUTRAL, PROTECTED, Chart
+from privnb._notices import counted
 
 _MOST_ROWS = 60
 _RULE = "1px solid rgba(128,128,128,.35)"
@@ -38,12 +39,16 @@ def shown(value: Any) -> str:
 
     >>> [shown(value) for value in (15512, 0.64657, 83503.5, None, True)]
     ['15,512', '0.6466', '83,504', '', 'True']
+    >>> shown(0.999987)
+    'over 0.9999'
     """
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         return str(value)
     number = float(value)
+    if 0.9999 < round(number, 12) < 1:  # a share of 1 would say "all"
+        return "over 0.9999"
     return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
 
 
@@ -110,11 +115,11 @@ def table_html(table: pd.DataFrame, caption: str = "", *, header: bool = True) -
     rows = [row("th", map(str, table.columns))] if header else []
     rows += [row("td", map(shown, cells)) for cells in table[:_MOST_ROWS].itertuples(index=False)]
     hidden = len(table) - _MOST_ROWS
+    more = f"<div>and {counted(hidden, 'more row')}</div>" if hidden > 0 else ""
     return (
         f'<div style="max-width:100%;overflow-x:auto">{caption_html(caption)}'
         '<table style="border-collapse:collapse;table-layout:auto;margin:0;color:inherit;'
-        f'font-size:inherit">{"".join(rows)}</table>'
-        f"{f'<div>and {hidden:,} more rows</div>' if hidden > 0 else ''}</div>"
+        f'font-size:inherit">{"".join(rows)}</table>{more}</div>'
     )
 
 

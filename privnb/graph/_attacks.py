@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count
-from privnb._notices import counted, warn
+from privnb._notices import counted, inflect, warn
 from privnb._views import Summary
 from privnb.errors import InputError
 from privnb.graph._audit import knowledge, people
@@ -144,9 +144,10 @@ class Reidentification(Report):
     def _summary(self) -> Summary:
         everyone = people(len(self.candidates))
         right = {} if self.correct is None else {"Singled out correctly": self.correct}
+        match = inflect(self.singled_out, "matches", "match")
         return Summary(
             title="Subgraph attack on everyone",
-            headline=f"{self.singled_out:,} of {everyone} match one node by {knowledge(self.d)}.",
+            headline=f"{self.singled_out:,} of {everyone} {match} one node by {knowledge(self.d)}.",
             exposed=self.singled_out > 0,
             facts=self._counts() | right,
             notices=[_MAY_BE_WRONG],

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _SHAPES_DRAWN = 4
 _LARGEST_SHAPE = 300
-CLASS_SIZE_LABEL = "People who look the same (1 is unique)"
+_CLASS_SIZE_LABEL = "People who look the same (1 is unique)"
 
 
 def knowledge(d: int) -> str:
@@ -106,7 +106,7 @@ class Audit(Report):
 
     def _draw(self, ax: "Axes") -> None:
         bands = self._bands()
-        draw_bars(ax, bands, list(bands.cumsum() <= self.below_k), CLASS_SIZE_LABEL, "People")
+        draw_bars(ax, bands, list(bands.cumsum() <= self.below_k), _CLASS_SIZE_LABEL, "People")
 
     def _charts(self) -> Sequence[Chart]:
         charts = list(super()._charts())

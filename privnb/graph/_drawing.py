@@ -109,14 +109,17 @@ def draw_bars(
     ax.set(xlabel=xlabel, ylabel=ylabel)
 
 
-def draw_change(ax: "Axes", before: pd.Series, after: pd.Series, xlabel: str) -> None:
+def draw_change(ax: "Axes", before: pd.Series, after: pd.Series, title: str) -> None:
+    """Pairs of bars that lie flat, so that counts of any length have room beside them."""
     at = np.arange(len(before))
+    hatched: dict[str, Any] = {"color": EXPOSED, "hatch": "//", "ec": "white", "lw": 0}
     for bars in (
-        ax.bar(at - 0.2, before, 0.4, label="before", color=EXPOSED, hatch="//", ec="white", lw=0),
-        ax.bar(at + 0.2, after, 0.4, label="after", color=PROTECTED),
+        ax.barh(at - 0.22, before, 0.42, label="before", **hatched),
+        ax.barh(at + 0.22, after, 0.42, label="after", color=PROTECTED),
     ):
-        ax.bar_label(bars, fmt="{:,.0f}", color=INK, fontsize=7)
-    ax.set_xticks(at, before.index)
-    ax.margins(y=0.3)
-    ax.set(xlabel=xlabel, ylabel="People")
-    ax.legend(loc="upper center", ncols=2, borderpad=0)
+        ax.bar_label(bars, fmt="{:,.0f}", color=INK, fontsize=8, padding=2)
+    ax.set_yticks(at, before.index)
+    ax.margins(x=0.22)
+    ax.set(title=title, xticks=[], ylim=(len(at) - 0.45, -0.55))
+    ax.spines["bottom"].set_visible(False)
+    ax.legend(loc="upper left", bbox_to_anchor=(0, 0), ncols=2, borderaxespad=0.2)

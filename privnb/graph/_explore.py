@@ -17,10 +17,11 @@ def explore(G: "nx.Graph", k: int = 2, d: int = 0) -> "Live":
     Examples
     --------
     >>> import networkx as nx
-    >>> explorer = explore(nx.karate_club_graph())
+    >>> club = nx.karate_club_graph()
+    >>> explorer = explore(club)
     >>> explorer.controls["k"].value = 3
     >>> explorer.code
-    'release = privnb.graph.anonymize(G, k=3, d=0)'
+    'release = privnb.graph.anonymize(club, k=3, d=0)'
     """
     from privnb.widgets._graph import explorer
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_share
-from privnb._notices import collected_notices, warn
+from privnb._notices import collected_notices, counted, warn
 from privnb._progress import Progress
 from privnb._views import Summary
 from privnb.dp._budget import Budget, charge
@@ -222,7 +222,7 @@ def private_graph(G: "nx.Graph", eps: float, *, budget: Budget | None = None) ->
             f"eps={eps} would invent about {invented:,.0f} edges, and the limit is "
             f"{_MOST_INVENTED:,}. Use eps={enough} or more, or publish private_degree_histogram."
         )
-    warn(*notices, f"At eps={eps}, expect up to about {invented:,.0f} invented edges.")
+    warn(*notices, f"At eps={eps}, expect up to about {counted(round(invented), 'invented edge')}.")
     charge(budget, "randomise a graph's edges", cost)
 
     flipped = [np.empty(0, dtype=np.int64)]

@@ -11,11 +11,11 @@ import pandas as pd
 
 from privnb._charts import Chart, draw_on
 from privnb._checks import check_count
-from privnb._notices import counted, warn
+from privnb._notices import counted, inflect, percent, warn
 from privnb._saving import replacing, write_table
-from privnb._views import Summary, as_html
+from privnb._views import Summary, as_html, shown
 from privnb.errors import InputError
-from privnb.graph._audit import CLASS_SIZE_LABEL, Audit, knowledge, people
+from privnb.graph._audit import Audit, knowledge, people
 from privnb.graph._classes import exposed_nodes
 from privnb.graph._drawing import MOST_DRAWN, degree_bands, draw_change, draw_network, layout
 from privnb.graph._network import Network, read_graph
@@ -39,6 +39,7 @@ _WORDS = {
     "central_overlap": "Most central 5% who stay so",
     "community_agreement": "Agreement of communities (0 to 1)",
 }
+_SHARES = ["edit_share", "edges_kept", "largest_component", "central_overlap"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,13 +105,15 @@ class Release(Report):
     def _headline(self) -> str:
         edits, by = counted(self.added + self.removed, "edit"), f"by {knowledge(self.d)}"
         if self.reached:
+            were = inflect(self.before.below_k, "was", "were")
             return (
                 f"After {edits}, everyone hides among at least {people(self.after.k)} {by}; "
-                f"{self.before.below_k:,} of {self.before.nodes:,} were exposed."
+                f"{self.before.below_k:,} of {self.before.nodes:,} {were} exposed."
             )
+        remain = inflect(self.after.below_k, "remains", "remain")
         return (
             f"k={self.k} was not reached: after {edits}, {self.after.below_k:,} of "
-            f"{people(self.after.nodes)} remain exposed {by} (before, {self.before.below_k:,})."
+            f"{people(self.after.nodes)} {remain} exposed {by} (before, {self.before.below_k:,})."
         )
 
     def _summary(self, tables: Mapping[str, pd.DataFrame] | None = None) -> Summary:
@@ -136,7 +139,11 @@ class Release(Report):
         )
 
     def _cost_table(self) -> pd.DataFrame:
-        return self._utility_at_hand().rename(index=_WORDS).reset_index()
+        rows = [
+            (_WORDS[str(measure)], *map(percent if measure in _SHARES else shown, figures))
+            for measure, figures in self._utility_at_hand().iterrows()
+        ]
+        return pd.DataFrame(rows, columns=["measure", "before", "after"])
 
     def _repr_html_(self) -> str:
         # The table is left out of the summary, as it takes seconds and the text does not show it.
@@ -148,18 +155,20 @@ class Release(Report):
         return figures | {"utility": self._utility_at_hand().to_dict("index")}
 
     def _draw(self, ax: "Axes") -> None:
-        draw_change(ax, self.before._bands(), self.after._bands(), CLASS_SIZE_LABEL)
+        title = "People by size of crowd (1 is unique)"
+        draw_change(ax, self.before._bands(), self.after._bands(), title)
 
     def _charts(self) -> Sequence[Chart]:
-        def degrees(ax: "Axes") -> None:
-            pair = self.before._network, self._edited
-            largest = max(network.degrees.max() for network in pair)
-            before, after = (degree_bands(network, largest) for network in pair)
-            draw_change(ax, before, after, "Contacts")
-
+        pair = self.before._network, self._edited
+        largest = max(network.degrees.max() for network in pair)
+        before, after = (degree_bands(network, largest) for network in pair)
+        title = "People by number of contacts"
+        size = (3.4, max(2.6, 0.7 + 0.3 * len(before)))
         return [
-            Chart(self._draw, f"Class sizes before and after. {self._headline()}", (3.7, 2.5)),
-            Chart(degrees, "People by number of contacts, before and after", (3.9, 2.5)),
+            Chart(self._draw, f"Class sizes before and after. {self._headline()}", size),
+            Chart(
+                lambda ax: draw_change(ax, before, after, title), f"{title}, before and after", size
+            ),
         ]
 
     def _save_data(self, path: Path) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from privnb._charts import short_labels
 from privnb._checks import check_count, check_option
 from privnb._notices import counted, warn
 from privnb._partitions import is_partitioned
@@ -116,7 +117,7 @@ class Model(Report):
         rows = range(len(table))
         for audience, marker in zip(AUDIENCES[1:], "osD", strict=True):
             ax.scatter(table[audience], rows, s=18, marker=marker, label=audience)
-        ax.set_yticks(rows, [str(label)[:24] for label in table.index])
+        ax.set_yticks(rows, short_labels(table.index))
         ax.set(title="Visibility by audience", xlabel="visibility", xlim=(0, 1.03))
         ax.legend(loc="lower left")
 

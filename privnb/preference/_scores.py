@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from privnb._charts import EXPOSED, Chart
+from privnb._charts import EXPOSED, Chart, short_labels
 from privnb._checks import check_count, check_option
 from privnb._notices import counted
 from privnb._views import Summary
@@ -213,7 +213,7 @@ class Scores(Report):
     def _charts(self) -> Sequence[Chart]:
         return [
             Chart(self._draw, alt="How many users have each score", size=(3.8, 2.6)),
-            Chart(self._draw_shares, alt="Each attribute's share of all scores", size=(3.4, 2.6)),
+            Chart(self._draw_shares, alt="Each attribute's share of all scores", size=(4, 2.6)),
         ]
 
     def _draw(self, ax: "Axes") -> None:
@@ -224,7 +224,7 @@ class Scores(Report):
 
     def _draw_shares(self, ax: "Axes") -> None:
         shares = 100 * self.to_frame()["share"].head(_ATTRIBUTES_DRAWN)[::-1]
-        names = [str(label)[:24] for label in shares.index]
+        names = short_labels(shares.index)
         ax.barh(range(len(shares)), shares, color=EXPOSED, tick_label=names)
         ax.set(title="What exposes them", xlabel="share of all scores (%)")
 

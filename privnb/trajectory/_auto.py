@@ -52,6 +52,18 @@ class Model(NamedTuple):
     daily_lags: np.ndarray
 
 
+class Fit(NamedTuple):
+    """The fitted model, the known records that it matches at its commonest lag, and the share of
+    matched people's records that each scale and timing explains.
+
+    The model's own weights are no measurement, since they are pulled towards a flat start.
+    """
+
+    model: Model
+    at_peak: float
+    explained: np.ndarray
+
+
 def _first_model() -> Model:
     weights = np.ones((len(SCALES_KM), len(TIMINGS)))
     flat = np.full(len(LAG_HOURS), 1 / len(LAG_HOURS))
@@ -142,23 +154,22 @@ class _Scorer(PairScorer):
         return self._evidence.weigh(users, seats, self._model, counting=False)
 
 
-def _refit(counts: np.ndarray, start: Model) -> tuple[Model, float]:
-    """EM's second step, pulled towards ``start``; and the records at the commonest lag."""
+def _refit(counts: np.ndarray, start: Model) -> Fit:
+    """EM's second step, pulled towards ``start``."""
     size = 1 + start.weights.size
     shares, lags, daily = np.split(counts, [size, size + len(start.lags)])
+    explained = (shares[1:] / shares.sum()).reshape(start.weights.shape)
     shares = 0.75 * shares / shares.sum() + 0.25 * np.append(start.background, start.weights)
     at_peak = float(lags.max())
     lags = lags + _PRIOR_LAGS * start.lags
     smoothed = sum(np.roll(daily, step) * (3 - abs(step)) / 9 for step in range(-2, 3))
     daily = smoothed + np.full(len(daily), _PRIOR_DAILY_LAGS / len(daily))
     weights = shares[1:].reshape(start.weights.shape)
-    return Model(float(shares[0]), weights, lags / lags.sum(), daily / daily.mean()), at_peak
+    model = Model(float(shares[0]), weights, lags / lags.sum(), daily / daily.mean())
+    return Fit(model, at_peak, explained)
 
 
-def _learn(
-    release: Release, evidence: Shards, listed: np.ndarray, partner: np.ndarray
-) -> tuple[Model, float]:
-    """The fitted model, and how many known records it matches at its commonest lag."""
+def _learn(release: Release, evidence: Shards, listed: np.ndarray, partner: np.ndarray) -> Fit:
     start = _first_model()
     # Most clocks agree, so half of the first guess lies near 0. Later rounds owe it nothing.
     near = np.exp(-np.abs(LAG_HOURS))
@@ -173,7 +184,7 @@ def _learn(
     )
     paired = partner[users] >= 0
     codes[paired, 0] = partner[users[paired]]
-    at_peak = 0.0
+    fit = Fit(model, 0.0, np.zeros_like(model.weights))
     with Progress("Learning the mismatch", total=_ROUNDS) as progress:
         for done in range(_ROUNDS):
             if done:
@@ -189,9 +200,10 @@ def _learn(
             weigh = functools.partial(_Evidence.weigh, model=model)
             counts = release.per_pair(evidence, weigh, users[row], codes[row, column])
             counts = (counts * chance[row, column, None]).sum(axis=0)
-            model, at_peak = _refit(counts, start)
+            fit = _refit(counts, start)
+            model = fit.model
             progress.advance()
-    return model, at_peak
+    return fit
 
 
 def records_used(release: Release) -> int:
@@ -206,9 +218,7 @@ def shortlist_length(known: Records, release: Release, top: int) -> int:
     return max(top, _SHORTEST_LIST, min(affordable, _LONGEST_LIST))
 
 
-def link_auto(
-    known: Records, release: Release, top: int, pairs: Pairs | None
-) -> tuple[Best, Model, float]:
+def link_auto(known: Records, release: Release, top: int, pairs: Pairs | None) -> tuple[Best, Fit]:
     known = known.in_order()
     known = known.take(thinned(known.start, records_used(release)))
     listed = shortlist(known, release, shortlist_length(known, release, top))
@@ -219,6 +229,6 @@ def link_auto(
         listed[absent, -1] = partner[absent]
     gather = functools.partial(_evidence, known=_side(known), crowd=_crowd(known, release))
     evidence = release.records.map(gather).keep()
-    model, at_peak = _learn(release, evidence, listed, partner)
-    scorers = evidence.map(functools.partial(_Scorer, model=model))
-    return best_of_listed(release, scorers, np.arange(len(listed)), listed), model, at_peak
+    fit = _learn(release, evidence, listed, partner)
+    scorers = evidence.map(functools.partial(_Scorer, model=fit.model))
+    return best_of_listed(release, scorers, np.arange(len(listed)), listed), fit

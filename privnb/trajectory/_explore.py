@@ -30,9 +30,10 @@ def explore(
     Examples
     --------
     >>> import privnb
-    >>> screen = explore(privnb.datasets.city(50, seed=1))
+    >>> phones = privnb.datasets.city(50, seed=1)
+    >>> screen = explore(phones)
     >>> screen.controls["points"].value = 6
-    >>> "simulate(traces, 6," in screen.code
+    >>> "simulate(phones, 6," in screen.code
     True
     """
     from privnb.widgets._trajectory import explorer

@@ -116,14 +116,14 @@ class Contest:
         return Ranking(best, release.seating), learnt
 
     def _automatic(self) -> tuple[Ranking, dict[str, Any]]:
-        best, model, at_peak = _auto.link_auto(self._known, self._release, self._top, self._pairs)
-        delays = pd.Series(model.lags, pd.Index(_auto.LAG_HOURS, name="hours"), name="chance")
+        best, fit = _auto.link_auto(self._known, self._release, self._top, self._pairs)
+        delays = pd.Series(fit.model.lags, pd.Index(_auto.LAG_HOURS, name="hours"), name="chance")
         scales = pd.Index(_auto.SCALES_KM, name="km")
         learnt = {
             "delays": delays,
-            "evidence": pd.DataFrame(model.weights, scales, list(_auto.TIMINGS)).sort_index(),
+            "evidence": pd.DataFrame(fit.explained, scales, list(_auto.TIMINGS)).sort_index(),
         }
-        if at_peak >= _LEAST_VISITS:
+        if fit.at_peak >= _LEAST_VISITS:
             learnt["clock_offset"] = pd.Timedelta(hours=delays.idxmax())
         return Ranking(best, self._release.seating), learnt
 

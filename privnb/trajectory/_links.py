@@ -9,7 +9,7 @@ import pandas as pd
 
 from privnb._charts import EXPOSED
 from privnb._checks import check_count
-from privnb._notices import counted, warn
+from privnb._notices import counted, percent, warn
 from privnb._views import Summary
 from privnb.errors import InputError
 from privnb.report import Report
@@ -26,6 +26,30 @@ from privnb.trajectory._truth import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_LEAST_EVIDENCE_SHOWN = 0.02
+_TIMING_WORDS = {
+    "ever": "at any time",
+    "same time of day": "at the same time of day",
+    "that week": "in the same week",
+    "same visit": "on the same visit",
+}
+
+
+def _main_evidence(evidence: pd.DataFrame) -> pd.DataFrame:
+    """The few distances and timings that explain most known records, the largest share first."""
+    shares = [
+        (share, f"within about {km:g} km, {_TIMING_WORDS[str(timing)]}")
+        for km, row in evidence.iterrows()
+        for timing, share in row.items()
+        if share >= _LEAST_EVIDENCE_SHOWN
+    ]
+    shares.sort(reverse=True)
+    shares.append((1 - sum(share for share, _ in shares), "anything else"))
+    return pd.DataFrame(
+        [(words, percent(share)) for share, words in shares],
+        columns=["The matched trace has a record", "Share of known records"],
+    )
+
 
 @dataclass(frozen=True, eq=False)
 class Links(Report):
@@ -33,9 +57,10 @@ class Links(Report):
 
     ``candidates`` has the columns ``user``, ``candidate``, ``rank`` (from 1) and ``score`` (higher
     is better). ``delays`` is the chance, by hours, that a known record is that much later than the
-    released one; ``errors_km`` is GM's error at each delay; and ``evidence`` is the share of known
-    records that ``auto`` explains by each distance and timing. ``clock_offset`` is the commonest
-    delay, if the attack learnt one. Each of these is None for a method without it.
+    released one; ``errors_km`` is GM's error at each delay; and ``evidence`` is the share of
+    matched people's known records that ``auto`` explains by each distance and timing.
+    ``clock_offset`` is the commonest delay, if the attack learnt one. Each of these is None for a
+    method without it.
     """
 
     method: str
@@ -78,7 +103,7 @@ class Links(Report):
         k = check_count(k, "k")
         if k > self.top:
             raise InputError(
-                f"k={k} needs {k} candidates for each user, but top={self.top} were kept. Use "
+                f"k={k} needs {k} candidates for each user, but top={self.top} kept fewer. Use "
                 f"k={self.top}, or link again with top={k}."
             )
         matches = as_matches(self._same_ids if truth is None else truth, "truth", self._user_column)
@@ -141,10 +166,8 @@ class Links(Report):
             hours = figures["clock_offset_hours"]
             facts["Commonest delay of known records"] = f"{hours:+g} h"
         tables = {}
-        if self.evidence is not None:
-            shares = self.evidence.map("{:.0%}".format).rename("{:g} km".format).reset_index()
-            caption = "Why people link: known records explained, by distance and timing"
-            tables[caption] = shares.rename(columns={"km": "within about"})
+        if self.evidence is not None and self.evidence.to_numpy().any():
+            tables["Why people link"] = _main_evidence(self.evidence)
         return Summary(
             "Linking attack",
             f"One candidate leads for {figures['one_best_candidate']:,} of "

@@ -10,43 +10,47 @@ from privnb.graph import Release, anonymize, draw
 from privnb.graph._drawing import MOST_DRAWN
 from privnb.graph._network import read_graph
 from privnb.widgets._live import Live, live
+from privnb.widgets._variable import Variable
 
 if TYPE_CHECKING:
     import networkx as nx
 
-_LIMITS = [
-    ("as many as it takes", 0.0),
-    *((f"{n}% of the links", n / 100) for n in (1, 5, 10, 20)),
-]
+_EDIT_SHARES = (0.01, 0.05, 0.1, 0.2)
+
+
+def _edit_limits(links: int) -> list[tuple[str, int]]:
+    limits = {int(share * links): share for share in reversed(_EDIT_SHARES)}
+    return [
+        ("as many as it takes", 0),
+        *((f"{most:,} ({limits[most]:.0%} of the links)", most) for most in sorted(limits) if most),
+    ]
 
 
 def explorer(G: "nx.Graph", k: int, d: int) -> Live:
     network = read_graph(G).network
     k, d = check_count(k, "k"), check_count(d, "d", least=0)
+    variable = Variable(G, "your_graph")
     G = G.copy()  # results are remembered, so later changes to the user's graph must not reach us
 
-    def arguments(k: int, d: int, edits: float) -> dict[str, Any]:
-        return {"k": k, "d": d} | ({"max_edits": int(edits * network.m)} if edits else {})
+    def code(k: int, d: int, max_edits: int) -> str:
+        limit = f", max_edits={max_edits}" if max_edits else ""
+        release = "defended" if str(variable) == "release" else "release"
+        return f"{release} = privnb.graph.anonymize({variable}, k={k}, d={d}{limit})"
 
-    def code(**settings: Any) -> str:
-        written = ", ".join(f"{name}={value}" for name, value in arguments(**settings).items())
-        return f"release = privnb.graph.anonymize(G, {written})"
-
-    def show(**settings: Any) -> list[Any]:
+    def show(k: int, d: int, max_edits: int) -> list[Any]:
         # The seed steadies the picture. The code leaves it out, as a real release must.
-        release = anonymize(G, **arguments(**settings), seed=0)
+        release = anonymize(G, k, d, max_edits=max_edits or None, seed=0)
         pictures = [_drawings(G, release)] if network.n <= MOST_DRAWN else release._charts()
-        cost = release._cost_table().round(2)
-        return [release._headline(), *pictures, cost]
+        return [release._headline(), *pictures, release._cost_table()]
 
-    most = min(max(k, 10), network.n)
+    most = max(k, min(10, network.n))
     return live(
         show,
         code=code,
         title="The network explorer",
-        k=widgets.IntSlider(min(k, most), min=1, max=most, description="k (crowd size)"),
+        k=widgets.IntSlider(k, min=1, max=most, description="k (crowd size)"),
         d=widgets.IntSlider(d, min=0, max=max(d, 2), description="d (hops known)"),
-        edits=widgets.Dropdown(options=_LIMITS, description="edits"),
+        max_edits=widgets.Dropdown(options=_edit_limits(network.m), description="most edits"),
     )
 
 

@@ -7,10 +7,11 @@ import ipywidgets as widgets
 import pandas as pd
 
 from privnb import preference
-from privnb._charts import EXPOSED, INK, NEUTRAL, Chart
-from privnb._notices import collected_notices, warn
+from privnb._charts import EXPOSED, INK, NEUTRAL, Chart, short_labels
+from privnb._notices import collected_notices, counted, warn
 from privnb.preference._levels import AUDIENCES
 from privnb.widgets._live import Live
+from privnb.widgets._variable import Variable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,23 +30,46 @@ def _draw_population(ax: "Axes", scores: pd.Series, own: float) -> None:
     ax.legend(loc="upper left" if own > 0.5 else "upper right")
 
 
-def _draw_clusters(ax: "Axes", result: preference.Scores, own: int) -> None:
-    groups = result.scores.groupby(result.clusters.to_numpy()).agg(["size", "mean"])
-    colours = [EXPOSED if cluster == own else NEUTRAL for cluster in groups.index]
+def _cluster_sizes(result: preference.Scores) -> pd.Series:
+    """Users by cluster, with the clusters that have none. Those who show nothing are in -1."""
+    sizes = pd.Series(result.to_dict()["users_by_cluster"]).rename(int)
+    return sizes if sizes[-1] else sizes.drop(-1)
+
+
+def _cluster_notices(sizes: pd.Series, asked: int) -> list[str]:
+    sizes = sizes[sizes.index >= 0]
+    notices = []
+    if len(sizes) < asked:
+        notices.append(
+            f"The settings vary too little for {counted(asked, 'cluster')}: they form only "
+            f"{len(sizes)}."
+        )
+    if empty := int((sizes == 0).sum()):
+        notices.append(
+            f"{counted(empty, 'cluster has', 'clusters have')} no users. Clusters group settings, "
+            "and a user is counted in that of the attribute which adds most to their score."
+        )
+    return notices
+
+
+def _draw_clusters(ax: "Axes", result: preference.Scores, sizes: pd.Series, own: int) -> None:
+    means = result.scores.groupby(result.clusters.to_numpy()).mean()
+    colours = [EXPOSED if cluster == own else NEUTRAL for cluster in sizes.index]
     names = [
         f"{'this user: ' if cluster == own else ''}{'none' if cluster < 0 else cluster}"
-        for cluster in groups.index
+        for cluster in sizes.index
     ]
-    bars = ax.barh(range(len(groups)), groups["size"], color=colours, tick_label=names)
-    ax.bar_label(bars, [f"{mean:.2f}" for mean in groups["mean"]], padding=3, color=INK)
+    bars = ax.barh(range(len(sizes)), sizes, color=colours, tick_label=names)
+    labels = [f"{means[cluster]:.2f}" if size else "no users" for cluster, size in sizes.items()]
+    ax.bar_label(bars, labels, padding=3, color=INK)
     ax.set(title="Clusters, with mean score", xlabel="users")
-    ax.locator_params(axis="x", integer=True, nbins=4)
-    ax.margins(x=0.2)
+    ax.locator_params(axis="x", integer=True, nbins=3)
+    ax.margins(x=0.25)
 
 
 def _draw_user(ax: "Axes", parts: pd.DataFrame) -> None:
     top = parts["contribution"].head(_ATTRIBUTES_DRAWN)[::-1]
-    ax.barh(range(len(top)), top, color=EXPOSED, tick_label=[str(name)[:24] for name in top.index])
+    ax.barh(range(len(top)), top, color=EXPOSED, tick_label=short_labels(top.index))
     ax.set(title="This user's score", xlabel="added by each attribute", xlim=(0, None))
 
 
@@ -62,8 +86,8 @@ def _steps(plan: pd.DataFrame) -> pd.DataFrame | str:
     )
 
 
-def _place(result: preference.Scores, percentile: int) -> int:
-    return round(percentile / 100 * (len(result.scores) - 1))
+def _place(users: int, percentile: int) -> int:
+    return round(percentile / 100 * (users - 1))
 
 
 def _arguments(clusters: int, options: dict[str, Any]) -> str:
@@ -80,6 +104,7 @@ def _arguments(clusters: int, options: dict[str, Any]) -> str:
 
 def explorer(settings: Any, clusters: int, **options: Any) -> Live:
     """``options`` are the other arguments of ``preference.score``."""
+    variable = Variable(settings, "your_settings")
     if isinstance(settings, pd.DataFrame):
         settings = settings.copy()  # later edits must not reach only some positions of a slider
 
@@ -88,32 +113,35 @@ def explorer(settings: Any, clusters: int, **options: Any) -> Live:
         with collected_notices():  # the result carries them
             return preference.score(settings, clusters=count, **options)
 
-    scored(clusters)  # bad input raises here, not inside the box
+    users = len(scored(clusters).scores)  # bad input raises here, not inside the box
 
     def show(percentile: int, audience: int, clusters: int) -> list[Any]:
         result = scored(clusters)
+        sizes = _cluster_sizes(result)
         warn(*result.notices)
-        user = result.scores.sort_values(kind="stable").index[_place(result, percentile)]
+        for notice in _cluster_notices(sizes, clusters):
+            warn(notice)
+        user = result.scores.sort_values(kind="stable").index[_place(users, percentile)]
         own = result.scores.loc[user]
 
         def draw(axes: Any) -> None:
             _draw_population(axes[0], result.scores, own)
-            _draw_clusters(axes[1], result, result.clusters.loc[user])
+            _draw_clusters(axes[1], result, sizes, result.clusters.loc[user])
             _draw_user(axes[2], result.explain(user))
 
         return [
             f"This user scores {own:.2f}, above {(result.scores < own).sum():,} of "
-            f"{len(result.scores):,} users. 0 is nothing shown, and 1 is everything open.",
-            Chart(draw, "All scores, the clusters, and this user's attributes", (9.4, 2.8), 3),
+            f"{counted(users, 'user')}. 0 is nothing shown, and 1 is everything open.",
+            Chart(draw, "All scores, the clusters, and this user's attributes", (9.8, 2.8), 3),
             _steps(result.plan(user, audience=audience)),
         ]
 
     def code(percentile: int, audience: int, clusters: int) -> str:
-        place = _place(scored(clusters), percentile)
+        result = "scored" if str(variable) == "result" else "result"
+        user = f"{result}.scores.sort_values(kind='stable').index[{_place(users, percentile)}]"
         return (
-            f"result = privnb.preference.score(settings, {_arguments(clusters, options)}); "
-            f"user = result.scores.sort_values(kind='stable').index[{place}]; "
-            f"result.plan(user, audience={audience})"
+            f"{result} = privnb.preference.score({variable}, {_arguments(clusters, options)})\n"
+            f"{result}.plan({user}, audience={audience})"
         )
 
     narrower = [(_AUDIENCES[level], level) for level in (1, 2, 3)]

@@ -230,12 +230,13 @@ def test_saved_files_hold_the_release_with_its_isolated_nodes(tmp_path):
 
 
 def test_the_explorer_follows_its_controls_and_shows_no_name():
-    explorer = explore(nx.relabel_nodes(nx.karate_club_graph(), "SECRET{}".format))
+    club = nx.relabel_nodes(nx.karate_club_graph(), "SECRET{}".format)
+    explorer = explore(club)
     assert "6 of 34 were exposed" in explorer.output.value
-    explorer.controls["edits"].value = 0.05
+    explorer.controls["max_edits"].label = "3 (5% of the links)"
     explorer.controls["d"].value = 1
     assert "k=2 was not reached" in explorer.output.value
-    assert explorer.code.endswith("(G, k=2, d=1, max_edits=3)")
+    assert explorer.code.endswith("(club, k=2, d=1, max_edits=3)")
     assert "SECRET" not in explorer.output.value + explorer.status.value + repr(explorer)
 
 

@@ -37,13 +37,14 @@ def test_no_report_shows_a_person(name, traces, tmp_path):
 
 
 def test_the_explorer_follows_its_controls_and_its_code_gives_the_same_result(traces):
-    screen = trajectory.explore(traces, cell=2000)
+    known = traces  # the name that the code line would otherwise give to the attacker's table
+    screen = trajectory.explore(known, cell=2000)
     opening = screen.output.value
 
     screen.controls["method"].value = "me"
     screen.controls["person"].value = 20
 
-    names = {"privnb": privnb, "traces": traces}
+    names = {"privnb": privnb, "known": known}
     setup, attack = screen.code.splitlines()
     exec(setup, names)
     found = eval(attack, names).hit_precision(k=1)
