@@ -1,0 +1,14 @@
+"""Names for the columns that a file does not name, or names twice."""
+
+from collections.abc import Container, Hashable
+from itertools import chain, count
+
+
+def unused_name(name: Hashable, taken: Container[Hashable]) -> Hashable:
+    """The name, numbered if it is taken.
+
+    >>> unused_name("age", ["sex"]), unused_name("age", ["age", "age_2"])
+    ('age', 'age_3')
+    """
+    names = chain([name], (f"{name}_{number}" for number in count(2)))
+    return next(each for each in names if each not in taken)
