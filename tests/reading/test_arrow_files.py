@@ -192,3 +192,14 @@ def test_a_small_file_of_too_many_cells_is_refused(through_file, monkeypatch):
     monkeypatch.setattr(_refusals, "MOST_CELLS", 199)
     with pytest.raises(privnb.InputError, match="100 rows of 2 columns"):
         through_file(pa.table({"a": [0] * 100, "b": [0] * 100}))
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_the_categories_that_polars_writes_are_read(tmp_path, ordered):
+    values = pa.DictionaryArray.from_arrays(
+        pa.array([1, None, 0], pa.uint32()), pa.array(["a", "b"], pa.string_view()), ordered=ordered
+    )
+    table = pa.table({"ward": values})
+    with pa.ipc.new_file(str(tmp_path / "a.arrow"), table.schema) as writer:
+        writer.write(table)
+    assert cells(privnb.read(tmp_path / "a.arrow")["ward"]) == ["b", None, "a"]

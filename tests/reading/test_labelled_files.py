@@ -296,3 +296,10 @@ def test_missing_codes_and_blanks_in_any_order_stay_in_their_rows(write, number)
     assert cells(table["age_missing"])[1:] == [
         f".{age} (missing)" if isinstance(age, str) else None for age in ages
     ]
+
+
+@pytest.mark.parametrize("version", [117, 118, 119])
+def test_statas_long_text_is_whole(tmp_path, version):
+    notes = pd.DataFrame({"note": ["a" * 3000, "b"]})
+    notes.to_stata(tmp_path / "a.dta", version=version, write_index=False)
+    pd.testing.assert_frame_equal(privnb.read(tmp_path / "a.dta"), notes)

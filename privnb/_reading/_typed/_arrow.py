@@ -24,7 +24,7 @@ def arrow_table(path: Path, kind: str, notices: list[str]) -> pd.DataFrame:
     importlib.import_module("pandas.core.arrays.arrow.extension_types")
     with refusing_damage(kind):
         table = _read_parquet(path) if kind == "Parquet" else _read_feather(path)
-    return to_frame(table, notices)
+        return to_frame(table, notices)
 
 
 def _read_feather(path: Path) -> pa.Table:

@@ -21,14 +21,14 @@ def to_frame(table: pa.Table, notices: list[str]) -> pd.DataFrame:
     described = table.schema.pandas_metadata or {}
     fields = {field.get("field_name"): field for field in described.get("columns", ())}
     levels = described.get("index_columns", [])
-    numbered = [level.get("pandas_type") for level in described.get("column_indexes", ())]
+    name_types = [level.get("pandas_type") for level in described.get("column_indexes", ())]
     data: list[tuple[Hashable, pd.Series]] = []
     index: list[tuple[Hashable, pd.Series]] = []
     for name, values in zip(table.column_names, table.columns, strict=True):
         field = fields.get(name, {})
         if name in levels:
             index.append((field.get("name"), _to_series(name, values, field)))
-        elif numbered == ["int64"] and name.isdecimal():
+        elif name_types == ["int64"] and name.isdecimal():
             data.append((int(name), _to_series(name, values, field)))
         else:
             data += [(part, _to_series(part, each, field)) for part, each in _flatten(name, values)]
@@ -62,6 +62,8 @@ def _to_series(name: str, values: pa.ChunkedArray, field: Mapping[str, Any]) -> 
 
 def _convert(values: pa.ChunkedArray, field: Mapping[str, Any]) -> pd.Series:
     if pa.types.is_dictionary(values.type):
+        if pa.types.is_string_view(values.type.value_type):
+            values = _without_views(values)
         if values.type.ordered or field.get("pandas_type") == "categorical":
             return values.to_pandas()
         # Only a way to pack the cells. As categories, private answers would take them for public.
@@ -71,16 +73,28 @@ def _convert(values: pa.ChunkedArray, field: Mapping[str, Any]) -> pd.Series:
         return pd.Series(values.to_pylist(), dtype=object)
     if pa.types.is_float16(stored):
         return pd.Series(values.to_numpy(), dtype=float)
-    nullable = (
-        field.get("numpy_type", "") if _NULLABLE.fullmatch(field.get("numpy_type", "")) else None
-    )
+    dtype = field.get("numpy_type", "")
     if values.null_count and pa.types.is_integer(stored):
-        nullable = f"{'U' * pa.types.is_unsigned_integer(stored)}Int{stored.bit_width}"
+        dtype = f"{'U' * pa.types.is_unsigned_integer(stored)}Int{stored.bit_width}"
     elif values.null_count and pa.types.is_boolean(stored):
-        nullable = "boolean"
-    if nullable:
-        return values.to_pandas(types_mapper={stored: pd.api.types.pandas_dtype(nullable)}.get)
+        dtype = "boolean"
+    if _NULLABLE.fullmatch(dtype):
+        return values.to_pandas(types_mapper={stored: pd.api.types.pandas_dtype(dtype)}.get)
     return values.to_pandas()
+
+
+def _without_views(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Polars writes its categories as views of text, which Arrow cannot unpack."""
+    ordered = values.type.ordered
+    chunks = [
+        pa.DictionaryArray.from_arrays(
+            chunk.indices.cast(pa.int32()),
+            pa.array(chunk.dictionary.to_pylist(), pa.large_string()),
+            ordered=ordered,
+        )
+        for chunk in values.chunks
+    ]
+    return pa.chunked_array(chunks, pa.dictionary(pa.int32(), pa.large_string(), ordered))
 
 
 def _name_apart(

@@ -64,6 +64,8 @@ def _parse(path: Path, encoding: str | None) -> tuple[pd.DataFrame, Any]:
     # Its own conversion misses many date formats, and takes missing codes for dates.
     read = partial(reader, str(path.resolve()), encoding=encoding, disable_datetime_conversion=True)
     _, meta = read(metadataonly=True)
+    if None in meta.column_names:
+        raise InputError("It is damaged: a variable has no name. Save it again.")
     check_cells(meta.number_rows or 0, meta.number_columns)
     stored, meta = read(user_missing=True)
     # In a frame, pyreadstat leaves an arbitrary number for each "." that follows a ".a" among

@@ -13,8 +13,12 @@ def refusing_damage(kind: str) -> Iterator[None]:
     """Each library has errors of its own, and some quote the data."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError:
         raise
+    except MemoryError:
+        raise InputError(
+            "It needs more memory than is free, or is damaged. Export fewer columns."
+        ) from None
     except PermissionError:
         raise InputError("Permission denied. Check who may read the file.") from None
     except Exception:
