@@ -46,16 +46,14 @@ def labelled_table(path: Path, kind: str, encoding: str | None) -> pd.DataFrame:
 
 def _parse(path: Path, encoding: str | None) -> tuple[pd.DataFrame, Any]:
     import pyreadstat
-    from pyreadstat._readstat_parser import parser_entry_point
 
-    # read_xport and read_por have no user_missing=, and so would merge the missing codes.
     reader: Any = {
         ".dta": pyreadstat.read_dta,
         ".sav": pyreadstat.read_sav,
         ".zsav": pyreadstat.read_sav,
         ".sas7bdat": pyreadstat.read_sas7bdat,
-        ".xpt": partial(parser_entry_point, parser_format="xport"),
-        ".por": partial(parser_entry_point, parser_format="por"),
+        ".xpt": partial(_parse_with_missing_codes, parser_format="xport"),
+        ".por": partial(_parse_with_missing_codes, parser_format="por"),
     }[path.suffix.lower()]
     with path.open("rb") as file:  # opened here, as pyreadstat does not say why it cannot
         if path.suffix.lower() == ".xpt":
@@ -76,6 +74,13 @@ def _parse(path: Path, encoding: str | None) -> tuple[pd.DataFrame, Any]:
         for name in tagged:
             stored[name] = pd.Series(lists.pop(name), dtype=object)
     return stored, meta
+
+
+def _parse_with_missing_codes(path: str, **options: Any) -> tuple[pd.DataFrame, Any]:
+    """What ``read_xport`` and ``read_por`` call. They have no ``user_missing=`` themselves."""
+    from pyreadstat._readstat_parser import parser_entry_point
+
+    return parser_entry_point(path, **options)
 
 
 def _check_transport(content: mmap.mmap) -> None:
