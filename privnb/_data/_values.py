@@ -13,6 +13,9 @@ import pandas as pd
 _NUMERAL = re.compile(r"([+-]?)(?=\.?\d)0*(\d*)(?:\.(\d*))?", re.A)
 # What exports and ``astype(str)`` write for a missing value.
 BLANKS = frozenset(["", "nan", "NaN", "NaT", "<NA>", "NA", "N/A", "n/a", "#N/A", "NULL", "null"])
+# How ``privnb.read`` ends a missing code, and the name of a column that holds another's.
+MISSING_MARK = " (missing)"
+MISSING_COLUMN = "{}_missing"
 _INTEGER = re.compile(r"[+-]?\d{1,300}", re.A)
 _FLOAT = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.I | re.A)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d.*)?")
@@ -86,7 +89,7 @@ def canonical_text(value: Any) -> str | None:
         visible = "".join(sign for sign in text if unicodedata.category(sign) != "Cf")
         text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold())
         text = text.strip()
-    if text in BLANKS:
+    if text in BLANKS or text.endswith(MISSING_MARK):
         return None
     if found := _NUMERAL.fullmatch(text):
         digits = f"{found[2] or 0}.{(found[3] or '').rstrip('0')}".removesuffix(".")

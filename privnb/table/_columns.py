@@ -15,6 +15,7 @@ from privnb._data._people import NOBODY, check_person, owner_codes, person_colum
 from privnb._data._person_key import find_person
 from privnb._data._roles import identifiers_among, revealing_among
 from privnb._data._scan import identifiers_in
+from privnb._data._values import MISSING_COLUMN
 from privnb._notices import listed
 from privnb.errors import InputError
 
@@ -152,6 +153,9 @@ def check_named(frame: Any, qi: Any, sensitive: Any, person: Any, keep: Any = No
             raise InputError(
                 f"{listed(both)} cannot be in both {first} and {second}. Take it out of one."
             )
+    # Whoever knows that an age is blank may know why.
+    unnamed = {*frame.columns}.difference(*lists.values())
+    lists["qi"] += [codes for codes in map(MISSING_COLUMN.format, lists["qi"]) if codes in unnamed]
     return Named(list(frame.columns), lists["qi"], lists["sensitive"], lists["keep"], person)
 
 

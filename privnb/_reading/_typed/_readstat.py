@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from privnb._data._values import MISSING_COLUMN
 from privnb._reading._typed._names import unused_name
 from privnb._reading._typed._refusals import check_cells, refusing_damage
 from privnb._reading._typed._variables import Variable, decode
@@ -36,7 +37,7 @@ def labelled_table(path: Path, kind: str, encoding: str | None) -> pd.DataFrame:
         )
         columns[name], reasons = decode(cells, variable)
         if reasons is not None:
-            columns[unused_name(f"{name}_missing", {*stored, *columns})] = reasons
+            columns[unused_name(MISSING_COLUMN.format(name), {*stored, *columns})] = reasons
     table = pd.DataFrame(columns, copy=False)
     described = {name: (text or "").strip() for name, text in meta.column_names_to_labels.items()}
     if labels := {name: text for name, text in described.items() if text}:

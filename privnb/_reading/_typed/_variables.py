@@ -12,11 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._data._values import value_text
+from privnb._data._values import MISSING_MARK, value_text
 from privnb._reading._typed._missing_codes import non_answers, sentinels
 from privnb._reading._typed._times import is_time, to_times
 
-_MISSING_MARK = " (missing)"
 _MOST_SCALE_POINTS = 11  # 0 to 10
 
 
@@ -94,7 +93,7 @@ def _spell_apart(
             code: f"{text} ({variable.spell(code)})" if uses[text] > 1 else text
             for code, text in texts.items()
         }
-    return [texts[value] + _MISSING_MARK * (value in missing) for value in values]
+    return [texts[value] + MISSING_MARK * (value in missing) for value in values]
 
 
 def _spread(texts: Sequence[str | None], places: np.ndarray) -> pd.Series:
