@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -110,7 +110,7 @@ privnb.table.linkage_attack(release, voters, on=known)
 
 # %%
 alike = privnb.table.homogeneity_attack(release, known, "diagnosis")
-print(f"{alike.disclosed} diagnoses can still be read.")
+print(f"Diagnoses that can still be read: {alike.disclosed}")
 
 # %% [markdown]
 # ## 5. Or publish only the answer
@@ -156,10 +156,12 @@ df = privnb.read(path) if path else patients
 df.priv.audit()
 
 # %% [markdown]
-# Then:
+# Then write a release, in which every column is blurred or left out:
+# ```python
+# df.priv.anonymize(5).save("release.csv")
+# ```
 #
 # - `df.priv.explore()` opens a workbench with all of this on one screen.
-# - `df.priv.anonymize(5).save("release.csv")` writes a release.
 # - If people have several rows, privnb finds their id and says so. `person=` names another.
 # - Outputs are saved in the notebook. Clear them before you share it.
 

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -127,13 +127,13 @@ pd.DataFrame(
 # `keep` get no protection. privnb warns of that, and here we mean it.
 
 # %%
-warnings.filterwarnings("ignore", "Released with no noise")
 illnesses = ["asthma", "cancer", "depression", "diabetes", "flu", "fracture"]
 illnesses += ["heart disease", "HIV", "hypertension"]
 
 
 def perturb(eps):
-    return table.priv.perturb(eps, categories={"diagnosis": illnesses}, keep=known)
+    with warnings.catch_warnings(action="ignore", category=privnb.PrivnbWarning):
+        return table.priv.perturb(eps, categories={"diagnosis": illnesses}, keep=known)
 
 
 perturbed = perturb(eps=1)
@@ -238,9 +238,13 @@ heart_chart(by_decade.priv.swap("diagnosis", within="decade", keep=known))
 
 # %% [markdown]
 # ## Use your own data
+# Check the guesses first: you know best what others know.
 # ```python
 # df = privnb.read("my_file.csv")
-# df.priv.roles()  # check the guesses: you know best what others know
+# df.priv.roles()
+# ```
+# Then count who is exposed.
+# ```python
 # df.priv.audit()
 # ```
 

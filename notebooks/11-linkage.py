@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -114,9 +114,7 @@ Chart(draw_alone, alt="Fewer are singled out as dates and codes are blurred")
 # %%
 def exposure(birth_date, digits):
     audit = blur(birth_date, digits).priv.audit(known)
-    return (
-        f"{audit.uniques:,} are singled out. Researchers can tell {audit.classes:,} groups apart."
-    )
+    return f"Singled out: {audit.uniques:,}. Groups left for researchers: {audit.classes:,}."
 
 
 live(
@@ -167,10 +165,11 @@ print(f"{gone[old].mean():.0%} of the over-85s are gone, and {gone[~old].mean():
 
 # %% [markdown]
 # ## Use your own data
-# Attack your release with your own raw table, on every column that an outsider could know.
+# Attack your release with your own raw table, on every column that they share except the secret.
 # ```python
-# raw, release = privnb.read("raw.csv"), privnb.read("release.csv")
-# privnb.table.linkage_attack(release, raw, on=["age", "sex", "postcode"])
+# raw, mine = privnb.read("my_file.csv"), privnb.read("release.csv")
+# shared = [column for column in mine if column in raw and column != "diagnosis"]
+# privnb.table.linkage_attack(mine, raw, on=shared)
 # ```
 
 # %% [markdown]

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -163,13 +163,17 @@ for n in (3, 4, 5, 6):
 
 # %% [markdown]
 # ## Use your own data
+# Name only the secret, and leave `qi` out. Every other column is then blurred or dropped, so none
+# that you forgot can single anyone out. The secret is released as it is, and `l=2` keeps a crowd
+# from all sharing one value of it.
 # ```python
 # df = privnb.read("my_file.csv")
-# release = df.priv.anonymize(5, qi=["age", "sex", "postcode"], sensitive="diagnosis")
-# release.save("release.csv")
-# print(release.methods)  # a paragraph for your paper
+# mine = df.priv.anonymize(5, sensitive="diagnosis", l=2)
+# mine.save("release.csv")
+# mine
 # ```
-# Before you publish, read [three attacks on k-anonymity](13-attacks-on-k-anonymity.ipynb).
+# `mine.methods` is a paragraph for your paper. Before you publish, read
+# [three attacks on k-anonymity](13-attacks-on-k-anonymity.ipynb).
 
 # %% [markdown]
 # ## Papers

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -59,7 +59,7 @@ homogeneity_attack(release, qi, "diagnosis")
 
 # %%
 informed = homogeneity_attack(release, qi, "diagnosis", ruled_out=["fracture", "flu"])
-print(f"{informed.disclosed} diagnoses are revealed.")
+print(f"Diagnoses revealed: {informed.disclosed}")
 
 # %% [markdown]
 # ### The defence: l-diversity
@@ -68,8 +68,8 @@ print(f"{informed.disclosed} diagnoses are revealed.")
 
 # %%
 diverse = publish(l=4)
-informed = homogeneity_attack(diverse, qi, "diagnosis", ruled_out=["fracture", "flu"])
-print(f"{informed.disclosed} diagnoses are revealed.")
+again = homogeneity_attack(diverse, qi, "diagnosis", ruled_out=["fracture", "flu"])
+print(f"Diagnoses revealed: {again.disclosed}")
 
 # %% [markdown]
 # ### And t-closeness
@@ -118,7 +118,7 @@ def protect(l, t):
     trial = publish(l=l, t=t)
     attack = homogeneity_attack(trial, qi, "diagnosis", ruled_out=["fracture", "flu"])
     return (
-        f"{attack.disclosed} diagnoses are revealed. The odds of HIV reach "
+        f"Diagnoses revealed: {attack.disclosed}. The odds of HIV reach "
         f"{worst_odds(trial.data):.0%}. Detail lost: {trial.loss:.1%}."
     )
 
@@ -200,17 +200,21 @@ complementary_attack(first, derived, patients, on=qi, sensitive="diagnosis", k=5
 # %%
 for l in (2, 3, 4):
     attack = homogeneity_attack(publish(l=l), qi, "diagnosis", background=2)
-    print(f"l = {l}: {attack.disclosed:,} diagnoses are revealed.")
+    print(f"Diagnoses revealed at l = {l}: {attack.disclosed:,}")
 
 # %% [markdown]
 # ## Use your own data
+# With `qi` left out, every column but the secret is protected. Attack on all of them.
 # ```python
 # raw = privnb.read("my_file.csv")
-# qi = ["age", "sex", "postcode"]
-# release = raw.priv.anonymize(5, qi, sensitive="diagnosis", l=3)
-# homogeneity_attack(release, qi, "diagnosis", background=1)
-# earlier = privnb.read("last_year.csv")
-# complementary_attack(earlier, release, raw, qi, sensitive="diagnosis")
+# mine = raw.priv.anonymize(5, sensitive="diagnosis", l=3)
+# blurred = list(mine.data.columns.drop("diagnosis"))
+# homogeneity_attack(mine, blurred, "diagnosis", background=1)
+# ```
+# If these people were in an earlier release, attack the two together before you save anything.
+# ```python
+# earlier = privnb.read("earlier_release.csv")
+# complementary_attack(earlier, mine, raw, blurred, sensitive="diagnosis")
 # ```
 
 # %% [markdown]

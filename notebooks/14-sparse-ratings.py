@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -96,9 +96,7 @@ by_popularity = ratings["item"].value_counts().index
 def popular_only(films_published, facts_known):
     release = ratings[ratings["item"].isin(by_popularity[:films_published])]
     attack = sparse_attack(release, sample_knowledge(ratings, facts_known, targets=200, seed=1))
-    return (
-        f"{attack.right} of 200 are found, with {len(release) / len(ratings):.0%} of ratings left."
-    )
+    return f"Found: {attack.right} of 200. Ratings left: {len(release) / len(ratings):.0%}."
 
 
 live(
@@ -114,7 +112,7 @@ live(
 
 # %%
 apart = ratings.priv.swap("user", keep=["item", "date"])
-print(f"{sparse_attack(apart, known).right} of 200 are found.")
+print(f"Found: {sparse_attack(apart, known).right} of 200")
 
 # %% [markdown]
 # privnb warns that `user` looks like an identifier, but here it holds only made-up numbers. The
@@ -156,7 +154,7 @@ means.assign(exact=ratings.groupby("item")["rating"].mean()[means["item"]].to_nu
 # %%
 for facts in (1, 2, 3):
     attack = sparse_attack(ratings, sample_knowledge(ratings, facts, days=3, targets=200, seed=1))
-    print(f"Knowing {facts}: {attack.right} of 200 are found.")
+    print(f"Knowing {facts}, the attacker finds {attack.right} of 200.")
 
 # %% [markdown]
 # ## Use your own data

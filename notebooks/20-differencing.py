@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -14,6 +14,8 @@
 # you, and then beat the noise. Ada and the other 799 patients are generated.
 
 # %%
+import warnings
+
 import ipywidgets
 import numpy as np
 
@@ -70,7 +72,9 @@ int((~patients.duplicated(known, keep=False)).sum())
 
 # %%
 def ask_privately(group, eps=0.5, **options):
-    return patients[group & depressed].priv.laplace(eps, "count", **options)["estimate"].item()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "This kernel has spent")  # see "What still leaks"
+        return patients[group & depressed].priv.laplace(eps, "count", **options)["estimate"].item()
 
 
 [ask_privately(everyone) - ask_privately(~is_ada) for _ in range(8)]
@@ -136,8 +140,9 @@ dp.averaging_attack([ask_privately(everyone) for _ in range(400)], eps=0.5)
 
 # %% [markdown]
 # Within a fraction of one person. Do the same for the second count, and Ada's secret is out again.
-# Each answer costs its eps, and these cost 200 together, which protects nobody, as the warnings
-# said along the way. So noise needs a **budget**, a limit on the total.
+# Each answer costs its eps, and these cost 200 together, which protects nobody. privnb reminds
+# you of the total as it grows, though `ask_privately` silences that. So noise needs a **budget**, a
+# limit on the total.
 
 # %%
 budget = privnb.Budget(1.0)
@@ -167,12 +172,16 @@ print(
 
 # %% [markdown]
 # ## Use your own data
-# Load a table with `privnb.read(path)`. List the groups yourself, and keep one budget for all that
-# you publish about the same people.
-
-# %%
-budget = privnb.Budget(1.0)
-patients.priv.laplace(0.5, "count", by="sex", keys=["F", "M"], budget=budget)
+# Keep one budget, in a file, for all that you publish about the same people. List the groups
+# yourself. `person` is the column that says whose row it is, or `False` if nobody has two rows.
+# With a `name`, running the cell again gives the same answer and spends nothing.
+# ```python
+# df = privnb.read("my_file.csv")
+# ledger = privnb.Budget(2.0, delta=1e-6, path="my_file-budget.sqlite")
+# df.priv.laplace(
+#     0.25, "people", by="sex", keys=["F", "M"], person="patient_id", budget=ledger, name="by sex"
+# )
+# ```
 
 # %% [markdown]
 # ## Papers

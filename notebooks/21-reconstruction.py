@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -120,8 +120,8 @@ print(f"{share_right(600, noise=2):.0%} right")
 # size is 600.
 
 # %%
-answers = groups[:600] @ secret + dp.discrete_laplace(600, 600)
-print(f"{np.mean(dp.reconstruct_bits(groups[:600], answers) == secret):.0%} right")
+private = groups[:600] @ secret + dp.discrete_laplace(600, 600)
+print(f"{np.mean(dp.reconstruct_bits(groups[:600], private) == secret):.0%} right")
 
 # %% [markdown]
 # About as good as a coin. But the true answers are near 75, so these ones are useless too.
@@ -201,14 +201,15 @@ print(f"{len(fewer.certain)} records are given away whole. Every mix that fits:"
 # %% [markdown]
 # ## Use your own data
 # Before you publish tables about a small group, write each line as a dict and attack them. A count
-# of `None` is a hidden one.
+# of `None` is a hidden one. The report counts the records that are given away, and its `.certain`
+# lists them.
 
 # %%
 mine = [
     {"count": 3, "median_age": 30, "mean_age": 44},
     {"where": {"sex": "F"}, "count": 2, "mean_age": 24},
 ]
-dp.reconstruct_table(mine, {"age": (0, 99), "sex": ["F", "M"]}).certain
+dp.reconstruct_table(mine, {"age": (0, 99), "sex": ["F", "M"]})
 
 # %% [markdown]
 # ## Papers

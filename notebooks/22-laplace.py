@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -159,11 +159,31 @@ live(trade, eps=ipywidgets.SelectionSlider(options=[0.1, 0.2, 0.5, 1, 2, 5, 10],
 
 # %%
 for kind, noise in [
-    ("numpy", lambda runs: rng.laplace(0, 1, runs)),
+    ("numpy", lambda runs: np.random.default_rng().laplace(0, 1, runs)),
     ("privnb", lambda runs: dp.discrete_laplace(1, runs)),
 ]:
     audit = dp.audit(lambda count, runs, noise=noise: count + noise(runs), 0, 1, confidence=0.9999)
     print(f"{kind}: the real eps is at least {audit.epsilon_lower:.2f}")
+
+# %% [markdown]
+# ## On a whole table
+# `laplace` does all of this on a table or a column, and keeps the head count private too. `low` and
+# `high` hold the exact answer in 95% of runs.
+
+# %%
+patients = privnb.datasets.people(5_000, seed=1)
+patients.priv.laplace(
+    1.0, ["count", "mean"], by="sex", keys=["F", "M"], bounds={"income": (0, 150_000)}
+).round()
+
+# %% [markdown]
+# If a person can have several rows, the noise must hide them all. A column named like
+# `customer_id` is taken to say whose they are; name any other with `person=`. Part of eps then goes
+# on finding how much one person adds. Here 5,000 customers spend 20 ten times each.
+
+# %%
+purchases = pd.DataFrame({"customer_id": np.arange(50_000) // 10, "price": 20})
+purchases.priv.laplace(1.0, ["count", "people", "sum"], "price").round()
 
 # %% [markdown]
 # ## Exercise
@@ -185,23 +205,16 @@ print("eps needed:", dp.eps_for(300, "mean", bounds=wide, n=100))
 
 # %% [markdown]
 # ## Use your own data
-# `laplace` does all of this on a table or a column, and keeps the head count private too. `low` and
-# `high` hold the exact answer in 95% of runs. Load your file with `privnb.read(path)`.
-
-# %%
-patients = privnb.datasets.people(5_000, seed=1)
-patients.priv.laplace(
-    1.0, ["count", "mean"], by="sex", keys=["F", "M"], bounds={"income": (0, 150_000)}
-).round()
-
-# %% [markdown]
-# If a person can have several rows, the noise must hide them all. A column named like
-# `customer_id` is taken to say whose they are; name any other with `person=`. Part of eps then goes
-# on finding how much one person adds. Here 5,000 customers spend 20 ten times each.
-
-# %%
-purchases = pd.DataFrame({"customer_id": np.arange(50_000) // 10, "price": 20})
-purchases.priv.laplace(1.0, ["count", "people", "sum"], "price").round()
+# Take the bounds from what you know, never from the file. `person` is the column that says whose
+# row it is, or `False` if nobody has two rows. The budget and the name, which the next lesson
+# explains, keep a second run from drawing new noise.
+# ```python
+# df = privnb.read("my_file.csv")
+# ledger = privnb.Budget(2.0, delta=1e-6, path="my_file-budget.sqlite")
+# df.priv.laplace(
+#     0.5, "mean", bounds={"income": (0, 150_000)}, person="patient_id", budget=ledger, name="pay"
+# )
+# ```
 
 # %% [markdown]
 # ## Papers

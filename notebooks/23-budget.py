@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -34,7 +34,9 @@ print(f"Does {patients.loc[her, 'name']} have {illness}? Of the other patients, 
 
 # %%
 def ask(**options):
-    return ill.priv.laplace(0.5, "count", **options)["estimate"].item()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "This kernel has spent")  # we look at the total below
+        return ill.priv.laplace(0.5, "count", **options)["estimate"].item()
 
 
 [ask() for _ in range(5)]
@@ -49,7 +51,9 @@ def ask(**options):
 # of 500 answers comes.
 
 # %%
+spent_before = dp.running_total.spent
 attack = dp.averaging_attack([ask() for _ in range(500)], eps=0.5)
+spent_on_attack = dp.running_total.spent - spent_before
 attack
 
 # %%
@@ -76,11 +80,11 @@ print(f"Right with 1 answer: {share_right(1):.0%}. With 500: {share_right(500):.
 # %% [markdown]
 # All of them, where a coin would get 50%. Yet no promise was broken. Costs add up, a rule called
 # **composition**: 500 answers at eps 0.5 promise only what one answer at eps 250 does, which is
-# nothing. privnb warned as the total grew: it has been keeping count, of those and of the five that
-# we asked first.
+# nothing. privnb keeps a running total of every answer that has no budget, and reminds you as it
+# grows, though `ask` silences that. Here is what the attack added to it.
 
 # %%
-print(f"This kernel has spent eps {dp.running_total.spent:g}.")
+print(f"The 500 answers spent eps {spent_on_attack:g}.")
 
 # %% [markdown]
 # ## The defence: a budget
@@ -108,11 +112,12 @@ print(f"Spent: {budget.spent}")
 # Guess what it costs to turn a noisy table of ages into shares, and sort it.
 
 # %%
-budget = privnb.Budget(1.0)
-ages = patients.priv.histogram(0.4, "age", bins=[18, 35, 50, 65, 110], budget=budget, name="ages")
+fresh = privnb.Budget(1.0)
+bins = [18, 35, 50, 65, 110]
+ages = patients.priv.histogram(0.4, "age", bins=bins, budget=fresh, name="ages")
 
 shares = ages.set_index("age")["estimate"] / ages["estimate"].sum()
-print(f"Spent: {budget.spent}")
+print(f"Spent: {fresh.spent}")
 shares.sort_values().round(2).to_frame("share")
 
 # %% [markdown]
@@ -125,9 +130,9 @@ shares.sort_values().round(2).to_frame("share")
 # which we know, so we silence that here.
 
 # %%
-warnings.filterwarnings("ignore", "This is the answer stored")
-again = patients.priv.histogram(0.4, "age", bins=[18, 35, 50, 65, 110], budget=budget, name="ages")
-print(f"The same answer: {again.equals(ages)}. Spent: {budget.spent}")
+with warnings.catch_warnings(action="ignore", category=privnb.PrivnbWarning):
+    again = patients.priv.histogram(0.4, "age", bins=bins, budget=fresh, name="ages")
+print(f"The same answer: {again.equals(ages)}. Spent: {fresh.spent}")
 
 # %% [markdown]
 # ## The cost
@@ -175,7 +180,7 @@ live(
 # %% [markdown]
 # ## What still leaks
 # - **A second budget.** The cost belongs to the patients, not to the notebook. This lesson made two
-#   budgets and asked 505 questions outside them, and on real people all of that would add up.
+#   budgets and asked hundreds of questions outside them, and on real people it would all add up.
 # - **Everything else that you publish.** A budget sees only privnb's noisy answers, not
 #   `patients.describe()`.
 # - **A little, always.** 73% is more than 50%. A smaller total brings it nearer.
@@ -199,12 +204,15 @@ print("Months of birth:", dp.eps_for(20))
 # %% [markdown]
 # ## Use your own data
 # Keep one budget for each set of people, in a file, so that it outlives the kernel and colleagues
-# can share it. Give each query a name.
+# can share it. Give each query a name. `person` is the column that says whose row it is, or `False`
+# if nobody has two rows.
 #
 # ```python
-# df = privnb.read("patients.csv")
-# budget = privnb.Budget(1.0, delta=1e-6, path="patients-budget.sqlite")
-# df.priv.laplace(0.25, "mean", bounds={"age": (0, 110)}, budget=budget, name="mean age")
+# df = privnb.read("my_file.csv")
+# ledger = privnb.Budget(2.0, delta=1e-6, path="my_file-budget.sqlite")
+# df.priv.laplace(
+#     0.25, "mean", bounds={"age": (0, 110)}, person="patient_id", budget=ledger, name="mean age"
+# )
 # ```
 
 # %% [markdown]

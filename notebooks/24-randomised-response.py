@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -180,13 +180,16 @@ round(fair.epsilon_lower, 2)
 
 # %% [markdown]
 # ## Use your own data
-# For more than two answers, list them all in advance, and privnb picks the best protocol. In a real
-# survey, `randomize` runs on each person's own device and only the reports are sent.
-
-# %%
-answers = staff["diagnosis"].where(staff["diagnosis"].isin(["flu", "asthma"]), "other")
-oracle = dp.frequency_oracle(2.0, ["flu", "asthma", "other"])
-oracle.estimate(oracle.randomize(answers)).round()
+# List every possible answer in advance, and privnb picks the best protocol. This part runs once on
+# each person's own device, which keeps its report and sends only that.
+# ```python
+# oracle = dp.frequency_oracle(2.0, ["flu", "asthma", "other"])
+# report = oracle.randomize(["flu"])[0]
+# ```
+# The collector makes the same `oracle`, and never sees a true answer.
+# ```python
+# oracle.estimate(privnb.read("reports.csv")["report"]).round()
+# ```
 
 # %% [markdown]
 # ## Papers

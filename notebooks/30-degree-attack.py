@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -125,18 +125,26 @@ Chart(
 # %% [markdown]
 # Move `k`, and watch where the edits land.
 
-
 # %%
+measures = {
+    "edges": "Friendships",
+    "edges_kept": "Share of the true ones kept",
+    "transitivity": "Share of triangles closed",
+    "mean_distance": "Mean steps between two people",
+}
+
+
 def show(k, grouping):
     result = privnb.graph.anonymize(club, k, grouping=grouping, seed=1)
     picture = Chart(lambda ax: privnb.graph.draw(result, ax=ax), "The edits", size=(5, 4))
-    return [f"k={k} takes {result.added + result.removed} edits.", picture, result.utility.round(2)]
+    cost = result.utility.loc[list(measures)].rename(measures).round(3)
+    return [f"Edits for k={k}: {result.added + result.removed}", picture, cost]
 
 
 live(
     show,
     k=ipywidgets.IntSlider(5, min=2, max=20),
-    grouping=ipywidgets.Dropdown(options=["optimal", "kmeans"]),
+    grouping=ipywidgets.Dropdown(options={"optimal": "optimal", "K-means": "kmeans"}),
 )
 
 # %% [markdown]
@@ -172,12 +180,14 @@ Chart(
 
 # %% [markdown]
 # ## Use your own data
-# Start from a table with one row for each link. Leave `seed` out of a real release, because it
-# repeats the renaming.
+# Start from a table with one row for each link. Equal degrees left a third of the club exposed, so
+# a real release must also stop an attacker who knows two hops, `d=2`. The report says what that
+# costs. Leave `seed` out, because it repeats the renaming.
 # ```python
 # G = nx.from_pandas_edgelist(privnb.read("links.csv"), "source", "target")
-# privnb.graph.audit(G, d=0)
-# privnb.graph.anonymize(G, k=5).save("release.graphml")
+# mine = privnb.graph.anonymize(G, k=5, d=2)
+# mine.save("release.graphml")
+# mine
 # ```
 
 # %% [markdown]

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -69,7 +69,7 @@ print(f"Nodes that fit: {found}. The host is really node {by_degree.mapping[host
 
 # %%
 for d in (0, 1, 2):
-    print(f"d={d}: {privnb.graph.audit(club, d=d).uniques} are unique.")
+    print(f"Unique at d={d}: {privnb.graph.audit(club, d=d).uniques}")
 
 # %% [markdown]
 # Two hops single out nearly everyone. The audit draws the least that an attacker needs to know:
@@ -173,12 +173,17 @@ aimed = privnb.graph.anonymize(club, k=2, d=1, max_edits=20, seed=1)
 
 # %% [markdown]
 # ## Use your own data
-# Leave `seed` out of a real release, because it repeats the renaming.
+# Count who is exposed to an attacker who knows two hops.
 # ```python
 # G = nx.from_pandas_edgelist(privnb.read("links.csv"), "source", "target")
-# privnb.graph.audit(G, d=1)
-# release = privnb.graph.anonymize(G, k=2, d=1)
-# release.utility  # is it still worth publishing?
+# privnb.graph.audit(G, d=2)
+# ```
+# Then hide them, and read the cost: is the graph still worth publishing? Leave `seed` out, because
+# it repeats the renaming.
+# ```python
+# mine = privnb.graph.anonymize(G, k=5, d=2)
+# mine.save("release.graphml")
+# mine
 # ```
 
 # %% [markdown]

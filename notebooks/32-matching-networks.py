@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -44,7 +44,7 @@ seeds = first_known(20, unnamed)
 # [last lesson](31-subgraph-attack.ipynb) hardly ever finds the right person:
 
 # %%
-print(f"{privnb.graph.reidentify(unnamed, public_site, d=1).correct} people are found.")
+print(f"People found: {privnb.graph.reidentify(unnamed, public_site, d=1).correct}")
 
 # %% [markdown]
 # ## The attack
@@ -176,21 +176,23 @@ privnb.graph.private_edge_count(messages, eps=0.5, budget=budget)
 # Even 40% of the links unmask most people. At 20% the attack collapses, in the same sudden way.
 
 # %%
+luck = dict(zip(messages.edges, np.random.default_rng(2).random(messages.size()), strict=True))
 for share in (0.6, 0.4, 0.2):
-    poorer = nx.Graph(link for link in messages.edges if rng.random() < share)
+    poorer = nx.Graph(link for link in messages.edges if luck[link] < share)
     poorer.add_nodes_from(seeds)
     identified = privnb.graph.seed_attack(unnamed, poorer, seeds).correct
-    print(f"With {share:.0%} of the links, {identified} people are identified.")
+    print(f"People identified with {share:.0%} of the links: {identified}")
 
 # %% [markdown]
 # ## Use your own data
-# Play the attacker with a sample of your own links, and try several numbers of seeds.
+# Make the one release that held above. Then play the attacker, with most of your own links and some
+# seeds.
 # ```python
-# G = nx.from_pandas_edgelist(privnb.read("links.csv"), "source", "target")
-# release = privnb.graph.anonymize(G, k=5)
-# known = nx.Graph(link for link in G.edges if rng.random() < 0.8)
-# seeds = {node: release.mapping[node] for node in list(known)[:50]}
-# privnb.graph.seed_attack(release, known, seeds)
+# links = privnb.read("links.csv")
+# mine = privnb.graph.anonymize(nx.from_pandas_edgelist(links, "source", "target"), k=5, d=2)
+# known = nx.from_pandas_edgelist(links.sample(frac=0.8), "source", "target")
+# my_seeds = {node: mine.mapping[node] for node in list(known)[: min(50, len(known) // 10)]}
+# privnb.graph.seed_attack(mine, known, my_seeds)
 # ```
 
 # %% [markdown]

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -14,16 +14,11 @@
 # changes. The city and everyone in it are generated.
 
 # %%
-import warnings
-
 import ipywidgets
 
 import privnb
 from privnb import trajectory
 from privnb.widgets import Chart, live
-
-# The defences warn that they keep the ids. Here those are only numbers, so we silence that.
-warnings.simplefilter("ignore", privnb.PrivnbWarning)
 
 traces = privnb.datasets.city(1_000, seed=1)
 traces.head()
@@ -77,7 +72,8 @@ trajectory.audit(traces, points=4, seed=1)
 
 # %% [markdown]
 # ## The defence, and the attack again
-# `coarsen` keeps only the day, and a square of 5 km. Then we run the same count again.
+# `coarsen` keeps only the day, and a square of 5 km. Then we run the same count again. (It warns
+# that it keeps the ids, which here are only numbers.)
 
 # %%
 blurred = trajectory.coarsen(traces, slot="1D", cell=5000)
@@ -133,12 +129,12 @@ for metres in (1000, 250):
 
 # %% [markdown]
 # ## Use your own data
-# You need one row for each record, with a user, a time, a latitude and a longitude.
+# You need one row for each record, with a user, a time, a latitude and a longitude. The report
+# names nobody; its `.risk` has a figure for each person.
 #
 # ```python
 # mine = privnb.read("locations.csv")
-# result = trajectory.audit(mine, user="device", time="seen_at", lat="latitude", lon="longitude")
-# result.risk.nlargest(10)  # the most exposed people
+# trajectory.audit(mine, user="user", time="time", lat="lat", lon="lon")  # your columns' names
 # ```
 
 # %% [markdown]

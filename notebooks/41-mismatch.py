@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -112,7 +112,8 @@ trajectory.explore(traces)
 
 # %% [markdown]
 # ### Answer
-# The join fails; `auto` finds the nine hours, and the people.
+# The join fails; `auto` finds the nine hours, and the people. Its report also says why they link:
+# once the clocks agree, nearly every known record is close to a published one from the same visit.
 
 # %%
 shifted = trajectory.simulate(traces, 4, users=100, clock_offset="9h", displacement=200, seed=1)

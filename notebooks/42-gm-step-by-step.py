@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -157,12 +157,12 @@ for method, given in (("gm-b", pairs), ("auto", None)):
 
 # %% [markdown]
 # ## Use your own data
-# Both tables need the columns `user`, `time`, `lat` and `lon`.
+# Both tables need the columns `user`, `time`, `lat` and `lon`. `auto` needs no pairs, and is the
+# stronger test. The report names nobody; its `.candidates` lists the guesses.
 #
 # ```python
-# known, release = privnb.read("public_posts.csv"), privnb.read("locations.csv")
-# links = trajectory.link(known, release, "gm", pairs={"known id": "released id"})
-# links.candidates
+# theirs, mine = privnb.read("public_posts.csv"), privnb.read("locations.csv")
+# trajectory.link(theirs, mine, "auto")
 # ```
 
 # %% [markdown]

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -14,16 +14,11 @@
 # it are generated.
 
 # %%
-import warnings
-
 import ipywidgets
 
 import privnb
 from privnb import trajectory
 from privnb.widgets import live
-
-# The defences warn that they keep the ids. Here those are only numbers, so we silence that.
-warnings.simplefilter("ignore", privnb.PrivnbWarning)
 
 traces = privnb.datasets.city(300, seed=1)
 known = trajectory.simulate(traces, 8, users=60, delay="1h", displacement=250, seed=1)
@@ -44,7 +39,8 @@ links.candidates.head(3)
 # %% [markdown]
 # ## Defence 1: coarsen
 # Round every record to the hour and to a square of 1 km. `evaluate` runs the attack before and
-# after, and measures the damage to the data. Guess how many are still found.
+# after, and measures the damage to the data. Guess how many are still found. (The defences warn
+# that they keep the ids, which here are only numbers.)
 
 # %%
 coarse = trajectory.coarsen(traces, slot="1h", cell=1000)
@@ -134,13 +130,16 @@ print(f"The join finds {(best == best.index).sum()} of 60.")
 
 # %% [markdown]
 # ## Use your own data
-# You need the columns `user`, `time`, `lat` and `lon`. Measure with the old ids, and publish
-# without them.
+# You need the columns `user`, `time`, `lat` and `lon`. Coarsen first, or the edge of a box is
+# somebody's exact place and time. Measure with the old ids.
 #
 # ```python
-# mine = privnb.read("locations.csv")
-# trajectory.evaluate(mine, trajectory.kanon(mine, 5, keep_ids=True))
-# trajectory.kanon(mine, 5).to_csv("release.csv", index=False)
+# rounded = trajectory.coarsen(privnb.read("locations.csv"), slot="1h", cell=1000)
+# trajectory.evaluate(rounded, trajectory.kanon(rounded, 5, keep_ids=True))
+# ```
+# Publish without them, and only once: `mode="x"` refuses to replace a file.
+# ```python
+# trajectory.kanon(rounded, 5).to_csv("release.csv", index=False, mode="x")
 # ```
 
 # %% [markdown]

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -165,6 +165,24 @@ print(f"From {her_score:.2f} to {model.score(only_words).scores[maya]:.2f}, with
 # `levers=`.
 
 # %% [markdown]
+# ## One row for each user
+# Most teams have one row per user and one column per field. Cells may be audiences, 0 and 1, or the
+# fields' own values.
+
+# %%
+mine = pd.DataFrame(
+    {"phone": ["only me", "friends", "public"], "email": ["friends", "public", "public"]},
+    index=["first", "second", "third"],
+)
+preference.score(mine, cells="levels").scores.round(2).to_frame()
+
+# %% [markdown]
+# The explorer shows a population, its clusters and one user at a time.
+
+# %%
+preference.explore(settings)
+
+# %% [markdown]
 # ## Exercise
 # The sensitivities are opinions, and our defaults are unverified. Maya is leaving her job and needs
 # her `career` kept quiet. Give it a sensitivity of 2. What is the first change in her plan now?
@@ -180,21 +198,10 @@ preference.score(settings, sensitivity={"career": 2}).plan(maya).round(2)
 
 # %% [markdown]
 # ## Use your own data
-# Most teams have one row per user and one column per field. Cells may be audiences, 0 and 1, or the
-# fields' own values. Load yours with `privnb.read(path)`.
-
-# %%
-mine = pd.DataFrame(
-    {"phone": ["only me", "friends", "public"], "email": ["friends", "public", "public"]},
-    index=["first", "second", "third"],
-)
-preference.score(mine, cells="levels").scores.round(2).to_frame()
-
-# %% [markdown]
-# The explorer shows a population, its clusters and one user at a time.
-
-# %%
-preference.explore(settings)
+# Either layout will do. The report gives totals, and names no user.
+# ```python
+# preference.score(privnb.read("settings.csv"))
+# ```
 
 # %% [markdown]
 # ## Papers

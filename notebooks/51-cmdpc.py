@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -193,11 +193,14 @@ pd.crosstab(careless, cmdpc(users), rownames=["careless"], colnames=["cluster"])
 
 # %% [markdown]
 # ## Use your own data
-# Pass any table of numbers with no gaps. Columns are scaled for you.
-
-# %%
-table = pd.DataFrame(users, columns=["first measure", "second measure"])
-table.assign(cluster=cmdpc(table, clusters=2)).groupby("cluster").mean().round(2)
+# Pass columns of numbers with no gaps; they are scaled for you. Show only the clusters' sizes,
+# since the mean of a cluster of one is somebody's row.
+# ```python
+# import privnb
+#
+# mine = privnb.read("my_file.csv")[["age", "income"]].dropna()
+# pd.Series(cmdpc(mine, clusters=2), name="cluster").value_counts()
+# ```
 
 # %% [markdown]
 # ## Papers

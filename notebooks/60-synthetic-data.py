@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -36,7 +36,7 @@ jittered = real.assign(
     cost=(real["cost"] * rng.normal(1, 0.02, 5_000)).round(),
 ).sample(frac=1, random_state=0, ignore_index=True)
 
-print(f"{len(jittered.merge(real))} rows are the same as a real one.")
+print(f"Rows that are the same as a real one: {len(jittered.merge(real))}")
 
 # %% [markdown]
 # ## The attack
@@ -195,17 +195,17 @@ print("astronaut" in set(with_astronaut.priv.synthesize(20)["occupation"]))
 
 # %% [markdown]
 # ## Use your own data
-# Set a random part aside first, as the holdout. If people have several rows, split by person, and
-# pass `person=` unless their column is named like `patient_id`. Keep the audit to yourself: it
-# reads the real table.
+# Set a tenth of the people aside first, as the holdout. `patient_id` stands for the column that
+# says whose row it is. The budget is kept in a file, since every run spends more. Keep the audit to
+# yourself: it reads the real table.
 # ```python
 # df = privnb.read("my_file.csv")
-# aside = df.sample(frac=0.1)
-# rest = df.drop(aside.index)
+# ids = df["patient_id"]
+# aside = ids.isin(ids.drop_duplicates().sample(frac=0.1))
 #
-# budget = privnb.Budget(1.0, delta=1e-9)
-# made = rest.priv.synthesize(1.0, domain={"sex": ["F", "M"]}, budget=budget)
-# dp.audit_synthetic(rest, made, aside)
+# ledger = privnb.Budget(2.0, delta=1e-6, path="my_file-budget.sqlite")
+# made = df[~aside].priv.synthesize(1.0, person="patient_id", budget=ledger)
+# dp.audit_synthetic(df[~aside], made, df[aside], columns=list(made))
 # ```
 
 # %% [markdown]

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -138,8 +138,8 @@ Chart(draw_defences, "Exposure rises with copies, less without duplicates, and n
 
 # %%
 new_messages = privnb.datasets.messages(500, seed=2)
-for name, model in models.items():
-    print(f"{model.bits_per_byte(new_messages):.2f} bits per byte: {name}")
+for name, each in models.items():
+    print(f"{each.bits_per_byte(new_messages):.2f} bits per byte: {name}")
 
 # %% [markdown]
 # These messages are very repetitive, and real text would lose more. Move the sliders to trade one
@@ -195,15 +195,17 @@ complete(ngram(deduplicate(messages + reworded), order=4))
 
 # %% [markdown]
 # ## Use your own data
-# Plant canaries in your text before training, and pass `exposure` any function from a list of
-# texts to their log-perplexities. For a Hugging Face model, with privnb's `models` extra:
+# Plant canaries in your text before training, and keep some back as controls. In place of `ngram`,
+# train your own model: `exposure` takes any function from a list of texts to their
+# log-perplexities. With privnb's `models` extra,
+# `privnb.memorization.causal_lm_scorer(model, tokenizer)` makes one from a Hugging Face model.
 #
 # ```python
-# secrets = canaries(template, 20)
-# training = plant(your_texts, secrets[:10], repeats=8)
-# ...  # train `model` on `training`
-# scorer = privnb.memorization.causal_lm_scorer(model, tokenizer)
-# exposure(scorer, template, secrets[:10], controls=secrets[10:])
+# texts = privnb.read("messages.csv")["text"].dropna()
+# my_template = "my code is {digits:6}"
+# mine = canaries(my_template, 20)
+# scorer = ngram(plant(texts, mine[:10], repeats=8), order=4)
+# exposure(scorer, my_template, mine[:10], controls=mine[10:])
 # ```
 
 # %% [markdown]

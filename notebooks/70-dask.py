@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -107,7 +107,7 @@ Chart(
 # %%
 def audited(partitions):
     whole, by_file = uniques(partitions).values()
-    return f"{partitions} partitions: {whole:,} people are unique. File by file: {by_file:,}."
+    return f"Unique people: {whole:,} as one table, and {by_file:,} file by file."
 
 
 live(audited, partitions=ipywidgets.IntSlider(3, min=1, max=12))
@@ -149,17 +149,16 @@ print("Unique by people:", audit.uniques)
 # %% [markdown]
 # ## Use your own data
 # Without a client, as above, Dask uses threads of this kernel. For large files, start worker
-# processes or join a cluster. Every call then runs there.
+# processes, or give `Client` the address of your cluster. Name only the secret and the person:
+# every other column is then blurred or dropped.
 #
 # ```python
 # from distributed import Client
 #
-# client = Client(n_workers=2, threads_per_worker=1, memory_limit="2GB")
-# # or: client = Client("tcp://SCHEDULER:8786")
-#
-# table = dd.read_parquet("records/")
-# table.priv.audit(["age", "sex", "postal_code"], person="patient")
-# table.priv.kanon(5, ["age", "sex", "postal_code"], person="patient").to_parquet("release/")
+# with Client(n_workers=2, threads_per_worker=1, memory_limit="2GB", dashboard_address=None):
+#     records = dd.read_parquet("records/")
+#     mine = records.priv.kanon(5, sensitive="diagnosis", l=2, person="patient_id")
+#     mine.to_parquet("release/", write_index=False)
 # ```
 
 # %% [markdown]

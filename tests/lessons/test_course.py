@@ -1,16 +1,13 @@
 """The lessons as files. The browser tests run them."""
 
 import re
+import shutil
 
 import jupytext
 import nbformat
 import pytest
 
-from tests.support import ROOT
-
-HOME = ROOT / "notebooks"
-NAMES = sorted({path.stem for pattern in ("*.ipynb", "*.py") for path in HOME.glob(pattern)})
-LESSONS = [name for name in NAMES if name != "index"]
+from tests.lessons.course import HOME, LESSONS, NAMES
 
 
 def read(name):
@@ -44,6 +41,26 @@ def test_a_notebook_is_valid_and_holds_no_widget_state_or_error(name):
     assert "widgets" not in notebook.metadata
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert "error" not in [output.output_type for output in outputs]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_opening_and_saving_a_notebook_changes_neither_of_its_files(name, tmp_path):
+    pair = [f"{name}.ipynb", f"{name}.py"]
+    for file in ["jupytext.toml", *pair]:
+        shutil.copy(HOME / file, tmp_path)
+    contents = jupytext.TextFileContentsManager(root_dir=str(tmp_path))
+    contents.notary.db_file, contents.notary.secret = ":memory:", b"not the user's own"
+
+    contents.save(contents.get(pair[0]), pair[0])
+
+    for file in pair:
+        assert (tmp_path / file).read_text("utf-8") == (HOME / file).read_text("utf-8")
+    assert "language_info" in read(name).metadata  # or the kernel would add it
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_no_stored_output_repeats_the_reminder_of_the_running_total(name):
+    assert nbformat.writes(read(name)).count("Costs add up, and repeated answers") <= 1
 
 
 @pytest.mark.parametrize("name", NAMES)
