@@ -146,8 +146,8 @@ def anonymize(
         under ``c`` times the rows of those from the l-th commonest on.
     t, distance
         No class's sensitive values lie further than ``t`` from the input's, by the earth mover's
-        distance. ``"auto"`` uses the order of numbers, dates and ordered categories; ``"equal"``
-        does not, and is stricter.
+        distance. ``"auto"`` uses the order of numbers, dates, and ordered categories that read as
+        a scale; ``"ordered"`` that of any ordered categories; ``"equal"`` none, which is stricter.
     method
         ``"mondrian"`` labels each class by its own range or set, and loses least. ``"lattice"``
         gives each whole column one level of its hierarchy, the best possible. ``"mdav"`` releases

@@ -15,8 +15,9 @@ from privnb._partitions import is_partitioned
 from privnb.errors import InputError
 from privnb.table._cells import Cells, count_cells
 from privnb.table._columns import Columns, Named, assign_roles, check_named
-from privnb.table._diversity import DISTANCES, overall_of
+from privnb.table._diversity import overall_of
 from privnb.table._risk import Audit, measure
+from privnb.table._scales import DISTANCES
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,8 +149,9 @@ def audit(
         A column of sampling weights: how many people each row stands for. They lower the
         journalist and marketer risks.
     distance
-        How ``t`` is measured. ``"auto"`` takes the order of numbers, dates and ordered categories
-        into account; ``"equal"`` treats all values as equally far apart, and is never smaller.
+        How ``t`` is measured. ``"auto"`` uses the order of numbers, dates, and ordered categories
+        that read as a scale; ``"ordered"`` that of any ordered categories. ``"equal"`` treats all
+        values as equally far apart, and is never smaller.
 
     Examples
     --------

@@ -11,8 +11,7 @@ import numpy as np
 from privnb._data._codes import distinct_counts, examples, group, totals
 from privnb._data._people import NOBODY
 from privnb.table._cells import Cells, Coded
-
-DISTANCES = ("auto", "equal")
+from privnb.table._scales import is_scale
 
 
 class Overall(NamedTuple):
@@ -53,7 +52,7 @@ def overall_of(cells: Cells, distance: str) -> tuple[Overall, ...]:
     """One for each of the ``views``."""
     whole = spreads(cells, np.zeros(len(cells), dtype=np.intp), 1)
     return tuple(
-        Overall(spread.pooled(len(domain.values)), distance == "auto" and domain.kind != "category")
+        Overall(spread.pooled(len(domain.values)), is_scale(domain, distance))
         for spread, ((_, domain), _) in zip(whole, views(cells), strict=True)
     )
 
