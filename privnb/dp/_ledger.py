@@ -140,6 +140,10 @@ class Page:
         row = self._run(query, [_storable(name)]).fetchone()
         return row and Stored(_time(row[0]), *row[1:])
 
+    def names(self) -> list[str]:
+        """Of the stored answers, the oldest first."""
+        return [name for (name,) in self._run("SELECT name FROM answers ORDER BY rowid")]
+
     def store(self, name: str, arguments: str, answer: str) -> None:
         row = [_storable(name), _now(), arguments, answer]
         self._run("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
@@ -188,13 +192,71 @@ def _file_uri(path: PurePath) -> str:
     return f"file://{slashed}" if slashed.startswith("/") else f"file:///{slashed}"
 
 
+@contextmanager
+def _connect(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
+    address = f"{_file_uri(path)}?mode={mode}"
+    try:
+        with closing(
+            sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
+        ) as connection:
+            # FULL does not sync the journal's removal, so a power cut could undo a charge.
+            connection.execute("PRAGMA synchronous = EXTRA")
+            connection.execute("PRAGMA fullfsync = ON")  # a Mac's plain sync is not enough
+            yield connection
+    except (sqlite3.DatabaseError, UnicodeDecodeError, _Damaged) as error:
+        fault = _explain(getattr(error, "sqlite_errorname", ""))
+        raise InputError(f"The ledger {str(path)!r} {fault}") from None
+
+
+def _explain(code: str) -> str:
+    if code.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        return f"stayed locked for {_WAIT_SECONDS} s. Close the program that holds it."
+    if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_FULL", "SQLITE_IOERR")):
+        return (
+            "cannot be opened or written. Check that it has not been moved, and that its "
+            "folder exists, has room and may be written to."
+        )
+    return (
+        "is damaged, or is not a privnb ledger, and was left as it is. Restore it from a "
+        "backup; a ledger at a new path would forget what has been spent."
+    )
+
+
+def _checked_limits(page: Page, path: Path) -> Limits:
+    if page.format() > FORMAT:
+        raise InputError(
+            f"The ledger {str(path)!r} was written by a newer privnb, in format "
+            f"{page.format()}, and was left as it is. Upgrade privnb to use it."
+        )
+    page.check()
+    return page.limits()
+
+
+def limits_in(path: Path) -> Limits:
+    """The limits that an existing ledger was made with."""
+    with _connect(path, "rw") as connection, _transaction(connection, write=False) as page:
+        return _checked_limits(page, path)
+
+
+def is_ledger(path: Path) -> bool:
+    """Going by the file's header alone, so that no other database is opened or locked."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            header = file.read(72)
+    except OSError:
+        return False
+    return header.startswith(b"SQLite format 3") and int.from_bytes(header[68:]) == _APPLICATION_ID
+
+
 class FileLedger:
     """Holds no connection: every operation opens the file, checks it, and is one transaction."""
 
     def __init__(self, limits: Limits, path: Path) -> None:
         self._limits = limits
         self._path = path
-        with self._connect("rwc") as connection, _transaction(connection, write=True) as page:
+        with _connect(path, "rwc") as connection, _transaction(connection, write=True) as page:
             # Under the lock, and after any rollback of a crash. On a Mac's FAT drive, SQLite puts
             # one byte in a new file, and itself takes that for empty.
             if path.stat().st_size <= 1:
@@ -203,47 +265,12 @@ class FileLedger:
 
     @contextmanager
     def open(self, *, write: bool = False) -> Iterator[Page]:
-        with self._connect("rw") as connection, _transaction(connection, write) as page:
+        with _connect(self._path, "rw") as connection, _transaction(connection, write) as page:
             self._check(page)
             yield page
 
-    @contextmanager
-    def _connect(self, mode: str) -> Iterator[sqlite3.Connection]:
-        address = f"{_file_uri(self._path)}?mode={mode}"
-        try:
-            with closing(
-                sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
-            ) as connection:
-                # FULL does not sync the journal's removal, so a power cut could undo a charge.
-                connection.execute("PRAGMA synchronous = EXTRA")
-                connection.execute("PRAGMA fullfsync = ON")  # a Mac's plain sync is not enough
-                yield connection
-        except (sqlite3.DatabaseError, UnicodeDecodeError, _Damaged) as error:
-            fault = self._explain(getattr(error, "sqlite_errorname", ""))
-            raise InputError(f"The ledger {str(self._path)!r} {fault}") from None
-
-    @staticmethod
-    def _explain(code: str) -> str:
-        if code.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            return f"stayed locked for {_WAIT_SECONDS} s. Close the program that holds it."
-        if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_FULL", "SQLITE_IOERR")):
-            return (
-                "cannot be opened or written. Check that it has not been moved, and that its "
-                "folder exists, has room and may be written to."
-            )
-        return (
-            "is damaged, or is not a privnb ledger, and was left as it is. Restore it from a "
-            "backup; a ledger at a new path would forget what has been spent."
-        )
-
     def _check(self, page: Page) -> None:
-        if page.format() > FORMAT:
-            raise InputError(
-                f"The ledger {str(self._path)!r} was written by a newer privnb, in format "
-                f"{page.format()}, and was left as it is. Upgrade privnb to use it."
-            )
-        page.check()
-        if (held := page.limits()) != self._limits:
+        if (held := _checked_limits(page, self._path)) != self._limits:
             raise InputError(
                 f"The ledger {str(self._path)!r} was made with other limits, which cannot change. "
                 f"Open it with privnb.Budget({held.epsilon!r}, {held.delta!r}, path=..., "

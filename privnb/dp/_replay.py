@@ -5,11 +5,14 @@ without one person would show whether they are in it.
 """
 
 import json
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from datetime import datetime
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +21,7 @@ from privnb._notices import listed, warn
 from privnb._progress import Progress
 from privnb.dp._answers import Answer
 from privnb.dp._budget import Budget, charge, check_budget
-from privnb.dp._cells import token_of
+from privnb.dp._cells import labels_of, token_of
 from privnb.dp._ledger import Stored
 from privnb.dp._query import Query
 from privnb.errors import InputError
@@ -81,16 +84,68 @@ def _encoded(answer: Answer) -> str:
     return json.dumps({"keys": answer.keys, "figures": figures, "notices": answer.notices})
 
 
-def _replayed(stored: Stored, name: str, arguments: str, cost: str) -> Answer:
+def _damaged(name: str) -> InputError:
+    return InputError(
+        f"The answer stored as {name!r} is damaged, and was left as it is. Restore the "
+        "ledger from a backup, or pay for a new answer under another name."
+    )
+
+
+def _decode(stored: Stored, name: str) -> tuple[dict[str, Any], Answer]:
+    """The arguments and the answer."""
     try:
-        before, kept = dict(json.loads(stored.arguments)), json.loads(stored.answer)
+        arguments, kept = dict(json.loads(stored.arguments)), json.loads(stored.answer)
         keys, notices = _tuples(kept["keys"]), [str(notice) for notice in kept["notices"]]
-        figures = np.array(kept["figures"], float).reshape(-1, 3)
+        return arguments, Answer(keys, np.array(kept["figures"], float).reshape(-1, 3), notices)
     except (ValueError, TypeError, KeyError):
-        raise InputError(
-            f"The answer stored as {name!r} is damaged, and was left as it is. Restore the "
-            "ledger from a backup, or pay for a new answer under another name."
-        ) from None
+        raise _damaged(name) from None
+
+
+class StoredAnswer(NamedTuple):
+    """One statistic of at most one column. ``figures`` has a row for each of ``keys``."""
+
+    time: datetime
+    eps: float
+    stat: str
+    column: Any
+    bounds: tuple[float, float] | None
+    by: list[Any]
+    keys: list[list[Any]]
+    figures: np.ndarray
+
+
+def _labels(tokens: Any) -> list[Any]:
+    return list(labels_of(_tuples(tokens), np.dtype(object)))
+
+
+def stored_answers(budget: Budget, names: re.Pattern[str]) -> dict[str, StoredAnswer]:
+    """The single statistics that are stored under such names, the oldest first. Costs nothing."""
+    with budget._ledger.open() as page:
+        found = {name: page.stored(name) for name in page.names() if names.fullmatch(name)}
+    answers = {}
+    for name, stored in found.items():
+        assert stored is not None
+        asked, answer = _decode(stored, name)
+        try:
+            if len(asked["stat"]) > 1 or len(asked["columns"]) > 1:
+                continue
+            answers[name] = StoredAnswer(
+                time=stored.time,
+                eps=float(Fraction(asked["eps"])),
+                stat=asked["stat"][0],
+                column=next(iter(_labels(asked["columns"])), None),
+                bounds=next(iter(_tuples(asked["bounds"])), None),
+                by=_labels(asked["by"]),
+                keys=[_labels(key) for key in answer.keys],
+                figures=answer.figures,
+            )
+        except (ValueError, TypeError, LookupError):
+            raise _damaged(name) from None
+    return answers
+
+
+def _replayed(stored: Stored, name: str, arguments: str, cost: str) -> Answer:
+    before, answer = _decode(stored, name)
     if changed := [each for each, now in json.loads(arguments).items() if before.get(each) != now]:
         raise InputError(
             f"The name {name!r} belongs to a query that differs in {listed(changed)}. Give the "
@@ -105,7 +160,7 @@ def _replayed(stored: Stored, name: str, arguments: str, cost: str) -> Answer:
             " It was made when person=, max_rows= and max_groups= were not found for you, and its "
             "intervals do not allow for what was cut off."
         )
-    return Answer(keys, figures, [replay, *notices])
+    return replace(answer, notices=[replay, *answer.notices])
 
 
 def _check_name(name: Any, budget: Any) -> str:

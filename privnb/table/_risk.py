@@ -96,6 +96,11 @@ class Audit(Report):
         """Each row's prosecutor risk, one over the people in its class, on the input's index."""
         return self._rows.by_row(1 / self._sizes[self._class_of_cell])
 
+    def _people_by_row(self) -> np.ndarray | None:
+        """A code for each row's person, though a release no longer has their key."""
+        people = self._cells.person
+        return None if people is None else self._rows.by_row(people).to_numpy(dtype=np.intp)
+
     @cached_property
     def _spreads(self) -> list[Spread]:
         return spreads(self._cells, self._class_of_cell, self.classes)

@@ -36,8 +36,9 @@ class Variable:
         self._locals = {name: each is value for name, each in local.items()}
 
     def __str__(self) -> str:
-        # The line is pasted into a cell, so a global hides a function's local of the same name.
-        names = self._locals | {name: each is self._value for name, each in self._globals.items()}
+        # The line is pasted into a cell, so global data hides a local of the same name.
+        data = {name: each for name, each in self._globals.items() if not callable(each)}
+        names = self._locals | {name: each is self._value for name, each in data.items()}
         for name, is_ours in names.items():
             # IPython moves _ and its like on to the next result.
             if is_ours and name.isidentifier() and not name.startswith("_"):

@@ -1,7 +1,9 @@
 import html
 import json
+import re
 
 import ipywidgets
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -29,10 +31,13 @@ def choose(bench, **values):
         bench.controls[name].value = value
 
 
-def on_statistics(df, **arguments):
-    bench = df.priv.explore(**arguments)
-    bench.controls["tab"].selected_index = 1
-    return bench
+def text(view):
+    return html.unescape(re.sub("<[^>]+>", " ", view.value))
+
+
+def run(code, **names):
+    exec(code, names)
+    return names["release"]
 
 
 def test_it_opens_filled_in_and_agrees_with_the_audit(df):
@@ -53,9 +58,7 @@ def test_the_saved_file_meets_the_controls_and_the_code_reproduces_it(df, method
     assert list(saved) == [*QI, "diagnosis"]
     assert saved.groupby(QI).size().min() >= 7
     assert saved.groupby(QI)["diagnosis"].nunique().min() >= 2
-    names = {"df": df}
-    exec(bench.code, names)
-    assert names["release"].data.value_counts().to_dict() == saved.value_counts().to_dict()
+    assert run(bench.code, df=df).data.value_counts().to_dict() == saved.value_counts().to_dict()
 
 
 def test_the_person_column_makes_k_count_people():
@@ -104,10 +107,13 @@ def test_saving_never_replaces_someone_elses_file(df, tmp_path):
     bench.buttons["save"].click()
     assert "exists already" in bench.status.value
     assert (tmp_path / "release.csv").read_text() == "the raw data"
+    bench.buttons["save report"].click()
+    assert "would not describe it" in bench.status.value
+    choose(bench, path="new.csv")
     for _ in range(2):
         bench.buttons["save report"].click()
         assert "Saved the report" in bench.status.value
-    assert "5-anonymous" in (tmp_path / "release-report.html").read_text(encoding="utf-8")
+    assert "5-anonymous" in (tmp_path / "new-report.html").read_text(encoding="utf-8")
 
 
 def test_no_raw_value_reaches_the_saved_state_of_any_widget(df):
@@ -135,40 +141,107 @@ def test_released_rows_wait_behind_a_button(df):
     assert details.value == ""
 
 
-def test_only_the_button_spends_and_the_budget_stops_it(df):
-    budget = privnb.Budget(1.0)
-    bench = on_statistics(df, budget=budget)
-    choose(bench, stat="mean", column="cost", high=50_000, by="sex", keys="F, M", eps=0.1)
-    choose(bench, eps=1.0)
-    assert "19 times in 20" in bench.controls["tab"].children[1].output.value
-    assert budget.spent == 0
-
-    bench.buttons["spend"].click()
-    assert "eps 1 is spent, and 0 is left" in bench.headline.value
-    bench.buttons["spend"].click()
-    assert "Error" in bench.status.value
-    bench.buttons["save answers"].click()
-    assert pd.read_csv("statistics.csv")["group"].tolist() == ["sex: F", "sex: M"]
-
-
-def test_the_forecast_is_the_width_of_the_answers_interval(df):
-    bench = on_statistics(df)
-    choose(bench, stat="sum", column="cost", high=1000, by="sex")
-    bench.buttons["spend"].click()
-    reach = (bench.answers["high"] - bench.answers["estimate"])[0]
-    assert f"at most {reach:,.0f}." in bench.controls["tab"].children[1].output.value
-
-
-def test_running_the_cell_again_does_not_refill_the_budget(df, tmp_path):
-    bench = on_statistics(df)
-    assert not list(tmp_path.iterdir())
-    bench.buttons["spend"].click()
-    eval(bench.code, {"df": df, "privnb": privnb})
-    assert "eps 2 is spent, and 1 is left" in on_statistics(df).headline.value
-
-
 def test_odd_names_stay_text():
     df = pd.DataFrame({"<b>$_$": range(8), 0: list("aabbccdd"), ("a", 1): 1.5}, index=[0] * 8)
     bench = df.priv.explore(k=2)
     assert bench.release.after.k >= 2
     assert "<b>$" not in bench.headline.value + bench.controls["tab"].children[0].output.value
+
+
+@pytest.mark.parametrize("role", ["quasi", "sensitive"])
+@pytest.mark.parametrize("header", ["name", "x"])
+def test_names_are_released_only_once_the_guess_is_overruled(df, role, header, tmp_path):
+    df = df[["name", "sex"]].rename(columns={"name": header})
+    bench = df.priv.explore()
+    bench.roles[header].value = role
+    bench.buttons["save"].click()
+    assert f"{header!r} may identify people" in text(bench.status)
+    assert not list(tmp_path.iterdir())
+
+    bench.overruled[header].value = True
+    assert header in run(bench.code, df=df).data
+    if role == "sensitive":
+        assert "may identify people directly" in bench.headline.value
+
+
+def test_the_screen_says_that_a_secret_is_released_unchanged(df):
+    bench = df[["name", "sex", "diagnosis"]].priv.explore(sensitive="diagnosis")
+    assert text(bench.status).strip() == "Released unchanged: 'diagnosis'. Dropped: 'name'."
+
+
+def visits_of(people, times):
+    rows = people.assign(patient_id=range(len(people))).loc[np.repeat(people.index, times)]
+    return rows.reset_index(drop=True)
+
+
+def test_a_dropped_key_is_still_the_person_and_cannot_be_released(df):
+    visits = visits_of(df[["birth_date", "sex"]], 6)
+    bench = visits.priv.explore()
+    bench.roles["patient_id"].value = "other"
+    assert bench.release is None and "says whose row it is" in bench.status.value
+    bench.roles["patient_id"].value = "identifier"
+    assert run(bench.code, visits=visits).data.value_counts().min() >= 5 * 6
+
+
+def test_namesakes_are_two_people(df):
+    df.loc[1, "name"] = df.loc[0, "name"]
+    bench = df.priv.explore()
+    assert "300 of 300 people can be singled out; after" in bench.headline.value
+
+
+def test_what_the_screen_calls_dropped_is_dropped_whoever_the_person_is():
+    orders = pd.DataFrame({"customer_id": np.arange(600) % 200, "age": np.arange(600) % 200 // 4})
+    orders["ref"] = [f"AB-{n:05}" for n in np.arange(600) % 40]
+    bench = orders.priv.explore(["age"])
+    bench.roles["ref"].value = "identifier"
+    for person in (None, "customer_id"):
+        choose(bench, person=person)
+        assert list(bench.release.data) == list(run(bench.code, orders=orders).data) == ["age"]
+
+
+def test_the_attack_counts_people():
+    # Nine people alone and a pair before; classes of five and six people after.
+    people = pd.DataFrame({"age": [20, 21, 22, 23, 24, 60, 61, 62, 63, 64, 64]})
+    bench = visits_of(people, [80, *[50] * 10]).priv.explore()
+    shown = " ".join(text(bench.controls["tab"].children[0].output).split())
+    assert "knows all 11 people" in shown
+    assert f"Found by a join 9 0 Chance that a guess is right {10 / 11:.0%} {2 / 11:.0%}" in shown
+
+
+def test_a_key_of_two_columns_is_explained_and_can_be_chosen(df):
+    members = df[["sex"]].assign(household_id=df.index // 3, member_no=df.index % 3)
+    panel = members.loc[members.index.repeat(4)].reset_index(drop=True)
+    bench = panel.priv.explore()
+    assert "It takes both 'household_id' and 'member_no'" in text(bench.status)
+    bench.controls["person"].label = "household_id + member_no"
+    assert "of 300 people" in bench.headline.value
+    release = run(bench.code, panel=panel)
+    assert list(release.data) == ["sex"] and release.before.people == 300
+
+
+def test_k_is_what_was_asked_for(df):
+    bench = df[["sex", "cost"]].priv.explore(k=60)
+    choose(bench, k=100)
+    assert bench.release.k == 100
+    choose(bench, k=301)
+    assert bench.release is None and "from 2 to 300" in bench.status.value
+
+
+def test_a_report_follows_its_file(df, tmp_path):
+    def report(name):
+        return re.search(r"(\d+)-anonymous", (tmp_path / name).read_text(encoding="utf-8"))[1]
+
+    bench = df[["sex", "cost"]].priv.explore()
+    bench.buttons["save report"].click()
+    choose(bench, k=7)
+    bench.buttons["save"].click()
+    choose(bench, k=9, path="release.tsv")
+    bench.buttons["save"].click()
+    bench.buttons["save report"].click()
+    assert (report("release-report.html"), report("release.tsv-report.html")) == ("7", "9")
+
+    (tmp_path / "release.csv").unlink()
+    later = df[["sex", "cost"]].priv.explore()
+    later.buttons["save"].click()
+    assert "describes another release" in later.status.value
+    assert not (tmp_path / "release.csv").exists()

@@ -1,48 +1,66 @@
 """``df.priv.explore()``: one screen from a raw table to a saved release."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import ipywidgets as widgets
 import pandas as pd
 
 from privnb._checks import check_count, check_frame
-from privnb._views import headline_html
+from privnb._views import escaped, list_html
 from privnb.dp import Budget
 from privnb.dp._budget import check_budget
 from privnb.table import Release
 from privnb.widgets._panel import Panel, View
-from privnb.widgets._workbench._parts import Tab, row
+from privnb.widgets._variable import Variable
+from privnb.widgets._workbench._parts import Action, Tab, row
 from privnb.widgets._workbench._roles import RolePicker
 from privnb.widgets._workbench._rows import RowsTab
 from privnb.widgets._workbench._statistics import StatisticsTab
+from privnb.widgets._workbench._wording import in_screen_words
+
+# The workbench is as tall as a laptop's screen, so its status stays in view as it scrolls by.
+# That needs every box between the status and the notebook not to clip.
+_STICKY_STATUS = """<style>
+.jp-Cell:not(.jp-mod-outputsScrolled) :has(.privnb-status) { overflow: visible; min-width: 0 }
+.privnb-status { position: sticky; top: 0; z-index: 3; background: var(--jp-layout-color1) }
+</style>"""
 
 
 class Workbench(Panel):
     """The box that ``df.priv.explore()`` returns.
 
-    ``roles`` maps each column to its dropdown. ``controls`` and ``buttons`` hold the others by
-    name. ``release`` is the release on screen, and ``answers`` the statistics paid for so far.
+    ``roles`` maps each column to its dropdown, and ``overruled`` to its "it names nobody".
+    ``controls`` and ``buttons`` hold the others by name. ``release`` is the release on screen, and
+    ``answers`` the statistics that workbenches have bought from the budget.
     """
 
-    def __init__(self, picker: RolePicker, k: int, budget: Budget | None) -> None:
+    def __init__(self, picker: RolePicker, name: Variable, k: int, budget: Budget | None) -> None:
         super().__init__("The privnb workbench")
-        self._rows = RowsTab(picker, k)
-        self._statistics = StatisticsTab(picker, budget)
+        self.headline, self.notes = View(), View()
+        self._picker = picker
+        self._rows = RowsTab(picker, name, self.headline, k)
+        self._statistics = StatisticsTab(picker, name, self.headline, budget)
         self._tabs: list[Tab] = [self._rows, self._statistics]
         self._switch = widgets.Tab(self._tabs, titles=["Release rows", "Publish statistics"])
         self._switch.layout = widgets.Layout(flex="1 1 520px", min_width="0")
-        self.headline = View()
-        self.roles = picker.dropdowns
-        self.controls = {"person": picker.person, "tab": self._switch}
+        self.roles, self.overruled = picker.dropdowns, picker.overruled
         self.buttons: dict[str, widgets.Button] = {}
         for tab in self._tabs:
             self.controls |= tab.controls
-            self.buttons |= {name: self._wired(*button) for name, button in tab.buttons.items()}
-        for control in (*self.roles.values(), *self.controls.values()):
-            control.observe(self._refresh, "selected_index" if control is self._switch else "value")
+            self.buttons |= {name: self._wire(*button) for name, button in tab.buttons.items()}
+        for control in self.controls.values():
+            control.observe(self._refresh, "value")
+        self._switch.observe(self._refresh, "selected_index")
+        picker.changed = self._refresh
+        self.controls |= {"person": picker.person.dropdown, "tab": self._switch}
         self.controls |= self._rows.fields | self._statistics.fields
-        self.children = [self.headline, row(picker, self._switch), self.status, self._code_view]
+        self.status.add_class("privnb-status")
+        self.status.layout.min_height = "42px"  # so that a message moves no button
+        style = widgets.HTML(_STICKY_STATUS, layout={"display": "none"})
+        body = row(picker, self._switch)
+        self.children = [style, self.headline, self.status, body, self.notes, self._code_view]
+        self._is_refreshing = False
         self._refresh()
 
     @property
@@ -57,30 +75,46 @@ class Workbench(Panel):
     def _tab(self) -> Tab:
         return self._tabs[self._switch.selected_index or 0]
 
-    def _wired(self, button: widgets.Button, action: Callable[[], str | None]) -> widgets.Button:
-        def act() -> str | None:
-            said = action()
-            self._show_headline()
-            return said
+    def _wire(self, button: widgets.Button, action: Action) -> widgets.Button:
+        def click(_: widgets.Button) -> None:
+            self._is_refreshing = True
+            try:
+                self._attempt(action)
+                self._rewrite_code(None)
+            finally:
+                self._is_refreshing = False
 
-        button.on_click(lambda _: self._attempt(act))
+        button.on_click(click)
         return button
 
-    def _show_headline(self) -> None:
-        self.headline.show(headline_html(*self._tab.headline()))
+    def _reword(self, message: str) -> str:
+        return super()._reword(in_screen_words(message))
+
+    def _show_outcome(self, said: str, notices: Sequence[str]) -> None:
+        self.status.show(escaped(said))
+        if notices:
+            self.notes.show(list_html("Notes", notices))
 
     def _write_code(self) -> str:
         return self._tab.code()
 
-    def _update(self) -> None:
+    def _update(self) -> str:
         self._show_code("")
-        self._show_code(self._tab.code())
-        self._tab.update()
-        self._show_headline()
+        self.notes.show("")
+        self._picker.describe()
+        said = self._tab.update()
+        self._show_code(self._write_code())
+        return said
 
     def _refresh(self, _: Any = None) -> None:
+        if self._is_refreshing:  # a tab has filled in one of its own controls
+            return
+        self._is_refreshing = True
         self._rows.release = None  # so that a release made under other settings cannot be saved
-        self._attempt(self._update, stale=[self.headline, self._tab.output])
+        try:
+            self._attempt(self._update, stale=self._tab.stale)
+        finally:
+            self._is_refreshing = False
 
 
 def explore(
@@ -104,9 +138,10 @@ def explore(
     >>> bench = staff.priv.explore(k=2)
     >>> bench.controls["k"].value = 4
     >>> bench.release.after.k, bench.code
-    (4, "release = df.priv.anonymize(4, qi=['age', 'job'])")
+    (4, "release = staff.priv.anonymize(4, qi=['age', 'job'])")
     """
     check_frame(df)
     check_budget(budget)
     # A copy, or an edit in a later cell would reach only some positions of a slider.
-    return Workbench(RolePicker(df.copy(), qi, sensitive, person), check_count(k, "k"), budget)
+    picker = RolePicker(df.copy(), qi, sensitive, person)
+    return Workbench(picker, Variable(df, "your_table"), check_count(k, "k"), budget)

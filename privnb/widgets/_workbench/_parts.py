@@ -1,15 +1,16 @@
 """What the workbench's tabs have in common."""
 
+import math
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
+import traitlets
 
-from privnb._saving import as_path
 from privnb.errors import InputError
 from privnb.widgets._controls import tidy
 from privnb.widgets._panel import View
+from privnb.widgets._workbench._files import SavedFiles
 
 Action = Callable[[], str | None]
 
@@ -23,8 +24,33 @@ def sized(control: widgets.Widget, label: str, pixels: int) -> widgets.Widget:
     return tidy(control, label)
 
 
+def path_field(name: str, label: str, pixels: int) -> widgets.Text:
+    field = sized(widgets.Text(name), label, pixels)
+    field.continuous_update = True  # or a click on Save could overtake the new name
+    return field
+
+
 def written(options: Mapping[str, Any]) -> str:
     return "".join(f", {name}={value!r}" for name, value in options.items())
+
+
+class NumberField(widgets.Text):
+    """A box for a number that may be left empty, which ipywidgets' own would read as 0."""
+
+    value = traitlets.CUnicode().tag(sync=True)
+
+    def number(self) -> float | None:
+        if not self.value.strip():
+            return None
+        try:
+            number = float(self.value)
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            raise InputError(
+                f"{self.description!r} must be a number such as 2500 or 0.5, with no commas."
+            )
+        return int(number) if number.is_integer() else number
 
 
 class Tab(widgets.VBox):
@@ -36,28 +62,17 @@ class Tab(widgets.VBox):
         self.fields: dict[str, widgets.Text] = {}  # read by buttons only
         self.buttons: dict[str, tuple[widgets.Button, Action]] = {}
         self.output = View()
-        self._saved: set[Path] = set()
-
-    def headline(self) -> tuple[str, bool | None]:
-        """One sentence, and whether people are exposed."""
-        raise NotImplementedError
+        self.stale = [self.output]  # what a change of settings outdates
+        self._files = SavedFiles()
 
     def code(self) -> str:
         raise NotImplementedError
 
-    def update(self) -> None:
+    def update(self) -> str:
+        """Follow the controls. Gives the line for the workbench's status."""
         raise NotImplementedError
 
     def _button(self, name: str, label: str, action: Action, style: str = "") -> widgets.Button:
         button = widgets.Button(description=label, button_style=style, layout={"width": "auto"})
         self.buttons[name] = (button, action)
         return button
-
-    def _save(self, name: str | Path, write: Callable[[Path], None]) -> Path:
-        """Never over a file that came from elsewhere: it may be the raw data."""
-        path = as_path(name)
-        if path.exists() and path.resolve() not in self._saved:
-            raise InputError(f"{str(name)!r} exists already and was left alone. Type a new name.")
-        write(path)
-        self._saved.add(path.resolve())
-        return path

@@ -1,50 +1,64 @@
-"""The workbench's left side: a role for each column, and the person column."""
+"""The workbench's left side: a role for each column, under the choice of the person."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import ipywidgets as widgets
+import numpy as np
 import pandas as pd
 
 from privnb import table
 from privnb._checks import check_columns
-from privnb._data._people import check_person, index_levels
-from privnb._data._person_key import find_person
-from privnb._data._roles import revealing_among
+from privnb._data._people import person_codes, person_column
+from privnb._data._roles import identifiers_among, revealing_among
+from privnb._notices import listed
 from privnb._views import caption_html, escaped
 from privnb.errors import InputError
 from privnb.widgets._panel import View
 from privnb.widgets._workbench._parts import sized
+from privnb.widgets._workbench._people import PersonPicker
 
 _MOST_COLUMNS = 500
-_WIDTH = 310
+_WIDTH = 290
 _USUAL_K = 5
-_UNDECIDED = "privnb: undecided"
 _ROLES = {
     "drop it": "identifier",
     "others know it": "quasi",
     "a secret": "sensitive",
     "release as is": "other",
 }
+_UNCHANGED = ("sensitive", "other")
+_OVERRULE = "it names nobody"
 
 
-def _starting_role(guess: str, qi_given: bool, revealing: bool) -> str:
-    if guess == "identifier" or (qi_given and revealing):
-        return "identifier"
-    # A column guessed to be sensitive would be released unchanged, so the user must confirm that.
-    return "other" if qi_given else "quasi"
+class _Line(widgets.VBox):
+    """One column: its name, what is thought of it, its role, and a box to overrule the guess."""
 
+    def __init__(self, name: Hashable, role: str) -> None:
+        self._name = name
+        self._label = View(layout={"flex": "1 1 0", "min_width": "0", "margin": "0"})
+        self.role = widgets.Dropdown(options=_ROLES, value=role, layout={"width": "125px"})
+        self.overruled = widgets.Checkbox(description=_OVERRULE, indent=False)
+        self.overruled.layout.width = "auto"
+        children = [widgets.HBox([self._label, self.role]), self.overruled]
+        super().__init__(children, layout={"flex": "none", "margin": "0 0 3px"})
 
-def _line(name: Hashable, reason: str, dropdown: widgets.Dropdown) -> widgets.HBox:
-    label = View(layout={"flex": "1 1 0", "min_width": "0", "margin": "0"})
-    label.show(
-        f'<div style="overflow-wrap:anywhere;line-height:1.2"><b>{escaped(str(name))}</b>'
-        f'<div style="opacity:.7;font-size:.82em">{escaped(reason)}</div></div>'
-    )
-    return widgets.HBox([label, dropdown], layout={"flex": "none", "margin": "0 0 3px"})
+    def describe(self, reason: str, is_suspect: bool) -> None:
+        unchanged = self.role.value in _UNCHANGED
+        if unchanged and not is_suspect:
+            reason = ""
+        fate = "<div><b>released unchanged</b></div>" if unchanged else ""
+        self._label.show(
+            f'<div style="overflow-wrap:anywhere;line-height:1.2"><b>{escaped(str(self._name))}</b>'
+            f'<div style="opacity:.75;font-size:.82em">{escaped(reason)}{fate}</div></div>'
+        )
+        asks = is_suspect and self.role.value in ("quasi", "sensitive")
+        self.overruled.layout.display = None if asks else "none"
 
 
 class RolePicker(widgets.VBox):
+    """Calls ``changed`` once for each thing that the user does."""
+
     def __init__(self, df: pd.DataFrame, qi: Any, sensitive: Any, person: Hashable | None) -> None:
         if len(df.columns) > _MOST_COLUMNS:
             raise InputError(
@@ -53,78 +67,136 @@ class RolePicker(widgets.VBox):
             )
         super().__init__(layout={"width": f"{_WIDTH}px"})
         self.df = df
-        self._names = list(df.columns)
-        guesses = table.roles(df)
-        self._guessed = dict(zip(self._names, guesses["role"], strict=True))
-        self._revealing = revealing_among(df, self._names, _USUAL_K, None)
+        self.changed: Callable[[], None] = lambda: None
         given = dict.fromkeys(check_columns(df, qi, "qi"), "quasi")
         given |= dict.fromkeys(check_columns(df, sensitive, "sensitive"), "sensitive")
-        self.dropdowns = {
-            name: widgets.Dropdown(
-                options=_ROLES,
-                value=given.get(
-                    name, _starting_role(guess, qi is not None, name in self._revealing)
-                ),
-                layout={"width": "125px"},
-            )
-            for name, guess in self._guessed.items()
+        self.person = PersonPicker(df, person)
+        guesses = dict(zip(df.columns, table.roles(df).itertuples(), strict=True))
+        self._reasons = {
+            name: "if private, choose 'a secret'"
+            if guess.role == "sensitive"
+            else str(guess.reason)
+            for name, guess in guesses.items()
         }
-        reasons = guesses["reason"].str.replace("list it in sensitive=", "choose 'a secret'")
-        lines = map(_line, self._names, reasons, self.dropdowns.values())
-        self.person = self._person_dropdown(check_person(df, person))
+        by_row = {n: self._reasons[n] for n, guess in guesses.items() if guess.role == "identifier"}
+        self._identifiers_by_key: dict[Hashable, dict[Hashable, str]] = {None: by_row}
+
+        dropped = {*self._suspects()}
+        if qi is not None:
+            dropped |= {*revealing_among(df, df.columns, _USUAL_K, self.people())}
+        # A column guessed to be sensitive would be released unchanged, so the user must say so.
+        usual = "quasi" if qi is None else "other"
+        self._lines = {
+            name: _Line(name, given.get(name, "identifier" if name in dropped else usual))
+            for name in df.columns
+        }
+        self.dropdowns = {name: line.role for name, line in self._lines.items()}
+        self.overruled = {name: line.overruled for name, line in self._lines.items()}
+        self._roles_before_key: dict[Hashable, str] = {}
+        self._is_moving_roles = False
+        self._drop_key()
+        for control in (*self.dropdowns.values(), *self.overruled.values()):
+            control.observe(self._on_role, "value")
+        self.person.dropdown.observe(self._on_person, "value")
+
         heading = View()
         heading.show(caption_html("What is each column?"))
+        scrolling = {"max_height": "420px", "overflow": "hidden auto"}
         self.children = [
+            sized(self.person.dropdown, "whose row", _WIDTH - 4),
             heading,
-            widgets.VBox(list(lines), layout={"max_height": "410px", "overflow": "hidden auto"}),
-            sized(self.person, "whose row", _WIDTH - 4),
+            widgets.VBox(list(self._lines.values()), layout=scrolling),
         ]
 
-    def _person_dropdown(self, person: Hashable | None) -> widgets.Dropdown:
-        """Starts at the key that is found. If several could be it, the user must choose."""
-        options: list[tuple[str, Hashable]] = []
-        try:
-            found = find_person(self.df)
-            self._has_key = found is not None
-        except InputError:
-            found, self._has_key = _UNDECIDED, True
-            options.append(("choose one", _UNDECIDED))
-        chosen = found if person is None else None if person is False else person
-        levels = [n for n in index_levels(self.df) if n in (found, chosen, *self.df.index.names)]
-        options += [("each row is a person", None)]
-        options += [(str(name), name) for name in (*self._names, *levels)]
-        return widgets.Dropdown(options=options, index=[v for _, v in options].index(chosen))
+    def _on_role(self, _: Any) -> None:
+        if not self._is_moving_roles:
+            self.changed()
 
-    def columns(self, role: str) -> list[Hashable]:
-        """The person column has no other role."""
-        return [
-            name
-            for name, dropdown in self.dropdowns.items()
-            if dropdown.value == role and name != self.person.value
-        ]
+    def _on_person(self, _: Any) -> None:
+        self._drop_key()
+        self.changed()
+
+    def _drop_key(self) -> None:
+        """A key is never released. A column that stops being the key gets its role back."""
+        self._is_moving_roles = True
+        for name, role in self._roles_before_key.items():
+            if self.dropdowns[name].value == "identifier":
+                self.dropdowns[name].value = role
+        self._roles_before_key = {name: self.dropdowns[name].value for name in self.person.columns}
+        for name in self.person.columns:
+            self.dropdowns[name].value = "identifier"
+        self._is_moving_roles = False
+
+    def people(self) -> np.ndarray | None:
+        """Each row's person, or None if each row is one."""
+        if not self.person.is_decided or self.person.key is False:
+            return None
+        return person_codes(person_column(self.person.table(), self.person.key))
+
+    def _identifiers(self) -> dict[Hashable, str]:
+        """Those that a release drops by itself, which depends on who is counted as one person."""
+        key = self.person.dropdown.value
+        if key not in self._identifiers_by_key:
+            self._identifiers_by_key[key] = identifiers_among(
+                self.df, self.df.columns, self.people()
+            )
+        return self._identifiers_by_key[key]
+
+    def _suspects(self) -> dict[Hashable, str]:
+        return self._identifiers_by_key[None] | self._identifiers()
+
+    def describe(self) -> None:
+        suspects, keys = self._suspects(), self.person.columns
+        for name, line in self._lines.items():
+            if name in keys:
+                line.describe("says whose row it is", is_suspect=False)
+            else:
+                line.describe(suspects.get(name, self._reasons[name]), name in suspects)
+
+    def columns(self, *roles: str) -> list[Hashable]:
+        return [name for name, dropdown in self.dropdowns.items() if dropdown.value in roles]
+
+    def released_suspects(self) -> list[Hashable]:
+        """The columns that look like identifiers, and are released unchanged."""
+        return [name for name in self.columns(*_UNCHANGED) if name in self._suspects()]
 
     def dropped_by_hand(self) -> list[Hashable]:
-        """The identifiers that a release would not drop by itself."""
-        return [name for name in self.columns("identifier") if self._guessed[name] != "identifier"]
+        """The columns to drop that a release would not drop by itself."""
+        automatic = [*self._identifiers(), *([] if self.person.key is False else [self.person.key])]
+        return [name for name in self.columns("identifier") if name not in automatic]
+
+    def _refuse_identifiers(self) -> None:
+        """Neither role hides a name, though both sound as if they did."""
+        if keys := [n for n in self.person.columns if self.dropdowns[n].value != "identifier"]:
+            raise InputError(
+                f"{listed(keys[:1])} says whose row it is, so it cannot be released. Choose "
+                "'drop it' for it, or change 'whose row'."
+            )
+        suspects = self._suspects()
+        for role, cause in (
+            ("sensitive", "a secret is released unchanged"),
+            ("quasi", "'others know it' still shows any value that k people share"),
+        ):
+            for name in self.columns(role):
+                if name in suspects and not self.overruled[name].value:
+                    raise InputError(
+                        f"{listed([name])} may identify people ({suspects[name]}), and {cause}. "
+                        f"Choose 'drop it', or tick {_OVERRULE!r} if that guess is wrong."
+                    )
 
     def arguments(self) -> dict[str, Any]:
         """The roles as arguments of ``anonymize``."""
+        key = self.person.key
+        self._refuse_identifiers()
         if not self.columns("quasi"):
             raise InputError("Mark at least one column as 'others know it'.")
         lists = {
             "qi": self.columns("quasi"),
             "sensitive": self.columns("sensitive"),
-            "keep": [
-                name
-                for name in self.columns("other")
-                if self._guessed[name] == "identifier" or name in self._revealing
-            ],
+            "keep": list(dict.fromkeys([*self.columns("other"), *self.released_suspects()])),
         }
-        return {name: columns for name, columns in lists.items() if columns} | self.whose()
-
-    def whose(self) -> dict[str, Any]:
-        if self.person.value == _UNDECIDED:
-            raise InputError("Several columns could say whose row it is. Set 'whose row'.")
-        if self.person.value is None:
-            return {"person": False} if self._has_key else {}
-        return {"person": self.person.value}
+        arguments: dict[str, Any] = {name: columns for name, columns in lists.items() if columns}
+        # With fewer columns, the search for a key could end differently.
+        if key is not False or self.person.has_key or self.dropped_by_hand():
+            arguments["person"] = key
+        return arguments

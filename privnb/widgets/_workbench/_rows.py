@@ -8,12 +8,15 @@ import ipywidgets as widgets
 import pandas as pd
 
 from privnb import table
-from privnb._notices import collected_notices, counted, listed, warn
-from privnb._saving import as_path
-from privnb._views import escaped, side_by_side, table_html
+from privnb._notices import collected_notices, counted, listed, percent, warn
+from privnb._views import escaped, headline_html, side_by_side, table_html
 from privnb.errors import InputError
+from privnb.widgets._controls import NumberSlider
 from privnb.widgets._panel import View
-from privnb.widgets._workbench._parts import Tab, row, sized, written
+from privnb.widgets._variable import Variable
+from privnb.widgets._workbench._attack import Attacker
+from privnb.widgets._workbench._files import report_path, table_path
+from privnb.widgets._workbench._parts import Tab, path_field, row, sized, written
 from privnb.widgets._workbench._roles import RolePicker
 
 _METHODS = {
@@ -21,49 +24,22 @@ _METHODS = {
     "whole columns (lattice)": "lattice",
     "group means (MDAV)": "mdav",
 }
-_CHART_SIZES = [(4.2, 2.2), (2.9, 2.2)]
-_LARGEST_K = 50
-_PEOPLE_ATTACKED = 500
+_CHART_SIZES = [(3.7, 2.0), (2.7, 2.0)]
+_USUAL_LARGEST_K = 50
 _ROWS_SHOWN = 10
 _REMEMBERED = 8
 
 
-def _success(attack: table.LinkageAttack) -> list[str]:
-    matched = attack.candidates[attack.candidates > 0]
-    return [f"{attack.singled_out:,}", f"{(1 / matched).sum() / len(attack.candidates):.1%}"]
-
-
-def _attack_table(
-    release: table.Release, before: table.LinkageAttack, after: table.LinkageAttack
-) -> pd.DataFrame:
-    lines = zip(
-        ["Found by a join", "Chance that a guess is right"],
-        _success(before),
-        _success(after),
-        strict=True,
-    )
-    figures = {
-        "homogeneous": "Everyone whose secret is revealed" if release.before.sensitive else "",
-        "uniques_with_unlisted": "Everyone unique, with the 'as is' columns"
-        if release.before.unlisted
-        else "",
-    }
-    more = [
-        (label, f"{getattr(release.before, name):,}", f"{getattr(release.after, name):,}")
-        for name, label in figures.items()
-        if label
-    ]
-    return pd.DataFrame([*lines, *more], columns=["", "Before", "After"])
-
-
 def _cost_table(release: table.Release) -> pd.DataFrame:
     lines = [
-        ("Detail lost, on average", f"{release.loss:.1%}"),
+        ("Detail lost, on average", percent(release.loss)),
         ("Rows left out", f"{len(release.suppressed):,} of {release.before.rows:,}"),
     ]
     # The group's name is a value of the data, so it waits behind a button.
-    for group in _hardest_hit(release).head(1).itertuples():
-        lines.append((f"One group by {group.column} lost", f"{group.share:.0%} of its rows"))
+    for group in _hardest_hit(release).head(1).to_dict("records"):
+        lines.append(
+            (f"One group by {group['column']} lost", f"{percent(group['share'])} of its rows")
+        )
     return pd.DataFrame(lines)
 
 
@@ -71,28 +47,57 @@ def _hardest_hit(release: table.Release) -> pd.DataFrame:
     return release.lost_rows[release.lost_rows["rows"] >= release.k].head(_ROWS_SHOWN)
 
 
+def _remaining_risks(release: table.Release, suspects: list[Any]) -> list[str]:
+    after, risks = release.after, []
+    if suspects:
+        risks.append(f"{listed(suspects, 3)}, released unchanged, may identify people directly")
+    if after.uniques_with_unlisted:
+        still = counted(after.uniques_with_unlisted, "is", "are")
+        risks.append(f"{still} unique to anyone who also knows {listed(after.unlisted, 3)}")
+    if after.homogeneous:
+        whom = counted(after.homogeneous, "person", "people")
+        risks.append(f"a secret of {whom} is revealed: raise l, under 'Protect secrets'")
+    return risks
+
+
+def _headline(release: table.Release, suspects: list[Any]) -> str:
+    before, after = release.before, release.after
+    people = counted(before.people, "person", "people")
+    said = f"{before.uniques:,} of {people} can be singled out"
+    if risks := _remaining_risks(release, suspects):
+        said += f". This release puts each in a crowd of {after.k:,} or more, but "
+        return headline_html(f"{said}{', and '.join(risks)}.", exposed=True)
+    said += f"; after this release, none: each hides among at least {after.k:,}."
+    if before.uniques and len(before.qi) > 1:
+        said += f" {listed(before.causes.index[:1])} gives most away."
+    return headline_html(said, exposed=False)
+
+
 class RowsTab(Tab):
-    def __init__(self, picker: RolePicker, k: int) -> None:
+    def __init__(self, picker: RolePicker, name: Variable, headline: View, k: int) -> None:
         super().__init__()
         self.release: table.Release | None = None
-        self._picker = picker
-        self._known = picker.df.sample(min(len(picker.df), _PEOPLE_ATTACKED), random_state=0)
+        self._picker, self._name, self._headline = picker, name, headline
         self._made = functools.lru_cache(_REMEMBERED)(self._make)
-        self._attack_on_input = functools.lru_cache(1)(self._attack_input)
+        self._attacker = functools.lru_cache(1)(self._make_attacker)
         self._details = View(layout={"max_height": "260px", "overflow": "auto"})
-        largest = max(min(max(k, _LARGEST_K), len(picker.df)), 2)
+        self.stale += [headline, self._details]
+        rows = max(len(picker.df), 2)
         hint = "Each person looks the same as at least k - 1 others"
+        crowd = widgets.IntSlider(min=2, max=min(_USUAL_LARGEST_K, rows), tooltip=hint)
+        secrets = NumberSlider(widgets.IntSlider(1, min=1, max=10), most=max(rows, 10))
+        gap = NumberSlider(widgets.FloatSlider(1, min=0.01, max=1, step=0.01))
+        share = NumberSlider(widgets.IntSlider(5, min=0, max=50), most=100)
         self.controls = {
-            "method": sized(widgets.Dropdown(options=_METHODS), "method", 270),
-            "k": sized(widgets.IntSlider(k, min=2, max=largest, tooltip=hint), "k", 330),
-            "l": sized(widgets.IntSlider(1, min=1, max=10), "l: secrets in each crowd", 330),
-            "t": sized(
-                widgets.FloatSlider(1, min=0.05, max=1, step=0.05), "t: gap from the whole", 330
-            ),
-            "suppress": sized(widgets.IntSlider(5, min=0, max=50), "% of rows that may go", 330),
+            "method": sized(widgets.Dropdown(options=_METHODS), "method", 260),
+            "k": sized(NumberSlider(crowd, most=rows), "k", 260),
+            "l": sized(secrets, "l: secrets in each crowd", 400),
+            "t": sized(gap, "t: gap from the whole", 400),
+            "suppress": sized(share, "% of rows that may go", 400),
         }
-        self._path = sized(widgets.Text("release.csv"), "Save to", 220)
-        self._path.continuous_update = True  # or a click on Save could overtake the new name
+        self.controls["k"].value = k
+        self._path = path_field("release.csv", "Save to", 200)
+        self.fields = {"path": self._path}
         folded = row(*(self.controls[name] for name in ("l", "t", "suppress")))
         self.children = [
             row(self.controls["method"], self.controls["k"]),
@@ -102,13 +107,14 @@ class RowsTab(Tab):
                 self._path,
                 self._button("save", "Save", self._save_rows, "primary"),
                 self._button("save report", "Save report", self._save_report),
+            ),
+            row(
                 self._button("rows", "Show rows", self._show_rows),
                 self._button("lost rows", "Who lost rows?", self._show_lost_rows),
                 self._button("methods", "Methods note", self._show_methods),
             ),
             self._details,
         ]
-        self.fields = {"path": self._path}
 
     def _options(self) -> dict[str, Any]:
         """Also greys out the controls that these settings leave without effect."""
@@ -116,102 +122,112 @@ class RowsTab(Tab):
         l.disabled = t.disabled = not self._picker.columns("sensitive")
         suppress.disabled = method.value != "lattice"
         options = self._picker.arguments()
-        for name, control, value, off in (
-            ("method", method, method.value, "mondrian"),
-            ("l", l, l.value, 1),
-            ("t", t, round(t.value, 2), 1),
-            ("suppress", suppress, suppress.value / 100, 0),
-        ):
-            if not control.disabled and value != off:
-                options[name] = value
+        if method.value != "mondrian":
+            options["method"] = method.value
+        for name, control in (("l", l), ("t", t)):
+            if not control.disabled and control.check() != 1:
+                options[name] = control.value
+        if not suppress.disabled and suppress.check():
+            options["suppress"] = suppress.value / 100
         return options
 
+    def _call(self, name: str) -> str:
+        options, frame = self._options(), self._picker.person.table_code(name)
+        if dropped := self._picker.dropped_by_hand():
+            frame += f".drop(columns={dropped!r})"
+        return f"{frame}.priv.anonymize({self.controls['k'].check()}{written(options)})"
+
     def code(self) -> str:
-        dropped = self._picker.dropped_by_hand()
-        frame = f"df.drop(columns={dropped!r})" if dropped else "df"
-        k = self.controls["k"].value
-        return f"release = {frame}.priv.anonymize({k}{written(self._options())})"
+        return f"release = {self._call(str(self._name))}"
 
-    def _attack_input(self, person: Any, *qi: Any) -> table.LinkageAttack:
-        return table.linkage_attack(
-            self._picker.df, self._known, list(qi), person=person, means=False
-        )
+    def _make_attacker(self, _person: Any, *qi: Any) -> Attacker:
+        return Attacker(self._picker.df, list(qi), self._picker.people())
 
-    def _make(self, _code: str) -> tuple[table.Release, str]:
-        """The line of code spells out every setting, which makes it the key of the cache."""
+    def _make(self, _call: str) -> tuple[table.Release, str]:
+        """The call spells out every setting, which makes it the key of the cache."""
         options = {"person": False, **self._options()}  # the picker has already sought the key
-        frame = self._picker.df.drop(columns=self._picker.dropped_by_hand())
+        frame = self._picker.person.table().drop(columns=self._picker.dropped_by_hand())
         with collected_notices():  # the release carries them
             release = table.anonymize(frame, self.controls["k"].value, **options)
-        before = self._attack_on_input(options["person"], *options["qi"])
-        by_row = False if options["person"] is False else None
-        after = table.linkage_attack(release.data, self._known, options["qi"], person=by_row)
+        attacker = self._attacker(self._picker.person.dropdown.value, *options["qi"])
         charts = zip(release._charts(), _CHART_SIZES, strict=True)
-        attacker = f"An attacker who knows {before.known:,} of the people"
+        cost = table_html(_cost_table(release), "The cost", header=False)
         return release, (
             side_by_side(replace(chart, size=size)._repr_html_() for chart, size in charts)
-            + side_by_side(
-                [
-                    table_html(_attack_table(release, before, after), attacker),
-                    table_html(_cost_table(release), "The cost", header=False),
-                ]
-            )
+            + side_by_side([attacker.html(release), cost])
         )
 
-    def update(self) -> None:
+    def update(self) -> str:
         self._details.show("")
-        release, body = self._made(self.code())
+        release, body = self._made(self._call("df"))
+        self._headline.show(_headline(release, self._picker.released_suspects()))
         self.output.show(body)
         self.release = release
+        told = release._columns.left_out_notices  # the line below says that in the screen's words
         for notice in release.notices:
-            warn(notice)
+            if notice not in told:
+                warn(notice)
+        fates = {
+            "Released unchanged": [*release.after.sensitive, *release.after.unlisted],
+            "Dropped": [name for name in self._picker.df if name not in list(release.data)],
+        }
+        return " ".join(f"{fate}: {listed(names, 6)}." for fate, names in fates.items() if names)
 
     def _on_screen(self) -> table.Release:
         if self.release is None:
-            raise InputError("These settings gave no release. Change them until one shows.")
+            self.update()  # which gives the reason again
+        assert self.release is not None
         return self.release
 
-    def headline(self) -> tuple[str, bool]:
-        release = self._on_screen()
-        before, after = release.before, release.after
-        said = (
-            f"{before.uniques:,} of {counted(before.people, 'person', 'people')} can be singled "
-            f"out; after this release, none: each hides among at least {after.k:,}."
-        )
-        if after.uniques_with_unlisted:
-            still = counted(after.uniques_with_unlisted, "is", "are")
-            said += f" But {still} unique to anyone who also knows {listed(after.unlisted, 3)}."
-        elif after.homogeneous:
-            said += f" But the secret of {after.homogeneous:,} is revealed: raise l."
-        elif before.uniques and len(before.qi) > 1:
-            said += f" {listed(before.causes.index[:1])} gives most away."
-        return said, bool(after.uniques_with_unlisted or after.homogeneous)
-
     def _save_rows(self) -> str:
-        release = self._on_screen()
-        path = self._save(self._path.value.strip(), release.save)
-        if path.suffix.lower() in (".html", ".htm", ".json"):
-            return f"Saved the report to {path}."
-        return f"Saved {counted(len(release.data), 'row')}, {release.guarantee}, to {path}."
+        """A report that is beside the file already is rewritten with it."""
+        release, path = self._on_screen(), table_path(self._path.value)
+        report = report_path(path)
+        if self._files.is_foreign(report) and not self._files.is_foreign(path):
+            raise InputError(
+                f"{str(report)!r} exists already and describes another release. Type a new name."
+            )
+        self._files.save(path, release, release.save)
+        said = f"Saved {counted(len(release.data), 'row')}, {release.guarantee}, to {path}"
+        if report.exists():
+            report.unlink()  # better none than the old one, if the new one cannot be written
+            self._files.save(report, release, release.save)
+            said += f", and their report to {report}"
+        return f"{said}. Share one release only: two can be combined to single people out."
 
     def _save_report(self) -> str:
-        rows = as_path(self._path.value.strip())
-        path = self._save(rows.parent / f"{rows.stem}-report.html", self._on_screen().save)
-        return f"Saved the report to {path}. It describes the raw table too, so keep it with that."
+        """The report of the file that is named, which may no longer be the release on screen."""
+        rows = table_path(self._path.value)
+        if self._files.is_foreign(rows):
+            raise InputError(
+                f"{str(rows)!r} is not a file as this workbench saved it, so the report would not "
+                "describe it. Type a new name, and press 'Save' first."
+            )
+        saved = self._files.content(rows)
+        release = self._on_screen() if saved is None else saved
+        self._files.save(report_path(rows), release, release.save)
+        said = f"Saved the report to {report_path(rows)}."
+        if release is not self.release:
+            said += f" It is of {rows} as you saved it, {release.guarantee}, not of the screen."
+        return f"{said} It describes the raw table too, so do not share it with the rows."
 
-    def _show_rows(self) -> None:
-        self._details.show(table_html(self._on_screen().data.head(_ROWS_SHOWN), "Released rows"))
+    def _show_rows(self) -> str:
+        data = self._on_screen().data
+        caption = f"{min(len(data), _ROWS_SHOWN)} of the {counted(len(data), 'released row')}"
+        self._details.show(table_html(data.head(_ROWS_SHOWN), caption))
+        return "The first rows are shown under the buttons."
 
-    def _show_lost_rows(self) -> None:
+    def _show_lost_rows(self) -> str:
         release = self._on_screen()
-        hit = _hardest_hit(release)
-        if len(hit):
-            hit = hit.assign(share=hit["share"].map("{:.0%}".format))
-            self._details.show(table_html(hit, "The groups that lost the largest share"))
-        elif len(release.suppressed):
-            self._details.show(f"Only groups of fewer than {release.k} rows lost any.")
-        else:
-            self._details.show("Nobody: every row is released.")
+        self._details.show("")
+        if not len(release.suppressed):
+            return "Nobody lost rows: every row is released."
+        if not len(hit := _hardest_hit(release)):
+            return f"Only groups of fewer than {release.k} rows lost any."
+        hit = hit.assign(share=hit["share"].map(percent))
+        self._details.show(table_html(hit, "The groups that lost the largest share"))
+        return "The groups that lost most are shown under the buttons."
 
-    def _show_methods(self) -> None:
+    def _show_methods(self) -> str:
         self._details.show(escaped(self._on_screen().methods))
+        return "A paragraph for a paper is shown under the buttons."

@@ -1,183 +1,160 @@
 """The workbench's second tab: plan a private statistic from formulas, then pay for it once."""
 
-from collections.abc import Hashable
-from typing import Any
-
-import ipywidgets as widgets
 import pandas as pd
 
 from privnb import dp
-from privnb._data._person_name import person_by_name
-from privnb._saving import as_path, write_table
-from privnb._views import escaped, shown, table_html
+from privnb._saving import write_table
+from privnb._views import escaped, headline_html
+from privnb.dp._replay import StoredAnswer
 from privnb.errors import InputError
 from privnb.widgets._panel import View
-from privnb.widgets._workbench._parts import Tab, row, sized, written
+from privnb.widgets._variable import Variable
+from privnb.widgets._workbench._answers import answers_html, as_frame, paid_answers, question_name
+from privnb.widgets._workbench._files import table_path
+from privnb.widgets._workbench._ledgers import LedgerPicker
+from privnb.widgets._workbench._parts import Tab, path_field, row, written
+from privnb.widgets._workbench._question import Question
 from privnb.widgets._workbench._roles import RolePicker
 
-_STATS = {"count": "count", "mean": "mean", "sum": "sum", "median": "median", "variance": "var"}
-_EPSILONS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0)
-_BUDGET_DELTA = 1e-6
-
-
-def _choices(first: str, names: list[Hashable]) -> widgets.Dropdown:
-    return widgets.Dropdown(options=[(first, None), *((str(name), name) for name in names)])
-
-
-def _typed_keys(text: str, dtype: Any) -> list[Any]:
-    keys: list[Any] = [key.strip() for key in text.split(",") if key.strip()]
-    kind = dtype.categories.dtype.kind if isinstance(dtype, pd.CategoricalDtype) else dtype.kind
-    try:
-        if kind == "b":
-            return [{"true": True, "false": False}[key.lower()] for key in keys]
-        return [{"i": int, "u": int, "f": float}.get(kind, str)(key) for key in keys]
-    except (KeyError, ValueError):
-        raise InputError(f"The groups must be values of type {dtype.name}, with commas.") from None
-
-
-def _names_a_person(df: pd.DataFrame) -> bool:
-    try:
-        return person_by_name(df) is not None
-    except InputError:  # several
-        return True
+_SPEND, _SPEND_AGAIN = "Spend and answer", "The table has changed: spend again"
+_SCOPE = (
+    "A smaller eps protects more. Only the button spends. The budget does not cover rows that you "
+    "release from the other tab, and the roles on the left do not apply here."
+)
 
 
 class StatisticsTab(Tab):
-    """Only ``_spend`` reads the table. All else uses its column types and what the user typed."""
+    """Each answer is stored in the budget under a name, so none is lost or bought twice."""
 
-    def __init__(self, picker: RolePicker, budget: dp.Budget | None) -> None:
+    def __init__(
+        self, picker: RolePicker, name: Variable, headline: View, budget: dp.Budget | None
+    ) -> None:
         super().__init__()
-        self.answers = pd.DataFrame()
-        self._picker = picker
-        self._given_budget = budget
+        self._person, self._name, self._headline = picker.person, name, headline
+        self._df = picker.df
+        self._table = str(name)  # as it was when the table was copied
+        self._budget = LedgerPicker(picker.df) if budget is None else budget
+        self._budget_name = Variable(budget, "your_budget")
+        self._question = Question(picker.df, picker.person)
+        self._bought_here: set[str] = set()
         self._answers_view = View(layout={"max_height": "260px", "overflow": "auto"})
-        types = picker.df.dtypes
-        numbers = [name for name, dtype in types.items() if dtype.kind in "iufb"]
-        groups = widgets.Text(placeholder="if public: north, south")
-        self.controls = controls = {
-            "stat": sized(widgets.Dropdown(options=_STATS), "publish the", 175),
-            "column": sized(_choices("choose a column", numbers), "of", 190),
-            "low": sized(widgets.FloatText(0), "clipped from", 160),
-            "high": sized(widgets.FloatText(100), "to", 110),
-            "by": sized(_choices("everyone together", list(types.index)), "by", 190),
-            "keys": sized(groups, "groups", 250),
-            "max_rows": sized(widgets.BoundedIntText(0, max=10**6), "rows a person (0: find)", 220),
-            "eps": sized(widgets.SelectionSlider(options=_EPSILONS, value=1.0), "eps", 330),
-            "n": sized(
-                widgets.BoundedIntText(1000, min=1, max=10**12), "guess a group's size", 230
-            ),
-        }
-        ledger = {
-            "total": sized(widgets.FloatText(3.0), "budget: total eps", 175),
-            "ledger": sized(widgets.Text("privacy-budget.sqlite"), "kept in", 240),
-        }
-        if budget is None:
-            self.controls = controls | ledger
-        self._path = sized(widgets.Text("statistics.csv"), "Answers to", 240)
-        self._path.continuous_update = True
+        self.stale += [headline, self._answers_view]
+        self.output.layout.min_height = "62px"  # so that the button stays where it is
+        self._path = path_field("statistics.csv", "Answers to", 240)
         self.fields = {"answers path": self._path}
+        ledger = [self._budget] if isinstance(self._budget, LedgerPicker) else []
+        self.controls = self._question.controls | (ledger[0].controls if ledger else {})
+        self._again = self._button("spend again", _SPEND_AGAIN, self._spend_again)
         self.children = [
-            row(*(controls[name] for name in ("stat", "column", "low", "high"))),
-            row(*(controls[name] for name in ("by", "keys", "max_rows"))),
-            row(controls["eps"], controls["n"]),
+            self._question,
+            *ledger,
             self.output,
-            row(
-                *(ledger.values() if budget is None else ()),
-                self._button("spend", "Spend and answer", self._spend, "primary"),
-            ),
+            row(self._button("spend", _SPEND, self._spend, "primary"), self._again),
             self._answers_view,
             row(self._path, self._button("save answers", "Save answers", self._save_answers)),
         ]
 
-    def _value(self, name: str) -> Any:
-        return self.controls[name].value
+    def _existing_budget(self) -> dp.Budget | None:
+        if isinstance(self._budget, dp.Budget):
+            return self._budget
+        return self._budget.budget() if self._budget.exists() else None
 
-    def _options(self) -> dict[str, Any]:
-        """Also greys out the controls that these settings leave without effect."""
-        options = {"stat": self._value("stat"), **self._picker.whose()}
-        if "person" not in options and _names_a_person(self._picker.df):
-            options["person"] = False  # as the picker shows
-        by_person = options.get("person", False) is not False
-        counting, by = options["stat"] == "count", self._value("by")
-        for name in ("column", "low", "high"):
-            self.controls[name].disabled = counting
-        self.controls["n"].disabled = options["stat"] in ("count", "sum")
-        self.controls["keys"].disabled = by is None
-        self.controls["max_rows"].disabled = not by_person
-        if not counting:
-            if self._value("column") is None:
-                raise InputError("Choose a column of numbers, and type the range that you expect.")
-            options["bounds"] = {self._value("column"): (self._value("low"), self._value("high"))}
-        if by is not None:
-            options["by"] = [by]
-            if keys := _typed_keys(self._value("keys"), self._picker.df.dtypes[by]):
-                options["keys"] = keys
-        if by_person and self._value("max_rows"):
-            options["max_rows"] = self._value("max_rows")
-        return options
+    def _paid(self) -> dict[str, StoredAnswer]:
+        budget = self._existing_budget()
+        return {} if budget is None else paid_answers(budget)
 
-    def _ledger(self) -> tuple[float, float, str]:
-        if not self._value("ledger").strip():
-            raise InputError("Name a file for the budget, so that it outlives this kernel.")
-        return self._value("total"), _BUDGET_DELTA, self._value("ledger").strip()
+    @property
+    def answers(self) -> pd.DataFrame:
+        return as_frame(self._paid(), self._df)
 
-    def _budget(self) -> dp.Budget:
-        return dp.Budget(*self._ledger()) if self._given_budget is None else self._given_budget
+    def _call(self, table: str) -> str:
+        eps, options = self._question.arguments()
+        return f"{self._person.table_code(table)}.priv.laplace({eps}{written(options)}"
+
+    def _asked(self) -> tuple[str, dict[str, StoredAnswer]]:
+        """The question's name, and the answers to it that are paid for."""
+        question = question_name(self._table, self._call("df"))
+        return question, {n: each for n, each in self._paid().items() if n.startswith(question)}
 
     def code(self) -> str:
-        budget = f"privnb.Budget{self._ledger()!r}" if self._given_budget is None else "budget"
-        return f"df.priv.laplace({self._value('eps')}{written(self._options())}, budget={budget})"
+        if self._question.still_to_fill_in():
+            return ""
+        question, paid = self._asked()
+        name = f"{question}-{max(len(paid), 1)}"
+        budget = (
+            self._budget.code() if isinstance(self._budget, LedgerPicker) else self._budget_name
+        )
+        return f"{self._call(str(self._name))}, budget={budget}, name={name!r})"
 
-    def headline(self) -> tuple[str, None]:
-        if self._given_budget is None and not as_path(self._ledger()[2]).exists():
-            spent, left = 0.0, self._value("total")  # the file is made by the first answer
-        else:
-            budget = self._budget()
+    def _show_budget(self) -> None:
+        if (budget := self._existing_budget()) is not None:
             spent, left = budget.spent, budget.remaining
-        return f"Privacy budget: eps {spent:.4g} is spent, and {left:.4g} is left.", None
+        else:
+            assert isinstance(self._budget, LedgerPicker)
+            spent, left = 0.0, self._budget.limits().epsilon
+        kind = "New privacy budget" if budget is None else "Privacy budget"
+        self._headline.show(
+            headline_html(f"{kind}: eps {spent:.4g} is spent, and {left:.4g} is left.")
+        )
+        self._answers_view.show(answers_html(self.answers))
 
-    def update(self) -> None:
-        options, eps = self._options(), self._value("eps")
-        stat, max_rows = options["stat"], options.get("max_rows", 1)
-        withholds = "by" in options and "keys" not in options
-        shares = 1 + (withholds and (stat != "count" or max_rows > 1))
-        bounds = next(iter(options.get("bounds", {}).values()), None)
-        error = dp.error_for(
-            eps, stat, bounds=bounds, n=self._value("n"), answers=shares, max_rows=max_rows
-        )
-        said = f"19 times in 20, the noise will move this {stat} by at most {shown(error)}."
-        if not self.controls["max_rows"].disabled and (
-            "max_rows" not in options or "by" in options
-        ):
-            said = (
-                f"The noise may move this {stat} by {shown(error)}, or more if people have more "
-                "rows: part of eps goes on finding how many."
-            )
-        if withholds:
-            fewest = dp.threshold_for(eps, answers=shares)
-            said += f" Groups under about {fewest:,} people are withheld, unless you list them."
-        self.output.show(
-            f'<div style="margin:8px 0"><b>{escaped(said)}</b><br>A smaller eps protects more. '
-            "This forecast reads no data, so it costs nothing; only the button spends. The budget "
-            "does not cover rows that you release from the other tab.</div>"
-        )
+    def _show_forecast(self) -> None:
+        said, is_from_earlier = self._question.still_to_fill_in(), False
+        if not said:
+            said = self._question.forecast()
+            _, paid = self._asked()
+            is_from_earlier = bool(paid) and not self._bought_here & {*paid}
+            if paid:
+                said += " This is paid for already: see below."
+        self._again.layout.display = None if is_from_earlier else "none"
+        self.output.show(f'<div style="margin:6px 0"><b>{escaped(said)}</b></div>')
+
+    def update(self) -> str:
+        self._again.layout.display = "none"
+        self._question.grey_out()
+        self._show_budget()  # first, so that the balance shows whatever is wrong with the question
+        self._show_forecast()
+        return _SCOPE
 
     def _spend(self) -> str:
-        options, eps = self._options(), self._value("eps")
-        answer = dp.laplace(self._picker.df, eps, **options, budget=self._budget())
-        if "by" in options:
-            groups = answer.pop(options["by"][0])
-            answer.insert(0, "group", [f"{groups.name}: {group}" for group in groups])
+        question, paid = self._asked()
+        if not paid:
+            return self._pay(f"{question}-1")
+        self.update()
+        latest = list(paid.values())[-1]
+        if self._bought_here & {*paid}:
+            return f"Answered below, for eps {latest.eps:g}. Asking again has cost nothing."
+        return (
+            f"Nothing was spent: this was asked of {self._table} at {latest.time:%Y-%m-%d %H:%M} "
+            f"UTC, and that answer is below. If {self._table} holds other rows now, press "
+            f"{_SPEND_AGAIN!r}."
+        )
+
+    def _spend_again(self) -> str:
+        question, paid = self._asked()
+        if self._bought_here & {*paid}:
+            return self._spend()
+        return self._pay(f"{question}-{len(paid) + 1}")
+
+    def _pay(self, name: str) -> str:
+        eps, options = self._question.arguments()
+        if isinstance(self._budget, LedgerPicker):
+            budget = self._budget.budget()
+            self._budget.remember()
         else:
-            answer.insert(0, "group", "everyone")
-        answer["eps"] = eps
-        self.answers = pd.concat([answer, self.answers]) if len(self.answers) else answer
-        self.answers = self.answers.reset_index(drop=True)
-        self._answers_view.show(table_html(self.answers, "Answers, the newest first"))
-        return f"Spent eps {eps:g}." + (" Every group was withheld." if answer.empty else "")
+            budget = self._budget
+        try:
+            dp.laplace(self._person.table(), eps, **options, budget=budget, name=name)
+            self._bought_here.add(name)
+        finally:
+            self.update()  # an interrupt is charged too
+        note = self.answers["note"].iloc[0]
+        said = f"Spent eps {eps:g}. The answer is under the button, and kept with the budget."
+        return f"{said} Note: {note}." if note else said
 
     def _save_answers(self) -> str:
-        if self.answers.empty:
-            raise InputError("There are no answers yet. Press 'Spend and answer' first.")
-        path = self._save(self._path.value.strip(), lambda path: write_table(self.answers, path))
+        answers, path = self.answers, table_path(self._path.value)
+        if answers.empty:
+            raise InputError(f"There are no answers yet. Press {_SPEND!r} first.")
+        self._files.save(path, answers, lambda path: write_table(answers, path))
         return f"Saved the answers to {path}."

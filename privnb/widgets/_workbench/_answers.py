@@ -1,0 +1,94 @@
+"""The answers that workbenches have paid for, as the budget stores them."""
+
+import hashlib
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from privnb import dp
+from privnb._views import shown, table_html
+from privnb.dp._replay import StoredAnswer, stored_answers
+from privnb.widgets._workbench._question import BLANK, label_of
+
+_NAME = re.compile(r"(?P<table>\w+) #[0-9a-f]{8}-\d+")
+_COLUMNS = "group stat column estimate low high eps note clipped table time"
+_NEAR_AN_END = 0.02  # as a share of the range
+
+
+def question_name(table: str, call: str) -> str:
+    """Made of names and arguments, never of data. Each answer to it adds "-1", "-2" and so on."""
+    return f"{table} #{hashlib.sha256(ascii(call).encode()).hexdigest()[:8]}"
+
+
+def paid_answers(budget: dp.Budget) -> dict[str, StoredAnswer]:
+    """By name, the oldest first."""
+    return stored_answers(budget, _NAME)
+
+
+def _note(answer: StoredAnswer, estimate: float, low: float, high: float) -> str:
+    """What a reader must know of a figure. It goes with it, into the saved file too."""
+    if math.isnan(estimate):
+        return "too few people for an answer"
+    if math.isinf(low) or math.isinf(high):
+        return "too few people: may be far off"
+    if answer.bounds is None or answer.stat not in ("mean", "median"):
+        return ""
+    least, most = answer.bounds
+    margin = _NEAR_AN_END * (most - least)
+    # Values seldom lie below 0, and those of a yes-or-no column lie at the ends by nature.
+    at_an_end = high >= most - margin or (least != 0 and low <= least + margin)
+    if at_an_end and (least, most) != (0, 1):
+        return "at an end of the range: the truth may lie beyond"
+    return ""
+
+
+def _label(value: Any, is_truth: bool) -> Any:
+    """Typed groups are stored as they are matched: True as 1, and a date as its midnight."""
+    if value is None:
+        return BLANK
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00")
+    return bool(value) if is_truth and value in (0, 1) else value
+
+
+def _group(by: Sequence[Any], key: Sequence[Any], truths: Sequence[bool]) -> str:
+    labels = map(_label, key, truths)
+    return ", ".join(f"{name}: {label}" for name, label in zip(by, labels, strict=True))
+
+
+def as_frame(answers: dict[str, StoredAnswer], df: pd.DataFrame) -> pd.DataFrame:
+    """A row for each group of each answer, the newest answer first. ``df`` gives types only."""
+    rows = []
+    for name, answer in reversed(answers.items()):
+        asked = (answer.stat, answer.column)
+        truths = [by in df and pd.api.types.infer_dtype(df[by]) == "boolean" for by in answer.by]
+        ends = " to ".join(map(shown, answer.bounds or ()))
+        source = (ends, name.split(" #")[0], f"{answer.time:%Y-%m-%d %H:%M} UTC")
+        for key, figures in zip(answer.keys, answer.figures.tolist(), strict=True):
+            group, note = _group(answer.by, key, truths) or "everyone", _note(answer, *figures)
+            rows.append((group, *asked, *figures, answer.eps, note, *source))
+        if not answer.keys:
+            group, note = f"by {answer.by[0]}", "every group was withheld as too small"
+            rows.append((group, *asked, *[math.nan] * 3, answer.eps, note, *source))
+    return pd.DataFrame(rows, columns=_COLUMNS.split())
+
+
+def answers_html(answers: pd.DataFrame) -> str:
+    """One small table for each answer, under what was asked and when."""
+    asked = answers[["stat", "column", "eps", "clipped", "table", "time"]].astype(str)
+    starts = (asked.fillna("") != asked.fillna("").shift()).any(axis=1).cumsum()
+    parts = []
+    for _, rows in answers.groupby(starts):
+        first = rows.iloc[0]
+        of = "" if pd.isna(first["column"]) else f" of {first['column']}"
+        clipped = f", clipped from {first['clipped']}" if first["clipped"] else ""
+        caption = (
+            f"{label_of(first['stat'])}{of} in {first['table']}{clipped}: eps {first['eps']:g}, "
+            f"paid {first['time']}"
+        )
+        columns = ["group", "estimate", "low", "high", *(["note"] if any(rows["note"]) else [])]
+        parts.append(table_html(rows[columns], caption[0].upper() + caption[1:]))
+    return "".join(parts)

@@ -1,0 +1,62 @@
+"""The workbench's linkage attack on the table and on its release, counted in people."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from privnb import table
+from privnb._data._people import NOBODY, with_blanks_apart
+from privnb._notices import counted, percent
+from privnb._views import table_html
+from privnb.widgets._workbench._people import unused_name
+
+_PEOPLE_KNOWN = 500
+
+
+class Attacker:
+    """Knows the columns ``qi`` of some of the people, in every row of theirs."""
+
+    def __init__(self, df: pd.DataFrame, qi: list[Hashable], people: np.ndarray | None) -> None:
+        self._qi, self._key = qi, unused_name(df, "person")
+        targets = np.arange(len(df)) if people is None else with_blanks_apart(people)
+        chosen = np.random.default_rng(0).permutation(np.unique(targets))[:_PEOPLE_KNOWN]
+        rows = np.flatnonzero(np.isin(targets, chosen))
+        self._targets, self._count = targets[rows], len(chosen)
+        self._known = self._with_key(df.iloc[rows], self._targets)
+        self._before = self._attack(df, people, means=False)
+
+    def _with_key(self, rows: pd.DataFrame, people: np.ndarray) -> pd.DataFrame:
+        ids = pd.arrays.IntegerArray(people.astype(np.int64), people == NOBODY)
+        columns = {at: rows[name].reset_index(drop=True) for at, name in enumerate(self._qi)}
+        return pd.DataFrame(columns | {len(columns): ids}).set_axis(
+            pd.Index([*self._qi, self._key], tupleize_cols=False), axis=1
+        )
+
+    def _attack(self, rows: pd.DataFrame, people: np.ndarray | None, means: bool) -> list[str]:
+        """Those who are found, and the chance of a right guess from each one's rarest row."""
+        attack = table.linkage_attack(
+            rows if people is None else self._with_key(rows, people),
+            self._known,
+            self._qi,
+            person=False if people is None else self._key,
+            means=means,
+        )
+        candidates = attack.candidates.where(attack.candidates > 0)
+        chances = (1 / candidates).groupby(self._targets).max()
+        return [f"{attack.singled_out:,}", percent(chances.sum() / self._count)]
+
+    def html(self, release: table.Release) -> str:
+        before, after = release.before, release.after
+        outcome = self._attack(release.data, after._people_by_row(), release.method == "mdav")
+        labels = ["Found by a join", "Chance that a guess is right"]
+        lines: list[tuple[str, ...]] = list(zip(labels, self._before, outcome, strict=True))
+        if before.sensitive:
+            label = "Secret revealed, of everyone"
+            lines.append((label, f"{before.homogeneous:,}", f"{after.homogeneous:,}"))
+        if before.unlisted:
+            label = "Unique with the 'as is' columns, of everyone"
+            lines.append((label, *(f"{each.uniques_with_unlisted:,}" for each in (before, after))))
+        whom = "all" if self._count == before.people else f"{self._count:,} of the"
+        caption = f"An attacker who knows {whom} {counted(before.people, 'person', 'people')}"
+        return table_html(pd.DataFrame(lines, columns=["", "Before", "After"]), caption)

@@ -1,0 +1,51 @@
+"""The files that one workbench has saved, which are the only ones that it may replace."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from privnb._saving import as_path
+from privnb.errors import InputError
+
+_REPORT_ENDINGS = (".html", ".htm", ".json")
+
+
+def table_path(typed: str) -> Path:
+    path = as_path(typed.strip())
+    if path.suffix.lower() in ("", *_REPORT_ENDINGS):
+        raise InputError("Type a file name that ends in .csv, .tsv, .xlsx or .parquet.")
+    return path
+
+
+def report_path(rows: Path) -> Path:
+    """One report to a file, since a.csv and a.xlsx may hold different releases.
+
+    >>> report_path(Path("a.csv")).name, report_path(Path("a.xlsx")).name
+    ('a-report.html', 'a.xlsx-report.html')
+    """
+    return rows.with_name(f"{rows.name.removesuffix('.csv')}-report.html")
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size
+
+
+class SavedFiles:
+    def __init__(self) -> None:
+        self._saved: dict[Path, tuple[tuple[int, int], Any]] = {}
+
+    def content(self, path: Path) -> Any:
+        """What was saved at ``path``, if it is still there as it was; or else None."""
+        stamp, content = self._saved.get(path.resolve(), (None, None))
+        return content if path.is_file() and stamp == _stamp(path) else None
+
+    def is_foreign(self, path: Path) -> bool:
+        return path.exists() and self.content(path) is None
+
+    def save(self, path: Path, content: Any, write: Callable[[Path], None]) -> None:
+        """Never over a file that came from elsewhere, or was edited: it may be the raw data."""
+        if self.is_foreign(path):
+            raise InputError(f"{str(path)!r} exists already and was left alone. Type a new name.")
+        write(path)
+        self._saved[path.resolve()] = _stamp(path), content

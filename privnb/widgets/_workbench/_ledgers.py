@@ -1,0 +1,117 @@
+"""Which ledger the workbench charges, so that a restart of the kernel does not refill it."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import ipywidgets as widgets
+import pandas as pd
+
+from privnb import dp
+from privnb._notices import listed, warn
+from privnb._saving import as_path, write_text
+from privnb.dp._ledger import Limits, is_ledger, limits_in
+from privnb.errors import InputError
+from privnb.widgets._workbench._parts import NumberField, row, sized
+
+_USUAL_NAME = "privacy-budget.sqlite"
+_USUAL_TOTAL = "3"
+_DELTA = 1e-6
+# Beside the notebook: for each ledger that was charged from there, the columns of its tables.
+_RECORD = ".privnb-ledgers.json"
+
+
+def _read_record(folder: Path) -> dict[str, list[list[str]]]:
+    """The ledger that was charged last comes last. Without a record, the folder is searched."""
+    try:
+        record = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
+        return {name: list(tables) for name, tables in record.items()}
+    except (OSError, ValueError, AttributeError, TypeError):
+        return {}
+
+
+def _ledgers_in(folder: Path) -> list[str]:
+    with suppress(OSError):
+        return sorted(path.name for path in folder.iterdir() if is_ledger(path))
+    return []
+
+
+class LedgerPicker(widgets.VBox):
+    """Starts at the ledger that this table was last charged to, or else at the only one here."""
+
+    def __init__(self, df: pd.DataFrame) -> None:
+        self._folder = Path.cwd()  # a later change of folder must not lead to a new ledger
+        self._columns = sorted(map(str, df.columns))
+        record = _read_record(self._folder)
+        own = [name for name, tables in record.items() if self._columns in tables]
+        recorded = [name for name in record if self._resolve(name).exists()]
+        known = {self._resolve(name): name for name in (*recorded, *_ledgers_in(self._folder))}
+        self._known = list(known.values())
+        self._expected = own[-1] if own else None
+        start = self._expected or (self._known or [_USUAL_NAME])[0]
+        if not own and len(known) > 1:
+            start = ""
+        self._name = sized(widgets.Combobox(start, options=self._known), "kept in", 260)
+        self._total = sized(NumberField(_USUAL_TOTAL), "budget: total eps", 180)
+        self.controls = {"total": self._total, "ledger": self._name}
+        super().__init__([row(self._total, self._name)])
+
+    def _resolve(self, name: str) -> Path:
+        return (self._folder / as_path(name)).resolve()
+
+    @property
+    def name(self) -> str:
+        if name := str(self._name.value).strip():
+            return name
+        if len(self._known) > 1:
+            raise InputError(
+                f"There are several budgets here: {listed(self._known)}. Under 'kept in', name "
+                "the one that these people were charged to."
+            )
+        raise InputError("Name a file under 'kept in', so that the budget outlives this kernel.")
+
+    @property
+    def _path(self) -> Path:
+        return self._resolve(self.name)
+
+    def exists(self) -> bool:
+        """The file is made by the first answer."""
+        if self._path.exists():
+            return True
+        if self.name == self._expected:
+            raise InputError(
+                f"This table's budget was kept in {self.name!r}, which is gone. Put the file "
+                "back, or name another under 'kept in', which forgets what was spent."
+            )
+        return False
+
+    def limits(self) -> Limits:
+        """Those of the file, which cannot change, or else the total that is typed."""
+        self._total.disabled = False
+        if self.exists():
+            limits = limits_in(self._path)
+            self._total.disabled, self._total.value = True, f"{limits.epsilon:.15g}"
+            return limits
+        total = self._total.number()
+        if total is None or total <= 0:
+            raise InputError("'budget: total eps' must be a number above 0, such as 3.")
+        return Limits(float(total), _DELTA, "basic")
+
+    def budget(self) -> dp.Budget:
+        epsilon, delta, accounting = self.limits()
+        return dp.Budget(epsilon, delta, self._path, accounting=accounting)
+
+    def remember(self) -> None:
+        record = _read_record(self._folder)
+        tables = [each for each in record.pop(self.name, []) if each != self._columns]
+        record[self.name], self._expected = [*tables, self._columns], self.name
+        try:
+            write_text(self._folder / _RECORD, json.dumps(record) + "\n")
+        except InputError:
+            warn(f"This folder cannot be written to. After a restart, type {self.name!r} again.")
+
+    def code(self) -> str:
+        epsilon, delta, accounting = self.limits()
+        path = self.name if Path.cwd() == self._folder else str(self._path)
+        rest = "" if accounting == "basic" else f", accounting={accounting!r}"
+        return f"privnb.Budget({epsilon!r}, {delta!r}, {path!r}{rest})"
