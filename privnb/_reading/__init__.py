@@ -1,16 +1,22 @@
 """``privnb.read``: the same table however it was saved, or a message that names the cause."""
 
-from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from privnb._checks import check_column, check_count, check_option
+from privnb._checks import check_count, check_option
 from privnb._notices import listed, warn
-from privnb._reading import _files, _json, _typed
-from privnb._reading._columns import as_type, typed_columns
-from privnb._reading._grids import sheet_grid, text_grid
+from privnb._reading import _files, _typed
+from privnb._reading._columns import Conventions, typed_columns
+from privnb._reading._delimited import text_grid
+from privnb._reading._dtypes import as_type, wanted_types
+from privnb._reading._encodings import as_utf8
+from privnb._reading._gpx import gpx_columns
+from privnb._reading._grid import Grid
+from privnb._reading._json import json_table
 from privnb._reading._layout import find_table
+from privnb._reading._workbooks import sheet_grid
 from privnb._saving import PathLike, as_path, note_read
 from privnb.errors import InputError
 
@@ -35,11 +41,12 @@ def read(
     dtype: Any = None,
     header: int | bool | None = None,
 ) -> pd.DataFrame:
-    """Read a local CSV, TSV, Excel, Parquet, Feather, JSON Lines, Stata, SPSS or SAS file.
+    """Read a local CSV, TSV, Excel, Parquet, Feather, JSON Lines, GPX, Stata, SPSS or SAS file.
 
     A misread file gives a wrong audit, so nothing is changed on a guess. Codes such as ``01002``
     keep their zeros, the text ``NA`` stays text, and a column that can be read in two ways stays
-    text, with a warning that names the option that decides it.
+    text, with a warning that names the option that decides it. A survey's question text is in
+    ``attrs["labels"]``.
 
     Parameters
     ----------
@@ -75,28 +82,38 @@ def read(
     _files.check_readable(file, kind)
     notices: list[str] = []
     try:
-        if kind in ("text", "workbook"):
+        if kind == "JSON Lines":
+            table = json_table(as_utf8(_files.bytes_of(file), encoding, notices))
+        elif kind == "GPX":
+            points = gpx_columns(_files.bytes_of(file), file.name.split(".")[0])
+            as_written = {"user": pd.api.types.pandas_dtype(str), **wanted_types(points, dtype)}
+            table = typed_columns(points, as_written, Conventions(decimal="."), notices)
+        elif kind in ("text", "workbook"):
             grid = (
-                text_grid(_files.text_of(file, encoding, notices), sep)
+                text_grid(file, sep, encoding, notices)
                 if kind == "text"
                 else sheet_grid(file, sheet, notices)
             )
-            cells = find_table(grid, header, notices)
-            wanted = _wanted_types(cells, dtype)
-            table = typed_columns(cells, wanted, decimal, dayfirst, grid.usual_decimal, notices)
+            table = _grid_table(grid, header, dtype, Conventions(decimal, dayfirst), notices)
         else:
-            table = (
-                _json.json_lines(_files.text_of(file, encoding, notices))
-                if kind == "JSON Lines"
-                else _typed.binary_table(file, kind, encoding, notices)
-            )
-            wanted = _wanted_types(table, dtype)
-        for name, wanted_type in wanted.items():
+            table = _typed.binary_table(file, kind, encoding, notices)
+        for name, wanted_type in wanted_types(table.columns, dtype).items():
             table[name] = as_type(table[name], wanted_type)
     except InputError as error:
         raise InputError(f"Cannot read {file.name!r}. {error}") from None
     note_read(file)
     warn(*notices)
+    return table
+
+
+def _grid_table(
+    grid: Grid, header: int | bool | None, dtype: Any, given: Conventions, notices: list[str]
+) -> pd.DataFrame:
+    found = find_table(grid, header, notices)
+    conventions = replace(given, usual_decimal=grid.usual_decimal)
+    table = typed_columns(found.columns, wanted_types(found.columns, dtype), conventions, notices)
+    if found.labels:
+        table.attrs["labels"] = found.labels
     return table
 
 
@@ -112,18 +129,3 @@ def _check_options(kind: str, **options: Any) -> None:
     check_option(given.get("dayfirst", True), "dayfirst", (True, False))
     if not isinstance(given.get("header", True), bool):
         check_count(given["header"], "header")
-
-
-def _wanted_types(table: pd.DataFrame, dtype: Any) -> dict[Hashable, Any]:
-    if dtype is None:
-        return {}
-    asked = dtype if isinstance(dtype, Mapping) else dict.fromkeys(table.columns, dtype)
-    try:
-        return {
-            check_column(table, name, "dtype"): pd.api.types.pandas_dtype(each)
-            for name, each in asked.items()
-        }
-    except TypeError:
-        raise InputError(
-            "dtype takes types that pandas knows, such as str, float, 'Int64' or 'category'."
-        ) from None

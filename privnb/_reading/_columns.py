@@ -4,22 +4,21 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from privnb._notices import listed
-from privnb._reading._dates import date_readings, resembles_date
-from privnb._reading._numbers import holds_codes, number_readings, resembles_number
-from privnb.errors import InputError
+from privnb._reading._cells import Cells, Shapes, is_filled, means_missing, sample, text_column
+from privnb._reading._codes import are_codes, written_as_codes
+from privnb._reading._dates import date_readings, is_date_name, like_serial_days, resembles_date
+from privnb._reading._dtypes import cannot_convert
+from privnb._reading._numbers import is_number, number_readings, resembles_number
 
-_BLANK = re.compile(r"|na|n/a|nan|nat|null|none|<na>|\\n|#[a-z/0]+[!?]?", re.IGNORECASE)
-_BOOLEANS = {"true": True, "false": False}
-_DATE_NAME = re.compile(r"(?<![a-z])(birth|birthday|dob|datum|(birth)?date)(?![a-z])|日期", re.I)
-_FIRST_SERIAL_DAY = 3000  # above any year, age or birth order
-_SAMPLE = 1000
+_BOOLEAN = re.compile("true|false", re.IGNORECASE)
+_SAMPLE = 300
+_SAMPLED_SPELLINGS = 3000
 
 _UNDECIDED = {
     "number": "Kept as text, because a mark could be decimal or set off thousands: {}. "
@@ -39,7 +38,10 @@ _NEARLY = {
     "date": "Kept as text, because no one date format with a four-digit year fits every cell: {}. "
     "Mend the file, check dayfirst=, or pass dtype= with str to keep the text.",
 }
-_SERIALS = "Kept as numbers, though named like dates: {}. Save those cells as dates, not serials."
+_SERIALS = (
+    "Kept as numbers, though named like dates: {}. If they are a spreadsheet's serials, save them "
+    "as dates, or convert them with pd.to_datetime(column, unit='D', origin='1899-12-30')."
+)
 _SPELLINGS = (
     "Some values in {} differ only in letter case, width or punctuation. They were kept apart, "
     "which makes people look rarer; make them alike if they mean the same."
@@ -47,12 +49,21 @@ _SPELLINGS = (
 
 
 @dataclass(frozen=True)
-class _Column:
-    """The ways to read a column's distinct cells, keyed by decimal mark or by ``dayfirst``."""
+class Conventions:
+    """What the user said of a file's numbers and dates, and what its kind implies."""
 
-    cells: list[str]  # without those that mean "missing"
-    kind: str
-    readings: Mapping[Any, pd.Series]
+    decimal: str | None = None
+    dayfirst: bool | None = None
+    usual_decimal: str | None = None
+
+
+@dataclass(frozen=True)
+class _Column:
+    """The ways to read a column, keyed by decimal mark or by ``dayfirst``."""
+
+    kind: str  # "flag", "date", "number", "code", or "text" if it may be a spoilt one of those
+    readings: Mapping[Any, pd.Series] = field(default_factory=dict)
+    has_commas: bool = False
 
     @property
     def ambiguous(self) -> bool:
@@ -60,18 +71,90 @@ class _Column:
         return len(ways) == 2 and not ways[0].equals(ways[1])
 
 
-def _examine(texts: Iterable[str], wanted: Any) -> _Column:
-    cells = [text for text in texts if not _BLANK.fullmatch(text)]
-    if not cells or (wanted is not None and pd.api.types.is_string_dtype(wanted)):
-        return _Column([], "text", {})
-    if all(cell.lower() in _BOOLEANS for cell in cells):
-        return _Column(cells, "flag", {None: pd.Series([_BOOLEANS[c.lower()] for c in cells])})
-    if dates := date_readings(cells):
-        return _Column(cells, "date", dates)
-    forced = wanted is not None and pd.api.types.is_numeric_dtype(wanted)
-    numbers = number_readings(cells) if forced or not holds_codes(cells) else {}
-    readings = {mark: pd.Series(values) for mark, values in numbers.items()}
-    return _Column(cells, "number" if numbers else "text", readings)
+def typed_columns(
+    columns: Mapping[str, Cells],
+    wanted: Mapping[Hashable, Any],
+    conventions: Conventions,
+    notices: list[str],
+) -> pd.DataFrame:
+    examined = {name: _examine(name, cells, wanted.get(name)) for name, cells in columns.items()}
+    given = {"number": conventions.decimal, "date": conventions.dayfirst}
+    shown = {kind: _shown_by(examined.values(), kind) for kind in given}
+    remarks: defaultdict[str, list[Hashable]] = defaultdict(list)
+
+    def choose(name: str, column: _Column) -> pd.Series | None:
+        if given.get(column.kind) is not None:
+            values = column.readings.get(given[column.kind])
+        elif not column.ambiguous:
+            values = next(iter(column.readings.values()), None)
+        elif (
+            column.kind == "number"
+            and (shown["number"] or conventions.usual_decimal) == "."
+            and not column.has_commas
+        ):
+            values = column.readings["."]  # 1.234, in a file that gives no reason for doubt
+        else:
+            values = column.readings.get(shown[column.kind])
+            remarks[(_UNDECIDED if values is None else _BORROWED)[column.kind]].append(name)
+            return values
+        if values is None and (meant := _nearly(columns[name], column)):
+            remarks[_NEARLY[meant]].append(name)
+        return values
+
+    typed = {}
+    for name, column in examined.items():
+        values = choose(name, column)
+        if values is None:
+            _refuse_to_guess(name, columns[name], wanted.get(name))
+            values = text_column(columns[name])
+            if _has_rival_spellings(columns[name]):
+                remarks[_SPELLINGS].append(name)
+        elif column.kind == "number" and name not in wanted and _like_serials(name, values):
+            remarks[_SERIALS].append(name)
+        typed[name] = values
+    notices.extend(remark.format(listed(names)) for remark, names in remarks.items())
+    return pd.DataFrame(typed, copy=False)
+
+
+def _examine(name: str, cells: Cells, wanted: Any) -> _Column:
+    if wanted is not None and pd.api.types.is_string_dtype(wanted):
+        return _Column("code")
+    if not all(map(_may_be_typed, sample(cells, _SAMPLE).unique().to_pylist())):
+        return _Column("text")
+    shapes = Shapes.of(cells)
+    if not shapes.distinct:
+        return _Column("text")
+    if shapes.all_fit(_BOOLEAN):
+        return _Column("flag", {None: _flags(shapes)})
+    as_number = wanted is not None and pd.api.types.is_numeric_dtype(wanted)
+    as_date = wanted is not None and wanted.kind == "M"
+    if not as_number and (dates := date_readings(shapes, as_date or is_date_name(name))):
+        return _Column("date", dates)
+    if not as_number and written_as_codes(shapes):
+        return _Column("text")
+    numbers = number_readings(shapes)
+    if not as_number and any(are_codes(name, shapes, *reading) for reading in numbers.items()):
+        return _Column("code")
+    return _Column("number", numbers, shapes.any_holds(",")) if numbers else _Column("text")
+
+
+def _may_be_typed(cell: str) -> bool:
+    """A quick test that spares names and free text the rest."""
+    return bool(
+        not cell.strip("0123456789+-.,/: TZ")
+        or is_number(cell)
+        or means_missing(cell)
+        or _BOOLEAN.fullmatch(cell)
+        or resembles_date(cell)
+    )
+
+
+def _flags(shapes: Shapes) -> pd.Series:
+    flags = pd.Series(False, range(len(shapes.codes)))
+    flags.iloc[shapes.rows_of("[tT]")] = True
+    if shapes.cells.null_count:
+        return flags.astype("boolean").where(is_filled(shapes.cells))
+    return flags
 
 
 def _shown_by(columns: Iterable[_Column], kind: str) -> Any:
@@ -80,118 +163,36 @@ def _shown_by(columns: Iterable[_Column], kind: str) -> Any:
     return shown.pop() if len(shown) == 1 else None
 
 
-def _mostly(resembles: Callable[[str], bool], column: pd.Series) -> bool:
-    cells = [cell for cell in column.iloc[:: len(column) // _SAMPLE + 1] if cell]
-    return 2 * sum(map(resembles, cells)) > len(cells)
-
-
-def _nearly(column: pd.Series, examined: _Column) -> str | None:
+def _nearly(cells: Cells, column: _Column) -> str | None:
     """What a column that stays text was probably meant to hold."""
-    if examined.kind != "text":
-        return examined.kind
-    if examined.cells and _mostly(resembles_date, column):
+    if column.kind != "text":
+        return column.kind if column.readings else None
+    some = sample(cells, _SAMPLE)
+
+    def mostly(resembles: Callable[[str], bool]) -> bool:
+        return 2 * sum(map(resembles, some.to_pylist())) > len(some)
+
+    if mostly(resembles_date):
         return "date"
-    if examined.cells and not holds_codes(examined.cells) and _mostly(resembles_number, column):
-        return "number"
-    return None
+    return "number" if mostly(resembles_number) and not written_as_codes(Shapes.of(cells)) else None
 
 
-def _spread(column: pd.Series, cells: list[str], values: pd.Series) -> pd.Series:
-    """Give each row the value of its cell, or a missing one if the cell is not listed."""
-    places = pd.Index(cells, dtype=object).get_indexer(column.cat.categories)[column.cat.codes]
-    if (places < 0).any():
-        values = values.astype("boolean") if values.dtype == bool else values
-    elif values.dtype == float and (values.abs() < 2**53).all() and (values % 1 == 0).all():
-        values = values.astype(np.int64)  # a workbook cannot tell 3 from 3.0
-    return values.reindex(places).reset_index(drop=True)
+def _like_serials(name: str, numbers: pd.Series) -> bool:
+    return is_date_name(name) and like_serial_days(numbers)
 
 
-def typed_columns(
-    table: pd.DataFrame,
-    wanted: Mapping[Hashable, Any],
-    decimal: str | None,
-    dayfirst: bool | None,
-    usual_decimal: str | None,
-    notices: list[str],
-) -> pd.DataFrame:
-    texts = {name: column.cat.remove_unused_categories() for name, column in table.items()}
-    examined = {name: _examine(texts[name].cat.categories, wanted.get(name)) for name in texts}
-    given = {"number": decimal, "date": dayfirst}
-    shown = {kind: _shown_by(examined.values(), kind) for kind in given}
-    remarks: defaultdict[str, list[Hashable]] = defaultdict(list)
-
-    def choose(name: Hashable, column: _Column) -> pd.Series | None:
-        if given.get(column.kind) is not None:
-            values = column.readings.get(given[column.kind])
-        elif not column.ambiguous:
-            values = next(iter(column.readings.values()), None)
-        elif (
-            column.kind == "number"
-            and (shown["number"] or usual_decimal) == "."
-            and not any("," in cell for cell in column.cells)
-        ):
-            values = column.readings["."]  # 1.234, in a file that gives no reason for doubt
-        else:
-            values = column.readings.get(shown[column.kind])
-            remarks[(_UNDECIDED if values is None else _BORROWED)[column.kind]].append(name)
-            return values
-        if values is None and (meant := _nearly(texts[name], column)):
-            remarks[_NEARLY[meant]].append(name)
-        return values
-
-    typed = {}
-    for name, column in examined.items():
-        cells, values = column.cells, choose(name, column)
-        if values is None:
-            cells = [text for text in texts[name].cat.categories if text]
-            values = pd.Series(cells) if cells else pd.Series(dtype=float)
-            _refuse_to_guess(name, wanted.get(name), any(map(_has_digits, cells)))
-            if len(set(map(_plain_spelling, cells))) < len(cells):
-                remarks[_SPELLINGS].append(name)
-        elif column.kind == "number" and name not in wanted and _like_serial_days(name, values):
-            remarks[_SERIALS].append(name)
-        typed[name] = _spread(texts[name], cells, values)
-    notices.extend(remark.format(listed(names)) for remark, names in remarks.items())
-    return pd.DataFrame(typed)
+def _has_rival_spellings(cells: Cells) -> bool:
+    distinct = sample(cells, _SAMPLED_SPELLINGS).unique()
+    if len(distinct) < _SAMPLED_SPELLINGS / 3:  # categories, of which a rare one may be the rival
+        distinct = cells.unique().drop_null()[:_SAMPLED_SPELLINGS]
+    return len(set(map(_plain_spelling, distinct.to_pylist()))) < len(distinct)
 
 
 def _plain_spelling(cell: str) -> str:
     return unicodedata.normalize("NFKC", cell).casefold().replace("\u2019", "'").rstrip(".")
 
 
-def _has_digits(cell: str) -> bool:
-    return any(map(str.isdigit, cell))
-
-
-def _like_serial_days(name: Hashable, values: pd.Series) -> bool:
-    named = _DATE_NAME.search(str(name)) and not re.search("weight|wt|id", str(name), re.I)
-    return bool(named) and values.median() > _FIRST_SERIAL_DAY
-
-
-def _refuse_to_guess(name: Hashable, wanted: Any, has_values: bool) -> None:
+def _refuse_to_guess(name: str, cells: Cells, wanted: Any) -> None:
     """pandas' own conversion would settle, silently, what was found to be ambiguous."""
-    if has_values and wanted is not None and wanted.kind in "iufM":
-        raise _cannot_convert(name, wanted)
-
-
-def _cannot_convert(name: Hashable, wanted: Any) -> InputError:
-    return InputError(
-        f"Column {name!r} cannot be read as {wanted}: some cells do not fit, or fit in two ways. "
-        "Pass decimal= or dayfirst=, use 'Int64' for whole numbers with gaps, or drop it from "
-        "dtype=."
-    )
-
-
-def as_type(column: pd.Series, wanted: Any) -> pd.Series:
-    """Convert as the user asked, unless that would round, wrap or invent a value."""
-    if wanted.kind == "U":  # before pandas 3, str turned missing values into text
-        return column.astype(str).where(column.notna())
-    try:
-        converted = column.astype(wanted)
-    except (ValueError, TypeError, OverflowError):
-        raise _cannot_convert(column.name, wanted) from None
-    if wanted.kind in "iub":
-        given = column if column.dtype.kind in "iufb" else pd.to_numeric(column, errors="coerce")
-        if not given.astype(float).equals(converted.astype(float)):
-            raise _cannot_convert(column.name, wanted)
-    return converted
+    if wanted is not None and wanted.kind in "iufM" and Shapes.of(cells).any_holds(r"\d"):
+        raise cannot_convert(name, wanted)

@@ -1,35 +1,69 @@
-"""Which format a path names, whether it is small enough, and its text."""
+"""Which format a path names, whether it is small enough, and its bytes."""
 
 import bz2
 import gzip
 import lzma
 import os
+import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from bs4 import UnicodeDammit
+import pyarrow as pa
 
 from privnb._reading import _typed
 from privnb.errors import InputError
 
+EMPTY = "It is empty. Check that the export finished."
+
 _FORMATS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "JSON Lines"),
+    ".gpx": "GPX",
     **_typed.FORMATS,
 }
-_UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_UNPACKERS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda path: pa.CompressedInputStream(path.open("rb"), "zstd"),
+}
+_ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
+_SIGNATURES = {
+    rb"PK\x03\x04": "a zip archive or a workbook. Unpack it, or name it .xlsx",
+    rb"\xd0\xcf\x11\xe0": "an Office file. If it is a workbook, name it .xls",
+    rb"\x1f\x8b": "packed with gzip. End its name with .gz",
+    rb"BZh\d1AY&SY": "packed with bzip2. End its name with .bz2",
+    rb"\xfd7zXZ": "packed with xz. End its name with .xz",
+    rb"\x28\xb5\x2f\xfd": "packed with Zstandard. End its name with .zst",
+    rb"\x04\x22\x4d\x18|\x1f\x9d": "packed in a way that privnb does not open. Unpack it",
+    rb"PAR1\x15": "a Parquet file. Name it .parquet",
+    rb"ARROW1\0": "a Feather file. Name it .feather",
+    rb"%PDF-": "a PDF document. Ask for the table as CSV",
+    rb"SQLite format 3\0": "an SQLite database. Load a table with pandas.read_sql",
+}
 
-# Each is a size at which reading takes about 5 GB of memory.
-_MOST_MEGABYTES = {"text": 500, "JSON Lines": 500, "workbook": 100}
+# Each is a size at which reading takes up to about 5 GB of memory.
+_MOST_MEGABYTES = {"text": 500, "JSON Lines": 500, "GPX": 500, "workbook": 100}
 _MOST_BINARY_MEGABYTES = 2000
+_BLOCK_BYTES = 1 << 22
+
+
+def inner_suffix(path: Path) -> str:
+    """The extension of the file itself, or of the file packed in it.
+
+    >>> inner_suffix(Path("visits.TSV.gz"))
+    '.tsv'
+    """
+    return Path(path.stem if path.suffix.lower() in _UNPACKERS else path).suffix.lower()
 
 
 def format_of(path: Path) -> str:
+    suffix = inner_suffix(path)
+    kind = _FORMATS.get(suffix, "text")
     packed = path.suffix.lower() in _UNPACKERS
-    kind = _FORMATS.get(Path(path.stem if packed else path).suffix.lower(), "text")
-    if path.suffix.lower() == ".zip" or (packed and kind not in ("text", "JSON Lines")):
+    if suffix in _ARCHIVES or (packed and kind not in ("text", "JSON Lines", "GPX")):
         raise InputError(f"{path.name!r} is an archive. Unpack it, and read the file inside.")
     return kind
 
@@ -59,45 +93,27 @@ def _check_size(size: int, kind: str) -> None:
         )
 
 
-def text_of(path: Path, encoding: str | None, notices: list[str]) -> str:
+def bytes_of(path: Path) -> bytes:
+    """What a file that should hold text holds, unpacked."""
+    unpack = _UNPACKERS.get(path.suffix.lower())
     try:
-        with _UNPACKERS.get(path.suffix.lower(), open)(path, "rb") as stream:
-            raw = stream.read(_MOST_MEGABYTES["text"] * 10**6 + 1)
+        raw = path.read_bytes() if unpack is None else _unpack(path, unpack)
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         cause = getattr(error, "strerror", None) or "It is damaged, or not packed as its name says"
         raise InputError(f"{cause}. Check the file, or save it again.") from None
-    _check_size(len(raw), "text")
     if not raw:
-        raise InputError("It is empty. Check that the export finished.")
-    text = _decoded(raw, encoding, notices).removeprefix("\ufeff")
-    if "\0" in text:
-        raise InputError(
-            "It holds NUL bytes, so it is damaged or is not text. Check its extension, save it "
-            "again, or pass encoding=."
-        )
-    return text
+        raise InputError(EMPTY)
+    for signature, what in _SIGNATURES.items():
+        if re.match(signature, raw):
+            raise InputError(f"It is not text, but {what}.")
+    return raw
 
 
-def _decoded(raw: bytes, encoding: str | None, notices: list[str]) -> str:
-    if encoding is not None:
-        try:
-            return raw.decode(encoding)
-        except (LookupError, TypeError, UnicodeError):
-            raise InputError(
-                f"It is not text in the encoding {encoding!r}. Try encoding='utf-8' or 'cp1252'."
-            ) from None
-    # Statistical detectors take some valid UTF-8 for cp1252. This goes by the byte-order mark,
-    # and then by the first encoding that fits.
-    decoded = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"])
-    found = decoded.original_encoding or ""
-    if decoded.contains_replacement_characters or not found.startswith(("utf", "cp1252")):
-        raise InputError(
-            "It is not UTF-8, UTF-16 or Western European text. Check its extension, or pass "
-            "encoding=, such as encoding='cp1250' or encoding='gb18030'."
-        )
-    if found == "cp1252":
-        notices.append(
-            "The file is not UTF-8 and was read as Western European text (cp1252). If letters "
-            "look wrong, pass encoding=."
-        )
-    return decoded.unicode_markup or ""
+def _unpack(path: Path, unpack: Callable[[Path], Any]) -> bytes:
+    blocks, size = [], 0
+    with unpack(path) as stream:
+        while block := stream.read(_BLOCK_BYTES):
+            blocks.append(block)
+            size += len(block)
+            _check_size(size, "text")
+    return b"".join(blocks)

@@ -1,135 +1,221 @@
 """Find the table in a grid: its header and its rows, without what people put around them."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+import pyarrow.compute as pc
 
-from privnb._notices import counted, listed
-from privnb._reading._grids import Grid
+from privnb._notices import counted
+from privnb._reading._cells import Cells, is_filled
+from privnb._reading._files import EMPTY
+from privnb._reading._grid import Grid, Row
+from privnb._reading._header import column_names, is_record, notice_header_like_data, search_header
+from privnb._reading._rows import Body, filled, is_label, is_value
+from privnb._reading._surveys import Header, survey_header
 from privnb.errors import InputError
 
-_HEADER_WITHIN = 30
-_HEADER_FULLNESS = 0.8
+_SAMPLED_ROWS = 60
+_MOST_FOOTNOTES = 30
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|合计|总计):?", re.I)
-_LIKE_DATA = re.compile(r"[-+]?\d[\d\s.,:/T-]*|\S+@\S+\.\w+")
-_YEAR_OR_POSITION = re.compile(r"(19|20)\d\d|\d\d?")
+_NOTE = re.compile(
+    r"((data )?sources?|(foot)?notes?|quelle|fuente|fonte|nb|n\.b\.|注|资料来源|来源|出典|источник)"
+    r" ?[:\uff1a]|[*†©]+ ?\w|\(\d+ rows?( affected)?\)",
+    re.IGNORECASE,
+)
 
 
-def find_table(grid: Grid, header: int | bool | None, notices: list[str]) -> pd.DataFrame:
-    """The data rows under their column names, indexed by their row numbers in the file."""
-    filled = grid.cells != ""
-    filled = filled[filled.any(axis=1)]
-    if len(filled) == 0:
-        raise InputError("It is empty. Check that the export finished.")
-    if header is False:
-        top, names = 0, pd.Series([f"column {place + 1}" for place in grid.cells])
-        names = names.where(filled.any(), "")
-    else:
-        top = _header_row(filled, grid.lengths, header, notices)
-        names = grid.cells.loc[top].astype(object)
-    rows = filled.index[filled.index > top]
-    body, filled = grid.cells.loc[rows], filled.loc[rows]
-    repeats = _repeats_of_header(body, names, notices)
-    body, filled = body[~repeats], filled[~repeats]
-    if len(body) == 0:
+@dataclass(frozen=True)
+class Table:
+    columns: dict[str, Cells]
+    labels: dict[str, str]  # the question that a column answers
+
+
+def find_table(grid: Grid, header: int | bool | None, notices: list[str]) -> Table:
+    places = np.flatnonzero(grid.fullness)
+    if not len(places):
+        raise InputError(EMPTY)
+    as_saved = _is_as_saved(grid)
+    top, found = _find_header(grid, places, header, as_saved, notices)
+    places = places[places >= top][found.depth :]
+    if found.depth:
+        places = _drop_repeated_headers(grid, places, top, found, as_saved, notices)
+    places = _drop_footnotes(grid, places, as_saved, notices)
+    records = places
+    if grid.blank_records[top:].any():
+        records = np.union1d(places, top + np.flatnonzero(grid.blank_records[top:]))
+    if not len(records):
         raise InputError("It has a header and no rows of data. Check the export, or header=.")
 
-    named = int(np.flatnonzero(names != "")[-1]) + 1
-    _check_row_lengths(filled, grid.lengths, top, named, notices)
-    used = (names != "") | filled.any()
-    _notice_odd_ends(body.loc[:, used], filled.loc[:, used], notices)
-    if header is None:
-        _notice_header_like_data(names, top, notices)
-    return body.loc[:, used].set_axis(_column_names(names[used], notices), axis=1)
+    cells = [_take(column, records) for column in grid.columns]
+    used = [at for at, each in enumerate(cells) if found.names[at] or each.null_count < len(each)]
+    if len(places):
+        named = max(at for at, name in enumerate(found.names) if name) + 1
+        _check_row_lengths(grid, places, top, named, notices)
+        _notice_odd_ends(grid, places, notices)
+    if header is None and found.depth == 1:
+        notice_header_like_data(found.names, top, notices)
+    names = column_names({place: found.names[place] for place in used}, notices)
+    labels = {names[at]: text for at, text in enumerate(found.questions) if text and at in names}
+    return Table({names[place]: cells[place] for place in used}, labels)
 
 
-def _header_row(
-    filled: pd.DataFrame, lengths: pd.Series, header: int | None, notices: list[str]
-) -> int:
-    if header is not None and header is not True:
-        if header not in filled.index:
-            raise InputError(f"Row {header} is empty or past the end. Correct header=.")
-        return header
-    top = filled.head(_HEADER_WITHIN)
-    fullness = top.sum(axis=1)
-    # One row with a stray separator must not set the standard for the header.
-    usual_length = lengths[filled.index[len(filled) // 2 :]].mode().max()
-    standard = min(fullness.max(), usual_length)
-    # pandas and R leave the name of the index column empty.
-    lacks_index_name = ~top[0] & top[0].iloc[-1] & (fullness == standard - 1)
-    position = int(np.argmax((fullness >= _HEADER_FULLNESS * standard) | lacks_index_name))
-    row = int(top.index[position])
-    if position:
+def _is_as_saved(grid: Grid) -> bool:
+    """Whether `save` could have written this: a full first row, no gaps, and rows of one length."""
+    width = len(grid.columns)
+    written = (grid.fullness > 0) | grid.blank_records
+    has_gap = (written[1:] > written[:-1])[:_SAMPLED_ROWS].any()
+    even = (grid.lengths == width).all()
+    return bool(grid.like_release and grid.fullness[0] == width and even and not has_gap)
+
+
+def _find_header(
+    grid: Grid, places: np.ndarray, header: int | bool | None, as_saved: bool, notices: list[str]
+) -> tuple[int, Header]:
+    """The row at which the table starts, and its header, of depth 0 if it has none."""
+    if header is False:
+        return 0, _numbered_columns(grid)
+    rows = grid.rows(places[:_SAMPLED_ROWS])
+    if header is None or header is True:
+        position = 0 if as_saved or grid.spaced else search_header(grid, places, rows)
+        if position:
+            notices.append(
+                f"Skipped {counted(position, 'row')} above the header, which is row "
+                f"{places[position] + 1}. If that is wrong, pass header=."
+            )
+        top, rows = int(places[position]), rows[position:]
+    elif header - 1 in places:
+        top = header - 1
+        rows = grid.rows(places[places >= top][:_SAMPLED_ROWS])
+    else:
+        raise InputError(f"Row {header} is empty or past the end. Correct header=.")
+    if header is None and not as_saved and is_record(grid, rows):
         notices.append(
-            f"Skipped {counted(position, 'row')} above the header, which is row {row}. If that "
-            "is wrong, pass header=."
+            f"Row {top + 1} holds values like those below it, so it was read as data, and the "
+            "columns were numbered. If it is the header, pass header=True."
         )
-    return row
+        return top, _numbered_columns(grid)
+    # A row's number says that this one row is the header.
+    survey = survey_header(rows[0], rows[1:], as_saved) if type(header) is not int else None
+    if survey is None:
+        return top, Header(_with_row_names(grid, top, rows))
+    notices.append(
+        f"The header is a survey's, and takes {survey.depth} rows. If they hold answers, pass "
+        f"header={top + 1}."
+    )
+    return top, survey
 
 
-def _repeats_of_header(body: pd.DataFrame, names: pd.Series, notices: list[str]) -> np.ndarray:
+def _numbered_columns(grid: Grid) -> Header:
+    names = [
+        f"column {place + 1}" if cells.null_count < len(cells) else ""
+        for place, cells in enumerate(grid.columns)
+    ]
+    return Header(names, depth=0)
+
+
+def _with_row_names(grid: Grid, top: int, rows: list[Row]) -> Row:
+    """R's write.table starts every row with its number, and gives that column no header cell."""
+    names, width = rows[0], len(grid.columns)
+    numbered = [row[0] for row in rows[1:]] == [str(n) for n in range(1, len(rows))]
+    if (
+        grid.spaced
+        and numbered
+        and grid.lengths[top] == width - 1
+        and all(row[-1] for row in rows[1:])
+    ):
+        return ["", *names[:-1]]
+    return names
+
+
+def _take(cells: Cells, places: np.ndarray) -> Cells:
+    unbroken = places[-1] - places[0] + 1 == len(places)
+    return cells.slice(places[0], len(places)) if unbroken else cells.take(places)
+
+
+def _drop_repeated_headers(
+    grid: Grid, places: np.ndarray, top: int, header: Header, as_saved: bool, notices: list[str]
+) -> np.ndarray:
     """Joined exports repeat their header. In a single column, the same word may be a value."""
-    repeats = np.full(len(body), (names != "").sum() > 1)
-    for place, name in names.items():
-        repeats &= (body[place] == name).to_numpy()
-    if repeats.any() and not any(map(_LIKE_DATA.fullmatch, names)):
-        notices.append(f"Skipped {counted(int(repeats.sum()), 'row')} that repeated the header.")
-        return repeats
-    return np.zeros_like(repeats)
+    (names,) = grid.rows([top])
+    if len(filled(names)) < 2 or any(map(is_value, names)) or not len(places):
+        return places
+    first = next(place for place, name in enumerate(names) if name)
+    same = pc.equal(_take(grid.columns[first], places), names[first]).fill_null(False)
+    suspects = np.flatnonzero(same.to_numpy(zero_copy_only=False))
+    if not len(suspects):
+        return places
+    starts = suspects[[row == names for row in grid.rows(places[suspects])]]
+    repeats = (starts[:, None] + np.arange(header.depth)).ravel()
+    others = np.delete(places, repeats[repeats < len(places)])
+    if not len(starts) or (
+        as_saved and not Body(grid.rows(others[:_SAMPLED_ROWS])).contrast(names)
+    ):
+        return places
+    notices.append(f"Skipped {counted(len(places) - len(others), 'row')} that repeated the header.")
+    return others
+
+
+def _drop_footnotes(
+    grid: Grid, places: np.ndarray, as_saved: bool, notices: list[str]
+) -> np.ndarray:
+    """Drop the last rows if they are nearly empty, and read as notes and not as records."""
+    full = np.flatnonzero(grid.fullness[places] > max(1, len(grid.columns) // 3))
+    if not len(full) or not 0 < len(places) - full[-1] - 1 <= _MOST_FOOTNOTES:
+        return places
+    end = int(full[-1]) + 1
+    body = Body(grid.rows(places[:end][-_SAMPLED_ROWS:]))
+    spacing = np.diff(places[:end]).max(initial=1)
+    for at, row in enumerate(grid.rows(places[end:]), end):
+        text = filled(row)[0]
+        between = slice(places[at - 1] + 1, places[at])
+        set_apart = places[at] - places[at - 1] > spacing and not grid.blank_records[between].any()
+        if (set_apart and _reads_as_note(row, body)) or (_NOTE.match(text) and not as_saved):
+            notices.append(
+                f"Skipped {counted(len(places) - at, 'row')} of notes below the table, from row "
+                f"{places[at] + 1:,} on."
+            )
+            return places[:at]
+    return places
+
+
+def _reads_as_note(row: Row, body: Body) -> bool:
+    text = filled(row)[0]
+    place = row.index(text)
+    longest = max((len(cell.split()) for cell in body.column(place)), default=0)
+    unlike_its_column = body.holds_values(place) or len(text.split()) > longest + 1 or ": " in text
+    return bool(_NOTE.match(text)) or (is_label(text) and unlike_its_column)
 
 
 def _check_row_lengths(
-    filled: pd.DataFrame, lengths: pd.Series, top: int, named: int, notices: list[str]
+    grid: Grid, places: np.ndarray, top: int, named: int, notices: list[str]
 ) -> None:
-    beyond = filled.iloc[:, named:].any(axis=1)
+    beyond = np.zeros(len(places), bool)
+    for cells in grid.columns[named:]:
+        beyond |= is_filled(cells)[places]
     if beyond.any():
         raise InputError(
-            f"Row {beyond.idxmax():,} has more cells than the header in row {top}, which names "
-            f"{counted(named, 'column')}. Quote any cell that holds the separator, name every "
-            "column, or pass sep= or header=."
+            f"Row {places[beyond.argmax()] + 1:,} has more cells than the header in row {top + 1}, "
+            f"which names {counted(named, 'column')}. Quote any cell that holds the separator, "
+            "name every column, or pass sep= or header=."
         )
-    written = lengths[filled.index]
-    uneven = (written < named) | (written > max(lengths.get(top, named), written.mode().min()))
+    written = grid.lengths[places]
+    uneven = (written < named) | (written > max(grid.lengths[top], np.bincount(written).argmax()))
     if uneven.any():
         notices.append(
             f"The number of cells differs from the header's in {counted(int(uneven.sum()), 'row')}"
-            f", first in row {uneven.idxmax():,}. Absent cells were taken as missing; check that "
-            "the others are in the right columns."
+            f", first in row {places[uneven.argmax()] + 1:,}. Absent cells were taken as missing; "
+            "check that the others are in the right columns."
         )
 
 
-def _notice_odd_ends(body: pd.DataFrame, filled: pd.DataFrame, notices: list[str]) -> None:
-    usual = filled.sum(axis=1).median()
-    for which, row in (("first", body.index[0]), ("last", body.index[-1])):
-        cells = [cell for cell in body.loc[row] if cell]
+def _notice_odd_ends(grid: Grid, places: np.ndarray, notices: list[str]) -> None:
+    usual = np.median(grid.fullness[places])
+    ends = places[[0, -1]]
+    for which, place, row in zip(("first", "last"), ends, grid.rows(ends), strict=True):
+        cells = filled(row)
         if len(cells) <= usual / 2 or (which == "last" and _TOTAL.fullmatch(cells[0])):
             notices.append(
-                f"The {which} row of data, row {row:,}, may hold units, totals or a note. It was "
-                "kept; if it is no record, delete it from the file."
+                f"The {which} row of data, row {place + 1:,}, may hold units, totals or a note. It "
+                "was kept; if it is no record, delete it from the file."
             )
-
-
-def _notice_header_like_data(names: pd.Series, top: int, notices: list[str]) -> None:
-    values = [name for name in names if _LIKE_DATA.fullmatch(name)]
-    wide_format = len(values) > 2 and all(map(_YEAR_OR_POSITION.fullmatch, values))
-    if values and not (wide_format and values == sorted(set(values), key=int)):
-        notices.append(
-            f"The header in row {top} looks like data, and reports show column names. If the "
-            "file has no header, pass header=False; if this is the header, pass header=True."
-        )
-
-
-def _column_names(names: pd.Series, notices: list[str]) -> list[str]:
-    blank = {place: f"column {place + 1}" for place in names.index[names == ""]}
-    names = pd.Series({**names.to_dict(), **blank})
-    if names.duplicated().any():
-        # Positions, not names: in a file with no header, the names would be someone's cells.
-        twins = names.index[names == names[names.duplicated()].iloc[0]]
-        raise InputError(
-            f"Columns {listed(place + 1 for place in twins)} have the same name: a duplicate. "
-            "Rename one, or pass header=False if the file has no header."
-        )
-    if blank:
-        notices.append(f"Columns with no name were called {listed(blank.values())}.")
-    return list(names)

@@ -30,16 +30,6 @@ TABLE = pd.DataFrame(
 )
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read_content(content, name="file.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return privnb.read(path, **options)
-
-    return read_content
-
-
 def column_of(*cells):
     return "who;x\n" + "".join(f"p{row};{cell}\n" for row, cell in enumerate(cells))
 
@@ -184,7 +174,7 @@ def test_a_single_column_is_not_split_at_its_spaces(read):
         ("a,b\n" + "1,2\n" * 9000 + "SECRET,2,3\n", {}, "Row 9,002 has more cells"),
         ('a,b\n1,2\n3,"SECRET\n5,6\n', {"sep": ","}, "row 3 is never closed"),
         ("a,b\n1,SEC\0RET\n", {}, "NUL"),
-        ("a,b,a\n1,2,3\n", {}, "Columns 1 and 3"),
+        ("SECRET,7,7\nb,2,3\n", {}, "header=False"),
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "encoding"),
         (CLEAN, {"encoding": "runes"}, "encoding"),
         (CLEAN, {"sep": ";;"}, "one character"),

@@ -1,0 +1,105 @@
+"""Which character sets off the cells of a text file."""
+
+import re
+from collections import Counter
+
+from privnb.errors import InputError
+
+ONE_COLUMN = "\x1f"
+COMMENTS = re.compile(rb"(?:[#%][^\r\n]*(?:\r\n?|\n))*")
+
+_CANDIDATES = "\t|;,"  # a tie goes to the one that is rarer inside cells
+_SAMPLE_BYTES = 30_000
+_SAMPLE_LINES = 40
+_QUOTED = re.compile(rb'(?<![^,;|\t\r\n ])"(?:[^"]++|"")*+"(?![^,;|\t\r\n ])')
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_WITH_COMMAS = re.compile(r"[-+]?(\d[\d. ]*(,\d+)?|\d{1,3}(,\d{3})+(\.\d+)?)")
+_ONE_COLUMN_SUFFIXES = (".csv", ".tsv")
+_SPACED_SUFFIXES = (".edges", ".edgelist", ".el", ".dat", ".prn")
+
+
+def find_separator(text: bytes, suffix: str, like_release: bool) -> str:
+    """The separator that gives the most lines the same number of cells. A space means any run."""
+    lines = _first_lines(text)
+    if declared := re.fullmatch("sep=(.)", lines[0]):  # Excel's hint
+        return declared[1]
+    lines = _without_comments(lines)
+    sep = max(_CANDIDATES, key=lambda each: _agreement(lines, each))
+    agreement = _agreement(lines, sep)
+    own = "\t" if suffix == ".tsv" else ","
+    if like_release and _is_one_column_release(lines, sep, own, text):
+        return own
+    if sep == "," and sep not in lines[0] and all(map(_WITH_COMMAS.fullmatch, lines[1:])):
+        return " " if _is_spaced(lines, suffix) else ONE_COLUMN
+    if agreement > 0.5 or sep in lines[0] or _ends_in_table(lines, sep):
+        return sep
+    if _is_spaced(lines, suffix):
+        return " "
+    return own if like_release else ONE_COLUMN
+
+
+def _first_lines(text: bytes) -> list[str]:
+    """The first lines that are not empty, with a letter in place of each quoted cell."""
+    size = _SAMPLE_BYTES
+    while True:
+        sample = _QUOTED.sub(b"q", text[:size])
+        lines = [line for line in sample.splitlines() if line.strip()]
+        if size < len(text):  # the cut may fall inside a line, or a quoted cell
+            opened = re.search(rb'(?<![^,;|\t\r\n])"[^"]*+(?:""[^"]*+)*+\Z', sample)
+            whole = sample[: opened.start()] if opened else sample
+            lines = [line for line in whole.splitlines() if line.strip()][:-1]
+        if size >= len(text) or len(lines) >= _SAMPLE_LINES:
+            return [line.decode(errors="replace") for line in lines] or [""]
+        size *= 8
+
+
+def _without_comments(lines: list[str]) -> list[str]:
+    """Comments say nothing about the separator, but a header may start with # or % too."""
+    first = next((place for place, line in enumerate(lines) if line[:1] not in "#%"), 0)
+    return lines[first:] if first > 1 or lines[0].startswith(("# ", "% ", "%%")) else lines
+
+
+def _agreement(lines: list[str], sep: str) -> float:
+    counts = Counter(line.count(sep) for line in lines if sep in line)
+    return max(counts.values(), default=0) / len(lines)
+
+
+def _ends_in_table(lines: list[str], sep: str) -> bool:
+    """Whether a short table follows a long preamble."""
+    counts = {line.count(sep) for line in lines[-3:]}
+    return len(lines) > 3 and len(counts) == 1 and counts.pop() > 1
+
+
+def _is_one_column_release(lines: list[str], sep: str, own: str, text: bytes) -> bool:
+    """`save` quotes only its own separator, so the cells of one column may all hold another."""
+    if any(own in line for line in lines):
+        return False
+    if sep in lines[0]:
+        return _agreement(lines, sep) <= 0.5
+    split = [any(map(_WITH_COMMAS.fullmatch, line.split(sep))) for line in lines if sep in line]
+    names_over_numbers = len(split) > 1 and not split[0] and all(split[1:])
+    return not names_over_numbers and b"\r\n\r\n" not in text[:_SAMPLE_BYTES]
+
+
+def _is_spaced(lines: list[str], suffix: str) -> bool:
+    """Whether spaces set off the cells, as in an edge list. Refuses if that cannot be told."""
+    rows = [re.sub(r"\{.*\}", "q", line).split() for line in lines]  # networkx's attributes
+    if all(len(row) > 1 and all(map(_NUMBER.fullmatch, row)) for row in rows):
+        return True
+    body = rows[1:]
+    if not body or len(rows[0]) < 2 or len({len(row) for row in body}) > 1:
+        return False
+    if len(body[0]) - len(rows[0]) not in (0, 1):  # R leaves its row names out of the header
+        return False
+    numeric = [all(map(_NUMBER.fullmatch, column)) for column in zip(*body, strict=True)]
+    if suffix in _ONE_COLUMN_SUFFIXES:
+        if not all(numeric) or len(body[0]) > len(rows[0]):
+            return False
+    elif any(numeric) or suffix in _SPACED_SUFFIXES:
+        return True
+    elif len(body[0]) > len(rows[0]):
+        return False
+    raise InputError(
+        "Every line has the same number of words, and no separator but spaces. Pass sep=' ' if "
+        "each word is a cell (and header=False for an edge list), or sep=',' for one column."
+    )
