@@ -207,7 +207,7 @@ def audit(
     runs = [_run(mechanism, data, trials) for data in (first, second)]
     if runs[0].shape != runs[1].shape:
         raise InputError(
-            f"The mechanism gives {runs[0].shape[1]} values a run on the first input and "
+            f"The mechanism's outputs have length {runs[0].shape[1]} on the first input and "
             f"{runs[1].shape[1]} on the second, which alone tells them apart. Pad the shorter."
         )
     numeric = all(each.dtype.kind in "biuf" for each in runs)

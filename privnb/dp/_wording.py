@@ -122,7 +122,8 @@ def limits_notices(query: Query, limits: ContributionLimits, spent: Fraction) ->
             f"open. Pass {options} from what you know, or raise eps."
         )
     elif found:
-        few = f", but cannot for under {limits.hidden:,} people far beyond the rest"
+        few = f", but cannot for under {counted(limits.hidden, 'person', 'people')}"
+        few += " far beyond the rest"
         notices.append(
             f"The intervals allow for what that cut off{few * (limits.hidden > 0)}; pass {options} "
             "to choose the limits."
@@ -136,6 +137,6 @@ def limits_notices(query: Query, limits: ContributionLimits, spent: Fraction) ->
 
 def threshold_notice(threshold: int, shown: int) -> str:
     return (
-        f"Groups with a noisy count below {threshold:,} people are withheld"
+        f"Groups with a noisy count below {counted(threshold, 'person', 'people')} are withheld"
         f"{'' if shown else ', which left none'}; list the groups with keys= to answer them all."
     )

@@ -192,8 +192,8 @@ def _private(
         "The guarantee covers one text. If someone wrote several, pass `person=`."
         if person is None
         else "The guarantee covers all of one person's texts; those with no person were left out.",
-        f"The model read only the first {most:,} bytes that each person wrote, counting one to "
-        "open each text. Change that with `max_bytes=`.",
+        f"The model read only the first {counted(most, 'byte')} that each person wrote, counting "
+        "one to open each text. Change that with `max_bytes=`.",
         "A secret that many people wrote is a pattern, and the model may learn it.",
     ]
     if key is not None:

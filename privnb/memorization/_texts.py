@@ -75,7 +75,7 @@ def canaries(template: str, n: int, *, seed: int | None = None) -> list[str]:
     space, n = parse(template), check_size(n, "n")
     if n > space.size:
         raise InputError(
-            f"The template makes only {space.size:,} different texts, fewer than n={n}. "
+            f"The template makes only {counted(space.size, 'different text')}, fewer than n={n}. "
             f"Lengthen a hole, or use n={space.size} or less."
         )
     return space.sample(n, check_seed(seed))

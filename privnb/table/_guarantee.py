@@ -65,8 +65,8 @@ class Guarantee:
         if people < self.k:
             have = counted(people, "row") if cells.person is None else counted(people, *PEOPLE)
             raise Infeasible(
-                f"k={self.k} needs {self.k} people in every class, but the whole table has "
-                f"{have}. "
+                f"k={self.k} needs {counted(self.k, *PEOPLE)} in every class, but the whole table "
+                f"has {have}. "
                 + (f"Use k={people} or less." if people else "All ids are blank: use person=False.")
             )
         if not self.reads_values:

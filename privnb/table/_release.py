@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from privnb._charts import PROTECTED, Chart
-from privnb._notices import counted, listed, percent
+from privnb._notices import counted, inflect, listed, percent
 from privnb._saving import write_table
 from privnb._views import Summary
 from privnb.report import Report
@@ -120,7 +120,8 @@ class Release(Report):
 
         before, guarantee = self.before, self._request.guarantee
         how = ("optimal " if self.optimal else "") + _METHODS[self.method]
-        unit = "rows" if before.person is None else f"different people (by {before.person!r})"
+        people = f"{inflect(self.k, 'person', 'different people')} (by {before.person!r})"
+        unit = inflect(self.k, "row", "rows") if before.person is None else people
         sentences = [
             f"The table of {counted(before.rows, 'row')} was made {self.guarantee} with privnb "
             f"{__version__}, by {how}.",
@@ -138,7 +139,8 @@ class Release(Report):
             sentences.append(f"Identifiers ({listed(identifiers, 100)}) were removed.")
         if self._columns.withheld:
             sentences.append(
-                f"{listed(self._columns.withheld, 100)}, which others may know, were left out."
+                f"{listed(self._columns.withheld, 100)}, which others may know, "
+                f"{inflect(len(self._columns.withheld), 'was', 'were')} left out."
             )
         if unchanged := [*before.sensitive, *before.unlisted]:
             sentences.append(f"Values of {listed(unchanged, 100)} were not altered.")
@@ -219,7 +221,8 @@ class Release(Report):
             ).rename(columns=str.capitalize)
             advice.append("Suppression falls unevenly: `.lost_rows` names the groups.")
         if after.uniques_with_unlisted > after.uniques:
-            advice.append(f"If others may know {listed(after.unlisted)}, add it to `qi=`.")
+            them = inflect(len(after.unlisted), "it", "them")
+            advice.append(f"If others may know {listed(after.unlisted)}, add {them} to `qi=`.")
         if after.homogeneous:
             advice.append("`l=2` keeps a class from revealing a sensitive value.")
         risks = self._remaining_risks()
@@ -230,7 +233,8 @@ class Release(Report):
     def _headline(self) -> str:
         after, known = self.after, named(self.after.qi)
         if after.k == 1:
-            return f"k=1 hides nobody: {after.uniques:,} of {after.people:,} still stand alone."
+            stand = inflect(after.uniques, "stands", "stand")
+            return f"k=1 hides nobody: {after.uniques:,} of {after.people:,} still {stand} alone."
         crowds = f"Each class has at least {after.k:,} people on {known}, but"
         if after.uniques_with_unlisted:
             return (

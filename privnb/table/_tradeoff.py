@@ -10,7 +10,7 @@ import pandas as pd
 from privnb._charts import PROTECTED
 from privnb._checks import check_count, check_frame
 from privnb._data._codes import totals
-from privnb._notices import percent
+from privnb._notices import counted, percent
 from privnb._progress import Progress
 from privnb._views import Summary, shown
 from privnb.errors import InputError
@@ -58,7 +58,7 @@ class Tradeoff(Report):
             facts={
                 f"k={point.k}": f"loss {shown(point.loss)}, average risk "
                 f"{percent(point.marketer_risk)}, highest {percent(point.prosecutor_risk)}"
-                + (f", {point.suppressed:,} rows left out" if point.suppressed else "")
+                + (f", {counted(point.suppressed, 'row')} left out" if point.suppressed else "")
                 for point in points[:: -(-len(points) // 20)]
             },
             advice=["Take the largest k whose loss you can bear, and pass it to `anonymize`."],

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from privnb._notices import counted, listed, percent
+from privnb._notices import counted, inflect, listed, percent
 from privnb._views import Summary
 from privnb.table._guarantee import PEOPLE
 
@@ -30,7 +30,8 @@ def _headline(report: "Audit") -> str:
     if report.uniques_by_rows:
         return (
             f"No row is unique on {known}, but {_of_everyone(report, report.uniques_by_rows)} "
-            f"have a set of rows that nobody else has, and {listed([report.person])} joins them."
+            f"{inflect(report.uniques_by_rows, 'has', 'have')} a set of rows that nobody else has, "
+            f"and {listed([report.person])} joins them."
         )
     if report.below_k:
         return (
@@ -40,7 +41,8 @@ def _headline(report: "Audit") -> str:
     if report.uniques_with_unlisted:
         return (
             f"Nobody is unique on {known}, but "
-            f"{_of_everyone(report, report.uniques_with_unlisted)} are to anyone who also knows "
+            f"{_of_everyone(report, report.uniques_with_unlisted)} "
+            f"{inflect(report.uniques_with_unlisted, 'is', 'are')} to anyone who also knows "
             f"{named(report.unlisted)}."
         )
     if report.identifiers:

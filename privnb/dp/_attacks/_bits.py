@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from privnb._notices import counted
 from privnb._progress import Progress
 from privnb.dp._attacks._arrays import finite_array
 from privnb.errors import InputError
@@ -37,8 +38,8 @@ def reconstruct_bits(queries: Any, answers: Any) -> np.ndarray:
     questions, people = matrix.shape
     if len(totals) != questions:
         raise InputError(
-            f"queries has {questions:,} rows but there are {len(totals):,} answers. Give one row "
-            "for each question and one column for each person."
+            f"queries has {counted(questions, 'row')} for {counted(len(totals), 'answer')}. "
+            "Give one row for each question and one column for each person."
         )
 
     # Every question shares the mean row, which would dwarf the rest and slow the descent. So the

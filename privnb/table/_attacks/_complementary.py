@@ -56,7 +56,7 @@ class ComplementaryAttack(AttackReport):
     def to_frame(self) -> pd.DataFrame:
         """The people exposed by either release alone, and by the two together."""
         rows = {
-            f"Under {self.k:,} candidates": (self.below_k_alone, self.below_k),
+            f"Under {counted(self.k, 'candidate')}": (self.below_k_alone, self.below_k),
             "Singled out": (self.singled_out_alone, self.singled_out),
             "Sensitive value revealed": (self.disclosed_alone, self.disclosed),
         }
@@ -70,8 +70,8 @@ class ComplementaryAttack(AttackReport):
     def _summary(self) -> Summary:
         known = counted(self.known, "known person", "known people")
         headline = (
-            f"Together, the releases leave {self.below_k:,} of {known} with under {self.k:,} "
-            "candidates"
+            f"Together, the releases leave {self.below_k:,} of {known} with under "
+            f"{counted(self.k, 'candidate')}"
         )
         if self.disclosed is not None:
             headline += f", and {self.disclosed:,} with a sensitive value revealed"

@@ -118,7 +118,7 @@ def _mask(df: pd.DataFrame, where: Any) -> np.ndarray:
     mask = np.asarray(where)
     if mask.dtype != bool or mask.shape != (len(df),):
         raise InputError(
-            f"where must hold one True or False for each of the {len(df):,} rows, as "
+            f"where must hold one True or False for each row ({len(df):,} in all), as "
             "df['age'] > 90 does."
         )
     return mask
