@@ -1,6 +1,6 @@
 """Set privnb up in .venv, with the locked versions, and run it.
 
-python3 run.py lab [OPTIONS]     open the first lesson in JupyterLab
+python3 run.py lab [OPTIONS]     open JupyterLab on this folder, at the first lesson
 python3 run.py test [OPTIONS]    run the tests; the options go to pytest
 python3 run.py setup             only install, with the tools for development
 """
@@ -18,8 +18,8 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 OLDEST_PYTHON = (3, 11)
 
 
-def python(*arguments: object, interpreter: object = PYTHON) -> None:
-    status = subprocess.call([str(each) for each in (interpreter, *arguments)], cwd=ROOT)
+def python(*arguments: object, interpreter: object = PYTHON, cwd: Path = ROOT) -> None:
+    status = subprocess.call([str(each) for each in (interpreter, *arguments)], cwd=cwd)
     if status:
         sys.exit(status)
 
@@ -53,7 +53,8 @@ def main() -> None:
     install("lab" if job == "lab" else "dev")
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is for the child to answer
     if job == "lab":
-        python("-m", "privnb", "lab", *options)
+        # Paths start from where the user stands. -P keeps their own .py files from being imported.
+        python("-P", "-m", "privnb", "lab", *options, cwd=Path.cwd())
     elif job == "test":
         python("-m", "pytest", "--numprocesses=2", "--dist=loadfile", *options)
 

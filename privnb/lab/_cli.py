@@ -68,7 +68,8 @@ def _parser() -> argparse.ArgumentParser:
         "lab",
         f"Copy the lessons to {FOLDER}/, never over your edits, and open JupyterLab.",
         usage="privnb lab [LESSON] [--dir FOLDER] [--copy-only] [JupyterLab's options]",
-        epilog="LESSON is a name, a number or part of a name. The default is 00-start.",
+        epilog="LESSON is a name, part of a name or a number; 3 is the first of the thirties. "
+        "The default is 00-start.",
     )
     lab.add_argument(
         *("--dir", "--notebook-dir", "--ServerApp.root_dir"),
@@ -135,9 +136,24 @@ def _read(path: str, options: argparse.Namespace) -> pd.DataFrame:
     return table
 
 
-def _lab(options: argparse.Namespace, others: list[str]) -> int:
-    named = bool(others) and not others[0].startswith("-")
-    lesson = find_lesson(others.pop(0) if named else "00-start")
+def _split_lesson(arguments: list[str]) -> tuple[str, list[str]]:
+    """The lesson, wherever it stands, and JupyterLab's options with their values."""
+    from jupyterlab.labapp import LabApp
+
+    lessons: list[str] = []
+    options: list[str] = []
+    wants_value = False
+    for word in arguments:
+        is_option = word.startswith("-")
+        (options if is_option or wants_value else lessons).append(word)
+        wants_value = is_option and "=" not in word and word.lstrip("-") not in LabApp.flags
+    if len(lessons) > 1:
+        raise InputError(f"Name one lesson, not {listed(lessons)}. A folder goes after --dir.")
+    return find_lesson(lessons[0] if lessons else "00-start"), options
+
+
+def _lab(options: argparse.Namespace, arguments: list[str]) -> int:
+    lesson, others = _split_lesson(arguments)
     top = as_path(options.dir).resolve()
     written = copy_lessons(top / FOLDER)
     _tell(f"the lessons are in {top / FOLDER} ({len(written)} newly copied).")
@@ -243,23 +259,34 @@ def _scrub(options: argparse.Namespace) -> int:
 
 
 def _scrub_one(path: Path, finders: dict[str, Finder], check: bool) -> int:
+    checkpoint = _notebooks.checkpoint_of(path)
+    if not check:
+        removed = _notebooks.scrub_file(path)
+        print(f"{path}: removed {', '.join(removed)}." if removed else f"{path}: no outputs.")
+        if checkpoint.is_file() and (removed := _notebooks.scrub_file(checkpoint)):
+            print(f"{checkpoint}: removed {', '.join(removed)}.")
     notebook = _notebooks.load(path)
     lines, failed = [], False
-    if not (check and finders):
-        removed = ", ".join(_notebooks.scrub(notebook))
-        if removed and not check:
-            _notebooks.save(notebook, path)
-        failed = check and bool(removed)
-        lines.append(f"{'holds' if check else 'removed'} {removed}." if removed else "no outputs.")
+    if check and not finders:
+        held = ", ".join(_notebooks.scrub(notebook))
+        failed = bool(held)
+        lines.append(f"holds {held}." if held else "no outputs.")
+    searched = list(places(notebook)) if finders else []
     for data, finder in finders.items():
         leaks = [
-            f"{place} holds values of {listed(columns)} from {data}."
-            for place, text in places(notebook)
-            if (columns := finder.columns_in(text))
+            f"{place.name} holds values of {listed(columns)} from {data}."
+            for place in searched
+            if (columns := finder.columns_in(place.text))
         ]
         failed = failed or bool(leaks)
         lines += leaks or [f"found no values from {data}."]
-    notes = _notebooks.cautions(notebook, path)
+    for place in searched:
+        if place.has_unsearchable_file:
+            failed = True
+            lines.append(f"{place.name} holds a file that cannot be searched. Remove it.")
+    notes = _notebooks.cautions(notebook)
+    if _notebooks.holds_outputs(checkpoint):
+        notes.append(f"the copy in {checkpoint} has outputs. Scrub or delete it too.")
     if pictured := cells_with_pictures(notebook):
         cells = "cells" if len(pictured) > 1 else "cell"
         notes.append(f"pictures cannot be searched. Look at {cells} {listed(pictured)}.")

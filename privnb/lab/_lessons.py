@@ -17,11 +17,15 @@ def _scripts() -> dict[str, Path]:
 
 
 def find_lesson(wanted: str) -> str:
-    """The file name of the lesson with this name, this number or this part of a name."""
+    """The file name of the lesson with this name, this number or this part of a name.
+
+    One digit is a part of the course, and gives its first lesson.
+    """
     names = list(_scripts())
     stem = wanted.removesuffix(".ipynb").lower()
     if stem.isdecimal():
-        found = [name for name in names if name.startswith(f"{int(stem):02}-")]
+        start = stem if len(stem) == 1 else f"{stem}-"
+        found = [name for name in names if name.startswith(start)][:1]
     else:
         found = [stem] if stem in names else [name for name in names if stem in name]
     if len(found) != 1:

@@ -46,7 +46,11 @@ def _is_part(part: Any) -> bool:
 
 def _is_cell(cell: Any) -> bool:
     outputs = cell.get("outputs", []) if _is_part(cell) else None
-    return isinstance(outputs, list) and all(isinstance(output, dict) for output in outputs)
+    return (
+        isinstance(outputs, list)
+        and all(isinstance(output, dict) for output in outputs)
+        and isinstance(cell.get("attachments") or {}, dict)
+    )
 
 
 def save(notebook: Notebook, path: Path) -> None:
@@ -64,13 +68,15 @@ def scrub(notebook: Notebook) -> list[str]:
     """Remove outputs, execution counts and widget state in place, and say which there were."""
     with_outputs, with_counts = 0, 0
     for cell in notebook["cells"]:
-        if cell.get("outputs"):
-            with_outputs += 1
-            cell["outputs"] = []
         timings = cell.get("metadata", {}).pop("execution", None)
-        if timings or cell.get("execution_count") is not None:
-            with_counts += 1
-            cell["execution_count"] = None
+        with_outputs += bool(cell.get("outputs"))
+        if cell.get("cell_type") == "code":
+            with_counts += bool(timings) or cell.get("execution_count") is not None
+            cell.update(outputs=[], execution_count=None)
+        else:  # on prose, even empty fields of these names make the notebook invalid
+            with_counts += bool(timings) or "execution_count" in cell
+            cell.pop("outputs", None)
+            cell.pop("execution_count", None)
     removed = {
         f"the outputs of {counted(with_outputs, 'cell')}": with_outputs,
         counted(with_counts, "execution count"): with_counts,
@@ -79,23 +85,38 @@ def scrub(notebook: Notebook) -> list[str]:
     return [name for name, present in removed.items() if present]
 
 
-def cautions(notebook: Notebook, path: Path) -> list[str]:
+def scrub_file(path: Path) -> list[str]:
+    """Scrub a notebook on disk, read it back, and say what was removed."""
+    notebook = load(path)
+    removed = scrub(notebook)
+    if removed:
+        save(notebook, path)
+        if scrub(load(path)):
+            raise InputError(
+                f"Something wrote {str(path)!r} during the scrub. Close it, and scrub it again."
+            )
+    return removed
+
+
+def checkpoint_of(path: Path) -> Path:
+    return path.parent / ".ipynb_checkpoints" / f"{path.stem}-checkpoint.ipynb"
+
+
+def cautions(notebook: Notebook) -> list[str]:
     """What a scrub leaves, because only the author can tell whether it matters."""
     found = []
     for number, cell in enumerate(notebook["cells"], 1):
-        if _TYPED_KEY.search(joined(cell.get("source", ""))):
+        source = joined(cell.get("source", ""))
+        if _TYPED_KEY.search(source):
             found.append(
                 f"cell {number} seems to have a key typed into it. Read keys from os.environ."
             )
-        if cell.get("attachments"):
+        if cell.get("attachments") or "data:image/" in source:
             found.append(f"cell {number} has a pasted picture. Check what it shows.")
-    checkpoint = path.parent / ".ipynb_checkpoints" / f"{path.stem}-checkpoint.ipynb"
-    if _holds_outputs(checkpoint):
-        found.append(f"the copy in {checkpoint} has outputs. Scrub or delete it too.")
     return found
 
 
-def _holds_outputs(path: Path) -> bool:
+def holds_outputs(path: Path) -> bool:
     try:
         return bool(scrub(load(path)))
     except InputError:

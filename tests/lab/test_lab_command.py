@@ -1,5 +1,8 @@
+import functools
+import importlib.util
 import json
 import os
+import sys
 from pathlib import Path
 
 import nbformat
@@ -35,7 +38,14 @@ def test_lessons_are_copied_without_outputs_and_never_over_edits(privnb_command)
 
 @pytest.mark.parametrize(
     ("asked", "opened"),
-    [([], "00-start"), (["0"], "00-start"), (["00-start.ipynb"], "00-start"), (["INDE"], "index")],
+    [
+        ([], "00-start"),
+        (["0"], "00-start"),
+        (["3"], "30-degree-attack"),
+        (["31"], "31-subgraph-attack"),
+        (["00-start.ipynb"], "00-start"),
+        (["INDE"], "index"),
+    ],
 )
 def test_a_lesson_is_named_whole_by_number_or_in_part(privnb_command, launched, asked, opened):
     privnb_command("lab", *asked)
@@ -49,6 +59,40 @@ def test_an_unclear_lesson_gets_the_choices(privnb_command, launched, asked, mes
 
     assert (done.status, launched) == (2, [])
     assert message in done.err and "00-start" in done.err
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--port", "8899"], ["--port=8899"], ["--no-browser"], ["-y"], ["--ServerApp.port", "22"]],
+)
+def test_a_lesson_may_follow_an_option(privnb_command, launched, options):
+    privnb_command("lab", *options, "12", "--ip", "127.0.0.1")
+
+    assert launched[1 : len(options) + 3] == [*options, "--ip", "127.0.0.1"]
+    assert launched[-1].endswith("/12-k-anonymity.ipynb")
+
+
+def test_a_second_lesson_is_not_taken_for_a_path(privnb_command, launched):
+    done = privnb_command("lab", "12", "study")
+
+    assert (done.status, launched) == (2, [])
+    assert "--dir" in done.err
+
+
+def test_run_py_starts_from_the_users_folder(monkeypatch, tmp_path):
+    specification = importlib.util.spec_from_file_location("run", ROOT / "run.py")
+    run = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(run)
+    monkeypatch.setattr(run, "install", lambda group: None)
+    monkeypatch.setattr(run, "python", functools.partial(run.python, interpreter=sys.executable))
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr(sys, "argv", ["run.py", "lab", "--dir", "x", "--copy-only"])
+    monkeypatch.chdir(tmp_path)
+    Path("pandas.py").write_text("raise SystemExit('the user has a file of this name')")
+
+    run.main()
+
+    assert Path("x", "privnb-lessons", "index.ipynb").exists()
 
 
 def test_other_options_go_to_jupyterlab(privnb_command, launched, tmp_path):

@@ -241,11 +241,54 @@ def test_typed_keys_are_pointed_out(privnb_command, source, typed):
     assert "hunter2" not in done.out
 
 
-def test_a_checkpoint_is_pointed_out_and_scrubbing_the_folder_cleans_it(privnb_command):
+def test_a_checkpoint_is_scrubbed_with_its_notebook(privnb_command):
+    checkpoint = write(
+        printed(SECRET), source="older", path=".ipynb_checkpoints/n-checkpoint.ipynb"
+    )
+
+    assert f"{checkpoint} has outputs" in privnb_command("scrub", "--check", write()).out
+    assert privnb_command("scrub", "n.ipynb").status == 0
+
+    assert "Quill" not in checkpoint.read_text(encoding="utf-8")
+    assert "older" in checkpoint.read_text(encoding="utf-8")
+
+
+def test_a_notebook_that_is_saved_again_during_the_scrub_is_an_error(privnb_command, monkeypatch):
+    path = write(printed(SECRET))
+    monkeypatch.setattr("privnb.lab._notebooks.save", lambda *_: write(printed(SECRET)))
+
+    done = privnb_command("scrub", path)
+
+    assert done.status == 2 and "removed" not in done.out
+
+
+@pytest.mark.parametrize("kind", ["markdown", "raw"])
+@pytest.mark.parametrize(
+    "left",
+    [{"metadata": {"execution": {"shell.execute_reply": "2025"}}}, {"execution_count": None}],
+)
+def test_prose_is_valid_after_a_scrub(privnb_command, kind, left):
+    path = write()
+    notebook = json.loads(path.read_bytes())
+    notebook["cells"][0].update(left, cell_type=kind)
+    path.write_text(json.dumps(notebook))
+
+    privnb_command("scrub", path)
+
+    nbformat.validate(json.loads(path.read_bytes()))
+    assert privnb_command("scrub", "--check", path).status == 0
+
+
+def test_a_picture_pasted_into_prose_is_pointed_out(privnb_command):
+    path = write(source="![](data:image/png;base64,iVBORw0KGgo=)")
+
+    assert "cell 2 has a pasted picture" in privnb_command("scrub", path).out
+
+
+def test_scrubbing_a_folder_cleans_checkpoints_and_no_other_hidden_folder(privnb_command):
     checkpoint = write(printed(SECRET), path=".ipynb_checkpoints/n-checkpoint.ipynb")
     installed = write(printed("kept"), path=".venv/example.ipynb")
 
-    assert str(checkpoint) in privnb_command("scrub", write()).out
     assert privnb_command("scrub", ".").status == 0
     assert "Quill" not in checkpoint.read_text(encoding="utf-8")
     assert "kept" in installed.read_text(encoding="utf-8")
