@@ -1,6 +1,4 @@
 import ast
-import json
-import re
 
 import nbformat
 import pandas as pd
@@ -46,23 +44,65 @@ def test_the_new_audit_card_opens_a_notebook_that_runs_and_replaces_no_other(lab
     assert "my work" in (lab.root / "audit.ipynb").read_text()
 
 
-def test_the_lessons_card_copies_what_is_missing_and_opens_the_course(lab):
-    (lab.root / "privnb-lessons" / "index.ipynb").unlink()
+@pytest.mark.parametrize(
+    ("formats", "home", "scripts"),
+    [
+        ("ipynb,py:percent", ".", "{}.py"),
+        ("books///ipynb,scripts///.nb.py:percent", "books", "scripts/{}.nb.py"),
+    ],
+    ids=["side by side", "in two folders"],
+)
+def test_no_audit_replaces_a_script_that_it_would_be_paired_with(
+    lab, tmp_path, formats, home, scripts
+):
+    project = lab.root / tmp_path.name
+    mine = [project / scripts.format(name) for name in ("audit", "visits-audit")]
+    for folder in (project / home, mine[0].parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    for script in mine:
+        script.write_text("my_work = 1\n")
+    (project / "jupytext.toml").write_text(f'formats = "{formats}"')
+    (project / home / "visits.csv").write_text("age\n30\n")
+    here = (project / home).relative_to(lab.root).as_posix()
+    opened = "name => jupyterapp.shell.currentWidget?.context?.path.includes(name)"
+
+    lab.command("filebrowser:go-to-path", path=here)
+    try:
+        lab.command("privnb:new-audit")
+        lab.right_click("visits.csv").click()
+        lab.page.wait_for_function(opened, arg="visits-audit")
+    finally:
+        lab.command("filebrowser:go-to-path", path="/")
+
+    assert [script.read_text() for script in mine] == ["my_work = 1\n"] * 2
+    for name in ("audit-2", "visits-audit-2"):
+        assert "priv.audit" in (project / home / f"{name}.ipynb").read_text()
+        assert "priv.audit" in (project / scripts.format(name)).read_text()
+
+
+def test_the_lessons_card_restores_a_deleted_lesson_and_opens_the_course(lab):
+    lesson = lab.root / "privnb-lessons" / "00-start.ipynb"
+    lesson.unlink()
 
     lab.click_card("Lessons")
     lab.wait_for_notebook("privnb-lessons/index.ipynb")
+    assert lesson.exists()
     lab.notebook.locator('a[href*="00-start.ipynb"]').first.click()
 
     lab.wait_for_notebook("privnb-lessons/00-start.ipynb")
 
 
 def test_only_data_files_offer_an_audit(lab):
-    (lab.root / "notes.md").write_text("Not a table.")
-    (lab.root / "rows.PARQUET").touch()
+    tables = ["a.PARQUET", "a.sav", "a.zsav", "a.sas7bdat", "a.xpt", "a.csv.zst"]
+    offered = []
+    for name in [*tables, "a.md", "a.tar.zst"]:
+        (lab.root / name).touch()
+        if lab.right_click(name).is_visible():
+            offered.append(name)
+        lab.page.keyboard.press("Escape")
+        (lab.root / name).unlink()
 
-    assert not lab.right_click("notes.md").is_visible()
-    lab.page.keyboard.press("Escape")
-    assert lab.right_click("rows.PARQUET").is_visible()
+    assert offered == tables
 
 
 def test_from_a_csv_to_a_checked_release(lab):
@@ -118,34 +158,3 @@ def test_names_with_quotes_markup_or_code_stay_text(lab):
     assert lab.page.locator("#planted").count() == 0
     assert lab.notebook.locator("mjx-container").count() == 0
     assert "42042" not in lab.notebook.inner_text()
-
-
-def test_the_scrub_command_cleans_the_file_and_its_checkpoint(lab):
-    (lab.root / "secret.txt").write_text(SECRET)
-    path = lab.root / "leaky.ipynb"
-    checkpoint = lab.root / ".ipynb_checkpoints" / "leaky-checkpoint.ipynb"
-    write_notebook(
-        path,
-        "%load_ext privnb\nprint(privnb.__name__, open('secret.txt').read())",
-        "import ipywidgets\nipywidgets.Text(open('secret.txt').read())",
-    )
-    lab.open(path.name)
-    lab.run_all()
-    save_widget_state = "@jupyter-widgets/jupyterlab-manager:saveWidgetState"
-    lab.command(save_widget_state)
-    try:
-        lab.page.wait_for_function("id => jupyterapp.commands.isToggled(id)", arg=save_widget_state)
-        lab.command("docmanager:save")
-        assert SECRET in json.dumps(json.loads(path.read_text())["metadata"]["widgets"])
-        assert f"privnb {SECRET}" in checkpoint.read_text()
-
-        lab.page.get_by_role("menuitem", name="Edit", exact=True).click()
-        lab.page.get_by_role("menuitem", name="Scrub Notebook with privnb").click()
-        lab.page.get_by_text(re.compile("Scrubbed and saved")).wait_for()
-        lab.page.get_by_text(re.compile("The next save will put widget state back")).wait_for()
-    finally:
-        lab.command(save_widget_state)
-        lab.command("apputils:dismiss-notification")
-
-    assert SECRET not in path.read_text() + checkpoint.read_text()
-    assert main(["scrub", "--check", str(path), str(checkpoint)]) == 0

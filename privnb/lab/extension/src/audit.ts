@@ -1,8 +1,12 @@
 import { PathExt } from '@jupyterlab/coreutils';
 import type { Contents } from '@jupyterlab/services';
 
-const DATA_FILE =
-  /\.((csv|tsv|jsonl|ndjson)(\.(gz|bz2|xz))?|xls[xmb]?|ods|parquet|pq|feather|arrow|dta)$/i;
+import { existing } from './files';
+import type { Python } from './python';
+
+const TEXT_TABLE = '(csv|tsv|jsonl|ndjson)(\\.(gz|bz2|xz|zst))?';
+const BINARY_TABLE = 'xls[xmb]?|ods|parquet|pq|feather|arrow|dta|z?sav|sas7bdat|xpt';
+const DATA_FILE = new RegExp(`\\.(${TEXT_TABLE}|${BINARY_TABLE})$`, 'i');
 
 const GENERATED_TABLE = `# These people are generated. For your own file: df = privnb.read("your-file.csv")
 df = privnb.datasets.people(2_000, seed=1)`;
@@ -51,20 +55,37 @@ function auditNotebook(file?: string) {
   };
 }
 
+/** A path at which a notebook replaces nothing, nor do the files that Jupytext saves with it. */
+async function freePath(
+  contents: Contents.IManager,
+  python: Python,
+  folder: string,
+  stem: string
+): Promise<string> {
+  // A script of the same name may declare a pairing itself. Jupytext lists scripts as notebooks.
+  const listing: Contents.IModel[] = (await contents.get(folder)).content;
+  const notebooks = listing.filter(item => item.type === 'notebook');
+  for (let copy = 1; ; copy++) {
+    const name = copy > 1 ? `${stem}-${copy}` : stem;
+    if (notebooks.some(item => item.name.toLowerCase().startsWith(`${name.toLowerCase()}.`))) {
+      continue;
+    }
+    const path = PathExt.join(folder, `${name}.ipynb`);
+    if (!(await existing(contents, await python.pairedFiles(path))).length) {
+      return path;
+    }
+  }
+}
+
 /** Write a notebook that audits `file`, beside it and under a free name. Returns its path. */
 export async function writeAudit(
   contents: Contents.IManager,
+  python: Python,
   folder: string,
   file?: string
 ): Promise<string> {
-  const listing: Contents.IModel[] = (await contents.get(folder)).content;
-  const taken = new Set(listing.map(item => item.name.toLowerCase()));
   const stem = file ? `${file.replace(DATA_FILE, '')}-audit` : 'audit';
-  let name = `${stem}.ipynb`;
-  for (let copy = 2; taken.has(name.toLowerCase()); copy++) {
-    name = `${stem}-${copy}.ipynb`;
-  }
-  const path = PathExt.join(folder, name);
+  const path = await freePath(contents, python, folder, stem);
   await contents.save(path, { type: 'notebook', format: 'json', content: auditNotebook(file) });
   return path;
 }

@@ -1,5 +1,5 @@
 import type { JupyterFrontEnd, JupyterFrontEndPlugin } from '@jupyterlab/application';
-import { ICommandPalette, showErrorMessage } from '@jupyterlab/apputils';
+import { ICommandPalette, Notification, showErrorMessage } from '@jupyterlab/apputils';
 import { PathExt } from '@jupyterlab/coreutils';
 import { IFileBrowserFactory } from '@jupyterlab/filebrowser';
 import { ILauncher } from '@jupyterlab/launcher';
@@ -8,7 +8,7 @@ import { INotebookTracker } from '@jupyterlab/notebook';
 
 import { isDataFile, writeAudit } from './audit';
 import { auditIcon, lessonsIcon } from './icons';
-import { COURSE, ensureLessons } from './lessons';
+import { withPython } from './python';
 import { scrub } from './scrub';
 
 const NEW_AUDIT = 'privnb:new-audit';
@@ -17,12 +17,20 @@ const LESSONS = 'privnb:lessons';
 const SCRUB = 'privnb:scrub';
 const CATEGORY = 'Privacy';
 
-/** JupyterLab sends a command's failure to the browser's console, where nobody looks. */
-async function reporting<T>(title: string, work: () => Promise<T>): Promise<T | undefined> {
+/** Where `privnb lab` puts the course, from JupyterLab's top folder. */
+const COURSE = 'privnb-lessons/index.ipynb';
+
+/** Show that work is going on, and its failure, which JupyterLab would send to the console. */
+async function reporting<T>(
+  doing: string,
+  failure: string,
+  work: () => Promise<T>
+): Promise<T | undefined> {
+  const notice = Notification.emit(doing, 'in-progress', { autoClose: false });
   try {
-    return await work();
+    return await work().finally(() => Notification.dismiss(notice));
   } catch (error) {
-    await showErrorMessage(title, error as Error);
+    await showErrorMessage(failure, error as Error);
     return undefined;
   }
 }
@@ -38,8 +46,10 @@ function activate(
   const { commands, serviceManager } = app;
   const open = (path: string) => commands.execute('docmanager:open', { path, factory: 'Notebook' });
   const openAudit = (folder: string, file?: string) =>
-    reporting('The audit notebook was not written', async () =>
-      open(await writeAudit(serviceManager.contents, folder, file))
+    reporting('Writing the audit notebook…', 'The audit notebook was not written', () =>
+      withPython(serviceManager, async python =>
+        open(await writeAudit(serviceManager.contents, python, folder, file))
+      )
     );
   const selectedData = () =>
     Array.from(browsers.tracker.currentWidget?.selectedItems() ?? []).filter(isDataFile);
@@ -67,10 +77,12 @@ function activate(
     caption: 'Learn privacy by attacking generated data',
     icon: args => (args.isPalette ? undefined : lessonsIcon),
     execute: () =>
-      reporting('The lessons were not opened', async () => {
-        await ensureLessons(serviceManager);
-        return open(COURSE);
-      })
+      reporting('Opening the lessons…', 'The lessons were not opened', () =>
+        withPython(serviceManager, async python => {
+          await python.copyLessons();
+          return open(COURSE);
+        })
+      )
   });
 
   commands.addCommand(SCRUB, {
@@ -78,7 +90,10 @@ function activate(
     caption: 'Remove outputs and widget state, and save',
     isEnabled: () =>
       notebooks.currentWidget !== null && notebooks.currentWidget === app.shell.currentWidget,
-    execute: () => reporting('The notebook was not scrubbed', () => scrub(notebooks.currentWidget!))
+    execute: () =>
+      reporting('Scrubbing the notebook…', 'The scrub did not finish', () =>
+        scrub(serviceManager, notebooks.currentWidget!)
+      )
   });
 
   app.contextMenu.addItem({
