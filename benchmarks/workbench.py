@@ -10,6 +10,7 @@ def main() -> None:
     results = Results("The workbench", "workbench")
     adult = privnb.read(SHARED / "data/tables/adult.csv.gz")
     bench = adult.priv.explore(sensitive="salary-class")
+    bench.controls["suppress"].value = 5
     slider = bench.controls["k"]
     for method in ("mondrian", "lattice"):
         bench.controls["method"].value = method

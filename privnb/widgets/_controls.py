@@ -62,14 +62,12 @@ class NumberSlider(widgets.HBox):
         return self.value
 
 
-def _keep_selected(change: Any) -> None:
+def _keep_selected(control: widgets.Widget) -> None:
     """ipywidgets takes a choice whose value is None for no choice, and blanks the control."""
-    control = change.owner
-    if change.new is None and change.old is not None:
-        values = control._options_values
-        if index := [i for i, value in enumerate(values) if value is None]:
-            control.index = index[0]
-            control.send_state("index")
+    nones = [at for at, value in enumerate(control._options_values) if value is None]
+    if control.index is None and nones:
+        control.index = nones[0]
+        control.send_state("index")
 
 
 def tidy(control: widgets.Widget, name: str) -> widgets.Widget:
@@ -81,5 +79,6 @@ def tidy(control: widgets.Widget, name: str) -> widgets.Widget:
     if hasattr(getattr(control, "style", None), "description_width"):
         control.style.description_width = "initial"
     if isinstance(control, widgets.Dropdown | widgets.Select | widgets.RadioButtons):
-        control.observe(_keep_selected, "index")
+        _keep_selected(control)
+        control.observe(lambda _: _keep_selected(control), "index")
     return control

@@ -54,7 +54,7 @@ class View(widgets.HTML):
 
 def error_html(message: str) -> str:
     return (
-        f'<div role="alert" style="border-left:4px solid {EXPOSED};padding:4px 10px;margin:4px 0;'
+        f'<div role="alert" style="border-left:4px solid {EXPOSED};padding:4px 10px;'
         f'background:rgba(213,94,0,.1);font-weight:600">{text_html(message)}</div>'
     )
 

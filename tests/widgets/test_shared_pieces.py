@@ -41,6 +41,7 @@ def test_a_typed_number_is_used_or_refused_and_never_clamped():
 def test_a_choice_of_none_stays_on_screen():
     by = ipywidgets.Dropdown(options=[("everyone", None), ("sex", "sex")])
     box = live(lambda by: f"By {by}.", by=by)
+    assert by.index == 0
     for index in (1, 0):
         by.set_state({"index": index})  # what the browser sends
         assert by.index == index

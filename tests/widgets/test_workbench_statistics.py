@@ -115,6 +115,14 @@ def test_an_old_answer_is_never_passed_off_as_one_about_new_rows(df):
     assert budget.spent == 20
 
 
+def test_another_notebooks_df_gets_its_own_answer(df):
+    spend(on_statistics(df))
+    bench = on_statistics(df[["age"]].head(50))
+    spend(bench)
+    assert bench.answers["table"].tolist() == ["df", "df (with other columns)"]
+    assert bench.answers["estimate"].tolist() == pytest.approx([50, 300], abs=30)
+
+
 def test_a_ledger_made_in_code_is_found_with_its_own_limits(df):
     df.priv.laplace(0.5, "count", budget=privnb.Budget(2, path="mine"))
     bench = on_statistics(df)

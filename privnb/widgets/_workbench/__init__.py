@@ -23,7 +23,10 @@ from privnb.widgets._workbench._wording import in_screen_words
 # That needs every box between the status and the notebook not to clip.
 _STICKY_STATUS = """<style>
 .jp-Cell:not(.jp-mod-outputsScrolled) :has(.privnb-status) { overflow: visible; min-width: 0 }
-.privnb-status { position: sticky; top: 0; z-index: 3; background: var(--jp-layout-color1) }
+.privnb-status {
+    position: sticky; top: 0; z-index: 3; background: var(--jp-layout-color1);
+    border-bottom: 1px solid var(--jp-border-color2);
+}
 </style>"""
 
 
@@ -56,7 +59,8 @@ class Workbench(Panel):
         self.controls |= {"person": picker.person.dropdown, "tab": self._switch}
         self.controls |= self._rows.fields | self._statistics.fields
         self.status.add_class("privnb-status")
-        self.status.layout.min_height = "42px"  # so that a message moves no button
+        self.status.layout.margin = "0 0 6px"
+        self.status.layout.min_height = "48px"  # so that a message moves no button
         style = widgets.HTML(_STICKY_STATUS, layout={"display": "none"})
         body = row(picker, self._switch)
         self.children = [style, self.headline, self.status, body, self.notes, self._code_view]
@@ -102,6 +106,7 @@ class Workbench(Panel):
         self._show_code("")
         self.notes.show("")
         self._picker.describe()
+        self._picker.roles_box.layout.display = None if self._tab is self._rows else "none"
         said = self._tab.update()
         self._show_code(self._write_code())
         return said

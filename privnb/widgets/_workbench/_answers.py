@@ -13,14 +13,28 @@ from privnb._views import shown, table_html
 from privnb.dp._replay import StoredAnswer, stored_answers
 from privnb.widgets._workbench._question import BLANK, label_of
 
-_NAME = re.compile(r"(?P<table>\w+) #[0-9a-f]{8}-\d+")
+_NAME = re.compile(r"\S+ #[0-9a-f]{6}-[0-9a-f]{6}-\d+")
 _COLUMNS = "group stat column estimate low high eps note clipped table time"
-_NEAR_AN_END = 0.02  # as a share of the range
+_NEAR_AN_END = (0.02, 0.1)  # as a share of the range: with little noise, and with much
 
 
-def question_name(table: str, call: str) -> str:
+def _digest(text: object) -> str:
+    return hashlib.sha256(ascii(text).encode()).hexdigest()[:6]
+
+
+def _columns_digest(df: pd.DataFrame) -> str:
+    return _digest(sorted(map(str, df.columns)))
+
+
+def question_name(table: str, df: pd.DataFrame, call: str) -> str:
     """Made of names and arguments, never of data. Each answer to it adds "-1", "-2" and so on."""
-    return f"{table} #{hashlib.sha256(ascii(call).encode()).hexdigest()[:8]}"
+    return f"{table} #{_columns_digest(df)}-{_digest(call)}"
+
+
+def _table_of(name: str, df: pd.DataFrame) -> str:
+    """Notebooks that share a ledger may each call their table df."""
+    table, digests = name.split(" #")
+    return table if digests.startswith(_columns_digest(df)) else f"{table} (with other columns)"
 
 
 def paid_answers(budget: dp.Budget) -> dict[str, StoredAnswer]:
@@ -33,15 +47,17 @@ def _note(answer: StoredAnswer, estimate: float, low: float, high: float) -> str
     if math.isnan(estimate):
         return "too few people for an answer"
     if math.isinf(low) or math.isinf(high):
-        return "too few people: may be far off"
+        return "too few people, so it may be far off"
     if answer.bounds is None or answer.stat not in ("mean", "median"):
         return ""
     least, most = answer.bounds
-    margin = _NEAR_AN_END * (most - least)
+    nearest, furthest = (share * (most - least) for share in _NEAR_AN_END)
+    margin = min(max(high - low, nearest), furthest)
     # Values seldom lie below 0, and those of a yes-or-no column lie at the ends by nature.
-    at_an_end = high >= most - margin or (least != 0 and low <= least + margin)
-    if at_an_end and (least, most) != (0, 1):
-        return "at an end of the range: the truth may lie beyond"
+    at_the_top = most - estimate < margin
+    at_the_bottom = least != 0 and estimate - least < margin
+    if (at_the_top or at_the_bottom) and (least, most) != (0, 1):
+        return "it is at an end of the range, so the truth may lie beyond"
     return ""
 
 
@@ -60,13 +76,13 @@ def _group(by: Sequence[Any], key: Sequence[Any], truths: Sequence[bool]) -> str
 
 
 def as_frame(answers: dict[str, StoredAnswer], df: pd.DataFrame) -> pd.DataFrame:
-    """A row for each group of each answer, the newest answer first. ``df`` gives types only."""
+    """A row for each group of each answer, the newest first. ``df`` gives names and types."""
     rows = []
     for name, answer in reversed(answers.items()):
         asked = (answer.stat, answer.column)
         truths = [by in df and pd.api.types.infer_dtype(df[by]) == "boolean" for by in answer.by]
         ends = " to ".join(map(shown, answer.bounds or ()))
-        source = (ends, name.split(" #")[0], f"{answer.time:%Y-%m-%d %H:%M} UTC")
+        source = (ends, _table_of(name, df), f"{answer.time:%Y-%m-%d %H:%M} UTC")
         for key, figures in zip(answer.keys, answer.figures.tolist(), strict=True):
             group, note = _group(answer.by, key, truths) or "everyone", _note(answer, *figures)
             rows.append((group, *asked, *figures, answer.eps, note, *source))

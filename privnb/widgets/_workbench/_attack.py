@@ -52,10 +52,10 @@ class Attacker:
         labels = ["Found by a join", "Chance that a guess is right"]
         lines: list[tuple[str, ...]] = list(zip(labels, self._before, outcome, strict=True))
         if before.sensitive:
-            label = "Secret revealed, of everyone"
+            label = "Secret revealed (of all)"
             lines.append((label, f"{before.homogeneous:,}", f"{after.homogeneous:,}"))
         if before.unlisted:
-            label = "Unique with the 'as is' columns, of everyone"
+            label = "Unique with 'as is' (of all)"
             lines.append((label, *(f"{each.uniques_with_unlisted:,}" for each in (before, after))))
         whom = "all" if self._count == before.people else f"{self._count:,} of the"
         caption = f"An attacker who knows {whom} {counted(before.people, 'person', 'people')}"

@@ -21,6 +21,7 @@ from privnb.widgets._workbench._people import PersonPicker
 _MOST_COLUMNS = 500
 _WIDTH = 290
 _USUAL_K = 5
+_COLUMNS_IN_SIGHT = 14
 _ROLES = {
     "drop it": "identifier",
     "others know it": "quasi",
@@ -73,9 +74,7 @@ class RolePicker(widgets.VBox):
         self.person = PersonPicker(df, person)
         guesses = dict(zip(df.columns, table.roles(df).itertuples(), strict=True))
         self._reasons = {
-            name: "if private, choose 'a secret'"
-            if guess.role == "sensitive"
-            else str(guess.reason)
+            name: "looks sensitive" if guess.role == "sensitive" else str(guess.reason)
             for name, guess in guesses.items()
         }
         by_row = {n: self._reasons[n] for n, guess in guesses.items() if guess.role == "identifier"}
@@ -100,12 +99,14 @@ class RolePicker(widgets.VBox):
         self.person.dropdown.observe(self._on_person, "value")
 
         heading = View()
-        heading.show(caption_html("What is each column?"))
-        scrolling = {"max_height": "420px", "overflow": "hidden auto"}
+        more = f" Scroll for all {len(df.columns)}." if len(df.columns) > _COLUMNS_IN_SIGHT else ""
+        heading.show(caption_html(f"What is each column?{more}"))
+        scrolling = {"max_height": "435px", "overflow": "hidden auto"} if more else {}
+        lines = widgets.VBox(list(self._lines.values()), layout=scrolling)
+        self.roles_box = widgets.VBox([heading, lines])
         self.children = [
             sized(self.person.dropdown, "whose row", _WIDTH - 4),
-            heading,
-            widgets.VBox(list(self._lines.values()), layout=scrolling),
+            self.roles_box,
         ]
 
     def _on_role(self, _: Any) -> None:

@@ -8,6 +8,7 @@ import ipywidgets as widgets
 import pandas as pd
 
 from privnb import table
+from privnb._charts import Chart
 from privnb._notices import collected_notices, counted, listed, percent, warn
 from privnb._views import escaped, headline_html, side_by_side, table_html
 from privnb.errors import InputError
@@ -24,15 +25,27 @@ _METHODS = {
     "whole columns (lattice)": "lattice",
     "group means (MDAV)": "mdav",
 }
-_CHART_SIZES = [(3.7, 2.0), (2.7, 2.0)]
 _USUAL_LARGEST_K = 50
 _ROWS_SHOWN = 10
 _REMEMBERED = 8
 
 
+def _charts_html(release: table.Release) -> str:
+    """Sized to share a row on a laptop, unless the columns have long names."""
+    crowds, loss = release._charts()
+
+    def draw_loss(ax: Any) -> None:
+        release.plot(ax).set_title("Detail lost")
+
+    longest = min(max(len(str(name)) for name in release.after.qi), 30)
+    width = max(2.3, 1.3 + 0.07 * longest)
+    charts = replace(crowds, size=(3.5, 2.0)), Chart(draw_loss, loss.alt, size=(width, 2.0))
+    return side_by_side(chart._repr_html_() for chart in charts)
+
+
 def _cost_table(release: table.Release) -> pd.DataFrame:
     lines = [
-        ("Detail lost, on average", percent(release.loss)),
+        ("Mean detail lost", percent(release.loss)),
         ("Rows left out", f"{len(release.suppressed):,} of {release.before.rows:,}"),
     ]
     # The group's name is a value of the data, so it waits behind a button.
@@ -67,7 +80,8 @@ def _headline(release: table.Release, suspects: list[Any]) -> str:
     if risks := _remaining_risks(release, suspects):
         said += f". This release puts each in a crowd of {after.k:,} or more, but "
         return headline_html(f"{said}{', and '.join(risks)}.", exposed=True)
-    said += f"; after this release, none: each hides among at least {after.k:,}."
+    said += "; after this release, none:" if before.uniques else "; in this release,"
+    said += f" each hides among at least {after.k:,}."
     if before.uniques and len(before.qi) > 1:
         said += f" {listed(before.causes.index[:1])} gives most away."
     return headline_html(said, exposed=False)
@@ -80,14 +94,14 @@ class RowsTab(Tab):
         self._picker, self._name, self._headline = picker, name, headline
         self._made = functools.lru_cache(_REMEMBERED)(self._make)
         self._attacker = functools.lru_cache(1)(self._make_attacker)
-        self._details = View(layout={"max_height": "260px", "overflow": "auto"})
+        self._details = View(layout={"max_height": "320px", "overflow": "auto"})
         self.stale += [headline, self._details]
         rows = max(len(picker.df), 2)
         hint = "Each person looks the same as at least k - 1 others"
         crowd = widgets.IntSlider(min=2, max=min(_USUAL_LARGEST_K, rows), tooltip=hint)
         secrets = NumberSlider(widgets.IntSlider(1, min=1, max=10), most=max(rows, 10))
         gap = NumberSlider(widgets.FloatSlider(1, min=0.01, max=1, step=0.01))
-        share = NumberSlider(widgets.IntSlider(5, min=0, max=50), most=100)
+        share = NumberSlider(widgets.IntSlider(0, min=0, max=50), most=100)
         self.controls = {
             "method": sized(widgets.Dropdown(options=_METHODS), "method", 260),
             "k": sized(NumberSlider(crowd, most=rows), "k", 260),
@@ -150,12 +164,8 @@ class RowsTab(Tab):
         with collected_notices():  # the release carries them
             release = table.anonymize(frame, self.controls["k"].value, **options)
         attacker = self._attacker(self._picker.person.dropdown.value, *options["qi"])
-        charts = zip(release._charts(), _CHART_SIZES, strict=True)
         cost = table_html(_cost_table(release), "The cost", header=False)
-        return release, (
-            side_by_side(replace(chart, size=size)._repr_html_() for chart, size in charts)
-            + side_by_side([attacker.html(release), cost])
-        )
+        return release, (_charts_html(release) + side_by_side([attacker.html(release), cost]))
 
     def update(self) -> str:
         self._details.show("")
@@ -171,7 +181,10 @@ class RowsTab(Tab):
             "Released unchanged": [*release.after.sensitive, *release.after.unlisted],
             "Dropped": [name for name in self._picker.df if name not in list(release.data)],
         }
-        return " ".join(f"{fate}: {listed(names, 6)}." for fate, names in fates.items() if names)
+        said = [f"{fate}: {listed(names, 6)}." for fate, names in fates.items() if names]
+        if left_out := len(release.suppressed):
+            said.append(f"Left out: {counted(left_out, 'row')}; see 'Who lost rows?'.")
+        return " ".join(said)
 
     def _on_screen(self) -> table.Release:
         if self.release is None:

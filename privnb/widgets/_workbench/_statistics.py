@@ -19,7 +19,7 @@ from privnb.widgets._workbench._roles import RolePicker
 _SPEND, _SPEND_AGAIN = "Spend and answer", "The table has changed: spend again"
 _SCOPE = (
     "A smaller eps protects more. Only the button spends. The budget does not cover rows that you "
-    "release from the other tab, and the roles on the left do not apply here."
+    "release from the other tab."
 )
 
 
@@ -73,7 +73,7 @@ class StatisticsTab(Tab):
 
     def _asked(self) -> tuple[str, dict[str, StoredAnswer]]:
         """The question's name, and the answers to it that are paid for."""
-        question = question_name(self._table, self._call("df"))
+        question = question_name(self._table, self._df, self._call("df"))
         return question, {n: each for n, each in self._paid().items() if n.startswith(question)}
 
     def code(self) -> str:
@@ -148,9 +148,11 @@ class StatisticsTab(Tab):
             self._bought_here.add(name)
         finally:
             self.update()  # an interrupt is charged too
-        note = self.answers["note"].iloc[0]
+        notes = as_frame({name: self._paid()[name]}, self._df)["note"]
         said = f"Spent eps {eps:g}. The answer is under the button, and kept with the budget."
-        return f"{said} Note: {note}." if note else said
+        if "by" in options and "keys" not in options:
+            said += " Small groups are withheld."
+        return said + "".join(f" Note: {note}." for note in notes.unique() if note)
 
     def _save_answers(self) -> str:
         answers, path = self.answers, table_path(self._path.value)
