@@ -40,13 +40,15 @@ def _from_buffers(text: np.ndarray, starts: np.ndarray, present: np.ndarray) -> 
 
 
 def is_filled(cells: Cells) -> np.ndarray:
+    if not cells.null_count:
+        return np.ones(len(cells), bool)
     return np.asarray(cells.is_valid().to_numpy(zero_copy_only=False))
 
 
 def sample(cells: Cells, size: int) -> Cells:
     """Up to ``size`` filled cells, from all over the column."""
-    rows = np.flatnonzero(is_filled(cells)) if cells.null_count else np.arange(len(cells))
-    return cells.take(rows[:: len(rows) // size + 1])
+    cells = cells.drop_null() if cells.null_count else cells
+    return cells.take(np.arange(0, len(cells), len(cells) // size + 1))
 
 
 def tidy(cells: Cells) -> Cells:
@@ -58,11 +60,10 @@ def tidy(cells: Cells) -> Cells:
     text, starts = _buffers(cells)
     if not len(text):
         return pa.nulls(len(cells), pa.large_string())
-    plain = text.max() < 128
-    if not plain:
+    if text.max() >= 128:
         cells = _tidy_unicode(cells, str(text.data, "utf-8"))
     firsts, lasts = text.take(starts[:-1], mode="clip"), text.take(starts[1:] - 1, mode="clip")
-    if not plain or min(firsts.min(), lasts.min()) <= ord(" "):
+    if min(firsts.min(), lasts.min()) <= ord(" ") or max(firsts.max(), lasts.max()) >= 128:
         cells = pc.utf8_trim_whitespace(cells)
     if (lasts == ord('"')).any():  # zeros kept for Excel
         cells = pc.replace_substring_regex(cells, r'^="(\d+)"$', r"\1")
@@ -116,11 +117,8 @@ class Shapes:
     @classmethod
     def of(cls, cells: Cells) -> "Shapes":
         text, starts = _buffers(cells)
-        ones = np.frombuffer(text.tobytes().translate(_DIGITS_AS_ONES), np.uint8)
         present = is_filled(cells)
-        shapes = _from_buffers(ones, starts, present).dictionary_encode()
-        codes = shapes.indices.fill_null(-1).to_numpy()
-        distinct = dict(enumerate(shapes.dictionary.to_pylist()))
+        codes, distinct = _encode_shapes(text, starts, present)
         if missing := [code for code, shape in distinct.items() if _MISSING.fullmatch(shape)]:
             cells = _from_buffers(text, starts, present & ~np.isin(codes, missing))
             for code in missing:
@@ -133,16 +131,44 @@ class Shapes:
     def any_holds(self, pattern: str) -> bool:
         return any(map(re.compile(pattern).search, self.distinct.values()))
 
+    def _codes_of(self, pattern: str) -> list[int]:
+        matches = re.compile(pattern).match
+        return [code for code, shape in self.distinct.items() if matches(shape)]
+
     def rows_of(self, pattern: str) -> np.ndarray:
         """The rows whose shape starts with the pattern."""
-        codes = [code for code, shape in self.distinct.items() if re.match(pattern, shape)]
-        return np.flatnonzero(np.isin(self.codes, codes, kind="table")) if codes else np.arange(0)
+        return np.flatnonzero(np.isin(self.codes, self._codes_of(pattern)))
+
+    def has_zero(self, pattern: str, place: int) -> bool:
+        """Whether a cell whose shape starts with the pattern has a 0 at this byte position."""
+        if not (codes := self._codes_of(pattern)):
+            return False
+        text, starts = _buffers(self.cells)
+        zeros = text[place:].take(starts[:-1], mode="clip") == ord("0")
+        return bool(np.isin(self.codes[zeros], codes).any())
 
     def digits(self, rows: np.ndarray, start: int, end: int) -> np.ndarray:
         """The number that each of these rows writes between two byte positions."""
         text, starts = _buffers(self.cells)
-        starts = starts[rows]
-        number = np.zeros(len(rows), np.int64)
+        starts = starts.take(rows)
+        number = np.zeros(len(rows), np.int32)
         for place in range(start, end):
-            number = 10 * number + (text[starts + place] - ord("0"))
+            number *= 10
+            number += text[place:].take(starts) - ord("0")
         return number
+
+
+def _encode_shapes(
+    text: np.ndarray, starts: np.ndarray, present: np.ndarray
+) -> tuple[np.ndarray, dict[int, str]]:
+    """Hash the shapes, unless the lengths alone tell them, as for whole numbers and most dates."""
+    lengths = np.diff(starts)
+    if not len(text) or (text.min() >= ord("0") and text.max() <= ord("9")):
+        return lengths, {n: "1" * n for n in np.flatnonzero(np.bincount(lengths)).tolist() if n}
+    ones = text.tobytes().translate(_DIGITS_AS_ONES)
+    longest, count = int(lengths.max()), np.count_nonzero(present)
+    if len(ones) == longest * count and ones.startswith(memoryview(ones)[longest:]):
+        return lengths, {longest: ones[:longest].decode()}
+    shapes = _from_buffers(np.frombuffer(ones, np.uint8), starts, present).dictionary_encode()
+    codes = shapes.indices.fill_null(-1) if shapes.null_count else shapes.indices
+    return codes.to_numpy(), dict(enumerate(shapes.dictionary.to_pylist()))

@@ -34,7 +34,7 @@ def written_as_codes(shapes: Shapes) -> bool:
     """Leading zeros, a telephone number, or more digits than a float holds."""
     if shapes.any_holds(r"^\+1{7,}$|^-?1{16,}$"):
         return True
-    return bool((shapes.digits(shapes.rows_of("11"), 0, 1) == 0).any())
+    return shapes.has_zero("11", 0)
 
 
 def are_codes(name: Hashable, shapes: Shapes, decimal: str, numbers: pd.Series) -> bool:
@@ -87,6 +87,7 @@ def _loses_digits(shapes: Shapes, decimal: str, numbers: pd.Series) -> bool:
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     if not len(repeated):
         return False
-    twins = in_plain_notation(shapes, decimal).filter(numbers.isin(repeated).to_numpy()).unique()
+    rows = np.flatnonzero(numbers.isin(repeated))
+    twins = in_plain_notation(shapes, decimal).take(rows).unique()
     distinct = len(np.unique(repeated))
     return len(twins) > distinct and len(set(map(Decimal, twins.to_pylist()))) > distinct

@@ -17,8 +17,9 @@ from privnb._reading._dtypes import cannot_convert
 from privnb._reading._numbers import is_number, number_readings, resembles_number
 
 _BOOLEAN = re.compile("true|false", re.IGNORECASE)
+_FIRST_LOOK = 20
 _SAMPLE = 300
-_SAMPLED_SPELLINGS = 3000
+_SAMPLED_SPELLINGS = 1500
 
 _UNDECIDED = {
     "number": "Kept as text, because a mark could be decimal or set off thousands: {}. "
@@ -119,7 +120,7 @@ def typed_columns(
 def _examine(name: str, cells: Cells, wanted: Any) -> _Column:
     if wanted is not None and pd.api.types.is_string_dtype(wanted):
         return _Column("code")
-    if not all(map(_may_be_typed, sample(cells, _SAMPLE).unique().to_pylist())):
+    if not all(map(_may_be_typed, sample(cells, _FIRST_LOOK).to_pylist())):
         return _Column("text")
     shapes = Shapes.of(cells)
     if not shapes.distinct:

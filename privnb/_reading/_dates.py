@@ -25,6 +25,7 @@ _NOT_DATE_NAMES = Vocabulary(
 )
 _SERIAL_DAYS = 3000, 80_000  # above any year or age, and up to the year 2119
 _COMPACT_YEARS = 1850, 2200
+_MICROS_A_DAY = 86_400 * 10**6
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?P<zone> ?(?:Z|[+-]\d\d:?\d{0,2}))?)?")
 _MONTH_NAMES = (
@@ -62,7 +63,6 @@ _COMPACT_FORMS = {
     ]
     for dayfirst, order in ((True, _DAY + _MONTH), (False, _MONTH + _DAY))
 }
-_FIELDS = ("year", "month", "day", "hour", "minute", "second", "fraction")
 
 _SOME_DAY, _SOME_MONTH = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])"
 _LIKE_DATE = re.compile(
@@ -89,7 +89,10 @@ def is_date_name(name: Hashable) -> bool:
 
 
 def like_serial_days(numbers: pd.Series) -> bool:
-    return bool(_SERIAL_DAYS[0] < numbers.median() < _SERIAL_DAYS[1])
+    """Counts of days, or dates such as 20200131 of which some are not in the calendar."""
+    usual = numbers.median()
+    first, last = _COMPACT_YEARS
+    return bool(_SERIAL_DAYS[0] < usual < _SERIAL_DAYS[1] or first < usual / 10_000 < last)
 
 
 def iso_dates(cells: Cells) -> pd.Series | None:
@@ -155,24 +158,26 @@ def _times(
 ) -> np.ndarray | None:
     """The times in rows of one shape, unless one is not in the calendar."""
     written = {field: text.decode() for field, text in match.groupdict().items() if text}
-    year, month, day, hour, minute, second, fraction = (
-        shapes.digits(rows, *match.span(field)) if field in written else np.zeros(1, np.int64)
-        for field in _FIELDS
-    )
-    if "name" in written:
-        month += _MONTHS[written["name"].lower()]
+
+    def field(name: str) -> np.ndarray:
+        return shapes.digits(rows, *match.span(name)) if name in written else np.zeros(1, np.int32)
+
+    month = field("month") + _MONTHS.get(written.get("name", "").lower(), 0)
+    if month.min() < 1 or month.max() > 12:  # first, as it rules out the wrong order cheaply
+        return None
+    year, day, hour, minute, second = map(field, ("year", "day", "hour", "minute", "second"))
     if "half" in written:
         if hour.max() > 12:
             return None
         hour = hour % 12 + (12 if written["half"] in "Pp" else 0)
-    ranges = (year, *years), (month, 1, 12), (hour, 0, 23), (minute, 0, 59), (second, 0, 59)
-    if any(field.min() < low or field.max() > high for field, low, high in ranges):
+    ranges = (year, *years), (hour, 0, 23), (minute, 0, 59), (second, 0, 59)
+    if any(each.min() < low or each.max() > high for each, low, high in ranges):
         return None
     calendar = np.arange(f"{year.min():04}-01", f"{year.max() + 1:04}-02", dtype="M8[M]")
-    firsts, months = calendar.astype("M8[D]"), 12 * (year - year.min()) + month - 1
-    days = firsts[months] + (day - 1).astype("m8[D]")
-    if day.min() < 1 or (days >= firsts[months + 1]).any():
+    firsts = calendar.astype("M8[D]").view(np.int64)
+    months = 12 * (year - year.min()) + month - 1
+    if day.min() < 1 or (day > np.diff(firsts).take(months)).any():
         return None
-    micros = fraction * 10 ** (6 - len(written.get("fraction", "")))
-    clock = ((hour * 60 + minute) * 60 + second) * 10**6 + micros
-    return np.asarray(days + clock.astype("m8[us]"))
+    micros = field("fraction") * 10 ** (6 - len(written.get("fraction", "")))
+    clock = ((hour * 60 + minute) * 60 + second).astype(np.int64) * 10**6 + micros
+    return np.asarray((firsts.take(months) + day - 1) * _MICROS_A_DAY + clock).view("M8[us]")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from privnb._reading._cells import Cells, is_filled
 
@@ -31,6 +32,6 @@ class Grid:
 
     def rows(self, places: np.ndarray | list[int]) -> list[Row]:
         """A few rows, with an empty string for an empty cell."""
-        wanted = np.asarray(places, np.int64)
+        wanted = pa.array(places, pa.int64())
         columns = (cells.take(wanted).to_pylist() for cells in self.columns)
         return [[cell or "" for cell in row] for row in zip(*columns, strict=True)]

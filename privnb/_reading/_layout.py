@@ -20,7 +20,7 @@ _MOST_FOOTNOTES = 30
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|合计|总计):?", re.I)
 _NOTE = re.compile(
     r"((data )?sources?|(foot)?notes?|quelle|fuente|fonte|nb|n\.b\.|注|资料来源|来源|出典|источник)"
-    r" ?[:\uff1a]|[*†©]+ ?\w|\(\d+ rows?( affected)?\)",
+    r" ?[:\uff1a]|[*†©]+ ?\w|\(\d+ rows?( affected)?\)|```$",
     re.IGNORECASE,
 )
 

@@ -57,12 +57,10 @@ def number_readings(shapes: Shapes) -> dict[str, pd.Series]:
 
 def _groups_a_zero(shapes: Shapes, decimal: str) -> bool:
     """The mark in 0,125 sets off no thousands, which its shape does not show."""
-    for sign in ("", "-", "+", _MINUS):
-        rows = shapes.rows_of(f"{re.escape(sign)}1[{_GROUP_MARKS[decimal]}]")
-        start = len(sign.encode())
-        if (shapes.digits(rows, start, start + 1) == 0).any():
-            return True
-    return False
+    return any(
+        shapes.has_zero(f"{re.escape(sign)}1[{_GROUP_MARKS[decimal]}]", len(sign.encode()))
+        for sign in ("", "-", "+", _MINUS)
+    )
 
 
 def in_plain_notation(shapes: Shapes, decimal: str) -> Cells:

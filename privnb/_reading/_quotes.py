@@ -55,8 +55,9 @@ def are_plain_characters(text: bytes, like_release: bool) -> bool:
     if like_release:
         ends = ends[data[ends - 1] == _CR]
     widths = np.diff(np.searchsorted(tabs, np.r_[0, ends, len(data)]))
-    usual = Counter(widths[widths > 0][:1000].tolist()).most_common(1)
     lines = np.searchsorted(ends, quotes)
+    unquoted = np.delete(widths, lines)
+    usual = Counter(unquoted[unquoted > 0][:1000].tolist()).most_common(1)
     if not usual or (widths[lines] != usual[0][0]).any() or re.match(_QUOTED + rb"\t", text):
         return False
     if not is_standard(text, b"\t"):

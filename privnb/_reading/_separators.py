@@ -23,19 +23,32 @@ def find_separator(text: bytes, suffix: str, like_release: bool) -> str:
     lines = _first_lines(text)
     if declared := re.fullmatch("sep=(.)", lines[0]):  # Excel's hint
         return declared[1]
-    lines = _without_comments(lines)
-    sep = max(_CANDIDATES, key=lambda each: _agreement(lines, each))
-    agreement = _agreement(lines, sep)
     own = "\t" if suffix == ".tsv" else ","
+    sep = max(_CANDIDATES, key=lambda each: _agreement(lines, each))
     if like_release and _is_one_column_release(lines, sep, own, text):
         return own
-    if sep == "," and sep not in lines[0] and all(map(_WITH_COMMAS.fullmatch, lines[1:])):
-        return " " if _is_spaced(lines, suffix) else ONE_COLUMN
-    if agreement > 0.5 or sep in lines[0] or _ends_in_table(lines, sep):
+    if _agreement(lines, sep) == 1:
         return sep
-    if _is_spaced(lines, suffix):
-        return " "
-    return own if like_release else ONE_COLUMN
+    rows = _without_comments(lines)
+    sep = max(_CANDIDATES, key=lambda each: _agreement(rows, each))
+    if sep in lines[0] and _agreement(rows, sep):
+        return sep
+    is_table = _ends_in_table(rows, sep) or _agreement(rows, sep) > 0.5
+    if is_table and not _is_inside_values(lines[1:], sep):
+        return sep
+    return " " if _is_spaced(rows, suffix) else ONE_COLUMN
+
+
+def _is_inside_values(lines: list[str], sep: str) -> bool:
+    """Whether the lines under a lone name are one column's values, and not a table's rows."""
+    if sep == "," and all(map(_WITH_COMMAS.fullmatch, lines)):
+        return True
+    places = [place for place, line in enumerate(lines) if sep in line and line[0] not in "#%"]
+    if not places:
+        return False
+    table = lines[places[0] : places[-1] + 1]
+    whole = sum(sep not in line for line in table)
+    return whole >= len(table) / 5 or table.count(table[0]) > max(1, len(table) / 5)
 
 
 def _first_lines(text: bytes) -> list[str]:
@@ -43,11 +56,11 @@ def _first_lines(text: bytes) -> list[str]:
     size = _SAMPLE_BYTES
     while True:
         sample = _QUOTED.sub(b"q", text[:size])
-        lines = [line for line in sample.splitlines() if line.strip()]
-        if size < len(text):  # the cut may fall inside a line, or a quoted cell
+        if size < len(text):  # the cut may fall inside a quoted cell, or a line
             opened = re.search(rb'(?<![^,;|\t\r\n])"[^"]*+(?:""[^"]*+)*+\Z', sample)
-            whole = sample[: opened.start()] if opened else sample
-            lines = [line for line in whole.splitlines() if line.strip()][:-1]
+            sample = sample[: opened.start()] if opened else sample
+            sample = sample[: max(sample.rfind(b"\n"), sample.rfind(b"\r"), 0)]
+        lines = [line for line in sample.splitlines() if line.strip()]
         if size >= len(text) or len(lines) >= _SAMPLE_LINES:
             return [line.decode(errors="replace") for line in lines] or [""]
         size *= 8

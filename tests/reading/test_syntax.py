@@ -28,6 +28,17 @@ def test_a_quote_in_an_unquoted_tsv_swallows_no_row(read, notes, form, start, en
     assert read(start + end.join(lines) + end, "a.tsv")["note"].tolist() == notes
 
 
+@pytest.mark.parametrize("cell", ["a\tb", "a\nb", '"a'])
+def test_a_tsv_with_standard_quotes(read, cell):
+    table = pd.DataFrame({"n": [1, 2, 3], "note": cell, "x": "y"})
+    pd.testing.assert_frame_equal(read(table.to_csv(sep="\t", index=False), "a.tsv"), table)
+
+
+@pytest.mark.parametrize("cells", [["a;b", "a;b", "c;d"], ["a|b", "c", "b|d", "e|f", "a|c"]])
+def test_one_column_of_lists_is_not_split(read, cells):
+    assert read("\n".join(["tags", *cells]))["tags"].tolist() == cells
+
+
 @pytest.mark.parametrize(
     ("written", "cell"),
     [
