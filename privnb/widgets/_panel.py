@@ -74,26 +74,19 @@ class Panel(widgets.VBox):
         self.status = View(layout={"margin": "0 2px", "overflow": "visible"})
         self.controls: dict[str, widgets.Widget] = {}
         self.code = ""
-        self._shell = get_ipython()
-        if self._shell is not None:
-            self._shell.events.register("post_run_cell", self._rewrite_code)
+        if (shell := get_ipython()) is not None:
+            shell.events.register("post_run_cell", self._rewrite_code)
 
     def __repr__(self) -> str:
         # The default lists every child's value, and notebooks save it.
         return f"{self._title}: run this cell in JupyterLab to use its controls."
-
-    def close(self) -> None:
-        if getattr(self, "_shell", None) is not None:
-            self._shell.events.unregister("post_run_cell", self._rewrite_code)
-            self._shell = None
-        super().close()
 
     def _write_code(self) -> str:
         raise NotImplementedError
 
     def _rewrite_code(self, _: Any) -> None:
         """The cell that has just run may have given the data's name to other data."""
-        if self.code:
+        if self.code and self.comm is not None:  # a closed widget has none
             with contextlib.suppress(Exception):  # not that cell's fault; the next move reports it
                 self._show_code(self._write_code())
 
