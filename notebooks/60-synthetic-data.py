@@ -195,17 +195,19 @@ print("astronaut" in set(with_astronaut.priv.synthesize(20)["occupation"]))
 
 # %% [markdown]
 # ## Use your own data
-# Set a tenth of the people aside first, as the holdout. `patient_id` stands for the column that
-# says whose row it is. The budget is kept in a file, since every run spends more. Keep the audit to
+# List the columns that you need, with what is public about each. Set a tenth of the people aside
+# as the holdout. `patient_id` stands for the column that says whose row it is; if nobody has two
+# rows, number them. The budget is kept in a file, since every run spends more. Keep the audit to
 # yourself: it reads the real table.
 # ```python
-# df = privnb.read("my_file.csv")
+# public = {"sex": ["F", "M"], "age": (0, 110), "income": (0, 150_000)}
+# df = privnb.read("my_file.csv")[["patient_id", *public]]
 # ids = df["patient_id"]
 # aside = ids.isin(ids.drop_duplicates().sample(frac=0.1))
 #
 # ledger = privnb.Budget(2.0, delta=1e-6, path="my_file-budget.sqlite")
-# made = df[~aside].priv.synthesize(1.0, person="patient_id", budget=ledger)
-# dp.audit_synthetic(df[~aside], made, df[aside], columns=list(made))
+# made = df[~aside].priv.synthesize(1.0, domain=public, person="patient_id", budget=ledger)
+# dp.audit_synthetic(df[~aside], made, df[aside], columns=list(public))
 # ```
 
 # %% [markdown]

@@ -44,7 +44,7 @@ def _main_evidence(evidence: pd.DataFrame) -> pd.DataFrame:
         if share >= _LEAST_EVIDENCE_SHOWN
     ]
     shares.sort(reverse=True)
-    shares.append((1 - sum(share for share, _ in shares), "anything else"))
+    shares.append((max(0.0, 1 - sum(share for share, _ in shares)), "anything else"))
     return pd.DataFrame(
         [(words, percent(share)) for share, words in shares],
         columns=["The matched trace has a record", "Share of known records"],

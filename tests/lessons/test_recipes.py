@@ -140,7 +140,8 @@ def test_20_22_23_60_share_one_budget_and_a_second_run_averages_nothing():
     assert answers["20"]["estimate"].sum() < 2 * PEOPLE  # rows would be three times as many
     df, aside, made = names["df"], names["aside"], names["made"]
     assert not set(df["patient_id"][aside]) & set(df["patient_id"][~aside])
-    assert MARK not in made.to_csv() and audit.membership is not None
+    assert list(made) == ["sex", "age", "income"] and set(made["sex"].dropna()) <= {"F", "M"}
+    assert made["age"].notna().any() and audit.membership is not None
 
 
 def test_21_rebuilds_its_example():

@@ -37,7 +37,7 @@ def test_no_report_shows_a_person(name, traces, tmp_path):
 
 
 def test_the_explorer_follows_its_controls_and_its_code_gives_the_same_result(traces):
-    known = traces  # the name that the code line would otherwise give to the attacker's table
+    known = traces.copy()  # the name that the code line would otherwise give the attacker's table
     screen = trajectory.explore(known, cell=2000)
     opening = screen.output.value
 
