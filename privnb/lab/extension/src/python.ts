@@ -8,7 +8,10 @@ export interface Python {
   pairedFiles(path: string): Promise<string[]>;
 }
 
-const IMPORTS = `from IPython.display import JSON
+// Jupytext imports jsonschema, whose optional URL parser takes seconds to build and is not used.
+const IMPORTS = `import sys
+sys.modules.setdefault("rfc3987_syntax", None)
+from IPython.display import JSON
 from privnb.lab import copy_lessons
 from privnb.lab._pairs import paired_files`;
 
