@@ -160,13 +160,13 @@ def _lab(options: argparse.Namespace, arguments: list[str]) -> int:
     if options.copy_only:
         return _PASSED
 
-    from jupyterlab.labapp import LabApp
+    from privnb.lab._server import Lab
 
     if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in others:
         others.append("--allow-root")
     if not any("default_url" in option for option in others):
         others.append(f"--LabApp.default_url=/lab/tree/{FOLDER}/{quote(lesson)}")
-    LabApp.launch_instance([f"--ServerApp.root_dir={top}", *others])
+    Lab.launch_instance([f"--ServerApp.root_dir={top}", *others])
     return _PASSED
 
 

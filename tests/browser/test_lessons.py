@@ -1,5 +1,3 @@
-import json
-import platform
 import re
 import shutil
 
@@ -55,20 +53,18 @@ def test_a_lesson_runs_its_slider_works_and_no_cell_changes_what_another_made(la
 
 
 @pytest.mark.parametrize("name", ["index", LESSONS[0]])
-def test_opening_a_notebook_of_the_clone_leaves_nothing_to_save(lab, name):
+def test_opening_a_notebook_of_the_clone_leaves_its_files_as_they_are(lab, name):
     clone = lab.root / f"clone-{name}"
     clone.mkdir()
     for file in ("jupytext.toml", f"{name}.py"):
         shutil.copy(HOME / file, clone)
-    # JupyterLab writes the kernel's version of Python into every notebook.
-    version = f'"version": {json.dumps(platform.python_version())}'
+    version = '"version": "3.10.0"'  # not the kernel's, which JupyterLab puts in its place
     stored = re.sub(r'"version": "[^"]+"', version, (HOME / f"{name}.ipynb").read_text("utf-8"))
     (clone / f"{name}.ipynb").write_text(stored, "utf-8")
 
     lab.open(f"{clone.name}/{name}.ipynb")
     in_kernel(lab, "0")  # by now the kernel has described itself
 
-    assert not lab.page.evaluate("jupyterapp.shell.currentWidget.context.model.dirty")
     lab.command("docmanager:save")
     assert (clone / f"{name}.ipynb").read_text("utf-8") == stored
     assert (clone / f"{name}.py").read_bytes() == (HOME / f"{name}.py").read_bytes()
