@@ -162,13 +162,17 @@ def _names_a_household(name: Hashable) -> bool:
     return re.sub(rf"(?<=\w\w)(?:{_SUFFIX})$", "", "".join(words(name)[-2:])) in HOUSEHOLDS
 
 
-def two_column_error(household: Hashable, member: Hashable) -> InputError:
-    return InputError(
-        f"It takes both {household!r} and {member!r} to say whose row it is. Reset the index if "
-        f"either is in it, and join them first: df = df.assign(person_id=df[{household!r}]"
-        f".astype(str) + '/' + df[{member!r}].astype(str)). Or pass person={household!r} to "
-        "protect each as a whole, or person=False if each row is a different person."
-    )
+class TwoColumnKeyError(InputError):
+    """Its ``args`` are the household's column and the member's."""
+
+    def __str__(self) -> str:
+        household, member = self.args
+        return (
+            f"It takes both {household!r} and {member!r} to say whose row it is. Reset the index "
+            f"if either is in it, and join them first: df = df.assign(person_id=df[{household!r}]"
+            f".astype(str) + '/' + df[{member!r}].astype(str)). Or pass person={household!r} to "
+            "protect each as a whole, or person=False if each row is a different person."
+        )
 
 
 def reads_as_person_key(name: Hashable) -> bool:
@@ -251,7 +255,7 @@ def person_by_name(frame: Any) -> Hashable | None:
         }
     if not candidates:
         if households and members:  # whether members repeat is not public
-            raise two_column_error(households[0], members[0])
+            raise TwoColumnKeyError(households[0], members[0])
         return None
     best = min(rank for rank, _ in candidates.values())
     tied = {name: kind for name, (rank, kind) in candidates.items() if rank == best}

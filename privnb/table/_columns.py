@@ -1,6 +1,6 @@
 """What becomes of each column: the roles that the user gave, and those that were found."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -10,10 +10,9 @@ import pandas as pd
 
 from privnb._checks import check_columns
 from privnb._data._codes import distinct_counts
-from privnb._data._column_names import reads_as_direct_identifier
 from privnb._data._people import NOBODY, check_person, owner_codes, person_column
 from privnb._data._person_key import find_person
-from privnb._data._roles import identifiers_among, revealing_among
+from privnb._data._roles import SHAPE_REASONS, identifiers_among, revealing_among
 from privnb._data._scan import identifiers_in
 from privnb._data._values import MISSING_COLUMN
 from privnb._notices import listed
@@ -25,7 +24,8 @@ class Columns:
     """``passed`` are released as they are, sensitive ones aside.
 
     ``withheld`` were not listed, and are left out since others may know them. ``keep`` are those
-    that the user takes responsibility for. ``telling`` are sensitive, and yet identifiers.
+    that the user takes responsibility for. ``telling`` are sensitive, and yet identifiers, for
+    the reasons given.
     """
 
     qi: list[Hashable]
@@ -33,7 +33,7 @@ class Columns:
     keep: list[Hashable]
     person: Hashable | None
     identifiers: list[Hashable]
-    telling: list[Hashable]
+    telling: dict[Hashable, str]
     withheld: list[Hashable]
     passed: list[Hashable]
     released: list[Hashable]
@@ -45,8 +45,13 @@ class Columns:
         return self.person is not None and self.person in {*self.released} - {*self.qi}
 
     def refuse_identifying_secrets(self) -> None:
-        """It is easy to think that ``sensitive=`` hides a column."""
-        if names := [name for name in self.telling if reads_as_direct_identifier(name)]:
+        """It is easy to think that ``sensitive=`` hides a column.
+
+        A shape alone is no ground, as a secret may well differ for everyone. What a column
+        "holds" is left to the scan of the release, which counts it.
+        """
+        spared = (*SHAPE_REASONS, "holds")
+        if names := [name for name, why in self.telling.items() if not why.startswith(spared)]:
             raise InputError(
                 f"Sensitive columns are released as they are, and {listed(names)} would identify "
                 f"people. Take that out of sensitive= to have it dropped, or add keep={names!r}."
@@ -99,11 +104,11 @@ class Named:
     def assign(
         self,
         person: Hashable | None,
-        identifiers: Iterable[Hashable],
+        identifiers: Mapping[Hashable, str],
         revealing: Iterable[Hashable],
     ) -> Columns:
         """Give every column its role, once the unnamed ones have been judged."""
-        unnamed, identifiers, revealing = self.unnamed(person), {*identifiers}, {*revealing}
+        unnamed, revealing = self.unnamed(person), {*revealing}
         dropped = [name for name in unnamed if name in identifiers]
         others = [name for name in unnamed if name not in identifiers]
         qi = self.qi or others
@@ -131,7 +136,7 @@ class Named:
             keep=self.keep,
             person=person,
             identifiers=dropped,
-            telling=[name for name in self.sensitive if name in identifiers],
+            telling={name: identifiers[name] for name in self.sensitive if name in identifiers},
             withheld=withheld,
             passed=passed,
             released=released,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from privnb._charts import PROTECTED, Chart
+from privnb._charts import PROTECTED, Chart, short_labels
 from privnb._notices import counted, inflect, listed, percent
 from privnb._saving import write_table
 from privnb._views import Summary
@@ -242,7 +242,7 @@ class Release(Report):
                 f"singled out with {named(after.unlisted)}."
             )
         if self._columns.telling:
-            return f"{crowds} {named(self._columns.telling)} may identify people directly."
+            return f"{crowds} {named([*self._columns.telling])} may identify people directly."
         if after.uniques_by_rows:
             return f"{crowds} {after.uniques_by_rows:,} can be singled out by their number of rows."
         if after.homogeneous:
@@ -277,7 +277,7 @@ class Release(Report):
         worst = self.loss_by_column.sort_values().tail(_MOST_BARS)
         bars = ax.barh(range(len(worst)), worst.to_numpy(), color=PROTECTED)
         ax.bar_label(bars, [percent(share) for share in worst], padding=2, fontsize=8)
-        ax.set_yticks(range(len(worst)), [str(name)[:30] for name in worst.index])
+        ax.set_yticks(range(len(worst)), short_labels(worst.index))
         ax.set(xlim=(0, 1.12), xticks=[], title="Detail lost, by column")
         ax.spines["bottom"].set_visible(False)
 

@@ -197,8 +197,16 @@ def test_calling_a_name_sensitive_does_not_publish_it(kanon):
     with pytest.raises(privnb.InputError, match=r"released as they are.*keep=\['name'\]"):
         kanon(df, 5, sensitive="name")
     assert list(kanon(df, 5, sensitive="name", keep="name")) == ["age", "name"]
-    headline = df.rename(columns={"name": "x"}).priv.anonymize(5, sensitive="x")._summary().headline
-    assert "'x' may identify people" in headline
+    with pytest.raises(privnb.InputError, match=r"released as they are.*keep=\['x'\]"):
+        kanon(df.rename(columns={"name": "x"}), 5, sensitive="x")
+    notes = df.assign(x=[f"She said that {name} called twice" for name in df["name"]])
+    with pytest.raises(privnb.InputError, match="released as they are"):
+        kanon(notes, 5, sensitive="x")
+
+
+def test_a_secret_that_is_only_shaped_like_a_key_is_released_and_named():
+    df = privnb.datasets.people(200, seed=1)[["age"]].assign(x=range(200))
+    assert "'x' may identify people" in df.priv.anonymize(5, sensitive="x")._summary().headline
 
 
 @pytest.mark.parametrize(

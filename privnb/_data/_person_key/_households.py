@@ -5,7 +5,7 @@ import numpy as np
 from privnb._data._person_key._candidates import Candidate, Claim, Shape, Trait, make_a_person
 from privnb._data._person_key._evidence import CONVINCING, FIXED, Agreement, Inspected
 from privnb._data._person_key._repeats import Repeats
-from privnb._data._person_name import names_a_member, two_column_error
+from privnb._data._person_name import TwoColumnKeyError, names_a_member
 
 LARGEST_HOUSEHOLD = 40
 _BESIDE = 3  # columns, within which a number with no telling name is sought
@@ -45,4 +45,4 @@ def refuse_two_column_key(
     beside = places[np.argsort(np.abs(places - key - 0.5), kind="stable")][: 2 * _BESIDE]
     for at in dict.fromkeys([*named, *map(int, beside)]):
         if _is_member(table, household, repeats, at):
-            raise two_column_error(household.name, table.names[at])
+            raise TwoColumnKeyError(household.name, table.names[at])

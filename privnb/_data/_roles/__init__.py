@@ -29,6 +29,7 @@ __all__ = [
     "DATE_TEXT",
     "POSTAL_CODE",
     "POSTAL_NAMES",
+    "SHAPE_REASONS",
     "identifiers_among",
     "revealing_among",
     "roles",
@@ -37,6 +38,11 @@ __all__ = [
 
 _FREE_TEXT = "free text may name people"
 _IF_PRIVATE = "if private, list it in sensitive="
+_ROW_NUMBERS, _VARIED_TEXT, _SERIAL_CODES = SHAPE_REASONS = (
+    "numbers the rows",
+    "text that seldom repeats",
+    "looks like a key",
+)
 _LIFETIME = 120
 _RARE_TEXT = "text whose values are mostly rare"
 _NUMBER = r"[-+$€£]?(?:\d[\d,]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -109,14 +115,14 @@ def _plain_identifier(profile: Profile) -> str | None:
 def _identifier_by_shape(profile: Profile) -> str | None:
     """The reason, if a column that is nothing else has the shape of a key."""
     if counts_up(profile):
-        return "numbers the rows"
+        return _ROW_NUMBERS
     if not profile.is_text or _is_measured(profile):
         return None
     if profile.distinct >= FEWEST_FOR_SHAPE and profile.distinct > 0.9 * profile.holders.sum():
-        return "text that seldom repeats"
+        return _VARIED_TEXT
     if profile.people is not None and profile.rare_share(RARE) < 0.5:
         return None  # many people share each code, as they do a product's
-    return "looks like a key" if holds_serial_codes(profile) else None
+    return _SERIAL_CODES if holds_serial_codes(profile) else None
 
 
 def _holds_containers(profile: Profile) -> bool:

@@ -12,7 +12,7 @@ from privnb._checks import check_distinct_columns
 from privnb._cluster import Pieces, stacked
 from privnb._data._codes import examples
 from privnb._data._people import NOBODY, owner_hashes, person_column
-from privnb._data._roles import identifiers_among, revealing_among
+from privnb._data._roles import SHAPE_REASONS, identifiers_among, revealing_among
 from privnb._data._texts import distinct_texts
 from privnb._notices import listed
 from privnb.errors import InputError
@@ -119,13 +119,15 @@ def _sampled(step: int, unusual: int, frame: pd.DataFrame, start: int) -> pd.Dat
 
 def _judged(
     names: Sequence[Hashable], k: int | None, step: int, sample: pd.DataFrame
-) -> tuple[set[Hashable], set[Hashable]]:
+) -> tuple[dict[Hashable, str], set[Hashable]]:
     """The identifiers and, given ``k``, the columns that may not pass through."""
     first, spaced = sample[sample.index < _SAMPLE_ROWS], sample[sample.index % step == 0]
-    identifiers = {*identifiers_among(first, names, people_in(first))}
+    identifiers = identifiers_among(first, names, people_in(first))
     if step > 1:
         wider = sample[(sample.index % step == 0) | (sample.index >= _SAMPLE_ROWS)]
-        identifiers |= {*identifiers_among(wider, names, people_in(wider))}
+        for name, reason in identifiers_among(wider, names, people_in(wider)).items():
+            if name not in identifiers or identifiers[name] in SHAPE_REASONS:
+                identifiers[name] = reason
     others = [name for name in names if name not in identifiers]
     return identifiers, {*(revealing_among(spaced, others, k, people_in(spaced)) if k else ())}
 
@@ -143,7 +145,7 @@ def assign_roles(frame: Any, named: Named, k: int | None = None) -> Columns:
     )
     judged = named.judged(person)
     if not judged:
-        return named.assign(person, (), ())
+        return named.assign(person, {}, ())
     lengths, found = zip(*partitions(frame, judged).map(_surveyed).collect(), strict=True)
     if not sum(lengths):
         raise empty_table()
@@ -155,4 +157,5 @@ def assign_roles(frame: Any, named: Named, k: int | None = None) -> Columns:
         partial(_sampled, step, max(_UNUSUAL_ROWS // len(lengths), 3)), starts
     ).reduce(stacked)
     identifiers, revealing = sample.map(partial(_judged, judged, k, step)).collect()[0]
-    return named.assign(person, identifiers.union(*found), revealing)
+    scanned = {name: "holds identifiers" for names in found for name in names}
+    return named.assign(person, identifiers | scanned, revealing)

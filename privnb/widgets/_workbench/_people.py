@@ -1,7 +1,6 @@
 """The workbench's "whose row": the person's key, or why the user has to choose one."""
 
 from collections.abc import Hashable
-from itertools import permutations
 from typing import Any, NamedTuple
 
 import ipywidgets as widgets
@@ -9,7 +8,7 @@ import pandas as pd
 
 from privnb._data._people import check_person, index_levels
 from privnb._data._person_key import find_person
-from privnb._data._person_name import two_column_error
+from privnb._data._person_name import TwoColumnKeyError
 from privnb.errors import InputError
 
 EACH_ROW = "each row is a person"
@@ -29,12 +28,6 @@ def unused_name(df: pd.DataFrame, name: str) -> str:
     while name in [*df.columns, *df.index.names]:
         name += "_"
     return name
-
-
-def _two_column_key(df: pd.DataFrame, refusal: str) -> TwoColumnKey | None:
-    named = [name for name in (*df.columns, *df.index.names) if repr(name) in refusal]
-    keys = (TwoColumnKey(*pair) for pair in permutations(named, 2))
-    return next((key for key in keys if str(two_column_error(*key)) == refusal), None)
 
 
 def _question(key: TwoColumnKey | None, refusal: str) -> str:
@@ -59,7 +52,8 @@ class PersonPicker:
         try:
             found = find_person(df)
         except InputError as refusal:
-            found, key = _UNDECIDED, _two_column_key(df, str(refusal))
+            found = _UNDECIDED
+            key = TwoColumnKey(*refusal.args) if isinstance(refusal, TwoColumnKeyError) else None
             self._question = _question(key, str(refusal))
             options.append(("choose one", _UNDECIDED))
             if key is not None:
