@@ -11,7 +11,7 @@ import pandas as pd
 import privnb
 from benchmarks.harness import Results, cpu_seconds, peak_megabytes, run_json
 
-# For each number of rows, the most memory to use: what privnb.read took at commit dc45e53.
+# For each number of rows, the most memory to use: about ten times the size of the file.
 MOST_MEGABYTES = {300_000: 417, 3_000_000: 4048}
 EUROPEAN = {"sep": ";", "decimal": ","}
 

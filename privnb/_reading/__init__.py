@@ -6,6 +6,10 @@ from typing import Any
 import pandas as pd
 
 from privnb._checks import check_count, check_option
+from privnb._data._column_names import reads_as_identifier
+from privnb._data._person_name import rank_of
+from privnb._data._rounded_ids import mark_rounded_ids
+from privnb._data._variable_labels import VariableLabels
 from privnb._notices import listed, warn
 from privnb._reading import _files, _typed
 from privnb._reading._columns import Conventions, typed_columns
@@ -101,6 +105,7 @@ def read(
             table[name] = as_type(table[name], wanted_type)
     except InputError as error:
         raise InputError(f"Cannot read {file.name!r}. {error}") from None
+    _annotate(table)
     note_read(file)
     warn(*notices)
     return table
@@ -115,6 +120,13 @@ def _grid_table(
     if found.labels:
         table.attrs["labels"] = found.labels
     return table
+
+
+def _annotate(table: pd.DataFrame) -> None:
+    """Leave in ``attrs`` what audits and private answers need to know about the file."""
+    if "labels" in table.attrs:
+        table.attrs["labels"] = VariableLabels(table.attrs["labels"])
+    mark_rounded_ids(table, [name for name in table if reads_as_identifier(name) or rank_of(name)])
 
 
 def _check_options(kind: str, **options: Any) -> None:

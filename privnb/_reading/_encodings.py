@@ -3,14 +3,13 @@
 import codecs
 import io
 import re
-from contextlib import suppress
 from itertools import islice
 
 from privnb.errors import InputError
 
 # What Windows and spreadsheets write. Rarer encodings would win on short files by chance.
 _USUAL = (
-    *("utf-8-sig", "utf-16", "utf-32"),
+    *("utf-8", "utf-16", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
     *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
 )
@@ -19,35 +18,23 @@ _SAMPLED_LINES = 2000
 
 
 def as_utf8(raw: bytes, encoding: str | None, notices: list[str]) -> bytes:
-    """Text in the given encoding; else valid UTF-8 as it is; else as chardet reads it."""
-    text = _transcode(raw, encoding, notices)
+    """The text in the given encoding, or else in the one that chardet finds."""
+    found = _likeliest_encoding(raw) if encoding is None else encoding
+    try:
+        text = raw.decode(found).encode()
+    except (LookupError, TypeError, UnicodeError):
+        raise InputError(
+            "It is not text in any usual encoding, or mixes two. Check its extension, or pass "
+            "encoding=, such as encoding='cp850' or encoding='latin-1'."
+            if encoding is None
+            else f"It is not text in the encoding {found!r}. Name another, or leave encoding= out."
+        ) from None
     if b"\0" in text:
         raise InputError(
             "It holds NUL bytes, so it is damaged or is not text. Check its extension, save it "
             "again, or pass encoding=."
         )
-    return text
-
-
-def _transcode(raw: bytes, encoding: str | None, notices: list[str]) -> bytes:
-    if encoding is not None:
-        with suppress(LookupError, TypeError, UnicodeError):
-            return raw.decode(encoding).encode()
-        raise InputError(
-            f"It is not text in the encoding {encoding!r}. Name another, or leave encoding= out."
-        )
-    with suppress(UnicodeError):
-        if raw.isascii() or raw.decode():
-            return raw
-    found = _likeliest_encoding(raw)
-    try:
-        text = raw.decode(found).encode()
-    except UnicodeError:
-        raise InputError(
-            "It is not text in any usual encoding, or mixes two. Check its extension, or pass "
-            "encoding=, such as encoding='cp850' or encoding='latin-1'."
-        ) from None
-    if not found.startswith("utf"):
+    if encoding is None and not found.startswith("utf"):
         notices.append(
             f"The file is not UTF-8 and was read as {found}. If letters look wrong, pass encoding=."
         )
@@ -55,7 +42,7 @@ def _transcode(raw: bytes, encoding: str | None, notices: list[str]) -> bytes:
 
 
 def _likeliest_encoding(raw: bytes) -> str:
-    import chardet  # loads its models, which a UTF-8 file never needs
+    import chardet
 
     guesses = chardet.detect_all(
         _telling_cells(raw), ignore_threshold=True, include_encodings=_USUAL, compat_names=False

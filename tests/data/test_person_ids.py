@@ -140,3 +140,14 @@ def test_a_file_with_rounded_ids_is_refused():
     df = privnb.read(shared_file("data/files/rounded_ids.csv"))
     with pytest.raises(InputError, match="lost their last digits"):
         df.priv.audit(person="身份证号")
+
+
+@pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
+@pytest.mark.parametrize("rounding", ROUNDED)
+def test_private_answers_refuse_ids_that_were_rounded_in_the_file(tmp_path, rounding):
+    pd.DataFrame({"patient_id": ROUNDED[rounding], "x": 1}).to_csv(tmp_path / "a.csv", index=False)
+    df = privnb.read(tmp_path / "a.csv")
+    for table in (df, df.set_index("patient_id")):
+        with pytest.raises(InputError, match="lost their last digits"):
+            table.priv.laplace(1.0, "people")
+    assert df.assign(patient_id=LONG_IDS).priv.laplace(1.0, "people").person == "patient_id"
