@@ -27,10 +27,11 @@ def _floats_as_text(column: pd.Series) -> list[str]:
         return [
             cell
             for cell in column.to_numpy()
-            if isinstance(cell, str) and ("+" in cell or "." in cell) and matches(cell)
+            if isinstance(cell, str) and ("+" in cell or ".0" in cell) and matches(cell)
         ]
     if pd.api.types.is_string_dtype(column.dtype):
-        column = column[column.str.contains("[+.]", na=False)]  # much quicker than the pattern
+        # Much quicker than the pattern.
+        column = column[column.str.contains(r"[eE]\+|\.0$", na=False)]
         return list(column[column.str.fullmatch(f"(?:{pattern})", na=False)])
     return []
 

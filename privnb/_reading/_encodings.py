@@ -21,7 +21,8 @@ def as_utf8(raw: bytes, encoding: str | None, notices: list[str]) -> bytes:
     """The text in the given encoding, or else in the one that chardet finds."""
     found = _likeliest_encoding(raw) if encoding is None else encoding
     try:
-        text = raw.decode(found).encode()
+        decoded = raw.decode(found)
+        text = raw if found == "utf-8" else decoded.encode()
     except (LookupError, TypeError, UnicodeError):
         raise InputError(
             "It is not text in any usual encoding, or mixes two. Check its extension, or pass "

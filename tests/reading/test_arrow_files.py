@@ -143,8 +143,8 @@ def test_an_index_is_dropped_only_for_a_column_that_holds_the_same(through_file)
 
 def test_repeated_names_are_numbered(through_file):
     with pytest.warns(privnb.PrivnbWarning, match="'age'"):
-        table = through_file(pa.table([[1], [2], [3]], names=["age", "age", "age_2"]))
-    assert table.to_dict("list") == {"age": [1], "age_3": [2], "age_2": [3]}
+        table = through_file(pa.table([[1], [2], [3]], names=["age", "age", "age.1"]))
+    assert table.to_dict("list") == {"age": [1], "age.2": [2], "age.1": [3]}
 
 
 def test_an_arrow_stream_is_read(tmp_path):

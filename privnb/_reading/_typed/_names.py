@@ -5,10 +5,10 @@ from itertools import chain, count
 
 
 def unused_name(name: Hashable, taken: Container[Hashable]) -> Hashable:
-    """The name, numbered if it is taken.
+    """The name, numbered as pandas would if it is taken.
 
-    >>> unused_name("age", ["sex"]), unused_name("age", ["age", "age_2"])
-    ('age', 'age_3')
+    >>> unused_name("age", ["sex"]), unused_name("age", ["age", "age.1"])
+    ('age', 'age.2')
     """
-    names = chain([name], (f"{name}_{number}" for number in count(2)))
+    names = chain([name], (f"{name}.{number}" for number in count(1)))
     return next(each for each in names if each not in taken)
