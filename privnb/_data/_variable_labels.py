@@ -21,6 +21,11 @@ _IDIOMS = {
     "height": re.compile(r"how tall\b"),
     "job": re.compile(r"what do you do for a living|where do you work"),
 }
+_LINKS = re.compile(r" (?:of|at|in|for|with|to|on|by|from) ")
+_VAGUE = re.compile(
+    r"(?:(?:^| )(?:group|status|code|area|level|category|band|range|type|highest|years|identity"
+    r"|background|origin|completed|attainment|title|number|\d+))+$"
+)
 _ADDRESSING = {"you", "your", "i", "my", "we", "how"}
 
 
@@ -55,7 +60,17 @@ def topic_of(label: str) -> str:
         if idiom.match(text):
             return topic
     asked = _ASKING.match(text)
-    found = text[asked.end() if asked else 0 :].split()
+    found = (re.sub(r" (do|were|are) you .*", "", text[asked.end() :]) if asked else text).split()
     if len(found) > _LONGEST_TOPIC or not (asked or _ADDRESSING.isdisjoint(found)):
         return ""
     return " ".join(found)
+
+
+def head_of(topic: str) -> str:
+    """The word that the topic is about, as far as English word order tells.
+
+    >>> [head_of(each) for each in ("age group", "years of age", "country music liking")]
+    ['age', 'age', 'liking']
+    """
+    parts = (_VAGUE.sub("", part).split() for part in _LINKS.split(topic))
+    return next((found[-1] for found in parts if found), "") if topic.isascii() else topic

@@ -13,11 +13,12 @@ from privnb._reading._cells import Shapes
 from privnb._reading._numbers import in_plain_notation
 
 # Names under which 250.1 is a code, even if no 250.10 is there to merge with.
-_CLASSIFICATIONS = Vocabulary("icd* dsm* diagnos* code codigo version 编码 代码 コード код")
+_CLASSIFICATIONS = Vocabulary("icd* dsm* code codigo version 编码 代码 コード код")
 _CODE_NAMES = Vocabulary(
-    "id key no ref cd dx diag* proc procedure* cause condition disease section chapter clause "
-    "paragraph article item question category class classification ward room account release "
-    "build firmware ver wbs sku isco* nace* naics* sic soc occupation industry dewey 诊断"
+    "id key no ref cd dx diag* proc procedure* operation* surgery cause condition disease "
+    "section chapter clause paragraph article item question category class classification ward "
+    "room account release build firmware ver wbs sku isco* nace* naics* sic soc occupation "
+    "industry dewey 诊断"
 )
 _MEASUREMENTS = Vocabulary(
     "age weight wt height length width depth size area volume mass dose dosage amount cost* price* "
@@ -25,7 +26,9 @@ _MEASUREMENTS = Vocabulary(
     "percent pct share prob* level temp temperature time duration delay days hours years count "
     "distance speed pressure glucose cholesterol conc* measure* reading balance kg lb lbs mg cm mm"
 )
-_ICD9 = re.compile(r"111(\.11?)?")
+_DIAGNOSES = Vocabulary("diagnos*")
+_SURELY_CODES = Vocabulary("icd* dsm* dx")
+_ICD9 = re.compile(r"11?1(\.11?)?")
 _OUTLINE = re.compile(r"11?(\.11?)?")
 _FLOAT_DIGITS = 15
 
@@ -43,16 +46,31 @@ def are_codes(name: Hashable, shapes: Shapes, decimal: str, numbers: pd.Series) 
         return False
     if _loses_digits(shapes, decimal, numbers):
         return True
+    subject = re.split(r" (?:at|since|after|before|to|per) ", " ".join(words(name)))[0] or name
+    if subject in _SURELY_CODES and _merges(shapes, numbers):
+        return True
     if name in _MEASUREMENTS:
         return False
     if shapes.any_holds("^1+[eE]1+$"):  # programs write 1e+02 or 1.0E2
         like_labels = not shapes.any_holds("[-+.,]") and shapes.any_holds("E|11e")
         if like_labels or _merges(shapes, numbers):
             return True
-    if name in _CLASSIFICATIONS and _has_short_fractions(shapes, numbers):
+    subject = subject if str(name).isascii() else name
+    classified = subject in _CLASSIFICATIONS
+    named = classified or subject in _CODE_NAMES or words(name)[-1:] == ["number"]
+    like_icd9 = _like_icd9(shapes)
+    if (classified or (like_icd9 and subject in _DIAGNOSES)) and _has_short_fractions(
+        shapes, numbers
+    ):
         return True
-    named = name in _CODE_NAMES or name in _CLASSIFICATIONS or words(name)[-1:] == ["number"]
-    return (named or shapes.all_fit(_ICD9) or _like_outline(shapes)) and _merges(shapes, numbers)
+    return (named or like_icd9 or _like_outline(shapes)) and _merges(shapes, numbers)
+
+
+def _like_icd9(shapes: Shapes) -> bool:
+    """Three digits, of which a leading zero may be lost, and then one digit or two."""
+    if not shapes.all_fit(_ICD9) or not shapes.any_holds(r"\.11"):
+        return False
+    return len(shapes.rows_of("111")) >= 0.75 * len(shapes.rows_of("1"))
 
 
 def _has_short_fractions(shapes: Shapes, numbers: pd.Series) -> bool:

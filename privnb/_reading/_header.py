@@ -7,12 +7,13 @@ import numpy as np
 
 from privnb._notices import counted, listed
 from privnb._reading._grid import Grid, Row
-from privnb._reading._rows import Body, all_labels, filled, is_value
+from privnb._reading._rows import Body, all_labels, filled, is_label, is_value
 from privnb._reading._surveys import survey_header
 from privnb.errors import InputError
 
 _HEADER_WITHIN = 30
 _HEADER_FULLNESS = 0.8
+_NO_ANSWER = re.compile(r"(?i)unknown|refused|declined|missing|withheld|don'?t know|not \w+")
 _YEAR = re.compile(r"(19|20)\d\d")
 _YEAR_OR_POSITION = re.compile(r"(19|20)\d\d|\d\d?")
 
@@ -31,10 +32,25 @@ def search_header(grid: Grid, places: np.ndarray, rows: list[Row]) -> int:
     first = int(np.argmax(is_full | (has_index & (fullness == standard - 1))))
     if first and places[first - 1] == places[first] - 1 and _heads_from_above(rows, first):
         return first - 1
+    if first and _is_among_records(rows, first, fullness):
+        # A note in the margin made a record the fullest row. As the header, it would be released.
+        is_full = fullness >= max(2, np.median(fullness) / 2)
+        first = int(np.argmax(is_full))
     for later in np.flatnonzero(is_full[first + 1 :]) + first + 1:
-        if _follows_preamble(places, rows, first, int(later)):
+        is_as_wide = 2 * fullness[later] > fullness[first]
+        if is_as_wide and _follows_preamble(places, rows, first, int(later)):
             return int(later)
     return first
+
+
+def _is_among_records(rows: list[Row], at: int, fullness: np.ndarray) -> bool:
+    row, others = rows[at], Body(rows[:at] + rows[at + 1 :])
+    below = Body(rows[at + 1 :] or rows[:at])
+    tops_values = any(is_value(cell) and below.holds_values(p) for p, cell in enumerate(row))
+    follows_its_like = (fullness[:at] >= max(2, np.median(fullness))).sum() > 1
+    return not below.contrast(row) > others.echoes(row) and bool(
+        others.echoes(row) or (tops_values and not _is_series(row)) or follows_its_like
+    )
 
 
 def _heads_from_above(rows: list[Row], first: int) -> bool:
@@ -57,6 +73,10 @@ def _follows_preamble(places: np.ndarray, rows: list[Row], first: int, later: in
     )
     if not (set_apart or later - first <= 3) or not body.rows or not all_labels(names):
         return False
+    if any(map(body.admits, above[1:])) or any(map(_NO_ANSWER.fullmatch, names)):
+        return False
+    if all(cell.endswith(":") for cell in filled(above[0])):
+        return False  # names, as on a form
     if names in above or len(set(filled(names))) < len(filled(names)):
         return False
     if any(name in body.column(place) for place, name in enumerate(names)):
@@ -69,12 +89,7 @@ def _follows_preamble(places: np.ndarray, rows: list[Row], first: int, later: in
     holds_facts = any(cell.endswith(":") or is_value(cell) for row in above for cell in row)
     if not set_apart:
         one_fact = any(cell.endswith(":") or is_value(cell) for cell in above[0])
-        return (
-            one_fact
-            and not _is_series(above[0])
-            and contrast + bool(first) >= 2
-            and (not any(map(body.admits, above[1:])))
-        )
+        return one_fact and not _is_series(above[0]) and contrast + bool(first) >= 2
     if contrast:
         return holds_facts or first > 0 or contrast > 1
     return holds_facts and not _is_series(above[0]) and not all_labels(above[0])
@@ -92,27 +107,39 @@ def _is_series(names: Row) -> bool:
 
 
 def is_record(grid: Grid, rows: list[Row]) -> bool:
-    """Whether the would-be header is all numbers, like the rows below: an edge list, say."""
-    names = rows[0]
-    if grid.spaced and any(map(is_value, names)):
-        return is_value(names[0]) or not _is_series(names)
-    positions = names == [str(place) for place in range(len(names))]  # as pandas names columns
-    return (
-        len(names) > 1
-        and all(map(is_value, names))
-        and not (positions or _is_series(names))
-        and Body(rows[1:]).admits(names)
-        and _alike_in_form(names, rows[1:])
-    )
+    """Whether the would-be header is like the rows below it. A release would show it whole."""
+    names, body = rows[0], Body(rows[1:])
+    values = [name for name in names if is_value(name)]
+    if grid.spaced:
+        if values:
+            return is_value(names[0]) or not _is_series(names)
+        return any(cell in filled(names) for row in body.rows if row != names for cell in row)
+    positions = values == [str(place) for place in range(len(values))]  # as pandas names columns
+    if len(names) < 2 or (values and positions) or _is_series(names):
+        return False
+    # A column of ticks may hold its own name, or nothing.
+    words = [
+        name if is_label(name) and {row[at] for row in body.rows} != {name, ""} else ""
+        for at, name in enumerate(names)
+    ]
+    echoes = body.echoes(words)
+    if not values:
+        return echoes >= max(2, len(names) / 2) and not body.contrast(names)
+    years_as_names = len(values) < len(names) and all(map(_YEAR.fullmatch, values)) and not echoes
+    return not years_as_names and body.admits(names) and _alike_in_form(names, body.rows)
 
 
 def _alike_in_form(names: Row, rows: list[Row]) -> bool:
     """Dates or wavelengths over measurements are names, though both are values."""
 
     def form(cell: str) -> str:
-        return re.sub(r"\d+", "1", cell.lstrip("-"))
+        return "@" if "@" in cell else re.sub(r"\d+", "1", cell.lstrip("-"))
 
-    return all(form(name) in {form(row[at]) for row in rows} for at, name in enumerate(names))
+    return all(
+        form(name) in {form(row[at]) for row in rows}
+        for at, name in enumerate(names)
+        if is_value(name)
+    )
 
 
 def notice_header_like_data(names: Row, row: int, notices: list[str]) -> None:

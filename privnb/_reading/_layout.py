@@ -17,10 +17,11 @@ from privnb.errors import InputError
 
 _SAMPLED_ROWS = 60
 _MOST_FOOTNOTES = 30
+_LONGEST_NAME = 3  # words; a column with more may hold comments that read like notes
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|合计|总计):?", re.I)
 _NOTE = re.compile(
     r"((data )?sources?|(foot)?notes?|quelle|fuente|fonte|nb|n\.b\.|注|资料来源|来源|出典|источник)"
-    r" ?[:\uff1a]|[*†©]+ ?\w|\(\d+ rows?( affected)?\)|```$",
+    r" ?[:\uff1a]|[*†]+ ?[^\W\d]|©|\(\d+ rows?( affected)?\)|```$",
     re.IGNORECASE,
 )
 
@@ -166,11 +167,13 @@ def _drop_footnotes(
     end = int(full[-1]) + 1
     body = Body(grid.rows(places[:end][-_SAMPLED_ROWS:]))
     spacing = np.diff(places[:end]).max(initial=1)
-    for at, row in enumerate(grid.rows(places[end:]), end):
-        text = filled(row)[0]
+    rows = grid.rows(places[end:])
+    for at, row in enumerate(rows, end):
+        if not all(_reads_as_note(each, body) for each in rows[at - end :]):
+            continue
         between = slice(places[at - 1] + 1, places[at])
         set_apart = places[at] - places[at - 1] > spacing and not grid.blank_records[between].any()
-        if (set_apart and _reads_as_note(row, body)) or (_NOTE.match(text) and not as_saved):
+        if set_apart or (_NOTE.match(filled(row)[0]) and not as_saved):
             notices.append(
                 f"Skipped {counted(len(places) - at, 'row')} of notes below the table, from row "
                 f"{places[at] + 1:,} on."
@@ -183,8 +186,12 @@ def _reads_as_note(row: Row, body: Body) -> bool:
     text = filled(row)[0]
     place = row.index(text)
     longest = max((len(cell.split()) for cell in body.column(place)), default=0)
-    unlike_its_column = body.holds_values(place) or len(text.split()) > longest + 1 or ": " in text
-    return bool(_NOTE.match(text)) or (is_label(text) and unlike_its_column)
+    if any(map(_NOTE.match, body.column(place))):
+        return False
+    if _NOTE.match(text) or ": " in text:
+        return longest <= _LONGEST_NAME or len(text.split()) > longest + 1
+    is_wordy = len(text.split()) > (1 if body.holds_values(place) else longest + 1)
+    return is_label(text) and is_wordy
 
 
 def _check_row_lengths(

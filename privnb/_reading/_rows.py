@@ -52,6 +52,11 @@ class Body:
             for place, cell in enumerate(row)
         )
 
+    def echoes(self, row: Row) -> int:
+        """How many of the row's cells recur in their own columns, as a name does not."""
+        others = Body([each for each in self.rows if each != row])  # joined files repeat a header
+        return sum(cell in others.column(place) for place, cell in enumerate(row))
+
     def admits(self, row: Row) -> bool:
         """Whether the row has values just where the others do, and they have some."""
         cells = [

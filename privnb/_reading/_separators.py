@@ -102,9 +102,17 @@ def _is_spaced(lines: list[str], suffix: str) -> bool:
     body = rows[1:]
     if not body or len(rows[0]) < 2 or len({len(row) for row in body}) > 1:
         return False
-    if len(body[0]) - len(rows[0]) not in (0, 1):  # R leaves its row names out of the header
+    columns = list(zip(*body, strict=True))
+    # R leaves its row names out of the header.
+    numbered = columns[0] == tuple(str(n + 1) for n in range(len(body))) or {*columns[0]} == {"q"}
+    if len(columns) - len(rows[0]) not in (0, numbered):
         return False
-    numeric = [all(map(_NUMBER.fullmatch, column)) for column in zip(*body, strict=True)]
+    numeric = [all(map(_NUMBER.fullmatch, column)) for column in columns]
+    has_unit = numeric == [True, False] and len({*columns[1]}) == 1 and len(body) > 1
+    if has_unit or (
+        suffix in _ONE_COLUMN_SUFFIXES and any(re.match(r"0\d", c) for c in columns[0])
+    ):
+        return False  # "20 years", or a telephone number
     if suffix in _ONE_COLUMN_SUFFIXES:
         if not all(numeric) or len(body[0]) > len(rows[0]):
             return False

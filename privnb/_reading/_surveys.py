@@ -8,6 +8,7 @@ from privnb._reading._rows import Body, all_labels, filled, is_value
 
 _IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']\s*:""")
 _RESPONDENT = re.compile(r"respondent[ _]?id", re.IGNORECASE)
+_QUESTION = re.compile(r"(?s)(\S+\s+){2,}\S*\?|.{3,}\uff1f")  # "forty?" is an answer
 _ONE_ANSWER = ("Response", "Open-Ended Response")
 _QUALTRICS_NAMES = {"startdate", "enddate", "responseid", "recordeddate", "ipaddress"}
 
@@ -46,18 +47,17 @@ def _letters(cell: str) -> str:
 
 def _asks_questions(names: Row, second: Row, body: Body, like_release: bool) -> bool:
     """Qualtrics' workbooks and older exports have the question text, and no third row."""
-    if second == names or not all_labels(second) or len(filled(second)) < len(filled(names)):
-        return False
-    if any(cell in body.column(place) for place, cell in enumerate(second)):
+    if second == names:
         return False
     if any(
         _letters(cell) in _QUALTRICS_NAMES and _letters(name) in (_letters(cell), "v1")
         for name, cell in zip(names, second, strict=True)
     ):
         return True
+    if not all_labels(second) or len(filled(second)) < len(filled(names)) or body.echoes(second):
+        return False
     asked = any(
-        cell.endswith(("?", "\uff1f")) and len(cell) > 3 and body.holds_values(place)
-        for place, cell in enumerate(second)
+        _QUESTION.fullmatch(cell) and body.holds_values(place) for place, cell in enumerate(second)
     )
     return asked and not like_release
 

@@ -89,11 +89,48 @@ def test_titles_and_footnotes_are_no_people(read_rows, above, below):
         [NAMES, *PEOPLE, [], ["Ann Lee"]],
         [NAMES, *PEOPLE, ["Ann van der Lee"]],
         [["Name", "", "", "Sex"], *PEOPLE],
+        [["Name", "", "Sex", "Town"], *([name, job, sex, "Ayr"] for name, job, _, sex in PEOPLE)],
+        [NAMES, PEOPLE[0], [], ["Ann", "clerk", "forty", "X"], *PEOPLE[1:]],
+        [[f"{name}:" for name in NAMES], ["Ann", "clerk", "forty", "X"], *PEOPLE],
+        [NAMES, ["Ann", "clerk", "forty?", "X"], *PEOPLE],
+        [NAMES, *PEOPLE, ["****1003"], ["****1004"]],
+        [NAMES, *PEOPLE, ["Note: I was ill"], ["Ann"]],
+        [["Id", "Age", "Sex"], [1, 30, "M"], [2, 31, "F"], [], ["P3"], [4], [5]],
         [["land", 2019, 2020], ["A", "secret", "none yet"], ["B", 1, 2], ["C", 3, 4]],
     ],
 )
 def test_an_odd_record_is_kept(read_rows, rows):
     assert len(read_rows(rows)) == len([row for row in rows if row]) - 1
+
+
+@pytest.mark.parametrize("note", [["check"], ["", "check", "moved away"], [7, 8, 9]])
+@pytest.mark.parametrize("at", [1, 3, 5])
+@pytest.mark.parametrize("places", [[0, 2, 3], [0, 1, 3], [0, 1, 2, 3]])
+def test_a_note_in_the_margin_never_makes_a_person_the_header(read_rows, places, at, note):
+    rows = [[row[place] for place in places] for row in [NAMES, *PEOPLE]]
+    rows[at + 1] += note
+    with pytest.raises(privnb.InputError, match="more cells than the header in row 1,"):
+        read_rows(rows)
+
+
+@pytest.mark.parametrize("places", [[0, 2], [0, 1, 3], [0, 1, 2, 3]])
+def test_the_first_person_of_a_file_with_no_header_is_a_row(read, places):
+    table = read(as_csv([[row[place] for place in places] for row in PEOPLE]))
+    assert (len(table), table.columns[0]) == (len(PEOPLE), "column 1")
+
+
+def test_an_edge_list_of_names_keeps_its_first_edge(read):
+    assert len(read("oak elm\nash elm\nyew oak\n", "trees.edgelist")) == 3
+
+
+@pytest.mark.parametrize("text", ["age group\n20 years\n21 years", "home address\n12 Mill Lane"])
+def test_one_column_of_several_words_is_not_split(read, text):
+    assert read(text, "a.txt").shape[1] == 1
+
+
+def test_qualtrics_questions_are_found_beside_a_column_that_was_added(read_rows):
+    rows = [["ResponseId", "Q1", "mine"], ["Response ID", 2020, ""], ["R_1", 20, 1], ["R_2", 31, 0]]
+    assert read_rows(rows)["Q1"].tolist() == [20, 31]
 
 
 @pytest.mark.parametrize("import_ids", [True, False])
@@ -165,3 +202,7 @@ def test_a_release_loses_no_row_or_column_however_odd(tmp_path_factory, data, wi
     path.write_bytes(text.encode("utf-8-sig"))
     table = privnb.read(path, dtype=str)
     assert [list(table), *table.fillna("").to_numpy().tolist()] == [names, *rows]
+
+
+def test_columns_of_ticks_keep_their_names(read):
+    assert list(read("who,Cat,Dog\nx,Cat,\ny,,Dog\nz,Cat,Dog\n")) == ["who", "Cat", "Dog"]

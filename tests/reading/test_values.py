@@ -159,3 +159,20 @@ def test_the_table_can_be_changed_in_place(read):
     for name in table:
         table.loc[0, name] = table.loc[1, name]
     assert table.duplicated().tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "are_codes"),
+    [
+        ("icd9_cost_code", "250.1 250.10 401.9 428.0", True),
+        ("dx_at_time_of_death", "250.1 250.10 401.9 428.0", True),
+        ("x", "250.1 250.10 401.9 38.9", True),
+        ("operation", "81.5 81.50 36.1 36.10", True),
+        ("bmi_at_diagnosis", "27.6 28.4 27.60", False),
+        ("psa_diagnosis", "4.1 12.25 7.5", False),
+        ("hr", "100 100.0 112", False),
+    ],
+)
+def test_a_name_makes_codes_only_of_what_it_is_about(read, name, cells, are_codes):
+    column = read("\n".join([name, *cells.split()]))[name]
+    assert column.tolist() == [cell if are_codes else float(cell) for cell in cells.split()]

@@ -9,7 +9,8 @@ import pandas as pd
 
 from privnb._checks import check_frame
 from privnb._data._codes import column_of
-from privnb._data._column_names import reads_as_direct_identifier
+from privnb._data._column_names import Vocabulary, reads_as_direct_identifier
+from privnb._data._person_name import labels_a_key
 from privnb._data._roles._free_text import holds_free_text
 from privnb._data._roles._keys import FEWEST_FOR_SHAPE, counts_up, holds_serial_codes, key_by_name
 from privnb._data._roles._names_in_cells import holds_names, is_stock_phrase
@@ -23,7 +24,7 @@ from privnb._data._roles._traits import (
     known_to_others,
 )
 from privnb._data._scan import identifiers_in
-from privnb._data._variable_labels import topic_of
+from privnb._data._variable_labels import head_of, topic_of
 
 __all__ = [
     "DATE_TEXT",
@@ -42,6 +43,10 @@ _ROW_NUMBERS, _VARIED_TEXT, _SERIAL_CODES = SHAPE_REASONS = (
     "numbers the rows",
     "text that seldom repeats",
     "looks like a key",
+)
+_ASKED_FOR = Vocabulary(
+    "name names surname forename initials signature number no id identifier ssn address email mail "
+    "phone telephone mobile notes comment comments remarks specify"
 )
 _LIFETIME = 120
 _RARE_TEXT = "text whose values are mostly rare"
@@ -136,7 +141,10 @@ def _identifier_by_label(profile: Profile) -> str | None:
     A question may mention a phone without asking for its number, and then its answers repeat.
     """
     topic = topic_of(profile.label)
-    if not topic or (profile.distinct < FEWEST_FOR_SHAPE and profile.variety <= 0.5):
+    many = profile.distinct >= FEWEST_FOR_SHAPE
+    varied = profile.variety > 0.5 or (many and profile.is_text)
+    is_asked = not topic.isascii() or any(word in _ASKED_FOR for word in topic.split()[-1:])
+    if not (many and labels_a_key(topic)) and not (varied and (is_asked or "name of" in topic)):
         return None
     about = profile.named(topic)
     if profile.is_text and not _is_measured(profile):
@@ -148,9 +156,9 @@ def _identifier_by_label(profile: Profile) -> str | None:
 
 
 def _known_by_label(profile: Profile) -> str | None:
-    if not (topic := topic_of(profile.label)):
+    if not (head := head_of(topic_of(profile.label))):
         return None
-    about = profile.named(topic)
+    about = profile.named(head)
     reason = known_to_others(about, sensitive=is_sensitive(about))
     return reason and reason.replace("named like", "labelled as")
 

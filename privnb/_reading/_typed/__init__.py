@@ -23,6 +23,6 @@ def binary_table(path: Path, kind: str, encoding: str | None, notices: list[str]
     if kind in ("Parquet", "Feather"):
         table = arrow_table(path, kind, notices)
     else:
-        table = labelled_table(path, kind, encoding)
+        table = labelled_table(path, kind, encoding, notices)
     check_frame(table, "Its table")
     return table

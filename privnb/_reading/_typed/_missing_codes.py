@@ -25,7 +25,9 @@ _NO_ANSWER = (
 _OR_AN_ANSWER = r"refus(ed?|al)?|declined|verweigert|skip(ped)?|dk|iap|na|nap|nc|niu|nr|nsp?|rf"
 _ASIDE = re.compile(r"\(.*?\)|\[.*?\]|^\W*\d+\W|['\u2019.]")
 _SENTINEL = re.compile(r"9+\d|66+|77+|88+")
-_TOP_CODE = re.compile(r"\d\s*(\+|or |and |y)|[a-z<>=≥]\s*\d", re.IGNORECASE)
+_OPEN_END = re.compile(  # "99 plus" and "under one year" are amounts
+    r"\d\s*(\+|or |and |y)|[a-z<>=≥]\s*\d|\b(plus|under|over|less than|more than)\b", re.IGNORECASE
+)
 
 
 def non_answers(labels: Mapping[Any, str]) -> set[Any]:
@@ -70,9 +72,10 @@ def sentinels(labels: Mapping[Any, str], measured: Collection[float]) -> set[Any
     low, high = min(measured), max(measured)
 
     def is_sentinel(code: float, label: str) -> bool:
+        if _OPEN_END.search(label):
+            return False
         if code < 0:
             return low >= 0 and -code not in labels  # not a scale from -1 to 1
-        is_high = code > high + 1 and _SENTINEL.fullmatch(f"{code:.0f}")
-        return bool(is_high) and not _TOP_CODE.search(label)
+        return code > high + 1 and bool(_SENTINEL.fullmatch(f"{code:.0f}"))
 
     return {code for code, label in labels.items() if is_sentinel(code, label)}

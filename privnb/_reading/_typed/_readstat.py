@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from privnb._data._values import MISSING_COLUMN
+from privnb._notices import listed
 from privnb._reading._typed._names import unused_name
 from privnb._reading._typed._refusals import check_cells, refusing_damage
 from privnb._reading._typed._variables import Variable, decode
@@ -20,7 +21,7 @@ _TRANSPORT_RECORD = 80  # bytes
 _TRANSPORT_MEMBER = b"HEADER RECORD*******MEMB"
 
 
-def labelled_table(path: Path, kind: str, encoding: str | None) -> pd.DataFrame:
+def labelled_table(path: Path, kind: str, encoding: str | None, notices: list[str]) -> pd.DataFrame:
     encoding = None if encoding is None else _iconv_name(encoding)
     with refusing_damage(kind), _refusing_encoding():
         stored, meta = _parse(path, encoding)
@@ -38,6 +39,10 @@ def labelled_table(path: Path, kind: str, encoding: str | None) -> pd.DataFrame:
         columns[name], reasons = decode(cells, variable)
         if reasons is not None:
             columns[unused_name(MISSING_COLUMN.format(name), {*stored, *columns})] = reasons
+    if added := [name for name in columns if name not in stored]:
+        notices.append(
+            f"Codes that stand for no amount were moved to {listed(added)}, and left blanks."
+        )
     table = pd.DataFrame(columns, copy=False)
     described = {name: (text or "").strip() for name, text in meta.column_names_to_labels.items()}
     if labels := {name: text for name, text in described.items() if text}:
