@@ -1,6 +1,7 @@
 """The name under which the user knows their data, for an explorer's line of code."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -22,15 +23,20 @@ class Variable:
     time, since a later cell may give it to other data. Data with no name, such as
     ``df.head(100)``, is written as ``placeholder``, which fails with a NameError if run as it is.
 
+    ``is_unchanged`` tells whether the object still holds what the explorer shows.
+
     >>> women = [1, 2]
     >>> f"len({Variable(women, 'your_table')})", f"len({Variable(women[:1], 'your_table')})"
     ('len(women)', 'len(your_table)')
     """
 
-    def __init__(self, value: Any, placeholder: str) -> None:
+    def __init__(
+        self, value: Any, placeholder: str, is_unchanged: Callable[[], bool] = lambda: True
+    ) -> None:
         frame = _users_frame()
         self._value = value
-        self._placeholder = placeholder
+        self.placeholder = placeholder
+        self._is_unchanged = is_unchanged
         self._globals = frame.f_globals
         local = {} if frame.f_locals is frame.f_globals else frame.f_locals
         self._locals = {name: each is value for name, each in local.items()}
@@ -39,11 +45,13 @@ class Variable:
         # The line is pasted into a cell, so global data hides a local of the same name.
         data = {name: each for name, each in self._globals.items() if not callable(each)}
         names = self._locals | {name: each is self._value for name, each in data.items()}
+        if any(names.values()) and not self._is_unchanged():
+            names = dict.fromkeys(names, False)
         for name, is_ours in names.items():
             # IPython moves _ and its like on to the next result.
             if is_ours and name.isidentifier() and not name.startswith("_"):
                 return name
-        name = self._placeholder
+        name = self.placeholder
         while names.get(name) is False:
             name += "_"
         return name

@@ -75,7 +75,7 @@ def test_the_person_is_found_and_can_be_turned_off(place):
     bench = place(visits).priv.explore(k=3)
     assert "6 of 6 people" in bench.headline.value and bench.release.person == "patient_id"
     choose(bench, person=None)
-    assert "of 10 people" in bench.headline.value and bench.release.person is None
+    assert "of 10 rows" in bench.headline.value and bench.release.person is None
 
 
 def test_an_unlisted_birth_date_is_released_only_if_you_say_so(df):
@@ -245,3 +245,28 @@ def test_a_report_follows_its_file(df, tmp_path):
     later.buttons["save"].click()
     assert "describes another release" in later.status.value
     assert not (tmp_path / "release.csv").exists()
+
+
+def staff_visits(key):
+    """A third of the people have a namesake."""
+    staff = privnb.datasets.people(300, seed=1)[["name", "age", "sex"]]
+    staff = staff.assign(name=[*staff["name"][:250], *staff["name"][:50]], **{key: range(300)})
+    return staff.loc[staff.index.repeat(6)].reset_index(drop=True)
+
+
+@pytest.mark.parametrize("key", ["staff_id", "id"])
+def test_namesakes_with_ids_of_their_own_are_different_people(key):
+    assert "of 300 people" in staff_visits(key).priv.explore().headline.value
+
+
+def test_counting_rows_where_a_key_repeats_gives_no_all_clear():
+    bench = staff_visits("patient_id").priv.explore(person=False)
+    assert "of 1,800 rows" in text(bench.headline)
+    assert "one person's rows, as 'patient_id' repeats" in text(bench.headline)
+
+
+def test_the_code_does_not_name_a_table_that_was_changed_in_place(df):
+    bench = df.priv.explore()
+    df.loc[:100, "sex"] = "X"
+    choose(bench, k=6)
+    assert bench.code.startswith("release = your_table.")

@@ -156,3 +156,33 @@ def test_a_file_that_is_no_ledger_is_left_alone(df, tmp_path):
     (tmp_path / "raw.csv").write_text("a,b\n1,2\n")
     assert "not a privnb ledger" in spend(on_statistics(df), ledger="raw.csv")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["a,b\n1,2\n"]
+
+
+def test_tables_with_no_name_do_not_share_an_answer(df):
+    budget = privnb.Budget(30)
+    for rows in (100, 300):
+        bench = df.head(rows).priv.explore(budget=budget)
+        bench.controls["tab"].selected_index = 1
+        spend(bench, eps=10)
+    assert bench.answers["estimate"].tolist() == pytest.approx([300, 100], abs=3)
+    assert bench.answers["table"].nunique() == 2
+
+
+def test_saved_answers_leave_out_other_tables(df):
+    budget = privnb.Budget(2)
+    spend(on_statistics(df[["age"]], budget=budget))
+    bench = on_statistics(df, budget=budget)
+    spend(bench)
+    bench.buttons["save answers"].click()
+    assert (len(bench.answers), len(pd.read_csv("statistics.csv"))) == (2, 1)
+
+
+@pytest.mark.parametrize("cells", [[" North", "1 "], ["North", 1]])
+def test_typed_groups_find_padded_text_and_numbers_among_text(cells):
+    table, budget = pd.DataFrame({"the area": cells * 200}), privnb.Budget(20)
+    bench = table.priv.explore(budget=budget)
+    bench.controls["tab"].selected_index = 1
+    spend(bench, by="the area", keys="North, 1", eps=10)
+    assert bench.answers["estimate"].tolist() == pytest.approx([200, 200], abs=3)
+    fresh = eval(bench.code, {"table": table, "budget": privnb.Budget(10)})
+    assert fresh["estimate"].tolist() == pytest.approx([200, 200], abs=3)

@@ -33,6 +33,7 @@ from privnb._notices import listed
 from privnb.errors import InputError
 
 _WITHIN = 0.9  # the share of one key's pairs of rows that must agree on another that contains it
+_STEADIER = 0.05  # in kappa
 _MANY = 12  # ids, fewer than which may be the categories of anything
 
 
@@ -292,7 +293,20 @@ def _takes_over(outer: _Key, inner: _Key) -> bool:
     return like_a_key and (personal or inner.candidate.rank == UNRANKED)
 
 
+def _merges_namesakes(name: _Key, key: _Key) -> bool:
+    """Whether an id splits the holders of a name into people with traits of their own."""
+    if name.candidate.claim is not Claim.NAME or key.candidate.claim is not Claim.PERSON:
+        return False
+    by_name, by_id = (each.traits(each.evidence.at_random) for each in (name, key))
+    steadier = any(
+        by_id.get(trait, 0) >= max(FIXED, by_name.get(trait, 1) + _STEADIER)
+        for trait in (Trait.SEX, Trait.BIRTH, Trait.AGE)
+    )
+    return steadier and key.within(name) >= _WITHIN and not key.contradicted
+
+
 def _chosen(keys: Sequence[_Key]) -> Hashable:
+    keys = [key for key in keys if not any(_merges_namesakes(key, other) for other in keys)]
     best, *others = sorted(keys, key=_preference)
     for other in others:
         if _takes_over(other, best):

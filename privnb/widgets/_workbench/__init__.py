@@ -149,4 +149,5 @@ def explore(
     check_budget(budget)
     # A copy, or an edit in a later cell would reach only some positions of a slider.
     picker = RolePicker(df.copy(), qi, sensitive, person)
-    return Workbench(picker, Variable(df, "your_table"), check_count(k, "k"), budget)
+    name = Variable(df, "your_table", lambda: df.equals(picker.df))
+    return Workbench(picker, name, check_count(k, "k"), budget)

@@ -31,10 +31,16 @@ def question_name(table: str, df: pd.DataFrame, call: str) -> str:
     return f"{table} #{_columns_digest(df)}-{_digest(call)}"
 
 
+def has_same_columns(name: str, df: pd.DataFrame) -> bool:
+    return name.split(" #")[1].startswith(_columns_digest(df))
+
+
 def _table_of(name: str, df: pd.DataFrame) -> str:
     """Notebooks that share a ledger may each call their table df."""
     table, digests = name.split(" #")
-    return table if digests.startswith(_columns_digest(df)) else f"{table} (with other columns)"
+    if (asking := digests.rpartition("-")[2]) != "1":
+        table += f", version {asking}"
+    return table if has_same_columns(name, df) else f"{table} (with other columns)"
 
 
 def paid_answers(budget: dp.Budget) -> dict[str, StoredAnswer]:
@@ -48,6 +54,8 @@ def _note(answer: StoredAnswer, estimate: float, low: float, high: float) -> str
         return "too few people for an answer"
     if math.isinf(low) or math.isinf(high):
         return "too few people, so it may be far off"
+    if answer.stat in ("count", "people", "sum") and high - low > 2 * abs(estimate):
+        return "the noise is as large as the figure"
     if answer.bounds is None or answer.stat not in ("mean", "median"):
         return ""
     least, most = answer.bounds

@@ -59,6 +59,7 @@ class PersonPicker:
             if key is not None:
                 options.append((key.label, key))
         self.has_key = found is not None
+        self._found = found
         chosen = found if person is None else None if person is False else person
         levels = [n for n in index_levels(df) if n in (found, chosen, *df.index.names)]
         options += [(EACH_ROW, None), *((str(name), name) for name in (*df.columns, *levels))]
@@ -69,6 +70,13 @@ class PersonPicker:
     @property
     def is_decided(self) -> bool:
         return bool(self.dropdown.value != _UNDECIDED)
+
+    @property
+    def ignored_key(self) -> str:
+        """What repeats as a person's key does, if the user has each row count as a person."""
+        if self.dropdown.value is not None or not self.has_key:
+            return ""
+        return "a column" if self._found == _UNDECIDED else repr(self._found)
 
     @property
     def columns(self) -> list[Hashable]:

@@ -64,6 +64,10 @@ def _typed_keys(text: str, column: pd.Series) -> list[Any]:
         ) from None
 
 
+def trimmed_text(column: pd.Series) -> pd.Series:
+    return column.astype("string").str.strip()
+
+
 def _names_a_person(df: pd.DataFrame) -> bool:
     try:
         return person_by_name(df) is not None
@@ -163,6 +167,19 @@ class Question(widgets.VBox):
             options["max_rows"] = self.controls["max_rows"].number()
         return float(self.controls["eps"].check()), options
 
+    def groups_to_trim(self) -> list[str]:
+        """The ``by`` column, if typed groups would miss its padded text, or numbers among text.
+
+        Trimming changes nothing otherwise, so the answer does not depend on whether it is done.
+        """
+        by = self._value("by")
+        if not isinstance(by, str) or not (keys := _typed_keys(self._value("keys"), self._df[by])):
+            return []
+        if not any(isinstance(key, str) for key in keys):
+            return []
+        values = self._df[by].dropna().drop_duplicates()
+        return [] if trimmed_text(values).tolist() == values.tolist() else [by]
+
     def forecast(self) -> str:
         eps, options = self.arguments()
         stat, max_rows = options["stat"], options.get("max_rows", 1)
@@ -189,8 +206,8 @@ class Question(widgets.VBox):
         needs_rows = stat != "people" and "max_rows" not in options
         if self._person.key is not False and (needs_rows or "by" in options):
             return (
-                f"The noise would move {what} by up to {shown(error)} if nobody had more "
-                f"{'rows' if needs_rows else 'groups'} than one. Expect several times that: it "
-                "grows with how many they have, and finding that out takes part of eps."
+                f"The error cannot be forecast: it grows with how many "
+                f"{'rows' if needs_rows else 'groups'} a person has, and finding that out takes "
+                "part of eps. The answer will give it."
             )
         return f"19 times in 20, the noise will move {what} by at most {shown(error)}."

@@ -73,11 +73,14 @@ def _remaining_risks(release: table.Release, suspects: list[Any]) -> list[str]:
     return risks
 
 
-def _headline(release: table.Release, suspects: list[Any]) -> str:
+def _headline(release: table.Release, picker: RolePicker) -> str:
     before, after = release.before, release.after
-    people = counted(before.people, "person", "people")
+    risks = _remaining_risks(release, picker.released_suspects())
+    if key := picker.person.ignored_key:
+        risks.insert(0, f"a crowd may be one person's rows, as {key} repeats: check 'whose row'")
+    people = counted(before.people, *(["row"] if key else ["person", "people"]))
     said = f"{before.uniques:,} of {people} can be singled out"
-    if risks := _remaining_risks(release, suspects):
+    if risks:
         said += f". This release puts each in a crowd of {after.k:,} or more, but "
         return headline_html(f"{said}{', and '.join(risks)}.", exposed=True)
     said += "; after this release, none:" if before.uniques else "; in this release,"
@@ -170,7 +173,7 @@ class RowsTab(Tab):
     def update(self) -> str:
         self._details.show("")
         release, body = self._made(self._call("df"))
-        self._headline.show(_headline(release, self._picker.released_suspects()))
+        self._headline.show(_headline(release, self._picker))
         self.output.show(body)
         self.release = release
         told = release._columns.left_out_notices  # the line below says that in the screen's words
@@ -201,7 +204,8 @@ class RowsTab(Tab):
                 f"{str(report)!r} exists already and describes another release. Type a new name."
             )
         self._files.save(path, release, release.save)
-        said = f"Saved {counted(len(release.data), 'row')}, {release.guarantee}, to {path}"
+        unit = " by rows and not by people" if self._picker.person.ignored_key else ""
+        said = f"Saved {counted(len(release.data), 'row')}, {release.guarantee}{unit}, to {path}"
         if report.exists():
             report.unlink()  # better none than the old one, if the new one cannot be written
             self._files.save(report, release, release.save)

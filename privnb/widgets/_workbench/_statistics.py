@@ -1,5 +1,7 @@
 """The workbench's second tab: plan a private statistic from formulas, then pay for it once."""
 
+import secrets
+
 import pandas as pd
 
 from privnb import dp
@@ -9,11 +11,17 @@ from privnb.dp._replay import StoredAnswer
 from privnb.errors import InputError
 from privnb.widgets._panel import View
 from privnb.widgets._variable import Variable
-from privnb.widgets._workbench._answers import answers_html, as_frame, paid_answers, question_name
+from privnb.widgets._workbench._answers import (
+    answers_html,
+    as_frame,
+    has_same_columns,
+    paid_answers,
+    question_name,
+)
 from privnb.widgets._workbench._files import table_path
 from privnb.widgets._workbench._ledgers import LedgerPicker
 from privnb.widgets._workbench._parts import Tab, path_field, row, written
-from privnb.widgets._workbench._question import Question
+from privnb.widgets._workbench._question import Question, trimmed_text
 from privnb.widgets._workbench._roles import RolePicker
 
 _SPEND, _SPEND_AGAIN = "Spend and answer", "The table has changed: spend again"
@@ -33,6 +41,8 @@ class StatisticsTab(Tab):
         self._person, self._name, self._headline = picker.person, name, headline
         self._df = picker.df
         self._table = str(name)  # as it was when the table was copied
+        if self._table.startswith(name.placeholder):  # or all nameless tables would share answers
+            self._table = f"unnamed-{secrets.token_hex(2)}"
         self._budget = LedgerPicker(picker.df) if budget is None else budget
         self._budget_name = Variable(budget, "your_budget")
         self._question = Question(picker.df, picker.person)
@@ -69,7 +79,10 @@ class StatisticsTab(Tab):
 
     def _call(self, table: str) -> str:
         eps, options = self._question.arguments()
-        return f"{self._person.table_code(table)}.priv.laplace({eps}{written(options)}"
+        frame = self._person.table_code(table)
+        for by in self._question.groups_to_trim():
+            frame += f".assign(**{{{by!r}: {table}[{by!r}].astype('string').str.strip()}})"
+        return f"{frame}.priv.laplace({eps}{written(options)}"
 
     def _asked(self) -> tuple[str, dict[str, StoredAnswer]]:
         """The question's name, and the answers to it that are paid for."""
@@ -104,7 +117,12 @@ class StatisticsTab(Tab):
             said = self._question.forecast()
             _, paid = self._asked()
             is_from_earlier = bool(paid) and not self._bought_here & {*paid}
-            if paid:
+            if is_from_earlier:
+                said += (
+                    f" This was asked before of a table called {self._table}. The answer below is "
+                    "this table's only if that had the same rows."
+                )
+            elif paid:
                 said += " This is paid for already: see below."
         self._again.layout.display = None if is_from_earlier else "none"
         self.output.show(f'<div style="margin:6px 0"><b>{escaped(said)}</b></div>')
@@ -143,8 +161,11 @@ class StatisticsTab(Tab):
             self._budget.remember()
         else:
             budget = self._budget
+        trimmed = {by: trimmed_text(self._df[by]) for by in self._question.groups_to_trim()}
         try:
-            dp.laplace(self._person.table(), eps, **options, budget=budget, name=name)
+            dp.laplace(
+                self._person.table().assign(**trimmed), eps, **options, budget=budget, name=name
+            )
             self._bought_here.add(name)
         finally:
             self.update()  # an interrupt is charged too
@@ -155,7 +176,8 @@ class StatisticsTab(Tab):
         return said + "".join(f" Note: {note}." for note in notes.unique() if note)
 
     def _save_answers(self) -> str:
-        answers, path = self.answers, table_path(self._path.value)
+        paid = {n: each for n, each in self._paid().items() if has_same_columns(n, self._df)}
+        answers, path = as_frame(paid, self._df), table_path(self._path.value)
         if answers.empty:
             raise InputError(f"There are no answers yet. Press {_SPEND!r} first.")
         self._files.save(path, answers, lambda path: write_table(answers, path))
