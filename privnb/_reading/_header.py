@@ -91,7 +91,8 @@ def _follows_preamble(places: np.ndarray, rows: list[Row], first: int, later: in
         one_fact = any(cell.endswith(":") or is_value(cell) for cell in above[0])
         return one_fact and not _is_series(above[0]) and contrast + bool(first) >= 2
     if contrast:
-        return holds_facts or first > 0 or contrast > 1
+        is_titled_column = len(names) == 1 and " " in above[0][0]
+        return holds_facts or first > 0 or contrast > 1 or is_titled_column
     return holds_facts and not _is_series(above[0]) and not all_labels(above[0])
 
 

@@ -206,3 +206,7 @@ def test_a_release_loses_no_row_or_column_however_odd(tmp_path_factory, data, wi
 
 def test_columns_of_ticks_keep_their_names(read):
     assert list(read("who,Cat,Dog\nx,Cat,\ny,,Dog\nz,Cat,Dog\n")) == ["who", "Cat", "Dog"]
+
+
+def test_a_title_above_one_column_of_numbers_is_skipped(read):
+    assert read("Our study\n\nage\n30\n41\n").to_dict("list") == {"age": [30, 41]}
