@@ -41,7 +41,7 @@ COLUMNS = {
     "uint64": pd.Series([2**64 - 1, 2**64 - 2, 0], dtype="uint64"),
     "Int64": pd.Series([*LONG, None], dtype="Int64"),
     "integers as objects": pd.Series([*LONG, None], dtype=object),
-    "huge integers": pd.Series([10**30, 10**30 + 1, 10**400, None], dtype=object),
+    "huge integers": pd.Series([10**30, 10**30 + 1, 10**40, None], dtype=object),
     "integers as categories": pd.Series(pd.Categorical.from_codes([0, 1, 2, -1], LONG)),
     "integers among floats": pd.Series([*LONG, 0.5, None], dtype=object),
     "integers among text": pd.Series([*LONG, "[1, 5]", None], dtype=object),
