@@ -22,6 +22,7 @@ from privnb.lab import _notebooks
 from privnb.lab._lessons import FOLDER, copy_lessons, find_lesson
 from privnb.lab._readable import cells_with_pictures, places
 from privnb.lab._search import Finder
+from privnb.lab._spellings import file_spellings
 
 _PASSED, _FAILED, _ERROR, _INTERRUPTED = 0, 1, 2, 130
 _FORMAT_OF_SUFFIX = {".txt": "text", ".json": "json", ".html": "html", ".htm": "html"}
@@ -125,12 +126,16 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--header", type=int, metavar="ROW", help="from 1, or 0 if there is none")
 
 
-def _read(path: str, options: argparse.Namespace) -> pd.DataFrame:
+def _reading_options(options: argparse.Namespace) -> dict[str, Any]:
     how = {name: getattr(options, name) for name in _READING}
     if how["header"] == 0:
         how["header"] = False
+    return how
+
+
+def _read(path: str, options: argparse.Namespace) -> pd.DataFrame:
     with collected_notices() as notices:
-        table = privnb.read(path, **how)
+        table = privnb.read(path, **_reading_options(options))
     for notice in notices:
         _tell(f"note: {notice}")
     return table
@@ -240,7 +245,8 @@ def _notebook_paths(names: list[str]) -> Iterator[Path]:
 def _finder(path: str, options: argparse.Namespace) -> Finder:
     table = _read(path, options)
     roles = privnb.table.roles(table)["role"]
-    return Finder(table, identifiers=list(roles.index[roles == "identifier"]))
+    table, spellings = file_spellings(as_path(path), table, _reading_options(options))
+    return Finder(table, list(roles.index[roles == "identifier"]), spellings)
 
 
 def _scrub(options: argparse.Namespace) -> int:

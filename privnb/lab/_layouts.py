@@ -13,6 +13,13 @@ _SERIES_LINE = re.compile(r"\S.* {2}\s*\S")
 _TALLIES = {"count", "proportion"}
 _CALL = re.compile(r"(?<=\w)\(([^()\[\]\n]*)\)")
 _INNERMOST_LIST = re.compile(r"[\[({][^\[\](){}]*[\])}]")
+_BLANK_FIELD = re.compile(r"(?<=[,;])(?=[,;])|(?<=\d[,;])$|(?<=\t) *(?=\t)")
+_FIGURE = r"(?:-?\d[\d.e+-]*|NaN|\.\.\.)"
+_DESCRIPTION = re.compile(rf"(?m)^[ \t]*(count|mean|std|min|\d+%|max)(?:[ \t]+{_FIGURE})+[ \t\\]*$")
+_CORRELATIONS = re.compile(r"(?:\s(?:-?0\.\d+|-?1\.0+|NaN|\.\.\.)\s*?){3}[\s\\]*$")
+_ENDS_IN_FIGURE = re.compile(rf"(?:\t ?| {{2}}){_FIGURE}\s*$")
+
+STATISTICS = {"count", "size", "sum", "mean", "median", "std", "var", "min", "max", "nunique"}
 
 
 def unwrapped_rows(text: str) -> list[str]:
@@ -65,3 +72,52 @@ def lists_and_lines(text: str) -> Iterator[str]:
     text = _CALL.sub(r" \1", text)  # Timestamp('2025-01-14') is one value, not a list
     text = _INNERMOST_LIST.sub(lambda found: "\n" + found[0].replace("\n", " ") + "\n", text)
     yield from text.splitlines()
+
+
+def fields_of(line: str) -> list[str]:
+    """The cells of a line of HTML, CSV, Markdown or aligned text.
+
+    >>> fields_of("0,31,,7"), fields_of("0  31  bus driver")
+    (['0', '31', '', '7'], ['0', '31', 'bus driver'])
+    """
+    line = line.strip(" |\\")
+    for separator in ("\t", "|", " & ", ";"):
+        if separator in line:
+            return [field.strip() for field in line.split(separator)]
+    return re.split(" {2,}" if "  " in line else "," if "," in line else " ", line)
+
+
+def with_blanks_shown(line: str) -> str:
+    """An empty cell as a missing value, so that those after it keep their places.
+
+    >>> with_blanks_shown("3,,5,")
+    '3,nan,5,nan'
+    """
+    return _BLANK_FIELD.sub("nan", line)
+
+
+def without_descriptions(text: str) -> str:
+    """Drop the lines of ``describe()``. Somebody may have given the lowest answer throughout."""
+    if {"mean", "std", "min", "max"} <= set(_DESCRIPTION.findall(text)):
+        return _DESCRIPTION.sub("", text)
+    return text
+
+
+def is_correlations(line: str) -> bool:
+    return _CORRELATIONS.search(line) is not None
+
+
+def summary_lines(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each aligned table that ends in a column of figures: its header, and the lines under it."""
+    header: list[str] = []
+    body: list[str] = []
+    for line in filter(str.strip, lines):
+        if _ENDS_IN_FIGURE.search(line):
+            body.append(line)
+            continue
+        if body:
+            yield " ".join(header), body
+            header, body = [], []
+        header = [*header[-1:], line]  # the index's names have a line of their own
+    if body:
+        yield " ".join(header), body

@@ -19,6 +19,22 @@ _SHOWN_DECIMALS = 6
 _WORD = re.compile(r"\d+\.\d+(?:e[+-]\d\d)?(?![^\W_])|[^\W_]+")
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 _TIME_MARK = re.compile(r"(?<=\d)t(?=\d\d:)")
+_COMMA_NUMBER = re.compile(
+    r"(?<![\d,.])(?:\d+(?:\.\d{3})*,\d+|\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?)(?![.,]?\d)"
+)
+
+
+def with_points(text: str) -> str:
+    """Commas within numbers as points, so that each number stays in one piece.
+
+    >>> with_points("22,4;1,250 but 1,2,3")
+    '22.4;1.250 but 1,2,3'
+    """
+    return _COMMA_NUMBER.sub(lambda number: number[0].replace(",", "."), text)
+
+
+def is_number(phrase: str) -> bool:
+    return _NUMBER.fullmatch(phrase) is not None
 
 
 def without_web_escapes(text: str) -> str:
@@ -43,6 +59,8 @@ def _spelling(word: str) -> str:
 
 def phrase_of(value: Any) -> str:
     """A value's words, as far as a printed table would show them."""
+    if type(value) is int:
+        return str(abs(value))
     if isinstance(value, float):
         value = f"{value:.{_SHOWN_DECIMALS}f}"
     elif isinstance(value, datetime.datetime):
@@ -57,7 +75,7 @@ def is_telling(phrase: str) -> bool:
     """Whether the phrase is unlikely to turn up by chance. Round numbers turn up everywhere."""
     if phrase in EVERYDAY:
         return False
-    if _NUMBER.fullmatch(phrase):
+    if is_number(phrase):
         digits = phrase.replace(".", "").lstrip("0") if "." in phrase else phrase.rstrip("0")
         return len(digits) >= _TELLING_DIGITS
     if phrase.replace(" ", "").isdecimal():
