@@ -148,12 +148,12 @@ class Index:
             if any(cells[row] in ids for cells in spellings)
         }
 
-    def _times_held(self, value: str) -> np.ndarray:
-        """For each row, how many of its cells hold the value."""
+    def _times_held(self, value: str, most: int) -> np.ndarray:
+        """For each row, how many of its cells hold the value. One word stands for one cell."""
         held = np.zeros(self.rows, dtype=np.int16)
         for column in self.holders[value]:
             held += self.holds(column, value)
-        return held
+        return held.clip(0, min(most, self.width))
 
     def _row_set(self, column: int, value: str) -> tuple[int, float]:
         """The rows with the value in that column, one to a binary digit, and its bits."""

@@ -61,6 +61,10 @@ class Matcher:
         whole = evidence > 0 and len(values) + self._unseen >= self._whole_row
         return whole or evidence >= _ROW_EVIDENCE
 
+    def _is_word(self, value: str) -> bool:
+        """A long number is as good as one."""
+        return not is_number(value) or self._index.weight(value) > 1
+
     def _whole_rows(self, matched: np.ndarray, shows_blanks: bool) -> np.ndarray:
         unseen = 0 if shows_blanks else np.minimum(self._index.blanks, self._unseen)
         return np.asarray(matched + unseen >= self._whole_row)
@@ -68,28 +72,29 @@ class Matcher:
     def in_any_order(self, values: list[str]) -> Match | None:
         index, counts = self._index, Counter(values)
         matched = np.zeros(index.rows, dtype=np.int16)
-        evidence, words, distinctive = (np.zeros_like(matched) for _ in range(3))
-        held = {}
-        for value, times in counts.items():
-            # One word stands for one cell.
-            held[value] = np.minimum(index.times_held(value), min(times, index.width))
-            matched += held[value]
-            weighed = index.weight(value) * held[value]
-            evidence += weighed
-            if not is_number(value) or index.weight(value) > 1:
-                words += weighed
-                distinctive += weighed
-            elif index.bits(held[value]) > 1:
-                distinctive += weighed
+        evidence = np.zeros_like(matched)
+        held = {value: index.times_held(value, times) for value, times in counts.items()}
+        for value, times in held.items():
+            matched += times
+            for _ in range(index.weight(value)):
+                evidence += times
         whole = self._whole_rows(matched, MISSING in counts) & (evidence > 0)
-        plain = (whole & (words > 0)) | ((distinctive >= _ROW_EVIDENCE) & (words > 1))
-        rows = np.flatnonzero(plain if plain.any() else whole | (evidence >= _ROW_EVIDENCE))
+        rows = np.flatnonzero(whole | (evidence >= _ROW_EVIDENCE))
         if not len(rows):
             return None
+        words, numbers = np.zeros((2, len(rows)), dtype=np.int16)
+        for value, times in held.items():
+            if self._is_word(value):
+                words += index.weight(value) * times[rows]
+            elif index.bits(times) > 1:  # a number that most rows have says nothing
+                numbers += index.weight(value) * times[rows]
+        plain = (whole[rows] & (words > 0)) | ((words + numbers >= _ROW_EVIDENCE) & (words > 1))
+        is_plain = bool(plain.any())
+        rows = rows[plain] if is_plain else rows
         best = int(rows[matched[rows].argmax()])
         bits = sum(index.bits(times >= times[best]) for times in held.values())
         bits -= self._any_row + _choices(len(values), int(matched[best]))
-        return Match(index.columns_holding(best, set(counts)), bits, bool(plain[best]))
+        return Match(index.columns_holding(best, set(counts)), bits, is_plain)
 
     def in_order(self, values: list[str]) -> Match | None:
         """The likeliest run of values that one row has in neighbouring columns."""
@@ -140,5 +145,5 @@ class Matcher:
         bits = sum(index.bits(agrees[column]) for column in columns)
         bits -= self._any_row + _choices(len(record), len(columns))
         shown = [record[column] for column in columns]
-        words = sum(index.weight(v) for v in shown if not is_number(v) or index.weight(v) > 1)
+        words = sum(index.weight(v) for v in shown if self._is_word(v))
         return Match(columns, bits, bool(whole[best]) or words > 1)

@@ -30,6 +30,7 @@ from privnb.lab._phrases import MISSING, with_points
 from privnb.lab._spellings import Spellings
 
 _ROWS_TRIED = 10
+_MOST_GROUPINGS = 5
 
 # Some rows shown column by column: each column's values in order, by the column's position.
 Block = dict[int, list[str]]
@@ -161,6 +162,8 @@ class _Search:
                 if block:
                     yield block
                 block, header = {}, []
+                if self._heads_summary(line) and len(self._columns_named(line)) <= _MOST_GROUPINGS:
+                    continue
                 for name in fields_of(line):
                     if (named := self._columns_named(name)) or header:  # else it heads the index
                         header += named or [None]
