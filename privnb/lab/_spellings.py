@@ -15,7 +15,7 @@ import privnb
 from privnb._data._values import BLANKS, MISSING_COLUMN, MISSING_MARK
 from privnb._notices import collected_notices
 from privnb._reading._files import format_of
-from privnb._reading._typed._readstat import _iconv_name, _parse
+from privnb._reading._typed._readstat import stored_codes
 from privnb.lab._phrases import MISSING
 
 # Columns in step with the table's own, by its name. They are blank where they add no spelling.
@@ -59,7 +59,7 @@ def _codes_and_labels(
     path: Path, table: pd.DataFrame, encoding: str | None
 ) -> tuple[pd.DataFrame, Spellings]:
     """Other readers show a code, or its bare label, or a blank if it stands for no answer."""
-    stored, meta = _parse(path, encoding and _iconv_name(encoding))
+    stored, meta = stored_codes(path, encoding)
     spellings: Spellings = defaultdict(list)
     for name, codes in stored.items():
         column = table[name]

@@ -22,9 +22,8 @@ _TRANSPORT_MEMBER = b"HEADER RECORD*******MEMB"
 
 
 def labelled_table(path: Path, kind: str, encoding: str | None, notices: list[str]) -> pd.DataFrame:
-    encoding = None if encoding is None else _iconv_name(encoding)
     with refusing_damage(kind), _refusing_encoding():
-        stored, meta = _parse(path, encoding)
+        stored, meta = stored_codes(path, encoding)
     catalogue = _catalogue_beside(path, encoding) if kind == "SAS" else {}
     columns: dict[Hashable, pd.Series] = {}
     for name, cells in stored.items():
@@ -50,9 +49,11 @@ def labelled_table(path: Path, kind: str, encoding: str | None, notices: list[st
     return table
 
 
-def _parse(path: Path, encoding: str | None) -> tuple[pd.DataFrame, Any]:
+def stored_codes(path: Path, encoding: str | None) -> tuple[pd.DataFrame, Any]:
+    """The cells as the file has them, before labels and missing codes, and its metadata."""
     import pyreadstat
 
+    encoding = _iconv_name(encoding)
     reader: Any = {
         ".dta": pyreadstat.read_dta,
         ".sav": pyreadstat.read_sav,
@@ -111,7 +112,9 @@ def _catalogue_beside(path: Path, encoding: str | None) -> dict[str, dict[Any, s
             if file.is_file():
                 try:
                     with refusing_damage("SAS catalogue"), _refusing_encoding():
-                        _, meta = pyreadstat.read_sas7bcat(str(file.resolve()), encoding=encoding)
+                        _, meta = pyreadstat.read_sas7bcat(
+                            str(file.resolve()), encoding=_iconv_name(encoding)
+                        )
                 except InputError as error:
                     raise InputError(
                         f"Its value labels are in {file.name!r}. {error} Or move that file away "
@@ -126,8 +129,10 @@ def _format_name(display: str) -> str:
     return display.upper().rstrip("0123456789.")
 
 
-def _iconv_name(encoding: str) -> str:
+def _iconv_name(encoding: str | None) -> str | None:
     """Python's spellings, such as ``latin-1`` and ``euc_kr``, as iconv has them."""
+    if encoding is None:
+        return None
     try:
         return codecs.lookup(encoding).name.replace("_", "-").replace("iso8859", "iso-8859")
     except (LookupError, TypeError, ValueError):
