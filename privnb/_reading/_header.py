@@ -126,7 +126,9 @@ def is_record(grid: Grid, rows: list[Row]) -> bool:
     echoes = body.echoes(words)
     if not values:
         return echoes >= max(2, len(names) / 2) and not body.contrast(names)
-    years_as_names = len(values) < len(names) and all(map(_YEAR.fullmatch, values)) and not echoes
+    if echoes:
+        return True
+    years_as_names = len(values) < len(names) and all(map(_YEAR.fullmatch, values))
     return not years_as_names and body.admits(names) and _alike_in_form(names, body.rows)
 
 

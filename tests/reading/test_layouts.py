@@ -210,3 +210,9 @@ def test_columns_of_ticks_keep_their_names(read):
 
 def test_a_title_above_one_column_of_numbers_is_skipped(read):
     assert read("Our study\n\nage\n30\n41\n").to_dict("list") == {"age": [30, 41]}
+
+
+@pytest.mark.parametrize("first", ["Ann,unknown,F,900", "Ann,30.5,F,900"])
+def test_a_first_person_with_an_odd_cell_is_no_header(read, first):
+    table = read(f"{first}\nBo,31,M,800\nCy,32,F,700\n")
+    assert table["column 1"].tolist() == ["Ann", "Bo", "Cy"]
