@@ -59,3 +59,8 @@ def check_report(report, tmp_path, secrets=()):
     views = [repr(report), json.dumps(report.to_dict(), allow_nan=False), with_images_decoded(page)]
     for secret in secrets:
         assert not any(str(secret) in view for view in views)
+
+
+def choose(bench, **values):
+    for name, value in values.items():
+        bench.controls[name].value = value

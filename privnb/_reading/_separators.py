@@ -84,7 +84,7 @@ def _ends_in_table(lines: list[str], sep: str) -> bool:
 
 
 def _is_one_column_release(lines: list[str], sep: str, own: str, text: bytes) -> bool:
-    """`save` quotes only its own separator, so the cells of one column may all hold another."""
+    """A saved TSV quotes only tabs, so the cells of one column may all hold another separator."""
     if any(own in line for line in lines):
         return False
     if sep in lines[0]:

@@ -60,8 +60,9 @@ class Cells:
     @property
     def blank(self) -> np.ndarray:
         """The rows in which a reader sees nothing."""
-        texts = self.texts if self.values.dtype.kind in "OSU" else ["0"] * len(self.values)
-        return np.array([*map(bool, map(_INVISIBLE.fullmatch, texts)), True])[self.codes]
+        if self.values.dtype.kind not in "OSU":
+            return np.asarray(self.codes == len(self.values))
+        return np.array([*map(bool, map(_INVISIBLE.fullmatch, self.texts)), True])[self.codes]
 
 
 def _with_a_full_year(text: str) -> str:

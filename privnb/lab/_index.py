@@ -129,9 +129,6 @@ class Index:
                     break
             start += 1
 
-    def values_in(self, text: str) -> list[str]:
-        return [phrase for phrase in self.phrases_in(text) if phrase not in self.labels]
-
     def holds(self, column: int, value: str) -> np.ndarray:
         """For each row, whether it has the value in that column."""
         first, *others = self._cells[column]

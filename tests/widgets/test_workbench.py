@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import privnb
-from tests.support import with_images_decoded
+from tests.support import choose, with_images_decoded
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 
@@ -19,16 +19,6 @@ SECRET = "Zebedee Quillfeather"
 @pytest.fixture
 def df():
     return privnb.datasets.people(300, seed=1)[["name", *QI, "diagnosis", "cost"]]
-
-
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def choose(bench, **values):
-    for name, value in values.items():
-        bench.controls[name].value = value
 
 
 def text(view):

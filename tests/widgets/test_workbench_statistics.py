@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import privnb
+from tests.support import choose
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 
@@ -13,16 +14,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 @pytest.fixture
 def df():
     return privnb.datasets.people(300, seed=1)[["sex", "age", "cost"]]
-
-
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def choose(bench, **values):
-    for name, value in values.items():
-        bench.controls[name].value = value
 
 
 def on_statistics(df, **arguments):

@@ -140,7 +140,8 @@ def _identifier_by_label(profile: Profile) -> str | None:
 
     A question may mention a phone without asking for its number, and then its answers repeat.
     """
-    topic = topic_of(profile.label)
+    if not (topic := topic_of(profile.label)):
+        return None
     many = profile.distinct >= FEWEST_FOR_SHAPE
     varied = profile.variety > 0.5 or (many and profile.is_text)
     is_asked = not topic.isascii() or any(word in _ASKED_FOR for word in topic.split()[-1:])
