@@ -12,7 +12,7 @@ import privnb
 from benchmarks.harness import SHARED, Results, cpu_seconds, peer_python, run_json
 from privnb import dp
 from privnb.datasets import people
-from privnb.dp._costs import rho_of_epsilon
+from privnb.dp._core._accounting import rho_of_epsilon
 
 _PEER = ["mbi==2.0.0", "pandas"]
 _OUR_RUNS, _PEER_RUNS = 10, 2

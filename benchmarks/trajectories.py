@@ -8,7 +8,7 @@ import pandas as pd
 import privnb
 from benchmarks.harness import SHARED, Results
 from privnb import trajectory
-from privnb.trajectory._link import CLASSICS, MIXTURES
+from privnb.trajectory._linkage._link import CLASSICS, MIXTURES
 
 EXPECTED = json.loads((SHARED / "expected" / "trajectories.json").read_text())
 ROUNDING = 0.001  # the reference has three decimals

@@ -12,7 +12,7 @@ import privnb
 from benchmarks.harness import SHARED, Results, cpu_seconds, peak_megabytes, peer_python, run_json
 from benchmarks.trajectories import markdown
 from privnb import trajectory
-from privnb.trajectory._link import METHODS
+from privnb.trajectory._linkage._link import METHODS
 from tests.trajectory.oracle import Attacks
 
 KNOWN, RELEASED = 1_000, 100_000

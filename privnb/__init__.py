@@ -9,6 +9,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from privnb import accessor as _accessor  # noqa: F401  (registers df.priv)
+from privnb._lazy import load_by_name
 from privnb.errors import (
     BudgetExceeded,
     CheckFailed,
@@ -22,7 +23,7 @@ from privnb.report import Report
 
 if TYPE_CHECKING:
     from privnb import datasets, dp, graph, memorization, preference, table, trajectory, widgets
-    from privnb._reading import read
+    from privnb._io._reading import read
     from privnb.dp import Budget
 
 __version__ = "0.1.0"
@@ -48,23 +49,11 @@ __all__ = [
     "widgets",
 ]
 
-_HOMES = {"Budget": "privnb.dp", "read": "privnb._reading"}
+__getattr__, __dir__ = load_by_name(__name__, Budget="privnb.dp", read="privnb._io._reading")
 
 
 if "dask.dataframe" in sys.modules:  # loading Dask takes seconds, so only if the user has
     importlib.import_module("privnb.dask")
-
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(importlib.import_module(_HOMES[name]), name)
-    if name in __all__:
-        return importlib.import_module(f"privnb.{name}")
-    raise AttributeError(f"module 'privnb' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
 
 
 def load_ipython_extension(shell: Any) -> None:

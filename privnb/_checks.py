@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from privnb._notices import listed
-from privnb._partitions import is_partitioned
+from privnb._dask._partitions import is_partitioned
+from privnb._reporting._notices import listed
 from privnb.errors import InputError, MissingExtra
 
 _Option = TypeVar("_Option")

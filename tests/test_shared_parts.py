@@ -11,9 +11,10 @@ import pandas as pd
 import pytest
 
 import privnb
-from privnb import _checks, _progress
-from privnb._notices import warn
-from privnb._views import Summary
+from privnb import _checks
+from privnb._reporting import _progress
+from privnb._reporting._notices import warn
+from privnb._reporting._views import Summary
 from tests.support import check_report, with_images_decoded
 
 MARKUP = "<script>alert(1)</script> $_$"

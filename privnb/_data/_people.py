@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from privnb._checks import check_column
+from privnb._dask._partitions import is_partitioned
 from privnb._data._codes import column_of, distinct_counts
 from privnb._data._rounded_ids import refuse_rounded_ids
 from privnb._data._values import BLANKS, canonical_text
-from privnb._partitions import is_partitioned
 from privnb.errors import InputError
 
 NOBODY = -1  # the code of a row whose id is blank

@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
+from privnb._dask._partitions import is_partitioned
 from privnb._data._column_names import Vocabulary, terms, words
 from privnb._data._people import index_levels
 from privnb._data._variable_labels import label_of, topic_of
-from privnb._notices import listed
-from privnb._partitions import is_partitioned
+from privnb._reporting._notices import listed
 from privnb.errors import InputError
 
 

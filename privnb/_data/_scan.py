@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from privnb._data._column_names import Vocabulary, reads_as_direct_identifier
 from privnb._data._detectors import EMAIL, EMAILS, LOOKALIKES, NUMBERS, Detector
 from privnb._data._texts import distinct_texts, matching
-from privnb._notices import counted, listed
+from privnb._reporting._notices import counted, listed
 from privnb.errors import InputError
 
 _TRIAL = 300  # matches that are checked before a column is taken to be full of them

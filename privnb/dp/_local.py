@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_option, check_positive, check_share
-from privnb._progress import Progress
-from privnb.dp._lookup import category_index, is_collection, positions_in
-from privnb.dp._noise import coin, uniform
+from privnb._reporting._progress import Progress
+from privnb.dp._core._lookup import category_index, is_collection, positions_in
+from privnb.dp._core._noise import coin, uniform
 from privnb.errors import InputError
 
 _SIDES = 2**56  # every chance is a whole number of these

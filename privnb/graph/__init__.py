@@ -4,7 +4,10 @@ Everything takes networkx graphs. ``d`` is how many hops around a person the att
 ``d=0`` is their number of contacts alone.
 """
 
-from privnb.graph._attacks import (
+from typing import TYPE_CHECKING
+
+from privnb._lazy import load_by_name
+from privnb.graph._attacks._lookup import (
     Candidates,
     LinkDisclosure,
     Reidentification,
@@ -13,18 +16,20 @@ from privnb.graph._attacks import (
     reidentify,
     subgraph_attack,
 )
-from privnb.graph._audit import Audit, audit
-from privnb.graph._defences import anonymize, dkanon, kdegree, perturb
-from privnb.graph._explore import explore
-from privnb.graph._matching import Matching, seed_attack
-from privnb.graph._private import (
+from privnb.graph._attacks._matching import Matching, seed_attack
+from privnb.graph._audit._audit import Audit, audit
+from privnb.graph._defences._anonymize import anonymize, dkanon, kdegree, perturb
+from privnb.graph._defences._private import (
     PrivateCount,
     private_degree_histogram,
     private_edge_count,
     private_graph,
     private_triangle_count,
 )
-from privnb.graph._release import Release, draw
+from privnb.graph._defences._release import Release, draw
+
+if TYPE_CHECKING:
+    from privnb.widgets._graph import explore
 
 __all__ = [
     "Audit",
@@ -51,3 +56,5 @@ __all__ = [
     "seed_attack",
     "subgraph_attack",
 ]
+
+__getattr__, __dir__ = load_by_name(__name__, explore="privnb.widgets._graph")

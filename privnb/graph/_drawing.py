@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from privnb._charts import EXPOSED, INK, NEUTRAL, PROTECTED
+from privnb._reporting._charts import EXPOSED, INK, NEUTRAL, PROTECTED
 from privnb.graph._network import Network
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from privnb._notices import counted
+from privnb._reporting._notices import counted
 from privnb.errors import InputError
 
 if TYPE_CHECKING:

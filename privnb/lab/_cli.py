@@ -14,15 +14,15 @@ import pandas as pd
 
 import privnb
 from privnb._checks import check_count
-from privnb._notices import collected_notices, counted, listed
-from privnb._saving import as_path, sparing_data, write_text
-from privnb._views import as_page
+from privnb._io._saving import as_path, sparing_data, write_text
+from privnb._reporting._notices import collected_notices, counted, listed
+from privnb._reporting._views import as_page
 from privnb.errors import InputError, PrivnbError
 from privnb.lab import _notebooks
 from privnb.lab._lessons import FOLDER, copy_lessons, find_lesson
-from privnb.lab._readable import cells_with_pictures, places
-from privnb.lab._search import Finder
-from privnb.lab._spellings import file_spellings
+from privnb.lab._scrub._readable import cells_with_pictures, places
+from privnb.lab._scrub._search import Finder
+from privnb.lab._scrub._spellings import file_spellings
 
 _PASSED, _FAILED, _ERROR, _INTERRUPTED = 0, 1, 2, 130
 _FORMAT_OF_SUFFIX = {".txt": "text", ".json": "json", ".html": "html", ".htm": "html"}

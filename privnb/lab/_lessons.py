@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from privnb._saving import PathLike, as_path, write_text
+from privnb._io._saving import PathLike, as_path, write_text
 from privnb.errors import InputError
 
 # The extension's launcher card looks in the same place.

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from privnb._notices import counted
-from privnb._saving import write_text
+from privnb._io._saving import write_text
+from privnb._reporting._notices import counted
 from privnb.errors import InputError
 
 Notebook = dict[str, Any]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from privnb._progress import Progress
+from privnb._reporting._progress import Progress
 
 SYMBOLS = 256
 START = 0xFF  # opens each text; UTF-8 never uses it

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from privnb._charts import EXPOSED, NEUTRAL
 from privnb._checks import check_count
-from privnb._notices import counted
-from privnb._progress import Progress
-from privnb._views import Summary
+from privnb._reporting._charts import EXPOSED, NEUTRAL
+from privnb._reporting._notices import counted
+from privnb._reporting._progress import Progress
+from privnb._reporting._report import Report
+from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.memorization._scoring import Scorer, batched
 from privnb.memorization._template import parse
 from privnb.memorization._texts import check_secrets
-from privnb.report import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

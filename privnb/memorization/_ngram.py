@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from privnb._charts import PROTECTED
 from privnb._checks import check_count, check_share
 from privnb._data._people import index_levels, person_codes, person_column
 from privnb._data._person_name import person_by_name
-from privnb._notices import counted
-from privnb._views import Summary
-from privnb.dp._budget import Budget, charge
-from privnb.dp._costs import Cost, gaussian_cost, pure_cost
-from privnb.dp._noise import discrete_gaussian, discrete_laplace, root_above, usable_scale
+from privnb._reporting._charts import PROTECTED
+from privnb._reporting._notices import counted
+from privnb._reporting._report import Report
+from privnb._reporting._views import Summary
+from privnb.dp._core._accounting import Cost, gaussian_cost, pure_cost
+from privnb.dp._core._budget import Budget, charge
+from privnb.dp._core._noise import discrete_gaussian, discrete_laplace, root_above, usable_scale
 from privnb.errors import InputError
 from privnb.memorization._counts import (
     START,
@@ -31,7 +32,6 @@ from privnb.memorization._counts import (
     within_allowance,
 )
 from privnb.memorization._texts import as_list, check_texts
-from privnb.report import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

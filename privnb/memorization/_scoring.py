@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from privnb._checks import check_count
-from privnb._notices import counted
-from privnb._progress import Progress
+from privnb._reporting._notices import counted
+from privnb._reporting._progress import Progress
 from privnb.errors import InputError
 
 Scorer = Callable[[list[str]], Any]

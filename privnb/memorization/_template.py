@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from privnb._notices import listed
+from privnb._reporting._notices import listed
 from privnb.errors import InputError
 
 _ALPHABETS = {

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_seed
-from privnb._notices import counted
-from privnb._partitions import is_partitioned
+from privnb._dask._partitions import is_partitioned
+from privnb._reporting._notices import counted
 from privnb.errors import InputError
 from privnb.memorization._template import Template, parse
 

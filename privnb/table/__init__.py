@@ -4,25 +4,25 @@ The calls that take a table first are also on ``df.priv``.
 """
 
 from privnb._data._roles import roles
-from privnb.table._anonymize import anonymize, kanon
 from privnb.table._attacks._complementary import ComplementaryAttack, complementary_attack
 from privnb.table._attacks._homogeneity import HomogeneityAttack, homogeneity_attack
 from privnb.table._attacks._knowledge import sample_knowledge
 from privnb.table._attacks._linkage import LinkageAttack, linkage_attack
 from privnb.table._attacks._order import OrderAttack, order_attack
 from privnb.table._attacks._sparse import SparseAttack, sparse_attack
-from privnb.table._audit import audit
-from privnb.table._hierarchies import read_hierarchy
-from privnb.table._levels import hierarchy
-from privnb.table._means._generalize import generalize
-from privnb.table._means._perturb import perturb
-from privnb.table._means._pseudonymize import pseudonymize
-from privnb.table._means._split import split
-from privnb.table._means._suppress import suppress
-from privnb.table._means._swap import swap
-from privnb.table._release import Release
-from privnb.table._risk import Audit
-from privnb.table._tradeoff import Tradeoff, tradeoff
+from privnb.table._audit._audit import audit
+from privnb.table._audit._report import Audit
+from privnb.table._hierarchy._automatic import hierarchy
+from privnb.table._hierarchy._given import read_hierarchy
+from privnb.table._kanon._anonymize import anonymize, kanon
+from privnb.table._kanon._release import Release
+from privnb.table._kanon._tradeoff import Tradeoff, tradeoff
+from privnb.table._masking._generalize import generalize
+from privnb.table._masking._perturb import perturb
+from privnb.table._masking._pseudonymize import pseudonymize
+from privnb.table._masking._split import split
+from privnb.table._masking._suppress import suppress
+from privnb.table._masking._swap import swap
 
 __all__ = [
     "Audit",

@@ -15,7 +15,7 @@ from privnb._data._person_key import find_person
 from privnb._data._roles import SHAPE_REASONS, identifiers_among, revealing_among
 from privnb._data._scan import identifiers_in
 from privnb._data._values import MISSING_COLUMN
-from privnb._notices import listed
+from privnb._reporting._notices import listed
 from privnb.errors import InputError
 
 

@@ -13,7 +13,7 @@ from privnb._checks import (
 )
 from privnb.errors import InputError
 from privnb.table._columns import Columns, Named, check_named
-from privnb.table._guarantee import DIVERSITIES, Guarantee
+from privnb.table._kanon._guarantee import DIVERSITIES, Guarantee
 from privnb.table._scales import DISTANCES
 
 METHODS = ("mondrian", "lattice", "mdav")

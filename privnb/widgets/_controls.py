@@ -5,7 +5,7 @@ from typing import Any
 import ipywidgets as widgets
 import traitlets
 
-from privnb._views import shown
+from privnb._reporting._views import shown
 from privnb.errors import InputError
 
 

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import ipywidgets as widgets
 
-from privnb._charts import Chart
 from privnb._checks import check_count
+from privnb._reporting._charts import Chart
 from privnb.graph import Release, anonymize, draw
 from privnb.graph._drawing import MOST_DRAWN
 from privnb.graph._network import read_graph
@@ -26,7 +26,21 @@ def _edit_limits(links: int) -> list[tuple[str, int]]:
     ]
 
 
-def explorer(G: "nx.Graph", k: int, d: int) -> Live:
+def explore(G: "nx.Graph", k: int = 2, d: int = 0) -> Live:
+    """Open sliders for ``k`` and ``d`` above who is exposed, the edits and their cost.
+
+    The line of code underneath makes such a release. The drawing shows the true edges, so treat a
+    notebook that holds it as you treat the data.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> club = nx.karate_club_graph()
+    >>> explorer = explore(club)
+    >>> explorer.controls["k"].value = 3
+    >>> explorer.code
+    'release = privnb.graph.anonymize(club, k=3, d=0)'
+    """
     network = read_graph(G).network
     k, d = check_count(k, "k"), check_count(d, "d", least=0)
     variable = Variable(G, "your_graph")

@@ -6,8 +6,8 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from privnb._notices import collected_notices, warn
-from privnb._views import text_html
+from privnb._reporting._notices import collected_notices, warn
+from privnb._reporting._views import text_html
 from privnb.widgets._controls import NumberSlider, tidy
 from privnb.widgets._panel import Panel, View, as_widget_html
 

@@ -8,9 +8,16 @@ import ipywidgets as widgets
 import pandas as pd
 from IPython.core.getipython import get_ipython
 
-from privnb._charts import EXPOSED
-from privnb._notices import collected_notices
-from privnb._views import code_html, headline_html, list_html, side_by_side, table_html, text_html
+from privnb._reporting._charts import EXPOSED
+from privnb._reporting._notices import collected_notices
+from privnb._reporting._views import (
+    code_html,
+    headline_html,
+    list_html,
+    side_by_side,
+    table_html,
+    text_html,
+)
 from privnb.errors import PrivnbError
 from privnb.widgets._labels import with_labels
 

@@ -7,9 +7,10 @@ import ipywidgets as widgets
 import pandas as pd
 
 from privnb import preference
-from privnb._charts import EXPOSED, INK, NEUTRAL, Chart, short_labels
-from privnb._notices import collected_notices, counted, warn
-from privnb.preference._levels import AUDIENCES
+from privnb._reporting._charts import EXPOSED, INK, NEUTRAL, Chart, short_labels
+from privnb._reporting._notices import collected_notices, counted, warn
+from privnb.preference._scoring._levels import AUDIENCES
+from privnb.preference._scoring._settings import refuse_partitioned
 from privnb.widgets._live import Live
 from privnb.widgets._variable import Variable
 
@@ -102,8 +103,26 @@ def _arguments(clusters: int, options: dict[str, Any]) -> str:
     return ", ".join(written)
 
 
-def explorer(settings: Any, clusters: int, **options: Any) -> Live:
-    """``options`` are the other arguments of ``preference.score``."""
+def explore(
+    settings: Any,
+    *,
+    sensitivity: Any = None,
+    cares_most: int = 1,
+    clusters: int = 5,
+    cells: str | None = None,
+) -> Live:
+    """Open a view of the population's scores, its clusters and one user, in JupyterLab.
+
+    The user is picked by percentile, and no name reaches the widget. That user's scores and
+    advice do, and are saved with the notebook if you save widget state. The arguments are those
+    of ``score``, without Dask.
+
+    >>> from privnb.datasets import profiles
+    >>> explore(profiles(50, seed=1))
+    Privacy scores: run this cell in JupyterLab to use its controls.
+    """
+    refuse_partitioned(settings, "explore")
+    options: dict[str, Any] = {"sensitivity": sensitivity, "cares_most": cares_most, "cells": cells}
     variable = Variable(settings, "your_settings")
     if isinstance(settings, pd.DataFrame):
         settings = settings.copy()  # later edits must not reach only some positions of a slider

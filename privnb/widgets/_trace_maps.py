@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from privnb._charts import EXPOSED, NEUTRAL, PROTECTED, Chart
-from privnb.trajectory._grid import EARTH_KM
+from privnb._reporting._charts import EXPOSED, NEUTRAL, PROTECTED, Chart
+from privnb.trajectory._traces._grid import EARTH_KM
 
 _NEARBY_KM = 50  # a city and its suburbs: on any wider map, a day's places merge into one mark
 _NARROWEST_KM = 0.2

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from privnb import trajectory
-from privnb._notices import collected_notices, counted, percent, warn
-from privnb.trajectory._grid import Duration, check_grid
-from privnb.trajectory._link import METHODS
-from privnb.trajectory._records import Columns, read
-from privnb.trajectory._truth import positions
+from privnb._reporting._notices import collected_notices, counted, percent, warn
+from privnb.trajectory._linkage._link import METHODS
+from privnb.trajectory._linkage._truth import positions
+from privnb.trajectory._traces._grid import Duration, check_grid
+from privnb.trajectory._traces._records import Columns, read
 from privnb.widgets._live import Live, live
 from privnb.widgets._trace_maps import Suspect, trace_maps
 from privnb.widgets._variable import Variable
@@ -42,7 +42,32 @@ def _changed(**arguments: tuple[Any, Any]) -> str:
     return "".join(f", {name}={now!r}" for name, (now, usual) in arguments.items() if now != usual)
 
 
-def explorer(traces: pd.DataFrame, slot: Duration, cell: float, **columns: Hashable) -> Live:
+def explore(
+    traces: pd.DataFrame,
+    *,
+    slot: Duration = "1h",
+    cell: float = 1000,
+    user: Hashable = "user",
+    time: Hashable = "time",
+    lat: Hashable = "lat",
+    lon: Hashable = "lon",
+) -> Live:
+    """Open a screen that shows one person's known points beside the attack's top candidates.
+
+    Controls set the attack and what the attacker knows, as in ``simulate``. The maps show no id and
+    no coordinate, only kilometres from the known points, but the shape of a trace is still data
+    about a person: clear the output before sharing the notebook.
+
+    Examples
+    --------
+    >>> import privnb
+    >>> phones = privnb.datasets.city(50, seed=1)
+    >>> screen = explore(phones)
+    >>> screen.controls["points"].value = 6
+    >>> "simulate(phones, 6," in screen.code
+    True
+    """
+    columns = {"user": user, "time": time, "lat": lat, "lon": lon}
     check_grid(slot, cell)
     records = read(traces, Columns(**columns))
     variable = Variable(traces, "your_traces")

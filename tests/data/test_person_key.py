@@ -218,7 +218,7 @@ def test_dask_gives_the_same_answer(monkeypatch, table, person):
     require_module("dask")
     import dask.dataframe
 
-    from privnb.table._partitioned import _person
+    from privnb.table._dask import _person
 
     monkeypatch.setattr(_person, "_MOST_IDS", 30_000)
     table = table()

@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 
 import privnb
 from privnb import Budget, BudgetExceeded, InputError, PrivnbWarning
-from privnb.dp import _central
-from privnb.dp._budget import charge
-from privnb.dp._ledger import _file_uri
+from privnb.dp._core._budget import charge
+from privnb.dp._core._ledger import _file_uri
+from privnb.dp._queries import _central
 from tests.support import check_report
 
 TABLE = pd.DataFrame({"team": ["a", "b"] * 500, "pay": 10.0})
@@ -199,7 +199,7 @@ def test_racing_threads_cannot_overspend(path, on_disk):
 def test_racing_processes_create_one_ledger_and_cannot_overspend(path):
     script = """
 import sys, privnb
-from privnb.dp._budget import charge
+from privnb.dp._core._budget import charge
 print("ready", flush=True)
 sys.stdin.read()
 budget = privnb.Budget(1, path=sys.argv[1])
@@ -221,8 +221,8 @@ except privnb.BudgetExceeded:
 def test_a_process_killed_in_mid_write_leaves_the_earlier_charges(path):
     script = """
 import sys, privnb
-from privnb.dp._budget import charge
-from privnb.dp._costs import pure_cost
+from privnb.dp._core._budget import charge
+from privnb.dp._core._accounting import pure_cost
 budget = privnb.Budget(1, path=sys.argv[1])
 charge(budget, "finished", 0.25)
 with budget._ledger.open(write=True) as page:

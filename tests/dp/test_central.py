@@ -8,7 +8,7 @@ from scipy import stats
 
 import privnb
 from privnb.dp import eps_for, error_for, sensitivity
-from privnb.dp._contributions import bound_contributions
+from privnb.dp._core._contributions import bound_contributions
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -104,7 +104,7 @@ def test_bounds_are_found_on_either_side_of_zero(values, bounds):
 @pytest.mark.parametrize("rows", [0, 3])
 def test_a_small_table_gives_the_count_and_a_line_that_works(staff, rows, monkeypatch):
     monkeypatch.setattr(
-        "privnb.dp._calibration.discrete_laplace", lambda _, size: np.zeros(size, int)
+        "privnb.dp._core._calibration.discrete_laplace", lambda _, size: np.zeros(size, int)
     )
     df, budget = staff.head(rows), privnb.Budget(1)
     with pytest.warns(privnb.PrivnbWarning, match="Too few values") as caught:

@@ -18,8 +18,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import privnb
-from privnb.dp import _answers, _calibration, _limits, _rows, _statistics, _tails
-from privnb.dp._calibration import Allowance, Noise
+from privnb.dp._core import _calibration, _tails
+from privnb.dp._core._calibration import Allowance, Noise
+from privnb.dp._queries import _answers, _limits, _rows, _statistics
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 
@@ -230,7 +231,7 @@ def test_the_exact_sums_of_neighbours_never_cost_more_than_was_charged(
         max_rows=limits[0],
         max_groups=limits[1],
     )
-    assert loss <= (privnb.dp._costs.rho_of_epsilon(40, 1e-6) if gaussian else 40)
+    assert loss <= (privnb.dp._core._accounting.rho_of_epsilon(40, 1e-6) if gaussian else 40)
 
 
 @given(
@@ -248,7 +249,7 @@ def test_found_limits_never_let_a_neighbour_cost_more_than_was_charged(
     second = pd.DataFrame([*rows, *((0, *row) for row in target)][::-1], columns=first.columns)
     query = {"stat": stat, "by": "g", "keys": range(4), "bounds": bounds, **given_limit}
     loss = privacy_loss(first, second, pytest.MonkeyPatch(), gaussian, **query)
-    assert loss <= (privnb.dp._costs.rho_of_epsilon(40, 1e-6) if gaussian else 40)
+    assert loss <= (privnb.dp._core._accounting.rho_of_epsilon(40, 1e-6) if gaussian else 40)
 
 
 @pytest.mark.parametrize("stat", ["count", "people", "sum", "mean", "p90"])

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import privnb
-from privnb.dp import _calibration
+from privnb.dp._core import _calibration
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning", "error::RuntimeWarning")
 

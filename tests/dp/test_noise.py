@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import privnb
-from privnb.dp import _noise, discrete_gaussian, discrete_laplace
-from privnb.dp._calibration import Allowance, Noise
-from privnb.dp._costs import epsilon_of_rho, rho_of_epsilon
+from privnb.dp import discrete_gaussian, discrete_laplace
+from privnb.dp._core import _noise
+from privnb.dp._core._accounting import epsilon_of_rho, rho_of_epsilon
+from privnb.dp._core._calibration import Allowance, Noise
 from tests.support import expected, require, require_module
 
 RARE = 1e-8

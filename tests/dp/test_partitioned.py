@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import privnb
-from privnb.dp._calibration import Noise
+from privnb.dp._core._calibration import Noise
 from tests.support import require_module
 
 EXACT = 1e9  # an eps at which the noise vanishes
@@ -123,7 +123,7 @@ def test_a_bad_cell_in_a_later_file_is_not_quoted(dd, tmp_path, ask):
 
 
 def test_every_pass_keeps_the_same_rows(dd):
-    from privnb.dp._rows import Selection, totals_of
+    from privnb.dp._queries._rows import Selection, totals_of
 
     table = pd.DataFrame({"who": np.arange(900) % 30, "x": np.arange(900.0)})
     lazy, selection = split(dd, table), Selection(columns=("x",), person="who")

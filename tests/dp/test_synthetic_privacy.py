@@ -9,8 +9,9 @@ import pytest
 
 import privnb
 from privnb.datasets import people
-from privnb.dp import _calibration, audit
-from privnb.dp._costs import epsilon_of_rho, rho_of_epsilon
+from privnb.dp import audit
+from privnb.dp._core import _calibration
+from privnb.dp._core._accounting import epsilon_of_rho, rho_of_epsilon
 from privnb.dp._synthetic._purse import Purse
 
 pytestmark = pytest.mark.filterwarnings(

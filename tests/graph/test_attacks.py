@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 import privnb
 from privnb.graph import (
-    _matching,
     anonymize,
     degree_attack,
     link_attack,
@@ -16,6 +15,7 @@ from privnb.graph import (
     seed_attack,
     subgraph_attack,
 )
+from privnb.graph._attacks import _matching
 from tests.graph import oracle
 from tests.support import check_report
 

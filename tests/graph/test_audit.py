@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import privnb
-from privnb.graph import _classes, audit
+from privnb.graph import audit
+from privnb.graph._audit import _classes
 from tests.graph import oracle
 from tests.support import check_report, expected
 

@@ -9,11 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import privnb
-from privnb.graph import _defences, _symmetry, anonymize, dkanon, draw, explore, kdegree, perturb
-from privnb.graph._degree_targets import edit_bound, kmeans_targets, optimal_targets
+from privnb.graph import anonymize, dkanon, draw, explore, kdegree, perturb
+from privnb.graph._defences import _anonymize as _defences
+from privnb.graph._defences import _symmetry
+from privnb.graph._defences._degree_targets import edit_bound, kmeans_targets, optimal_targets
+from privnb.graph._defences._strategy import Edited
+from privnb.graph._defences._verify import check_blank, check_hidden
 from privnb.graph._network import Network
-from privnb.graph._strategy import Edited
-from privnb.graph._verify import check_blank, check_hidden
 from tests.graph import oracle
 from tests.support import check_report, expected
 

@@ -9,12 +9,12 @@ from hypothesis import given
 
 import privnb
 from privnb.graph import (
-    _private,
     private_degree_histogram,
     private_edge_count,
     private_graph,
     private_triangle_count,
 )
+from privnb.graph._defences import _private
 from privnb.graph._network import Network, read_graph
 from tests.graph import oracle
 from tests.support import check_report

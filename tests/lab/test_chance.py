@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from privnb.lab._search import Finder
+from privnb.lab._scrub._search import Finder
 
 RNG = np.random.default_rng(0)
 ITEMS = pd.DataFrame(RNG.integers(1, 6, (500, 30))).add_prefix("q")

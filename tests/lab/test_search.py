@@ -17,8 +17,8 @@ import pytest
 from IPython.lib.pretty import pretty
 from nbformat import v4
 
-from privnb.lab._readable import places
-from privnb.lab._search import Finder
+from privnb.lab._scrub._readable import places
+from privnb.lab._scrub._search import Finder
 
 
 def tables(rows=600):

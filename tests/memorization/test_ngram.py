@@ -11,7 +11,7 @@ from scipy import stats
 
 import privnb
 from privnb.datasets import messages
-from privnb.dp._costs import epsilon_of_rho
+from privnb.dp._core._accounting import epsilon_of_rho
 from privnb.memorization import _ngram, canaries, exposure, ngram, plant
 from tests.support import check_report
 

@@ -7,7 +7,8 @@ from hypothesis.extra.numpy import arrays
 from scipy import optimize, special
 
 import privnb
-from privnb.preference import _graded, irt
+from privnb.preference import irt
+from privnb.preference._irt import _graded
 from tests.support import check_report, expected, shared_file
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import privnb
 from privnb import table
-from privnb._saving import write_table
+from privnb._io._saving import write_table
 from privnb.datasets import ratings
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")

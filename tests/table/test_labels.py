@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from privnb.table import linkage_attack
 from privnb.table._attacks._covers import read_column, witnesses
-from privnb.table._labels import lone_label, range_label, set_label
+from privnb.table._hierarchy._labels import lone_label, range_label, set_label
 
 TEXT = st.text('ab ,"{}[]*\\\n', max_size=4) | st.sampled_from(["missing", "(rare)"])
 

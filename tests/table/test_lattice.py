@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import privnb
-from privnb.table import _lattice, hierarchy, read_hierarchy
+from privnb.table import hierarchy, read_hierarchy
+from privnb.table._kanon._methods import _lattice
 from tests.support import expected, shared_file
 from tests.table import oracle
 from tests.table.test_release_guarantees import DEMANDS

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import privnb
 from privnb.datasets import people
 from privnb.table import hierarchy, linkage_attack
-from privnb.table._means import _split, _suppress
+from privnb.table._masking import _split, _suppress
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 

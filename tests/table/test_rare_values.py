@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import privnb
-from privnb.table import _search, complementary_attack, hierarchy, linkage_attack
-from privnb.table._rare_values._holders import Holders
+from privnb.table import complementary_attack, hierarchy, linkage_attack
+from privnb.table._hierarchy._rare_values._holders import Holders
+from privnb.table._kanon import _search
 from tests.table import oracle
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import privnb
-from privnb.table import _mdav
-from privnb.table._check import check_classes
-from privnb.table._guarantee import Guarantee
+from privnb.table._kanon._guarantee import Guarantee
+from privnb.table._kanon._methods import _mdav
+from privnb.table._verify import check_classes
 from tests.support import check_report, expected, shared_file
 
 

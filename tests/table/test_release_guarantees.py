@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import privnb
-from privnb.table import _search
+from privnb.table._kanon import _search
 from tests.table import oracle
 from tests.table.test_labels import covers
 

@@ -8,8 +8,8 @@ import pytest
 
 import privnb
 from privnb.table import homogeneity_attack, linkage_attack
-from tests.partitioned.frames import cut
 from tests.support import require_module, shared_file
+from tests.table.dask.frames import cut
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 METHODS = ["mondrian", "lattice", "mdav"]

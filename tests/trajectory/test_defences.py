@@ -8,17 +8,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import privnb
-from privnb.trajectory import (
-    _defences,
-    _kanon,
-    coarsen,
-    evaluate,
-    kanon,
-    link,
-    perturb,
-    rotate_ids,
-    utility,
-)
+from privnb.trajectory import coarsen, evaluate, kanon, link, perturb, rotate_ids, utility
+from privnb.trajectory._defences import _kanon
+from privnb.trajectory._defences import _masking as _defences
 from tests.trajectory.oracle import RADIUS, position, traces_of
 from tests.trajectory.samples import frame, quiet, scattered
 

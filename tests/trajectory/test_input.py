@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import privnb
 from privnb import trajectory
-from privnb.trajectory import _arrays, audit, coarsen, kanon, link
+from privnb.trajectory import audit, coarsen, kanon, link
+from privnb.trajectory._traces import _arrays
 from tests.trajectory.samples import frame, quiet, scattered, scores_of
 
 TRACES = scattered(1).assign(time=lambda table: table["time"].dt.floor("s"))

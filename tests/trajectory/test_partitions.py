@@ -6,7 +6,9 @@ import pytest
 
 import privnb
 from privnb import trajectory
-from privnb.trajectory import _link, _records, link
+from privnb.trajectory import link
+from privnb.trajectory._linkage import _link
+from privnb.trajectory._traces import _records
 from tests.support import require_module
 from tests.trajectory.samples import METHODS, frame, quiet
 
@@ -128,7 +130,7 @@ def test_a_bad_partition_gives_the_same_error_as_pandas(client):
 
 @pytest.mark.cluster
 def test_a_worker_that_dies_in_mid_job_changes_nothing(client, monkeypatch, tmp_path):
-    from privnb.trajectory._dask import DaskShards
+    from privnb.trajectory._traces._dask import DaskShards
 
     marker, reduce = tmp_path / "died", DaskShards.reduce
 

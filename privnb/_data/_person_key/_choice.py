@@ -29,7 +29,7 @@ from privnb._data._person_key._evidence import (
 from privnb._data._person_key._households import LARGEST_HOUSEHOLD, refuse_two_column_key
 from privnb._data._person_key._repeats import Repeats
 from privnb._data._person_name import Rank
-from privnb._notices import listed
+from privnb._reporting._notices import listed
 from privnb.errors import InputError
 
 _WITHIN = 0.9  # the share of one key's pairs of rows that must agree on another that contains it

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from privnb._charts import EXPOSED, INK, NEUTRAL
 from privnb._checks import check_positive, check_share
-from privnb._views import Summary, shown
+from privnb._reporting._charts import EXPOSED, INK, NEUTRAL
+from privnb._reporting._report import Report
+from privnb._reporting._views import Summary, shown
 from privnb.dp._attacks._arrays import finite_array
 from privnb.errors import InputError
-from privnb.report import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from privnb._notices import counted
-from privnb._progress import Progress
+from privnb._reporting._notices import counted
+from privnb._reporting._progress import Progress
 from privnb.dp._attacks._arrays import finite_array
 from privnb.errors import InputError
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from privnb._charts import EXPOSED, INK, NEUTRAL, PROTECTED
 from privnb._checks import check_count, check_positive, check_seed
-from privnb._views import Summary
+from privnb._reporting._charts import EXPOSED, INK, NEUTRAL, PROTECTED
+from privnb._reporting._report import Report
+from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.report import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

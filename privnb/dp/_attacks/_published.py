@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count
-from privnb._notices import listed
-from privnb.dp._noise import exact
+from privnb._reporting._notices import listed
+from privnb.dp._core._noise import exact
 from privnb.errors import InputError
 
 _MOST_RECORDS = 100_000

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import import_extra
-from privnb._progress import Progress
+from privnb._reporting._progress import Progress
 from privnb.dp._attacks._published import Statistic
 
 

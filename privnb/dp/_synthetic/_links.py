@@ -11,7 +11,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from privnb._progress import Progress
+from privnb._reporting._progress import Progress
 from privnb.dp._synthetic._fitting import fitted, projected
 from privnb.dp._synthetic._margins import Margin
 from privnb.dp._synthetic._purse import Purse

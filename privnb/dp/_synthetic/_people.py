@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._people import person_column
-from privnb.dp._calibration import Allowance
-from privnb.dp._contributions import bound_contributions
-from privnb.dp._limits import Search, row_counts
-from privnb.dp._rows import KeepRows, Selection, read_rows, totals_in_memory
+from privnb.dp._core._calibration import Allowance
+from privnb.dp._core._contributions import bound_contributions
+from privnb.dp._queries._limits import Search, row_counts
+from privnb.dp._queries._rows import KeepRows, Selection, read_rows, totals_in_memory
+from privnb.dp._queries._wording import spent_notice
 from privnb.dp._synthetic._purse import Purse
-from privnb.dp._wording import spent_notice
 
 _COUNT_SHARE = Fraction(1, 20)  # of rho, to count the rows where the model keeps too few for that
 _PRICE = 6  # of a sigma of noise on a column's counts, in rows cut

@@ -12,8 +12,8 @@ import pandas as pd
 from privnb._checks import check_column
 from privnb._data._column_names import reads_as_identifier
 from privnb._data._person_name import reads_as_person_key, reads_as_row_label
-from privnb.dp._cells import MISSING, Token, loosened, token_of, tokenize
-from privnb.dp._lookup import is_collection
+from privnb.dp._core._cells import MISSING, Token, loosened, token_of, tokenize
+from privnb.dp._core._lookup import is_collection
 from privnb.dp._synthetic._lines import Line, line_for
 from privnb.errors import InputError
 

@@ -10,8 +10,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from privnb.dp._calibration import Allowance, Noise
-from privnb.dp._noise import bexp, uniform
+from privnb.dp._core._calibration import Allowance, Noise
+from privnb.dp._core._noise import bexp, uniform
 from privnb.errors import CheckFailed
 
 _STEPS = 2**20  # the exponential mechanism's eps is a whole number of 1 / _STEPS

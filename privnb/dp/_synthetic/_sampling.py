@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from privnb._progress import Progress
+from privnb._reporting._progress import Progress
 from privnb.dp._synthetic._fitting import joined
 from privnb.dp._synthetic._links import Links
 from privnb.dp._synthetic._margins import Margin

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_frame
-from privnb._notices import counted, listed, warn
-from privnb._progress import Progress
-from privnb.dp._budget import Budget, charge
-from privnb.dp._costs import gaussian_cost
-from privnb.dp._person import check_limit, choose_person, guess_notice, with_person
+from privnb._reporting._notices import counted, listed, warn
+from privnb._reporting._progress import Progress
+from privnb.dp._core._accounting import gaussian_cost
+from privnb.dp._core._budget import Budget, charge
+from privnb.dp._core._person import check_limit, choose_person, guess_notice, with_person
 from privnb.dp._synthetic._check import check_synthetic
 from privnb.dp._synthetic._domains import Domain, find_domain, shares_needed
 from privnb.dp._synthetic._links import measure_links

@@ -10,9 +10,9 @@ import pandas as pd
 from privnb._checks import check_columns, check_count, check_frame
 from privnb._data._codes import column_of, distinct_counts, examples, group, totals
 from privnb._data._secrets import encode_secret
-from privnb._notices import counted
-from privnb._progress import Progress
-from privnb._views import Summary
+from privnb._reporting._notices import counted
+from privnb._reporting._progress import Progress
+from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.table._attacks._covers import Column, batches, read_column, spread, witnesses
 from privnb.table._attacks._matching import (

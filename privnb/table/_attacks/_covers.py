@@ -13,9 +13,16 @@ import pandas as pd
 
 from privnb._data._codes import Domain, encode
 from privnb._data._values import point, value_text
-from privnb._progress import Progress
+from privnb._reporting._progress import Progress
 from privnb.errors import InputError
-from privnb.table._labels import ANY, Meaning, ValueFinder, meanings_of, own_texts, prefix_label
+from privnb.table._hierarchy._labels import (
+    ANY,
+    Meaning,
+    ValueFinder,
+    meanings_of,
+    own_texts,
+    prefix_label,
+)
 
 CHUNK = 2**20
 _NANOSECONDS_A_DAY = 86_400 * 10**9

@@ -12,8 +12,8 @@ from privnb._data._codes import classes_of, column_of, distinct_counts, examples
 from privnb._data._people import with_blanks_apart
 from privnb._data._secrets import encode_secret
 from privnb._data._values import canonical_text
-from privnb._notices import counted, listed
-from privnb._views import Summary
+from privnb._reporting._notices import counted, listed
+from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.table._attacks._covers import with_missing
 from privnb.table._attacks._matching import needed_columns, rows_of
@@ -22,7 +22,7 @@ from privnb.table._attacks._results import AttackReport, Bars
 from privnb.table._cells import Cells, Coded
 from privnb.table._columns import people_of
 from privnb.table._diversity import spreads
-from privnb.table._labels import ValueFinder
+from privnb.table._hierarchy._labels import ValueFinder
 
 _LIKELY = 0.8
 

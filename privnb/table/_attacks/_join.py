@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from privnb._data._codes import group
-from privnb._progress import Progress
+from privnb._reporting._progress import Progress
 from privnb.table._attacks._covers import CHUNK, Column, batches, spread
 
 _LEAF_CELLS = 3

@@ -10,8 +10,8 @@ import pandas as pd
 
 from privnb._data._codes import examples
 from privnb._data._people import NOBODY, index_levels, with_blanks_apart
-from privnb._notices import counted, listed
-from privnb._views import Summary
+from privnb._reporting._notices import counted, listed
+from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.table._attacks._covers import batches
 from privnb.table._attacks._matching import (

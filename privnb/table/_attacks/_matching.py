@@ -8,13 +8,13 @@ import pandas as pd
 
 from privnb._checks import check_columns, check_frame
 from privnb._data._codes import column_of, encode, examples, group
-from privnb._notices import listed
+from privnb._reporting._notices import listed
+from privnb._reporting._report import Report
 from privnb.errors import InputError
-from privnb.report import Report
 from privnb.table._attacks._covers import Column, Cover, read_column
 from privnb.table._attacks._join import covering_pairs
 from privnb.table._attacks._read_back import may_have_lost_words, restored, with_names_restored
-from privnb.table._hierarchies import as_hierarchy
+from privnb.table._hierarchy._given import as_hierarchy
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

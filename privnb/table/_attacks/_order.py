@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_seed
-from privnb._notices import counted, listed
-from privnb._progress import Progress
-from privnb._views import Summary
+from privnb._reporting._notices import counted, listed
+from privnb._reporting._progress import Progress
+from privnb._reporting._views import Summary
 from privnb.table._attacks._matching import (
     Hierarchies,
     Matching,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._codes import distinct_codes, examples
-from privnb._saving import guard_formula, unguard_formula
+from privnb._io._saving import guard_formula, unguard_formula
 
 # The words among those that pandas reads as missing.
 _READ_AS_MISSING = {"NA", "N/A", "n/a", "None", "null", "NULL", "nan", "NaN", "#N/A", "<NA>"}

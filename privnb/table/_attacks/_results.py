@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from privnb._charts import EXPOSED, PROTECTED, Chart
-from privnb.report import Report
+from privnb._reporting._charts import EXPOSED, PROTECTED, Chart
+from privnb._reporting._report import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

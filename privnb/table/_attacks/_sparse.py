@@ -9,16 +9,16 @@ import pandas as pd
 
 from privnb._checks import check_column, check_frame, check_positive
 from privnb._data._codes import Domain, column_of, distinct_counts, encode
-from privnb._notices import counted
-from privnb._progress import Progress
-from privnb._views import Summary
+from privnb._reporting._notices import counted
+from privnb._reporting._progress import Progress
+from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.table._attacks._covers import batches, extents, spread, with_missing
 from privnb.table._attacks._knowledge import sample_knowledge
 from privnb.table._attacks._matching import rows_of
 from privnb.table._attacks._read_back import restored
 from privnb.table._attacks._results import AttackReport, Bars
-from privnb.table._labels import ValueFinder
+from privnb.table._hierarchy._labels import ValueFinder
 
 _RATING_SCALE = 1.5
 _DAYS_SCALE = 30.0

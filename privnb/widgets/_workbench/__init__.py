@@ -7,9 +7,9 @@ import ipywidgets as widgets
 import pandas as pd
 
 from privnb._checks import check_count, check_frame
-from privnb._views import escaped, list_html
+from privnb._reporting._views import escaped, list_html
 from privnb.dp import Budget
-from privnb.dp._budget import check_budget
+from privnb.dp._core._budget import check_budget
 from privnb.table import Release
 from privnb.widgets._panel import Panel, View
 from privnb.widgets._variable import Variable

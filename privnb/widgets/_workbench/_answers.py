@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from privnb import dp
-from privnb._views import shown, table_html
-from privnb.dp._replay import StoredAnswer, stored_answers
+from privnb._reporting._views import shown, table_html
+from privnb.dp._core._replay import StoredAnswer, stored_answers
 from privnb.widgets._workbench._question import BLANK, label_of
 
 _NAME = re.compile(r"\S+ #[0-9a-f]{6}-[0-9a-f]{6}-\d+")

@@ -7,8 +7,8 @@ import pandas as pd
 
 from privnb import table
 from privnb._data._people import NOBODY, with_blanks_apart
-from privnb._notices import counted, percent
-from privnb._views import table_html
+from privnb._reporting._notices import counted, percent
+from privnb._reporting._views import table_html
 from privnb.widgets._workbench._people import unused_name
 
 _PEOPLE_KNOWN = 500

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from privnb._saving import as_path
+from privnb._io._saving import as_path
 from privnb.errors import InputError
 
 _REPORT_ENDINGS = (".html", ".htm", ".json")

@@ -8,9 +8,9 @@ import ipywidgets as widgets
 import pandas as pd
 
 from privnb import dp
-from privnb._notices import listed, warn
-from privnb._saving import as_path, write_text
-from privnb.dp._ledger import Limits, is_ledger, limits_in
+from privnb._io._saving import as_path, write_text
+from privnb._reporting._notices import listed, warn
+from privnb.dp._core._ledger import Limits, is_ledger, limits_in
 from privnb.errors import InputError
 from privnb.widgets._workbench._parts import NumberField, row, sized
 

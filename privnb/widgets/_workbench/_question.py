@@ -9,8 +9,8 @@ import pandas as pd
 
 from privnb import dp
 from privnb._data._person_name import person_by_name
-from privnb._notices import listed
-from privnb._views import shown
+from privnb._reporting._notices import listed
+from privnb._reporting._views import shown
 from privnb.errors import InputError
 from privnb.widgets._controls import NumberSlider
 from privnb.widgets._workbench._parts import NumberField, row, sized

@@ -11,8 +11,8 @@ from privnb import table
 from privnb._checks import check_columns
 from privnb._data._people import person_codes, person_column
 from privnb._data._roles import identifiers_among, revealing_among
-from privnb._notices import listed
-from privnb._views import caption_html, escaped
+from privnb._reporting._notices import listed
+from privnb._reporting._views import caption_html, escaped
 from privnb.errors import InputError
 from privnb.widgets._panel import View
 from privnb.widgets._workbench._parts import sized

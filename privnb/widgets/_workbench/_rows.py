@@ -8,9 +8,9 @@ import ipywidgets as widgets
 import pandas as pd
 
 from privnb import table
-from privnb._charts import Chart
-from privnb._notices import collected_notices, counted, listed, percent, warn
-from privnb._views import escaped, headline_html, side_by_side, table_html
+from privnb._reporting._charts import Chart
+from privnb._reporting._notices import collected_notices, counted, listed, percent, warn
+from privnb._reporting._views import escaped, headline_html, side_by_side, table_html
 from privnb.errors import InputError
 from privnb.widgets._controls import NumberSlider
 from privnb.widgets._panel import View

@@ -5,9 +5,9 @@ import secrets
 import pandas as pd
 
 from privnb import dp
-from privnb._saving import write_table
-from privnb._views import escaped, headline_html
-from privnb.dp._replay import StoredAnswer
+from privnb._io._saving import write_table
+from privnb._reporting._views import escaped, headline_html
+from privnb.dp._core._replay import StoredAnswer
 from privnb.errors import InputError
 from privnb.widgets._panel import View
 from privnb.widgets._variable import Variable

@@ -1,0 +1,1 @@
+"""What the Dask paths of every area share."""

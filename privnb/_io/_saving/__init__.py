@@ -1,0 +1,18 @@
+"""Writing files: whole or not at all, never over the user's data, and with text that stays text."""
+
+from privnb._io._saving._drafts import PathLike, as_path, replacing, write_text
+from privnb._io._saving._formulas import guard_formula, unguard_formula
+from privnb._io._saving._overwriting import note_read, sparing_data
+from privnb._io._saving._tables import write_table
+
+__all__ = [
+    "PathLike",
+    "as_path",
+    "guard_formula",
+    "note_read",
+    "replacing",
+    "sparing_data",
+    "unguard_formula",
+    "write_table",
+    "write_text",
+]

@@ -1,0 +1,107 @@
+"""Rows as an Excel workbook. A column with a value that a sheet would change goes in as text."""
+
+import datetime as dt
+import decimal
+import io
+import math
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+
+from privnb._io._saving._cells import Cells, blank_rows
+from privnb.errors import InputError
+
+_SHEET_ROWS = 1_048_576
+_SHEET_COLUMNS = 16_384
+_CELL_CHARACTERS = 32_767
+_EXACT_DIGITS = 15
+_FIRST_DAY = dt.datetime(1900, 3, 1)  # Excel takes 1900 for a leap year, and has no earlier one
+_NO_VALUE = "#N/A"  # fills a blank row, which a sheet would not tell from no row
+
+
+class _ExactFloat(float):
+    """XlsxWriter formats a number to 16 digits, and some floats differ only in the 17th."""
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+
+def _check_fits_a_sheet(table: pd.DataFrame) -> None:
+    if len(table) >= _SHEET_ROWS or len(table.columns) > _SHEET_COLUMNS:
+        raise InputError(
+            f"An Excel sheet holds {_SHEET_ROWS:,} rows, header included, and {_SHEET_COLUMNS:,} "
+            f"columns; this table is {len(table):,} by {len(table.columns):,}. "
+            "Save as .csv or .parquet."
+        )
+
+
+def _native(value: Any, text: str) -> Any:
+    """The value as a sheet stores it, or None if a sheet would change it."""
+    if isinstance(value, str):
+        return text
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, float | np.floating):
+        return _ExactFloat(text) if math.isfinite(value) else text
+    if isinstance(value, int | np.integer | decimal.Decimal) and not isinstance(
+        value, np.timedelta64
+    ):
+        if not abs(value) < 10**_EXACT_DIGITS:
+            return None
+        rounded = f"{float(value):.{_EXACT_DIGITS}g}"
+        return _ExactFloat(rounded) if decimal.Decimal(rounded) == decimal.Decimal(text) else None
+    if isinstance(value, dt.date) and _FIRST_DAY.year <= value.year <= dt.MAXYEAR:
+        moment = dt.datetime(*value.timetuple()[:6])
+        is_whole = not isinstance(value, dt.datetime) or value == moment  # no zone, no fraction
+        return moment if is_whole and moment >= _FIRST_DAY else None
+    return None
+
+
+def _stored(column: Cells) -> list[Any]:
+    if max(map(len, [column.name, *column.texts])) > _CELL_CHARACTERS:
+        raise InputError(
+            f"Column {column.name[:100]!r} has text longer than the {_CELL_CHARACTERS:,} "
+            "characters that an Excel cell holds. Save as .csv or .parquet."
+        )
+    stored = list(map(_native, column.values.tolist(), column.texts))
+    return column.texts if any(value is None for value in stored) else stored
+
+
+def _write_column(book: Any, sheet: Any, place: int, column: Cells, blank: np.ndarray) -> None:
+    stored = _stored(column)
+    moments = [value for value in stored if isinstance(value, dt.datetime)]
+    clock = " hh:mm:ss" if any(moment.time() != dt.time() for moment in moments) else ""
+    dates = book.add_format({"num_format": f"yyyy-mm-dd{clock}"})
+    if moments:
+        sheet.set_column(place, place, 12 + len(clock))  # a date that does not fit shows as ###
+    cells = column.by_row(stored, "")
+    cells[blank] = _NO_VALUE
+    # Not sheet.write, which lets "{=1+1}" through as an array formula whatever its switches.
+    for row, cell in enumerate([column.name, *cells]):
+        if isinstance(cell, bool):
+            sheet.write_boolean(row, place, cell)
+        elif isinstance(cell, float):
+            sheet.write_number(row, place, cell)
+        elif isinstance(cell, dt.datetime):
+            sheet.write_datetime(row, place, cell, dates)
+        elif cell.startswith("<r>") and cell.endswith("</r>"):
+            # XlsxWriter would take this for its own rich text, and write it as markup.
+            sheet.write_rich_string(row, place, cell[0], cell[1], cell[2:])
+        elif cell:
+            sheet.write_string(row, place, cell)
+
+
+def write_workbook(table: pd.DataFrame, file: BinaryIO) -> None:
+    from xlsxwriter import Workbook
+
+    _check_fits_a_sheet(table)
+    columns = [Cells.of(column) for _, column in table.items()]
+    # In memory, or a failure would leave the rows in the system's temporary folder.
+    packed = io.BytesIO()
+    book = Workbook(packed, {"in_memory": True, "use_zip64": True})
+    sheet, blank = book.add_worksheet("release"), blank_rows(columns)
+    for place, column in enumerate(columns):
+        _write_column(book, sheet, place, column, blank)
+    book.close()
+    file.write(packed.getbuffer())

@@ -1,0 +1,38 @@
+"""The base of table and graph releases."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from privnb._reporting._report import Report
+
+_Audit = TypeVar("_Audit", bound=Report)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CheckedRelease(Report, Generic[_Audit]):
+    """Data that passed the check of its guarantee, with audits from ``before`` and ``after``."""
+
+    k: int
+    method: str
+    before: _Audit
+    after: _Audit
+    notices: tuple[str, ...]
+
+    @abstractmethod
+    def _published(self) -> Any:
+        """Return the one thing that may be shared: the released table or graph."""
+
+    @abstractmethod
+    def _save_data(self, path: Path) -> None:
+        """Write what may be shared, in the format that ``path`` names."""
+
+    def _aggregates(self) -> Mapping[str, Any]:
+        return {name: getattr(self, name) for name in ("k", "method", "before", "after", "notices")}
+
+
+def unwrap_release(data: Any) -> Any:
+    """Return the table or graph of a release, and anything else as it is."""
+    return data._published() if isinstance(data, CheckedRelease) else data

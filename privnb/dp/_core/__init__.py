@@ -1,0 +1,1 @@
+"""Noise, accounting, the budget and contribution bounds. Other areas may import these."""

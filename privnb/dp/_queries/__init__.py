@@ -1,0 +1,1 @@
+"""Private statistics in the central model."""

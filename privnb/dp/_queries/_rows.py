@@ -1,0 +1,248 @@
+"""The only code that reads values: it bounds each person and adds up integers.
+
+Every function of ``Rows`` gives totals that add up over partitions, so a table in memory is a
+table of one partition.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from privnb._dask._partitions import is_partitioned
+from privnb._data._people import person_column
+from privnb.dp._core._calibration import Noise
+from privnb.dp._core._cells import Token, floats_of, tokenize
+from privnb.dp._core._contributions import RandomBytes, bound_contributions, bound_totals
+from privnb.dp._core._person import owners_of
+from privnb.dp._queries._bounds import MAGNITUDES, Bounds, sum_grid
+
+Key = tuple[Token, ...]
+
+_BLOCK = 2**15  # rows at a time, so that the working arrays stay in the processor's cache
+_NO_LIMIT = 2**31
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which rows count, and in which group. Everything here is public.
+
+    ``keys`` are loosened tokens, or ``None`` if the groups come from the data. With ``edges``,
+    the one ``by`` column holds numbers, and a row's group is the position of its bin.
+    """
+
+    by: tuple[Hashable, ...] = ()
+    keys: tuple[Key, ...] | None = ((),)
+    columns: tuple[Hashable, ...] = ()
+    person: Hashable | None = None
+    guessed: bool = False  # whether the person was
+    edges: tuple[float, ...] | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Rows:
+    """A partition: each row's position in ``keys``, and its values."""
+
+    keys: Sequence[Key]
+    groups: np.ndarray
+    values: Mapping[Hashable, np.ndarray]
+    owners: Any = None  # a code for each row's person; None if each row is a person
+    blank: Any = None  # which rows have a blank id
+    blanks_apart: bool = False
+    people: np.ndarray | None = None  # in each group, if bounding counted them
+
+    def take(self, kept: np.ndarray) -> "Rows":
+        values = {column: each[kept] for column, each in self.values.items()}
+        if self.owners is None:
+            return Rows(self.keys, self.groups[kept], values)
+        owners, blank = self.owners[kept], self.blank[kept]
+        return Rows(self.keys, self.groups[kept], values, owners, blank, self.blanks_apart)
+
+    def summable(self, column: Hashable, bounds: Bounds | None) -> np.ndarray:
+        """A column clipped to ``bounds`` or else made finite, with 0 for a missing value."""
+        ends = bounds or (-MAGNITUDES[-1], MAGNITUDES[-1])
+        return np.nan_to_num(np.clip(self.values[column], *ends))
+
+
+@dataclass(frozen=True)
+class KeepRows:
+    """A view with some of each person's rows, chosen at random. None is no limit."""
+
+    max_rows: int | None = 1
+    max_groups: int | None = 1
+    max_total: int | None = None  # in all groups together
+    named_only: bool = False
+
+    @property
+    def most_rows(self) -> int:
+        return min(filter(None, (self.max_rows, self.max_total)), default=_NO_LIMIT)
+
+    @property
+    def most_groups(self) -> int:
+        return min(filter(None, (self.max_groups, self.max_total)), default=_NO_LIMIT)
+
+    def __call__(self, rows: Rows, random_bytes: RandomBytes) -> Rows:
+        if rows.owners is None:
+            return rows
+        if self.named_only and rows.blank.any():
+            rows = rows.take(np.flatnonzero(~rows.blank))
+        if self.max_rows or (self.max_groups and len(rows.keys) > 1):
+            kept, people = bound_contributions(
+                rows.owners,
+                rows.groups,
+                max_rows=self.max_rows or _NO_LIMIT,
+                max_groups=self.max_groups or _NO_LIMIT,
+                random_bytes=random_bytes,
+            )
+            rows = replace(rows.take(kept), people=people)
+        if self.max_total:
+            kept, _ = bound_contributions(
+                rows.owners, None, max_rows=self.max_total, random_bytes=random_bytes
+            )
+            rows = rows.take(kept)
+        return rows
+
+
+@dataclass(frozen=True)
+class ScaleTotals:
+    """A view with one row for each person and group, which holds their sums there.
+
+    ``columns`` has each column's name, any bounds on its values, and the limit on a person's total.
+    """
+
+    columns: tuple[tuple[Hashable, Bounds | None, float], ...]
+
+    @property
+    def by_column(self) -> dict[Hashable, float]:
+        return {column: limit for column, _, limit in self.columns}
+
+    @np.errstate(all="ignore")
+    def __call__(self, rows: Rows, _: RandomBytes) -> Rows:
+        grids = [sum_grid((0, limit)) for _, _, limit in self.columns]
+        in_steps = [
+            rows.summable(column, bounds) / step
+            for (column, bounds, _), (step, _) in zip(self.columns, grids, strict=True)
+        ]
+        groups, sums = bound_totals(rows.owners, rows.groups, in_steps, [most for _, most in grids])
+        values = (each * step for each, (step, _) in zip(sums, grids, strict=True))
+        return Rows(rows.keys, groups, dict(zip(self.by_column, values, strict=True)))
+
+
+View = KeepRows | ScaleTotals
+ONE_ROW = KeepRows()
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """``width`` integer sums for each group, and the noise that hides one person in them.
+
+    ``add(sums, groups, values)`` adds a block of rows, none of them NaN, to sums of shape
+    (width, groups). A measurement of no ``column`` is given the groups in place of values.
+    """
+
+    add: Callable[[np.ndarray, np.ndarray, np.ndarray], None]
+    width: int
+    noise: Noise
+    column: Hashable | None = None
+
+
+def _grouped(frame: pd.DataFrame, selection: Selection) -> tuple[np.ndarray, list[Key]]:
+    groups: np.ndarray = np.zeros(len(frame), np.intp)
+    keys: list[Key] = [()]
+    for column in selection.by:
+        codes, tokens = tokenize(frame[column], loose=selection.keys is not None)
+        if keys == [()]:
+            groups, keys = codes, [(token,) for token in tokens]
+        else:
+            groups, pairs = pd.factorize(groups * len(tokens) + codes)
+            earlier, latest = (part.tolist() for part in np.divmod(pairs, len(tokens)))
+            keys = [(*keys[i], tokens[j]) for i, j in zip(earlier, latest, strict=True)]
+    return groups, keys
+
+
+def _binned(column: pd.Series, edges: Sequence[float]) -> np.ndarray:
+    values = floats_of(column)
+    return np.where(np.isnan(values), -1, np.searchsorted(edges[1:-1], values, side="right"))
+
+
+def _regrouped(groups: np.ndarray, keys: Sequence[Key], wanted: Sequence[Key]) -> np.ndarray:
+    """Each row's position in ``wanted``, or -1."""
+    positions = {key: position for position, key in enumerate(wanted)}
+    return np.array([positions.get(key, -1) for key in keys], np.intp)[groups]
+
+
+@np.errstate(all="ignore")
+def read_rows(frame: pd.DataFrame, ids: pd.Series | None, selection: Selection) -> Rows:
+    """The rows inside the public keys. All of a person's rows must be here."""
+    keys: Sequence[Key]
+    if selection.edges and selection.keys:
+        groups, keys = _binned(frame[selection.by[0]], selection.edges), selection.keys
+    else:
+        groups, keys = _grouped(frame, selection)
+        if selection.by and selection.keys:
+            groups, keys = _regrouped(groups, keys, selection.keys), selection.keys
+    values = {column: floats_of(frame[column]) for column in selection.columns}
+    owners, blank = (None, None) if ids is None else owners_of(ids, selection.guessed)
+    rows = Rows(keys, groups, values, owners, blank, blanks_apart=selection.guessed)
+    return rows.take(np.flatnonzero(groups >= 0)) if groups.min(initial=0) < 0 else rows
+
+
+def count_people(rows: Rows) -> Counter[Key]:
+    """People by group, if each has one row there. A group that bounding emptied is absent."""
+    people = np.bincount(rows.groups) if rows.people is None else rows.people
+    return Counter({rows.keys[at]: size for at, size in enumerate(people.tolist()) if size})
+
+
+@np.errstate(all="ignore")
+def add_up(
+    measurements: Sequence[Measurement], keys: Sequence[Key] | None, rows: Rows
+) -> np.ndarray:
+    """The measurements' sums, stacked, for the groups ``keys`` or, with none, all rows as one."""
+    if keys is None:
+        groups = np.zeros_like(rows.groups)
+    else:
+        groups = rows.groups if keys is rows.keys else _regrouped(rows.groups, rows.keys, keys)
+    stacked = []
+    for measurement in measurements:
+        sums = np.zeros((measurement.width, 1 if keys is None else len(keys)), np.int64)
+        values = groups if measurement.column is None else rows.values[measurement.column]
+        for start in range(0, groups.size, _BLOCK):
+            where, what = groups[start : start + _BLOCK], values[start : start + _BLOCK]
+            if not (counted := (where >= 0) & (what == what)).all():
+                where, what = where[counted], what[counted]
+            measurement.add(sums, where, what)
+        stacked.append(sums)
+    return np.concatenate(stacked)
+
+
+class Totals(Protocol):
+    """Applies a function to a view of each partition, and adds up the results.
+
+    A view is the same each time that it is asked for.
+    """
+
+    def __call__(self, function: Callable[[Rows], Any], view: View = ONE_ROW) -> Any: ...
+
+
+def totals_in_memory(rows: Rows) -> Totals:
+    views: dict[View, Rows] = {}
+
+    def totals(function: Callable[[Rows], Any], view: View = ONE_ROW) -> Any:
+        if view not in views:
+            views[view] = view(rows, os.urandom)
+        return function(views[view])
+
+    return totals
+
+
+def totals_of(table: Any, selection: Selection) -> Totals:
+    if is_partitioned(table):
+        from privnb.dp._queries._dask import partitioned_totals
+
+        return partitioned_totals(table, selection)
+    ids = None if selection.person is None else person_column(table, selection.person)
+    return totals_in_memory(read_rows(table, ids, selection))

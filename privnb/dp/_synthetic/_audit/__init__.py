@@ -1,0 +1,1 @@
+"""Comparing any synthetic table with the real one, and attacking it."""

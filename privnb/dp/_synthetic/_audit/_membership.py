@@ -1,0 +1,143 @@
+"""Attacks on a synthetic table: is it nearer to the people who made it than to others like them?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+
+from privnb._reporting._progress import Progress
+from privnb.dp._synthetic._audit._coding import Coded
+from privnb.dp._synthetic._audit._utility import HOLDOUT, REAL, SYNTHETIC
+
+_FEWEST_ASKED, _MOST_ASKED = 500, 2_000
+_COMPARISONS = 2 * 10**9  # of cells; past this, fewer rows are asked about
+_BLOCK = 2**17
+_CROWD = 5
+FALSE_ALARMS = 0.01
+
+Rows = tuple[int, np.ndarray]  # a table, and positions in it
+
+
+@dataclass(frozen=True)
+class Membership:
+    """The stronger of two attacks. ``auc`` is how often it ranks a member above an outsider.
+
+    ``found`` is the share of members that it names while naming 1% of outsiders. ``chance`` is
+    how often so high an ``auc`` would arise if the table told nothing.
+    """
+
+    auc: float
+    low: float
+    high: float
+    found: float
+    chance: float
+    curve: pd.DataFrame
+
+
+def copied_rows(columns: Sequence[Coded]) -> list[np.ndarray]:
+    """For the rows of each table, whether the synthetic table holds one that is the same."""
+    lengths = [len(codes) for codes in columns[0].exact]
+    records = np.zeros(sum(lengths), dtype=np.int64)
+    for column in columns:
+        codes = np.concatenate(column.exact)
+        records = pd.factorize(records * (codes.max() + 1) + codes)[0]
+    tables = np.split(records, np.cumsum(lengths)[:-1])
+    released = np.bincount(tables[SYNTHETIC], minlength=len(records)) > 0
+    return [released[table] for table in tables]
+
+
+def chance_of_copies(members: np.ndarray, outsiders: np.ndarray) -> float:
+    """Fisher's exact test that members' rows turn up no more often than outsiders' do."""
+    from scipy.stats import hypergeom
+
+    everyone, copies = len(members) + len(outsiders), members.sum() + outsiders.sum()
+    return float(hypergeom.sf(members.sum() - 1, everyone, copies, len(members)))
+
+
+def _cells(columns: Sequence[Coded], rows: Rows) -> list[np.ndarray]:
+    table, positions = rows
+    # A missing number lies so far out that it is a whole unit from any other.
+    return [
+        np.nan_to_num(column.ranks[table][positions], nan=9.0)
+        if column.ranks
+        else column.exact[table][positions].astype(np.int32)
+        for column in columns
+    ]
+
+
+def _nearest(columns: Sequence[Coded], asked: Rows, among: Rows, count: int) -> np.ndarray:
+    """Each asked row's ``count`` least distances, in order.
+
+    A label adds 1 if it differs. A number adds the gap in rank, which is at most 1.
+    """
+    queries, pool = _cells(columns, asked), _cells(columns, among)
+    count, step = min(count, len(among[1])), max(_BLOCK // len(among[1]), 1)
+    least = []
+    with Progress("Finding nearest rows", total=len(asked[1])) as progress:
+        for start in range(0, len(asked[1]), step):
+            block = [query[start : start + step, None] for query in queries]
+            labels = np.zeros((len(block[0]), len(among[1])), dtype=np.uint16)
+            gaps = np.zeros(labels.shape, dtype=np.float32)
+            for query, cells in zip(block, pool, strict=True):
+                if cells.dtype.kind == "f":
+                    gaps += np.minimum(np.abs(query - cells), 1)
+                else:
+                    labels += query != cells
+            least.append(np.sort(np.partition(gaps + labels, count - 1)[:, :count]))
+            progress.advance(step)
+    return np.concatenate(least)
+
+
+def _sample(columns: Sequence[Coded], table: int, most: int, rng: np.random.Generator) -> Rows:
+    return table, rng.permutation(len(columns[0].exact[table]))[:most]
+
+
+def _affordable(columns: Sequence[Coded], pool: int) -> int:
+    return int(np.clip(_COMPARISONS // (2 * pool * len(columns)), _FEWEST_ASKED, _MOST_ASKED))
+
+
+def nearer_share(columns: Sequence[Coded], rng: np.random.Generator) -> float:
+    """The share of synthetic rows nearer to a member than to any of as many outsiders."""
+    size = min(len(columns[0].exact[table]) for table in (REAL, HOLDOUT))
+    asked = _sample(columns, SYNTHETIC, _affordable(columns, size), rng)
+    member, outsider = (
+        _nearest(columns, asked, _sample(columns, table, size, rng), 1) for table in (REAL, HOLDOUT)
+    )
+    return float(np.mean(member < outsider) + np.mean(member == outsider) / 2)
+
+
+def _judged(members: np.ndarray, outsiders: np.ndarray, tries: int) -> Membership:
+    """Score one attack, which gives low numbers to those whom it takes for members."""
+    from scipy.stats import mannwhitneyu
+    from sklearn.metrics import roc_curve
+
+    test = mannwhitneyu(outsiders, members, alternative="greater", method="asymptotic")
+    auc = float(test.statistic) / len(members) / len(outsiders)
+    # The spread when the table tells nothing, which is about the widest that it gets.
+    spread = ((len(members) + len(outsiders) + 1) / 12 / len(members) / len(outsiders)) ** 0.5
+    margin = NormalDist().inv_cdf(1 - 0.025 / tries) * spread
+    is_member = np.repeat([True, False], [len(members), len(outsiders)])
+    wrongly, rightly, _ = roc_curve(is_member, -np.append(members, outsiders))
+    return Membership(
+        auc=auc,
+        low=max(auc - margin, 0.0),
+        high=min(auc + margin, 1.0),
+        found=float(np.mean(members < np.quantile(outsiders, FALSE_ALARMS, method="lower"))),
+        chance=min(float(np.nan_to_num(test.pvalue, nan=1)) * tries, 1.0),
+        curve=pd.DataFrame({"outsiders": wrongly, "members": rightly}),
+    )
+
+
+def infer_membership(columns: Sequence[Coded], rng: np.random.Generator) -> Membership:
+    """Take someone for a member if a synthetic row is near them, or much nearer than the next."""
+    pool = SYNTHETIC, np.arange(len(columns[0].exact[SYNTHETIC]))
+    most = _affordable(columns, len(pool[1]))
+    scores = []
+    for table in (REAL, HOLDOUT):
+        distances = _nearest(columns, _sample(columns, table, most, rng), pool, _CROWD)
+        nearest, crowd = distances[:, 0], distances[:, -1]
+        scores.append((nearest, (nearest + 1e-6) / (crowd + 1e-6)))
+    attacks = [_judged(a, b, tries=len(scores[0])) for a, b in zip(*scores, strict=True)]
+    return max(attacks, key=lambda attack: attack.auc)

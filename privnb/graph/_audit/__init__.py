@@ -1,0 +1,1 @@
+"""Who a network's structure exposes."""

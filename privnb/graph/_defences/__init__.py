@@ -1,0 +1,1 @@
+"""Edited and differentially private networks, and their check."""

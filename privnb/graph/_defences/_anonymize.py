@@ -1,0 +1,213 @@
+"""The public defences, and the one route by which an edited network becomes a release."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_count, check_option, check_seed, check_share
+from privnb._reporting._notices import counted, warn
+from privnb.errors import CheckFailed, Infeasible
+from privnb.graph._audit._audit import Audit, audit_input, audit_of, people
+from privnb.graph._audit._classes import classes
+from privnb.graph._defences._degree_targets import edit_bound
+from privnb.graph._defences._release import Release
+from privnb.graph._defences._strategy import Edited, defended
+from privnb.graph._defences._verify import check_blank, check_hidden
+from privnb.graph._network import Input, Network, read_graph
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_NOT_PROMISED = (
+    "The promise covers an exact match on one neighbourhood. It does not hide who is linked to "
+    "whom, and it does not stop someone who has already identified a few people."
+)
+_SEEDED = "The seed repeats the renaming, so whoever learns or guesses it can undo that."
+
+
+def anonymize(
+    G: "nx.Graph",
+    k: int,
+    d: int = 0,
+    *,
+    max_edits: int | None = None,
+    grouping: str = "optimal",
+    seed: int | None = None,
+) -> Release:
+    """Add and remove edges until everyone looks like ``k - 1`` others within ``d`` hops.
+
+    At ``d=0`` every degree is shared by ``k`` nodes (see `kdegree`, also for ``grouping``); above
+    it, every d-hop neighbourhood is (see `dkanon`). Nodes are never added or removed. The release
+    is renamed ``0..n-1`` at random, carries no attributes, and is checked before it is returned.
+
+    With ``max_edits``, if hiding everyone would take more edits than that, a search hides as many
+    as it can. This is the one case in which a release leaves people exposed: it warns, ``reached``
+    is False, and ``exposed`` lists them.
+
+    The promise is that an exact match on one neighbourhood finds no node or at least ``k``. It
+    does not hide links (`link_attack`), or resist an attacker who has identified a few nodes
+    (`seed_attack`). ``seed`` repeats the renaming, so leave it out for a real release.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> release = anonymize(nx.karate_club_graph(), k=2, seed=0)
+    >>> release.before.uniques, release.after.uniques, release.added + release.removed
+    (6, 0, 3)
+    """
+    k, d = check_count(k, "k"), check_count(d, "d", least=0)
+    if max_edits is not None:
+        max_edits = check_count(max_edits, "max_edits", least=0)
+    grouping = check_option(grouping, "grouping", ("optimal", "kmeans"))
+    rng = check_seed(seed)
+    given = read_graph(G)
+    if k > (n := given.network.n):
+        raise Infeasible(
+            f"k={k} needs {k} nodes that look alike, but the graph has {counted(n, 'node')}. "
+            f"Use k={n} or less."
+        )
+
+    before = audit_input(given, d, k)
+    labels = before.class_id.to_numpy()
+    edited = defended(given.network, k, d, labels, rng, grouping=grouping, max_edits=max_edits)
+    release = _released(given, before, edited, rng, seed, _lost_clustering(before, edited))
+    edits = release.added + release.removed
+    if not (release.reached if max_edits is None else edits <= max_edits):
+        raise CheckFailed(
+            "The release was withheld because it does not meet the request. This is a fault in "
+            "privnb: please report it. Another seed may avoid it."
+        )
+    shortfall = (
+        f"k={k} was not reached within max_edits={max_edits}: it leaves "
+        f"{people(release.after.below_k)} exposed, listed in the release's .exposed."
+    )
+    warn(*given.dropped, *_lost_clustering(before, edited), *[shortfall] * (not release.reached))
+    return release
+
+
+def kdegree(
+    G: "nx.Graph", k: int, *, grouping: str = "optimal", seed: int | None = None
+) -> "nx.Graph":
+    """Edit a graph so that every degree is shared by at least ``k`` nodes, and rename its nodes.
+
+    ``grouping`` chooses the new degrees: ``"optimal"`` by dynamic programming, and ``"kmeans"``
+    by clustering, which moves them further. This stops only an attacker who knows nothing but a
+    number of contacts. `anonymize` gives the same graph with its report and limits. See Liu and
+    Terzi (2008), "Towards identity anonymization on graphs".
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> released = kdegree(nx.karate_club_graph(), k=5, seed=0)
+    >>> min(count for count in nx.degree_histogram(released) if count) >= 5
+    True
+    """
+    return anonymize(G, k, d=0, grouping=grouping, seed=seed).graph
+
+
+def dkanon(G: "nx.Graph", k: int, d: int = 1, *, seed: int | None = None) -> "nx.Graph":
+    """Edit a graph so that every d-hop neighbourhood is shared by ``k`` nodes, and rename them.
+
+    Several methods are tried, and the one with the fewest edits wins: a local search, removing
+    every triangle (``d=1`` only), and making the whole graph symmetric, which always succeeds.
+    Expect a social network to lose a large share of its edges. `anonymize` gives the same graph
+    with its report and limits. See Zhou and Pei (2008), "Preserving privacy in social networks
+    against neighborhood attacks", and Zou, Chen and Ozsu (2009), "K-automorphism".
+
+    Examples
+    --------
+    >>> import networkx as nx, privnb
+    >>> released = dkanon(nx.karate_club_graph(), k=2, d=2, seed=0)
+    >>> privnb.graph.audit(released, d=2).uniques
+    0
+    """
+    return anonymize(G, k, d=d, seed=seed).graph
+
+
+def perturb(
+    G: "nx.Graph", share: float = 0.1, *, d: int = 1, k: int = 5, seed: int | None = None
+) -> Release:
+    """Replace a random ``share`` of the edges by as many random new ones, and rename the nodes.
+
+    This guarantees nothing: it is the baseline that the other defences are measured against.
+    ``d`` and ``k`` only set the audits in the report. For random edits with a guarantee, see
+    `private_graph`. See Hay and others (2007), "Anonymizing social networks".
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> release = perturb(nx.karate_club_graph(), share=0.1, seed=0)
+    >>> release.removed, release.added, release.reached
+    (8, 8, False)
+    """
+    share = check_share(share, "share")
+    d, k = check_count(d, "d", least=0), check_count(k, "k")
+    rng = check_seed(seed)
+    given = read_graph(G)
+    network = given.network
+    moved, gaps = round(share * network.m), network.n * (network.n - 1) // 2 - network.m
+    if moved > gaps:
+        raise Infeasible(
+            f"share={share} needs {counted(moved, 'new edge')}, but the graph has room for "
+            f"{gaps:,}. Use share={gaps * 1000 // network.m / 1000} or less."
+        )
+    kept = rng.permutation(network.edges)[moved:]
+    invented = network.gaps(rng.choice(gaps, moved, replace=False))
+    edited = Edited(Network.of(network.n, np.vstack([kept, invented])), "random edits")
+    notices = ["Random edits guarantee nothing: any crowd that they leave is luck."]
+    warn(*given.dropped)
+    return _released(given, audit_input(given, d, k), edited, rng, seed, notices)
+
+
+def _lost_clustering(before: Audit, edited: Edited) -> list[str]:
+    old, new = before._network.transitivity, edited.network.transitivity
+    if 2 * new >= old:
+        return []
+    symmetric = "d=2 takes more edits but usually keeps clustering, and " if before.d == 1 else ""
+    return [
+        f"The release lost most of its clustering: transitivity fell from {old:.2g} to {new:.2g}. "
+        f"Note that {symmetric}max_edits= limits the damage but may leave people exposed."
+    ]
+
+
+def _released(
+    given: Input,
+    before: Audit,
+    edited: Edited,
+    rng: np.random.Generator,
+    seed: int | None,
+    notices: list[str],
+) -> Release:
+    """Rename, build afresh, audit and check."""
+    n, k, d = given.network.n, before.threshold, before.d
+    new_name = rng.permutation(n)
+    graph = Network.of(n, new_name[edited.network.edges]).to_networkx()
+    check_blank(graph, n)
+
+    released = read_graph(graph).network
+    successor = symmetry = None
+    if edited.successor is not None:
+        successor = new_name[edited.successor[np.argsort(new_name)]]
+        cycles = Network.of(n, np.column_stack([np.arange(n), successor])).components
+        symmetry = np.unique(cycles, return_index=True)[1][cycles]
+    labels = classes(released, d, symmetry=symmetry)
+    check_hidden(graph, k, d, labels.tolist(), None if successor is None else successor.tolist())
+
+    kept = int(given.network.shared_with(edited.network).sum())
+    left_out = ["Attributes were not released."] if given.has_attributes else []
+    seeded = [] if seed is None else [_SEEDED]
+    return Release(
+        k=k,
+        d=d,
+        method=edited.method,
+        added=edited.network.m - kept,
+        removed=given.network.m - kept,
+        edit_bound=edit_bound(given.network.degrees, min(k, n)),
+        before=before,
+        after=audit_of(released, labels, pd.RangeIndex(n, name="node"), d, k),
+        notices=(*given.dropped, *notices, *left_out, *seeded, _NOT_PROMISED),
+        graph=graph,
+        mapping=dict(zip(given.names, new_name.tolist(), strict=True)),
+        _edited=edited.network,
+    )

@@ -1,0 +1,229 @@
+"""k-degree anonymity: editing a graph until its degrees reach their targets."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from privnb._reporting._progress import Progress
+from privnb.graph._defences._degree_targets import edit_bound, kmeans_targets, optimal_targets
+from privnb.graph._network import Network
+
+_REPLANS = 20
+_REPEATS = 3  # plans made from the same degrees before a try is given up
+_REFUSALS = 200  # partners that may turn one node down before it tries another kind of edit
+_DETOURS_TRIED = 5_000
+_SORTS = 500  # how often, at most, partners are ranked again within one kind of edit
+# A hub can nearly always gain an edge to another hub that needs one, but can shed one only where
+# it exists. So targets that lean upwards often take fewer edits than the nearest ones.
+_LEANS = (0.5, 0.6, 0.57, 0.64, 0.5, 0.55, 0.75, 0.42)
+
+
+def degree_anonymous(
+    network: Network,
+    k: int,
+    rng: np.random.Generator,
+    *,
+    grouping: str = "optimal",
+    triangle_free: bool = False,
+) -> Network | None:
+    """The fewest edits, of several tries, that leave every degree on ``k`` nodes. None on failure.
+
+    With ``triangle_free``, no edge that is added closes a triangle.
+    """
+    editor = _Editor(network, k, rng, triangle_free)
+    bound = edit_bound(network.degrees, k)
+    tries = int(np.clip(30_000 // (bound + 200 + network.n // 20), 4, 64))
+    best: set[int] | None = None
+    with Progress("Editing degrees", tries) as progress:
+        for turn, lean in zip(range(tries), itertools.cycle(_LEANS)):
+            if best is None and turn >= max(2, tries // 4):
+                break
+            if editor.anonymise(grouping, lean) and (best is None or len(editor.edits) < len(best)):
+                best = set(editor.edits)
+                if len(best) == bound:
+                    break
+            editor.undo()
+            progress.advance()
+    if best is None:
+        return None
+    return Network(network.n, np.setxor1d(network.codes, np.fromiter(best, dtype=np.int64)))
+
+
+class _Editor:
+    """A graph being edited. ``need`` is how far each node still is from its target degree."""
+
+    def __init__(
+        self, network: Network, k: int, rng: np.random.Generator, triangle_free: bool
+    ) -> None:
+        self.n = network.n
+        self.k = k
+        self.rng = rng
+        self.triangle_free = triangle_free
+        self.links = network.neighbour_sets()
+        self.everyone = rng.permutation(network.n).tolist()
+        self.edits: set[int] = set()
+        self.need = [0] * network.n
+        self.holders: Counter[int] = Counter()
+        self.needy: list[int] = []
+
+    def anonymise(self, grouping: str, lean: float) -> bool:
+        seen: Counter[bytes] = Counter()
+        for plan in range(_REPLANS + 1):
+            degrees = np.fromiter(map(len, self.links), dtype=np.int64)
+            if np.bincount(degrees)[degrees].min() >= self.k:
+                return True
+            seen[degrees.tobytes()] += 1
+            if seen[degrees.tobytes()] > _REPEATS:
+                break
+            if grouping == "kmeans":
+                targets = kmeans_targets(degrees, self.k)
+            else:
+                targets = optimal_targets(degrees, self.k, self.rng, lean)
+            if plan and targets.sum() % 2:
+                targets = _with_even_sum(targets, degrees, self.rng)
+            self._aim(targets, degrees)
+            self._pair_up()
+            # These two cost the same for each step, and either may use up what the other needs.
+            moves = self._hand_over, self._use_bystanders
+            for move in moves if self.rng.random() < 0.5 else reversed(moves):
+                move()
+            self._rewire()
+        return False
+
+    def undo(self) -> None:
+        for code in list(self.edits):
+            self._toggle(*divmod(code, self.n))
+
+    def _aim(self, targets: np.ndarray, degrees: np.ndarray) -> None:
+        self.need = (targets - degrees).tolist()
+        self.holders = Counter(targets.tolist())
+        self.needy = self.rng.permutation(np.flatnonzero(targets != degrees)).tolist()
+
+    def _toggle(self, u: int, v: int) -> None:
+        step = -1 if v in self.links[u] else 1
+        for end, other in ((u, v), (v, u)):
+            self.links[end] ^= {other}
+            self.need[end] -= step
+        self.edits ^= {min(u, v) * self.n + max(u, v)}
+
+    def _can(self, step: int, u: int, v: int) -> bool:
+        """Whether the edge can be removed (``step`` is -1) or added (1)."""
+        if step < 0:
+            return v in self.links[u]
+        if u == v or v in self.links[u]:
+            return False
+        return not self.triangle_free or self.links[u].isdisjoint(self.links[v])
+
+    def _needing(self, step: int) -> list[int]:
+        """The nodes that must move in one direction, furthest first."""
+        nodes = [node for node in self.needy if self.need[node] * step > 0]
+        return sorted(nodes, key=lambda node: -abs(self.need[node]))
+
+    def _with_partners(self, step: int, partner_step: int) -> Iterator[tuple[int, Iterator[int]]]:
+        """Each node that must move by ``step``, and those that still must by ``partner_step``."""
+        nodes, partners = self._needing(step), list[int]()
+        for turn, node in enumerate(nodes):
+            if turn % (1 + len(nodes) // _SORTS) == 0:
+                partners = self._needing(partner_step)
+            if self.need[node]:
+                yield node, (other for other in partners if self.need[other])
+
+    def _shuffled(self, nodes: Iterable[int]) -> list[int]:
+        listed = list(nodes)
+        self.rng.shuffle(listed)
+        return listed
+
+    def _pair_up(self) -> None:
+        """Edits that help both ends, which are the only ones that meet the lower bound."""
+        for step in (-1, 1):
+            for u, partners in self._with_partners(step, step):
+                if step < 0:
+                    partners = filter(self.links[u].__contains__, partners)
+                for v in itertools.islice(partners, abs(self.need[u]) + _REFUSALS):
+                    if self._can(step, u, v):
+                        self._toggle(u, v)
+                        if not self.need[u]:
+                            break
+
+    def _hand_over(self) -> None:
+        """Move an edge's end from a node with too many to a node with too few."""
+        for u, partners in self._with_partners(-1, 1):
+            offered = self._shuffled(self.links[u])
+            for v in itertools.islice(partners, _REFUSALS - self.need[u]):
+                refused = []
+                while offered and self.need[u] and self.need[v]:
+                    w = offered.pop()
+                    if self._can(1, v, w):
+                        self._toggle(u, w)
+                        self._toggle(v, w)
+                    else:
+                        refused.append(w)
+                offered += refused
+                if not self.need[u]:
+                    break
+
+    def _use_bystanders(self) -> None:
+        """Edit edges to nodes that can step into a neighbouring class without exposing anyone."""
+        for step in (-1, 1):
+            for u in self._needing(step):
+                if not any(self._has_room(degree, step) for degree in self.holders):
+                    break
+                for w in self._shuffled(self.links[u]) if step < 0 else self._strangers(u):
+                    degree = len(self.links[w])
+                    if not self.need[w] and self._has_room(degree, step) and self._can(step, u, w):
+                        self.holders[degree] -= 1
+                        self.holders[degree + step] += 1
+                        self.need[w] = step
+                        self._toggle(u, w)
+                        if not self.need[u]:
+                            break
+
+    def _has_room(self, degree: int, step: int) -> bool:
+        """Whether a class can spare a node for the next, short of isolating it."""
+        return degree + step > 0 and self.holders[degree] > self.k <= self.holders[degree + step]
+
+    def _strangers(self, u: int) -> Iterator[int]:
+        """Friends of friends first, so that new edges stay inside communities."""
+        if not self.triangle_free:
+            for friend in self._shuffled(self.links[u]):
+                yield from self._shuffled(self.links[friend] - self.links[u])
+        start = int(self.rng.integers(self.n))
+        yield from (self.everyone[at - start] for at in range(self.n))
+
+    def _rewire(self) -> None:
+        """Three edits for two steps: swap ``u-a`` and ``v-b`` for ``a-b``, or the reverse."""
+        for step in (-1, 1):
+            ends = [node for node in self._needing(step) for _ in range(abs(self.need[node]))]
+            for u, v in zip(ends[::2], ends[1::2], strict=False):
+                tried = itertools.islice(self._detours(step, u, v), _DETOURS_TRIED)
+                detour = next(filter(None, tried), None)
+                if detour is None:
+                    break
+                for pair in itertools.pairwise((u, *detour, v)):
+                    self._toggle(*pair)
+
+    def _detours(self, step: int, u: int, v: int) -> Iterator[tuple[int, int] | None]:
+        """Every pair that was looked at: itself if it serves, or else None."""
+        for a in self._shuffled(self.links[u]) if step < 0 else self._strangers(u):
+            if a != v and self._can(step, u, a):
+                for b in self.links[v if step < 0 else a]:
+                    serves = b != u and self._can(-step, a, b) and self._can(step, v, b)
+                    yield (a, b) if serves else None
+
+
+def _with_even_sum(
+    targets: np.ndarray, degrees: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """No graph has an odd sum of degrees, so move a class of odd size by one, cheaply."""
+    sizes = np.bincount(targets)
+    options = [
+        (np.abs(target + step - degrees[targets == target]).sum(), target, step)
+        for target in np.flatnonzero(sizes % 2)
+        for step in (-1, 1)
+        if 0 <= target + step < len(targets)
+    ]
+    spent = np.bincount(targets, weights=np.abs(targets - degrees))
+    _, target, step = min(options, key=lambda each: each[0] - spent[each[1]] + 2 * rng.random())
+    return np.where(targets == target, target + step, targets)

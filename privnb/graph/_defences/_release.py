@@ -1,0 +1,226 @@
+"""A network that is ready to publish, and the report on what it hides and what it cost."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_count
+from privnb._io._saving import replacing, write_table
+from privnb._reporting._charts import Chart, draw_on
+from privnb._reporting._notices import counted, inflect, percent, warn
+from privnb._reporting._release import CheckedRelease
+from privnb._reporting._views import Summary, as_html, shown
+from privnb.errors import InputError
+from privnb.graph._audit._audit import Audit, knowledge, people
+from privnb.graph._audit._classes import exposed_nodes
+from privnb.graph._defences._utility import as_table, quick_measures, slow_measures
+from privnb.graph._drawing import MOST_DRAWN, degree_bands, draw_change, draw_network, layout
+from privnb.graph._network import Network, read_graph
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.axes import Axes
+
+_MOST_EDGES_MEASURED_UNASKED = 20_000
+_WORDS = {
+    "edges": "Links",
+    "edit_share": "Edits, as a share of the links",
+    "edges_kept": "Share of the true links kept",
+    "degree_distance": "Shift in the degree distribution (0 to 1)",
+    "transitivity": "Transitivity (triangles closed)",
+    "average_clustering": "Average clustering",
+    "largest_component": "Share in the largest component",
+    "mean_distance": "Mean path length",
+    "central_overlap": "Most central 5% who stay so",
+    "community_agreement": "Agreement of communities (0 to 1)",
+}
+_SHARES = ["edit_share", "edges_kept", "largest_component", "central_overlap"]
+
+
+@dataclass(frozen=True, eq=False)
+class Release(CheckedRelease[Audit]):
+    """A renamed, reordered and checked network, with the audits from ``before`` and ``after``.
+
+    Publish ``graph`` and nothing else: ``mapping`` (old node to new) undoes the renaming.
+    ``added`` and ``removed`` count edges. ``reached`` says whether everyone hides among ``k`` at
+    ``d``; if not, ``exposed`` lists who does not, by their old names. No release that reaches
+    ``k`` takes fewer edits than ``edit_bound``.
+
+    ``save`` writes the graph to ``.graphml``, or its edges to ``.csv``, ``.tsv``, ``.xlsx`` or
+    ``.parquet``, where an isolated node is a row with no target.
+    """
+
+    d: int
+    added: int
+    removed: int
+    edit_bound: int
+    graph: "nx.Graph" = field(repr=False)
+    mapping: dict[Hashable, int] = field(repr=False)
+    _edited: Network = field(repr=False)  # numbered like the input
+
+    @property
+    def reached(self) -> bool:
+        return self.after.below_k == 0
+
+    @property
+    def exposed(self) -> list[Hashable]:
+        left = set(self.after.exposed)
+        return [old for old, new in self.mapping.items() if new in left]
+
+    @cached_property
+    def utility(self) -> pd.DataFrame:
+        """Statistics of the network, one to a row, in the columns ``before`` and ``after``.
+
+        ``edit_share`` is edits over the original edges, and ``degree_distance`` the total
+        variation between degree distributions. ``mean_distance`` is from 100 sampled sources.
+        ``central_overlap`` compares the top 5% by PageRank, and ``community_agreement`` is the
+        normalised mutual information of Louvain communities. It is computed on first use.
+        """
+        pair = self.before._network, self._edited
+        return as_table(quick_measures(*pair) | slow_measures(*pair))
+
+    def _utility_at_hand(self) -> pd.DataFrame:
+        if max(self.before.edges, self.before.nodes) <= _MOST_EDGES_MEASURED_UNASKED:
+            return self.utility
+        return as_table(quick_measures(self.before._network, self._edited))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Exposure and utility, before and after."""
+        counts = {
+            name: (getattr(self.before, name), getattr(self.after, name))
+            for name in ("k", "uniques", "below_k")
+        }
+        return pd.concat([as_table(counts), self.utility])
+
+    def _headline(self) -> str:
+        edits, by = counted(self.added + self.removed, "edit"), f"by {knowledge(self.d)}"
+        if self.reached:
+            were = inflect(self.before.below_k, "was", "were")
+            return (
+                f"After {edits}, everyone hides among at least {people(self.after.k)} {by}; "
+                f"{self.before.below_k:,} of {self.before.nodes:,} {were} exposed."
+            )
+        remain = inflect(self.after.below_k, "remains", "remain")
+        return (
+            f"k={self.k} was not reached: after {edits}, {self.after.below_k:,} of "
+            f"{people(self.after.nodes)} {remain} exposed {by} (before, {self.before.below_k:,})."
+        )
+
+    def _summary(self, tables: Mapping[str, pd.DataFrame] | None = None) -> Summary:
+        advice = [
+            'Publish `.graph`, or `.save("release.graphml")`. Keep `.mapping` and any seed secret.',
+            "See the cost in `.utility`, and attack the release with `privnb.graph.seed_attack`.",
+        ]
+        return Summary(
+            title="Network release",
+            headline=self._headline(),
+            exposed=not self.reached,
+            facts={
+                "Method": self.method,
+                "Hops known (d)": self.d,
+                "Smallest class (k)": self.after.k,
+                "Links added": self.added,
+                "Links removed": self.removed,
+                "Lower bound on edits": self.edit_bound,
+            },
+            tables=tables or {},
+            advice=advice if self.reached else ["`.exposed` lists who is left.", *advice],
+            notices=self.notices,
+        )
+
+    def _cost_table(self) -> pd.DataFrame:
+        rows = [
+            (_WORDS[str(measure)], *map(percent if measure in _SHARES else shown, figures))
+            for measure, figures in self._utility_at_hand().iterrows()
+        ]
+        return pd.DataFrame(rows, columns=["measure", "before", "after"])
+
+    def _repr_html_(self) -> str:
+        # The table is left out of the summary, as it takes seconds and the text does not show it.
+        return as_html(self._summary({"What it cost": self._cost_table()}), self._charts())
+
+    def _aggregates(self) -> Mapping[str, Any]:
+        names = "d", "reached", "added", "removed", "edit_bound"
+        return {
+            **super()._aggregates(),
+            **{name: getattr(self, name) for name in names},
+            "utility": self._utility_at_hand().to_dict("index"),
+        }
+
+    def _draw(self, ax: "Axes") -> None:
+        title = "People by size of crowd (1 is unique)"
+        draw_change(ax, self.before._bands(), self.after._bands(), title)
+
+    def _charts(self) -> Sequence[Chart]:
+        pair = self.before._network, self._edited
+        largest = max(network.degrees.max() for network in pair)
+        before, after = (degree_bands(network, largest) for network in pair)
+        title = "People by number of contacts"
+        size = (3.4, max(2.6, 0.7 + 0.3 * len(before)))
+        return [
+            Chart(self._draw, f"Class sizes before and after. {self._headline()}", size),
+            Chart(
+                lambda ax: draw_change(ax, before, after, title), f"{title}, before and after", size
+            ),
+        ]
+
+    def _published(self) -> "nx.Graph":
+        return self.graph
+
+    def _save_data(self, path: Path) -> None:
+        released = self.after._network
+        if path.suffix.lower() == ".graphml":
+            import networkx as nx
+
+            with replacing(path) as draft:
+                nx.write_graphml(released.to_networkx(), draft)
+            return
+        if path.suffix.lower() not in (".csv", ".tsv", ".xlsx", ".parquet"):
+            raise InputError(
+                f"Cannot tell a format from the name {path.name!r}. End it with .graphml for the "
+                "graph; .csv, .tsv, .xlsx or .parquet for its edges; .html or .json for the report."
+            )
+        edges = pd.DataFrame(released.edges, columns=["source", "target"], dtype="Int64")
+        isolated = pd.DataFrame({"source": np.flatnonzero(released.degrees == 0)}, dtype="Int64")
+        write_table(
+            pd.concat([edges, isolated.reindex(columns=edges.columns).astype("Int64")]), path
+        )
+
+
+def draw(
+    G: "nx.Graph | Release", d: int | None = None, k: int | None = None, *, ax: "Axes | None" = None
+) -> "Axes":
+    """Draw a network of up to 1,000 nodes, marking those in classes of fewer than ``k`` at ``d``.
+
+    Given a `Release`, it also marks the edges added and removed, and keeps every node where the
+    drawing of the original has it. That picture undoes the edits, so do not publish it. ``d`` and
+    ``k`` default to the release's own, or else to 1 and 5. No names are shown.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from matplotlib.figure import Figure
+    >>> ax = draw(nx.karate_club_graph(), d=0, k=2, ax=Figure().subplots())
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['28 hidden', '6 exposed']
+    """
+    if isinstance(G, Release):
+        before, after, usual = G.before._network, G._edited, (G.d, G.k)
+    else:
+        given = read_graph(G)
+        warn(*given.dropped)
+        before, after, usual = given.network, given.network, (1, 5)
+    d = check_count(usual[0] if d is None else d, "d", least=0)
+    k = check_count(usual[1] if k is None else k, "k")
+    if before.n > MOST_DRAWN:
+        raise InputError(
+            f"A drawing holds at most {MOST_DRAWN:,} nodes, and this network has {before.n:,}. "
+            "Plot its audit instead: privnb.graph.audit(G).plot()."
+        )
+    exposed = exposed_nodes(after, k, d)
+    return draw_on(ax, lambda axes: draw_network(axes, before, after, exposed, layout(before)))

@@ -1,0 +1,128 @@
+"""Anonymity at every d at once, by giving the graph an automorphism (Zou, Chen and Ozsu, 2009).
+
+Nodes sit on cycles of at least k seats. Moving everyone one seat on sorts the pairs of nodes into
+orbits, and a graph made of whole orbits looks the same from every seat of a cycle. So each orbit is
+filled or emptied, and annealing finds a seating for which that takes few edits.
+"""
+
+import numpy as np
+
+from privnb._reporting._progress import Progress
+from privnb.graph._audit._classes import class_sizes
+from privnb.graph._network import Network
+
+_SWAPS_PER_NODE = 1200
+_LEAST_SWAPS_PER_EDGE = 1000
+_LEAST_SWAPS = 400_000
+_MOST_EDGE_VISITS = 6e8
+_MOST_CELLS = 1 << 23
+_SLICE = 100_000
+_HOT, _COLD = 1.5, 0.12
+_PAIRS_AT_ONCE = 20_000
+
+
+def symmetrised(
+    network: Network, k: int, labels: np.ndarray, rng: np.random.Generator
+) -> tuple[Network, np.ndarray]:
+    """Give the edited graph and its automorphism, as the node that each node moves to.
+
+    ``labels`` are the classes to be made large. Components that are safe already stay as they are.
+    """
+    movers = np.flatnonzero(~_safe_components(network, k, labels))
+    if len(movers) < k:
+        movers = np.arange(network.n)
+    part = network.induced(movers)
+    seats = _seats(part.n, k)
+    seat = _seating(part, k, seats, rng)
+    occupant = np.argsort(seat)
+
+    kept = _whole_orbits(Network.of(part.n, seat[part.edges]), k, seats, rng)
+    untouched = network.edges[~np.isin(network.edges[:, 0], movers)]
+    successor = np.arange(network.n)
+    successor[movers] = movers[occupant[_moved(seats, seat, 1)]]
+    return Network.of(network.n, np.vstack([untouched, movers[occupant[kept.edges]]])), successor
+
+
+def _safe_components(network: Network, k: int, labels: np.ndarray) -> np.ndarray:
+    """The nodes of the largest set of components that is anonymous on its own."""
+    safe = np.ones(network.n, dtype=bool)
+    while True:
+        exposed = np.flatnonzero(safe)[class_sizes(labels[safe]) < k]
+        if not len(exposed):
+            return safe
+        safe &= ~np.isin(network.components, network.components[exposed])
+
+
+def _seats(n: int, k: int) -> np.ndarray:
+    cycle = np.minimum(np.arange(n) // k, n // k - 1)
+    return np.column_stack([cycle, np.arange(n) - cycle * k, np.bincount(cycle)[cycle]])
+
+
+def _moved(seats: np.ndarray, start: np.ndarray, steps: np.ndarray | int) -> np.ndarray:
+    place = seats[start, 1]
+    return np.asarray(start - place + (place + steps) % seats[start, 2])
+
+
+def _seating(network: Network, k: int, seats: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    from privnb.graph._defences._symmetry_kernels import anneal
+
+    occupant = np.lexsort((rng.random(network.n), -network.degrees))
+    seat = np.argsort(occupant)
+    if not network.m:
+        return seat
+    degrees = network.degrees
+    visits_per_swap = 2 + degrees.mean() + (degrees**2).sum() / degrees.sum() / 4
+    wanted = max(_SWAPS_PER_NODE * network.n, min(_LEAST_SWAPS, _LEAST_SWAPS_PER_EDGE * network.m))
+    swaps = int(min(wanted, _MOST_EDGE_VISITS / visits_per_swap))
+    slices = max(20, swaps // _SLICE)
+    cells = (network.n // k + 1) ** 2 * k // 2
+    keys = np.empty(0 if cells <= _MOST_CELLS else 1 << (6 * network.m).bit_length(), np.int64)
+    counts = np.empty(len(keys) or cells, dtype=np.int32)
+    state = network.starts, network.neighbours, seats, seat, occupant, keys, counts
+    with Progress("Making the graph symmetric", slices) as progress:
+        for done in np.linspace(0, 1, slices):
+            draws = rng.random((swaps // slices, 6))
+            temperature = _HOT * (_COLD / _HOT) ** done
+            anneal(*state, k, draws, temperature, done**2)
+            progress.advance()
+    return seat
+
+
+def _whole_orbits(seated: Network, k: int, seats: np.ndarray, rng: np.random.Generator) -> Network:
+    """Fill the orbits that are over half full, and choose among those that are exactly half."""
+    from privnb.graph._defences._symmetry_kernels import orbits
+
+    keys, sizes = orbits(seats, seated.edges, k).T
+    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    wanted = 2 * counts >= sizes[first]
+    first, counts = first[wanted], counts[wanted]
+    sizes = sizes[first]
+    orbit = np.repeat(np.arange(len(first)), sizes)
+    steps = np.arange(len(orbit)) - (np.cumsum(sizes) - sizes)[orbit]
+    pairs = _moved(seats, seated.edges[first][orbit], steps[:, None])
+
+    tied = np.flatnonzero(2 * counts == sizes)
+    fullest = Network.of(seated.n, pairs)
+    if not len(tied):
+        return fullest
+    # A tie costs the same either way, so ties restore the edge count and the clustering.
+    rank = np.argsort(np.argsort(_closeness(fullest, seated.edges[first[tied]]))) / len(tied)
+    surplus = fullest.m - seated.m
+
+    def choice(weight: float) -> Network:
+        order = tied[np.argsort(weight * rank + (1 - weight) * rng.random(len(tied)))]
+        emptied = order[np.cumsum(sizes[order]) - sizes[order] / 2 <= surplus]
+        return Network.of(seated.n, pairs[~np.isin(orbit, emptied)])
+
+    choices = map(choice, (0, 0.2, 0.35, 0.5, 0.7, 1))
+    return min(choices, key=lambda each: abs(each.transitivity - seated.transitivity))
+
+
+def _closeness(network: Network, pairs: np.ndarray) -> np.ndarray:
+    """The cosine between the neighbours of each pair's ends."""
+    matrix = network.matrix
+    common = [
+        matrix[some[:, 0]].multiply(matrix[some[:, 1]]).sum(axis=1)
+        for some in np.array_split(pairs, 1 + len(pairs) // _PAIRS_AT_ONCE)
+    ]
+    return np.asarray(np.concatenate(common) / np.sqrt(network.degrees[pairs].prod(axis=1)))

@@ -1,0 +1,1 @@
+"""Finding a table's values in what a notebook shows."""

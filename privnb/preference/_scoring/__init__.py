@@ -1,0 +1,1 @@
+"""From a table of settings to privacy scores and advice."""

@@ -1,0 +1,356 @@
+"""Reading a table of settings, long or wide, into one state for each user and attribute."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_distinct_columns, check_frame, check_option
+from privnb._dask._partitions import is_partitioned
+from privnb._reporting._notices import counted, listed
+from privnb.errors import InputError
+from privnb.preference._scoring._levels import (
+    ABSENT,
+    ACCESSIBILITY,
+    EMPTY,
+    FLAGS,
+    QUANTITIES,
+    SHAPE,
+    UNREADABLE,
+    folded,
+    read_codes,
+    spellings,
+    state_of,
+)
+
+MOST_ATTRIBUTES = 1000
+READINGS = {
+    "flags": "0 (or False) as 'only me' and 1 (or True) as 'everyone'",
+    "levels": "audiences, from 1 ('only me') to 4 ('everyone')",
+    "values": "the profile's own values, so a filled cell is shown to everyone",
+}
+_SPELLINGS = {"flags": FLAGS, "levels": ACCESSIBILITY, "values": {}}
+
+
+@dataclass(frozen=True)
+class Request:
+    """How to read. A fitted model gives the ``attributes``, and the cells it was ``fitted_on``."""
+
+    cares_most: int = 1
+    cells: str | None = None
+    fitted_on: str | None = None
+    attributes: Sequence[Hashable] | None = None
+    quantities: Sequence[str] = QUANTITIES
+
+
+class Layout(NamedTuple):
+    """What the whole table turned out to hold. ``cells`` is None for the long form."""
+
+    attributes: tuple[Hashable, ...]
+    cells: str | None
+    notices: tuple[str, ...]
+
+
+class Rows(NamedTuple):
+    """Coded settings: ``user`` and ``attribute`` are positions in ``users`` and ``attributes``."""
+
+    users: pd.Index
+    user: np.ndarray
+    attributes: list[Hashable]
+    attribute: np.ndarray
+    state: np.ndarray
+    blanks: Counter[str]
+
+
+class Block(NamedTuple):
+    """Some users, sorted, with all their settings: a row of ``states`` for each."""
+
+    users: pd.Index
+    states: np.ndarray
+
+
+@dataclass(frozen=True)
+class Population:
+    """Every user in one block. A Dask table offers the same methods over many."""
+
+    layout: Layout
+    block: Block
+
+    def reduce(self, each: Callable[[Block], Any], add: Callable, finish: Callable) -> Any:
+        """``finish`` of the ``add``-ed results of ``each`` block."""
+        return finish(add([each(self.block)]))
+
+    def by_user(self, each: Callable[[Block], pd.DataFrame]) -> Any:
+        return each(self.block)
+
+    def states_of(self, user: Hashable) -> np.ndarray | None:
+        return find_user(self.block, user)
+
+
+def find_user(block: Block, user: Hashable) -> np.ndarray | None:
+    try:
+        place = block.users.get_loc(user)
+    except (KeyError, TypeError, ValueError, pd.errors.InvalidIndexError):
+        return None
+    return block.states[place] if isinstance(place, int | np.integer) else None
+
+
+def refuse_partitioned(data: Any, what: str) -> None:
+    if is_partitioned(data):
+        raise InputError(
+            f"{what} does not run on Dask. Pass some of the users as a pandas table, from "
+            ".compute(), or use privnb.preference.score, which does."
+        )
+
+
+def _standard_names(columns: pd.Index) -> list[Hashable]:
+    """``User`` is ``user``, and so on. Otherwise a long table would pass for a wide one."""
+    names: list[Hashable] = list(columns)
+    long = any(folded(name) in ("attribute", "accessibility") for name in names)
+    for role in ("user", "attribute", *QUANTITIES) if long else ("user",):
+        places = [place for place, name in enumerate(names) if folded(name) == role]
+        if len(places) > 1:
+            raise InputError(
+                f"Columns {listed(names[place] for place in places)} could each be {role!r}. "
+                "Rename or drop all but one."
+            )
+        if places:
+            names[places[0]] = role
+    return names
+
+
+def _with_standard_names(table: pd.DataFrame) -> pd.DataFrame:
+    names = _standard_names(table.columns)
+    return table if names == list(table.columns) else table.set_axis(names, axis=1)
+
+
+def is_wide(columns: pd.Index, request: Request) -> bool:
+    """Tell the form from the column names, and refuse what they alone show to be wrong."""
+    check_distinct_columns(columns, "settings")
+    names = _standard_names(columns)
+    wide = "attribute" not in names and "accessibility" not in names
+    if request.cells is not None:
+        check_option(request.cells, "cells", READINGS)
+        if not wide:
+            raise InputError("cells= is for a table with one column per attribute. Leave it out.")
+    missing = [name for name in ("user", "attribute", "accessibility") if name not in names]
+    if missing and not wide:
+        raise InputError(
+            f"settings has no column {listed(missing)}. A long table needs 'user', 'attribute' "
+            "and 'accessibility': rename your columns, or call reset_index() if they are in the "
+            "index. A wide table has one column per attribute, and neither of the last two."
+        )
+    if wide:
+        fields = _fields(names)
+        if not fields or len(set(map(str, fields))) < len(fields):
+            raise InputError(
+                "settings needs a column for each attribute, with names that differ as text."
+            )
+        _attributes(fields, request, wide=True)
+    return wide
+
+
+def _fields(columns: Iterable[Hashable]) -> list[Hashable]:
+    return [name for name in columns if name != "user"]
+
+
+def _check_width(count: int) -> None:
+    if count > MOST_ATTRIBUTES:
+        raise InputError(
+            f"settings has more than {MOST_ATTRIBUTES:,} attributes, which is the limit. Check "
+            "that 'attribute' holds the names of fields and not their values, or group them."
+        )
+
+
+def _attributes(found: Iterable[Hashable], request: Request, wide: bool) -> tuple[Hashable, ...]:
+    """The attributes to score, by name. Names match as text, which is how a file keeps them."""
+    named = {str(label): label for label in found}
+    _check_width(len(named))
+    if request.attributes is None:
+        return tuple(named[name] for name in sorted(named))
+    known = {str(label): label for label in request.attributes}
+    if unknown := [label for name, label in named.items() if name not in known]:
+        cause = (
+            f"The model was not fitted on column {listed(unknown)}"
+            if wide
+            else f"Column 'attribute' holds {counted(len(unknown), 'name')} that the model lacks"
+        )
+        raise InputError(
+            f"{cause}. Keep only its attributes, {listed(known, 12)}, or fit a new model."
+        )
+    return tuple(named.get(name, label) for name, label in known.items())
+
+
+def misfits(table: pd.DataFrame) -> dict[str, set[Hashable]]:
+    """For each strict reading of a wide table, the columns that rule it out."""
+    return {
+        cells: {
+            name
+            for name, column in _with_standard_names(table).items()
+            if name != "user" and _unreadable(column, _SPELLINGS[cells])
+        }
+        for cells in ("flags", "levels")
+    }
+
+
+def _unreadable(column: pd.Series, known: Mapping[Any, int]) -> bool:
+    # The first cells usually settle it, which spares reading a million different addresses.
+    return any((read_codes(part, known) == UNREADABLE).any() for part in (column.head(99), column))
+
+
+def choose_cells(
+    parts: Sequence[Mapping[str, set[Hashable]]], columns: pd.Index, request: Request
+) -> tuple[str, list[str]]:
+    """The reading of a wide table, from each part's ``misfits``, and a notice if it is a guess."""
+    against = {
+        cells: [name for name in columns if any(name in part.get(cells, ()) for part in parts)]
+        for cells in READINGS
+    }
+    # The model's own reading comes first: alone, a user with every level at 1 looks like flags.
+    choices = [request.fitted_on, "flags", "levels"] if request.fitted_on else list(READINGS)
+    choices = [request.cells] if request.cells else choices
+    cells = next((choice for choice in choices if not against[choice]), None)
+    if cells is None:
+        raise InputError(
+            f"Column {listed(against[choices[0]])} has a level that is out of range: cells are "
+            f"read as {READINGS[choices[0]]}. Correct it, or pass cells='values' to count every "
+            "filled cell as shown."
+        )
+    if request.cells:
+        return cells, []
+    notice = f"Read one column per attribute, and the cells as {READINGS[cells]}"
+    if cells == "values" and against["levels"]:
+        notice += f" (not all of {listed(against['levels'], 3)} is audiences)"
+    others = " or ".join(f"cells={other!r}" for other in READINGS if other != cells)
+    return cells, [f"{notice}. A blank is 'only me'. Override with {others}."]
+
+
+def plain(labels: pd.Index) -> pd.Index:
+    """Without categories, which would set their own order and carry the unused ones along."""
+    return labels.astype(labels.categories.dtype) if labels.dtype == "category" else labels
+
+
+def _labels(values: pd.Series | pd.Index, where: str) -> tuple[np.ndarray, pd.Index]:
+    try:
+        places, labels = values.factorize()
+    except (TypeError, NotImplementedError):
+        raise InputError(f"{where} must hold names or numbers, not lists. Convert it.") from None
+    if (places < 0).any():
+        raise InputError(f"{where} has blanks. Fill them in, or drop those rows.")
+    return places, plain(labels)
+
+
+def read_users(values: pd.Series | pd.Index) -> tuple[np.ndarray, pd.Index]:
+    """Each row's position among the sorted, distinct users."""
+    where = "The index" if isinstance(values, pd.Index) else "Column 'user'"
+    places, users = _labels(values, where)
+    names = list(values.names) if isinstance(values, pd.Index) else ["user"]
+    users = users.set_names(["user"] if names == [None] else names)
+    if users.is_monotonic_increasing:
+        return places, users
+    try:
+        order = users.argsort()
+    except TypeError:  # numbers among names
+        order = np.argsort([str(user) for user in users], kind="stable")
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order))
+    return rank[places], users[order]
+
+
+def _long_rows(table: pd.DataFrame, request: Request) -> Rows:
+    user, users = read_users(table["user"])
+    attribute, attributes = _labels(table["attribute"], "Column 'attribute'")
+    _check_width(len(attributes))
+    codes, blanks = [], Counter[str]()
+    for quantity, highest in zip(QUANTITIES, SHAPE, strict=True):
+        code = np.full(len(table), EMPTY, np.int8)
+        if quantity in request.quantities:
+            known = spellings(quantity, request.cares_most)
+            code = read_codes(table[quantity], known) if quantity in table.columns else code
+            if (code == UNREADABLE).any():
+                words = [word for word in known if not word.isdigit()]
+                raise InputError(
+                    f"Column {quantity!r} has a level that is out of range. Use whole numbers "
+                    f"from 1 to {highest}, or the words {listed(words)}."
+                )
+            blanks[quantity] = int((code == EMPTY).sum())
+        codes.append(np.where(code == EMPTY, np.int8(highest), code))
+    return Rows(users, user, list(attributes), attribute.astype(np.int16), state_of(*codes), blanks)
+
+
+def _wide_rows(table: pd.DataFrame, cells: str) -> Rows:
+    user, users = read_users(table["user"] if "user" in list(table.columns) else table.index)
+    fields = _fields(table.columns)
+    codes = np.concatenate(
+        [read_codes(column, _SPELLINGS[cells]) for name, column in table.items() if name != "user"]
+    )
+    # Only a profile's own values can still be unreadable here, and those are on show.
+    accessibility = np.where(codes == UNREADABLE, np.int8(SHAPE[1]), codes.clip(1))
+    attribute = np.arange(len(fields), dtype=np.int16).repeat(len(table))
+    state = state_of(SHAPE[0], accessibility, SHAPE[2])
+    return Rows(users, np.tile(user, len(fields)), fields, attribute, state, Counter())
+
+
+def read_rows(table: pd.DataFrame, cells: str | None, request: Request) -> Rows:
+    table = _with_standard_names(table)
+    return _wide_rows(table, cells) if cells else _long_rows(table, request)
+
+
+def lay_out(
+    found: Iterable[Hashable],
+    blanks: Counter[str],
+    cells: str | None,
+    notices: Sequence[str],
+    request: Request,
+) -> Layout:
+    gaps = [f"{name!r} in {counted(blanks[name], 'row')}" for name in QUANTITIES if blanks[name]]
+    if gaps:
+        notices = [
+            *notices,
+            f"No level was given for {', '.join(gaps)}, so the most exposed level was used. "
+            "Fill them in for a closer score.",
+        ]
+    attributes = _attributes(found, request, wide=bool(cells))
+    if len(set(map(folded, attributes))) < len(attributes):
+        notices = [
+            *notices,
+            "Some attributes differ only in case or spacing. Each spelling counted as an "
+            "attribute of its own, which moves every score, so spell them alike.",
+        ]
+    return Layout(attributes, cells, tuple(notices))
+
+
+def positions(rows: Rows, layout: Layout) -> np.ndarray:
+    """Each row's attribute, as a position in the layout."""
+    place = {str(label): position for position, label in enumerate(layout.attributes)}
+    return np.array([place[str(label)] for label in rows.attributes], np.int16)[rows.attribute]
+
+
+def pivot(
+    users: pd.Index, user: np.ndarray, attribute: np.ndarray, state: np.ndarray, layout: Layout
+) -> Block:
+    states = np.full((len(layout.attributes), len(users)), ABSENT, np.int8).T
+    states[user, attribute] = state
+    if np.count_nonzero(states != ABSENT) < len(state):
+        raise InputError(
+            "settings has two rows for one user. Give each user one row, named in a 'user' "
+            "column or by the index; reset_index(drop=True) makes every row a user."
+            if layout.cells
+            else "settings has two rows for one 'user' and 'attribute'. Keep one of each, as "
+            "with drop_duplicates(['user', 'attribute'], keep='last')."
+        )
+    return Block(users, states)
+
+
+def read_settings(settings: Any, request: Request) -> Population:
+    check_frame(settings, "settings")
+    cells, notices = None, list[str]()
+    if is_wide(settings.columns, request):
+        cells, notices = choose_cells([misfits(settings)], settings.columns, request)
+    rows = read_rows(settings, cells, request)
+    layout = lay_out(rows.attributes, rows.blanks, cells, notices, request)
+    block = pivot(rows.users, rows.user, positions(rows, layout), rows.state, layout)
+    return Population(layout, block)

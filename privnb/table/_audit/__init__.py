@@ -1,0 +1,1 @@
+"""Who a table exposes: the measures, the report and its wording."""

@@ -1,0 +1,121 @@
+"""An audit in words: its headline, its figures and what to do next."""
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from privnb._reporting._notices import counted, inflect, listed, percent
+from privnb._reporting._views import Summary
+from privnb.table._kanon._guarantee import PEOPLE
+
+if TYPE_CHECKING:
+    from privnb.table._audit._report import Audit
+
+_CAUSES_SHOWN = 10
+
+
+def named(columns: Sequence[Hashable]) -> str:
+    return listed(columns) if len(columns) <= 4 else f"{len(columns)} columns"
+
+
+def _of_everyone(report: "Audit", people: int) -> str:
+    return f"{people:,} of {counted(report.people, *PEOPLE)} ({percent(people / report.people)})"
+
+
+def _headline(report: "Audit") -> str:
+    known = named(report.qi)
+    if report.uniques:
+        return f"{_of_everyone(report, report.uniques)} can be singled out by {known}."
+    if report.uniques_by_rows:
+        return (
+            f"No row is unique on {known}, but {_of_everyone(report, report.uniques_by_rows)} "
+            f"{inflect(report.uniques_by_rows, 'has', 'have')} a set of rows that nobody else has, "
+            f"and {listed([report.person])} joins them."
+        )
+    if report.below_k:
+        return (
+            f"Nobody is unique on {known}, but {_of_everyone(report, report.below_k)} hide among "
+            f"fewer than {report.threshold}."
+        )
+    if report.uniques_with_unlisted:
+        return (
+            f"Nobody is unique on {known}, but "
+            f"{_of_everyone(report, report.uniques_with_unlisted)} "
+            f"{inflect(report.uniques_with_unlisted, 'is', 'are')} to anyone who also knows "
+            f"{named(report.unlisted)}."
+        )
+    if report.identifiers:
+        return (
+            f"Nobody is unique on {known}, but {named(report.identifiers)} may identify people "
+            "directly."
+        )
+    return f"Everyone hides among at least {report.k:,} people who look the same on {known}."
+
+
+def _facts(report: "Audit") -> dict[str, Any]:
+    facts = {
+        "People in the smallest class (k)": report.k,
+        "Classes of look-alike rows": report.classes,
+        "People who are unique": report.uniques,
+        "People unique by their set of rows": report.uniques_by_rows,
+        f"People in a class under {report.threshold}": report.below_k,
+        "Highest risk, if known to be in the table": percent(report.prosecutor_risk),
+        "Highest risk, in the population": percent(report.journalist_risk)
+        if report._weighted
+        else None,
+        "Average risk": percent(report.marketer_risk),
+        f"Unique in the population ({report.estimator})": report.population_uniques,
+        "Fewest sensitive values in a class (l)": report.l,
+        "Furthest class from the whole (t)": report.t,
+        "People whose class reveals their value": report.homogeneous,
+        "Unique with the unlisted columns": report.uniques_with_unlisted
+        if report.unlisted
+        else None,
+    }
+    return {name: value for name, value in facts.items() if value is not None}
+
+
+def _advice(report: "Audit") -> list[str]:
+    advice = []
+    if report.uniques and len(report.causes) > 1:
+        worst, left = report.causes.index[0], report.causes["uniques_without"].iloc[0]
+        if left < report.uniques:
+            advice.append(
+                f"{listed([worst])} gives most away: without it, {left:,} would be unique."
+            )
+    arguments = [f"{min(max(report.threshold, 2), report.people)}", f"qi={report.qi!r}"]
+    arguments += [f"sensitive={report.sensitive!r}"] if report.sensitive else []
+    arguments += [f"person={report.person!r}"] if report.person is not None else []
+    if report.homogeneous and report._can_diversify:
+        arguments.append("l=2")
+    if report.below_k or report.uniques_by_rows or "l=2" in arguments:
+        advice.append(f"Make a release: `df.priv.{report._releases_by}({', '.join(arguments)})`")
+    if report.uniques_with_unlisted > report.uniques:
+        advice.append(f"If others may know {listed(report.unlisted)}, add that to `qi=`.")
+    if not report.sensitive:
+        advice.append("Name what must stay secret with `sensitive=`, to see if classes leak it.")
+    return advice
+
+
+def summary_of(report: "Audit") -> Summary:
+    tables = {}
+    if report.uniques and len(report.causes) > 1:
+        headings = ["Column", "Values", "Unique on it alone", "Unique without it"]
+        caption = "What each column gives away"
+        if len(report.causes) > _CAUSES_SHOWN:
+            caption = f"The {_CAUSES_SHOWN} columns that give most away; .causes has all"
+        worst = report.causes.head(_CAUSES_SHOWN)
+        tables[caption] = worst.reset_index().set_axis(headings, axis=1)
+        tables["The smallest combinations that single people out"] = pd.DataFrame(
+            {
+                "Columns": [" + ".join(map(str, c)) for c in report.combinations["columns"]],
+                "Unique": report.combinations["uniques"],
+            }
+        )
+    found = report.uniques or report.below_k or report.homogeneous or report.uniques_by_rows
+    doubtful = report.uniques_with_unlisted or report.identifiers
+    exposed = True if found else None if doubtful else False
+    return Summary(
+        "Audit", _headline(report), exposed, _facts(report), tables, _advice(report), report.notices
+    )

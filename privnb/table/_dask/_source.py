@@ -1,0 +1,161 @@
+"""A Dask frame as pieces that can be joined, and its columns' roles."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_distinct_columns
+from privnb._dask._cluster import Pieces, stacked
+from privnb._data._codes import examples
+from privnb._data._people import NOBODY, owner_hashes, person_column
+from privnb._data._roles import SHAPE_REASONS, identifiers_among, revealing_among
+from privnb._data._texts import distinct_texts
+from privnb._reporting._notices import listed
+from privnb.errors import InputError
+from privnb.table._columns import Columns, Named, scan
+from privnb.table._dask._person import find_partitioned_person
+
+PERSON = "privnb: person"  # in place of the key, which each partition may spell in its own way
+_SAMPLE_ROWS = 20_000
+_UNUSUAL_ROWS = 1_000  # of each column
+_FEW_ROWS = 100
+
+
+def check_source(frame: Any) -> None:
+    """Reads no partition."""
+    if frame.ndim != 2:
+        raise InputError("This needs a Dask DataFrame, not a Series. Use .to_frame().")
+    check_distinct_columns(frame.columns)
+    unknown = [
+        name
+        for name, dtype in frame.dtypes.items()
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and not frame[name].cat.known
+    ]
+    if unknown:
+        raise InputError(
+            f"Dask does not know the order of the categories in {listed(unknown)}. Give it, as "
+            "with .astype(pd.CategoricalDtype([...], ordered=True))."
+        )
+
+
+def empty_table() -> InputError:
+    return InputError("The table is empty: it has no rows. Check the filter that made it.")
+
+
+def joined(*frames: pd.DataFrame) -> pd.DataFrame:
+    """An empty partition may have any types, so it must not take part."""
+    return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
+
+
+def portable(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without an index, and without categories, which differ between partitions."""
+    types = frame.dtypes.items()
+    plain = {name: object for name, dtype in types if isinstance(dtype, pd.CategoricalDtype)}
+    return frame.astype(plain).reset_index(drop=True)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The input's column types, which is all of it that tasks may carry."""
+
+    meta: pd.DataFrame
+
+    def restored(self, column: pd.Series) -> pd.Series:
+        """Undo ``portable``: the engine treats categories differently from numbers."""
+        dtype = self.meta.dtypes.get(column.name)
+        if not isinstance(dtype, pd.CategoricalDtype):
+            return column
+        return column.astype(dtype if dtype.ordered else "category")
+
+
+def _with_person(names: list[Hashable], person: Hashable, frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(**{PERSON: owner_hashes(person_column(frame, person))})[names]
+
+
+def partitions(frame: Any, names: Sequence[Hashable], person: Hashable | None = None) -> Pieces:
+    """``names`` may include ``PERSON``, which is made from the column or index ``person``."""
+    names = list(dict.fromkeys(names))
+    if PERSON not in names:
+        return Pieces(frame[names].to_delayed())
+    read = [name for name in frame.columns if name in names or name == person]
+    return Pieces(frame[read].to_delayed()).map(partial(_with_person, names, person))
+
+
+def people_in(table: pd.DataFrame) -> np.ndarray | None:
+    """A code for each row's person; None if each row is one."""
+    if PERSON not in table:
+        return None
+    hashes = table[PERSON].to_numpy(dtype=np.int64)
+    return np.where(hashes == 0, NOBODY, pd.factorize(hashes)[0])
+
+
+def _unusual_texts(frame: pd.DataFrame, most: int) -> np.ndarray:
+    """A row for each of the rarest texts of each column. A sample would miss a lone note."""
+    found = [np.zeros(0, np.intp)]
+    for _, column in frame.items():
+        if column.dtype.kind in "OU":
+            codes, texts = distinct_texts(column)
+            rows = np.flatnonzero(codes >= 0)
+            counts = np.bincount(codes[rows], minlength=len(texts))
+            rarest = np.argsort(counts, kind="stable")[:most]
+            found.append(
+                rows[examples(codes[rows], len(texts))[rarest[counts[rarest] <= _FEW_ROWS]]]
+            )
+    return np.concatenate(found)
+
+
+def _sampled(step: int, unusual: int, frame: pd.DataFrame, start: int) -> pd.DataFrame:
+    """The table's first rows, rows evenly spaced through all of it, and those with unusual text."""
+    places = np.arange(start, start + len(frame))
+    chosen = (places < _SAMPLE_ROWS) | (places % step == 0)
+    if step > 1:
+        chosen[_unusual_texts(frame, unusual)] = True
+    return portable(frame[chosen]).set_axis(places[chosen])
+
+
+def _judged(
+    names: Sequence[Hashable], k: int | None, step: int, sample: pd.DataFrame
+) -> tuple[dict[Hashable, str], set[Hashable]]:
+    """The identifiers and, given ``k``, the columns that may not pass through."""
+    first, spaced = sample[sample.index < _SAMPLE_ROWS], sample[sample.index % step == 0]
+    identifiers = identifiers_among(first, names, people_in(first))
+    if step > 1:
+        wider = sample[(sample.index % step == 0) | (sample.index >= _SAMPLE_ROWS)]
+        for name, reason in identifiers_among(wider, names, people_in(wider)).items():
+            if name not in identifiers or identifiers[name] in SHAPE_REASONS:
+                identifiers[name] = reason
+    others = [name for name in names if name not in identifiers]
+    return identifiers, {*(revealing_among(spaced, others, k, people_in(spaced)) if k else ())}
+
+
+def _surveyed(frame: pd.DataFrame) -> tuple[int, list[Hashable]]:
+    """The rows, and the columns in which any cell holds an identifier."""
+    return len(frame), [name for name, found in scan(frame, ()).items() if found]
+
+
+def assign_roles(frame: Any, named: Named, k: int | None = None) -> Columns:
+    """Guess on a worker, from rows chosen by their place in the whole table."""
+    person = named.person
+    person = (
+        find_partitioned_person(frame) if person is None else None if person is False else person
+    )
+    judged = named.judged(person)
+    if not judged:
+        return named.assign(person, {}, ())
+    lengths, found = zip(*partitions(frame, judged).map(_surveyed).collect(), strict=True)
+    if not sum(lengths):
+        raise empty_table()
+    step = -(-sum(lengths) // _SAMPLE_ROWS)
+    starts = np.cumsum([0, *lengths[:-1]]).tolist()
+    k = k if named.qi else None
+    rows = partitions(frame, judged + [PERSON] * (person is not None), person)
+    sample = rows.map(
+        partial(_sampled, step, max(_UNUSUAL_ROWS // len(lengths), 3)), starts
+    ).reduce(stacked)
+    identifiers, revealing = sample.map(partial(_judged, judged, k, step)).collect()[0]
+    scanned = {name: "holds identifiers" for names in found for name in names}
+    return named.assign(person, identifiers | scanned, revealing)

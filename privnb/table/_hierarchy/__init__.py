@@ -1,0 +1,1 @@
+"""Generalisation hierarchies, and the labels that stand for several values."""

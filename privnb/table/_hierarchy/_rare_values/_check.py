@@ -1,0 +1,113 @@
+"""The check that a released column shows no rare value. It reads the labels as a recipient would.
+
+Nothing here is shared with the code that writes them, so that one fault cannot hide in both.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal, InvalidOperation
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from privnb._data._values import value_text
+from privnb.table._verify import Source, numbered, require
+
+_RANGE = re.compile(r"(?:\[(.+), (.+)\]|>= (.+?)|<= (.+?))(?: or missing)?")
+_MEMBER = re.compile(r'("(?:[^"\\]|\\.)*")(?:, |\Z)|(.+?)(?:, |\Z)', re.S)
+_WHOLE_DAY = re.compile(r"[\d-]+( days \+?00:00:00)?")
+_DIGITS_OF_A_FLOAT = 15
+
+
+def _named(label: str) -> Iterator[tuple[str, bool | None]]:
+    """Each value that a label names, and whether it is the upper end of a range, if an end."""
+    if found := _RANGE.fullmatch(label):
+        ends = (found[1] or found[3], False), (found[2] or found[4], True)
+        yield from (end for end in ends if end[0])
+        return
+    is_set = label.startswith("{") and label.endswith("}")
+    for quoted, bare in _MEMBER.findall(label[1:-1]) if is_set else [("", label)]:
+        if quoted:
+            yield json.loads(quoted), None
+        elif not (bare == "(rare)" or bare.endswith("*") or (is_set and bare == "missing")):
+            yield bare, None
+
+
+class _Roundness:
+    """Tells an edge from a value: it falls on five of the column's units, or on the calendar."""
+
+    def __init__(self, values: pd.Index) -> None:
+        self._values = values
+        self._is_finer = cache(self._any_finer)
+        self._has_hours = cache(self._any_hours)
+
+    def _any_finer(self, power: int) -> bool:
+        """Whether some value is no multiple of ten to that power."""
+        if self._values.inferred_type == "integer":
+            return power > 0 and any(number % 10**power for number in self._values.tolist())
+        numbers = self._values.to_numpy(dtype=float)
+        with np.errstate(all="ignore"):
+            return bool((np.round(numbers, -power) != numbers).any())
+
+    def _any_hours(self) -> bool:
+        return not all(map(_WHOLE_DAY.fullmatch, map(value_text, self._values)))
+
+    def __call__(self, text: str, is_upper: bool) -> bool:
+        try:
+            number = Decimal(text)
+        except InvalidOperation:
+            return self._of_time(text, is_upper)
+        if not number.is_finite():
+            return False
+        sign, digits, exponent = number.as_tuple()
+        whole = int("".join(map(str, digits))) * (-1 if sign else 1)
+        for edge in map(str, (whole, whole + 1)[: 1 + is_upper]):
+            lead = edge.rstrip("0")
+            power = int(exponent) + len(edge) - len(lead)
+            is_short = power >= 0 or len(lead.lstrip("-")) <= _DIGITS_OF_A_FLOAT
+            if not lead or lead.endswith("5") or (is_short and self._is_finer(power)):
+                return True
+        return False
+
+    def _of_time(self, text: str, is_upper: bool) -> bool:
+        time = pd.Timedelta(text) if "days" in text else pd.Timestamp(text)
+        unit = "s" if self._has_hours() else "D"
+        whole = time.asm8.astype(f"{time.asm8.dtype.kind}8[{unit}]")
+        if whole != time.asm8:
+            return False
+        for edge in (whole, whole + 1)[: 1 + is_upper]:
+            if unit == "s" or edge.dtype.kind == "m":
+                if edge.astype(np.int64) % 5 == 0:
+                    return True
+            elif edge == edge.astype("M8[M]") or np.is_busday(edge, weekmask="Mon"):
+                return True
+        return False
+
+
+def check_rare_values(labels: pd.Series, source: Source, k: int) -> None:
+    """Raise ``CheckFailed`` if a label names a value that under k people of ``source`` hold.
+
+    A round end of a range is no value, even where someone happens to lie on it.
+    """
+    if labels.dtype.kind in "biufmM":
+        return  # released as it came, so that each value is a whole class's
+    places, values = numbered(source.values)
+    held = places >= 0
+    if source.people is None:
+        holders = np.bincount(places[held], None if source.rows is None else source.rows[held])
+    else:
+        pairs = pd.DataFrame({"value": places, "person": source.people})
+        holders = np.bincount(pairs[held & (source.people >= 0)].drop_duplicates()["value"])
+    common = values.take(np.flatnonzero(holders >= k))
+    allowed = {*map(value_text, common)}
+    texts = {label for label in {*labels.tolist()} if isinstance(label, str)} - allowed
+    is_round = _Roundness(values)
+    doubtful = {
+        text
+        for text, is_upper in {each for label in texts for each in _named(label)}
+        if text not in allowed and (is_upper is None or not is_round(text, is_upper))
+    }
+    shown = doubtful and not doubtful.isdisjoint(map(value_text, values))
+    require(not shown, f"a value of {labels.name!r} that fewer than {k} people hold")

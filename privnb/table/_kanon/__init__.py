@@ -1,0 +1,1 @@
+"""k-anonymous releases: the search, the released rows and their report."""

@@ -1,0 +1,243 @@
+"""Optimal full-domain generalisation: one level for each column, found by branch and bound.
+
+A node of the lattice gives each column a level, and rows in its failing classes are left out. Loss
+is not monotone once rows may be left out, so the lowest feasible node need not be the best. The
+search therefore bounds whole boxes of nodes. For the problem, see Kohlmayer et al. (2012), "Flash:
+efficient, stable and optimal k-anonymity".
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from privnb._data._codes import examples, group, totals
+from privnb._reporting._progress import Progress
+from privnb.errors import Infeasible
+from privnb.table._cells import Cells
+from privnb.table._diversity import Overall
+from privnb.table._hierarchy._tree import Tree, classes_at
+from privnb.table._kanon._guarantee import Guarantee
+from privnb.table._kanon._recoding import Recoding, as_ancestors
+
+# Work is counted in values grouped, not in seconds, so that the answer is the same everywhere.
+WORK_LIMIT = 1_000_000_000
+_WORK_PER_COLUMN = 2_000  # what grouping costs on an empty table
+_LEAST_PASSES = 100  # over a table so large that the limit would allow fewer
+_LARGE = 100_000
+
+_Node = tuple[int, ...]
+
+
+class _Box(NamedTuple):
+    """The nodes from ``low`` to ``high``.
+
+    ``cells`` were last merged at ``merged_at``, at or below ``low``; each has the codes of one of
+    the raw cells in it. ``doomed``, once known, marks those that fail at ``high``, so throughout.
+    """
+
+    low: _Node
+    high: _Node
+    cells: Cells
+    merged_at: _Node
+    doomed: np.ndarray | None
+
+
+def _with(node: _Node, column: int, level: int) -> _Node:
+    return (*node[:column], level, *node[column + 1 :])
+
+
+def _dot(weights: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """Not ``@``, whose BLAS threads wait on each other for milliseconds when the cores are busy."""
+    return np.einsum("i,i...->...", weights, amounts)
+
+
+def _entropy(rows: np.ndarray) -> float:
+    shares = rows / rows.sum()
+    return float(-_dot(shares, np.log(shares)))
+
+
+class _Search:
+    def __init__(
+        self,
+        cells: Cells,
+        guarantee: Guarantee,
+        overall: Sequence[Overall],
+        trees: Sequence[Tree],
+        loss: str,
+        ceiling: int,
+    ) -> None:
+        self.best: _Node | None = None
+        self.work = 0
+        self._score = math.inf
+        self._guarantee, self._overall, self._trees = guarantee, overall, trees
+        self._ceiling, self._total = ceiling, int(cells.rows.sum())
+        self._by_size = loss == "discernibility"
+        self._full_price = self._total if self._by_size else len(trees)
+        self._penalties = [np.ascontiguousarray(tree.penalties(loss).T) for tree in trees]
+        rows = [cells.rows_by_value(column) for column in cells.qi]
+        self._prices = [
+            _dot(n, penalties) for penalties, n in zip(self._penalties, rows, strict=True)
+        ]
+        self._entropies = [
+            [_entropy(np.bincount(nodes, n)) for nodes in tree.nodes]
+            for tree, n in zip(trees, rows, strict=True)
+        ]
+
+    def _classes(self, cells: Cells, node: _Node) -> tuple[np.ndarray, int]:
+        self.work += (len(cells) + _WORK_PER_COLUMN) * len(node)
+        return classes_at(cells, self._trees, node)
+
+    def _kept_prices(self, cells: Cells, out: np.ndarray) -> list[np.ndarray]:
+        """By column and level, what the cells that are not ``out`` cost. Few are, so subtract them.
+
+        It holds only from the levels at which the cells were merged.
+        """
+        few = np.flatnonzero(out)
+        rows = cells.rows[few].astype(float)
+        return [
+            prices - _dot(rows, penalties.take(column.codes[few], axis=0))
+            for prices, penalties, column in zip(
+                self._prices, self._penalties, cells.qi, strict=True
+            )
+        ]
+
+    def _cost(
+        self, cells: Cells, node: _Node, out: np.ndarray, classes: np.ndarray | None = None
+    ) -> tuple[float, list[np.ndarray]]:
+        """The loss if the cells ``out`` are left out and the others are released at ``node``.
+
+        Also gives their prices at other levels, unless the loss goes by the size of classes.
+        """
+        cost = float(cells.rows @ out) * self._full_price
+        if self._by_size:
+            kept = np.where(out, 0.0, cells.rows)
+            sizes = np.bincount(self._classes(cells, node)[0] if classes is None else classes, kept)
+            return cost + float(_dot(sizes, np.maximum(sizes, self._guarantee.k))), []
+        prices = self._kept_prices(cells, out)
+        return cost + sum(price[level] for price, level in zip(prices, node, strict=True)), prices
+
+    def _try(self, cells: Cells, node: _Node) -> np.ndarray:
+        """Keep the node if it is the best so far. Returns the cells that fail at all below it."""
+        classes, count = self._classes(cells, node)
+        too_few, failing = self._guarantee.judge(cells, classes, count, self._overall)
+        out = failing[classes]
+        if cells.rows @ out <= self._ceiling:
+            score, _ = self._cost(cells, node, out, classes)
+            if score < self._score:
+                self.best, self._score = node, score
+        # A skewed class may hold one that passes, which matters only if the rest can be left out.
+        # Nor need two classes that pass do so together, if they share people.
+        return too_few[classes] if self._ceiling or cells.person is not None else out
+
+    def lowered(self, cells: Cells, node: _Node) -> _Node:
+        """Of nodes that tie, prefer the lower: a level can blur a column and yet cost nothing."""
+        for j, prices in enumerate(self._prices):
+            while node[j] and (self._by_size or prices[node[j] - 1] >= prices[node[j]]):
+                lower = _with(node, j, node[j] - 1)
+                if self._classes(cells, lower)[1] > self._classes(cells, node)[1]:
+                    break
+                node = lower
+        return node
+
+    def _rolled_up(self, box: _Box) -> _Box:
+        cells = box.cells
+        into, count = self._classes(cells, box.low)
+        others = [column.codes for column in cells.sensitive]
+        if others or cells.person is not None:
+            into, count = group(
+                [into, *others, *([] if cells.person is None else [cells.person + 1])]
+            )
+        if count > max(_LARGE, len(cells) * 0.7):  # not worth the memory of another copy
+            return box
+        example = examples(into, count)
+        merged = replace(cells.take(example), rows=totals(into, count, cells.rows))
+        doomed = None if box.doomed is None else box.doomed[example]
+        return _Box(box.low, box.high, merged, box.low, doomed)
+
+    def _reach(self, box: _Box, doomed: np.ndarray) -> _Node | None:
+        """The highest levels at which the box may still beat the best node; None if it cannot.
+
+        Doomed cells cost the full price throughout the box, and others at least what they do at
+        its low corner.
+        """
+        low, cells = box.low, box.cells
+        if cells.rows @ doomed > self._ceiling:
+            return None
+        are_classes = box.merged_at == low and cells.person is None and not cells.sensitive
+        least, prices = self._cost(
+            cells, low, doomed, np.arange(len(cells)) if are_classes else None
+        )
+        room = self._score * (1 - 1e-12) - least
+        if room <= 0 or self._by_size:
+            return box.high if room > 0 else None
+        reach = list(box.high)
+        for j, price in enumerate(prices):
+            while price[reach[j]] - price[low[j]] >= room:
+                reach[j] -= 1
+        return tuple(reach)
+
+    def _divide(self, low: _Node, high: _Node) -> tuple[int, int]:
+        """The column that leaves most undecided, and the top level of its lower half."""
+        columns = [j for j in range(len(low)) if low[j] < high[j]]
+        if self._by_size:
+            j = max(columns, key=lambda j: len(self._trees[j].leaves[low[j]]))
+            return j, low[j]
+
+        def undecided(j: int) -> float:
+            price, entropy = self._prices[j], self._entropies[j]
+            return (price[high[j]] - price[low[j]]) * (entropy[low[j]] - entropy[high[j]])
+
+        j = max(columns, key=undecided)
+        return j, (low[j] + high[j]) // 2
+
+    def halves(self, box: _Box) -> list[_Box]:
+        """What is left to search of the box, the more promising half last."""
+        if box.merged_at != box.low and box.doomed is not None:
+            box = self._rolled_up(box)
+        low, high = box.low, box.high
+        doomed = self._try(box.cells, high) if box.doomed is None else box.doomed
+        reach = None if low == high else self._reach(box, doomed)
+        if reach != high:
+            return [] if reach is None else [box._replace(high=reach, doomed=None)]
+        column, level = self._divide(low, high)
+        return [
+            box._replace(high=_with(high, column, level), doomed=None),
+            box._replace(low=_with(low, column, level + 1), doomed=doomed),
+        ]
+
+
+def lattice(
+    cells: Cells,
+    guarantee: Guarantee,
+    overall: Sequence[Overall],
+    trees: Sequence[Tree],
+    loss: str,
+    ceiling: int,
+) -> Recoding:
+    """The feasible node of least loss; past the work limit, the best one found."""
+    search = _Search(cells, guarantee, overall, trees, loss, ceiling)
+    limit = max(WORK_LIMIT, _LEAST_PASSES * len(cells) * len(trees))
+    raw = (0,) * len(trees)
+    boxes = [_Box(raw, tuple(tree.height for tree in trees), cells, raw, None)]
+    with Progress("Searching the lattice", total=limit) as progress:
+        while boxes and search.work < limit:
+            done = search.work
+            boxes += search.halves(boxes.pop())
+            progress.advance(search.work - done)
+    if search.best is None:
+        guarantee.refuse_skewed(cells)
+        raise Infeasible("No levels meet the request. Raise suppress=, or use method='mondrian'.")
+
+    best = search.lowered(cells, search.best)
+    classes, count = classes_at(cells, trees, best)
+    passing = ~guarantee.judge(cells, classes, count, overall)[1]
+    example = examples(classes, count)[passing]
+    columns = [
+        as_ancestors(tree, np.full(len(example), level), column.codes[example], loss)
+        for tree, level, column in zip(trees, best, cells.qi, strict=True)
+    ]
+    renumbered = np.where(passing, np.cumsum(passing) - 1, -1)
+    return Recoding(renumbered[classes], columns, levels=best, optimal=not boxes)

@@ -1,0 +1,188 @@
+"""Suppression: leave out columns, cells or the rows that stand out."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_columns, check_count, check_frame, check_seed
+from privnb._data._codes import (
+    classes_of,
+    column_of,
+    distinct_codes,
+    encode,
+    examples,
+)
+from privnb._data._people import crowd_sizes
+from privnb._data._scan import refuse_identifiers
+from privnb._reporting._notices import counted, listed, percent, warn
+from privnb.errors import Infeasible, InputError
+from privnb.table._columns import Columns, assign_roles, check_named, scan
+from privnb.table._hierarchy._labels import ANY
+from privnb.table._kanon._costs import _bands
+from privnb.table._kanon._guarantee import Guarantee
+from privnb.table._kanon._recoding import lone_labels
+from privnb.table._masking._releasing import as_labels, released
+from privnb.table._masking._screening import Table
+from privnb.table._verify import check_classes
+
+_COLUMNS_NAMED = 3
+
+
+def suppress(
+    df: pd.DataFrame,
+    columns: Any = None,
+    *,
+    where: Any = None,
+    k: int | None = None,
+    qi: Any = None,
+    sensitive: Any = None,
+    keep: Any = None,
+    person: Hashable | None = None,
+    seed: int | None = None,
+) -> pd.DataFrame:
+    """Replace columns or cells by ``*``, or leave out the rows of classes under ``k``, or both.
+
+    Blanking promises nothing by itself: a lone ``*`` stands out as much as the value it hid. With
+    ``k``, classes are counted after the blanking, ``*`` as a value of its own, and the result is
+    checked to be k-anonymous. The rows that go are those of minorities, and a warning says how
+    many, and in which columns a group lost most. See Samarati and Sweeney (1998), "Protecting
+    privacy when disclosing information".
+
+    Parameters
+    ----------
+    columns : the columns to blank.
+    where : one True or False for each row: blank only there. By default, everywhere.
+    k, qi, sensitive : as in `kanon`.
+    keep, person : as in `kanon`. With or without ``k``, identifiers are left out, and so are
+        columns whose rare values single people out.
+    seed : repeats the shuffle. Whoever knows it can undo the shuffle.
+
+    Examples
+    --------
+    >>> staff = pd.DataFrame({"age": [30, 30, 97], "job": ["cook", "vet", "vet"]})
+    >>> sorted(staff.priv.suppress("age", where=staff["age"] > 90)["age"])
+    ['*', '30', '30']
+    """
+    check_frame(df)
+    columns, rng = check_columns(df, columns, "columns"), check_seed(seed)
+    if where is not None and not columns:
+        raise InputError("where says in which rows to blank. Name the columns to blank as well.")
+    if k is None and not columns:
+        raise InputError("Say what to suppress: columns to blank, or k= to leave out rare rows.")
+    if k is None and any(each is not None for each in (qi, sensitive)):
+        raise InputError("qi and sensitive apply to k. Give k as well, such as k=5.")
+    hidden = _mask(df, where)
+    blanked = {name: _blanked(column_of(df, name), hidden) for name in columns}
+    if k is None:
+        return _without_k(Table.checked(df, keep, person), blanked, hidden, rng)
+
+    k = check_count(k, "k")
+    gone = columns if hidden.all() else []
+    named = check_named(df, qi, sensitive, person, keep)
+    # A column of nothing but * gives nothing away.
+    emptied = [name for name in gone if named.qi and name not in named.qi]
+    roles, people = assign_roles(df, replace(named, keep=[*named.keep, *emptied]), k)
+    roles.refuse_identifying_secrets()
+    table = released(df, np.arange(len(df)), blanked, roles.released)
+    order = rng.permutation(_rows_in_crowds(table, roles, people, k))
+    alike = {name: _spelt_alike(column_of(table, name)) for name in roles.qi}
+    data = released(table, order, alike)
+    owners = None if people is None else people[order]
+    check_classes(data, roles.qi, Guarantee(k), people=owners, sensitive={})
+    refuse_identifiers(scan(data, roles.keep))
+    warn(*roles.notices, *_losses(df, order, roles, k), *_other_columns(roles, gone))
+    return data
+
+
+def _without_k(
+    table: Table, blanked: dict[Hashable, pd.Series], hidden: np.ndarray, rng: np.random.Generator
+) -> pd.DataFrame:
+    # Blanking some names leaves the others.
+    screen = table.screen(blanked.keys() - ([] if hidden.all() else table.identifiers(blanked)))
+    order = rng.permutation(len(hidden))
+    release = table.scanned(released(table.df, order, blanked, screen.released))
+    warn(*screen.notices)
+    return release
+
+
+def _mask(df: pd.DataFrame, where: Any) -> np.ndarray:
+    if where is None:
+        return np.ones(len(df), dtype=bool)
+    if isinstance(where, pd.Series) and not where.index.equals(df.index):
+        raise InputError("where has another index than the table. Compute it from the table.")
+    if isinstance(where, pd.Series) and where.dtype.kind == "b":
+        where = where.to_numpy(dtype=bool, na_value=True)  # when unsure, hide
+    mask = np.asarray(where)
+    if mask.dtype != bool or mask.shape != (len(df),):
+        raise InputError(
+            f"where must hold one True or False for each row ({len(df):,} in all), as "
+            "df['age'] > 90 does."
+        )
+    return mask
+
+
+def _blanked(column: pd.Series, hidden: np.ndarray) -> pd.Series:
+    if hidden.all():
+        return as_labels([ANY], np.zeros(len(column), dtype=np.intp))
+    codes, domain = encode(column)
+    labels = [*lone_labels(domain, np.arange(domain.size)), ANY]
+    return as_labels(labels, np.where(hidden, domain.size, codes))
+
+
+def _spelt_alike(column: pd.Series) -> pd.Series:
+    """1 and 1.0, 0.0 and -0.0, or None and NaN count as equal, but can be told apart."""
+    codes = distinct_codes(column)
+    return column.iloc[examples(codes, codes.max() + 1)[codes]]
+
+
+def _rows_in_crowds(
+    table: pd.DataFrame, roles: Columns, people: np.ndarray | None, k: int
+) -> np.ndarray:
+    classes, count = classes_of(table, roles.qi)
+    owners = np.arange(len(table)) if people is None else people
+    sizes = crowd_sizes(classes, count, owners)
+    if sizes.max() < k:
+        raise Infeasible(
+            f"k={k} would leave no row, as the largest class has "
+            f"{counted(int(sizes.max()), 'person', 'people')}. Use k={sizes.max()}, or widen the "
+            "values with generalize or kanon."
+        )
+    rows = np.flatnonzero(sizes[classes] >= k)
+    roles.refuse_fingerprints(owners[rows], classes[rows])
+    return rows
+
+
+def _losses(df: pd.DataFrame, kept: np.ndarray, roles: Columns, k: int) -> Sequence[str]:
+    if len(kept) == len(df):
+        return []
+    notices = [
+        f"Left out {len(df) - len(kept):,} of {counted(len(df), 'row')}, in classes under k={k}. "
+        "They are the unusual people, so the rest is not representative."
+    ]
+    names = [*roles.qi, *roles.sensitive]
+    hit = {name: _hardest_hit(column_of(df, name), kept, k) for name in names}
+    # A group under k rows could not have been released, so its loss says least.
+    large = [name for name in names if hit[name][0]]
+    worst = sorted(large or names, key=hit.__getitem__, reverse=True)[:_COLUMNS_NAMED]
+    shares = [f"{listed([name])} lost {percent(hit[name][1])}" for name in worst]
+    return [*notices, f"The hardest-hit group of {', of '.join(shares)} of its rows."]
+
+
+def _hardest_hit(column: pd.Series, kept: np.ndarray, k: int) -> tuple[bool, float]:
+    """Whether a value or band of k rows or more lost any, and the largest share that one lost."""
+    codes, domain = encode(column)
+    groups = _bands(domain, np.bincount(codes))[0][codes]
+    rows = np.bincount(groups)
+    shares = (rows - np.bincount(groups[kept], minlength=len(rows))) / rows.clip(1)
+    large = shares[(rows >= k) & (shares > 0)]
+    return bool(len(large)), float((large if len(large) else shares).max())
+
+
+def _other_columns(roles: Columns, blanked: Sequence[Hashable]) -> Sequence[str]:
+    notices = roles.left_out_notices
+    if passed := [name for name in roles.passed if name not in blanked]:
+        notices.append(f"Released as they are, and able to identify: {listed(passed)}.")
+    return notices

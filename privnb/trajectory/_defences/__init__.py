@@ -1,0 +1,1 @@
+"""Releases of traces, their checks and their evaluation."""

@@ -1,0 +1,202 @@
+"""Trajectory k-anonymity: groups of k people who are given the same trace of boxes."""
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_count, check_option, check_positive
+from privnb._reporting._notices import counted, warn
+from privnb._reporting._progress import Progress
+from privnb.dp._core._noise import uniform
+from privnb.errors import Infeasible, InputError
+from privnb.trajectory._defences import _verify
+from privnb.trajectory._traces._arrays import offsets, run_starts, spans
+from privnb.trajectory._traces._grid import Duration, check_duration, wrapped
+from privnb.trajectory._traces._records import Columns, Records, read, reading_notices
+
+_SEARCH_WORK = 400_000_000  # choosing groups costs users times records, summed over the blocks
+_SMALLEST_BLOCK = 200
+
+
+class _Group(NamedTuple):
+    """Users who hide together, and pairs of a box, named by its pivot, and a record in it."""
+
+    members: np.ndarray
+    box: np.ndarray
+    record: np.ndarray
+
+
+def edge_names(columns: Columns) -> list[str]:
+    return [f"{column}_{end}" for column in columns[1:] for end in ("from", "to")]
+
+
+def _blocks(users: np.ndarray, middle: np.ndarray, most: int) -> list[np.ndarray]:
+    """Halve a large population by place or period until every part is cheap to search whole."""
+    if len(users) <= most:
+        return [users]
+    low, high = np.quantile(middle[users], [0.1, 0.9], axis=0)
+    ordered = users[np.argsort(middle[users, (high - low).argmax()], kind="stable")]
+    return [part for half in np.array_split(ordered, 2) for part in _blocks(half, middle, most)]
+
+
+def _nearest(spots: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    from privnb.trajectory._defences._kanon_kernels import nearest
+
+    found = np.empty((len(rows), len(bounds)), dtype=np.int64)
+    nearest(found, spots, rows, bounds)
+    return found
+
+
+def _boxed(members: np.ndarray, spots: np.ndarray, start: np.ndarray) -> _Group:
+    """Build boxes around the records of the member with fewest, where every member is near."""
+    bounds = np.column_stack([start[members], start[members + 1]])
+    sizes = bounds[:, 1] - bounds[:, 0]
+    pivots = np.arange(*bounds[sizes.argmin()])
+    witnesses = _nearest(spots, pivots, bounds)
+    shared = (witnesses >= 0).all(axis=1)
+    pivots, witnesses = pivots[shared], witnesses[shared]
+    rows = spans(bounds[:, 0], sizes)
+    pool = spots[np.append(pivots, rows)]
+    joins = _nearest(pool, len(pivots) + np.arange(len(rows)), np.array([[0, len(pivots)]]))[:, 0]
+    box = np.append(np.repeat(pivots, len(members)), pivots[joins[joins >= 0]])
+    return _Group(members, box, np.append(witnesses, rows[joins >= 0]))
+
+
+def _groups(spots: np.ndarray, start: np.ndarray, k: int) -> Iterator[_Group]:
+    """Take the free user with most records and the k - 1 free users who cover them best."""
+    from privnb.trajectory._defences._kanon_kernels import efforts
+
+    sizes = np.diff(start)
+    middle = pd.DataFrame(spots).groupby(np.repeat(np.arange(len(sizes)), sizes)).median()
+    free, most = np.arange(0), max(_SEARCH_WORK // len(spots), _SMALLEST_BLOCK, 20 * k)
+    with Progress("Grouping traces", total=len(sizes)) as progress:
+        for block in _blocks(np.arange(len(sizes)), middle.to_numpy(), most):
+            free = np.append(free, block)
+            free = free[np.argsort(-sizes[free], kind="stable")]
+            while len(free) >= k:
+                leader, free = free[0], free[1:]
+                effort = np.full(len(free), np.inf)
+                if k > 1:
+                    efforts(effort, spots, start, leader, free, np.full(k - 1, np.inf))
+                chosen = np.argpartition(effort, k - 2)[: k - 1] if k > 1 else np.arange(0)
+                group = _boxed(np.append(leader, free[chosen]), spots, start)
+                progress.advance()
+                if len(group.box):  # otherwise only the leader is lost, and the rest stay free
+                    free = np.delete(free, chosen)
+                    progress.advance(k - 1)
+                    yield group
+
+
+def _boxes(records: Records, groups: list[_Group]) -> pd.DataFrame:
+    """One row for each distinct box of each group: its centre, then its edges."""
+    group = np.repeat(np.arange(len(groups)), [len(each.box) for each in groups])
+    pivot = np.concatenate([each.box for each in groups])
+    record = np.concatenate([each.record for each in groups])
+    eastward = wrapped(records.lon[record] - records.lon[pivot])
+    edges = []
+    for values, key in (
+        (records.time, records.time[record]),
+        (records.lat, records.lat[record]),
+        (records.lon, eastward),
+    ):
+        # Longitudes a hair apart can tie once measured from the pivot's.
+        order = np.lexsort([values[record], key, pivot])
+        first = np.flatnonzero(run_starts(pivot[order]))
+        ends = (order[first], order[np.append(first[1:], len(order)) - 1])
+        edges += [values[record[end]] for end in ends]
+    time_from, time_to, south, north, west, east = edges
+    width = np.where(east >= west, east - west, east - west + 360)
+    centre = [
+        time_from + (time_to - time_from) // 2,
+        (south + north) / 2,
+        wrapped(west + width / 2),
+    ]
+    table = pd.DataFrame(dict(enumerate([group[ends[0]], *centre, *edges]))).drop_duplicates()
+    return table.sort_values(list(table.columns))
+
+
+def kanon(
+    traces: pd.DataFrame,
+    k: int,
+    *,
+    max_km: float = 20,
+    max_time: Duration = "7D",
+    keep_ids: bool = False,
+    user: Hashable = "user",
+    time: Hashable = "time",
+    lat: Hashable = "lat",
+    lon: Hashable = "lon",
+) -> pd.DataFrame:
+    """Make every released trace identical to at least ``k - 1`` others.
+
+    Similar people are grouped, and their records become shared boxes of at most ``max_km`` a side
+    and ``max_time`` long. Each member was in each of the group's boxes. A row has the box's centre
+    in ``time``, ``lat`` and ``lon``, and its edges in ``time_from``, ``time_to`` and so on; across
+    the antimeridian ``lon_from`` is above ``lon_to``. Records and people that fit no box are left
+    out, as are other columns. Users are numbered afresh at random, unless ``keep_ids`` keeps the
+    old ids for ``evaluate``: never publish those.
+
+    No attack can then pick the right trace for more than one in ``k`` people. It can still find a
+    person's group, and so learn where they went, and each edge of a box is the exact value of some
+    member's record. See Gramaglia and Fiore (2015), "Hiding mobile traffic fingerprints with
+    GLOVE".
+
+    Examples
+    --------
+    >>> times = ["2024-03-01 09:00", "2024-03-01 11:00"]
+    >>> traces = pd.DataFrame({"user": [*"ab"], "time": times, "lat": [45.0, 45.02], "lon": -30.0})
+    >>> kanon(traces, 2)[["user", "time", "lat_from", "lat_to"]]
+       user                time  lat_from  lat_to
+    0     0 2024-03-01 10:00:00      45.0   45.02
+    1     1 2024-03-01 10:00:00      45.0   45.02
+    """
+    k, max_km = check_count(k, "k"), check_positive(max_km, "max_km")
+    longest, columns = check_duration(max_time, "max_time"), Columns(user, time, lat, lon)
+    check_option(keep_ids, "keep_ids", (False, True))
+    records = read(traces, columns).in_order()
+    names = [*columns, *edge_names(columns)]
+    if len(set(names)) < len(names):
+        raise InputError(
+            "kanon names the edges of its boxes after the time, lat and lon columns, with _from "
+            "and _to added, and two columns would share a name. Rename the columns first."
+        )
+    people = len(records.ids)
+    if people < k:
+        fix = f"Use k={people}, or add more people." if people > 1 else "Add more people."
+        raise Infeasible(f"k={k} needs at least {k} people, but traces has {people}. {fix}")
+    seconds = records.seconds - records.seconds.min()
+    spots = np.column_stack([records.xyz / max_km, seconds / longest.total_seconds()])
+    groups = list(_groups(spots, records.start, k))
+    if not groups:
+        raise Infeasible(
+            f"No {k} people were found near enough to share a box, so nothing would be released. "
+            f"Use {'a smaller k, or ' if k > 2 else ''}a larger max_km or max_time."
+        )
+
+    boxes = _boxes(records, groups)
+    members = np.concatenate([each.members for each in groups])
+    order = np.argsort(members if keep_ids else uniform(2**62, len(members)))
+    members, group = members[order], order // k
+    start = offsets(boxes[0].to_numpy(), len(groups))
+    rows = start[group + 1] - start[group]
+    ids = records.ids[members] if keep_ids else pd.Index(np.arange(len(members)))
+    values = (
+        column.to_numpy()[spans(start[group], rows)] for _, column in boxes.iloc[:, 1:].items()
+    )
+    shown = [records.on_own_clock(each) if each.dtype.kind == "M" else each for each in values]
+    release = pd.DataFrame(dict(zip(names, [ids.repeat(rows), *shown], strict=True)))
+
+    _verify.check_crowds(release, user, k)
+    original = (records.user, records.time, records.lat, records.lon)
+    _verify.check_truthful(release, members.repeat(rows), original, longest)
+    notices = reading_notices(traces=records.tally)
+    if lost := people - len(members):
+        notices.append(
+            f"Left out {counted(lost, 'person', 'people')} of {people:,}, who fit no group."
+        )
+    if keep_ids:
+        notices.append("The old ids undo the anonymity: measure with this table, never publish it.")
+    warn(*notices)
+    return release

@@ -1,0 +1,209 @@
+"""Three defences that treat each record alone: coarsening, noise and rotating ids."""
+
+import hmac
+import secrets
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_option, check_positive
+from privnb._reporting._notices import warn
+from privnb.dp._core._noise import uniform
+from privnb.errors import InputError
+from privnb.trajectory._defences import _verify
+from privnb.trajectory._traces._grid import (
+    EARTH_KM,
+    Duration,
+    check_duration,
+    check_grid,
+    microseconds,
+    moved,
+    slots_of,
+    wrapped,
+)
+from privnb.trajectory._traces._points import Points
+from privnb.trajectory._traces._records import Columns, read, reading_notices
+
+_IDS_KEPT = "User ids are kept: they must be pseudonyms before you publish."
+_STRONG_KEY_BYTES = 16
+
+
+def coarsen(
+    traces: pd.DataFrame,
+    *,
+    slot: Duration,
+    cell: float,
+    user: Hashable = "user",
+    time: Hashable = "time",
+    lat: Hashable = "lat",
+    lon: Hashable = "lon",
+) -> pd.DataFrame:
+    """Move each record to the start of its ``slot`` and the centre of its ``cell`` (metres).
+
+    Repeats and other columns are dropped, user ids are kept, and slots count from midnight UTC.
+    Coarsening guarantees nothing and often barely helps: measure it with ``evaluate``. See de
+    Montjoye et al. (2013), "Unique in the crowd".
+
+    Examples
+    --------
+    >>> times = ["2024-03-01 09:15", "2024-03-01 17:40"]
+    >>> traces = pd.DataFrame({"user": "a", "time": times, "lat": 45.001, "lon": -30.001})
+    >>> coarsen(traces, slot="1D", cell=5000).round({"lat": 3, "lon": 3})
+      user       time     lat     lon
+    0    a 2024-03-01  45.01 -29.989
+    """
+    grid, columns = check_grid(slot, cell), Columns(user, time, lat, lon)
+    records = read(traces, columns)
+    points = Points(records, grid)
+    starts = (points.slots[points.moment] * microseconds(grid.slot)).astype("M8[us]")
+    lats, lons = (degrees[points.place] for degrees in grid.cells.centres(points.cells))
+    release = replace(records, user=points.user, time=starts, lat=lats, lon=lons).to_frame(columns)
+    _verify.check_coarse(release, grid.slot, grid.cells.metres)
+    warn(*reading_notices(traces=records.tally), "Coarsening guarantees nothing.", _IDS_KEPT)
+    return release
+
+
+def _chances(size: int) -> np.ndarray:
+    """Uniform between 0 and 1, ends excluded, from the operating system."""
+    return (uniform(2**52, size) + 0.5) / 2**52
+
+
+def laplace_distances(eps: float, size: int) -> np.ndarray:
+    """Distances in km that give the sphere a density proportional to ``exp(-eps * km)``.
+
+    On a plane these are Gamma(2, 1 / eps). Circles on a sphere are shorter by ``sin(arc) / arc``,
+    and rejecting by that factor keeps the guarantee true at any distance.
+    """
+    arcs = np.empty(0)
+    while missing := size - len(arcs):
+        if eps * EARTH_KM >= 1:
+            arc = -np.log(_chances(missing) * _chances(missing)) / eps / EARTH_KM
+            chance = np.where(arc < np.pi, np.sinc(arc / np.pi), 0)
+        else:  # the noise is wider than the Earth, so start from a uniform place
+            arc = np.arccos(2 * _chances(missing) - 1)
+            chance = np.exp(-eps * EARTH_KM * arc)
+        arcs = np.append(arcs, arc[_chances(missing) < chance])
+    return arcs * EARTH_KM
+
+
+def perturb(
+    traces: pd.DataFrame,
+    eps: float,
+    *,
+    user: Hashable = "user",
+    time: Hashable = "time",
+    lat: Hashable = "lat",
+    lon: Hashable = "lon",
+) -> pd.DataFrame:
+    """Add planar Laplace noise: move each record in a random direction, ``2 / eps`` km on average.
+
+    ``eps`` is per kilometre. For *one record*, two true places d km apart make any result at most
+    ``exp(eps * d)`` times likelier than each other. A person's n records cost ``n * eps``, and so
+    do n releases of one record: noise on a place that is visited often averages away. Times and
+    user ids are not protected, and other columns are dropped. The noise comes from the operating
+    system. See Andrés et al. (2013), "Geo-indistinguishability".
+
+    Examples
+    --------
+    >>> import privnb
+    >>> traces = privnb.datasets.city(100, seed=1)
+    >>> noisy = perturb(traces, eps=2)
+    >>> round(privnb.trajectory.utility(traces, noisy).median_error_km)
+    1
+    """
+    eps, columns = check_positive(eps, "eps"), Columns(user, time, lat, lon)
+    records = read(traces, columns)
+    km, bearing = laplace_distances(eps, len(records)), 2 * np.pi * _chances(len(records))
+    lats, lons = moved(records.lat, records.lon, km, bearing)
+    # Rounding hides the floating-point pattern of the true place; adding 0 turns -0.0 into 0.0.
+    lats, lons = lats.round(5) + 0.0, wrapped(lons.round(5)) + 0.0
+    before = np.column_stack([records.lat, records.lon])
+    _verify.check_noise(before, np.column_stack([lats, lons]), eps)
+    warn(
+        *reading_notices(traces=records.tally),
+        f"eps={eps:g} per km protects one record: a person's n records cost n times that, and "
+        "times stay exact.",
+        _IDS_KEPT,
+    )
+    return replace(records, lat=lats, lon=lons).to_frame(columns)
+
+
+def _secret(key: str | bytes | None) -> bytes:
+    if key is None:
+        return secrets.token_bytes(32)
+    if not isinstance(key, str | bytes) or not key:
+        raise InputError(
+            "key must be secret text or bytes, such as secrets.token_hex(). Leave it out for a "
+            "random one."
+        )
+    return key.encode() if isinstance(key, str) else key
+
+
+def _spelling(user: Hashable) -> str:
+    """One missing value turns a batch's whole ids into floats, which must not change their hash."""
+    if isinstance(user, float) and user.is_integer():
+        user = int(user)
+    elif isinstance(user, str):
+        user = user.strip()
+    return f"{isinstance(user, str)} {user}"
+
+
+def rotate_ids(
+    traces: pd.DataFrame,
+    every: Duration = "1D",
+    key: str | bytes | None = None,
+    *,
+    return_owners: bool = False,
+    user: Hashable = "user",
+    time: Hashable = "time",
+    lat: Hashable = "lat",
+    lon: Hashable = "lon",
+) -> Any:
+    """Give each person a new id for ``every`` period, counted from midnight UTC.
+
+    An id is a keyed hash of the old id and the period. Without a ``key`` it cannot be made again;
+    with one, later batches get matching ids. Times and places are untouched, so the pieces of a
+    trace can still be found and often rejoined: this guarantees nothing. Other columns are dropped.
+    See Beresford and Stajano (2003), "Location privacy in pervasive computing".
+
+    The result is a DataFrame. With ``return_owners=True`` it is that and a Series from new id to
+    old, which ``evaluate`` and ``hit_precision`` take as ``owners`` and which undoes the defence.
+
+    Examples
+    --------
+    >>> times = ["2024-03-01 09:15", "2024-03-01 17:40", "2024-03-02 09:10"]
+    >>> traces = pd.DataFrame({"user": "a", "time": times, "lat": 45.0, "lon": -30.0})
+    >>> release, owners = rotate_ids(traces, return_owners=True)
+    >>> release["user"].nunique(), owners.tolist()
+    (2, ['a', 'a'])
+    """
+    length, secret = check_duration(every, "every"), _secret(key)
+    check_option(return_owners, "return_owners", (False, True))
+    columns = Columns(user, time, lat, lon)
+    records = read(traces, columns)
+    period, periods = pd.factorize(slots_of(records.time, length))
+    piece, pieces = pd.factorize(records.user * len(periods) + period)
+    owner, when = np.divmod(pieces, len(periods))
+    names = [f"{microseconds(length)} {_spelling(each)}" for each in records.ids.tolist()]
+    tokens = pd.Index(
+        [
+            hmac.digest(secret, f"{number} {names[who]}".encode(errors="surrogatepass"), "sha256")[
+                :12
+            ].hex()
+            for who, number in zip(owner.tolist(), periods[when].tolist(), strict=True)
+        ]
+    )
+    order = tokens.argsort()
+    release = replace(records, ids=tokens[order], user=np.argsort(order)[piece]).to_frame(columns)
+    owners = pd.Series(records.ids[owner[order]], tokens[order], name="owner")
+    _verify.check_rotation(release, owners, length, len(records))
+    notices = reading_notices(traces=records.tally)
+    if len(secret) < _STRONG_KEY_BYTES:
+        notices.append(
+            "A short key can be guessed, which reveals every id: use secrets.token_hex()."
+        )
+    warn(*notices)
+    return (release, owners) if return_owners else release

@@ -1,0 +1,223 @@
+"""What a defence cost: records lost, error added, and the change in what analysts count."""
+
+import dataclasses
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from privnb._reporting._charts import NEUTRAL
+from privnb._reporting._notices import percent
+from privnb._reporting._report import Report
+from privnb._reporting._views import Summary
+from privnb.trajectory._defences._kanon import edge_names
+from privnb.trajectory._defences._verify import boxes_hold
+from privnb.trajectory._linkage._truth import Matches, check_owners, positions
+from privnb.trajectory._traces._grid import Duration, Grid, check_grid
+from privnb.trajectory._traces._records import Columns, Records, read, reading_notices
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_APART = 1e5  # km: further than any two places, so that a neighbour search keeps to one group
+
+
+@dataclass(frozen=True, eq=False)
+class Utility(Report):
+    """The distortion of a release.
+
+    ``records_kept`` is the share of the original records that some released row stands for. If the
+    release has ``boxes``, the errors are their sizes. ``visits_distance`` and ``moves_distance``
+    are total variation distances, from 0 to 1, between the visits to each cell before and after,
+    and between the moves from cell to cell. What cannot be measured without the old ids is NaN.
+    """
+
+    users_kept: float
+    records_kept: float
+    median_error_km: float
+    p95_error_km: float
+    median_error_hours: float
+    p95_error_hours: float
+    visits_distance: float
+    moves_distance: float
+    boxes: bool
+    notices: tuple[str, ...]
+
+    def _aggregates(self) -> Mapping[str, Any]:
+        return dataclasses.asdict(self)
+
+    def _facts(self) -> dict[str, str]:
+        kind, size = "box" if self.boxes else "error", "{:,.2f} km, {:,.1f} h".format
+        return {
+            "People kept": percent(self.users_kept),
+            "Records kept": percent(self.records_kept),
+            f"Median {kind}": size(self.median_error_km, self.median_error_hours),
+            f"95th percentile {kind}": size(self.p95_error_km, self.p95_error_hours),
+            "Visits per cell changed": percent(self.visits_distance),
+            "Moves between cells changed": percent(self.moves_distance),
+        }
+
+    def _summary(self) -> Summary:
+        return Summary(
+            "Cost of the defence",
+            f"A typical record is now {'a box of' if self.boxes else 'off by'} "
+            f"{self.median_error_km:,.1f} km and {self.median_error_hours:,.1f} h.",
+            facts=self._facts(),
+            notices=self.notices,
+        )
+
+    def _draw(self, ax: "Axes") -> None:
+        shares = [
+            self.moves_distance,
+            self.visits_distance,
+            1 - self.records_kept,
+            1 - self.users_kept,
+        ]
+        names = ["moves changed", "visits changed", "records lost", "people lost"]
+        bars = ax.barh(names, np.nan_to_num(shares), color=NEUTRAL)
+        ax.bar_label(bars, list(map(percent, shares)), padding=3)
+        ax.set(title="What was lost", xlim=(0, 1.12), xticks=[])
+
+
+class _Errors(NamedTuple):
+    km: np.ndarray
+    hours: np.ndarray
+    records_kept: float
+    traceable: bool  # whether the released ids are, or lead to, the original ones
+
+
+def _box_errors(before: Records, owner: np.ndarray, low: Records, high: Records) -> _Errors:
+    edges = (low.time, high.time, low.lat, high.lat, low.lon, high.lon)
+    holding, held = boxes_hold(owner, edges, (before.user, before.time, before.lat, before.lon))
+    km = np.linalg.norm(high.xyz - low.xyz, axis=1)
+    traceable = bool(holding.all())
+    return _Errors(
+        km, (high.seconds - low.seconds) / 3600, held.mean() if traceable else np.nan, traceable
+    )
+
+
+def _nearest_times(before: pd.DataFrame, after: pd.DataFrame) -> np.ndarray:
+    """For each row of ``before``, the same user's nearest time in ``after``, or its own."""
+    left = before.sort_values("time")
+    right = after.assign(found=after["time"]).astype({"found": "Int64"}).sort_values("time")
+    found = pd.merge_asof(left, right, on="time", by="user", direction="nearest")
+    return np.asarray(found["found"].fillna(found["time"]).set_axis(left.index).sort_index(), int)
+
+
+def _point_errors(before: Records, after: Records, owner: np.ndarray) -> _Errors:
+    """Pair each record with the nearest row of the same user at its own time, or its slot's."""
+    from scipy.spatial import cKDTree
+
+    traceable = bool((owner >= 0).all())
+    was, now = (
+        pd.DataFrame({"user": user * traceable, "time": side.time.astype("M8[us]").view(np.int64)})
+        for side, user in ((before, before.user), (after, owner))
+    )
+    stamp, stamps = pd.MultiIndex.from_frame(now).factorize()
+    step = int(np.gcd.reduce(now["time"].to_numpy())) or int(was["time"].abs().max()) + 1
+    match = stamps.get_indexer(pd.MultiIndex.from_arrays([was["user"], was["time"] // step * step]))
+    if len(np.unique(match[match >= 0])) < len(stamps):  # times were moved, not kept or rounded
+        match = stamps.get_indexer(
+            pd.MultiIndex.from_arrays([was["user"], _nearest_times(was, now)])
+        )
+    kept = match >= 0
+    tree = cKDTree(np.column_stack([after.xyz, stamp * _APART]), balanced_tree=False)
+    km, row = tree.query(np.column_stack([before.xyz, match * _APART])[kept])
+    hours = np.abs(after.seconds[row] - before.seconds[kept]) / 3600
+    return _Errors(km, hours, kept.mean(), traceable)
+
+
+def _total_variation(before: pd.DataFrame, after: pd.DataFrame) -> float:
+    if before.empty or after.empty:
+        return float(before.empty != after.empty)
+    shares = [side.value_counts(normalize=True) for side in (before, after)]
+    return min(float(shares[0].sub(shares[1], fill_value=0).abs().sum() / 2), 1.0)
+
+
+def _visits_and_moves(records: Records, grid: Grid) -> tuple[pd.DataFrame, pd.DataFrame]:
+    cell = grid.cells.of(records.lat, records.lon)
+    moves = (np.diff(records.user) == 0) & (np.diff(cell) != 0)
+    return pd.DataFrame({"at": cell}), pd.DataFrame({"from": cell[:-1], "to": cell[1:]})[moves]
+
+
+def measure(
+    before: Records,
+    after: Records,
+    release: pd.DataFrame,
+    columns: Columns,
+    grid: Grid,
+    owners: Any,
+) -> tuple[Utility, bool]:
+    """The utility of ``release``, read as ``after``, and whether its users can be traced back."""
+    before = before.in_order()
+    notices = reading_notices(before=before.tally, after=after.tally)
+    if owners is None:
+        owner = positions(before.ids, after.ids)
+    else:
+        owners = check_owners(owners)
+        owner = np.append(positions(before.ids, owners), -1)[positions(owners.index, after.ids)]
+    edges = edge_names(columns)
+    boxes = set(edges) <= set(release.columns) and not after.tally["unusable"]
+    if boxes:
+        low, high = (read(release, Columns(columns.user, *edges[i::2]), "after") for i in (0, 1))
+        boxes = len(low) == len(high) == len(after)
+    if boxes:
+        errors = _box_errors(before, owner[after.user], low, high)
+    else:
+        errors = _point_errors(before, after, owner[after.user])
+    if not errors.traceable:
+        notices.append(
+            "The release has new ids, so some figures are unknown. Measure `kanon` with "
+            "`keep_ids=True`, and pass the `owners` of `rotate_ids`."
+        )
+    users = len(np.unique(owner)) if errors.traceable else len(after.ids) if boxes else np.nan
+    counts = (_visits_and_moves(side, grid) for side in (before, after.in_order()))
+    visits, moves = map(_total_variation, *counts)
+    cost = Utility(
+        users_kept=users / len(before.ids),
+        records_kept=float(errors.records_kept),
+        median_error_km=float(np.median(errors.km)),
+        p95_error_km=float(np.quantile(errors.km, 0.95)),
+        median_error_hours=float(np.median(errors.hours)),
+        p95_error_hours=float(np.quantile(errors.hours, 0.95)),
+        visits_distance=visits,
+        moves_distance=moves,
+        boxes=boxes,
+        notices=tuple(notices),
+    )
+    return cost, errors.traceable
+
+
+def utility(
+    before: pd.DataFrame,
+    after: pd.DataFrame,
+    *,
+    owners: Matches | None = None,
+    slot: Duration = "1h",
+    cell: float = 1000,
+    user: Hashable = "user",
+    time: Hashable = "time",
+    lat: Hashable = "lat",
+    lon: Hashable = "lon",
+) -> Utility:
+    """Measure how far the release ``after`` is from the traces ``before``.
+
+    Each original record is paired with the same user's nearest row at its own time, or at the start
+    of its slot if times were rounded. Visits and moves are counted in cells of ``cell`` metres;
+    times are compared exactly, whatever ``slot`` is. ``owners`` comes from ``rotate_ids``. These
+    are general measures: also run your own analysis on both tables. For the error of boxes, see
+    Gramaglia and Fiore (2015).
+
+    Examples
+    --------
+    >>> import privnb
+    >>> traces = privnb.datasets.city(100, seed=1)
+    >>> cost = utility(traces, privnb.trajectory.coarsen(traces, slot="1h", cell=1000))
+    >>> cost.records_kept, round(cost.median_error_hours, 1)
+    (1.0, 0.5)
+    """
+    columns, grid = Columns(user, time, lat, lon), check_grid(slot, cell)
+    sides = read(before, columns, "before"), read(after, columns, "after")
+    return measure(*sides, after, columns, grid, owners)[0]

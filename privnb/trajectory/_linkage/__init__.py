@@ -1,0 +1,1 @@
+"""Linkage attacks: matching known people to released traces."""

@@ -1,0 +1,229 @@
+"""``link``: match named people to released traces."""
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_count, check_option, check_seed
+from privnb._reporting._notices import counted, listed, warn
+from privnb.errors import InputError
+from privnb.trajectory._defences._kanon import edge_names
+from privnb.trajectory._linkage._links import Links
+from privnb.trajectory._linkage._methods import _auto
+from privnb.trajectory._linkage._methods._features import shortlist
+from privnb.trajectory._linkage._methods._mixture import Pairs, mixture_scorers
+from privnb.trajectory._linkage._methods._published import Gridded, classic_scorers
+from privnb.trajectory._linkage._ranking import Ranking, best_of_listed, rank_all
+from privnb.trajectory._linkage._truth import Matches, as_matches, positions
+from privnb.trajectory._traces._grid import Duration, Grid, check_grid
+from privnb.trajectory._traces._records import Columns, read, reading_notices
+from privnb.trajectory._traces._shards import read_release
+
+CLASSICS = ("me", "pois", "nflx", "msq", "hist", "wyci", "hmm")
+MIXTURES = ("sm", "tm", "gm", "gm-b")
+METHODS = (*CLASSICS, *MIXTURES, "auto")
+
+_ALWAYS_EXACT = ("me", "pois", "hist", "wyci")
+_LEARNERS = ("tm", "gm", "gm-b", "auto")
+_ORDERED = ("sm", "gm", "gm-b")
+_EXACT_USERS = 5_000
+_SHORTLIST = 200
+_MOST_CANDIDATES = 100_000_000
+_LEAST_VISITS = 5  # fewer matched records than this show no clock offset
+
+
+class Contest:
+    """Two data sets, read once, on which any number of attacks can be run.
+
+    Every argument is checked before the release is touched, as that may be a cluster's work.
+    """
+
+    def __init__(
+        self,
+        known: Any,
+        release: Any,
+        columns: Columns,
+        grid: Grid,
+        *,
+        top: int,
+        pairs: Matches | None = None,
+        order: int = 0,
+        seed: int | None = None,
+    ) -> None:
+        self._top = check_count(top, "top")
+        self._order = check_option(order, "order", (0, 1))
+        self._grid, self._columns = grid, columns
+        rng = check_seed(seed)
+        matches = None if pairs is None else as_matches(pairs, "pairs", columns.user)
+        self._known = read(known, columns, "known")
+        self._release = read_release(release, columns, rng)
+        if len(self._known.ids) * min(self._top, self._release.users) > _MOST_CANDIDATES:
+            raise InputError(
+                f"That would list over {_MOST_CANDIDATES:,} candidates. Use a smaller top, or link "
+                "a sample of the known users."
+            )
+        self.notices = reading_notices(known=self._known.tally, release=self._release.tally)
+        self._pairs = None if matches is None else self._located(matches)
+        self._boxed = set(edge_names(columns)) <= set(release.columns)
+
+    def _located(self, matches: pd.DataFrame) -> Pairs:
+        user = positions(self._known.ids, matches["user"])
+        code = positions(self._release.seating.ids, matches["candidate"])
+        usable = np.flatnonzero((user >= 0) & (code >= 0))
+        if not len(usable):
+            raise InputError(
+                "No row of pairs names a user of known and a user of the release. Check the ids "
+                "and their direction, or leave pairs out."
+            )
+        if absent := len(user) - len(usable):
+            self.notices.append(
+                f"Left out {counted(absent, 'pair')} with an id that has no record."
+            )
+        usable = usable[np.lexsort([code[usable], user[usable]])]
+        return user[usable], code[usable]
+
+    @cached_property
+    def _gridded(self) -> Gridded:
+        return Gridded(self._known, self._release, self._grid)
+
+    @cached_property
+    def _shortlist(self) -> np.ndarray:
+        return shortlist(self._known, self._release, max(_SHORTLIST, self._top))
+
+    def _is_exact(self, method: str) -> bool:
+        small = method != "auto" and self._release.users <= _EXACT_USERS
+        return small or method in _ALWAYS_EXACT
+
+    def _published(self, method: str) -> tuple[Ranking, dict[str, Any]]:
+        release, users, learnt = self._release, len(self._known.ids), {}
+        codes = None if self._is_exact(method) else self._shortlist
+        if method in CLASSICS:
+            scorers = classic_scorers(method, self._gridded)
+        else:
+            scorers, model = mixture_scorers(method, self._gridded, self._pairs, self._order)
+            slot_hours = self._grid.slot.total_seconds() / 3600
+            hours = pd.Index(model.offsets * slot_hours, name="hours")
+            learnt["delays"] = pd.Series(model.pi, hours, name="chance")
+            learnt["errors_km"] = pd.Series(model.sigma, hours, name="km")
+            if self._pairs is not None and method in _LEARNERS:
+                learnt["clock_offset"] = pd.Timedelta(hours=learnt["delays"].idxmax())
+        if codes is None:
+            return rank_all(release, scorers, users, self._top), learnt
+        best = best_of_listed(release, scorers, np.arange(users), codes)
+        return Ranking(best, release.seating), learnt
+
+    def _automatic(self) -> tuple[Ranking, dict[str, Any]]:
+        best, fit = _auto.link_auto(self._known, self._release, self._top, self._pairs)
+        delays = pd.Series(fit.model.lags, pd.Index(_auto.LAG_HOURS, name="hours"), name="chance")
+        scales = pd.Index(_auto.SCALES_KM, name="km")
+        learnt = {
+            "delays": delays,
+            "evidence": pd.DataFrame(fit.explained, scales, list(_auto.TIMINGS)).sort_index(),
+        }
+        if fit.at_peak >= _LEAST_VISITS:
+            learnt["clock_offset"] = pd.Timedelta(hours=delays.idxmax())
+        return Ranking(best, self._release.seating), learnt
+
+    def limits(self, method: str) -> list[str]:
+        """Where the method did less than score everything against everyone."""
+        notices, users = [], self._release.users
+        scored = max(_SHORTLIST, self._top)
+        if method == "auto":
+            scored = _auto.shortlist_length(self._known, self._release, self._top)
+        if not self._is_exact(method) and scored < users:
+            notices.append(
+                f"Each known user was scored against a shortlist of {scored:,} of the {users:,} "
+                "released users."
+            )
+        used = _auto.records_used(self._release)
+        if method == "auto" and np.diff(self._known.start).max() > used:
+            notices.append(f"Long known traces were thinned to {used} records each.")
+        return notices
+
+    def _ignored(self, method: str) -> list[str]:
+        notices = []
+        if self._pairs is not None and method not in _LEARNERS:
+            notices.append(f"{method!r} learns nothing from pairs; {listed(_LEARNERS)} do.")
+        if self._order and method not in _ORDERED:
+            notices.append(f"order does not affect {method!r}, only {listed(_ORDERED)}.")
+        return notices
+
+    def run(self, method: str) -> Links:
+        ranking, learnt = self._automatic() if method == "auto" else self._published(method)
+        codes, scores = (each[:, : self._top] for each in ranking.best)
+        (users, each), ids = codes.shape, ranking.seating.ids
+        candidates = pd.DataFrame(
+            {
+                "user": self._known.ids.repeat(each),
+                "candidate": ids[codes.ravel()],
+                "rank": np.tile(np.arange(1, each + 1), users),
+                "score": scores.ravel(),
+            }
+        )
+        taught = self._pairs[0] if self._pairs and method in _LEARNERS else np.arange(0)
+        return Links(
+            method,
+            self._top,
+            candidates,
+            clock_offset=learnt.get("clock_offset"),
+            delays=learnt.get("delays"),
+            errors_km=learnt.get("errors_km"),
+            evidence=learnt.get("evidence"),
+            notices=(*self.notices, *self.limits(method), *self._ignored(method)),
+            _known=self._known.ids,
+            _ranking=ranking,
+            _taught=taught,
+            _user_column=self._columns.user,
+            _numbered_as_by_kanon=self._boxed and set(ids) == set(range(len(ids))),
+        )
+
+
+def link(
+    known: pd.DataFrame,
+    release: pd.DataFrame,
+    method: str = "auto",
+    *,
+    top: int = 10,
+    pairs: Matches | None = None,
+    order: int = 0,
+    seed: int | None = None,
+    slot: Duration = "1h",
+    cell: float = 1000,
+    user: Hashable = "user",
+    time: Hashable = "time",
+    lat: Hashable = "lat",
+    lon: Hashable = "lon",
+) -> Links:
+    """Rank, for each person in ``known``, the ``top`` users of ``release`` most likely to be them.
+
+    ``known`` is what an attacker holds: a few timed places of named people, which may be late,
+    displaced or absent from the release. ``release`` may be a Dask DataFrame; its rows stay on the
+    workers and the result is the same. An attack that fails does not show that the release is safe.
+
+    ``method`` is ``"auto"``, which learns the mismatch and any clock offset up to 36 hours without
+    labels; a classic: ``"me"``, ``"pois"``, ``"nflx"``, ``"msq"``, ``"hist"``, ``"wyci"``,
+    ``"hmm"``; or one of ``"sm"``, ``"tm"``, ``"gm"`` and ``"gm-b"``. All but ``"auto"`` work on a
+    grid of ``slot`` and ``cell`` (metres). ``pairs`` are known matches to learn from, ``order=1``
+    makes GM bridge short gaps with a Markov chain, and ``seed`` repeats the shuffle that breaks
+    ties. See Wang et al. (2018), "De-anonymization of mobility trajectories: dissecting the gaps
+    between theory and practice".
+
+    Examples
+    --------
+    >>> import privnb
+    >>> traces = privnb.datasets.city(200, seed=1)
+    >>> known = privnb.trajectory.simulate(traces, 8, delay="1h", displacement=300, seed=1)
+    >>> links = link(known, traces, seed=1)
+    >>> list(links.candidates.columns)
+    ['user', 'candidate', 'rank', 'score']
+    >>> links.hit_precision(k=1) > 0.9
+    True
+    """
+    method = check_option(method, "method", METHODS)
+    columns, grid = Columns(user, time, lat, lon), check_grid(slot, cell)
+    contest = Contest(known, release, columns, grid, top=top, pairs=pairs, order=order, seed=seed)
+    warn(*contest.notices)
+    return contest.run(method)

@@ -1,0 +1,1 @@
+"""The scores by which an attack ranks its candidates."""

@@ -1,0 +1,197 @@
+"""GM, the Gaussian mixture of Wang et al. (NDSS 2018), and its relatives SM, TM and GM-B.
+
+A known point may show where its owner was some slots earlier or later, a little way off. Where
+the release has no record of that slot, the candidate's habits stand in for one.
+"""
+
+import functools
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from privnb._reporting._progress import Progress
+from privnb.trajectory._linkage._methods._published import Gridded, PointScorer
+from privnb.trajectory._traces._arrays import offsets, spans
+from privnb.trajectory._traces._grid import in_space, pairs_within
+from privnb.trajectory._traces._points import LONGEST_GAP, Points, Timeline
+from privnb.trajectory._traces._shards import Shards
+
+Pairs = tuple[np.ndarray, np.ndarray]  # known users, and the codes of their partners
+
+_REACH = 24
+_EM_ROUNDS = 30
+# The defaults count as this many observations, so that rare offsets do not collapse.
+_PRIOR_POINTS = 10
+_PRIOR_ERRORS = 5
+
+
+class Mixture(NamedTuple):
+    """For each offset, its chance and its error in km; and the error around habits."""
+
+    pi: np.ndarray
+    sigma: np.ndarray
+    habit_sigma: float
+
+    @property
+    def offsets(self) -> np.ndarray:
+        return np.arange(len(self.pi)) - len(self.pi) // 2
+
+
+def _expectations(
+    shard: Points, users: np.ndarray, seats: np.ndarray, known: Timeline, model: Mixture
+) -> np.ndarray:
+    from privnb.trajectory._linkage._methods._published_kernels import gm_expectations
+
+    sums = np.zeros((len(users), 2, len(model.pi)))
+    gm_expectations(sums, users, seats, known, shard.timeline, model.pi, model.sigma)
+    return sums
+
+
+def fit_mixture(sides: Gridded, pairs: Pairs | None, reach: int = _REACH) -> Mixture:
+    """The default mixture, refined by EM if there are pairs to learn from."""
+    cell = sides.known.grid.cells.metres / 1000
+    prior = 1 / (1 + np.abs(np.arange(-reach, reach + 1)))
+    prior /= prior.sum()
+    model = Mixture(prior, np.full(len(prior), cell), cell)
+    if pairs is None:
+        return model
+    with Progress("Fitting the mixture", total=_EM_ROUNDS) as progress:
+        for _ in range(_EM_ROUNDS):
+            expect = functools.partial(_expectations, known=sides.known.timeline, model=model)
+            points, squared = sides.release.per_pair(sides.shards, expect, *pairs).sum(axis=0)
+            pi = (points + _PRIOR_POINTS * prior) / (points.sum() + _PRIOR_POINTS)
+            variance = (squared / 2 + _PRIOR_ERRORS * cell**2) / (points + _PRIOR_ERRORS)
+            variance = np.maximum(variance, cell**2 / 4)
+            model = Mixture(pi, np.sqrt(variance), float(np.sqrt((pi * variance).sum())))
+            progress.advance()
+    return model
+
+
+def _density_of_everyone(sides: Gridded, sigma: float) -> np.ndarray:
+    """At each known point."""
+    known, points = sides.known, sides.census.points
+    centres = in_space(*known.grid.cells.centres(points.index.to_numpy()))
+    place, cell, km = pairs_within(known.xyz, centres, 4.5 * sigma)
+    density = points.to_numpy()[cell] * np.exp(-(km**2) / (2 * sigma**2)) / (2 * np.pi * sigma**2)
+    return np.bincount(place, density, minlength=len(known.cells))[known.place] / points.sum()
+
+
+def _with_gaps_filled(shard: Points, seats: np.ndarray) -> Timeline:
+    """The timeline of ``seats``, with each short gap bridged by the user's own Markov chain."""
+    from privnb.trajectory._linkage._methods._published_kernels import fill_gaps
+
+    line, habits, bounds = shard.timeline, shard.habits, shard.slot_start
+    seen = spans(line.start[seats], line.start[seats + 1] - line.start[seats])
+    seen_by = shard.user[seen]
+    length = np.diff(line.slot[seen])
+    opens = (np.diff(seen_by) == 0) & (length > 1) & (length <= LONGEST_GAP)
+    following = np.searchsorted(bounds, seen[1:][opens])
+    seat, empty = seen_by[1:][opens], length[opens] - 1
+    gaps = np.column_stack([seat, *(bounds[following + step] for step in (-1, 0, 1))])
+
+    owner = np.repeat(seat, empty)
+    cells = habits.start[owner + 1] - habits.start[owner]
+    slot = np.repeat(spans(line.slot[gaps[:, 1]] + 1, empty), cells)
+    habit = spans(habits.start[owner], cells)
+    weight = np.empty(len(habit))
+    ahead, behind = np.empty((2, LONGEST_GAP, len(shard.cells)))
+    fill_gaps(weight, gaps, line, shard.habit, habits, shard.chain, ahead, behind)
+
+    user = np.append(seen_by, np.repeat(owner, cells))
+    slot = np.append(line.slot[seen], slot)
+    order = np.lexsort([slot, user])
+    habit, weight = np.append(shard.habit[seen], habit)[order], np.append(line.weight[seen], weight)
+    start = offsets(user, shard.users)
+    return Timeline(start, slot[order], habits.cell[habit], habits.xyz[habit], weight[order])
+
+
+def _activity(
+    shard: Points, users: np.ndarray, seats: np.ndarray, known: Points, offset: int
+) -> np.ndarray:
+    """For each pair, the slots in which both are active, the known user is, and the other is."""
+    from privnb.trajectory._linkage._methods._published_kernels import active_together
+
+    both = np.zeros(len(users), dtype=np.int64)
+    active_together(both, users, seats, known.timeline, shard.timeline, offset)
+    return np.column_stack([both, known.active_slots[users], shard.active_slots[seats]])
+
+
+class _Behaviour(NamedTuple):
+    """GM-B's chances that a known user is active in a slot, with their partner and without."""
+
+    offset: int
+    slots: int
+    together: float
+    alone: float
+
+    def evidence(self, activity: np.ndarray) -> np.ndarray:
+        both, mine, theirs = activity.T
+        return np.asarray(
+            both * np.log(self.together)
+            + (theirs - both) * np.log1p(-self.together)
+            + (mine - both) * np.log(self.alone)
+            + (self.slots - mine - theirs + both) * np.log1p(-self.alone)
+        )
+
+
+def _fit_behaviour(sides: Gridded, model: Mixture, pairs: Pairs | None) -> _Behaviour:
+    offset = int(model.offsets[model.pi.argmax()])
+    slots = int(np.ptp(np.append(sides.known.slots, sides.census.slots))) + 1
+    if pairs is None:
+        alone = (sides.known.active_slots.mean() + 1) / (slots + 2)
+        return _Behaviour(offset, slots, 10 * alone / (1 + 9 * alone), alone)
+    count = functools.partial(_activity, known=sides.known, offset=offset)
+    both, mine, theirs = sides.release.per_pair(sides.shards, count, *pairs).sum(axis=0)
+    # An offset moves some slots off the end of the span, which must not make a chance exceed 1.
+    idle = max(slots * len(pairs[0]) - theirs, mine - both)
+    return _Behaviour(offset, slots, (both + 1) / (theirs + 2), (mine - both + 1) / (idle + 2))
+
+
+@dataclass(eq=False, repr=False)
+class _Tm(PointScorer):
+    pi: np.ndarray
+
+    def pairs(self, users: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        from privnb.trajectory._linkage._methods._published_kernels import tm
+
+        scores = np.zeros(len(users))
+        tm(scores, users, seats, self.known.timeline, self.shard.timeline, self.pi)
+        return scores
+
+
+@dataclass(eq=False, repr=False)
+class _Gm(PointScorer):
+    model: Mixture
+    everyone: np.ndarray
+    order: int
+    behaviour: _Behaviour | None
+
+    def pairs(self, users: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        from privnb.trajectory._linkage._methods._published_kernels import gm
+
+        shard, known, scores = self.shard, self.known, np.zeros(len(users))
+        line = _with_gaps_filled(shard, np.unique(seats)) if self.order else shard.timeline
+        gm(scores, users, seats, known.timeline, line, shard.habits, (*self.model,), self.everyone)
+        if self.behaviour is not None:
+            activity = _activity(shard, users, seats, known, self.behaviour.offset)
+            scores += self.behaviour.evidence(activity)
+        return scores
+
+
+def mixture_scorers(
+    method: str, sides: Gridded, pairs: Pairs | None, order: int
+) -> tuple[Shards, Mixture]:
+    model = fit_mixture(sides, None, reach=0) if method == "sm" else fit_mixture(sides, pairs)
+    if method == "tm":
+        make: functools.partial = functools.partial(_Tm, known=sides.known, pi=model.pi)
+    else:
+        make = functools.partial(
+            _Gm,
+            known=sides.known,
+            model=model,
+            everyone=_density_of_everyone(sides, model.habit_sigma),
+            order=order,
+            behaviour=_fit_behaviour(sides, model, pairs) if method == "gm-b" else None,
+        )
+    return sides.shards.map(make).keep(), model

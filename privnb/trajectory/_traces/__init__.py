@@ -1,0 +1,1 @@
+"""Location traces as checked arrays, on a grid and in shards."""

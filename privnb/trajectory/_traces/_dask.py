@@ -1,0 +1,66 @@
+"""Shards on Dask's workers. Only a Dask release loads this module."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_distinct_columns
+from privnb._dask._cluster import Pieces
+from privnb._data._people import person_ids
+from privnb.errors import InputError
+from privnb.trajectory._traces._records import Columns, Records, parse
+from privnb.trajectory._traces._shards import Shards
+
+
+def _merge(combine: Callable[[Any, Any], Any], *values: Any) -> Any:
+    return functools.reduce(combine, values)
+
+
+class DaskShards(Shards):
+    most_steps, shortest_step = 10, 500  # each step is a round trip to the scheduler
+
+    def map(self, function: Callable[..., Any], *each: Sequence[Any] | Shards) -> Shards:
+        others = [Pieces(other.parts) if isinstance(other, Shards) else other for other in each]
+        return DaskShards(Pieces(self.parts).map(function, *others).parts)
+
+    def keep(self) -> Shards:
+        return DaskShards(Pieces(self.parts).keep().parts)
+
+    def collect(self) -> list[Any]:
+        return Pieces(self.parts).collect()
+
+    def reduce(self, combine: Callable[[Any, Any], Any]) -> Any:
+        return Pieces(self.parts).reduce(functools.partial(_merge, combine)).collect()[0]
+
+
+def _addressed(partition: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    """Dask's shuffle is safest with plain names and a plain index."""
+    named = zip(Columns._fields, columns, strict=True)
+    plain = pd.DataFrame({name: partition[each].reset_index(drop=True) for name, each in named})
+    # Every spelling of an id must reach the same shard.
+    codes, ids = pd.factorize(person_ids(plain["user"]), use_na_sentinel=False)
+    hashes = pd.util.hash_array(np.array([*map(ascii, ids)], object), categorize=False)
+    return plain.assign(person=hashes[codes])
+
+
+def _parse_shuffled(partition: pd.DataFrame, columns: Columns) -> Records:
+    names = pd.Index(columns, tupleize_cols=False)
+    return parse(partition.drop(columns="person").set_axis(names, axis=1), columns, "release")
+
+
+def shards_by_user(frame: Any, columns: Columns) -> Shards:
+    """Bring each user's records into one partition, and read the partitions where they are."""
+    if frame.ndim != 2:
+        raise InputError("release must be a DataFrame of records, not a Dask Series.")
+    check_distinct_columns(frame.columns, "release")
+    columns = columns.found_in(frame, "release")
+    chosen = frame[list(columns)]
+    plain = chosen.map_partitions(
+        functools.partial(_addressed, columns=columns), meta=_addressed(chosen._meta, columns)
+    )
+    shuffled = plain.shuffle("person", ignore_index=True)
+    partitions = DaskShards(shuffled.to_delayed())
+    return partitions.map(functools.partial(_parse_shuffled, columns=columns)).keep()

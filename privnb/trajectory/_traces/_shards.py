@@ -1,0 +1,124 @@
+"""A release as shards of whole users, so that one algorithm serves pandas and Dask.
+
+A pandas table is one shard. Scores are computed shard by shard, and only ids, counts and scores
+come back. Whatever is added across shards is an integer, so the sum has no rounding and no result
+depends on how the users were divided.
+"""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._dask._partitions import is_partitioned
+from privnb.errors import CheckFailed
+from privnb.trajectory._traces._records import Columns, Records, check_not_empty, id_order, read
+
+
+class Shards:
+    """Values that stay where they are. These are in this process; ``DaskShards`` are on workers."""
+
+    # Long work is cut into steps, to show progress: at most so many, of at least so many users.
+    most_steps, shortest_step = 50, 10
+
+    def __init__(self, parts: Iterable[Any]) -> None:
+        self.parts = list(parts)
+
+    def map(self, function: Callable[..., Any], *each: "Sequence[Any] | Shards") -> "Shards":
+        """Call ``function`` on every shard, with that shard's item of each further argument."""
+        others = [other.parts if isinstance(other, Shards) else other for other in each]
+        return Shards(map(function, self.parts, *others))
+
+    def keep(self) -> "Shards":
+        """Hold the values for several later steps."""
+        return self
+
+    def collect(self) -> list[Any]:
+        return self.parts
+
+    def reduce(self, combine: Callable[[Any, Any], Any]) -> Any:
+        """Merge the values with an associative function."""
+        return functools.reduce(combine, self.parts)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Seating:
+    """The released users in shuffled order. A user's position in ``ids`` is their *code*.
+
+    Ties go to the lower code. ``shard`` and ``seat`` say where each code is, and ``codes`` the
+    reverse.
+    """
+
+    ids: pd.Index
+    shard: np.ndarray
+    seat: np.ndarray
+    codes: list[np.ndarray]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Release:
+    records: Shards
+    seating: Seating
+    rows: int
+    tally: Counter[str]
+
+    @property
+    def users(self) -> int:
+        return len(self.seating.ids)
+
+    def per_pair(
+        self,
+        shards: Shards,
+        function: Callable[..., np.ndarray],
+        user: np.ndarray,
+        code: np.ndarray,
+    ) -> np.ndarray:
+        """``function(shard, users, seats)`` for pairs of a known and a released user, in order."""
+        home = self.seating.shard[code]
+        order = np.argsort(home, kind="stable")
+        rows = np.split(order, np.searchsorted(home[order], range(1, len(shards.parts))))
+        users, seats = [user[r] for r in rows], [self.seating.seat[code[r]] for r in rows]
+        found = np.concatenate(shards.map(function, users, seats).collect())
+        results = np.empty_like(found)
+        results[order] = found
+        return results
+
+
+def _roll_call(records: Records) -> tuple[pd.Index, int, Counter[str]]:
+    return records.ids, len(records), records.tally
+
+
+def _seat(ids: Sequence[pd.Index], rng: np.random.Generator) -> Seating:
+    everyone = ids[0].append(list(ids[1:]))
+    if everyone.inferred_type == "string":  # Dask changes the dtype of text; the result must not
+        everyone = pd.Index(everyone.tolist())
+    if len(ids) > 1 and everyone.has_duplicates:
+        raise CheckFailed(
+            "A user's records did not reach one partition. Give the user column the same dtype in "
+            "every partition, with astype."
+        )
+    sizes = [len(each) for each in ids]
+    order = rng.permutation(id_order(everyone))
+    code = np.empty_like(order)
+    code[order] = np.arange(len(order))
+    shard = np.repeat(np.arange(len(ids)), sizes)[order]
+    ends = np.cumsum(sizes)
+    return Seating(everyone[order], shard, order - (ends - sizes)[shard], np.split(code, ends[:-1]))
+
+
+def read_release(frame: Any, columns: Columns, rng: np.random.Generator) -> Release:
+    if is_partitioned(frame):
+        from privnb.trajectory._traces._dask import shards_by_user
+
+        shards: Shards = shards_by_user(frame, columns)
+    else:
+        shards = Shards([read(frame, columns, "release")])
+    ids, rows, tallies = zip(*shards.map(_roll_call).collect(), strict=True)
+    check_not_empty(sum(rows), "release")
+    occupied = type(shards)(part for part, size in zip(shards.parts, rows, strict=True) if size)
+    seating = _seat([each for each in ids if len(each)], rng)
+    return Release(occupied, seating, sum(rows), sum(tallies, Counter()))
