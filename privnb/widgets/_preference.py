@@ -7,17 +7,18 @@ import ipywidgets as widgets
 import pandas as pd
 
 from privnb import preference
+from privnb._dask._partitions import is_partitioned
 from privnb._reporting._charts import EXPOSED, INK, NEUTRAL, Chart, short_labels
 from privnb._reporting._notices import collected_notices, counted, warn
-from privnb.preference._scoring._levels import AUDIENCES
-from privnb.preference._scoring._settings import refuse_partitioned
+from privnb._reporting._release import unwrap_release
+from privnb.errors import InputError
 from privnb.widgets._live import Live
 from privnb.widgets._variable import Variable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_AUDIENCES = dict(enumerate(AUDIENCES, start=1))
+_AUDIENCES = {1: "only me", 2: "a chosen group", 3: "friends", 4: "everyone"}
 _ATTRIBUTES_DRAWN = 11
 _MOST_CLUSTERS = 8
 
@@ -114,28 +115,44 @@ def explore(
     """Open a view of the population's scores, its clusters and one user, in JupyterLab.
 
     The user is picked by percentile, and no name reaches the widget. That user's scores and
-    advice do, and are saved with the notebook if you save widget state. The arguments are those
-    of ``score``, without Dask.
+    advice do, and are saved with the notebook if you save widget state.
 
+    Parameters
+    ----------
+    settings, sensitivity, cares_most, clusters, cells
+        As for ``fit``, without Dask.
+
+    Returns
+    -------
+    Live
+        A widget, whose ``code`` reproduces the advice on screen.
+
+    Examples
+    --------
     >>> from privnb.datasets import profiles
     >>> explore(profiles(50, seed=1))
     Privacy scores: run this cell in JupyterLab to use its controls.
     """
-    refuse_partitioned(settings, "explore")
+    if is_partitioned(settings):
+        raise InputError(
+            "explore does not run on Dask. Pass some of the users as a pandas table, from "
+            ".compute(), or use privnb.preference.score, which does."
+        )
     options: dict[str, Any] = {"sensitivity": sensitivity, "cares_most": cares_most, "cells": cells}
     variable = Variable(settings, "your_settings")
+    settings = unwrap_release(settings)
     if isinstance(settings, pd.DataFrame):
         settings = settings.copy()  # later edits must not reach only some positions of a slider
 
     @functools.lru_cache(2)
-    def scored(count: int) -> preference.Scores:
+    def score_with(count: int) -> preference.Scores:
         with collected_notices():  # the result carries them
             return preference.score(settings, clusters=count, **options)
 
-    users = len(scored(clusters).scores)  # bad input raises here, not inside the box
+    users = len(score_with(clusters).scores)  # bad input raises here, not inside the box
 
     def show(percentile: int, audience: int, clusters: int) -> list[Any]:
-        result = scored(clusters)
+        result = score_with(clusters)
         sizes = _cluster_sizes(result)
         warn(*result.notices)
         for notice in _cluster_notices(sizes, clusters):

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import privnb
+from privnb.widgets._workbench import explore
 from tests.support import choose, with_images_decoded
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
@@ -260,3 +261,16 @@ def test_the_code_does_not_name_a_table_that_was_changed_in_place(df):
     df.loc[:100, "sex"] = "X"
     choose(bench, k=6)
     assert bench.code.startswith("release = your_table.")
+
+
+def test_a_release_opens_as_its_rows_do(df):
+    release = df.priv.anonymize(5, QI)
+    bench = explore(release, QI, k=10)
+    assert bench.release.before.rows == 300 and bench.release.before.k >= 5
+    assert bench.release.data.value_counts(QI).min() >= 10
+
+
+def test_columns_that_are_left_out_are_told_once(df):
+    bench = df.priv.explore(["sex"])
+    assert "Dropped: 'name', 'birth_date'" in text(bench.status)
+    assert "keep=" not in text(bench.notes)

@@ -7,9 +7,10 @@ import ipywidgets as widgets
 import pandas as pd
 
 from privnb._checks import check_count, check_frame
+from privnb._reporting._release import unwrap_release
 from privnb._reporting._views import escaped, list_html
 from privnb.dp import Budget
-from privnb.dp._core._budget import check_budget
+from privnb.errors import InputError
 from privnb.table import Release
 from privnb.widgets._panel import Panel, View
 from privnb.widgets._variable import Variable
@@ -123,7 +124,7 @@ class Workbench(Panel):
 
 
 def explore(
-    df: pd.DataFrame,
+    df: pd.DataFrame | Release,
     qi: Any = None,
     *,
     sensitive: Any = None,
@@ -133,9 +134,20 @@ def explore(
 ) -> Workbench:
     """Open the workbench: correct the roles, choose a defence, attack it, and save the release.
 
-    The arguments only set where the controls start. Statistics are charged to ``budget``, or else
-    to a ledger file named on the screen, and only by a button: no slider spends. No row is shown
-    until you ask, and then only released rows.
+    No row is shown until you ask, and then only released rows.
+
+    Parameters
+    ----------
+    df, qi, sensitive, person, k
+        The table, and where the controls start; as for ``anonymize``.
+    budget
+        What statistics are charged to; by default a ledger file named on the screen. Only a
+        button spends, never a slider.
+
+    Returns
+    -------
+    Workbench
+        A widget. Its ``release`` is the one on screen, and ``code`` reproduces it.
 
     Examples
     --------
@@ -145,9 +157,14 @@ def explore(
     >>> bench.release.after.k, bench.code
     (4, "release = staff.priv.anonymize(4, qi=['age', 'job'])")
     """
-    check_frame(df)
-    check_budget(budget)
+    frame = unwrap_release(df)
+    check_frame(frame)
+    if not isinstance(budget, Budget | None):
+        raise InputError(
+            f"budget must be a privnb.Budget, not a {type(budget).__name__}. "
+            "Make one with privnb.Budget(1.0), and pass the same one to every call."
+        )
     # A copy, or an edit in a later cell would reach only some positions of a slider.
-    picker = RolePicker(df.copy(), qi, sensitive, person)
-    name = Variable(df, "your_table", lambda: df.equals(picker.df))
+    picker = RolePicker(frame.copy(), qi, sensitive, person)
+    name = Variable(frame, "your_table", lambda: frame.equals(picker.df))
     return Workbench(picker, name, check_count(k, "k"), budget)

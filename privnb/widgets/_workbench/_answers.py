@@ -13,6 +13,8 @@ from privnb._reporting._views import shown, table_html
 from privnb.dp._core._replay import StoredAnswer, stored_answers
 from privnb.widgets._workbench._question import BLANK, label_of
 
+PaidAnswers = dict[str, StoredAnswer]  # by name, the oldest first
+
 _NAME = re.compile(r"\S+ #[0-9a-f]{6}-[0-9a-f]{6}-\d+")
 _COLUMNS = "group stat column estimate low high eps note clipped table time"
 _NEAR_AN_END = (0.02, 0.1)  # as a share of the range: with little noise, and with much
@@ -43,8 +45,7 @@ def _table_of(name: str, df: pd.DataFrame) -> str:
     return table if has_same_columns(name, df) else f"{table} (with other columns)"
 
 
-def paid_answers(budget: dp.Budget) -> dict[str, StoredAnswer]:
-    """By name, the oldest first."""
+def paid_answers(budget: dp.Budget) -> PaidAnswers:
     return stored_answers(budget, _NAME)
 
 
@@ -83,7 +84,7 @@ def _group(by: Sequence[Any], key: Sequence[Any], truths: Sequence[bool]) -> str
     return ", ".join(f"{name}: {label}" for name, label in zip(by, labels, strict=True))
 
 
-def as_frame(answers: dict[str, StoredAnswer], df: pd.DataFrame) -> pd.DataFrame:
+def as_frame(answers: PaidAnswers, df: pd.DataFrame) -> pd.DataFrame:
     """A row for each group of each answer, the newest first. ``df`` gives names and types."""
     rows = []
     for name, answer in reversed(answers.items()):

@@ -10,7 +10,7 @@ import pandas as pd
 from privnb import dp
 from privnb._io._saving import as_path, write_text
 from privnb._reporting._notices import listed, warn
-from privnb.dp._core._ledger import Limits, is_ledger, limits_in
+from privnb.dp._core._ledger import is_ledger, limits_in
 from privnb.errors import InputError
 from privnb.widgets._workbench._parts import NumberField, row, sized
 
@@ -85,17 +85,17 @@ class LedgerPicker(widgets.VBox):
             )
         return False
 
-    def limits(self) -> Limits:
-        """Those of the file, which cannot change, or else the total that is typed."""
+    def limits(self) -> tuple[float, float, str]:
+        """Return epsilon, delta and accounting: the file's, or else from the total typed."""
         self._total.disabled = False
         if self.exists():
-            limits = limits_in(self._path)
-            self._total.disabled, self._total.value = True, f"{limits.epsilon:.15g}"
-            return limits
+            epsilon, delta, accounting = limits_in(self._path)
+            self._total.disabled, self._total.value = True, f"{epsilon:.15g}"
+            return epsilon, delta, accounting
         total = self._total.number()
         if total is None or total <= 0:
             raise InputError("'budget: total eps' must be a number above 0, such as 3.")
-        return Limits(float(total), _DELTA, "basic")
+        return float(total), _DELTA, "basic"
 
     def budget(self) -> dp.Budget:
         epsilon, delta, accounting = self.limits()

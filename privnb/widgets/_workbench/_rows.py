@@ -1,6 +1,7 @@
 """The workbench's first tab: a k-anonymous release, the attack on it, and what it cost."""
 
 import functools
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -28,6 +29,10 @@ _METHODS = {
 _USUAL_LARGEST_K = 50
 _ROWS_SHOWN = 10
 _REMEMBERED = 8
+# Notices that the status line gives in the screen's own words.
+_COLUMNS_LEFT_OUT = re.compile(
+    r"Dropped .*, which may identify people directly;|Left out .*, which others may know\.", re.S
+)
 
 
 def _charts_html(release: table.Release) -> str:
@@ -176,9 +181,8 @@ class RowsTab(Tab):
         self._headline.show(_headline(release, self._picker))
         self.output.show(body)
         self.release = release
-        told = release._columns.left_out_notices  # the line below says that in the screen's words
         for notice in release.notices:
-            if notice not in told:
+            if not _COLUMNS_LEFT_OUT.match(notice):
                 warn(notice)
         fates = {
             "Released unchanged": [*release.after.sensitive, *release.after.unlisted],

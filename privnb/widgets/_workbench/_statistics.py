@@ -7,11 +7,11 @@ import pandas as pd
 from privnb import dp
 from privnb._io._saving import write_table
 from privnb._reporting._views import escaped, headline_html
-from privnb.dp._core._replay import StoredAnswer
 from privnb.errors import InputError
 from privnb.widgets._panel import View
 from privnb.widgets._variable import Variable
 from privnb.widgets._workbench._answers import (
+    PaidAnswers,
     answers_html,
     as_frame,
     has_same_columns,
@@ -69,7 +69,7 @@ class StatisticsTab(Tab):
             return self._budget
         return self._budget.budget() if self._budget.exists() else None
 
-    def _paid(self) -> dict[str, StoredAnswer]:
+    def _paid(self) -> PaidAnswers:
         budget = self._existing_budget()
         return {} if budget is None else paid_answers(budget)
 
@@ -84,7 +84,7 @@ class StatisticsTab(Tab):
             frame += f".assign(**{{{by!r}: {table}[{by!r}].astype('string').str.strip()}})"
         return f"{frame}.priv.laplace({eps}{written(options)}"
 
-    def _asked(self) -> tuple[str, dict[str, StoredAnswer]]:
+    def _asked(self) -> tuple[str, PaidAnswers]:
         """The question's name, and the answers to it that are paid for."""
         question = question_name(self._table, self._df, self._call("df"))
         return question, {n: each for n, each in self._paid().items() if n.startswith(question)}
@@ -104,7 +104,7 @@ class StatisticsTab(Tab):
             spent, left = budget.spent, budget.remaining
         else:
             assert isinstance(self._budget, LedgerPicker)
-            spent, left = 0.0, self._budget.limits().epsilon
+            spent, left = 0.0, self._budget.limits()[0]
         kind = "New privacy budget" if budget is None else "Privacy budget"
         self._headline.show(
             headline_html(f"{kind}: eps {spent:.4g} is spent, and {left:.4g} is left.")
