@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from fractions import Fraction
 from statistics import NormalDist
 from typing import Any, ClassVar
 
@@ -12,48 +11,22 @@ import pandas as pd
 
 from privnb._checks import check_option, check_positive, check_share
 from privnb._reporting._progress import Progress
-from privnb.dp._core._lookup import category_index, is_collection, positions_in
 from privnb.dp._core._noise import coin, uniform
+from privnb.dp._core._randomizers import (
+    SIDES,
+    biased_coins,
+    randomize_codes,
+    response_rates,
+    truthful_sides,
+)
+from privnb.dp._core._tokens import category_index, is_collection, positions_in
 from privnb.errors import InputError
 
-_SIDES = 2**56  # every chance is a whole number of these
 _PRIME = 2**31 - 1
 _MOST_CELLS = 2**16
 _MOST_UNARY = 64
 _MOST_BITS = 2**31
 _BLOCK = 2**16
-
-
-def _truthful_sides(eps: float, options: int) -> int:
-    """The chance of answering truthfully and not at random, rounded towards more noise.
-
-    With chance ``r``, an answer is ``1 + r options / (1 - r)`` times likelier from its own value
-    than from another.
-    """
-    gain = Fraction(math.expm1(min(eps, 100) * (1 - 2**-48)))  # shaved for the floats' rounding
-    return math.floor(_SIDES * gain / (gain + options))
-
-
-def _coins(sides: int, size: int) -> np.ndarray:
-    """Coins of chance ``sides / _SIDES``. The first random byte settles all but 1 in 256."""
-    top, rest = divmod(sides, _SIDES // 256)
-    first = uniform(256, size)
-    heads, tied = first < top, np.flatnonzero(first == top)
-    heads[tied] = coin(rest, _SIDES // 256, tied.size)
-    return heads
-
-
-def randomized_codes(codes: np.ndarray, options: int, eps: float) -> np.ndarray:
-    """Generalised randomised response on codes from 0 to ``options - 1``."""
-    truthful = _coins(_truthful_sides(eps, options), len(codes))
-    return np.where(truthful, codes, uniform(options, len(codes)))
-
-
-def _rates(eps: float, options: int) -> tuple[float, float]:
-    """How often ``randomized_codes`` gives the true code, and how often any one other."""
-    truthful = Fraction(_truthful_sides(eps, options), _SIDES)
-    other = (1 - truthful) / options
-    return float(truthful + other), float(other)
 
 
 class FrequencyOracle(ABC):
@@ -154,11 +127,11 @@ class _Direct(FrequencyOracle):
     protocol = "grr"
 
     def _chances(self) -> tuple[float, float]:
-        return _rates(self.eps, len(self.categories))
+        return response_rates(self.eps, len(self.categories))
 
     def _reports(self, codes: np.ndarray) -> np.ndarray:
         # Spelt as in `categories`: a truthful 1.0 among random 1s would stand out.
-        return self.categories.to_numpy()[randomized_codes(codes, len(self.categories), self.eps)]
+        return self.categories.to_numpy()[randomize_codes(codes, len(self.categories), self.eps)]
 
     def _support(self, reports: Any) -> tuple[np.ndarray, int]:
         codes = self._codes(reports, "reports")
@@ -169,10 +142,10 @@ class _Unary(FrequencyOracle):
     protocol = "oue"
 
     def _stray_sides(self) -> int:
-        return (_SIDES - _truthful_sides(self.eps, 2) + 1) // 2
+        return (SIDES - truthful_sides(self.eps, 2) + 1) // 2
 
     def _chances(self) -> tuple[float, float]:
-        return 0.5, self._stray_sides() / _SIDES
+        return 0.5, self._stray_sides() / SIDES
 
     def _reports(self, codes: np.ndarray) -> np.ndarray:
         if len(codes) * len(self.categories) > _MOST_BITS:
@@ -185,7 +158,7 @@ class _Unary(FrequencyOracle):
         with Progress("Randomising", total=flat.size) as progress:
             for start in range(0, flat.size, 4 * _BLOCK):
                 block = flat[start : start + 4 * _BLOCK]
-                block[:] = _coins(sides, block.size)
+                block[:] = biased_coins(sides, block.size)
                 progress.advance(block.size)
         bits[np.arange(len(codes)), codes] = coin(1, 2, len(codes))
         return bits
@@ -203,12 +176,12 @@ class _Hashed(FrequencyOracle):
         return min(round(math.exp(min(self.eps, 100))) + 1, _MOST_CELLS)
 
     def _chances(self) -> tuple[float, float]:
-        return _rates(self.eps, self._cells)[0], 1 / self._cells
+        return response_rates(self.eps, self._cells)[0], 1 / self._cells
 
     def _reports(self, codes: np.ndarray) -> np.ndarray:
         slope, offset = uniform(_PRIME, len(codes)), uniform(_PRIME, len(codes))
         cell = (slope * codes + offset) % _PRIME % self._cells
-        return np.column_stack([slope, offset, randomized_codes(cell, self._cells, self.eps)])
+        return np.column_stack([slope, offset, randomize_codes(cell, self._cells, self.eps)])
 
     def _support(self, reports: Any) -> tuple[np.ndarray, int]:
         rows = self._matrix(reports, below=[_PRIME, _PRIME, self._cells])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import privnb
 from privnb.dp import audit, frequency_oracle, randomized_response
-from privnb.dp._local import _SIDES, _truthful_sides
+from privnb.dp._core._randomizers import SIDES, truthful_sides
 from tests.support import expected
 
 PROTOCOLS = ["grr", "oue", "olh"]
@@ -41,7 +41,7 @@ def test_auto_takes_the_protocol_with_least_variance(eps, size, protocol):
 
 @given(st.floats(1e-9, 60), st.integers(2, 10**6))
 def test_coins_are_rounded_towards_more_noise(eps, options):
-    truthful = Fraction(_truthful_sides(eps, options), _SIDES)
+    truthful = Fraction(truthful_sides(eps, options), SIDES)
     term, series = Fraction(1), Fraction(0)  # every partial sum is below e^eps
     for k in range(1, 200):
         series, term = series + term, term * Fraction(repr(eps)) / k

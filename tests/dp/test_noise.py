@@ -70,7 +70,7 @@ def test_uniform_draws_favour_no_value(bound):
 
 @pytest.mark.parametrize(("numerator", "denominator"), [(0, 1), (1, 3), (1, 1), (5, 2)])
 def test_exponential_coins_have_their_chance(numerator, denominator):
-    heads = int(_noise.bexp(numerator, denominator, 50_000).sum())
+    heads = int(_noise.bernoulli_exp(numerator, denominator, 50_000).sum())
     assert stats.binomtest(heads, 50_000, math.exp(-numerator / denominator)).pvalue > RARE
 
 

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import privnb
+from privnb.dp._core import PrivacyUnit
 from privnb.dp._core._calibration import Noise
 from tests.support import require_module
 
@@ -126,7 +127,7 @@ def test_every_pass_keeps_the_same_rows(dd):
     from privnb.dp._queries._rows import Selection, totals_of
 
     table = pd.DataFrame({"who": np.arange(900) % 30, "x": np.arange(900.0)})
-    lazy, selection = split(dd, table), Selection(columns=("x",), person="who")
+    lazy, selection = split(dd, table), Selection(columns=("x",), unit=PrivacyUnit("who"))
     one, another = totals_of(lazy, selection), totals_of(lazy, selection)
     kept = [totals(lambda rows: rows.values["x"].tolist()) for totals in (one, one, another)]
     assert kept[0] == kept[1] != kept[2]

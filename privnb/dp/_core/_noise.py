@@ -92,7 +92,7 @@ def _all_heads(toss: Callable[[np.ndarray], np.ndarray], tosses: np.ndarray) -> 
     return heads
 
 
-def bexp(numerator: int | np.ndarray, denominator: int, size: int) -> np.ndarray:
+def bernoulli_exp(numerator: int | np.ndarray, denominator: int, size: int) -> np.ndarray:
     """``size`` coins, true with chance ``exp(-numerator / denominator)``.
 
     ``numerator`` is one integer or one for each coin, from 0, and may exceed the denominator.
@@ -140,7 +140,7 @@ def _some_gaussian(sigma: Fraction, tries: int) -> np.ndarray:
     t, s = sigma.numerator, sigma.denominator
     draws = _some_laplace(sigma, tries)
     whole, rest = np.divmod(np.abs(s * np.abs(draws) - t), t)
-    kept = bexp(whole * whole, 2, draws.size)
+    kept = bernoulli_exp(whole * whole, 2, draws.size)
     draws, whole, rest = draws[kept], whole[kept], rest[kept]
 
     def half_square(at: np.ndarray) -> np.ndarray:

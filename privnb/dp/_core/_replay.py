@@ -6,10 +6,8 @@ without one person would show whether they are in it.
 
 import json
 import re
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -17,36 +15,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from privnb._reporting._notices import listed, warn
-from privnb._reporting._progress import Progress
-from privnb.dp._core._budget import Budget, charge, check_budget
-from privnb.dp._core._cells import labels_of, token_of
+from privnb._reporting._notices import listed
+from privnb.dp._core._budget import Budget, check_budget
 from privnb.dp._core._ledger import Stored
-from privnb.dp._queries._answers import Answer
-from privnb.dp._queries._query import Query
+from privnb.dp._core._tokens import Key, labels_of, token_of
 from privnb.errors import InputError
 
-_GUESSED = "whether the person is guessed"  # not stored by releases that guessed none
+GUESSED = "whether the person is guessed"  # not stored by releases that guessed none
 
 
-def arguments_of(query: Query) -> dict[str, Any]:
-    """What makes two queries the same. Ledgers store this, so its keys must keep their meaning."""
-    selection = query.selection
-    return {
-        "function": query.mechanism,
-        "eps": str(query.cost.eps),
-        "delta": str(query.cost.delta),
-        "stat": query.stats,
-        "columns": [token_of(column) for column in selection.columns],
-        "by": [token_of(column) for column in selection.by],
-        "bounds": [query.bounds.get(column) for column in selection.columns],
-        "keys": selection.keys,
-        "person": token_of(selection.person),
-        "max_rows": query.max_rows,
-        "max_groups": query.max_groups,
-        "confidence": query.confidence,
-        _GUESSED: selection.guessed or None,
-    }
+@dataclass(frozen=True)
+class Answer:
+    """``figures`` has a row for each of ``keys`` and each thing asked: estimate, low and high."""
+
+    keys: Sequence[Key]
+    figures: np.ndarray
+    notices: Sequence[str]
 
 
 def as_stored(
@@ -61,8 +45,8 @@ def as_stored(
     with budget._ledger.open() as page:
         stored = page.stored(name)
     try:
-        before = dict(json.loads(stored.arguments)) if stored else {_GUESSED: None}
-        measured = _tuples(before["columns"]) if _GUESSED not in before else None
+        before = dict(json.loads(stored.arguments)) if stored else {GUESSED: None}
+        measured = _tuples(before["columns"]) if GUESSED not in before else None
         names = {token_of(column): column for column in schema.columns}
         columns = None if measured is None else [names.get(token) for token in measured]
     except (ValueError, TypeError, KeyError):  # which the replay will report
@@ -155,7 +139,7 @@ def _replayed(stored: Stored, name: str, arguments: str, cost: str) -> Answer:
         f"This is the answer stored as {name!r} at {stored.time:%Y-%m-%d %H:%M} UTC, {cost}. "
         "For data that has changed since, use a new name."
     )
-    if _GUESSED not in before:
+    if GUESSED not in before:
         replay += (
             " It was made when person=, max_rows= and max_groups= were not found for you, and its "
             "intervals do not allow for what was cut off."
@@ -163,7 +147,10 @@ def _replayed(stored: Stored, name: str, arguments: str, cost: str) -> Answer:
     return replace(answer, notices=[replay, *answer.notices])
 
 
-def _check_name(name: Any, budget: Any) -> str:
+def replay_or_pay(
+    budget: Any, name: Any, asked: Mapping[str, Any], pay_and_measure: Callable[[], Answer]
+) -> Answer:
+    """Return the answer stored as ``name``, if it was ``asked`` alike; or pay, and store one."""
     if not (isinstance(name, str) and name):
         raise InputError("name must be some text, such as name='mean pay'.")
     if budget is None:
@@ -171,12 +158,7 @@ def _check_name(name: Any, budget: Any) -> str:
             "name= stores the answer in a budget, but none was given. Pass "
             "budget=privnb.Budget(epsilon, path='budget.sqlite') as well."
         )
-    return name
-
-
-def _named(
-    budget: Budget, name: str, arguments: str, pay_and_measure: Callable[[], Answer]
-) -> Answer:
+    budget, arguments = check_budget(budget), json.dumps(asked)
     with budget._ledger.open() as page:
         stored = page.stored(name)
     if stored:
@@ -187,50 +169,3 @@ def _named(
             page.store(name, arguments, _encoded(answer))
             return answer
     return _replayed(stored, name, arguments, "by another call made at the same time; both paid")
-
-
-@contextmanager
-def _showing_time() -> Iterator[None]:
-    """Progress as the time taken, from a thread: a share of the rows would tell their number."""
-    finished = threading.Event()
-    with Progress("Measuring") as progress:
-
-        def tick() -> None:
-            while not finished.wait(0.5):
-                progress.advance()
-
-        ticker = threading.Thread(target=tick, daemon=True)
-        ticker.start()
-        try:
-            yield
-        finally:
-            finished.set()
-            ticker.join()
-
-
-def paid_answer(
-    query: Query,
-    measure: Callable[[], Answer],
-    *,
-    budget: Any,
-    name: Any,
-    description: str,
-    arguments: Mapping[str, Any],
-) -> Answer:
-    """Charge the budget, then call ``measure``, the first step to read a value; or replay."""
-
-    def pay_and_measure() -> Answer:
-        line = description if name is None else f"{name} ({description})"
-        keys = " if you list the groups with keys=" * (query.selection.keys is None)
-        charge(budget, line, query.cost, without_delta=f"Laplace noise needs none{keys}.")
-        with _showing_time():
-            answer = measure()
-        return replace(answer, notices=[*query.notices, *answer.notices])
-
-    if name is None:
-        answer = pay_and_measure()
-    else:
-        name = _check_name(name, budget)
-        answer = _named(check_budget(budget), name, json.dumps(arguments), pay_and_measure)
-    warn(*answer.notices)
-    return answer

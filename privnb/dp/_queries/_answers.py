@@ -2,23 +2,25 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from privnb.dp._core._calibration import Allowance
-from privnb.dp._queries._bounds import (
+from privnb.dp._core._bounds import (
     MAGNITUDE_BINS,
     Ranges,
     bounds_from,
     clipped_by,
     count_magnitudes,
 )
+from privnb.dp._core._calibration import Allowance
+from privnb.dp._core._replay import Answer
+from privnb.dp._core._tokens import Key
 from privnb.dp._queries._limits import ContributionLimits, find_limits
 from privnb.dp._queries._query import Query
-from privnb.dp._queries._rows import KeepRows, Key, Measurement, Totals, View, add_up, count_people
+from privnb.dp._queries._rows import KeepRows, Measurement, Totals, View, add_up, count_people
 from privnb.dp._queries._statistics import (
     COUNTS,
     STATISTICS,
@@ -32,15 +34,6 @@ from privnb.dp._queries._wording import bounds_notices, limits_notices, threshol
 
 _CLEAR_OF_NOISE = 200  # people for each unit of the noise's scale, so that bounds are found
 _SMALL_GROUP = 0.02  # as a share of all people
-
-
-@dataclass(frozen=True)
-class Answer:
-    """``figures`` has a row for each of ``keys`` and each thing asked: estimate, low and high."""
-
-    keys: Sequence[Key]
-    figures: np.ndarray
-    notices: Sequence[str]
 
 
 def _measure(
@@ -110,7 +103,7 @@ def _count_for_threshold(query: Query, limits: ContributionLimits) -> str | None
         return "people"
     # A row with a blank id must not help a group to show, as it may be anyone's.
     blanks = query.may_be_blank if limits.blank_rows is None else limits.blank_rows > 0
-    blanks &= query.selection.guessed
+    blanks &= query.unit.guessed
     return "count" if "count" in query.stats and limits.rows.most_rows == 1 and not blanks else None
 
 
@@ -215,6 +208,6 @@ def answer(query: Query, totals: Totals, allowance: Allowance | None = None) -> 
     figures = np.full((len(keys), len(query.asked), 3), math.nan)
     for at, result in results.items():
         figures[:, at] = result.T
-    if limits.saw_nobody and query.selection.guessed:  # as when "student" holds yes and no
+    if limits.saw_nobody and query.unit.guessed:  # as when "student" holds yes and no
         figures[:, :, 0] = math.nan
     return Answer(keys, figures.reshape(-1, 3), notices)

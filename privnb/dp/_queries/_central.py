@@ -8,10 +8,10 @@ import pandas as pd
 
 from privnb._reporting._notices import listed
 from privnb.dp._core._budget import Budget
-from privnb.dp._core._cells import labels_of
-from privnb.dp._core._person import with_person
-from privnb.dp._core._replay import arguments_of, as_stored, paid_answer
-from privnb.dp._queries._answers import Answer, answer
+from privnb.dp._core._replay import Answer, as_stored
+from privnb.dp._core._tokens import labels_of
+from privnb.dp._queries._answers import answer
+from privnb.dp._queries._payment import arguments_of, paid_answer
 from privnb.dp._queries._query import FIGURES, Query, as_table, check_query
 from privnb.dp._queries._rows import totals_of
 
@@ -29,7 +29,7 @@ def framed(query: Query, columns: dict[Hashable, pd.Series], found: Answer) -> p
     """The columns that say what each answer is, followed by the answers."""
     columns = columns | dict(zip(FIGURES, map(pd.Series, found.figures.T), strict=True))
     result = pd.DataFrame({name: each.reset_index(drop=True) for name, each in columns.items()})
-    return with_person(result, query.selection.person)
+    return query.unit.attach_to(result)
 
 
 def _description(query: Query) -> str:

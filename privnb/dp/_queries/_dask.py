@@ -37,10 +37,12 @@ def _addressed(frame: pd.DataFrame, selection: Selection, names: list[Any]) -> p
 
     Each partition may type the ids in its own way, and joining two could round them.
     """
-    owners = owner_hashes(person_column(frame, selection.person))
+    owners = owner_hashes(person_column(frame, selection.unit.person))
     columns = {str(at): _portable(frame[name]) for at, name in enumerate(names)}
     # Rows with blank ids need not meet where each is a person, and they may be many.
-    homes = np.where(owners == 0, np.arange(len(frame)), owners) if selection.guessed else owners
+    homes = (
+        np.where(owners == 0, np.arange(len(frame)), owners) if selection.unit.guessed else owners
+    )
     return pd.DataFrame({**columns, _OWNER: owners, _HOME: homes})
 
 
@@ -60,7 +62,7 @@ def _total_of_partition(
     partition: int,
 ) -> Any:
     ids = None
-    if selection.person is not None:
+    if selection.unit.person is not None:
         owners = frame[_OWNER].to_numpy(np.int64)
         ids = pd.Series(pd.arrays.IntegerArray(owners, mask=owners == 0))
         labels = pd.Index(names, tupleize_cols=False)
@@ -74,9 +76,9 @@ def _added(*totals: Any) -> Any:
 
 def partitioned_totals(table: Any, selection: Selection) -> Totals:
     names = list(dict.fromkeys([*selection.by, *selection.columns]))
-    needed = [name for name in table.columns if name in (*names, selection.person)]
+    needed = [name for name in table.columns if name in (*names, selection.unit.person)]
     table = table[needed or list(table.columns[:1])]  # a bare count still needs the rows
-    if selection.person is not None:
+    if selection.unit.person is not None:
         address = functools.partial(_addressed, selection=selection, names=names)
         table = table.map_partitions(address, meta=address(table._meta))
         # By tasks, which move any object as it is, keep their order, and write no file of rows.

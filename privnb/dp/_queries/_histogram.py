@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import as_float, check_column, check_count
+from privnb.dp._core._bounds import Bounds, check_bounds
 from privnb.dp._core._budget import Budget
 from privnb.dp._core._calibration import Allowance
-from privnb.dp._core._cells import is_number
-from privnb.dp._core._replay import arguments_of, as_stored, paid_answer
-from privnb.dp._queries._answers import Answer, answer, find_bounds
-from privnb.dp._queries._bounds import Bounds, check_bounds
+from privnb.dp._core._replay import Answer, as_stored
+from privnb.dp._core._tokens import is_number
+from privnb.dp._queries._answers import answer, find_bounds
 from privnb.dp._queries._central import framed, key_columns
+from privnb.dp._queries._payment import arguments_of, paid_answer
 from privnb.dp._queries._query import FIGURES, Query, as_table, check_query
 from privnb.dp._queries._rows import KeepRows, totals_of
 from privnb.dp._queries._wording import spelled_bounds, spent_notice

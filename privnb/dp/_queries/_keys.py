@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._reporting._notices import listed
-from privnb.dp._core._cells import MISSING, is_number, is_text, loosened, token_of
-from privnb.dp._queries._rows import Key
+from privnb.dp._core._tokens import MISSING, Key, is_number, is_text, loosened, token_of
 from privnb.errors import InputError
 
 _MOST_KEYS = 5_000_000

@@ -12,10 +12,10 @@ from functools import partial
 
 import numpy as np
 
+from privnb.dp._core._bounds import MAGNITUDES, Bounds, Clipped
 from privnb.dp._core._calibration import Allowance, Noise
 from privnb.dp._core._contributions import group_counts, largest_group_sizes, total_sizes
 from privnb.dp._core._tails import Tail, last_full_bin, sure_count
-from privnb.dp._queries._bounds import MAGNITUDES, Bounds, Clipped
 from privnb.dp._queries._query import Query
 from privnb.dp._queries._rows import KeepRows, Rows, ScaleTotals, Totals
 
@@ -229,7 +229,7 @@ def find_limits(
     # A threshold grows with the groups that a person may count in, and faster than their counts.
     people = KeepRows(1, query.max_groups or 1, named_only=True)
     limits = ContributionLimits(given, given, people)
-    if query.selection.person is None:
+    if query.unit.person is None:
         return limits, allowance
     search = Search(totals, allowance)
     finder, stats = _Finder(query, search), set(query.stats)

@@ -10,8 +10,8 @@ import numpy as np
 
 from privnb._checks import check_count, check_option, check_positive, check_share
 from privnb.dp._core._accounting import gaussian_cost, last_true, pure_cost
+from privnb.dp._core._bounds import STEPS, Bounds, check_bounds, sum_grid
 from privnb.dp._core._calibration import Allowance
-from privnb.dp._queries._bounds import STEPS, Bounds, check_bounds, sum_grid
 from privnb.dp._queries._query import DEFAULT_DELTA
 from privnb.dp._queries._statistics import (
     COUNTS,

@@ -18,12 +18,12 @@ from privnb._data._column_names import reads_as_identifier, words
 from privnb._data._people import index_levels, person_column
 from privnb._reporting._notices import listed
 from privnb.dp._core._accounting import Cost, gaussian_cost, pure_cost
+from privnb.dp._core._bounds import STEPS, Bounds, check_bounds
 from privnb.dp._core._calibration import Allowance
-from privnb.dp._core._cells import is_number
-from privnb.dp._core._person import check_limit, choose_person, guess_notice
-from privnb.dp._queries._bounds import STEPS, Bounds, check_bounds
+from privnb.dp._core._person import PrivacyUnit
+from privnb.dp._core._tokens import Key, is_number
 from privnb.dp._queries._keys import check_keys
-from privnb.dp._queries._rows import Key, Selection
+from privnb.dp._queries._rows import Selection
 from privnb.dp._queries._statistics import COUNTS, STATISTICS, check_stat
 from privnb.errors import InputError
 
@@ -51,8 +51,11 @@ class Query:
     labels: Sequence[pd.Series] = field(repr=False)
     notices: Sequence[str]
     chose_delta: bool
-    declined_person: bool
     may_be_blank: bool  # an id, going by its type
+
+    @property
+    def unit(self) -> PrivacyUnit:
+        return self.selection.unit
 
     @property
     def mechanism(self) -> str:
@@ -157,24 +160,6 @@ def _check_all_bounds(
     return {column: known[column] for column in columns if column in known}
 
 
-def _check_limits(
-    person: Any, grouped: bool, max_rows: Any, max_groups: Any
-) -> tuple[int | None, int | None]:
-    max_rows = check_limit(max_rows, "max_rows", person)
-    max_groups = check_limit(max_groups, "max_groups", person)
-    return max_rows, max_groups if grouped else 1
-
-
-def _person_notices(person: Hashable, guessed: bool, ids: Any, stats: Sequence[str]) -> list[str]:
-    notices = [guess_notice(person)] if guessed else []
-    if "people" in stats and ids is not None and ids.kind == "f":
-        notices.append(
-            f"The ids in {person!r} are floats, which merge long ids and so count too few people. "
-            "If they are long, load them again with dtype=str."
-        )
-    return notices
-
-
 def _check_cost(gaussian: bool, eps: Any, delta: Any, thresholds: bool) -> Cost:
     if gaussian:
         return gaussian_cost(eps, delta, thresholds=thresholds)
@@ -221,8 +206,9 @@ def check_query(
     by = _check_by(schema, by, keys, reserved)
     thresholds = bool(by) and keys is None
     cost = _check_cost(gaussian, eps, delta, thresholds)
-    declined, (person, guessed) = person is False, choose_person(schema, person)
-    max_rows, max_groups = _check_limits(person, bool(by), max_rows, max_groups)
+    unit = PrivacyUnit.choose(schema, person)
+    max_rows = unit.check_limit(max_rows, "max_rows")
+    max_groups = unit.check_limit(max_groups, "max_groups")
     confidence = check_share(confidence, "confidence", zero=False, one=False)
 
     notices: list[str] = []
@@ -232,15 +218,20 @@ def check_query(
     elif columns is None and isinstance(bounds, Mapping) and bounds:
         used = check_columns(schema, list(bounds), "bounds")
     elif columns is None:
-        used, notices = _guess_columns(schema, [] if series else [*by, person], series)
+        used, notices = _guess_columns(schema, [] if series else [*by, unit.person], series)
     _check_value_columns(schema, used)
     if not used and set(stats).isdisjoint(COUNTS):
         raise InputError(
             f"There is no column of numbers for {listed(stats)}. Name one with columns=, or "
             "ask for stat='count'."
         )
-    ids = None if person is None else person_column(schema.iloc[:0], person).dtype
-    notices += _person_notices(person, guessed, ids, stats)
+    ids = None if unit.person is None else person_column(schema.iloc[:0], unit.person).dtype
+    notices += unit.notices()
+    if "people" in stats and ids is not None and ids.kind == "f":
+        notices.append(
+            f"The ids in {unit.person!r} are floats, which merge long ids and so count too few "
+            "people. If they are long, load them again with dtype=str."
+        )
     if chose_delta := thresholds and delta is None:
         notices.append(f"The groups come from the data, at a cost of delta={DEFAULT_DELTA}.")
 
@@ -248,7 +239,7 @@ def check_query(
     labels: list[pd.Series] = []
     if keys is not None:
         public, labels = check_keys(keys, by, [schema[column].dtype for column in by])
-    selection = Selection(tuple(by), public, tuple(used), person, guessed)
+    selection = Selection(tuple(by), public, tuple(used), unit)
     known = _check_all_bounds(schema, bounds, used)
     query = Query(
         gaussian,
@@ -257,12 +248,11 @@ def check_query(
         selection,
         known,
         max_rows,
-        max_groups,
+        max_groups if by else 1,
         confidence,
         labels,
         notices,
         chose_delta,
-        declined,
         may_be_blank=not (isinstance(ids, np.dtype) and ids.kind in "biu"),
     )
     _check_noise_can_be_drawn(query)

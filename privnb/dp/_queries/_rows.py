@@ -7,7 +7,7 @@ table of one partition.
 import os
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,13 +15,11 @@ import pandas as pd
 
 from privnb._dask._partitions import is_partitioned
 from privnb._data._people import person_column
+from privnb.dp._core._bounds import MAGNITUDES, Bounds, sum_grid
 from privnb.dp._core._calibration import Noise
-from privnb.dp._core._cells import Token, floats_of, tokenize
 from privnb.dp._core._contributions import RandomBytes, bound_contributions, bound_totals
-from privnb.dp._core._person import owners_of
-from privnb.dp._queries._bounds import MAGNITUDES, Bounds, sum_grid
-
-Key = tuple[Token, ...]
+from privnb.dp._core._person import PrivacyUnit
+from privnb.dp._core._tokens import Key, floats_of, tokenize
 
 _BLOCK = 2**15  # rows at a time, so that the working arrays stay in the processor's cache
 _NO_LIMIT = 2**31
@@ -38,8 +36,7 @@ class Selection:
     by: tuple[Hashable, ...] = ()
     keys: tuple[Key, ...] | None = ((),)
     columns: tuple[Hashable, ...] = ()
-    person: Hashable | None = None
-    guessed: bool = False  # whether the person was
+    unit: PrivacyUnit = field(default_factory=PrivacyUnit)
     edges: tuple[float, ...] | None = None
 
 
@@ -186,8 +183,8 @@ def read_rows(frame: pd.DataFrame, ids: pd.Series | None, selection: Selection) 
         if selection.by and selection.keys:
             groups, keys = _regrouped(groups, keys, selection.keys), selection.keys
     values = {column: floats_of(frame[column]) for column in selection.columns}
-    owners, blank = (None, None) if ids is None else owners_of(ids, selection.guessed)
-    rows = Rows(keys, groups, values, owners, blank, blanks_apart=selection.guessed)
+    owners, blank = (None, None) if ids is None else selection.unit.owners(ids)
+    rows = Rows(keys, groups, values, owners, blank, blanks_apart=selection.unit.guessed)
     return rows.take(np.flatnonzero(groups >= 0)) if groups.min(initial=0) < 0 else rows
 
 
@@ -244,5 +241,5 @@ def totals_of(table: Any, selection: Selection) -> Totals:
         from privnb.dp._queries._dask import partitioned_totals
 
         return partitioned_totals(table, selection)
-    ids = None if selection.person is None else person_column(table, selection.person)
+    ids = None if selection.unit.person is None else person_column(table, selection.unit.person)
     return totals_in_memory(read_rows(table, ids, selection))

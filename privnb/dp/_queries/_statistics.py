@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from privnb._checks import check_option
+from privnb.dp._core._bounds import STEPS, Bounds, Clipped, sum_grid
 from privnb.dp._core._calibration import Allowance, Noise
-from privnb.dp._queries._bounds import STEPS, Bounds, Clipped, sum_grid
 from privnb.dp._queries._rows import Measurement
 from privnb.errors import InputError
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from fractions import Fraction
 
 from privnb._reporting._notices import counted, listed, percent
-from privnb.dp._queries._bounds import Bounds, Ranges
+from privnb.dp._core._bounds import Bounds, Ranges
 from privnb.dp._queries._limits import ContributionLimits
 from privnb.dp._queries._query import Query
 from privnb.dp._queries._statistics import COUNTS
@@ -32,11 +32,11 @@ def _line_to_type(query: Query, bounds: Mapping[Hashable, Bounds]) -> str:
     arguments += [f"stat={list(query.stats)}"] * (query.stats != ("count", "mean"))
     arguments += [f"by={list(selection.by)}"] * bool(selection.by)
     arguments += ["keys=keys"] * bool(query.labels)
-    if selection.person is not None:
-        arguments += [f"person={selection.person!r}"] * (not selection.guessed)
+    if selection.unit.person is not None:
+        arguments += [f"person={selection.unit.person!r}"] * (not selection.unit.guessed)
         arguments += [f"max_rows={query.max_rows}"] * bool(query.max_rows)
         arguments += [f"max_groups={query.max_groups}"] * bool(query.max_groups and selection.by)
-    elif query.declined_person:
+    elif query.unit.declined:
         arguments.append("person=False")
     return f"df.priv.{query.mechanism}({', '.join(arguments)}, bounds={{{', '.join(pairs)}}})"
 
@@ -85,13 +85,13 @@ def _found_limits(query: Query, limits: ContributionLimits) -> list[str]:
 
 
 def _blank_notices(query: Query, limits: ContributionLimits) -> list[str]:
-    person = query.selection.person
+    person = query.unit.person
     if limits.blank_rows:
         return [
             f"About {counted(limits.blank_rows, 'row has', 'rows have')} no {person!r}. Each is "
             "protected as a person, but does not count among a group's people."
         ]
-    if query.may_be_blank and not query.selection.guessed:
+    if query.may_be_blank and not query.unit.guessed:
         return [
             f"Any rows with a blank {person!r} are one person together, so the intervals cannot "
             "allow for them: give them ids first."
@@ -103,13 +103,13 @@ def limits_notices(query: Query, limits: ContributionLimits, spent: Fraction) ->
     if not spent:
         return []
     person, notices = (
-        query.selection.person,
+        query.unit.person,
         [spent_notice(spent / query.allowance.share, "limits")],
     )
     options = "max_rows= and max_groups=" if query.selection.by else "max_rows="
     if found := _found_limits(query, limits):
         notices.append(f"Each person was limited to {'; '.join(found)}.")
-    if limits.saw_nobody and query.selection.guessed:
+    if limits.saw_nobody and query.unit.guessed:
         notices.append(
             f"Too few people stood out from the noise in {person!r}, so the estimates are NaN, and "
             f"the intervals cannot be closed. If it is the person, pass {options} from what you "

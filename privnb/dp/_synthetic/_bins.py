@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from privnb.dp._queries._bounds import MAGNITUDE_BINS, bounds_from, count_magnitudes
+from privnb.dp._core._bounds import MAGNITUDE_BINS, bounds_from, count_magnitudes
 from privnb.dp._synthetic._lines import Line, Step, points_at, steps_in, whole_steps
 from privnb.dp._synthetic._purse import Purse
 

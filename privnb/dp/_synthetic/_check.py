@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb.dp._core._cells import MISSING, is_number, is_text, tokenize
+from privnb.dp._core._tokens import MISSING, is_number, is_text, tokenize
 from privnb.dp._synthetic._domains import Domain
 from privnb.dp._synthetic._lines import points_at
 from privnb.errors import CheckFailed

@@ -7,8 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
-from privnb.dp._core._cells import MISSING, Token, holds, labels_of, tokenize
-from privnb.dp._core._lookup import positions_of
+from privnb.dp._core._tokens import MISSING, Token, holds, labels_of, positions_of, tokenize
 from privnb.dp._synthetic._bins import ZOOMS, Bins, equal_bins, find_bins, find_step
 from privnb.dp._synthetic._lines import Line
 from privnb.dp._synthetic._people import Holders

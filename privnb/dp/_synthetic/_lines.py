@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb.dp._core._cells import floats_of, is_number
+from privnb.dp._core._tokens import floats_of, is_number
 
 # The spacing of the values that a column may hold, such as whole days. None is no spacing at all.
 Step = Fraction | None

@@ -1,6 +1,6 @@
 """Choose the rows that stand for each person, under a limit that is given or found privately."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
@@ -11,6 +11,7 @@ import pandas as pd
 from privnb._data._people import person_column
 from privnb.dp._core._calibration import Allowance
 from privnb.dp._core._contributions import bound_contributions
+from privnb.dp._core._person import PrivacyUnit
 from privnb.dp._queries._limits import Search, row_counts
 from privnb.dp._queries._rows import KeepRows, Selection, read_rows, totals_in_memory
 from privnb.dp._queries._wording import spent_notice
@@ -48,22 +49,17 @@ def _holders(people: np.ndarray, blank: np.ndarray, one_each: bool, are_all_rows
 
 
 def sample_people(
-    df: pd.DataFrame,
-    person: Hashable | None,
-    guessed: bool,
-    max_rows: int | None,
-    rho: Fraction,
-    shares: int,
+    df: pd.DataFrame, unit: PrivacyUnit, max_rows: int | None, rho: Fraction, shares: int
 ) -> Sample:
     """Bound each person. ``shares`` is into how many parts the model will divide what is left."""
-    if person is None:
+    if unit.person is None:
         return Sample(Purse(rho, 1))
-    everyone = read_rows(df, person_column(df, person), Selection(person=person, guessed=guessed))
+    everyone = read_rows(df, person_column(df, unit.person), Selection(unit=unit))
     # Where the person was named, rows with blank ids are one person, who counts as any other.
-    owners, blank = everyone.owners, everyone.blank & guessed
+    owners, blank = everyone.owners, everyone.blank & unit.guessed
     if max_rows is not None:
         kept, _ = bound_contributions(owners, max_rows=max_rows)
-        holders = _holders(owners[kept], blank[kept], False, max_rows == 1 and not guessed)
+        holders = _holders(owners[kept], blank[kept], False, max_rows == 1 and not unit.guessed)
         return Sample(Purse(rho, max_rows), kept, holders)
 
     search = Search(totals_in_memory(everyone), Allowance(rho, gaussian=True))
@@ -84,8 +80,8 @@ def sample_people(
     ]
     if tail.seen < search.hidden:
         notices.append(
-            f"Too few people stood out from the noise in {person!r}, so the rows are little but "
-            "noise, and may be far too few."
+            f"Too few people stood out from the noise in {unit.person!r}, so the rows are little "
+            "but noise, and may be far too few."
         )
     kept, _ = bound_contributions(owners, max_rows=max_rows)
     # With one value from each person, the threshold for common values does not grow with the limit.

@@ -12,8 +12,8 @@ import pandas as pd
 from privnb._checks import check_column
 from privnb._data._column_names import reads_as_identifier
 from privnb._data._person_name import reads_as_person_key, reads_as_row_label
-from privnb.dp._core._cells import MISSING, Token, loosened, token_of, tokenize
-from privnb.dp._core._lookup import is_collection
+from privnb.dp._core._person import PrivacyUnit
+from privnb.dp._core._tokens import MISSING, Token, is_collection, loosened, token_of, tokenize
 from privnb.dp._synthetic._lines import Line, line_for
 from privnb.errors import InputError
 
@@ -128,7 +128,7 @@ def _is_identifier(name: Hashable, dtype: Any) -> bool:
 
 
 def plan_columns(
-    frame: pd.DataFrame, domain: Any, person: Hashable | None, guessed: bool
+    frame: pd.DataFrame, domain: Any, unit: PrivacyUnit
 ) -> tuple[list[Plan], list[Hashable]]:
     """The columns to synthesise, and those left out for their names. It reads no value."""
     if not isinstance(domain, Mapping | None):
@@ -137,6 +137,7 @@ def plan_columns(
             f"{type(domain).__name__}."
         )
     given = {check_column(frame, name, "domain"): each for name, each in (domain or {}).items()}
+    person, guessed = unit.person, unit.guessed
     if person is not None and person in given and not guessed:
         raise InputError(
             f"{person!r} says whose row it is, so it is left out. Take it from domain."

@@ -11,7 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from privnb.dp._core._calibration import Allowance, Noise
-from privnb.dp._core._noise import bexp, uniform
+from privnb.dp._core._noise import bernoulli_exp, uniform
 from privnb.errors import CheckFailed
 
 _STEPS = 2**20  # the exponential mechanism's eps is a whole number of 1 / _STEPS
@@ -73,6 +73,6 @@ class Purse:
         shortfall = scores.max() - scores
         while True:
             tried = uniform(len(scores), 2 * len(scores))
-            accepted = bexp(eps * shortfall[tried], 2 * self.max_rows * _STEPS, len(tried))
+            accepted = bernoulli_exp(eps * shortfall[tried], 2 * self.max_rows * _STEPS, len(tried))
             if accepted.any():
                 return int(tried[accepted.argmax()])

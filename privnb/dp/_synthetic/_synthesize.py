@@ -12,7 +12,7 @@ from privnb._reporting._notices import counted, listed, warn
 from privnb._reporting._progress import Progress
 from privnb.dp._core._accounting import gaussian_cost
 from privnb.dp._core._budget import Budget, charge
-from privnb.dp._core._person import check_limit, choose_person, guess_notice, with_person
+from privnb.dp._core._person import PrivacyUnit
 from privnb.dp._synthetic._check import check_synthetic
 from privnb.dp._synthetic._domains import Domain, find_domain, shares_needed
 from privnb.dp._synthetic._links import measure_links
@@ -94,9 +94,9 @@ def synthesize(
     ((1000, 2), {False: 70.0, True: 30.0})
     """
     check_frame(df, empty=True)
-    person, guessed = choose_person(df, person)
-    max_rows = check_limit(max_rows, "max_rows", person)
-    plans, left_out = plan_columns(df, domain, person, guessed)
+    unit = PrivacyUnit.choose(df, person)
+    max_rows = unit.check_limit(max_rows, "max_rows")
+    plans, left_out = plan_columns(df, domain, unit)
     rows = None if rows is None else check_count(rows, "rows", least=0)
     if (rows or 0) * len(plans) > _MOST_CELLS:
         raise InputError(f"rows is too large. Ask for at most {_MOST_CELLS // len(plans):,}.")
@@ -110,7 +110,7 @@ def synthesize(
         )
     charge(budget, f"synthesize {counted(len(plans), 'column')}", cost)
 
-    sample = sample_people(df, person, guessed, max_rows, cost.rho, shares)
+    sample = sample_people(df, unit, max_rows, cost.rho, shares)
     purse, share, rng = sample.purse, sample.purse.left / shares, np.random.default_rng()
     delta_each = cost.threshold_delta / Fraction(max(searched, 1))
     positions = {name: position for position, name in enumerate(df.columns)}
@@ -137,12 +137,12 @@ def synthesize(
     made = pd.concat(columns, axis=1).set_axis(df.columns[places], axis=1)
     check_synthetic(made, domains, rows)
 
-    notices = [guess_notice(person)] if guessed else []
+    notices = unit.notices()
     if left_out:
         notices.append(
             f"Left out {listed(left_out)}, named like identifiers; to keep one, name it in domain=."
         )
-        if person is None:
+        if unit.person is None:
             notices.append("If one marks several rows of a person, pass it as person=.")
     warn(*notices, *sample.notices, *_notices(domains, margins))
-    return with_person(made, person)
+    return unit.attach_to(made)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from privnb.dp._core._cells import MISSING, floats_of, is_number, tokenize
+from privnb.dp._core._tokens import MISSING, floats_of, is_number, tokenize
 from privnb.errors import InputError
 
 _BINS = 10

@@ -142,3 +142,9 @@ def test_eps_is_said_to_cover_one_row_unless_the_person_is_named():
         with pytest.warns(privnb.PrivnbWarning) as caught:
             visits.priv.perturb(1, BOUNDS, person=person)
         assert "one row" not in str(caught[0].message)
+
+
+def test_a_release_is_perturbed_as_its_table_is():
+    release = pd.DataFrame({"ward": [*"ab"] * 10, "x": 60}).priv.anonymize(2, ["ward"], keep=["x"])
+
+    assert privnb.table.perturb(release, 1e6, BOUNDS)["x"].round().tolist() == [60] * 20
