@@ -1,4 +1,4 @@
-"""How the table attacks and the six means grow with the table."""
+"""How the table attacks and masking methods grow with the table."""
 
 import warnings
 from collections.abc import Callable
@@ -46,7 +46,7 @@ def jobs(scale: int) -> dict[str, Callable[[], object]]:
 
 def main() -> None:
     warnings.simplefilter("ignore", privnb.PrivnbWarning)
-    results = Results("Table attacks and the six means", "table_attacks")
+    results = Results("Table attacks and masking methods", "table_attacks")
     seconds = pd.DataFrame(
         {scale: {name: cpu_seconds(job) for name, job in jobs(scale).items()} for scale in (1, 10)}
     )

@@ -1,30 +1,31 @@
 """The complementary release attack: two safe tables about the same people are not safe together."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_columns, check_count, check_frame
+from privnb._checks import check_columns, check_count
 from privnb._data._codes import column_of, distinct_counts, examples, group, totals
 from privnb._data._secrets import encode_secret
 from privnb._reporting._notices import counted
 from privnb._reporting._progress import Progress
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.table._attacks._covers import Column, batches, read_column, spread, witnesses
+from privnb.table._attacks._covers import MatchingVariable, read_column, witnesses
+from privnb.table._attacks._indexing import InvertedIndex, Pairs, batches
 from privnb.table._attacks._matching import (
     Hierarchies,
-    Matching,
+    RecordLinker,
     check_hierarchies,
-    incidence,
-    needed_columns,
-    rows_of,
+    check_release,
+    check_table,
+    require_columns,
 )
-from privnb.table._attacks._read_back import restored
-from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest
+from privnb.table._attacks._read_back import restore_column
+from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest_candidates
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,7 @@ class ComplementaryAttack(AttackReport):
     notices: tuple[str, ...]
 
     def to_frame(self) -> pd.DataFrame:
-        """The people exposed by either release alone, and by the two together."""
+        """Tabulate the people exposed by either release alone, and by the two together."""
         rows = {
             f"Under {counted(self.k, 'candidate')}": (self.below_k_alone, self.below_k),
             "Singled out": (self.singled_out_alone, self.singled_out),
@@ -90,7 +91,7 @@ class ComplementaryAttack(AttackReport):
 def complementary_attack(
     first: Any,
     second: Any,
-    known: pd.DataFrame,
+    known: Any,
     on: Any,
     *,
     sensitive: Any = None,
@@ -114,8 +115,12 @@ def complementary_attack(
     on : the columns that the attacker knows. Each release needs at least one of them.
     sensitive : columns of either release whose value the attacker wants.
     shared : the columns to compare the releases by. By default, all that both have.
-    k : the crowd that was promised. By default the smallest that either gives alone, at least 2.
+    k : the class size that was promised. By default the least that either gives alone, at least 2.
     hierarchies : your own hierarchies, if the releases use their labels.
+
+    Returns
+    -------
+    ComplementaryAttack : the people exposed by the two together, and by either alone.
 
     Examples
     --------
@@ -126,32 +131,31 @@ def complementary_attack(
     >>> attack.disclosed_alone, attack.disclosed
     (0, 1)
     """
-    releases = rows_of(first, "first"), rows_of(second, "second")
-    check_frame(known, "known")
+    first, second = check_release(first, "first"), check_release(second, "second")
+    releases, known = (first, second), check_table(known, "known")
     names = [list(release.columns) for release in releases]
-    either = pd.DataFrame(
-        columns=pd.Index(list(dict.fromkeys(names[0] + names[1])), object, tupleize_cols=False)
-    )
-    on = check_columns(known, needed_columns(either, on, "on (in the releases)"), "on (in known)")
+    union = list(dict.fromkeys(names[0] + names[1]))
+    either = pd.DataFrame(columns=pd.Index(union, object, tupleize_cols=False))
+    on = check_columns(known, require_columns(either, on, "on (in the releases)"), "on (in known)")
     sensitive = check_columns(either, sensitive, "sensitive")
     if shared is None:
         shared = [name for name in names[0] if name in names[1]]
-    shared = check_columns(releases[1], check_columns(releases[0], shared, "shared"), "shared")
+    shared = check_columns(second, check_columns(first, shared, "shared"), "shared")
     shared = [name for name in shared if name not in on]  # there, both cover the known value
     k = None if k is None else check_count(k, "k")
     hierarchies = check_hierarchies(hierarchies, *releases, known)
     if not all(any(name in on for name in each) for each in names):
         raise InputError("Each release needs at least one column of on. Add one that it has.")
 
-    compared = [_side_by_side(releases, name, hierarchies.get(name)) for name in shared]
+    compared = [_read_shared_column(releases, name, hierarchies.get(name)) for name in shared]
     sides = [
-        _Side(release, known, on, hierarchies, [pair[i] for pair in compared], sensitive)
+        _LinkedRelease(release, known, on, hierarchies, [pair[i] for pair in compared], sensitive)
         for i, release in enumerate(releases)
     ]
-    alone, together, revealed_alone, revealed = _combine(*sides)
-    k = max(fewest(alone), 2) if k is None else k
+    alone, together, revealed_alone, revealed = _intersect_candidates(*sides)
+    k = max(fewest_candidates(alone), 2) if k is None else k
 
-    notices = list(dict.fromkeys(sides[0].matching.notices + sides[1].matching.notices))
+    notices = list(dict.fromkeys(sides[0].linker.notices + sides[1].linker.notices))
     if not shared:
         notices.append("The releases share no column outside `on`, so neither narrows the other.")
     if lost := int(((alone > 0) & (together == 0)).sum()):
@@ -174,25 +178,22 @@ def complementary_attack(
     )
 
 
-def _side_by_side(
+def _read_shared_column(
     releases: Sequence[pd.DataFrame], name: Hashable, hierarchy: pd.DataFrame | None
-) -> list[Column]:
-    """A shared column of both releases, read against one list of values."""
-    first, second = (restored(column_of(release, name)) for release in releases)
+) -> list[MatchingVariable]:
+    """Read a column of both releases against one list of values."""
+    first, second = (restore_column(column_of(release, name)) for release in releases)
     if first.dtype.kind == second.dtype.kind == "f":  # either may be the one that was misread
-        first = restored(first, second)
-        second = restored(second, first)
-    columns = [first, second]
-    if columns[0].dtype == columns[1].dtype and columns[0].dtype.kind in "iufmM":
-        values = pd.concat(columns)
+        first = restore_column(first, second)
+        second = restore_column(second, first)
+    if first.dtype == second.dtype and first.dtype.kind in "iufmM":
+        values = pd.concat([first, second])
     else:
-        values = pd.Series(
-            [v for each in columns for v in witnesses(each, hierarchy)], dtype=object
-        )
-    return [read_column(column, values, hierarchy, alone=False) for column in columns]
+        values = pd.Series(witnesses(first, hierarchy) + witnesses(second, hierarchy), dtype=object)
+    return [read_column(column, values, hierarchy, alone=False) for column in (first, second)]
 
 
-class _Side:
+class _LinkedRelease:
     """One release. A profile is the rows of a class that are alike in all that the attack reads."""
 
     def __init__(
@@ -201,106 +202,91 @@ class _Side:
         known: pd.DataFrame,
         on: Sequence[Hashable],
         hierarchies: Hierarchies,
-        shared: Sequence[Column],
+        shared: Sequence[MatchingVariable],
         sensitive: Sequence[Hashable],
     ) -> None:
         present = list(release.columns)
-        self.matching = Matching(
-            release, known, [name for name in on if name in present], hierarchies
-        )
+        on = [name for name in on if name in present]
+        self.linker = RecordLinker(release, known, on, hierarchies)
         coded = [encode_secret(column_of(release, name)) for name in sensitive if name in present]
-        secrets = [codes for codes, _ in coded]
-        self._blanks = [len(domain.values) for _, domain in coded]
-        classes = self.matching.classes
+        secrets, classes = [codes for codes, _ in coded], self.linker.classes
         profiles, count = group([classes, *(column.labels for column in shared), *secrets])
         example = examples(profiles, count)
-        self.rows = np.bincount(profiles)
-        self.shared = [Column(each.labels[example], each.values, each.cover) for each in shared]
-        self._secrets = [codes[example] for codes in secrets]
-        self._table = self.matching.table()
-        shape = (self.matching.class_count, count)
-        self._profiles = incidence(classes[example], np.arange(count), shape)
+        self.shared = [replace(each, labels=each.labels[example]) for each in shared]
+        self._rows = np.bincount(profiles)
+        self._secrets = [(codes[example], len(domain.values)) for codes, domain in coded]
+        self._pairs = self.linker.pair_matrix()
+        self._profiles = self.linker.class_matrix(example, profiles, count)
 
-    def crowds(self) -> np.ndarray:
-        """A code for each known row, the same for those who have the same candidates."""
+    def candidate_sets(self) -> np.ndarray:
+        """Give each known row a code, the same for those who have the same candidates."""
         # Two different sets of classes have the same sum of marks once in 2^64.
-        marks = np.random.default_rng(0).integers(2**64, size=self._table.shape[1], dtype=np.uint64)
-        return pd.factorize(self._table @ marks)[0][self.matching.cells]
+        marks = np.random.default_rng(0).integers(2**64, size=self._pairs.shape[1], dtype=np.uint64)
+        return pd.factorize(self._pairs @ marks)[0][self.linker.keys]
 
-    def profile_counts(self, known_rows: np.ndarray) -> np.ndarray:
-        return (self._table @ np.diff(self._profiles.indptr))[self.matching.cells[known_rows]]
+    def count_profiles(self, known_rows: np.ndarray) -> np.ndarray:
+        return (self._pairs @ np.diff(self._profiles.indptr))[self.linker.keys[known_rows]]
 
     def candidates(self, known_rows: np.ndarray) -> np.ndarray:
-        """Two rows of numbers: a place in ``known_rows``, and a profile that covers it."""
-        return np.array((self._table[self.matching.cells[known_rows]] @ self._profiles).nonzero())
+        """Return two rows of numbers: a place in ``known_rows``, and a profile that covers it."""
+        return np.array((self._pairs[self.linker.keys[known_rows]] @ self._profiles).nonzero())
 
     def outcome(self, candidates: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """For each target, the rows among these candidates and whether they reveal a value."""
+        """Count each target's rows among these candidates, and say whether they reveal a value."""
         targets, profiles = candidates
         revealed = np.zeros(count, dtype=bool)
-        for codes, blank in zip(self._secrets, self._blanks, strict=True):
+        for codes, blank in self._secrets:
             held = codes[profiles] != blank
             revealed |= distinct_counts(targets[held], count, codes[profiles][held]) == 1
-        return totals(targets, count, self.rows[profiles]), revealed
+        return totals(targets, count, self._rows[profiles]), revealed
 
 
-def _combine(first: _Side, second: _Side) -> tuple[np.ndarray, ...]:
-    """For each known row: candidates alone and together, then disclosure alone and together."""
-    crowds, count = group([first.crowds(), second.crowds()])
-    targets = examples(crowds, count)
+def _intersect_candidates(first: _LinkedRelease, second: _LinkedRelease) -> tuple[np.ndarray, ...]:
+    """Find each known row's candidates alone and together, then its disclosure likewise."""
+    sets, count = group([first.candidate_sets(), second.candidate_sets()])
+    targets = examples(sets, count)
     alone, together = np.zeros((2, count), dtype=np.int64)
     revealed_alone, revealed = np.zeros((2, count), dtype=bool)
     with Progress("Comparing the releases", total=count) as progress:
-        for part in batches(first.profile_counts(targets) + second.profile_counts(targets)):
+        for part in batches(first.count_profiles(targets) + second.count_profiles(targets)):
             size = len(targets[part])
             ours, theirs = first.candidates(targets[part]), second.candidates(targets[part])
-            (rows, told), (other_rows, other_told) = (
-                first.outcome(ours, size),
-                second.outcome(theirs, size),
-            )
+            rows, told = first.outcome(ours, size)
+            other_rows, other_told = second.outcome(theirs, size)
             in_both = (rows > 0) & (other_rows > 0)
             alone[part] = np.where(in_both, np.minimum(rows, other_rows), rows + other_rows)
             revealed_alone[part] = told | other_told
 
-            ours, theirs = _agreeing(first, ours, second, theirs)
-            (rows, told), (other_rows, other_told) = (
-                first.outcome(ours, size),
-                second.outcome(theirs, size),
-            )
+            ours, theirs = _keep_agreeing(first, ours, second, theirs)
+            rows, told = first.outcome(ours, size)
+            other_rows, other_told = second.outcome(theirs, size)
             # Whoever is in one release only is as exposed as that one leaves them.
             together[part] = np.where(in_both, np.minimum(rows, other_rows), alone[part])
             revealed[part] = np.where(in_both, told | other_told, revealed_alone[part])
             progress.advance(size)
-    return alone[crowds], together[crowds], revealed_alone[crowds], revealed[crowds]
+    return alone[sets], together[sets], revealed_alone[sets], revealed[sets]
 
 
-def _agreeing(
-    first: _Side, ours: np.ndarray, second: _Side, theirs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The candidates of each release that agree with one of the same target in the other."""
-    keys, loose = [np.concatenate([ours[0], theirs[0]])], []
+def _keep_agreeing(
+    first: _LinkedRelease, ours: np.ndarray, second: _LinkedRelease, theirs: np.ndarray
+) -> Pairs:
+    """Keep the candidates of each release that agree with one of the same target in the other."""
+    exact, generalised = [np.concatenate([ours[0], theirs[0]])], []
     for left, right in zip(first.shared, second.shared, strict=True):
-        values = [each.cover.singles(each.labels.max() + 1) for each in (left, right)]
-        if values[0] is None or values[1] is None:
-            loose.append((left, right))
+        our_values, their_values = left.exact_values(), right.exact_values()
+        if our_values is None or their_values is None:
+            generalised.append((left, right))
         else:
-            both = [values[0][left.labels[ours[1]]], values[1][right.labels[theirs[1]]]]
-            keys.append(np.concatenate(both))
-    codes, count = group(keys)
-    our_keys, their_keys = np.split(codes, [ours.shape[1]])
-    sizes = np.bincount(their_keys, minlength=count)
-    if not loose:
-        return ours[:, sizes[our_keys] > 0], theirs[:, np.isin(their_keys, our_keys)]
+            exact.append(np.concatenate([our_values[ours[1]], their_values[theirs[1]]]))
+    codes, count = group(exact)
+    our_codes, their_codes = np.split(codes, [ours.shape[1]])
+    if not generalised:
+        return ours[:, np.isin(our_codes, their_codes)], theirs[:, np.isin(their_codes, our_codes)]
 
-    by_key, starts = np.argsort(their_keys), np.cumsum(sizes) - sizes
-    we_agree, they_agree = np.zeros(len(our_keys), dtype=bool), np.zeros(len(by_key), dtype=bool)
-    for part in batches(sizes[our_keys]):
-        one, place = spread(starts[our_keys[part]], sizes[our_keys[part]])
-        one, other = one + part.start, by_key[place]
-        for left, right in loose:
-            met = left.cover.meets(
-                left.labels[ours[1, one]], right.cover, right.labels[theirs[1, other]]
-            )
+    we_agree, they_agree = np.zeros(len(our_codes), bool), np.zeros(len(their_codes), bool)
+    for one, other in InvertedIndex(their_codes, count).join(our_codes):
+        for left, right in generalised:
+            met = left.overlaps(ours[1, one], right, theirs[1, other])
             one, other = one[met], other[met]
         we_agree[one], they_agree[other] = True, True
     return ours[:, we_agree], theirs[:, they_agree]

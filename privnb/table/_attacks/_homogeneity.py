@@ -1,4 +1,4 @@
-"""The homogeneity attack: a crowd hides nothing that all of its members share."""
+"""The homogeneity attack: an equivalence class hides nothing that all of its members share."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,8 +16,8 @@ from privnb._reporting._notices import counted, listed
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.table._attacks._covers import with_missing
-from privnb.table._attacks._matching import needed_columns, rows_of
-from privnb.table._attacks._read_back import restored
+from privnb.table._attacks._matching import check_release, require_columns
+from privnb.table._attacks._read_back import restore_column
 from privnb.table._attacks._results import AttackReport, Bars
 from privnb.table._cells import Cells, Coded
 from privnb.table._columns import people_of
@@ -105,7 +105,7 @@ def homogeneity_attack(
     Parameters
     ----------
     release : the published DataFrame, or a `Release`.
-    qi : the columns that form the classes.
+    qi : the columns that form the equivalence classes.
     sensitive : one column or several; a person is disclosed if any of them is revealed.
     ruled_out : values that the attacker knows a target does not have, where that is true: a
         list, or for several sensitive columns a dict of lists.
@@ -113,6 +113,10 @@ def homogeneity_attack(
         worst the commonest. A release with ``l`` values in each class withstands ``l - 2``.
     person : the release's column or index level that says whose row it is, found by default.
         ``False`` says that each row is a person.
+
+    Returns
+    -------
+    HomogeneityAttack : how many people are ``disclosed``, and each row's ``confidence``.
 
     Examples
     --------
@@ -122,11 +126,9 @@ def homogeneity_attack(
     >>> homogeneity_attack(release, "age", "illness", ruled_out=["flu"]).disclosed
     3
     """
-    release = rows_of(release)
-    qi, sensitive = (
-        needed_columns(release, qi, "qi"),
-        needed_columns(release, sensitive, "sensitive"),
-    )
+    release = check_release(release)
+    qi = require_columns(release, qi, "qi")
+    sensitive = require_columns(release, sensitive, "sensitive")
     if both := [name for name in sensitive if name in qi]:
         raise InputError(f"{listed(both)} cannot be in both qi and sensitive. Choose one role.")
     background = check_count(background, "background", least=0)
@@ -139,7 +141,7 @@ def homogeneity_attack(
     notices = []
     for name in sensitive:
         wrong = pd.Series(excluded.get(name, []), dtype=object)
-        values, domain = encode_secret(restored(column_of(release, name), wrong))
+        values, domain = encode_secret(restore_column(column_of(release, name), wrong))
         possible = np.ones(domain.size, dtype=bool)
         if name in excluded:
             finder = ValueFinder(with_missing(domain))
@@ -153,8 +155,8 @@ def homogeneity_attack(
         odds = _confidence(classes[held], values[held], people[held], possible, background)
         confidence[held] = np.maximum(confidence[held], odds)
         # As the audit counts: a class with one value gives it away for all its rows, blank or not.
-        cells = Cells((), (Coded(values, domain),), owners, np.ones(len(values), np.int64))
-        for spread in spreads(cells, classes, count):
+        rows = Cells((), (Coded(values, domain),), owners, np.ones(len(values), np.int64))
+        for spread in spreads(rows, classes, count):
             confidence[(spread.distinct_l() == 1)[classes]] = 1
     if background:
         notices.append(f"The attacker could rule out any {counted(background, 'wrong value')}.")
@@ -187,10 +189,8 @@ def _ruled_out_by_column(
             f"ruled_out={{{sensitive[0]!r}: [...]}}."
         )
     return {
-        name: list(values)
-        if isinstance(values, Iterable) and not isinstance(values, str)
-        else [values]
-        for name, values in ruled_out.items()
+        name: [*given] if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        for name, given in ruled_out.items()
     }
 
 
@@ -201,7 +201,7 @@ def _confidence(
     possible: np.ndarray,
     background: int,
 ) -> np.ndarray:
-    """For each row, its value's share among the people of its class who are not ruled out."""
+    """Find the share of each row's value among the people of its class who are not ruled out."""
     pairs, count = group([classes, values])
     example = examples(pairs, count)
     holders, owner = distinct_counts(pairs, count, people), classes[example]

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_column, check_count, check_frame, check_seed
+from privnb._checks import check_column, check_count, check_seed
 from privnb._data._codes import column_of, encode
 from privnb.errors import InputError
+from privnb.table._attacks._matching import check_table
 
 _MOST_DAYS = 36_500
 
 
 def sample_knowledge(
-    ratings: pd.DataFrame,
+    ratings: Any,
     facts: int = 8,
     *,
     days: int = 14,
@@ -27,10 +28,21 @@ def sample_knowledge(
 ) -> pd.DataFrame:
     """Simulate an attacker's knowledge, as the ``known`` of `sparse_attack`.
 
-    For each of ``targets`` random users, it keeps ``facts`` random rows, or all that they have.
-    Each date moves by up to ``days``. In ``wrong`` of the rows, the item is replaced by that of a
-    random row. The result holds raw data and is not a release. Narayanan and Shmatikov (2008),
-    "Robust de-anonymization of large sparse datasets", used eight facts, two wrong, and 14 days.
+    Narayanan and Shmatikov (2008), "Robust de-anonymization of large sparse datasets", used eight
+    facts, two wrong, and 14 days.
+
+    Parameters
+    ----------
+    ratings : one row for each user and item, as a DataFrame or a `Release`.
+    facts, targets : keep ``facts`` random rows, or all that they have, of ``targets`` random users.
+    days : each date moves by up to this many days.
+    wrong : in this many of a target's rows, the item is replaced by that of a random row.
+    user, item, date : the columns. Pass None for a date that the table lacks.
+    seed : repeats the sample.
+
+    Returns
+    -------
+    DataFrame : the known rows. They hold raw data, and are not a release.
 
     Examples
     --------
@@ -38,7 +50,7 @@ def sample_knowledge(
     >>> sample_knowledge(ratings(100), facts=3, targets=10, seed=1).shape
     (30, 4)
     """
-    check_frame(ratings, "ratings")
+    ratings = check_table(ratings, "ratings")
     user, item = check_column(ratings, user, "user"), check_column(ratings, item, "item")
     facts, targets = check_count(facts, "facts"), check_count(targets, "targets")
     days, wrong = check_count(days, "days", least=0), check_count(wrong, "wrong", least=0)
@@ -61,11 +73,11 @@ def sample_knowledge(
     known.isetitem(names.index(item), column_of(ratings, item).array.take(recalled))
     if date is not None and days:
         error = rng.integers(-days, days, len(known), endpoint=True)
-        known.isetitem(names.index(date), _moved(column_of(known, date), error))
+        known.isetitem(names.index(date), _shift_dates(column_of(known, date), error))
     return known
 
 
-def _moved(dates: pd.Series, days: np.ndarray) -> Any:
+def _shift_dates(dates: pd.Series, days: np.ndarray) -> Any:
     if dates.dtype.kind == "O":
         dates = dates.astype(object).infer_objects()
     if dates.dtype.kind in "iuf":

@@ -13,16 +13,9 @@ from privnb._data._people import NOBODY, index_levels, with_blanks_apart
 from privnb._reporting._notices import counted, listed
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.table._attacks._covers import batches
-from privnb.table._attacks._matching import (
-    Hierarchies,
-    Matching,
-    check_hierarchies,
-    incidence,
-    linking_columns,
-    rows_of,
-)
-from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest
+from privnb.table._attacks._indexing import batches
+from privnb.table._attacks._matching import Hierarchies, RecordLinker, check_linkage
+from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest_candidates
 from privnb.table._columns import people_of
 
 
@@ -86,7 +79,7 @@ class LinkageAttack(AttackReport):
 
 def linkage_attack(
     release: Any,
-    known: pd.DataFrame,
+    known: Any,
     on: Any,
     *,
     hierarchies: Hierarchies | None = None,
@@ -104,13 +97,17 @@ def linkage_attack(
     Parameters
     ----------
     release : the published DataFrame, also after a trip through a file, or a `Release`.
-    known : raw values, for the people whom the attacker knows.
+    known : a table of raw values, for the people whom the attacker knows.
     on : the columns to link by, present in both.
     hierarchies : your own hierarchies, if the release uses their labels.
     person : the release's column or index level that says whose row it is, found by default.
         Candidates are then people. ``False`` says that each row is a person.
     means : match floats that look like group means (``method="mdav"``) with the nearest group,
         and say so. With ``False``, numbers must be equal.
+
+    Returns
+    -------
+    LinkageAttack : each known person's number of ``candidates``, and how many are ``singled_out``.
 
     Examples
     --------
@@ -120,24 +117,23 @@ def linkage_attack(
     >>> attack.candidates.tolist(), attack.singled_out
     ([2, 1], 1)
     """
-    release = rows_of(release)
-    on = linking_columns(release, known, on)
-    key, people = people_of(release, person)
-    hierarchies = check_hierarchies(hierarchies, release, known)
-    matching = Matching(release, known, on, hierarchies, means=means)
+    release, known, on, hierarchies = check_linkage(release, known, on, hierarchies)
+    id_column, people = people_of(release, person)
+    linker = RecordLinker(release, known, on, hierarchies, means=means)
 
-    counts = np.zeros(matching.cell_count, dtype=np.int64)
-    a_class = np.zeros(matching.cell_count, dtype=np.intp)
-    for cells, classes in matching.pairs():
-        np.add.at(counts, cells, matching.sizes[classes])
-        a_class[cells] = classes
+    class_sizes = np.bincount(linker.classes)
+    counts = np.zeros(linker.key_count, dtype=np.int64)
+    a_class = np.zeros(linker.key_count, dtype=np.intp)
+    for keys, classes in linker.pairs():
+        np.add.at(counts, keys, class_sizes[classes])
+        a_class[keys] = classes
     if people is not None:
-        counts = _people_by_cell(matching, people, counts)
+        counts = _count_people_by_key(linker, people, counts)
 
-    candidates = counts[matching.cells]
+    candidates = counts[linker.keys]
     alone = candidates == 1
-    rows = examples(matching.classes, matching.class_count)[a_class[matching.cells[alone]]]
-    targets = _known_people(known, False if person is False else key)
+    rows = examples(linker.classes, linker.class_count)[a_class[linker.keys[alone]]]
+    targets = _known_people(known, False if person is False else id_column)
     singled_out, matched = (len(np.unique(targets[each])) for each in (alone, candidates > 0))
     everyone = len(np.unique(targets))
     return LinkageAttack(
@@ -147,24 +143,23 @@ def linkage_attack(
         known=everyone,
         singled_out=singled_out,
         unmatched=everyone - matched,
-        fewest_candidates=fewest(candidates),
-        notices=tuple(matching.notices),
+        fewest_candidates=fewest_candidates(candidates),
+        notices=tuple(linker.notices),
     )
 
 
-def _known_people(known: pd.DataFrame, key: Hashable | None) -> np.ndarray:
-    """Each known row's person: by the release's key if it is there too, or else by its own."""
+def _known_people(known: pd.DataFrame, id_column: Hashable | None) -> np.ndarray:
+    """Find each known row's person: by the release's id if it is there too, or else by its own."""
     people = None
-    with suppress(InputError):  # which of several keys it is changes no candidate
-        shared = key is False or key in [*known.columns, *index_levels(known)]
-        _, people = people_of(known, key if shared else None)
+    with suppress(InputError):  # which of several ids it is changes no candidate
+        shared = id_column is False or id_column in [*known.columns, *index_levels(known)]
+        _, people = people_of(known, id_column if shared else None)
     return np.arange(len(known)) if people is None else with_blanks_apart(people)
 
 
-def _people_by_cell(matching: Matching, people: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """One person may be in several of a cell's classes, so the classes' counts do not add."""
-    known = people != NOBODY
-    shape = (matching.class_count, people.max() + 2)
-    members, table = incidence(matching.classes[known], people[known], shape), matching.table()
-    found = [np.diff((table[part] @ members).indptr) for part in batches(rows)]
+def _count_people_by_key(linker: RecordLinker, people: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Count the different people in each key's classes: one person may be in several."""
+    members = linker.class_matrix(people != NOBODY, people, people.max() + 2)
+    pairs = linker.pair_matrix()
+    found = [np.diff((pairs[part] @ members).indptr) for part in batches(rows)]
     return np.maximum(np.concatenate(found, dtype=np.int64), rows > 0)  # a blank id is someone's

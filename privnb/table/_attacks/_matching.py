@@ -1,4 +1,4 @@
-"""A release beside what an attacker knows: the first step of every attack that links rows."""
+"""Record linkage, the first step of the attacks: check the two tables, and find the candidates."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -9,11 +9,17 @@ import pandas as pd
 from privnb._checks import check_columns, check_frame
 from privnb._data._codes import column_of, encode, examples, group
 from privnb._reporting._notices import listed
-from privnb._reporting._report import Report
+from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
-from privnb.table._attacks._covers import Column, Cover, read_column
+from privnb.table._attacks._covers import Cover, MatchingVariable, read_column
+from privnb.table._attacks._indexing import Pairs
 from privnb.table._attacks._join import covering_pairs
-from privnb.table._attacks._read_back import may_have_lost_words, restored, with_names_restored
+from privnb.table._attacks._read_back import (
+    as_floats,
+    may_have_lost_words,
+    restore_column,
+    restore_names,
+)
 from privnb.table._hierarchy._given import as_hierarchy
 
 if TYPE_CHECKING:
@@ -22,24 +28,29 @@ if TYPE_CHECKING:
 Hierarchies = Mapping[Hashable, Any]
 
 
-def rows_of(release: Any, name: str = "release") -> pd.DataFrame:
-    """The rows of a release, given as a DataFrame or as the report that holds them."""
-    rows = getattr(release, "data", release) if isinstance(release, Report) else release
+def check_table(table: Any, name: str) -> pd.DataFrame:
+    rows = unwrap_release(table)
     check_frame(rows, name)
-    return with_names_restored(rows)
+    return rows
 
 
-def needed_columns(frame: pd.DataFrame, columns: Any, name: str) -> list[Hashable]:
+def check_release(release: Any, name: str = "release") -> pd.DataFrame:
+    return restore_names(check_table(release, name))
+
+
+def require_columns(frame: pd.DataFrame, columns: Any, name: str) -> list[Hashable]:
     found = check_columns(frame, columns, name)
     if not found:
         raise InputError(f"{name} names no column. Give at least one.")
     return found
 
 
-def linking_columns(release: pd.DataFrame, known: Any, on: Any) -> list[Hashable]:
-    check_frame(known, "known")
-    on = needed_columns(release, on, "on (in the release)")
-    return check_columns(known, on, "on (in known)")
+def check_linkage(
+    release: Any, known: Any, on: Any, hierarchies: Any
+) -> tuple[pd.DataFrame, pd.DataFrame, list[Hashable], Hierarchies]:
+    release, known = check_release(release), check_table(known, "known")
+    on = check_columns(known, require_columns(release, on, "on (in the release)"), "on (in known)")
+    return release, known, on, check_hierarchies(hierarchies, release, known)
 
 
 def check_hierarchies(hierarchies: Any, *frames: pd.DataFrame) -> Hierarchies:
@@ -58,20 +69,16 @@ def check_hierarchies(hierarchies: Any, *frames: pd.DataFrame) -> Hierarchies:
     return {name: as_hierarchy(given, name) for name, given in hierarchies.items()}
 
 
-def _as_floats(column: pd.Series) -> np.ndarray:
-    return column.to_numpy(dtype=float, na_value=np.nan)
-
-
 def _could_be_means(released: pd.Series, known: pd.Series) -> bool:
-    """Finite floats, each of them shared by two rows or more, beside raw numbers."""
+    """Look for finite floats, each shared by two rows or more, beside raw numbers."""
     if released.dtype.kind != "f" or known.dtype.kind not in "iuf":
         return False
-    means = _as_floats(released)
+    means = as_floats(released)
     return bool(np.isfinite(means).all() and np.unique(means, return_counts=True)[1].min() > 1)
 
 
 def _shows_averaging(means: np.ndarray, raw: np.ndarray) -> bool:
-    """Raw floats can repeat too. Means also hold new values, or keep the total of the raw ones."""
+    """Tell means from raw floats that repeat: they hold new values, or keep the raw total."""
     raw = raw[np.isfinite(raw)]
     absent = ~np.isin(raw, means)
     if not absent.any():
@@ -81,18 +88,14 @@ def _shows_averaging(means: np.ndarray, raw: np.ndarray) -> bool:
     return bool((means % 1).any() and (absent.mean() > 0.5 or not (raw % 1).any()))
 
 
-def _averaged(sides: Mapping[Hashable, tuple[pd.Series, pd.Series]]) -> list[Hashable]:
-    possible = [name for name in sides if _could_be_means(*sides[name])]
-    shown = any(_shows_averaging(*map(_as_floats, sides[name])) for name in possible)
-    return possible if shown else []
-
-
-def _nearest(release: pd.DataFrame, known: pd.DataFrame, names: Sequence[Hashable]) -> Column:
-    """Several columns of means as one, in which a known row has the value of the nearest."""
+def _nearest_centroids(
+    release: pd.DataFrame, known: pd.DataFrame, names: Sequence[Hashable]
+) -> MatchingVariable:
+    """Read microaggregated columns as one, in which a known row has the nearest centroid."""
     from scipy.spatial import KDTree
 
     means, raw = (
-        np.column_stack([_as_floats(column_of(frame, name)) for name in names])
+        np.column_stack([as_floats(column_of(frame, name)) for name in names])
         for frame in (release, known)
     )
     labels, count = group(encode(column_of(release, name))[0] for name in names)
@@ -101,11 +104,11 @@ def _nearest(release: pd.DataFrame, known: pd.DataFrame, names: Sequence[Hashabl
     values = np.full(len(raw), count)
     tree = KDTree(means[examples(labels, count)] / scale)
     values[complete] = tree.query(raw[complete] / scale)[1]
-    return Column(labels, values, Cover.of_singles(count + 1, np.arange(count)))
+    return MatchingVariable(labels, values, Cover.of_singles(count + 1, np.arange(count)))
 
 
-class Matching:
-    """Released rows fall into ``classes`` and known rows into ``cells``, by the columns ``on``."""
+class RecordLinker:
+    """Links known rows, grouped into ``keys``, with the release's equivalence ``classes``."""
 
     def __init__(
         self,
@@ -117,22 +120,24 @@ class Matching:
         means: bool = True,
     ) -> None:
         raw = {name: column_of(known, name) for name in on}
-        sides = {name: (restored(column_of(release, name), raw[name]), raw[name]) for name in on}
-        averaged = _averaged(sides) if means else []
+        sides = {
+            name: (restore_column(column_of(release, name), raw[name]), raw[name]) for name in on
+        }
+        averaged = [name for name in on if means and _could_be_means(*sides[name])]
+        if not any(_shows_averaging(*map(as_floats, sides[name])) for name in averaged):
+            averaged = []
         read = {
             name: read_column(*sides[name], hierarchies.get(name))
             for name in on
             if name not in averaged
         }
-        self._columns = [
-            *read.values(),
-            *([_nearest(release, known, averaged)] if averaged else []),
-        ]
+        self._columns = list(read.values())
+        if averaged:
+            self._columns.append(_nearest_centroids(release, known, averaged))
         self.classes, self.class_count = group(column.labels for column in self._columns)
-        self.cells, self.cell_count = group(column.values for column in self._columns)
-        self.sizes = np.bincount(self.classes)
+        self.keys, self.key_count = group(column.values for column in self._columns)
 
-        self.unreadable = [name for name, column in read.items() if _mostly_unread(column)]
+        self.unreadable = [name for name, column in read.items() if _is_mostly_uncovered(column)]
         self.notices = []
         if averaged:
             self.notices.append(
@@ -152,39 +157,35 @@ class Matching:
                 "check types and leading zeros; leave out of `on` what has noise or pseudonyms."
             )
 
-    def pairs(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each cell with each class that covers it, in chunks."""
-        rows = examples(self.classes, self.class_count)
-        known_rows = examples(self.cells, self.cell_count)
+    def pairs(self) -> Iterator[Pairs]:
+        """Pair each key with each class that covers it, in chunks."""
+        rows, known = examples(self.classes, self.class_count), examples(self.keys, self.key_count)
         return covering_pairs(
-            [
-                Column(each.labels[rows], each.values[known_rows], each.cover)
-                for each in self._columns
-            ]
+            [MatchingVariable(c.labels[rows], c.values[known], c.cover) for c in self._columns]
         )
 
-    def table(self) -> "csr_array":
-        """All the pairs, as a sparse table of cells by classes."""
+    def class_matrix(self, rows: np.ndarray, codes: np.ndarray, count: int) -> "csr_array":
+        """Mark, in a sparse matrix of classes by ``count`` codes, those that ``rows`` have."""
+        return _incidence(self.classes[rows], codes[rows], (self.class_count, count))
+
+    def pair_matrix(self) -> "csr_array":
+        """Gather all the pairs in a sparse matrix of keys by classes."""
         chunks = [np.empty((2, 0), dtype=np.intp), *map(np.array, self.pairs())]
-        cells, classes = np.concatenate(chunks, axis=1)
-        return incidence(cells, classes, (self.cell_count, self.class_count))
+        keys, classes = np.concatenate(chunks, axis=1)
+        return _incidence(keys, classes, (self.key_count, self.class_count))
 
     def covers(self, rows: np.ndarray, known_rows: np.ndarray) -> np.ndarray:
         """For each i: is released row ``rows[i]`` a candidate for ``known_rows[i]``?"""
-        held = [
-            each.cover.holds(each.labels[rows], each.values[known_rows]) for each in self._columns
-        ]
-        return np.logical_and.reduce(held)
+        return np.logical_and.reduce([each.covers(rows, known_rows) for each in self._columns])
 
 
-def incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> "csr_array":
-    """A sparse table that is true at the given places."""
+def _incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> "csr_array":
     from scipy.sparse import csr_array
 
     return csr_array((np.ones(len(rows), dtype=bool), (rows, columns)), shape=shape)
 
 
-def _mostly_unread(column: Column) -> bool:
+def _is_mostly_uncovered(column: MatchingVariable) -> bool:
     _, starts, stops = column.cover.runs()
     edges = column.cover.size + 1
     depth = np.cumsum(np.bincount(starts, minlength=edges) - np.bincount(stops, minlength=edges))

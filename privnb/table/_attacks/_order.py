@@ -12,13 +12,8 @@ from privnb._checks import check_columns, check_seed
 from privnb._reporting._notices import counted, listed
 from privnb._reporting._progress import Progress
 from privnb._reporting._views import Summary
-from privnb.table._attacks._matching import (
-    Hierarchies,
-    Matching,
-    check_hierarchies,
-    linking_columns,
-    rows_of,
-)
+from privnb.table._attacks._indexing import Pairs
+from privnb.table._attacks._matching import Hierarchies, RecordLinker, check_linkage
 from privnb.table._attacks._results import AttackReport, Bars
 
 _POSITION, _INDEX, _IN_CLASS = "row order", "index", "order within classes"
@@ -48,7 +43,7 @@ class OrderAttack(AttackReport):
     notices: tuple[str, ...]
 
     def to_frame(self) -> pd.DataFrame:
-        """The hits of each clue, as released and after a shuffle."""
+        """Tabulate the hits of each clue, as released and after a shuffle."""
         return pd.DataFrame({"hits": self.hits, "shuffled": self.shuffled_hits}).rename_axis("clue")
 
     def _bars(self) -> Bars:
@@ -75,7 +70,7 @@ class OrderAttack(AttackReport):
 
 def order_attack(
     release: Any,
-    known: pd.DataFrame,
+    known: Any,
     on: Any,
     *,
     sensitive: Any = None,
@@ -101,6 +96,10 @@ def order_attack(
     hierarchies : your own hierarchies, if the release uses their labels.
     seed : repeats the shuffles.
 
+    Returns
+    -------
+    OrderAttack : whether the order ``leaks``, and each clue's hits beside those of chance.
+
     Examples
     --------
     >>> original = pd.DataFrame({"age": range(30, 60), "pay": range(30)})
@@ -108,110 +107,91 @@ def order_attack(
     >>> attack.matched, attack.leaks
     (30, True)
     """
-    release = rows_of(release)
-    on = linking_columns(release, known, on)
+    release, known, on, hierarchies = check_linkage(release, known, on, hierarchies)
     if sensitive is None:
         sensitive = [name for name in release.columns if name in list(known.columns)]
     sensitive = check_columns(known, check_columns(release, sensitive, "sensitive"), "sensitive")
-    hierarchies = check_hierarchies(hierarchies, release, known)
     # A stream of its own: the seed that shuffled the release could otherwise undo that shuffle.
     rng = check_seed(seed).spawn(1)[0]
 
-    matching = Matching(release, known, on, hierarchies)
-    notices = list(matching.notices)
+    linker = RecordLinker(release, known, on, hierarchies)
+    notices = list(linker.notices)
     markers = {
-        name: Matching(release, known, [name], hierarchies) for name in sensitive if name not in on
+        name: RecordLinker(release, known, [name], hierarchies)
+        for name in sensitive
+        if name not in on
     }
     if unreadable := [name for name, marker in markers.items() if marker.unreadable]:
         notices.append(f"{listed(unreadable)} differed between the tables and marked no guess.")
-    checks = [matching, *(marker for marker in markers.values() if not marker.unreadable)]
+    checks = [linker, *(marker for marker in markers.values() if not marker.unreadable)]
     if len(checks) == 1:
         notices.append(
             "The order within classes was not tested: that takes a column outside `on`, in both "
             "tables, to mark the guesses by. Pass the original table as `known`."
         )
 
-    guesses = _Guesses(matching, release.index, known.index, within_classes=len(checks) > 1)
+    first_rows = np.arange(min(len(release), len(known)))
+    clues = {_POSITION: (first_rows, first_rows)}
+    if not release.index.equals(known.index[: len(release)]):  # or it only repeats the row order
+        clues[_INDEX] = _pair_by_index(release.index, known.index)
+    if len(checks) > 1:
+        clues[_IN_CLASS] = _pair_by_rank_in_class(linker)
 
-    def hits_in(order: np.ndarray) -> dict[str, int]:
-        return {
-            clue: int(np.logical_and.reduce([check.covers(*pairs) for check in checks]).sum())
-            for clue, pairs in guesses.for_rows(order).items()
-        }
+    def count_hits(order: np.ndarray) -> dict[str, int]:
+        """Mark each clue's guesses, were the rows published in this order under the same index."""
+        hits = {}
+        for clue, (places, known_rows) in clues.items():
+            rows = order
+            if clue == _IN_CLASS:
+                rows = order[np.argsort(linker.classes[order], kind="stable")]
+            fits = [check.covers(rows[places], known_rows) for check in checks]
+            hits[clue] = int(np.logical_and.reduce(fits).sum())
+        return hits
 
-    hits = hits_in(np.arange(len(release)))
+    hits = count_hits(np.arange(len(release)))
     shuffles = min(max(_SHUFFLED_ROWS // len(release), 4), 100)
     trials = []
     with Progress("Shuffling", total=shuffles) as progress:
         for _ in range(shuffles):
-            trials.append(hits_in(rng.permutation(len(release))))
+            trials.append(count_hits(rng.permutation(len(release))))
             progress.advance()
     shuffled = {clue: sum(trial[clue] for trial in trials) / shuffles for clue in hits}
 
-    def excess(clue: str) -> float:
+    def z_score(clue: str) -> float:
         # Bounds the variance of a count of hits, which few shuffles could not estimate.
         variance = min(shuffled[clue], 2 * (len(known) - shuffled[clue]))
         return (hits[clue] - shuffled[clue]) / math.sqrt((variance + 1) * (1 + 1 / shuffles))
 
-    leaking = [clue for clue in hits if excess(clue) > _DEVIATIONS]
-    clue = max(leaking, key=hits.__getitem__) if leaking else max(hits, key=excess)
+    leaking = [clue for clue in hits if z_score(clue) > _DEVIATIONS]
+    clue = max(leaking, key=hits.__getitem__) if leaking else max(hits, key=z_score)
     return OrderAttack(
         len(known), clue, hits[clue], shuffled[clue], bool(leaking), hits, shuffled, tuple(notices)
     )
 
 
-class _Guesses:
-    """Pairs of (released row, known row), by each clue."""
-
-    def __init__(
-        self, matching: Matching, index: pd.Index, known_index: pd.Index, within_classes: bool
-    ) -> None:
-        self._classes = matching.classes
-        self._shared = np.arange(min(len(index), len(known_index)))
-        self._by_index = _by_index(index, known_index)
-        self._in_class = _by_rank_in_class(matching) if within_classes else None
-
-    def for_rows(self, order: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """The guesses if the rows were published in this order, under the same index."""
-        guesses = {_POSITION: (order[self._shared], self._shared)}
-        if self._by_index is not None:
-            places, known_rows = self._by_index
-            guesses[_INDEX] = order[places], known_rows
-        if self._in_class is not None:
-            places, known_rows = self._in_class
-            by_class = order[np.argsort(self._classes[order], kind="stable")]
-            guesses[_IN_CLASS] = by_class[places], known_rows
-        return guesses
-
-
-def _by_index(index: pd.Index, known_index: pd.Index) -> tuple[np.ndarray, np.ndarray] | None:
-    """Pair equal labels, repeated ones in turn. None if that only repeats the row order."""
-    if index.equals(known_index[: len(index)]):
-        return None
-
-    labels = np.concatenate(
-        [each.to_flat_index().to_numpy(object) for each in (index, known_index)]
-    )
-    codes = pd.factorize(labels, use_na_sentinel=False)[0]
-    places, known_rows = _in_turn(codes[: len(index)], codes[len(index) :])
+def _pair_by_index(index: pd.Index, known_index: pd.Index) -> Pairs:
+    """Pair released and known rows that have equal index labels, repeated ones in turn."""
+    labels = [each.to_flat_index().to_numpy(object) for each in (index, known_index)]
+    codes = pd.factorize(np.concatenate(labels), use_na_sentinel=False)[0]
+    places, known_rows = _pair_in_turn(codes[: len(index)], codes[len(index) :])
     return np.argsort(codes[: len(index)], kind="stable")[places], known_rows
 
 
-def _by_rank_in_class(matching: Matching) -> tuple[np.ndarray, np.ndarray]:
+def _pair_by_rank_in_class(linker: RecordLinker) -> Pairs:
     """Give each known row a class that covers it, the one that covers fewest if there are many."""
-    reach = np.zeros(matching.class_count, dtype=np.int64)
-    cell_sizes = np.bincount(matching.cells)
-    for cells, classes in matching.pairs():
-        np.add.at(reach, classes, cell_sizes[cells])
-    by_reach = np.append(np.argsort(reach), matching.class_count)
+    reach = np.zeros(linker.class_count, dtype=np.int64)
+    key_sizes = np.bincount(linker.keys)
+    for keys, classes in linker.pairs():
+        np.add.at(reach, classes, key_sizes[keys])
+    by_reach = np.append(np.argsort(reach), linker.class_count)
     rank = np.argsort(by_reach)
-    best = np.full(matching.cell_count, matching.class_count)
-    for cells, classes in matching.pairs():
-        np.minimum.at(best, cells, rank[classes])
-    return _in_turn(matching.classes, by_reach[best][matching.cells])
+    best = np.full(linker.key_count, linker.class_count)
+    for keys, classes in linker.pairs():
+        np.minimum.at(best, keys, rank[classes])
+    return _pair_in_turn(linker.classes, by_reach[best][linker.keys])
 
 
-def _in_turn(released: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _pair_in_turn(released: np.ndarray, known: np.ndarray) -> Pairs:
     """Pair the nth known row of each code with the nth released one, by its place once sorted."""
     sizes = np.bincount(released, minlength=known.max() + 1)
     known_rows = np.argsort(known, kind="stable")

@@ -14,17 +14,21 @@ from privnb._io._saving import guard_formula, unguard_formula
 _READ_AS_MISSING = {"NA", "N/A", "n/a", "None", "null", "NULL", "nan", "NaN", "#N/A", "<NA>"}
 
 
+def as_floats(column: pd.Series) -> np.ndarray:
+    return column.to_numpy(dtype=float, na_value=np.nan)
+
+
 def _texts(cells: Iterable[Any]) -> set[str]:
     return {cell for cell in cells if isinstance(cell, str)}
 
 
-def _distinct(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+def _distinct_cells(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     codes = distinct_codes(column)
     return codes, column.iloc[examples(codes, codes.max() + 1)].to_numpy(dtype=object)
 
 
-def _unguarded(cells: Collection[Any], raw: Iterable[Any]) -> dict[str, str]:
-    """Each guarded text, and what it stood for. The data's own quotes are not guards."""
+def _formula_guards(cells: Collection[Any], raw: Iterable[Any]) -> dict[str, str]:
+    """Map each guarded text to what it stood for. The data's own quotes are not guards."""
     texts = _texts(cells)
     quoted = {text: unguard_formula(text) for text in texts if "'" in text}
     plain = {text: bare for text, bare in quoted.items() if text != bare}
@@ -35,28 +39,28 @@ def _unguarded(cells: Collection[Any], raw: Iterable[Any]) -> dict[str, str]:
     return {} if as_they_are else plain
 
 
-def with_names_restored(release: pd.DataFrame) -> pd.DataFrame:
-    plain = _unguarded(release.columns, ())
+def restore_names(release: pd.DataFrame) -> pd.DataFrame:
+    plain = _formula_guards(release.columns, ())
     return release.rename(columns=plain) if plain else release
 
 
-def restored(released: pd.Series, raw: pd.Series | None = None) -> pd.Series:
-    """A column as it was before it was saved, as far as its ``raw`` values can tell."""
+def restore_column(released: pd.Series, raw: pd.Series | None = None) -> pd.Series:
+    """Undo what saving did to a column, as far as its ``raw`` values can tell."""
     if released.dtype.kind == "f" and raw is not None and raw.dtype.kind == "f":
-        return _exact_floats(released, raw)
+        return _restore_floats(released, raw)
     if released.dtype.kind in "biufcmM":
         return released
-    codes, cells = _distinct(released)
-    plain = _unguarded(cells, () if raw is None else raw)
+    codes, cells = _distinct_cells(released)
+    plain = _formula_guards(cells, () if raw is None else raw)
     if not plain:
         return released
     bare = np.fromiter((plain.get(cell, cell) for cell in cells), object)
     return pd.Series(bare[codes], dtype=object, name=released.name)
 
 
-def _exact_floats(released: pd.Series, raw: pd.Series) -> pd.Series:
-    """A float32, and in older pandas any long float, comes back slightly off, but always alike."""
-    numbers, true = (each.to_numpy(dtype=float, na_value=np.nan) for each in (released, raw))
+def _restore_floats(released: pd.Series, raw: pd.Series) -> pd.Series:
+    """Restore a float32, or in older pandas any long float: it is misread, but always alike."""
+    numbers, true = as_floats(released), as_floats(raw)
     strange = ~pd.Series(numbers).isin(true).to_numpy() & np.isfinite(numbers)
     if not strange.any():
         return released
@@ -76,5 +80,5 @@ def may_have_lost_words(released: pd.Series, raw: pd.Series) -> bool:
     """Whether blanks may stand where the release said "NA" or "None". Nothing can undo that."""
     if raw.dtype.kind in "biufcmM" or not released.hasnans:
         return False
-    words = [_READ_AS_MISSING & _texts(_distinct(each)[1]) for each in (raw, released)]
+    words = [_READ_AS_MISSING & _texts(_distinct_cells(each)[1]) for each in (raw, released)]
     return bool(words[0]) and not words[1]

@@ -29,7 +29,7 @@ class AttackReport(Report):
 
     @abstractmethod
     def _bars(self) -> Bars:
-        """What the chart shows."""
+        """Say what the chart shows."""
 
     def _aggregates(self) -> Mapping[str, Any]:
         return {
@@ -60,7 +60,7 @@ def candidate_bars(candidates: pd.Series, title: str, k: int = 2) -> Bars:
     return Bars(dict(zip(names, counts.tolist(), strict=True)), under_k, title)
 
 
-def fewest(candidates: np.ndarray) -> int:
-    """The smallest number of candidates among those who have any; 0 if nobody has."""
+def fewest_candidates(candidates: np.ndarray) -> int:
+    """Find the smallest number of candidates among those who have any; 0 if nobody has."""
     found = candidates[candidates > 0]
     return int(found.min()) if len(found) else 0

@@ -7,21 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_column, check_frame, check_positive
+from privnb._checks import check_column, check_positive
 from privnb._data._codes import Domain, column_of, distinct_counts, encode
+from privnb._data._values import point, value_text
 from privnb._reporting._notices import counted
 from privnb._reporting._progress import Progress
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.table._attacks._covers import batches, extents, spread, with_missing
+from privnb.table._attacks._covers import with_missing
+from privnb.table._attacks._indexing import InvertedIndex, batches
 from privnb.table._attacks._knowledge import sample_knowledge
-from privnb.table._attacks._matching import rows_of
-from privnb.table._attacks._read_back import restored
+from privnb.table._attacks._matching import check_release, check_table
+from privnb.table._attacks._read_back import as_floats, restore_column
 from privnb.table._attacks._results import AttackReport, Bars
-from privnb.table._hierarchy._labels import ValueFinder
+from privnb.table._hierarchy._labels import ValueFinder, meanings_of
 
 _RATING_SCALE = 1.5
 _DAYS_SCALE = 30.0
+_NANOSECONDS_A_DAY = 86_400 * 10**9
 
 _Extents = tuple[np.ndarray, np.ndarray]
 
@@ -50,13 +53,10 @@ class SparseAttack(AttackReport):
     notices: tuple[str, ...]
 
     def _bars(self) -> Bars:
-        counts = {"claimed": self.claimed, "no claim": self.no_claim}
+        claims = {"claimed": self.claimed}
         if self.right is not None:
-            counts = {
-                "right": self.right,
-                "wrong": self.claimed - self.right,
-                "no claim": self.no_claim,
-            }
+            claims = {"right": self.right, "wrong": self.claimed - self.right}
+        counts = {**claims, "no claim": self.no_claim}
         return Bars(counts, ["right", "claimed"], "Targets, by outcome")
 
     def _summary(self) -> Summary:
@@ -68,7 +68,10 @@ class SparseAttack(AttackReport):
             "No claim": self.no_claim,
             "Claims with the target removed": self.claimed_when_absent,
         }
-        aggregate = "Publish figures for each item, as `df.priv.laplace(eps, by=...)` gives them."
+        advice = (
+            "Whole records cannot be made safe by blurring. Publish figures for each item, as "
+            "`df.priv.laplace(eps, by=...)` gives them."
+        )
         return Summary(
             title="Attack on sparse data",
             headline=f"The attack claims a record for {self.claimed:,} of {targets}."
@@ -76,16 +79,14 @@ class SparseAttack(AttackReport):
             else f"The whole record of {self.right:,} of {targets} is found.",
             exposed=None if self.right is None else self.right > 0,
             facts={name: value for name, value in facts.items() if value is not None},
-            advice=[f"Whole records cannot be made safe by blurring. {aggregate}"]
-            if self.right
-            else [],
+            advice=[advice] if self.right else [],
             notices=self.notices,
         )
 
 
 def sparse_attack(
     release: Any,
-    known: pd.DataFrame | None = None,
+    known: Any = None,
     *,
     user: Hashable = "user",
     item: Hashable = "item",
@@ -114,6 +115,10 @@ def sparse_attack(
         deviations of all the records' scores.
     seed : repeats the default ``known``.
 
+    Returns
+    -------
+    SparseAttack : how many records were ``claimed``, and how many of those are ``right``.
+
     Examples
     --------
     >>> from privnb.datasets import ratings
@@ -121,7 +126,7 @@ def sparse_attack(
     >>> attack.targets, attack.right > 290
     (300, True)
     """
-    release = rows_of(release)
+    release = check_release(release)
     threshold = check_positive(eccentricity, "eccentricity")
     notices = []
     if known is None:
@@ -130,7 +135,7 @@ def sparse_attack(
             "The attacker knew 8 rows of each target, with dates out by up to 14 days. "
             "Set that with `privnb.table.sample_knowledge`."
         )
-    check_frame(known, "known")
+    known = check_table(known, "known")
 
     def read(column: Any, name: str) -> list[pd.Series]:
         sides = {"the release": release, "known": known}.items()
@@ -138,23 +143,27 @@ def sparse_attack(
             column_of(table, check_column(table, column, f"{name} (in {side})"))
             for side, table in sides
         )
-        return [restored(released, raw), raw]
+        return [restore_column(released, raw), raw]
 
     (users, user_ids), (targets, target_ids) = map(encode, read(user, "user"))
     (items, item_ids), (known_items, known_item_ids) = map(encode, read(item, "item"))
-    known_items = _places(with_missing(known_item_ids), item_ids)[known_items]
+    known_items = _codes_in(with_missing(known_item_ids), item_ids)[known_items]
     if (known_items < 0).mean() > 0.5:
         notices.append("Most known items are not in the release. Check that both write them alike.")
     scales = {"rating": (rating, _RATING_SCALE), "date": (date, _DAYS_SCALE)}
     terms = [
-        _Term(scale, *map(extents, read(column, name)))
+        _Similarity(scale, *map(_extents, read(column, name)))
         for name, (column, scale) in scales.items()
         if column is not None
     ]
-    own = _places(_true_ids(with_missing(target_ids), truth), user_ids)
+    true_ids = with_missing(target_ids)
+    if isinstance(truth, Mapping | pd.Series):
+        true_ids = list(map(dict(truth.items()).get, true_ids))
+    elif truth is not None:
+        raise InputError("truth must be a dict or a Series from known users to released users.")
+    own = _codes_in(true_ids, user_ids)
 
-    scorer = _Scorer(users, items, terms)
-    best, margin, margin_without = scorer.attack(targets, known_items, own)
+    best, margin, margin_without = _Scoreboard(users, items, terms).match(targets, known_items, own)
     claims = margin >= threshold
     claimed, right = int(claims.sum()), int((claims & (best == own)).sum())
     marked = bool((own >= 0).any())
@@ -180,23 +189,42 @@ def _as_index(domain: Domain) -> pd.Index:
     return pd.Index(with_missing(domain), name=domain.name, tupleize_cols=False)
 
 
-def _places(values: Sequence[Any], domain: Domain) -> np.ndarray:
-    """The code of each value in the domain, or -1. A missing value identifies nothing."""
+def _codes_in(values: Sequence[Any], domain: Domain) -> np.ndarray:
+    """Find the code of each value in the domain, or -1. A missing value identifies nothing."""
     finder = ValueFinder(domain.values)
     return np.array([next(iter(finder.find(value)), -1) for value in values])
 
 
-def _true_ids(targets: Sequence[Any], truth: Any) -> Sequence[Any]:
-    if truth is None:
-        return targets
-    if not isinstance(truth, Mapping | pd.Series):
-        raise InputError("truth must be a dict or a Series from known users to released users.")
-    released_as = dict(truth.items())
-    return [released_as.get(target) for target in targets]
+def _extents(column: pd.Series) -> _Extents:
+    """Find the least and greatest number that each cell stands for, dates in days; or else NaN."""
+    if column.dtype.kind in "iufb":
+        numbers = as_floats(column)
+        numbers = np.where(np.isfinite(numbers), numbers, np.nan)
+        return numbers, numbers
+    if column.dtype.kind == "M":
+        moments = pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy(dtype="M8[s]")
+        days = (moments - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+        return days, days
+    codes, domain = encode(column)
+    ends = np.full((domain.size, 2), np.nan)
+    for row, meaning in zip(ends, meanings_of(domain.values), strict=False):
+        named = [point(value_text(member)) for member in meaning.members if member is not None]
+        points = [at for at in meaning.span or named if at is not None]
+        if points:
+            places = [place / _NANOSECONDS_A_DAY if axis else place for axis, place in points]
+            row[:] = min(places), max(places)
+        elif named or meaning.prefixes:
+            raise InputError(
+                f"Column {column.name!r} holds text that is no number, ISO date or range. "
+                "Convert it with pd.to_numeric or pd.to_datetime."
+            )
+    return ends[codes, 0], ends[codes, 1]
 
 
 @dataclass(frozen=True, eq=False)
-class _Term:
+class _Similarity:
+    """The ratings, or the dates, of both tables."""
+
     scale: float
     released: _Extents
     known: _Extents
@@ -207,25 +235,23 @@ class _Term:
         return np.exp(-np.maximum(gap, 0) / self.scale)
 
 
-class _Scorer:
-    """The release, indexed by item, so that a fact meets only the rows of its own item."""
+class _Scoreboard:
+    """The paper's Scoreboard-RH. An index by item lets a fact meet only the rows of its item."""
 
-    def __init__(self, users: np.ndarray, items: np.ndarray, terms: Sequence[_Term]) -> None:
+    def __init__(self, users: np.ndarray, items: np.ndarray, terms: Sequence[_Similarity]) -> None:
         self._users, self._terms = users, terms
         self._user_count = int(users.max()) + 1
-        self._by_item = np.lexsort((users, items))
         # One entry more, with no rows, for the code -1 of an item that the release lacks.
-        self._rows = np.append(np.bincount(items), 0)
-        self._starts = np.cumsum(self._rows) - self._rows
-        self._raters = distinct_counts(items, len(self._rows), users)
+        self._by_item = InvertedIndex(items, items.max() + 2, np.lexsort((users, items)))
+        self._raters = distinct_counts(items, items.max() + 2, users)
 
-    def attack(
+    def match(
         self, targets: np.ndarray, items: np.ndarray, own: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each target: the best record, its eccentricity, and that of the best but ``own``."""
+        """Find each target's best record, and its eccentricity with and without ``own``."""
         by_target = np.argsort(targets, kind="stable")
         edges = np.searchsorted(targets[by_target], np.arange(len(own) + 1))
-        costs = np.bincount(targets, weights=self._rows[items]) + self._user_count
+        costs = np.bincount(targets, weights=self._by_item.sizes[items]) + self._user_count
         best = np.empty(len(own), dtype=np.intp)
         margin, margin_without = np.empty((2, len(own)))
         with Progress("Scoring records", total=len(own)) as progress:
@@ -246,9 +272,8 @@ class _Scorer:
     def _scores(
         self, facts: np.ndarray, targets: np.ndarray, items: np.ndarray, own: np.ndarray
     ) -> list[np.ndarray]:
-        """Targets by records: as released, and with items weighted as if ``own`` were gone."""
-        fact, place = spread(self._starts[items], self._rows[items])
-        rows = self._by_item[place]
+        """Score targets by records: as released, and with item weights that leave ``own`` out."""
+        fact, rows = self._by_item.look_up(items)
         closeness = np.array([term.closeness(rows, facts[fact]) for term in self._terms])
         closeness = closeness.reshape(len(self._terms), len(rows))
         likeness = np.where(np.isnan(closeness).all(axis=0), 1, np.nansum(closeness, axis=0))
@@ -260,20 +285,15 @@ class _Scorer:
 
         has_item = np.bincount(fact[users == own[targets[fact]]], minlength=len(facts))
         shape = (len(own), self._user_count)
-        cells = np.ravel_multi_index((targets[fact], users), shape)
-        return [
-            np.bincount(
-                cells, likeness / np.log(np.maximum(raters, 2))[fact], np.prod(shape)
-            ).reshape(shape)
-            for raters in (self._raters[items], self._raters[items] - has_item)
-        ]
+        places = np.ravel_multi_index((targets[fact], users), shape)
+        raters = self._raters[items]
+        weighted = (likeness / np.log(np.maximum(n, 2))[fact] for n in (raters, raters - has_item))
+        return [np.bincount(places, each, np.prod(shape)).reshape(shape) for each in weighted]
 
 
 def _eccentricity(scores: np.ndarray) -> np.ndarray:
     if scores.shape[1] < 2:
         return np.zeros(len(scores))
     second, first = np.partition(scores, -2, axis=1)[:, -2:].T
-    spread_of_scores = scores.std(axis=1)
-    return np.divide(
-        first - second, spread_of_scores, out=np.zeros(len(scores)), where=spread_of_scores > 0
-    )
+    sigma = scores.std(axis=1)
+    return np.divide(first - second, sigma, out=np.zeros(len(scores)), where=sigma > 0)

@@ -1,1 +1,1 @@
-"""The six classic means of protecting a table. Each returns new, shuffled frames."""
+"""The six classic masking methods, one to a module. Each returns new, shuffled frames."""

@@ -1,4 +1,4 @@
-"""Generalisation: replace each value by a wider label that is still true."""
+"""Generalisation (global recoding): replace each value by a wider label that is still true."""
 
 from collections.abc import Callable, Hashable, Mapping
 from fractions import Fraction
@@ -8,14 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import (
-    check_column,
-    check_count,
-    check_frame,
-    check_option,
-    check_positive,
-    check_seed,
-)
+from privnb._checks import check_column, check_count, check_option, check_positive, check_seed
 from privnb._data._codes import Domain, column_of, encode
 from privnb._data._roles._profile import RARE
 from privnb._data._values import value_text
@@ -26,12 +19,12 @@ from privnb.table._hierarchy._given import fitted_tree
 from privnb.table._hierarchy._labels import lone_label, prefix_label, range_label
 from privnb.table._kanon._recoding import lone_labels
 from privnb.table._masking._releasing import (
+    Microdata,
     as_labels,
     by_column,
-    released,
-    uncategorised,
+    check_input,
+    unpack_categories,
 )
-from privnb.table._masking._screening import Table
 from privnb.table._quasi import encode_quasi
 
 _MONTHS = {"day": 0, "month": 1, "quarter": 3, "year": 12, "decade": 120}
@@ -41,7 +34,7 @@ _Labels = list[str | None]
 
 
 def generalize(
-    df: pd.DataFrame,
+    df: Any,
     levels: Mapping[Hashable, int] | None = None,
     *,
     widths: Mapping[Hashable, float | str] | None = None,
@@ -60,6 +53,7 @@ def generalize(
 
     Parameters
     ----------
+    df : a DataFrame, or a `Release`.
     levels : by column, a level of its hierarchy; 0 is the raw value. Without one of your own in
         ``hierarchies``, it is ``privnb.table.hierarchy(df[column])``.
     widths : by column, the width of aligned intervals; for dates ``"day"``, ``"month"``,
@@ -70,6 +64,10 @@ def generalize(
     person : the column or index level that says whose row it is, as in `kanon`.
     seed : repeats the shuffle. Whoever knows it can undo the shuffle.
 
+    Returns
+    -------
+    DataFrame : the shuffled rows, with labels in the generalised columns.
+
     Examples
     --------
     >>> person = pd.DataFrame({"age": [34], "zip": ["02139"]})
@@ -77,49 +75,49 @@ def generalize(
             age    zip
     0  [30, 39]  021**
     """
-    check_frame(df)
+    df = check_input(df)
     rng = check_seed(seed)
     levels = by_column(levels, "levels", "{'age': 2}")
     hierarchies = by_column(hierarchies, "hierarchies", "{'age': table}")
     if unused := [name for name in hierarchies if name not in levels]:
         raise InputError(f"hierarchies has {listed(unused)}, but levels does not. Give its level.")
-    table = Table.checked(df, keep, person)
-    means: list[tuple[str, Mapping[Any, Any], Callable[..., _Labels]]] = [
-        ("levels", levels, partial(_at_level, hierarchies, table.people)),
-        ("widths", by_column(widths, "widths", "{'age': 10}"), _in_intervals),
-        ("prefixes", by_column(prefixes, "prefixes", "{'zip': 3}"), _as_prefixes),
+    table = Microdata(df, keep, person)
+    recodings: list[tuple[str, Mapping[Any, Any], Callable[..., _Labels]]] = [
+        ("levels", levels, partial(_label_by_level, hierarchies, table.people)),
+        ("widths", by_column(widths, "widths", "{'age': 10}"), _label_by_interval),
+        ("prefixes", by_column(prefixes, "prefixes", "{'zip': 3}"), _label_by_prefix),
     ]
-    changed, hardly_changed = {}, []
-    for argument, settings, label in means:
+    masked, hardly_masked = {}, []
+    for argument, settings, label in recodings:
         for given, setting in settings.items():
             name = check_column(df, given, argument)
-            if name in changed:
+            if name in masked:
                 raise InputError(
                     f"{name!r} is in more than one of levels, widths and prefixes. Choose one."
                 )
             column = column_of(df, name)
             if argument == "widths":
-                codes, domain = encode(uncategorised(column))
+                codes, domain = encode(unpack_categories(column))
             else:
                 codes, domain = encode_quasi(column)
             labels = [*label(domain, codes, setting), None]
-            changed[name] = as_labels(labels, codes)
+            masked[name] = as_labels(labels, codes)
             values = len(domain.values)
             if values > 1 and 2 * len(set(labels[:values])) > values:
-                hardly_changed.append(name)
-    if not changed:
+                hardly_masked.append(name)
+    if not masked:
         raise InputError(
             "Say what to generalise, as in widths={'age': 10}, prefixes={'zip': 3} or "
             "levels={'job': 1}. To have it chosen for you, use kanon(k)."
         )
     # A prefix that tells most phone numbers from the others still names their owners.
-    screen = table.screen(changed.keys() - table.identifiers(hardly_changed))
-    release = table.scanned(released(df, rng.permutation(len(df)), changed, screen.released))
-    warn(*screen.notices)
+    names, notices = table.screen_columns(masked.keys() - table.find_identifiers(hardly_masked))
+    release = table.release(rng.permutation(len(df)), masked, names)
+    warn(*notices)
     return release
 
 
-def _at_level(
+def _label_by_level(
     hierarchies: Mapping[Any, Any],
     people: np.ndarray | None,
     domain: Domain,
@@ -140,7 +138,7 @@ def _at_level(
     return list(tree.labels[level][tree.nodes[level]])
 
 
-def _as_prefixes(domain: Domain, _: np.ndarray, keep: Any) -> _Labels:
+def _label_by_prefix(domain: Domain, _: np.ndarray, keep: Any) -> _Labels:
     keep = check_count(keep, "prefix", least=0)
     return [
         prefix_label(text, keep) if len(text) > keep else lone_label(text)
@@ -148,13 +146,12 @@ def _as_prefixes(domain: Domain, _: np.ndarray, keep: Any) -> _Labels:
     ]
 
 
-def _in_intervals(domain: Domain, _: np.ndarray, width: Any) -> _Labels:
+def _label_by_interval(domain: Domain, _: np.ndarray, width: Any) -> _Labels:
     if not len(domain.values):
         return []
     if domain.kind == "date":
-        return _in_periods(
-            domain, _MONTHS[check_option(width, f"widths[{domain.name!r}]", _MONTHS)]
-        )
+        period = check_option(width, f"widths[{domain.name!r}]", _MONTHS)
+        return _label_by_period(domain, _MONTHS[period])
     if domain.kind != "number":
         raise InputError(
             f"widths needs numbers or dates, which {domain.name!r} does not hold. Convert it with "
@@ -172,11 +169,8 @@ def _in_intervals(domain: Domain, _: np.ndarray, width: Any) -> _Labels:
         raise InputError(f"The width for {domain.name!r} is too fine for its numbers. Widen it.")
     # Float division can be out by one, so the edges as they will be written decide.
     near = np.unique(np.floor(numbers[finite] / float(step)).astype(np.int64)[:, None] + [-1, 0, 1])
-    lows = [float(key * step) for key in near.tolist()]
-    labels = [
-        range_label(low, float((key + 1) * step))
-        for low, key in zip(lows, near.tolist(), strict=True)
-    ]
+    lows, highs = ([float(steps * step) for steps in ends.tolist()] for ends in (near, near + 1))
+    labels = list(map(range_label, lows, highs))
     places = np.searchsorted(lows, numbers, side="right") - 1
     return [
         labels[place] if is_finite else value_text(number)
@@ -184,8 +178,8 @@ def _in_intervals(domain: Domain, _: np.ndarray, width: Any) -> _Labels:
     ]
 
 
-def _in_periods(domain: Domain, months: int) -> _Labels:
-    """Calendar periods, on the clock of the column's own time zone; days if ``months`` is 0."""
+def _label_by_period(domain: Domain, months: int) -> _Labels:
+    """Label calendar periods, on the clock of the column's time zone; days if ``months`` is 0."""
     try:
         moments = pd.DatetimeIndex(domain.values)
         clock = moments.tz_localize(None).to_numpy()

@@ -10,14 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_columns, check_frame
+from privnb._checks import check_columns
 from privnb._data._codes import column_of, distinct_codes, examples
 from privnb._data._values import is_missing, value_text
 from privnb._reporting._notices import warn
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
-from privnb.table._masking._releasing import as_labels, released
-from privnb.table._masking._screening import TOKEN_BYTES, Table
+from privnb.table._masking._releasing import (
+    TOKEN_BYTES,
+    Microdata,
+    as_labels,
+    check_input,
+    released,
+)
 
 _LEAST_KEY_BYTES = 16
 _BLOCK = 2**14
@@ -26,12 +31,7 @@ _WEAK_KEY = f"The key is short enough to guess, which would undo every token. {_
 
 
 def pseudonymize(
-    df: pd.DataFrame,
-    columns: Any,
-    key: str | bytes,
-    *,
-    keep: Any = None,
-    person: Hashable | None = None,
+    df: Any, columns: Any, key: str | bytes, *, keep: Any = None, person: Hashable | None = None
 ) -> pd.DataFrame:
     """Replace each value of ``columns`` by a keyed token, the same in every table and column.
 
@@ -39,16 +39,20 @@ def pseudonymize(
     case and spaces count. Missing stays missing. Tables made with one key can still be joined, and
     without the key nobody can try out names or phone numbers, as they could with a plain hash.
     Other identifiers are left out, and so are columns whose rare values single people out. This is
-    still not anonymisation: the rest together, and how often a token occurs, can identify. The rows
-    come back shuffled, in the same way for the same cells and key. See Krawczyk, Bellare and
-    Canetti (1997), "HMAC: keyed-hashing for message authentication".
+    still not anonymisation: the rest together, and how often a token occurs, can identify. See
+    Krawczyk, Bellare and Canetti (1997), "HMAC: keyed-hashing for message authentication".
 
     Parameters
     ----------
+    df : a DataFrame, or a `Release`.
     columns : the columns to replace.
     key : secret text or bytes, 16 or more and random. privnb never stores or shows it.
     keep : columns to release as they are, even if they name people or single them out.
     person : the column or index level that says whose row it is, as in `kanon`.
+
+    Returns
+    -------
+    DataFrame : the rows with their tokens, shuffled in the same way for the same cells and key.
 
     Examples
     --------
@@ -56,7 +60,7 @@ def pseudonymize(
     >>> visits.priv.pseudonymize("patient", key="an example, not a real key")["patient"].nunique()
     1
     """
-    check_frame(df)
+    df = check_input(df)
     columns = check_columns(df, columns, "columns")
     if not columns:
         raise InputError("columns is empty. Name the columns to replace.")
@@ -64,22 +68,21 @@ def pseudonymize(
         raise InputError(f"key must be secret text or bytes. {_NEW_KEY}")
     secret = _as_bytes(key) if isinstance(key, str) else bytes(key)
 
-    tokens = {name: _tokens(column_of(df, name), secret) for name in columns}
-    table = Table.checked(df, keep, person)
-    screen = table.screen(columns)
-    rows = table.scanned(released(df, np.arange(len(df)), tokens, screen.released))
-    notices = screen.notices
+    tokens = {name: _make_tokens(column_of(df, name), secret) for name in columns}
+    table = Microdata(df, keep, person)
+    names, notices = table.screen_columns(columns)
+    rows = table.release(np.arange(len(df)), tokens, names)
     if len(secret) < _LEAST_KEY_BYTES:
         notices.insert(0, _WEAK_KEY)
     warn(*notices)
-    return released(rows, _keyed_order(rows, secret))
+    return released(rows, _keyed_order(rows, secret), {})
 
 
 def _as_bytes(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
-def _canonical(value: Any) -> bytes:
+def _canonical_bytes(value: Any) -> bytes:
     if isinstance(value, dt.datetime) and value.tzinfo is not None:
         value = value.astimezone(dt.UTC)
     elif (
@@ -91,21 +94,21 @@ def _canonical(value: Any) -> bytes:
     return _as_bytes(value_text(value))
 
 
-def _tokens(column: pd.Series, secret: bytes) -> pd.Series:
+def _make_tokens(column: pd.Series, secret: bytes) -> pd.Series:
     codes = distinct_codes(column)  # a missing value has the last code
     distinct = column.iloc[examples(codes, codes.max() + 1)].tolist()
     values = distinct[:-1] if is_missing(distinct[-1]) else distinct
     tokens: list[str | None] = []
     with Progress("Making tokens", total=len(values)) as progress:
         for start in range(0, len(values), _BLOCK):
-            texts = map(_canonical, values[start : start + _BLOCK])
+            texts = map(_canonical_bytes, values[start : start + _BLOCK])
             tokens += [hmac.digest(secret, text, "sha256")[:TOKEN_BYTES].hex() for text in texts]
             progress.advance(_BLOCK)
     return as_labels([*tokens, None], codes)
 
 
 def _keyed_order(table: pd.DataFrame, secret: bytes) -> np.ndarray:
-    """A shuffle that is the same on every run, whatever the input's order.
+    """Draw a shuffle that is the same on every run, whatever the input's order.
 
     Sorted by a public hash alone, a row's place would give away a column that is dropped later.
     """

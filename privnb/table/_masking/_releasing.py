@@ -1,4 +1,4 @@
-"""The last step of every means: a frame that carries its cells and nothing else."""
+"""What the masking methods share: choose the columns to release, and build the released frame."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
@@ -6,22 +6,94 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from privnb._checks import check_columns, check_frame
 from privnb._data._codes import column_of
+from privnb._data._column_names import Vocabulary
+from privnb._data._roles import identifiers_among, singling_out_among
+from privnb._data._roles._profile import RARE, Profile
+from privnb._data._scan import refuse_identifiers
+from privnb._reporting._notices import listed
+from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
+from privnb.table._columns import people_of, scan
 from privnb.table._kanon._anonymize import without_traces
+
+TOKEN_BYTES = 16
+# An MD5 hash looks like a token, and can be undone.
+_UNKEYED = Vocabulary("hash hashed md5 sha digest uuid guid")
+
+Masked = Mapping[Hashable, pd.Series]
+
+
+def check_input(table: Any) -> pd.DataFrame:
+    rows = unwrap_release(table)
+    check_frame(rows)
+    return rows
+
+
+class Microdata:
+    """A table to mask, the columns that the user takes responsibility for, and its people."""
+
+    def __init__(self, df: pd.DataFrame, keep: Any, person: Any) -> None:
+        self.df = df
+        self.keep = check_columns(df, keep, "keep")
+        self.person, self.people = people_of(df, person)
+
+    def find_identifiers(self, names: Iterable[Hashable]) -> list[Hashable]:
+        """Find those of the columns that say whose a row is, but for the ones to keep."""
+        names = [name for name in names if name not in self.keep]
+        found = {*identifiers_among(self.df, names, self.people)}
+        if self.person is not None:
+            found.add(self.person)
+        return [name for name in names if name in found]
+
+    def screen_columns(
+        self, masked: Collection[Hashable], *, exact: bool = False
+    ) -> tuple[list[Hashable], list[str]]:
+        """Return the columns to release, and notices of the unmasked ones that would identify.
+
+        With ``exact``, the release's guarantee holds whatever others know, so what they may know
+        stays; and as the rows need no id, tokens go.
+        """
+        df = self.df
+        others = [name for name in df.columns if name not in {*masked, *self.keep}]
+        if not exact:
+            others = [name for name in others if not _holds_tokens(name, column_of(df, name))]
+        identifiers = self.find_identifiers(others)
+        others = [name for name in others if name not in identifiers]
+        rare = singling_out_among(df, others, RARE, self.people, known=not exact)
+        names = [name for name in df.columns if name not in {*identifiers, *rare}]
+        notices = []
+        if identifiers:
+            notices.append(f"Dropped, as likely to name people: {listed(identifiers, 20)}.")
+        if rare:
+            notices.append(f"Left out, as rare values single people out: {listed(rare, 20)}.")
+        if notices:
+            notices.append("`keep=` releases a column as it is.")
+        if not names:
+            raise InputError(f"No column is left to release. {' '.join(notices)}")
+        return names, notices
+
+    def release(self, order: np.ndarray, masked: Masked, names: list[Hashable]) -> pd.DataFrame:
+        """Build the released frame, and refuse it if a scan finds identifiers in its cells."""
+        rows = released(self.df, order, masked, names)
+        refuse_identifiers(scan(rows, self.keep))
+        return rows
+
+
+def _holds_tokens(name: Hashable, column: pd.Series) -> bool:
+    """Say whether every filled cell is written as ``pseudonymize`` writes a token."""
+    pattern = f"^[0-9a-f]{{{2 * TOKEN_BYTES}}}$"
+    return name not in _UNKEYED and Profile(name, column).all_match(pattern)
 
 
 def released(
-    df: pd.DataFrame,
-    order: np.ndarray,
-    changed: Mapping[Hashable, pd.Series] | None = None,
-    names: Collection[Hashable] | None = None,
+    df: pd.DataFrame, order: np.ndarray, masked: Masked, names: Collection[Hashable] | None = None
 ) -> pd.DataFrame:
-    """The rows at ``order``, in the columns ``names`` or in all. ``changed`` is in input order."""
-    changed = changed or {}
+    """Copy the cells at ``order`` and ``names``, and nothing else. ``masked`` is in input order."""
     places = [place for place, name in enumerate(df.columns) if names is None or name in names]
     kept = df.columns.take(places)
-    columns = (changed[name] if name in changed else column_of(df, name) for name in kept)
+    columns = (masked[name] if name in masked else column_of(df, name) for name in kept)
     data = pd.DataFrame(dict(enumerate(without_traces(each.iloc[order]) for each in columns)))
     data.columns = kept
     return data
@@ -31,8 +103,8 @@ def as_labels(labels: Iterable[str | None], codes: np.ndarray) -> pd.Series:
     return pd.Series(np.array(list(labels), dtype=object)[codes], dtype=object)
 
 
-def uncategorised(column: pd.Series) -> pd.Series:
-    """So that numbers and dates which are stored as categories are seen for what they are."""
+def unpack_categories(column: pd.Series) -> pd.Series:
+    """Let numbers and dates that are stored as categories be seen for what they are."""
     return column.astype(object) if isinstance(column.dtype, pd.CategoricalDtype) else column
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_column, check_count, check_frame, check_seed
+from privnb._checks import check_column, check_count, check_seed
 from privnb._data._codes import column_of, examples, group
 from privnb._data._people import NOBODY
 from privnb._data._scan import identifiers_in
@@ -15,14 +15,13 @@ from privnb._data._values import canonical_text
 from privnb._reporting._notices import counted, warn
 from privnb.errors import CheckFailed, Infeasible, InputError
 from privnb.table._columns import check_named
-from privnb.table._masking._releasing import released
-from privnb.table._masking._screening import Table
+from privnb.table._masking._releasing import Microdata, check_input
 
 _GROUP, _COUNT = "group", "count"
 
 
 def split(
-    df: pd.DataFrame,
+    df: Any,
     sensitive: Hashable,
     l: int,
     *,
@@ -32,15 +31,15 @@ def split(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Publish two tables, linked only by groups that each hold ``l`` or more different values.
 
-    The first has every row's other columns, exact, and its ``"group"``. The second has
-    ``"group"``, the sensitive value and its ``"count"``. Whoever finds a person's row can guess
-    their value with chance at most ``1 / l``, which is checked before the tables are returned.
-    Who is in the table is not hidden, and an attacker who knows how other columns go with the
-    value, as a cost does with a diagnosis, does better. Identifiers and rare text are left out. See
-    Xiao and Tao (2006), "Anatomy: simple and effective privacy preservation".
+    Whoever finds a person's row can guess their value with chance at most ``1 / l``, which is
+    checked before the tables are returned. Who is in the table is not hidden, and an attacker who
+    knows how other columns go with the value, as a cost does with a diagnosis, does better.
+    Identifiers and rare text are left out. See Xiao and Tao (2006), "Anatomy: simple and effective
+    privacy preservation".
 
     Parameters
     ----------
+    df : a DataFrame, or a `Release`.
     sensitive : the one column to cut loose. A blank is no value, and spellings that differ only
         in case or outer spaces are one.
     l : the fewest different values in a group.
@@ -49,6 +48,11 @@ def split(
         says that each row is a person. It is dropped, and nobody may have two rows: the value that
         their groups have in common would be theirs.
     seed : repeats the grouping. It helps to undo it, so do not publish it.
+
+    Returns
+    -------
+    tuple of two DataFrames : every row's other columns, exact, and its ``"group"``; then
+        ``"group"``, the sensitive value and its ``"count"``.
 
     Raises
     ------
@@ -62,7 +66,7 @@ def split(
     >>> list(rows.columns), list(values.columns), values["group"].tolist()
     (['age', 'group'], ['group', 'illness', 'count'], [1, 1, 2, 2])
     """
-    check_frame(df)
+    df = check_input(df)
     if isinstance(sensitive, list) and len(sensitive) == 1:
         (sensitive,) = sensitive
     sensitive, l = check_column(df, sensitive, "sensitive"), check_count(l, "l")
@@ -75,36 +79,34 @@ def split(
     if _GROUP in list(df.columns) or sensitive == _COUNT:
         taken = _COUNT if sensitive == _COUNT else _GROUP
         raise InputError(f"split adds a column named {taken!r}. Rename yours first.")
-    table = Table.checked(df, named.keep, named.person)
+    table = Microdata(df, named.keep, named.person)
     _refuse_several_rows(table)
-    screen = table.screen([sensitive], exact=True)
-    others = [name for name in screen.released if name not in named.sensitive]
+    names, notices = table.screen_columns([sensitive], exact=True)
+    others = [name for name in names if name not in named.sensitive]
     if not others:
         raise InputError("No column is left for the first table. Name those to release in keep=.")
 
     secret = column_of(df, sensitive)
     codes, domain = encode_secret(secret)
     blank = len(domain.values)
-    groups = _groups(codes, blank, _count_groups(codes[codes < blank], sensitive, l), rng)
+    groups = _deal_into_groups(codes, blank, _count_groups(codes[codes < blank], sensitive, l), rng)
 
     order = rng.permutation(len(df))
-    rows = table.scanned(released(df, order, names=others))
+    rows = table.release(order, {}, others)
     rows[_GROUP] = groups[order]
     # In order of value, and each value spelt once, or a row could be told from its neighbours.
     pairs, count = group([groups, codes])
     shown = examples(pairs, count)
     spelt = {sensitive: secret.mask(codes == blank)} if domain.values.dtype == object else {}
-    values = table.scanned(
-        released(df, examples(codes, domain.size)[codes[shown]], spelt, [sensitive])
-    )
+    values = table.release(examples(codes, domain.size)[codes[shown]], spelt, [sensitive])
     values.insert(0, _GROUP, groups[shown])
     values[_COUNT] = np.bincount(pairs)
-    _check(rows[_GROUP], values, l)
-    warn(*screen.notices)
+    _check_diversity(rows[_GROUP], values, l)
+    warn(*notices)
     return rows, values
 
 
-def _refuse_several_rows(table: Table) -> None:
+def _refuse_several_rows(table: Microdata) -> None:
     people = table.people
     if people is None or np.bincount(people[people != NOBODY]).max(initial=0) < 2:
         return
@@ -128,7 +130,9 @@ def _count_groups(filled: np.ndarray, sensitive: Hashable, l: int) -> int:
     return len(filled) // l
 
 
-def _groups(codes: np.ndarray, values: int, count: int, rng: np.random.Generator) -> np.ndarray:
+def _deal_into_groups(
+    codes: np.ndarray, values: int, count: int, rng: np.random.Generator
+) -> np.ndarray:
     """Line the rows up by value and deal them out, as cards are, to ``count`` groups.
 
     No value has more than ``count`` rows, so none comes round to the same group twice. The rows
@@ -143,8 +147,8 @@ def _groups(codes: np.ndarray, values: int, count: int, rng: np.random.Generator
     return groups
 
 
-def _check(groups: pd.Series, values: pd.DataFrame, l: int) -> None:
-    """By plain pandas, on the tables being returned."""
+def _check_diversity(groups: pd.Series, values: pd.DataFrame, l: int) -> None:
+    """Check l-diversity by plain pandas, on the tables being returned."""
     values = values.set_axis([_GROUP, "value", _COUNT], axis=1)
     sizes = values.groupby(_GROUP)[_COUNT].sum()
     codes, spellings = pd.factorize(values["value"])

@@ -1,20 +1,14 @@
-"""Suppression: leave out columns, cells or the rows that stand out."""
+"""Suppression: blank columns or cells, or leave out the rows of small equivalence classes."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_columns, check_count, check_frame, check_seed
-from privnb._data._codes import (
-    classes_of,
-    column_of,
-    distinct_codes,
-    encode,
-    examples,
-)
+from privnb._checks import check_columns, check_count, check_seed
+from privnb._data._codes import classes_of, column_of, distinct_codes, encode, examples
 from privnb._data._people import crowd_sizes
 from privnb._data._scan import refuse_identifiers
 from privnb._reporting._notices import counted, listed, percent, warn
@@ -24,15 +18,14 @@ from privnb.table._hierarchy._labels import ANY
 from privnb.table._kanon._costs import _bands
 from privnb.table._kanon._guarantee import Guarantee
 from privnb.table._kanon._recoding import lone_labels
-from privnb.table._masking._releasing import as_labels, released
-from privnb.table._masking._screening import Table
+from privnb.table._masking._releasing import Microdata, as_labels, check_input, released
 from privnb.table._verify import check_classes
 
 _COLUMNS_NAMED = 3
 
 
 def suppress(
-    df: pd.DataFrame,
+    df: Any,
     columns: Any = None,
     *,
     where: Any = None,
@@ -53,6 +46,7 @@ def suppress(
 
     Parameters
     ----------
+    df : a DataFrame, or a `Release`.
     columns : the columns to blank.
     where : one True or False for each row: blank only there. By default, everywhere.
     k, qi, sensitive : as in `kanon`.
@@ -60,13 +54,17 @@ def suppress(
         columns whose rare values single people out.
     seed : repeats the shuffle. Whoever knows it can undo the shuffle.
 
+    Returns
+    -------
+    DataFrame : the rows that are left, shuffled, with ``*`` in the blanked cells.
+
     Examples
     --------
     >>> staff = pd.DataFrame({"age": [30, 30, 97], "job": ["cook", "vet", "vet"]})
     >>> sorted(staff.priv.suppress("age", where=staff["age"] > 90)["age"])
     ['*', '30', '30']
     """
-    check_frame(df)
+    df = check_input(df)
     columns, rng = check_columns(df, columns, "columns"), check_seed(seed)
     if where is not None and not columns:
         raise InputError("where says in which rows to blank. Name the columns to blank as well.")
@@ -74,10 +72,16 @@ def suppress(
         raise InputError("Say what to suppress: columns to blank, or k= to leave out rare rows.")
     if k is None and any(each is not None for each in (qi, sensitive)):
         raise InputError("qi and sensitive apply to k. Give k as well, such as k=5.")
-    hidden = _mask(df, where)
-    blanked = {name: _blanked(column_of(df, name), hidden) for name in columns}
+    hidden = _check_where(df, where)
+    blanked = {name: _blank_cells(column_of(df, name), hidden) for name in columns}
     if k is None:
-        return _without_k(Table.checked(df, keep, person), blanked, hidden, rng)
+        table = Microdata(df, keep, person)
+        # Blanking some names leaves the others.
+        partly = [] if hidden.all() else table.find_identifiers(blanked)
+        names, notices = table.screen_columns(blanked.keys() - partly)
+        data = table.release(rng.permutation(len(df)), blanked, names)
+        warn(*notices)
+        return data
 
     k = check_count(k, "k")
     gone = columns if hidden.all() else []
@@ -86,29 +90,21 @@ def suppress(
     emptied = [name for name in gone if named.qi and name not in named.qi]
     roles, people = assign_roles(df, replace(named, keep=[*named.keep, *emptied]), k)
     roles.refuse_identifying_secrets()
-    table = released(df, np.arange(len(df)), blanked, roles.released)
-    order = rng.permutation(_rows_in_crowds(table, roles, people, k))
-    alike = {name: _spelt_alike(column_of(table, name)) for name in roles.qi}
-    data = released(table, order, alike)
+    rows = released(df, np.arange(len(df)), blanked, roles.released)
+    order = rng.permutation(_rows_in_classes_of_k(rows, roles, people, k))
+    alike = {name: _unify_spellings(column_of(rows, name)) for name in roles.qi}
+    data = released(rows, order, alike)
     owners = None if people is None else people[order]
     check_classes(data, roles.qi, Guarantee(k), people=owners, sensitive={})
     refuse_identifiers(scan(data, roles.keep))
-    warn(*roles.notices, *_losses(df, order, roles, k), *_other_columns(roles, gone))
+    notices = [*roles.notices, *_loss_notices(df, order, roles, k), *roles.left_out_notices]
+    if passed := [name for name in roles.passed if name not in gone]:
+        notices.append(f"Released as they are, and able to identify: {listed(passed)}.")
+    warn(*notices)
     return data
 
 
-def _without_k(
-    table: Table, blanked: dict[Hashable, pd.Series], hidden: np.ndarray, rng: np.random.Generator
-) -> pd.DataFrame:
-    # Blanking some names leaves the others.
-    screen = table.screen(blanked.keys() - ([] if hidden.all() else table.identifiers(blanked)))
-    order = rng.permutation(len(hidden))
-    release = table.scanned(released(table.df, order, blanked, screen.released))
-    warn(*screen.notices)
-    return release
-
-
-def _mask(df: pd.DataFrame, where: Any) -> np.ndarray:
+def _check_where(df: pd.DataFrame, where: Any) -> np.ndarray:
     if where is None:
         return np.ones(len(df), dtype=bool)
     if isinstance(where, pd.Series) and not where.index.equals(df.index):
@@ -124,7 +120,7 @@ def _mask(df: pd.DataFrame, where: Any) -> np.ndarray:
     return mask
 
 
-def _blanked(column: pd.Series, hidden: np.ndarray) -> pd.Series:
+def _blank_cells(column: pd.Series, hidden: np.ndarray) -> pd.Series:
     if hidden.all():
         return as_labels([ANY], np.zeros(len(column), dtype=np.intp))
     codes, domain = encode(column)
@@ -132,13 +128,13 @@ def _blanked(column: pd.Series, hidden: np.ndarray) -> pd.Series:
     return as_labels(labels, np.where(hidden, domain.size, codes))
 
 
-def _spelt_alike(column: pd.Series) -> pd.Series:
-    """1 and 1.0, 0.0 and -0.0, or None and NaN count as equal, but can be told apart."""
+def _unify_spellings(column: pd.Series) -> pd.Series:
+    """Write equal values alike: 1 and 1.0, 0.0 and -0.0, or None and NaN can be told apart."""
     codes = distinct_codes(column)
     return column.iloc[examples(codes, codes.max() + 1)[codes]]
 
 
-def _rows_in_crowds(
+def _rows_in_classes_of_k(
     table: pd.DataFrame, roles: Columns, people: np.ndarray | None, k: int
 ) -> np.ndarray:
     classes, count = classes_of(table, roles.qi)
@@ -155,7 +151,7 @@ def _rows_in_crowds(
     return rows
 
 
-def _losses(df: pd.DataFrame, kept: np.ndarray, roles: Columns, k: int) -> Sequence[str]:
+def _loss_notices(df: pd.DataFrame, kept: np.ndarray, roles: Columns, k: int) -> list[str]:
     if len(kept) == len(df):
         return []
     notices = [
@@ -172,17 +168,10 @@ def _losses(df: pd.DataFrame, kept: np.ndarray, roles: Columns, k: int) -> Seque
 
 
 def _hardest_hit(column: pd.Series, kept: np.ndarray, k: int) -> tuple[bool, float]:
-    """Whether a value or band of k rows or more lost any, and the largest share that one lost."""
+    """Say whether a value or band of k rows or more lost any, and the largest share one lost."""
     codes, domain = encode(column)
     groups = _bands(domain, np.bincount(codes))[0][codes]
     rows = np.bincount(groups)
     shares = (rows - np.bincount(groups[kept], minlength=len(rows))) / rows.clip(1)
     large = shares[(rows >= k) & (shares > 0)]
     return bool(len(large)), float((large if len(large) else shares).max())
-
-
-def _other_columns(roles: Columns, blanked: Sequence[Hashable]) -> Sequence[str]:
-    notices = roles.left_out_notices
-    if passed := [name for name in roles.passed if name not in blanked]:
-        notices.append(f"Released as they are, and able to identify: {listed(passed)}.")
-    return notices

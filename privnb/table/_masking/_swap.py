@@ -1,6 +1,5 @@
-"""Swapping: exchange values between rows, so that no row need be anyone's."""
+"""Data swapping: exchange values between rows, so that no row need be anyone's."""
 
-import math
 from collections.abc import Hashable
 from fractions import Fraction
 from typing import Any
@@ -8,16 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_columns, check_frame, check_seed, check_share
+from privnb._checks import check_columns, check_seed, check_share
 from privnb._data._codes import classes_of, column_of, encode
 from privnb._reporting._notices import counted, listed, warn
 from privnb.errors import InputError
-from privnb.table._masking._releasing import released, uncategorised
-from privnb.table._masking._screening import Table
+from privnb.table._masking._releasing import Microdata, check_input, unpack_categories
 
 
 def swap(
-    df: pd.DataFrame,
+    df: Any,
     columns: Any,
     *,
     within: Any = None,
@@ -37,6 +35,7 @@ def swap(
 
     Parameters
     ----------
+    df : a DataFrame, or a `Release`.
     columns : the columns to move. They move together, so links among them are kept.
     within : swap only among rows that agree in these columns, which keeps the links to them.
     ranks : a share, such as 0.05. Each column, of numbers or dates, is then swapped by itself,
@@ -46,6 +45,10 @@ def swap(
     person : the column or index level that says whose row it is, as in `kanon`.
     seed : repeats the swap. Whoever knows it can undo the swap, and a warning says so.
 
+    Returns
+    -------
+    DataFrame : the shuffled rows, with the values swapped.
+
     Examples
     --------
     >>> staff = pd.DataFrame({"job": ["cook", "cook", "vet", "vet"], "pay": [20, 22, 50, 58]})
@@ -53,31 +56,32 @@ def swap(
     >>> staff.priv.swap("pay", within="job").groupby("job")["pay"].sum().to_dict()
     {'cook': 42, 'vet': 108}
     """
-    check_frame(df)
+    df = check_input(df)
     columns, within = check_columns(df, columns, "columns"), check_columns(df, within, "within")
     if not columns:
         raise InputError("columns is empty. Name the columns to swap.")
     if both := [name for name in columns if name in within]:
         raise InputError(f"{listed(both)} cannot be in both columns and within. Choose one.")
     rng = check_seed(seed)
-    table = Table.checked(df, keep, person)
+    table = Microdata(df, keep, person)
     groups = classes_of(df, within)[0] if within else np.zeros(len(df), dtype=np.intp)
 
     if ranks is None:
-        donors = dict.fromkeys(columns, _permutation(groups, rng))
+        rows = np.empty(len(df), dtype=np.intp)
+        rows[np.argsort(groups, kind="stable")] = _argsort_with_random_ties(groups, rng)
+        donors = dict.fromkeys(columns, rows)
         stuck = np.bincount(groups)[groups] == 1
     else:
         share = Fraction(repr(check_share(ranks, "ranks", zero=False)))
         donors, stuck = {}, np.zeros(len(df), dtype=bool)
         for name in columns:
-            donors[name], alone = _near_in_rank(column_of(df, name), groups, share, rng)
+            donors[name], alone = _rank_swap(column_of(df, name), groups, share, rng)
             stuck |= alone
 
-    screen = table.screen(columns)
-    notices = screen.notices
-    if moved := table.identifiers(columns):  # a name that moved still says who is in the table
+    names, notices = table.screen_columns(columns)
+    if moved := table.find_identifiers(columns):  # a name that moved still says who is in the table
         notices.append(f"Swapped, but still likely to name people: {listed(moved)}.")
-    if ranks is None and {*columns, *within}.issuperset(screen.released):
+    if ranks is None and {*columns, *within}.issuperset(names):
         notices.append("No other column stayed behind, so this only reordered the rows.")
     if stuck.any():
         notices.append(
@@ -89,50 +93,42 @@ def swap(
             "Whoever knows the seed can undo this swap. Leave it out for a real release."
         )
     swapped = {name: column_of(df, name).iloc[rows] for name, rows in donors.items()}
-    release = table.scanned(released(df, rng.permutation(len(df)), swapped, screen.released))
+    release = table.release(rng.permutation(len(df)), swapped, names)
     warn(*notices)
     return release
 
 
-def _sorted_with_random_ties(keys: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _argsort_with_random_ties(keys: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     shuffled = rng.permutation(len(keys))
     return shuffled[np.argsort(keys[shuffled], kind="stable")]
 
 
-def _permutation(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    donors = np.empty(len(groups), dtype=np.intp)
-    donors[np.argsort(groups, kind="stable")] = _sorted_with_random_ties(groups, rng)
-    return donors
-
-
-def _near_in_rank(
+def _rank_swap(
     column: pd.Series, groups: np.ndarray, share: Fraction, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's donor, and whether no other row was within its reach.
+    """Find each row's donor, and whether no other row was within its reach.
 
     The ranks of a group are cut into blocks, from a random start, and paired off inside each.
     """
     codes, domain = encode(column)
     if domain.kind == "category":
-        codes, domain = encode(uncategorised(column))
+        codes, domain = encode(unpack_categories(column))
     if domain.kind == "category":
         raise InputError(
             f"ranks needs values in an order, which {column.name!r} lacks. Leave it out."
         )
-    rows = _sorted_with_random_ties(groups * domain.size + codes, rng)
+    rows = _argsort_with_random_ties(groups * domain.size + codes, rng)
     rows = rows[codes[rows] < len(domain.values)]
     owner = groups[rows]
     sizes, size_of_group = np.unique(np.bincount(owner), return_inverse=True)
-    reach = np.array(
-        [min(math.floor(share * size), size - 1) for size in sizes.tolist()], dtype=int
-    )
+    reach = np.array([min(int(share * size), size - 1) for size in sizes.tolist()], dtype=int)
     # Blocks of an even length leave nobody over.
     length = np.maximum((reach + 1) // 2 * 2, 1)[size_of_group]
     rank = np.arange(len(rows)) - np.searchsorted(owner, owner)
     block = (rank + (2 * rng.integers(np.maximum(length // 2, 1)))[owner]) // length[owner]
     blocks = np.cumsum((np.diff(block, prepend=-1) != 0) | (rank == 0))
 
-    mixed = rows[_sorted_with_random_ties(blocks, rng)]
+    mixed = rows[_argsort_with_random_ties(blocks, rng)]
     place = np.arange(len(rows)) - np.searchsorted(blocks, blocks)
     second = np.flatnonzero(place % 2)
     donors, alone = np.arange(len(codes)), np.zeros(len(codes), dtype=bool)

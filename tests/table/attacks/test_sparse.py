@@ -7,7 +7,7 @@ import pytest
 import privnb
 from privnb.datasets import ratings
 from privnb.table import sample_knowledge, sparse_attack
-from privnb.table._attacks import _covers
+from privnb.table._attacks import _indexing
 from tests.support import check_report
 
 
@@ -54,7 +54,7 @@ def plain_eccentricity(release, facts):
 
 
 def test_scores_equal_the_papers_formula_with_and_without_the_target(monkeypatch):
-    monkeypatch.setattr(_covers, "CHUNK", 300)
+    monkeypatch.setattr(_indexing, "CHUNK", 300)
     table = ratings(30, 60, seed=2)
     table = pd.concat([table, table.head(80).assign(rating=1)])
     facts = sample_knowledge(table, 3, wrong=1, targets=15, seed=2)

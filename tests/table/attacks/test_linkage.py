@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import privnb
 from privnb.datasets import people, voters
 from privnb.table import linkage_attack
-from privnb.table._attacks import _covers, _join
+from privnb.table._attacks import _indexing, _join
 from tests.support import check_report
 
 PUBLIC = ["birth_date", "sex", "postal_code"]
@@ -104,7 +104,7 @@ def test_candidates_equal_those_found_by_trying_every_pair(pool, width, chunk):
     ]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_covers, "CHUNK", chunk)
+        patch.setattr(_indexing, "CHUNK", chunk)
         patch.setattr(_join, "CHUNK", chunk)
         attack = linkage_attack(release, pd.DataFrame(targets), list(range(width)))
 

@@ -1,0 +1,145 @@
+"""The rules that the masking methods share."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import privnb
+
+pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
+
+KEY = "a key that is long enough"
+METHODS = {
+    "blank": lambda t: t.priv.suppress(0, where=t[0] > 60, keep=["row", "when"]),
+    "drop": lambda t: t.priv.suppress(k=2, qi=[0], keep=["row", "when", "job"]),
+    "generalize": lambda t: t.priv.generalize(
+        {"job": 1}, widths={0: 10, "when": "month"}, keep="row"
+    ),
+    "swap": lambda t: t.priv.swap([0, "when"], within="job", keep="row"),
+    "swap ranks": lambda t: t.priv.swap([0, "when"], ranks=0.1, keep="row"),
+    "perturb": lambda t: t.priv.perturb(1, {0: (0, 99)}, keep=["row", "job"]),
+    "split": lambda t: t.priv.split(0, 2, keep="row", person=False)[0],
+    "pseudonymize": lambda t: t.priv.pseudonymize([0, "when"], KEY, keep="row"),
+}
+WITHOUT_K = {
+    "suppress": lambda t, **options: t.priv.suppress("cost", **options),
+    "generalize": lambda t, **options: t.priv.generalize(widths={"cost": 500}, **options),
+    "swap": lambda t, **options: t.priv.swap("cost", **options),
+    "pseudonymize": lambda t, **options: t.priv.pseudonymize("cost", KEY, **options),
+}
+
+
+@pytest.mark.parametrize("backend", [None, "numpy_nullable", "pyarrow"])
+@pytest.mark.parametrize("method", METHODS)
+def test_a_release_carries_nothing_else_and_the_input_is_unchanged(patients, method, backend):
+    table = pd.DataFrame(
+        {
+            0: patients["age"].mask(patients.index % 50 == 0),
+            "when": patients["birth_date"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"),
+            "row": range(500),
+        }
+    )
+    table = table.convert_dtypes(dtype_backend=backend) if backend else table
+    jobs = ["s3cret", *patients["occupation"].unique()]
+    table["job"] = pd.Categorical(patients["occupation"], jobs)
+    table.index = pd.MultiIndex.from_arrays([["s3cret"] * 500, np.arange(500) // 2])
+    table.attrs["note"] = "s3cret"
+    before = table.copy(deep=True)
+
+    release = METHODS[method](table)
+
+    pd.testing.assert_frame_equal(table, before)
+    assert release.index.identical(pd.RangeIndex(len(release)))
+    assert release.attrs == {}
+    assert abs(np.corrcoef(release["row"].astype(int), release.index)[0, 1]) < 0.3
+    if isinstance(release["job"].dtype, pd.CategoricalDtype):
+        assert list(release["job"].cat.categories) == sorted(set(release["job"]))
+
+
+@pytest.mark.parametrize("method", WITHOUT_K)
+def test_what_names_or_singles_out_is_left_out_and_named_in_one_warning(patients, method):
+    table = patients.assign(hobby=[f"keeps {number // 2} bees" for number in range(500)])
+
+    with pytest.warns(privnb.PrivnbWarning, match="'name'.*'birth_date' and 'hobby'") as caught:
+        release = WITHOUT_K[method](table)
+
+    assert len(caught) == 1
+    assert set(table) - set(release) == {"name", "birth_date", "hobby"}
+    assert list(WITHOUT_K[method](table, keep=["name", "birth_date", "hobby"])) == list(table)
+
+
+@pytest.mark.parametrize("method", WITHOUT_K)
+@pytest.mark.parametrize("rows", [4, 15, 60])
+def test_a_small_table_keeps_its_traits_and_outcomes(patients, method, rows):
+    table = patients[["age", "sex", "occupation", "income", "diagnosis", "cost"]].head(rows)
+
+    assert list(WITHOUT_K[method](table)) == list(table)
+
+
+@pytest.mark.parametrize("method", WITHOUT_K)
+def test_a_value_is_rare_by_its_people_and_not_by_its_rows(patients, method):
+    visits = pd.concat([patients.drop(columns="name").rename_axis("patient_id")] * 6)
+
+    assert "birth_date" not in WITHOUT_K[method](visits)
+    assert "birth_date" in WITHOUT_K[method](visits, person=False)
+
+
+@pytest.mark.parametrize("method", WITHOUT_K)
+def test_tokens_survive_a_later_method(patients, method):
+    tokens = patients.priv.pseudonymize("name", KEY)
+
+    assert set(WITHOUT_K[method](tokens)["name"]) == set(tokens["name"])
+
+
+def test_a_treated_column_that_still_holds_addresses_is_refused_unless_kept(patients):
+    table = patients[["age"]].assign(x=[f"p{number}@example.org" for number in range(500)])
+
+    for call in (
+        lambda **keep: table.priv.swap("x", **keep),
+        lambda **keep: table.priv.split("x", 2, **keep)[1],
+    ):
+        with pytest.raises(privnb.InputError, match=r"e-mail addresses in 500 cells.*keep=\['x'\]"):
+            call()
+        assert set(call(keep="x")["x"]) == set(table["x"])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda t: t.priv.suppress("name", where=t["age"] > 90),
+        lambda t: t.priv.generalize({"name": 0}),
+        lambda t: t.priv.generalize(prefixes={"name": 99}),
+    ],
+)
+def test_a_name_that_is_hardly_changed_is_dropped(patients, call):
+    with pytest.warns(privnb.PrivnbWarning, match="likely to name people: 'name'"):
+        assert list(call(patients[["name", "age", "sex"]])) == ["age", "sex"]
+
+
+def test_numbers_and_dates_stored_as_categories_can_be_banded_and_ranked():
+    days = pd.to_datetime(["2020-03-01", "2021-04-01", None, "2020-05-01"], utc=True)
+    table = pd.DataFrame({"age": [31, 45, 38, None], "day": days})
+    widths = {"age": 10, "day": "year"}
+
+    for call in (
+        lambda t: t.priv.generalize(widths=widths, seed=1),
+        lambda t: t.priv.swap(["age", "day"], ranks=1, seed=1),
+    ):
+        assert call(table.astype("category")).to_csv() == call(table).to_csv()
+
+
+@pytest.mark.parametrize(
+    "mask",
+    [
+        lambda t: privnb.table.suppress(t, "cost", seed=1),
+        lambda t: privnb.table.suppress(t, k=4, qi=["age", "sex"], seed=1),
+        lambda t: privnb.table.generalize(t, widths={"cost": 500}, seed=1),
+        lambda t: privnb.table.swap(t, "cost", seed=1),
+        lambda t: pd.concat(privnb.table.split(t, "diagnosis", 2, seed=1)),
+        lambda t: privnb.table.pseudonymize(t, "cost", KEY),
+    ],
+)
+def test_a_release_is_masked_as_its_rows_are(patients, mask):
+    release = patients.priv.anonymize(3, ["age", "sex"], keep=["diagnosis", "cost"], seed=1)
+
+    pd.testing.assert_frame_equal(mask(release), mask(release.data))
