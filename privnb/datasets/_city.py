@@ -13,15 +13,17 @@ _GPS_ERROR_KM = 0.02
 _ACTIVITY_BY_HOUR = np.array([2, 1, 1, 1, 1, 2, 4, 8, 10, *[9] * 8, 11, 11, 10, 9, 8, 6, 4])
 
 
-def _clustered(
+def _draw_districts(
     rng: np.random.Generator, size: int, districts: int, spread_km: float, width_km: float
 ) -> np.ndarray:
-    """Places, in km east and north of the centre, that gather in districts."""
+    """Draw places, in km east and north of the centre, that gather in districts."""
     centres = rng.normal(0, spread_km, (districts, 2))
     return centres[rng.integers(districts, size=size)] + rng.normal(0, width_km, (size, 2))
 
 
-def _popular(rng: np.random.Generator, places: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+def _choose_by_popularity(
+    rng: np.random.Generator, places: np.ndarray, size: tuple[int, ...]
+) -> np.ndarray:
     """Draw places, a few of which attract most people."""
     appeal = 1 / (5 + np.arange(len(places)))
     return places[rng.choice(len(places), size, p=appeal / appeal.sum())]
@@ -30,12 +32,23 @@ def _popular(rng: np.random.Generator, places: np.ndarray, size: tuple[int, ...]
 def city(
     n: int = 1000, days: int = 14, *, records_per_day: float = 3.0, seed: int | None = None
 ) -> pd.DataFrame:
-    """Generate the location records of ``n`` invented people: ``user``, ``time``, ``lat``, ``lon``.
+    """Generate the location records of ``n`` invented people.
 
     Each person sleeps at home, most work on weekdays at hours of their own, and all go out to a
-    few favourite places and now and then to a new one. Their phones record at random times,
-    ``records_per_day`` on average, some far more often than others. Journeys are not modelled, and
-    real people are less regular.
+    few favourite places and now and then to a new one. Journeys are not modelled, and real people
+    are less regular.
+
+    Parameters
+    ----------
+    n, days, seed
+        How many people, for how many days, and a seed to get the same again.
+    records_per_day
+        The mean. Phones record at random times, some far more often than others.
+
+    Returns
+    -------
+    DataFrame
+        One row for each record: ``user``, ``time``, ``lat`` and ``lon``.
 
     Examples
     --------
@@ -47,10 +60,13 @@ def city(
     mean_records = check_positive(records_per_day, "records_per_day") * days
     rng = check_seed(seed)
     scale = max(1, n / 5_000) ** 0.25  # a larger city is wider as well as denser
-    homes = _clustered(rng, n, int(25 * scale**2), 4 * scale, 0.8)
-    offices = _clustered(rng, max(10, n // 10), int(6 * scale**2), 2.5 * scale, 0.5)
-    venues = _clustered(rng, max(30, n // 5), int(12 * scale**2), 3 * scale, 0.6)
-    workplaces, favourites = _popular(rng, offices, (n,)), _popular(rng, venues, (n, _FAVOURITES))
+    homes = _draw_districts(rng, n, int(25 * scale**2), 4 * scale, 0.8)
+    offices = _draw_districts(rng, max(10, n // 10), int(6 * scale**2), 2.5 * scale, 0.5)
+    venues = _draw_districts(rng, max(30, n // 5), int(12 * scale**2), 3 * scale, 0.6)
+    workplaces, favourites = (
+        _choose_by_popularity(rng, offices, (n,)),
+        _choose_by_popularity(rng, venues, (n, _FAVOURITES)),
+    )
     employed, starts_work = rng.random(n) < 0.8, rng.normal(8.5, 1, n)
     sociable = rng.beta(3, 4, n)
 
@@ -68,7 +84,7 @@ def city(
     goes_out = (plans % 8 >= 3) & (rng.random(len(plans)) < sociable[planner])
     usual = favourites[planner, np.minimum(rng.geometric(0.45, len(plans)), _FAVOURITES) - 1]
     somewhere_new = rng.random((len(plans), 1)) < 0.25
-    outing = np.where(somewhere_new, _popular(rng, venues, (len(plans),)), usual)
+    outing = np.where(somewhere_new, _choose_by_popularity(rng, venues, (len(plans),)), usual)
     off_duty = np.where(goes_out[:, None], outing, homes[planner])[plan]
     km = np.where(at_work[:, None], workplaces[user], off_duty)
     km += rng.normal(0, _GPS_ERROR_KM, (size, 2))

@@ -16,12 +16,22 @@ _OUTSIDE_THE_CIRCLE = 0.08
 
 
 def social_network(n: int = 150, contacts: int = 6, *, seed: int | None = 0) -> "nx.Graph":
-    """Generate the friendships of ``n`` invented people, with ``contacts`` each on average.
+    """Generate the friendships of ``n`` invented people.
 
-    Nobody here exists. Each node is a name, with the number of its ``circle`` as an attribute. As
-    in real networks, a few people have many friends, most friendships stay inside a circle, and
-    friends of friends tend to meet. The proportions are plausible, not measured. A network that
-    is too small for ``contacts`` gets fewer.
+    As in real networks, a few people have many friends, most friendships stay inside a circle, and
+    friends of friends tend to meet. The proportions are plausible, not measured.
+
+    Parameters
+    ----------
+    n, seed
+        How many people, and a seed to get the same again.
+    contacts
+        The mean number of friends. A network that is too small for it gets fewer.
+
+    Returns
+    -------
+    networkx.Graph
+        Each node is a name, with the number of its ``circle`` as an attribute.
 
     Examples
     --------

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_count, check_frame, check_seed, check_share
+from privnb._reporting._release import unwrap_release
 
 _TODAY = np.datetime64("2025-01-01")
 _YEAR = 365.25
@@ -59,12 +60,21 @@ _DIAGNOSES = {
 def people(n: int = 5_000, *, seed: int | None = 0) -> pd.DataFrame:
     """Generate the records of ``n`` adult patients of an invented hospital, one row each.
 
-    Nobody here exists. The columns are ``name`` (all different), ``birth_date``, ``sex``,
-    ``postal_code`` (text), ``age`` (on 1 January 2025), ``occupation``, ``income``, ``diagnosis``
-    and ``cost``. Income follows occupation, age and district; diagnosis follows age and sex; cost
-    follows diagnosis and age. The proportions are plausible, not measured. As in Sweeney (2000),
-    "Simple demographics often identify people uniquely", birth date, sex and postal code single
-    out nearly everyone.
+    Income follows occupation, age and district; diagnosis follows age and sex; cost follows
+    diagnosis and age. The proportions are plausible, not measured. As in Sweeney (2000), "Simple
+    demographics often identify people uniquely", birth date, sex and postal code single out nearly
+    everyone.
+
+    Parameters
+    ----------
+    n, seed
+        How many patients, and a seed to get the same again.
+
+    Returns
+    -------
+    DataFrame
+        ``name`` (all different), ``birth_date``, ``sex``, ``postal_code`` (text), ``age`` (on
+        1 January 2025), ``occupation``, ``income``, ``diagnosis`` and ``cost``.
 
     Examples
     --------
@@ -91,13 +101,22 @@ def people(n: int = 5_000, *, seed: int | None = 0) -> pd.DataFrame:
 def voters(
     patients: pd.DataFrame | None = None, *, registered: float = 0.8, seed: int | None = 0
 ) -> pd.DataFrame:
-    """Generate the public voter list of the town where ``patients``, made by ``people``, live.
+    """Generate the public voter list of the invented town where ``patients`` live.
 
-    It lists the ``registered`` share of the patients and about as many residents who never went
-    to the hospital, by ``name``, with ``birth_date``, ``sex``, ``postal_code`` and ``party``.
-    Without ``patients``, it is the list for ``people()``. Nobody here exists. Sweeney (2002),
-    "k-anonymity: a model for protecting privacy", found a governor's medical record with such
-    a list.
+    Sweeney (2002), "k-anonymity: a model for protecting privacy", found a governor's medical
+    record with such a list.
+
+    Parameters
+    ----------
+    patients, seed
+        A table made by ``people``, by default ``people()``, and a seed to get the same again.
+    registered
+        The share of the patients who are listed, beside about as many other residents.
+
+    Returns
+    -------
+    DataFrame
+        ``name``, ``birth_date``, ``sex``, ``postal_code`` and ``party``, sorted by name.
 
     Examples
     --------
@@ -105,7 +124,7 @@ def voters(
     >>> int(voters(patients)["name"].isin(patients["name"]).sum())
     800
     """
-    patients = people() if patients is None else patients
+    patients = people() if patients is None else unwrap_release(patients)
     check_frame(patients, "patients")
     public = check_columns(patients, ["name", "birth_date", "sex", "postal_code"], "A voter list")
     # A stream of its own: with the seed of the patients, the others would be their doubles.
@@ -134,7 +153,7 @@ def _residents(n: int, rng: np.random.Generator) -> pd.DataFrame:
 
 
 def _names(female: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A different name for everyone, with as many middle initials as that takes."""
+    """Give everyone a different name, with as many middle initials as that takes."""
     given = np.array([_MEN.split(), _WOMEN.split()], dtype=object)
     pairs = itertools.product(_SURNAME_STARTS.split(), _SURNAME_ENDS.split())
     surnames = np.array([start + end for start, end in pairs], dtype=object)

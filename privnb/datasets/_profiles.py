@@ -25,11 +25,22 @@ _KINDS = {-1.1: 0.3, 0.0: 0.5, 1.3: 0.2}  # guarded, ordinary and open users: me
 def profiles(n: int = 1000, *, seed: int | None = None) -> pd.DataFrame:
     """Generate the privacy settings of ``n`` invented users, for ``privnb.preference``.
 
-    There is one row for each ``user`` (a number from 0) and each of eleven values of
-    ``attribute``, with ``extraction`` (1-3), ``accessibility`` (1-4) and ``preference`` (1-3).
     Some users are more open than others, and what they say that they care about follows their
     settings only loosely. The rates are made up and describe no real network.
 
+    Parameters
+    ----------
+    n, seed
+        How many users, and a seed to get the same again.
+
+    Returns
+    -------
+    DataFrame
+        One row for each ``user`` (a number from 0) and each of eleven values of ``attribute``,
+        with ``extraction`` (1-3), ``accessibility`` (1-4) and ``preference`` (1-3).
+
+    Examples
+    --------
     >>> settings = profiles(100, seed=1)
     >>> settings.shape, list(settings.columns)
     ((1100, 5), ['user', 'attribute', 'extraction', 'accessibility', 'preference'])

@@ -11,11 +11,21 @@ _TASTES = 3
 
 
 def ratings(users: int = 2_000, items: int = 1_000, *, seed: int | None = 0) -> pd.DataFrame:
-    """Generate film ratings: one row for each ``user``, ``item``, ``rating`` (1-5) and ``date``.
+    """Generate the film ratings of invented users.
 
     Nobody here exists. A few films are rated by most users and most films by few; a typical user
     rates about 25, over part of four years. That sparseness is what Narayanan and Shmatikov
     (2008), "Robust de-anonymization of large sparse datasets", used against the Netflix Prize data.
+
+    Parameters
+    ----------
+    users, items, seed
+        How many users, how many films, and a seed to get the same again.
+
+    Returns
+    -------
+    DataFrame
+        One row for each rating: ``user``, ``item``, ``rating`` (1-5) and ``date``.
 
     Examples
     --------

@@ -21,8 +21,19 @@ def messages(n: int = 1000, *, seed: int | None = None) -> list[str]:
     """Generate ``n`` short messages to an invented shop, for ``privnb.memorization``.
 
     They are put together from a few phrases, so they are far easier to predict than real text.
-    Each has a random six-digit number, among which a planted code can hide.
 
+    Parameters
+    ----------
+    n, seed
+        How many messages, and a seed to get the same again.
+
+    Returns
+    -------
+    list of str
+        Each has a random six-digit number, among which a planted code can hide.
+
+    Examples
+    --------
     >>> texts = messages(100, seed=1)
     >>> len(texts), max(map(len, texts)) < 80
     (100, True)

@@ -15,9 +15,9 @@ from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.memorization._ranking import exact_bits, extrapolated_bits, sampled_bits
-from privnb.memorization._scoring import Scorer, batched
-from privnb.memorization._template import parse
+from privnb.memorization._ranking import exposure_bits
+from privnb.memorization._scoring import Scorer, make_batch_scorer
+from privnb.memorization._template import parse_template
 from privnb.memorization._texts import check_secrets, check_size
 
 if TYPE_CHECKING:
@@ -151,21 +151,6 @@ def _in_words(bits: float, at_least: bool) -> str:
     return f"{'at least ' if at_least else ''}{bits:.1f}"
 
 
-def _measured(
-    scores: np.ndarray, others: np.ndarray, size: int, confidence: float
-) -> dict[str, np.ndarray]:
-    if len(scores) + len(others) == size:
-        bits = exact_bits(scores, others)
-        same = dict.fromkeys(["exposure", "low", "high", "extrapolated"], bits)
-        return {**same, "at_least": np.zeros(len(bits), bool)}
-    measured = sampled_bits(scores, others, size, confidence)
-    further, beyond = measured["exposure"].copy(), measured["at_least"]
-    if beyond.any():
-        guess = extrapolated_bits(scores[beyond], others, math.log2(size))
-        further[beyond] = np.fmax(guess, further[beyond])
-    return {**measured, "extrapolated": further}
-
-
 def _cautions(scores: np.ndarray, reach: float, threshold: float, floors: int) -> list[str]:
     notices = []
     if scores.min() == scores.max():
@@ -211,12 +196,19 @@ def exposure(
     samples
         If the template makes more texts than this, the rank is estimated from this many random
         ones, and exposure stops at ``log2(samples + 1)``.
+    seed
+        Repeats that sample.
     controls
         Canaries that were not planted, to show beside the secrets.
     confidence
         Of each interval, and of the verdict on all the secrets together.
     batch_size
         How many texts the scorer is given at a time.
+
+    Returns
+    -------
+    Exposure
+        Each secret's exposure in bits, with an interval, and whether chance explains it.
 
     Examples
     --------
@@ -230,7 +222,7 @@ def exposure(
     Carlini, Liu, Erlingsson, Kos and Song (2019), "The secret sharer: evaluating and testing
     unintended memorization in neural networks".
     """
-    score, space = batched(scorer, batch_size), parse(template)
+    score, space = make_batch_scorer(scorer, batch_size), parse_template(template)
     secrets = list(dict.fromkeys(check_secrets(secrets, "secrets", space)))
     controls = list(dict.fromkeys(check_secrets(controls, "controls", space)))
     if not secrets:
@@ -246,7 +238,7 @@ def exposure(
         scores = score(texts, progress)
 
     measured = pd.DataFrame(
-        _measured(scores[: len(tested)], scores[len(tested) :], space.size, confidence),
+        exposure_bits(scores[: len(tested)], scores[len(tested) :], space.size, confidence),
         index=pd.Index(tested, name="secret"),
     )
     planted, exhaustive = measured.iloc[: len(secrets)], len(texts) == space.size

@@ -14,8 +14,8 @@ from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.memorization._scoring import Scorer, batched
-from privnb.memorization._template import parse
+from privnb.memorization._scoring import Scorer, make_batch_scorer
+from privnb.memorization._template import parse_template
 from privnb.memorization._texts import check_secrets
 
 if TYPE_CHECKING:
@@ -95,9 +95,22 @@ def extract(
     """Search for the texts of a template that the model finds likeliest.
 
     Starting from the text before the first hole, add one character at a time and keep the
-    ``beam`` likeliest beginnings. The search never sees ``secrets``, which only mark its guesses.
-    ``scorer`` is as for ``exposure``, and must also score unfinished texts. A model whose tokens
-    span several characters may score a half-written token badly, and needs a wider beam.
+    likeliest beginnings (a beam search).
+
+    Parameters
+    ----------
+    scorer, template, batch_size
+        As for ``exposure``. The scorer must also score unfinished texts.
+    secrets
+        Texts to mark among the guesses. The search never sees them.
+    beam
+        How many beginnings to keep. A model whose tokens span several characters may score a
+        half-written token badly, and needs more.
+
+    Returns
+    -------
+    Extraction
+        The guesses, likeliest first, and each secret's rank among them.
 
     Examples
     --------
@@ -111,7 +124,7 @@ def extract(
     Carlini, Liu, Erlingsson, Kos and Song (2019), "The secret sharer: evaluating and testing
     unintended memorization in neural networks".
     """
-    score, space = batched(scorer, batch_size), parse(template)
+    score, space = make_batch_scorer(scorer, batch_size), parse_template(template)
     secrets = list(dict.fromkeys(check_secrets(secrets, "secrets", space)))
     beam = check_count(beam, "beam")
     if beam > _WIDEST_BEAM:

@@ -25,7 +25,7 @@ def _evaluating(model: Any) -> Iterator[None]:
 
 
 def _tokens(texts: list[str], model: Any, tokenizer: Any) -> list[list[int]]:
-    """With an opening token, so that the first word is scored too, and with no closing one."""
+    """Tokenize with an opening token, so that the first word is scored too, and no closing one."""
     special = (tokenizer.bos_token_id, tokenizer.eos_token_id)
     opening = [token for token in special if token is not None][:1]
     rows = [opening + row for row in tokenizer(texts, add_special_tokens=False)["input_ids"]]
@@ -36,7 +36,7 @@ def _tokens(texts: list[str], model: Any, tokenizer: Any) -> list[list[int]]:
 
 
 def _batches(rows: list[list[int]], most_tokens: int) -> Iterator[np.ndarray]:
-    """Positions of rows of one length, which need no padding."""
+    """Yield positions of rows of one length, which need no padding."""
     lengths = np.array([len(row) for row in rows])
     for length in np.unique(lengths[lengths > 1]):
         same, size = np.flatnonzero(lengths == length), max(most_tokens // length, 1)
@@ -46,12 +46,24 @@ def _batches(rows: list[list[int]], most_tokens: int) -> Iterator[np.ndarray]:
 def causal_lm_scorer(model: Any, tokenizer: Any, *, batch_tokens: int = 1024) -> Scorer:
     """Make a scorer from a Hugging Face causal language model and its tokenizer.
 
-    You load both; privnb downloads nothing. A text's score is minus the base-2 logarithm of its
-    probability: a sum over tokens and not a mean, since the fillings of one template differ in
-    their number of tokens. The scorer uses the weights as they are when it is called, on the
-    model's device, ``batch_tokens`` at a time. Masked and encoder-decoder models are refused.
     This needs the ``models`` extra.
 
+    Parameters
+    ----------
+    model, tokenizer
+        You load both; privnb downloads nothing. Masked and encoder-decoder models are refused.
+        The scorer uses the weights as they are when it is called, on the model's device.
+    batch_tokens
+        How many tokens the model is given at a time.
+
+    Returns
+    -------
+    callable
+        Gives each text minus the base-2 logarithm of its probability: a sum over tokens and not a
+        mean, since the fillings of one template differ in their number of tokens.
+
+    Examples
+    --------
     For a model saved in a folder::
 
         model = transformers.AutoModelForCausalLM.from_pretrained(folder)

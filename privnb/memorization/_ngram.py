@@ -1,10 +1,10 @@
 """A small language model, to watch memorisation happen and to see what stops it."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,16 +20,15 @@ from privnb.dp._core._accounting import Cost, gaussian_cost, pure_cost
 from privnb.dp._core._budget import Budget, charge
 from privnb.dp._core._noise import discrete_gaussian, discrete_laplace, root_above, usable_scale
 from privnb.errors import InputError
-from privnb.memorization._counts import (
+from privnb.memorization._ngram_tree import (
     START,
-    SYMBOLS,
-    Level,
-    Noise,
-    contexts_after,
+    CountNoise,
+    SmoothedLevel,
     count_levels,
     encode,
-    locate,
-    within_allowance,
+    first_per_owner,
+    smooth_levels,
+    surprisal,
 )
 from privnb.memorization._texts import as_list, check_texts
 
@@ -39,27 +38,6 @@ if TYPE_CHECKING:
 _TEXT = "text"
 _HIGHEST_ORDER = 16
 _DEFAULT_BYTES = 100
-
-
-class _Mixture(NamedTuple):
-    """For each context of a level: the weight left to shorter contexts, and the total weight."""
-
-    level: Level
-    backoff: np.ndarray
-    total: np.ndarray
-
-
-def _mixtures(levels: Sequence[Level], noise: float) -> tuple[_Mixture, ...]:
-    """Witten-Bell smoothing. What a context's listed successors leave over is backed off too."""
-    mixtures, seen = [], np.zeros(1)
-    for level in levels:
-        parents = level.keys // SYMBOLS
-        listed = np.bincount(parents, level.counts, len(seen))
-        variety = np.bincount(parents, minlength=len(seen)).clip(1)
-        backoff = (seen - listed).clip(0) + variety * (1 + noise)
-        mixtures.append(_Mixture(level, backoff, listed + backoff))
-        seen = level.counts
-    return tuple(mixtures)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,36 +52,24 @@ class NgramModel(Report):
     eps: float | None
     delta: float
     notices: tuple[str, ...]
-    _mixtures: tuple[_Mixture, ...] = field(repr=False)
+    _levels: tuple[SmoothedLevel, ...] = field(repr=False)
 
     def __call__(self, texts: Any) -> np.ndarray:
         """Each text's log-perplexity: minus the base-2 logarithm of its probability."""
         texts = check_texts(texts)
         symbols, owners = encode(texts)
-        return np.bincount(owners, self._surprise(symbols), len(texts))
+        return np.bincount(owners, surprisal(self._levels, symbols), len(texts))
 
     def bits_per_byte(self, texts: Any) -> float:
         """The mean surprise at texts that the model has not seen. Lower is better; 8 is blind."""
         symbols = encode(check_texts(texts))[0]
         if (symbols == START).all():
             raise InputError("texts is empty. Pass some text that the model was not trained on.")
-        return float(self._surprise(symbols)[symbols != START].mean())
-
-    def _surprise(self, symbols: np.ndarray) -> np.ndarray:
-        chance = np.full(len(symbols), 1 / SYMBOLS)
-        contexts = np.zeros(len(symbols), np.int64)
-        for level, backoff, total in self._mixtures:
-            places = locate(level, contexts * SYMBOLS + symbols)
-            counts = np.zeros(len(symbols))
-            counts[places >= 0] = level.counts[places[places >= 0]]
-            at = np.flatnonzero(contexts >= 0)
-            chance[at] = (counts[at] + backoff[contexts[at]] * chance[at]) / total[contexts[at]]
-            contexts = contexts_after(places, symbols)
-        return np.where(symbols == START, 0, -np.log2(chance))
+        return float(surprisal(self._levels, symbols)[symbols != START].mean())
 
     def to_frame(self) -> pd.DataFrame:
         """How many n-grams of each length the model holds."""
-        sizes = [len(mixture.level.keys) for mixture in self._mixtures]
+        sizes = [len(each.level.keys) for each in self._levels]
         return pd.DataFrame({"ngrams": sizes}, pd.RangeIndex(1, self.order + 1, name="length"))
 
     def _aggregates(self) -> Mapping[str, Any]:
@@ -134,20 +100,20 @@ class NgramModel(Report):
         ax.locator_params(integer=True)
 
 
-def _calibrated(eps: float, delta: float, moved: int) -> tuple[Cost, Noise]:
-    """One person moves all the counts by ``moved`` in sum; with a delta, each by at most 1."""
+def _calibrate_noise(eps: float, delta: float, sensitivity: int) -> tuple[Cost, CountNoise]:
+    """Scale noise to how far one person moves the counts in sum; with a delta, each by up to 1."""
     if delta:
         cost = gaussian_cost(eps, delta)
-        scale = usable_scale(root_above(Fraction(moved) / (2 * cost.rho)))
+        scale = usable_scale(root_above(Fraction(sensitivity) / (2 * cost.rho)))
     else:
         cost = pure_cost(eps)
-        scale = usable_scale(moved / cost.eps)
+        scale = usable_scale(sensitivity / cost.eps)
     draw = partial(discrete_gaussian if delta else discrete_laplace, scale)
-    return cost, Noise(draw, float(scale), gaussian=bool(delta))
+    return cost, CountNoise(draw, float(scale), gaussian=bool(delta))
 
 
 def _index_key(texts: Any, person: Any) -> Hashable | None:
-    """The level of a Series' index that ``person`` names or, left out, is named like a person."""
+    """Find the index level that ``person`` names or, left out, that is named like a person."""
     if not isinstance(texts, pd.Series):
         return None
     frame = texts.iloc[:0].to_frame(_TEXT)
@@ -157,7 +123,7 @@ def _index_key(texts: Any, person: Any) -> Hashable | None:
 
 
 def _authors(person: Any, texts: Any, count: int) -> np.ndarray:
-    """A code for the author of each text, or -1 if there is none."""
+    """Code the author of each text; -1 if there is none."""
     if person is None:
         return np.arange(count)
     labelled = isinstance(person, pd.Series) and isinstance(texts, pd.Series)
@@ -167,19 +133,21 @@ def _authors(person: Any, texts: Any, count: int) -> np.ndarray:
     return person_codes(pd.Series(names, dtype=object)).astype(np.int64)
 
 
-def _bounded(texts: list[Any], authors: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each author's first symbols. What is unusable is skipped, as an error would reveal it."""
+def _bound_contributions(
+    texts: list[Any], authors: np.ndarray, most: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Keep each author's first symbols. Skip what is unusable, as an error would reveal it."""
     usable = np.array([isinstance(text, str) for text in texts], bool) & (authors >= 0)
     symbols, places = encode([texts[place][:most] for place in np.flatnonzero(usable)])
     owners = authors[usable][places]
-    allowed = within_allowance(owners, most)
+    allowed = first_per_owner(owners, most)
     return symbols[allowed], owners[allowed]
 
 
-def _private(
+def _train_privately(
     texts: Any, order: int, eps: float, delta: float, person: Any, most: int, budget: Budget | None
 ) -> NgramModel:
-    cost, noise = _calibrated(eps, delta, moved=most * order)
+    cost, noise = _calibrate_noise(eps, delta, sensitivity=most * order)
     key = _index_key(texts, person)
     if key is not None:
         person = person_column(texts.to_frame(_TEXT), key)
@@ -187,7 +155,7 @@ def _private(
     listed = as_list(texts, "texts")
     authors = _authors(person, texts, len(listed))
     charge(budget, f"ngram of order {order}", cost)
-    levels = count_levels(*_bounded(listed, authors, most), order, noise)
+    levels = count_levels(*_bound_contributions(listed, authors, most), order, noise)
     notices = [
         "The guarantee covers one text. If someone wrote several, pass `person=`."
         if person is None
@@ -200,7 +168,7 @@ def _private(
         notices.insert(0, f"Took the index {key!r} as the person; `person=False` turns that off.")
     if len(levels[0].keys) <= 1:
         notices.append("Noise drowned the counts. Use more text, a delta, or a larger eps.")
-    return NgramModel(order, float(eps), delta, tuple(notices), _mixtures(levels, noise.scale))
+    return NgramModel(order, float(eps), delta, tuple(notices), smooth_levels(levels, noise.scale))
 
 
 def ngram(
@@ -224,6 +192,8 @@ def ngram(
     ----------
     texts
         A list or Series of strings. A private model silently skips any other value.
+    order
+        The longest n-gram, in bytes, up to 16.
     eps, delta, budget
         The cost of the call, and the budget that pays it. A ``delta`` brings Gaussian noise in
         place of Laplace, counts an n-gram once for each person, and needs far less text.
@@ -232,6 +202,11 @@ def ngram(
         person's key; with none, or with False, every text is taken to be another person's.
     max_bytes
         How much of each person's text counts; 100 if left out. The noise grows with it.
+
+    Returns
+    -------
+    NgramModel
+        A scorer: call it on texts for their log-perplexities.
 
     Examples
     --------
@@ -250,7 +225,7 @@ def ngram(
         raise InputError(f"order is above the limit of {_HIGHEST_ORDER}. Try order=5.")
     if eps is not None:
         most = check_count(_DEFAULT_BYTES if max_bytes is None else max_bytes, "max_bytes")
-        return _private(texts, order, eps, delta, person, most, budget)
+        return _train_privately(texts, order, eps, delta, person, most, budget)
     if delta or any(argument is not None for argument in (person, max_bytes, budget)):
         raise InputError(
             "delta, person, max_bytes and budget are for a private model, and without eps this "
@@ -260,5 +235,5 @@ def ngram(
     if (symbols == START).all():
         raise InputError("texts is empty. Pass some text to train on.")
     return NgramModel(
-        order, None, 0.0, (), _mixtures(count_levels(symbols, owners, order, None), 0)
+        order, None, 0.0, (), smooth_levels(count_levels(symbols, owners, order, None), 0)
     )

@@ -11,20 +11,25 @@ def _at_most(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.searchsorted(np.sort(others), scores, side="right")
 
 
-def exact_bits(scores: np.ndarray, rest: np.ndarray) -> np.ndarray:
-    """Exposure, when ``scores`` and ``rest`` are together those of every possible text.
+def exposure_bits(
+    scores: np.ndarray, others: np.ndarray, size: int, confidence: float
+) -> dict[str, np.ndarray]:
+    """Rank ``scores`` among ``size`` texts, given those of all the ``others`` or of a sample.
 
-    >>> exact_bits(np.array([1.0, 5.0]), rest=np.array([2.0, 5.0]))
+    >>> exposure_bits(np.array([1.0, 5.0]), np.array([2.0, 5.0]), 4, 0.95)["exposure"]
     array([2., 0.])
     """
-    every = np.concatenate([scores, rest])
-    return np.log2(len(every) / _at_most(scores, every))
+    if len(scores) + len(others) < size:
+        return _estimate_bits(scores, others, size, confidence)
+    bits = np.log2(size / _at_most(scores, np.concatenate([scores, others])))
+    same = dict.fromkeys(["exposure", "low", "high", "extrapolated"], bits)
+    return {**same, "at_least": np.zeros(len(bits), bool)}
 
 
-def sampled_bits(
+def _estimate_bits(
     scores: np.ndarray, sample: np.ndarray, size: int, confidence: float
 ) -> dict[str, np.ndarray]:
-    """Exposure from a ``sample`` of the other texts, with a Clopper-Pearson interval."""
+    """Estimate exposure from a ``sample`` of the other texts, with a Clopper-Pearson interval."""
     from scipy.special import betaincinv
 
     drawn, ahead, tail = len(sample), _at_most(scores, sample), (1 - confidence) / 2
@@ -33,16 +38,21 @@ def sampled_bits(
     known, unknown = _at_most(scores, scores), float(size - len(scores))
     low, high = (np.log2(float(size) / (known + share * unknown)) for share in (most, least))
     estimate = np.log2((drawn + 1) / (ahead + 1))
+    extrapolated, beyond = estimate.copy(), ahead == 0
+    if beyond.any():
+        guess = _extrapolate_bits(scores[beyond], sample, math.log2(size))
+        extrapolated[beyond] = np.fmax(guess, estimate[beyond])
     return {
         "exposure": estimate,
         "low": np.minimum(low, estimate),
         "high": np.maximum(high, estimate),
-        "at_least": ahead == 0,
+        "at_least": beyond,
+        "extrapolated": extrapolated,
     }
 
 
-def extrapolated_bits(scores: np.ndarray, sample: np.ndarray, most: float) -> np.ndarray:
-    """Exposure under the skew-normal that has the sample's first three moments; NaN if none has."""
+def _extrapolate_bits(scores: np.ndarray, sample: np.ndarray, most: float) -> np.ndarray:
+    """Guess exposure from the skew-normal with the sample's first three moments; NaN if none."""
     from scipy import stats
 
     with np.errstate(all="ignore"):

@@ -13,7 +13,7 @@ from privnb.errors import InputError
 Scorer = Callable[[list[str]], Any]
 
 
-def _checked(returned: Any, count: int) -> np.ndarray:
+def _check_scores(returned: Any, count: int) -> np.ndarray:
     try:
         values = returned.tolist() if hasattr(returned, "tolist") else list(returned)
         scores = np.array(values, dtype=float)
@@ -35,8 +35,10 @@ def _checked(returned: Any, count: int) -> np.ndarray:
     return scores
 
 
-def batched(scorer: Any, batch_size: Any) -> Callable[[Sequence[str], Progress], np.ndarray]:
-    """A function that scores any number of texts with ``scorer``, and advances a progress line."""
+def make_batch_scorer(
+    scorer: Any, batch_size: Any
+) -> Callable[[Sequence[str], Progress], np.ndarray]:
+    """Wrap ``scorer`` to take any number of texts, and to advance a progress line."""
     if not callable(scorer):
         raise InputError(
             "scorer must be a function from a list of texts to their log-perplexities. "
@@ -49,7 +51,7 @@ def batched(scorer: Any, batch_size: Any) -> Callable[[Sequence[str], Progress],
         for first in range(0, len(texts), size):
             batch = list(texts[first : first + size])
             count = len(batch)
-            scores[first : first + count] = _checked(scorer(batch), count)
+            scores[first : first + count] = _check_scores(scorer(batch), count)
             progress.advance(count)
         return scores
 

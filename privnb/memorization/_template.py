@@ -44,8 +44,8 @@ class Template:
     def _form(self) -> str:
         return "%s".join(text.replace("%", "%%") for text in self.fixed)
 
-    def misfits(self, texts: Collection[str]) -> int:
-        """How many of the texts this template cannot make."""
+    def count_mismatches(self, texts: Collection[str]) -> int:
+        """Count the texts that this template cannot make."""
         holes = [f"[{alphabet}]" for alphabet in self.alphabets]
         pieces = zip(map(re.escape, self.fixed), [*holes, ""], strict=True)
         pattern = re.compile("".join(text + hole for text, hole in pieces))
@@ -56,7 +56,7 @@ class Template:
         return [form % filling for filling in itertools.product(*self.alphabets)]
 
     def sample(self, n: int, rng: np.random.Generator, avoid: Collection[str] = ()) -> list[str]:
-        """``n`` different texts, all equally likely, none of which is in ``avoid``."""
+        """Draw ``n`` different texts, all equally likely, none of which is in ``avoid``."""
         avoid = set(avoid)
         if self.size <= 2 * (n + len(avoid)):  # redrawing would take ever longer
             free = [text for text in self.every_text() if text not in avoid]
@@ -69,10 +69,10 @@ class Template:
         return list(found)
 
 
-def parse(template: Any) -> Template:
+def parse_template(template: Any) -> Template:
     """Read a template. Errors give positions and quote nothing, as it may hold a real secret.
 
-    >>> parse("{{pin}} {digits:2}!")
+    >>> parse_template("{{pin}} {digits:2}!")
     Template(fixed=('{pin} ', '', '!'), alphabets=('0123456789', '0123456789'))
     """
     if not isinstance(template, str):

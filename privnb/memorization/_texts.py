@@ -12,13 +12,13 @@ from privnb._checks import check_count, check_seed
 from privnb._dask._partitions import is_partitioned
 from privnb._reporting._notices import counted
 from privnb.errors import InputError
-from privnb.memorization._template import Template, parse
+from privnb.memorization._template import Template, parse_template
 
 MOST_TEXTS = 10_000_000
 
 
 def as_list(values: Any, name: str) -> list[Any]:
-    """A list, Series or other iterable as a list. Only its type can make this fail."""
+    """Turn a Series or other iterable into a list. Only its type can make this fail."""
     not_a_column = str | bytes | os.PathLike | Mapping | pd.DataFrame
     iterable = isinstance(values, Iterable) and getattr(values, "ndim", 1) == 1
     if isinstance(values, not_a_column) or is_partitioned(values) or not iterable:
@@ -40,18 +40,18 @@ def check_texts(texts: Any, name: str = "texts") -> list[str]:
 
 
 def check_secrets(secrets: Any, name: str, template: Template | None = None) -> list[str]:
-    """One secret or several, as a list."""
+    """Check one secret or several, and return a list."""
     found = check_texts([secrets] if isinstance(secrets, str) else secrets, name)
-    if template is not None and (misfits := template.misfits(found)):
+    if template is not None and (mismatches := template.count_mismatches(found)):
         raise InputError(
-            f"{name} has {counted(misfits, 'text')} that the template cannot make. Pass whole "
+            f"{name} has {counted(mismatches, 'text')} that the template cannot make. Pass whole "
             "texts, as canaries(template, n) gives them, and not only what fills the holes."
         )
     return found
 
 
 def check_size(value: Any, name: str) -> int:
-    """A count of texts that must fit in memory."""
+    """Check a count of texts that must fit in memory."""
     count = check_count(value, name)
     if count > MOST_TEXTS:
         raise InputError(f"{name} is above the limit of {MOST_TEXTS:,}. Ask for fewer.")
@@ -61,10 +61,21 @@ def check_size(value: Any, name: str) -> int:
 def canaries(template: str, n: int, *, seed: int | None = None) -> list[str]:
     """Make ``n`` different canaries: invented secrets to plant in training text.
 
-    A hole is a kind and a length, and is filled uniformly at random. The kinds are ``digits``,
-    ``letters`` (a to z), ``capitals``, ``hex`` and ``alphanumeric``. Write ``{{`` and ``}}`` for
-    braces. Because a canary is random, a model can prefer it to the other fillings only by having
-    seen it. Do not use these as real passwords. See Carlini et al. (2019), "The secret sharer".
+    Because a canary is random, a model can prefer it to the other fillings only by having seen
+    it. Do not use these as real passwords. See Carlini et al. (2019), "The secret sharer".
+
+    Parameters
+    ----------
+    template
+        Text with holes, each a kind and a length. The kinds are ``digits``, ``letters`` (a to z),
+        ``capitals``, ``hex`` and ``alphanumeric``. Write ``{{`` and ``}}`` for braces.
+    n, seed
+        How many to make, and a seed to make the same again.
+
+    Returns
+    -------
+    list of str
+        Whole texts, with the holes filled uniformly at random.
 
     Examples
     --------
@@ -72,7 +83,7 @@ def canaries(template: str, n: int, *, seed: int | None = None) -> list[str]:
     >>> len(set(made)), made[0][:11], made[0][11:].isdigit()
     (3, 'my code is ', True)
     """
-    space, n = parse(template), check_size(n, "n")
+    space, n = parse_template(template), check_size(n, "n")
     if n > space.size:
         raise InputError(
             f"The template makes only {counted(space.size, 'different text')}, fewer than n={n}. "
@@ -84,8 +95,19 @@ def canaries(template: str, n: int, *, seed: int | None = None) -> list[str]:
 def plant(texts: Any, secrets: Any, repeats: Any = 1, *, seed: int | None = None) -> list[str]:
     """Insert each secret among the training texts ``repeats`` times, at random places.
 
-    ``repeats`` is one number, or one for each secret. The texts keep their order. A copy is a
-    text of its own, and nothing is planted inside another text.
+    Parameters
+    ----------
+    texts, secrets
+        Lists or Series of strings.
+    repeats
+        One number, or one for each secret.
+    seed
+        Repeats the choice of places.
+
+    Returns
+    -------
+    list of str
+        The texts in their order, with each copy as a text of its own between them.
 
     Examples
     --------
@@ -113,6 +135,16 @@ def deduplicate(texts: Any) -> list[str]:
     Models memorise most what they see most often (Kandpal, Wallace and Raffel 2022), so this is a
     cheap defence. It guarantees nothing: one copy stays, and a secret that recurs inside
     different texts stays in all of them.
+
+    Parameters
+    ----------
+    texts
+        A list or Series of strings.
+
+    Returns
+    -------
+    list of str
+        The texts that are kept, unchanged and in their order.
 
     Examples
     --------

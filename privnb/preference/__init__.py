@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from privnb._lazy import load_by_name
 from privnb.preference._clustering._cmdpc import DecisionGraph, cmdpc, decision_graph
-from privnb.preference._irt._irt import ItemResponses, irt
+from privnb.preference._irt._item_responses import ItemResponses, irt
 from privnb.preference._scoring._liu_terzi import liu_terzi
 from privnb.preference._scoring._model import Model, fit, load, score
 from privnb.preference._scoring._scores import Scores

@@ -30,7 +30,7 @@ class NumberSlider(widgets.HBox):
         kind = widgets.IntText if isinstance(slider, widgets.IntSlider) else widgets.FloatText
         box = kind(slider.value, step=slider.step, layout={"width": "68px", "flex": "none"})
         super().__init__([slider, box], layout={"width": slider.layout.width})
-        self.slider, self._most = tidy(slider, ""), most
+        self.slider, self._most = prepare_control(slider, ""), most
         slider.readout = False
         slider.layout.width, slider.layout.flex, slider.layout.min_width = "auto", "1 1 0", "0"
         self.value = slider.value
@@ -63,14 +63,14 @@ class NumberSlider(widgets.HBox):
 
 
 def _keep_selected(control: widgets.Widget) -> None:
-    """ipywidgets takes a choice whose value is None for no choice, and blanks the control."""
+    """Keep a choice whose value is None, which ipywidgets takes for no choice and blanks."""
     nones = [at for at, value in enumerate(control._options_values) if value is None]
     if control.index is None and nones:
         control.index = nones[0]
         control.send_state("index")
 
 
-def tidy(control: widgets.Widget, name: str) -> widgets.Widget:
+def prepare_control(control: widgets.Widget, name: str) -> widgets.Widget:
     """Give a control a label that is not cut short, and let it fire only when released."""
     if control.has_trait("continuous_update"):
         control.continuous_update = False

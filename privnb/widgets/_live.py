@@ -8,7 +8,7 @@ import ipywidgets as widgets
 
 from privnb._reporting._notices import collected_notices, warn
 from privnb._reporting._views import text_html
-from privnb.widgets._controls import NumberSlider, tidy
+from privnb.widgets._controls import NumberSlider, prepare_control
 from privnb.widgets._panel import Panel, View, as_widget_html
 
 _REMEMBERED_SETTINGS = 32
@@ -30,11 +30,11 @@ class Live(Panel):
         title: str = "An interactive view",
     ) -> None:
         super().__init__(title)
-        self.controls = {name: tidy(control, name) for name, control in controls.items()}
+        self.controls = {name: prepare_control(control, name) for name, control in controls.items()}
         self.output = View()
         self._show = show
         self._code_for = code
-        self._rendered = functools.lru_cache(_REMEMBERED_SETTINGS)(self._render)
+        self._cached_render = functools.lru_cache(_REMEMBERED_SETTINGS)(self._render)
         self._inputs = [_as_input(control) for control in self.controls.values()]
         for control in self._inputs:
             control.observe(self._refresh, names="value")
@@ -61,7 +61,7 @@ class Live(Panel):
     def _update(self) -> None:
         self._show_code("")
         self._show_code(self._write_code())
-        body, notices = self._rendered(**self._settings())
+        body, notices = self._cached_render(**self._settings())
         self.output.show(body)
         for notice in notices:
             warn(notice)
@@ -72,7 +72,7 @@ class Live(Panel):
 
     def _refresh(self, _: Any = None) -> None:
         self.status.layout.order = "0"
-        self._attempt(self._update, stale=[self.output])
+        self._run_callback(self._update, stale=[self.output])
 
 
 def _as_input(control: widgets.Widget) -> widgets.Widget:
@@ -91,13 +91,25 @@ def live(
 ) -> Live:
     """Call ``show`` with the controls' values whenever one changes, and display what it returns.
 
-    ``show`` returns a report, a ``Chart``, a DataFrame, a sentence, or a list of those. Results
-    are remembered by their settings, so values must be hashable. Errors and notices appear in
-    the box. ``code`` takes the same arguments and gives the line that reproduces the result.
+    Parameters
+    ----------
+    show
+        Returns a report, a ``Chart``, a DataFrame, a sentence, or a list of those. It runs on every
+        move, so it must not draw noise on real data: repeated answers can be averaged.
+    code
+        Takes the same arguments, and gives the line that reproduces the result.
+    title
+        What the box is called where widgets cannot be shown.
+    controls
+        A widget for each argument. Results are remembered, so values must be hashable.
 
-    ``show`` runs on every move, so it must not draw noise on real data: repeated answers can be
-    averaged.
+    Returns
+    -------
+    Live
+        The box, in which errors and notices appear too.
 
+    Examples
+    --------
     >>> import ipywidgets
     >>> box = live(lambda k: f"Each hides among {k}.", k=ipywidgets.IntSlider(5))
     >>> box.controls["k"].value = 6

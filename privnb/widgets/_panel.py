@@ -59,7 +59,7 @@ class View(widgets.HTML):
         self.value = f'<div style="{_TEXT};opacity:.3">{self._body}</div>' if self._body else ""
 
 
-def error_html(message: str) -> str:
+def _error_html(message: str) -> str:
     return (
         f'<div role="alert" style="border-left:4px solid {EXPOSED};padding:4px 10px;'
         f'background:rgba(213,94,0,.1);font-weight:600">{text_html(message)}</div>'
@@ -92,7 +92,7 @@ class Panel(widgets.VBox):
         raise NotImplementedError
 
     def _rewrite_code(self, _: Any) -> None:
-        """The cell that has just run may have given the data's name to other data."""
+        """Write the code again: the last cell may have given the data's name to other data."""
         if self.code and self.comm is not None:  # a closed widget has none
             with contextlib.suppress(Exception):  # not that cell's fault; the next move reports it
                 self._show_code(self._write_code())
@@ -109,7 +109,7 @@ class Panel(widgets.VBox):
     def _show_outcome(self, said: str, notices: Sequence[str]) -> None:
         self.status.show(text_html(said) + list_html("Notes", notices))
 
-    def _attempt(self, action: Callable[[], str | None], stale: Sequence[View] = ()) -> bool:
+    def _run_callback(self, action: Callable[[], str | None], stale: Sequence[View] = ()) -> None:
         """Run a callback. Show what it says and warns of, or else its error.
 
         The ``stale`` views fade first, and stay faded until the callback shows something in them.
@@ -121,10 +121,9 @@ class Panel(widgets.VBox):
             with collected_notices() as notices:
                 said = action()
         except (Exception, KeyboardInterrupt) as error:
-            self.status.show(error_html(self._explain(error)))
-            return False
+            self.status.show(_error_html(self._explain(error)))
+            return
         self._show_outcome(said or "", [self._reword(notice) for notice in notices])
-        return True
 
     def _explain(self, error: BaseException) -> str:
         if isinstance(error, PrivnbError):

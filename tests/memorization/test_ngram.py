@@ -13,6 +13,7 @@ import privnb
 from privnb.datasets import messages
 from privnb.dp._core._accounting import epsilon_of_rho
 from privnb.memorization import _ngram, canaries, exposure, ngram, plant
+from privnb.memorization._ngram_tree import surprisal
 from tests.support import check_report
 
 corpora = st.lists(st.text("ab\u00e9", max_size=9), min_size=1, max_size=6)
@@ -21,7 +22,7 @@ corpora = st.lists(st.text("ab\u00e9", max_size=9), min_size=1, max_size=6)
 def held(model):
     """The model's n-grams and counts, spelt out."""
     counts, above = Counter(), [b""]
-    for (keys, values), _, _ in model._mixtures:
+    for (keys, values), _, _ in model._levels:
         above = [above[key // 256] + bytes([key % 256]) for key in keys]
         counts.update(dict(zip(above, values.tolist(), strict=True)))
     return counts
@@ -60,7 +61,7 @@ def test_the_next_bytes_probabilities_add_up_to_one(options, context):
     model = ngram(messages(100, seed=1), **options)
     symbols = np.array([[255, *context.encode(), byte] for byte in range(255)], np.uint8)
 
-    surprise = model._surprise(symbols.ravel()).reshape(symbols.shape)[:, -1]
+    surprise = surprisal(model._levels, symbols.ravel()).reshape(symbols.shape)[:, -1]
 
     assert 0.95 < (2**-surprise).sum() <= 1  # the rest is the byte that opens a text
     assert model([context, "other"])[0] == model([context])[0]
@@ -70,10 +71,10 @@ def test_the_next_bytes_probabilities_add_up_to_one(options, context):
 @given(others=corpora, own=corpora)
 def test_one_person_moves_the_counts_by_no_more_than_the_noise_is_scaled_for(delta, others, own):
     def counts(texts, person):
-        bounded = _ngram._bounded(texts, _ngram._authors(person, texts, len(texts)), 6)
-        silent = _ngram.Noise(lambda size: np.zeros(size, np.int64), 0, gaussian=bool(delta))
+        bounded = _ngram._bound_contributions(texts, _ngram._authors(person, texts, len(texts)), 6)
+        silent = _ngram.CountNoise(lambda size: np.zeros(size, np.int64), 0, gaussian=bool(delta))
         levels = _ngram.count_levels(*bounded, 3, silent)
-        return held(_ngram.NgramModel(3, 1, delta, (), _ngram._mixtures(levels, 0)))
+        return held(_ngram.NgramModel(3, 1, delta, (), _ngram.smooth_levels(levels, 0)))
 
     people = list(range(len(others)))
     moves = counts(own + others + own, ["ann"] * len(own) + people + ["ann"] * len(own))

@@ -12,9 +12,9 @@ from privnb._reporting._notices import counted
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.preference._clustering._merging import merged_labels
+from privnb.preference._checks import in_memory
+from privnb.preference._clustering._merging import merge_groups
 from privnb.preference._clustering._peaks import Peaks, distinct_points, find_peaks
-from privnb.preference._scoring._settings import refuse_partitioned
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,8 +23,8 @@ _MOST_POINTS = 200_000
 _LARGEST_RAW = 1e150
 
 
-def _finite(values: Any, name: str) -> np.ndarray:
-    refuse_partitioned(values, "Clustering")
+def _check_finite(values: Any, name: str) -> np.ndarray:
+    values = in_memory(values, "Clustering")
     try:
         array = np.asarray(values)
         array = array.astype(float) if array.dtype.kind in "biufO" else np.array(np.nan)
@@ -38,11 +38,11 @@ def _finite(values: Any, name: str) -> np.ndarray:
     return array
 
 
-def _checked(points: Any, weights: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    points = _finite(points, "points")
+def _check_points(points: Any, weights: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    points = _check_finite(points, "points")
     if points.ndim not in (1, 2) or not points.size:
         raise InputError("points needs at least one row and one column. Pass one row per point.")
-    weights = np.ones(len(points)) if weights is None else _finite(weights, "weights")
+    weights = np.ones(len(points)) if weights is None else _check_finite(weights, "weights")
     if weights.shape != (len(points),) or (weights <= 0).any():
         raise InputError(
             f"weights must be {counted(len(points), 'number')} above 0, one for each point. "
@@ -68,7 +68,7 @@ def _check_clusters(clusters: Any, distinct: int) -> int:
 
 
 def cmdpc(points: Any, clusters: int | None = None, *, weights: Any = None) -> np.ndarray:
-    """Cluster by density peaks with cluster merging, and give each point a label from 0.
+    """Cluster by density peaks with cluster merging.
 
     Columns are scaled to [0, 1] and weighted by their coefficient of variation. Every peak of
     density starts a group, and the groups that touch most are merged. Curved and nested shapes
@@ -87,6 +87,11 @@ def cmdpc(points: Any, clusters: int | None = None, *, weights: Any = None) -> n
     weights
         How many times each row counts.
 
+    Returns
+    -------
+    ndarray
+        Each point's cluster, numbered from 0 in the order of the clusters' densest points.
+
     Examples
     --------
     >>> cmdpc([[0], [1], [1], [3], [8], [10], [10], [10]], clusters=2)
@@ -97,10 +102,10 @@ def cmdpc(points: Any, clusters: int | None = None, *, weights: Any = None) -> n
     Lu, Li, Zhang, Lv and Deng (2022), which names the method CMDPC.
     Rodriguez and Laio (2014), "Clustering by fast search and find of density peaks".
     """
-    distinct, mass, places = _checked(points, weights)
+    distinct, mass, places = _check_points(points, weights)
     if clusters is not None:
         clusters = _check_clusters(clusters, len(distinct))
-    return merged_labels(find_peaks(distinct, mass, places, scale=True), clusters)
+    return merge_groups(find_peaks(distinct, mass, places, scale=True), clusters)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,21 +125,18 @@ class DecisionGraph(Report):
         centres = self._peaks.ranking()[: _check_clusters(clusters, len(self._peaks.points))]
         return self._peaks.groups(centres)[self._peaks.places]
 
-    def _is_peak(self) -> np.ndarray:
-        return self._peaks.delta > self.cutoff
-
     def _aggregates(self) -> Mapping[str, Any]:
         return {
             "points": len(self.density),
             "distinct_points": len(self._peaks.points),
-            "peaks": self._is_peak().sum(),
+            "peaks": self._peaks.is_peak.sum(),
             "cutoff": self.cutoff,
         }
 
     def _summary(self) -> Summary:
         return Summary(
             title="Decision graph",
-            headline=f"{counted(int(self._is_peak().sum()), 'peak')} of density among "
+            headline=f"{counted(int(self._peaks.is_peak.sum()), 'peak')} of density among "
             f"{counted(len(self.density), 'point')}.",
             facts={"Distinct points": len(self._peaks.points), "Cut-off": self.cutoff},
         )
@@ -143,7 +145,7 @@ class DecisionGraph(Report):
         return [Chart(self._draw, alt="Distance to a denser point, against density", raster=True)]
 
     def _draw(self, ax: "Axes") -> None:
-        density, peak = self._peaks.density, self._is_peak()
+        density, peak = self._peaks.density, self._peaks.is_peak
         delta = np.minimum(self._peaks.delta, 1.1 * self._peaks.delta[1:].max(initial=self.cutoff))
         ax.scatter(density[~peak], delta[~peak], s=6, color=NEUTRAL, label="other points")
         ax.scatter(density[peak], delta[peak], s=24, color=EXPOSED, marker="^", label="peaks")
@@ -155,9 +157,19 @@ class DecisionGraph(Report):
 def decision_graph(points: Any, *, weights: Any = None, scale: bool = True) -> DecisionGraph:
     """Measure each point's density, and its distance to the nearest denser point.
 
-    A cluster's centre is high on both. With ``scale``, distances are those of ``cmdpc``; without,
-    they are Euclidean on the raw columns, and ``.labels(k)`` is the method of Rodriguez and Laio
-    (2014), "Clustering by fast search and find of density peaks", without its halo of noise.
+    Parameters
+    ----------
+    points, weights
+        As for ``cmdpc``.
+    scale
+        Use the distances of ``cmdpc``. Otherwise they are Euclidean on the raw columns, and
+        ``.labels(k)`` is the method of Rodriguez and Laio (2014), "Clustering by fast search and
+        find of density peaks", without its halo of noise.
+
+    Returns
+    -------
+    DecisionGraph
+        The two measures. A cluster's centre is high on both.
 
     Examples
     --------
@@ -167,7 +179,7 @@ def decision_graph(points: Any, *, weights: Any = None, scale: bool = True) -> D
     >>> graph.labels(2)
     array([1, 1, 1, 1, 0, 0, 0, 0])
     """
-    distinct, mass, places = _checked(points, weights)
+    distinct, mass, places = _check_points(points, weights)
     if not scale and np.abs(distinct).max() > _LARGEST_RAW:
         raise InputError("points holds numbers too large to square. Use scale=True.")
     peaks = find_peaks(distinct, mass, places, scale=scale)

@@ -32,23 +32,28 @@ class Peaks:
     neighbours: np.ndarray
     closeness: np.ndarray
 
+    @property
+    def is_peak(self) -> np.ndarray:
+        return self.delta > self.cutoff
+
     def ranking(self) -> np.ndarray:
-        """The points in order of their claim to be a centre."""
+        """Order the points by their claim to be a centre."""
         return np.argsort(-self.density * self.delta, kind="stable")
 
     def groups(self, centres: np.ndarray) -> np.ndarray:
         """Let every point follow its parents to a centre. Groups are numbered by density."""
-        leader = self.parent.copy()
-        leader[centres] = centres
-        while not np.array_equal(further := leader[leader], leader):
-            leader = further
-        return np.unique(leader, return_inverse=True)[1]
+        from scipy.sparse import csgraph, csr_matrix
+
+        parent, count = self.parent.copy(), len(self.parent)
+        parent[centres] = centres
+        forest = csr_matrix((np.ones(count), parent, np.arange(count + 1)), shape=(count, count))
+        return np.asarray(csgraph.connected_components(forest, directed=False)[1], np.int64)
 
 
 def distinct_points(
     points: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct rows in lexicographic order, their shares of weight, and each row's place."""
+    """Return the distinct rows in sorted order, their shares of weight, and each row's place."""
     order = np.lexsort([weights, *points.T[::-1]])  # so that even the sums ignore the row order
     rows = points[order]
     fresh = np.append(True, (rows[1:] != rows[:-1]).any(axis=1))
@@ -58,7 +63,7 @@ def distinct_points(
     return rows[fresh], np.maximum(mass / mass.sum(), 1e-100), places
 
 
-def _variation_weighted(points: np.ndarray, mass: np.ndarray) -> np.ndarray:
+def _weight_by_variation(points: np.ndarray, mass: np.ndarray) -> np.ndarray:
     """Scale columns to [0, 1], then stretch each by its coefficient of variation."""
     shifted = points / 2 - points.min(axis=0) / 2  # halved, so that no range overflows
     spans = shifted.max(axis=0)
@@ -84,7 +89,7 @@ def _tiles(count: int) -> Iterator[tuple[slice, slice]]:
 
 
 def _cutoff(points: np.ndarray, mass: np.ndarray) -> float:
-    """The least distance within which 2% of the pairs of distinct points lie, by weight."""
+    """Find the least distance within which 2% of the pairs of distinct points lie, by weight."""
     step = -(-len(points) // _CUTOFF_POINTS)
     points, mass = points[::step], mass[::step]
     wanted = _CUTOFF_SHARE * (mass[1:] @ mass.cumsum()[:-1]) * (1 - 1e-12)
@@ -104,7 +109,7 @@ def _cutoff(points: np.ndarray, mass: np.ndarray) -> float:
 
 
 def _kernel(squares: np.ndarray, cutoff: float) -> np.ndarray:
-    """The Gaussian kernel, written over ``squares``."""
+    """Apply the Gaussian kernel, writing over ``squares``."""
     np.minimum(squares, _FAINTEST * cutoff**2, out=squares)
     squares *= -1 / cutoff**2
     return np.exp(squares, out=squares)
@@ -123,14 +128,13 @@ def _density(points: np.ndarray, mass: np.ndarray, cutoff: float) -> np.ndarray:
     return density
 
 
-def _nearest(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's nearest others and their distances. Ties go to the earlier point."""
+def _nearest_neighbours(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Find each point's nearest others and their distances. Ties go to the earlier point."""
     from scipy.spatial import KDTree
 
     tree, kept = KDTree(points), min(_NEIGHBOURS, len(points) - 1)
-    asked = (
-        np.arange(min(2 * _NEIGHBOURS, len(points))) + 1
-    )  # spares, as the tree breaks ties anyhow
+    # With spares, since the tree breaks ties arbitrarily.
+    asked = np.arange(min(2 * _NEIGHBOURS, len(points))) + 1
     neighbours, distances = np.empty((len(points), kept), np.int64), np.empty((len(points), kept))
     with Progress("Finding neighbours", total=len(points)) as progress:
         for first in range(0, len(points), 4 * _TILE):
@@ -145,7 +149,7 @@ def _nearest(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _parents(points: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
-    """Most points have a denser neighbour. Only the local peaks need a full search."""
+    """Find each point's nearest denser point. Only the local peaks need a full search."""
     parent = np.zeros(len(points), np.int64)
     denser = neighbours < np.arange(len(points))[:, None]
     found = denser.any(axis=1)
@@ -157,14 +161,14 @@ def _parents(points: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
 
 
 def find_peaks(points: np.ndarray, mass: np.ndarray, places: np.ndarray, *, scale: bool) -> Peaks:
-    """Takes what ``distinct_points`` gives. Without ``scale``, distances are the raw ones."""
+    """Measure density and delta, for what ``distinct_points`` gives; raw without ``scale``."""
     if scale:
-        points = _variation_weighted(points, mass)
+        points = _weight_by_variation(points, mass)
     cutoff = _cutoff(points, mass)
     density = _density(points, mass, cutoff)
     order = np.argsort(-density, kind="stable")
     points = points[order]
-    neighbours, distances = _nearest(points)
+    neighbours, distances = _nearest_neighbours(points)
     parent = _parents(points, neighbours)
     delta = np.linalg.norm(points - points[parent], axis=1)
     delta[0] = np.inf

@@ -4,7 +4,6 @@ With ability t and the sigmoid S, ``P(X >= k | t) = S(a t - c_k)``. An item's pa
 row, ``a, c_1, c_2, ...``, padded with infinity, so that all items take each step together.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -44,15 +43,11 @@ class GradedFit:
 
     def probabilities(self) -> np.ndarray:
         """The chance of each category, indexed by item, category and node."""
-        return np.exp(_curves(np.column_stack([self.slopes, self.thresholds]))[0])
+        return np.exp(_log_curves(np.column_stack([self.slopes, self.thresholds]))[0])
 
 
-def normal_cdf(values: np.ndarray) -> np.ndarray:
-    return np.array([math.erfc(-value / math.sqrt(2)) / 2 for value in values])
-
-
-def _curves(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each category's log-probability at each node, and the log-derivative of each sigmoid."""
+def _log_curves(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Compute each category's log-probability at each node, and each sigmoid's log-derivative."""
     far = np.full((len(items), 1), np.inf)
     edges = np.hstack([-far, items[:, 1:], far])
     logits = items[:, :1, None] * NODES - edges[:, :, None]
@@ -65,12 +60,12 @@ def _curves(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.fmax(logs, _LEAST_LOG), at_least + below
 
 
-def _ordered(items: np.ndarray) -> np.ndarray:
+def _has_ordered_thresholds(items: np.ndarray) -> np.ndarray:
     lower, upper = items[:, 1:-1], items[:, 2:]
     return np.asarray(((lower < upper) | np.isposinf(upper)).all(axis=1))
 
 
-class _Round(NamedTuple):
+class _EmRound(NamedTuple):
     """One round of EM: ``improved`` beats ``items`` in log-likelihood by at least ``gain``."""
 
     items: np.ndarray
@@ -100,8 +95,8 @@ class _Likelihood:
         self._free = np.isfinite(self.start) & self._varied[:, None]
 
     def _joint(self, items: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-        """By blocks of patterns: answers, counts, scaled joint probabilities and the log-scale."""
-        logs = _curves(items)[0]
+        """Yield, by block of patterns: answers, counts, scaled joint probabilities, log-scale."""
+        logs = _log_curves(items)[0]
         firsts = logs[:, :1] * self._implied[:, None, None]
         logs, prior = (logs - firsts)[self._listed], np.log(WEIGHTS) + firsts.sum(axis=(0, 1))
         for first in range(0, len(self._counts), _BLOCK):
@@ -116,7 +111,7 @@ class _Likelihood:
         blocks = self._joint(items)
         return np.concatenate([NODES @ joint / joint.sum(axis=0) for _, _, joint, _ in blocks])
 
-    def round(self, items: np.ndarray) -> _Round:
+    def em_round(self, items: np.ndarray) -> _EmRound:
         log_likelihood, people = 0.0, np.zeros(len(NODES))
         listed = np.zeros((self._chosen.shape[1], len(NODES)))
         for chosen, counts, joint, scale in self._joint(items):
@@ -128,22 +123,24 @@ class _Likelihood:
         expected = np.zeros((*items.shape, len(NODES)))
         expected[self._listed] = listed
         expected[self._implied, 0] = (people - expected[self._implied].sum(axis=1)).clip(0)
-        improved, gain = self._improved(items, expected)
-        return _Round(items, log_likelihood, improved, gain)
+        improved, gain = self._maximisation_step(items, expected)
+        return _EmRound(items, log_likelihood, improved, gain)
 
-    def _improved(self, items: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, float]:
-        """One Fisher-scoring step for each item, halved until it does no harm."""
-        logs, log_derivatives = _curves(items)
+    def _maximisation_step(
+        self, items: np.ndarray, expected: np.ndarray
+    ) -> tuple[np.ndarray, float]:
+        """Take one Fisher-scoring step for each item, halved until it does no harm."""
+        logs, log_derivatives = _log_curves(items)
         step = self._fisher_step(items[:, 0], expected, logs, log_derivatives)
         before = (expected * logs).sum(axis=(1, 2))
         for _ in range(_HALVINGS):
             trial = items + step
-            after = (expected * _curves(trial)[0]).sum(axis=(1, 2))
-            better = _ordered(trial) & (after >= before - 1e-13 * np.abs(before))
+            after = (expected * _log_curves(trial)[0]).sum(axis=(1, 2))
+            better = _has_ordered_thresholds(trial) & (after >= before - 1e-13 * np.abs(before))
             if better.all():
                 break
             step[~better] /= 2
-        improved = self._bounded(np.where(better[:, None], trial, items))
+        improved = self._clip_slopes(np.where(better[:, None], trial, items))
         return improved, float((after - before)[better].sum())
 
     def _fisher_step(
@@ -167,35 +164,35 @@ class _Likelihood:
         rest = gradient[:, 1:] - information[:, 1:, :1] * tilt[:, None, None]
         return np.column_stack([tilt, np.linalg.solve(information[:, 1:, 1:], rest)[:, :, 0]])
 
-    def _bounded(self, items: np.ndarray) -> np.ndarray:
+    def _clip_slopes(self, items: np.ndarray) -> np.ndarray:
         items[self._varied, 0] = items[self._varied, 0].clip(self._least_slope, STEEPEST)
         return items
 
-    def leap(self, history: Sequence[_Round]) -> np.ndarray:
+    def anderson_step(self, history: Sequence[_EmRound]) -> np.ndarray:
         """Mix the last rounds so that their steps cancel (Anderson 1965). EM alone creeps."""
         latest = history[-1].improved
         ends = np.array([each.improved[self._free] for each in history])
         steps = ends - [each.items[self._free] for each in history]
         mix = np.linalg.lstsq(np.diff(steps, axis=0).T, steps[-1], rcond=1e-8)[0]
         shift = mix @ np.diff(ends, axis=0)
-        landed = latest.copy()
-        landed[self._free] -= shift / np.abs(shift).max(initial=1)
-        # Slopes of zero are a fixed point that EM cannot leave, so no leap may end there.
-        flattened = np.abs(landed[:, 0].clip(self._least_slope)) < np.abs(latest[:, 0]) / 4
-        landed[flattened] = latest[flattened]
-        return self._bounded(landed) if _ordered(landed).all() else latest
+        mixed = latest.copy()
+        mixed[self._free] -= shift / np.abs(shift).max(initial=1)
+        # Slopes of zero are a fixed point that EM cannot leave, so no step may end there.
+        flattened = np.abs(mixed[:, 0].clip(self._least_slope)) < np.abs(latest[:, 0]) / 4
+        mixed[flattened] = latest[flattened]
+        return self._clip_slopes(mixed) if _has_ordered_thresholds(mixed).all() else latest
 
 
-def _maximised(likelihood: _Likelihood, least_gain: float) -> tuple[_Round, bool]:
-    history = [likelihood.round(likelihood.start)]
+def _maximise_likelihood(likelihood: _Likelihood, least_gain: float) -> tuple[_EmRound, bool]:
+    history = [likelihood.em_round(likelihood.start)]
     with Progress("Fitting item responses") as progress:
         for _ in range(MOST_ROUNDS):
             last = history[-1]
             if last.gain < least_gain:
                 return last, True
-            trial = likelihood.round(likelihood.leap(history))
+            trial = likelihood.em_round(likelihood.anderson_step(history))
             if trial.log_likelihood < last.log_likelihood + last.gain / 2:
-                history, trial = [last], likelihood.round(last.improved)
+                history, trial = [last], likelihood.em_round(last.improved)
             history = [*history[-_MEMORY:], trial]
             progress.advance()
     return history[-1], False
@@ -211,7 +208,7 @@ def fit_graded(
         chosen[:, item, : len(observed)] = patterns.rows[:, item, None] == observed
     likelihood = _Likelihood(chosen, patterns.counts, least_slope)
     # A round's known gain understates its real one, and near a flat top much is still to come.
-    last, converged = _maximised(likelihood, tolerance * patterns.counts.sum() / 10)
+    last, converged = _maximise_likelihood(likelihood, tolerance * patterns.counts.sum() / 10)
     items, reached = last.items, last.log_likelihood
     if items[:, 0].sum() < 0:  # the mirror image fits as well; let ability mean higher answers
         items[:, 0] *= -1
@@ -219,8 +216,8 @@ def fit_graded(
     return GradedFit(levels, items[:, 0], items[:, 1:], min(reached, 0.0), abilities, converged)
 
 
-def unfinished(*fits: GradedFit) -> list[str]:
-    """The notice for a fit that ran out of rounds."""
+def convergence_notices(*fits: GradedFit) -> list[str]:
+    """Tell of any fit that ran out of rounds."""
     if all(fit.converged for fit in fits):
         return []
     return [

@@ -1,12 +1,13 @@
-"""Rows of small codes, collapsed to the distinct ones. Their counts add up across partitions."""
+"""Response patterns: the distinct rows of answers. Their counts add up across partitions."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from privnb._data._codes import examples, group
+
 BLANK = -1
-_LARGEST_KEY = 2**62
 
 
 class Patterns(NamedTuple):
@@ -16,37 +17,26 @@ class Patterns(NamedTuple):
     counts: np.ndarray
 
 
-def distinct_rows(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows of ``codes`` (from ``BLANK`` up), sorted, and each row's place among them.
+def count_patterns(
+    codes: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[Patterns, np.ndarray]:
+    """Count the distinct rows of ``codes`` (from ``BLANK`` up), and give each row's pattern.
 
-    >>> distinct_rows(np.array([[1, 0], [0, -1], [1, 0]]))
-    (array([[ 0, -1], [ 1,  0]]), array([1, 0, 1]))
+    >>> patterns, pattern_of_row = count_patterns(np.array([[1, 0], [0, -1], [1, 0]]))
+    >>> patterns.rows.tolist(), patterns.counts.tolist(), pattern_of_row.tolist()
+    ([[0, -1], [1, 0]], [1, 2], [1, 0, 1])
     """
-    keys, span = np.zeros(len(codes), np.int64), 1
-    radix = int(codes.max(initial=0)) + 2
-    for column in codes.T:
-        if span * radix > _LARGEST_KEY:
-            keys, span = np.unique(keys, return_inverse=True)[1], len(codes)
-        keys *= radix
-        keys += column + 1
-        span *= radix
-    distinct, places = np.unique(keys, return_inverse=True)
-    example = np.empty(len(distinct), np.int64)
-    example[places] = np.arange(len(codes))
-    return codes[example], places
+    places, count = group(column - BLANK for column in codes.T)
+    counts = np.bincount(places, weights, count).astype(np.int64)
+    return Patterns(codes[examples(places, count)], counts), places
 
 
-def collapsed(codes: np.ndarray, counts: np.ndarray | None = None) -> Patterns:
-    rows, places = distinct_rows(codes)
-    return Patterns(rows, np.bincount(places, counts, len(rows)).astype(np.int64))
+def pool_patterns(parts: Sequence[Patterns]) -> Patterns:
+    return count_patterns(*(np.concatenate(each) for each in zip(*parts, strict=True)))[0]
 
 
-def pooled(parts: Sequence[Patterns]) -> Patterns:
-    return collapsed(*(np.concatenate(each) for each in zip(*parts, strict=True)))
-
-
-def thinned(patterns: Patterns, most: int) -> Patterns:
-    """Every n-th person of the sorted table, for the least n that leaves at most ``most``."""
+def systematic_sample(patterns: Patterns, most: int) -> Patterns:
+    """Take every n-th person of the sorted table, for the least n that leaves at most ``most``."""
     ends = np.cumsum(patterns.counts)
     step = -(-int(ends[-1]) // most)
     counts = np.diff(-(-ends // step), prepend=0)

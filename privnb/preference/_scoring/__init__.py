@@ -1,1 +1,1 @@
-"""From a table of settings to privacy scores and advice."""
+"""From coded settings to privacy scores and advice."""

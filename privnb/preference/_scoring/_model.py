@@ -14,14 +14,15 @@ from privnb._dask._partitions import is_partitioned
 from privnb._io._saving import PathLike, as_path, write_text
 from privnb._reporting._charts import short_labels
 from privnb._reporting._notices import counted, warn
+from privnb._reporting._release import unwrap_release
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
-from privnb.preference._scoring._levels import AUDIENCES
 from privnb.preference._scoring._scores import Scores, score_population
 from privnb.preference._scoring._sensitivity import check_sensitivity, sensitivity_of
-from privnb.preference._scoring._settings import Request, read_settings
-from privnb.preference._scoring._tables import Tables, as_json, read_tables
-from privnb.preference._scoring._visibility import add_tallies, fit_visibility, tally
+from privnb.preference._scoring._tables import LookupTables, as_json, read_tables
+from privnb.preference._scoring._visibility import add_fit_counts, count_for_fit, fit_visibility
+from privnb.preference._settings._levels import AUDIENCES
+from privnb.preference._settings._reading import ReadOptions, read_settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,12 +30,12 @@ if TYPE_CHECKING:
 _ATTRIBUTES_DRAWN = 12
 
 
-def _population(settings: Any, request: Request) -> Any:
+def _read_population(settings: Any, options: ReadOptions) -> Any:
     if is_partitioned(settings):
-        from privnb.preference._scoring._dask import read_partitions
+        from privnb.preference._settings._dask import read_partitions
 
-        return read_partitions(settings, request)
-    return read_settings(settings, request)
+        return read_partitions(settings, options)
+    return read_settings(unwrap_release(settings), options)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Model(Report):
     user's name or row. It does summarise the population, and is not differentially private.
     """
 
-    _tables: Tables = field(repr=False)
+    _tables: LookupTables = field(repr=False)
     notices: tuple[str, ...] = ()
 
     @property
@@ -66,8 +67,8 @@ class Model(Report):
         reads later ones in the same way if it can.
         """
         tables = self._tables
-        request = Request(tables.cares_most, cells, tables.cells, tables.attributes)
-        population = _population(settings, request)
+        options = ReadOptions(tables.cares_most, cells, tables.cells, tables.attributes)
+        population = _read_population(settings, options)
         layout = population.layout
         warn(*layout.notices)
         tables = dataclasses.replace(tables, attributes=layout.attributes)
@@ -122,17 +123,17 @@ class Model(Report):
         ax.legend(loc="lower left")
 
 
-def _fitted(
+def _fit_population(
     settings: Any, sensitivity: Any, cares_most: int, clusters: int, cells: str | None
 ) -> tuple[Model, Any]:
     given = check_sensitivity(sensitivity)
     cares_most = check_option(check_count(cares_most, "cares_most"), "cares_most", (1, 3))
     finish = partial(fit_visibility, clusters=check_count(clusters, "clusters"))
-    population = _population(settings, Request(cares_most, cells))
+    population = _read_population(settings, ReadOptions(cares_most, cells))
     layout = population.layout
     weights, guessed = sensitivity_of(layout, given)
-    visibility, cluster, unsettled = population.reduce(tally, add_tallies, finish)
-    tables = Tables(layout.attributes, weights, visibility, cluster, cares_most, layout.cells)
+    visibility, cluster, unsettled = population.reduce(count_for_fit, add_fit_counts, finish)
+    tables = LookupTables(layout.attributes, weights, visibility, cluster, cares_most, layout.cells)
     model = Model(tables, (*layout.notices, *guessed, *unsettled))
     warn(*model.notices)
     return model, population
@@ -170,6 +171,11 @@ def fit(
         How to read a wide table, guessed if left out: ``"flags"`` (0 and 1), ``"levels"``
         (audiences, as codes or words) or ``"values"`` (whatever is filled in is public).
 
+    Returns
+    -------
+    Model
+        It scores any users, and can be saved.
+
     Examples
     --------
     >>> audiences = pd.DataFrame({"phone": ["only me", "friends"], "email": ["public", "friends"]})
@@ -178,7 +184,7 @@ def fit(
     >>> model.score(newcomer, cells="levels").scores.round(3).to_dict()
     {'cy': 0.766}
     """
-    return _fitted(settings, sensitivity, cares_most, clusters, cells)[0]
+    return _fit_population(settings, sensitivity, cares_most, clusters, cells)[0]
 
 
 def score(
@@ -193,8 +199,17 @@ def score(
 
     The score is the mean visibility of a user's attributes, weighted by their sensitivity. It
     ranks exposure: it is not a probability of harm, and it ignores what friends' profiles give
-    away. This is ``fit(settings, ...).score(settings)``; see ``fit`` for the arguments, and for
-    how it relates to Lu, Li, Zhang, Lv and Deng (2022), which it reconstructs.
+    away. This is ``fit(settings, ...).score(settings)``, a reconstruction of Lu et al. (2022).
+
+    Parameters
+    ----------
+    settings, sensitivity, cares_most, clusters, cells
+        As for ``fit``.
+
+    Returns
+    -------
+    Scores
+        Each user's score, with ``explain``, ``advice`` and ``plan`` for one user.
 
     Examples
     --------
@@ -207,15 +222,25 @@ def score(
     0     phone  accessibility        4          1  -0.766  0.234
     1     email  accessibility        4          1  -0.234  0.000
     """
-    model, population = _fitted(settings, sensitivity, cares_most, clusters, cells)
+    model, population = _fit_population(settings, sensitivity, cares_most, clusters, cells)
     return score_population(population, model._tables, model.notices)
 
 
 def load(path: PathLike) -> Model:
     """Read a model that ``Model.save`` wrote. The file is JSON, and nothing in it is run.
 
-    A file of another format, of a later version or with impossible tables is refused.
+    Parameters
+    ----------
+    path
+        The file. One of another format, of a later version or with impossible tables is refused.
 
+    Returns
+    -------
+    Model
+        It scores as the saved one did.
+
+    Examples
+    --------
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "model.json")

@@ -10,8 +10,8 @@ import pandas as pd
 
 from privnb._reporting._notices import counted, listed
 from privnb.errors import InputError
-from privnb.preference._scoring._levels import folded
-from privnb.preference._scoring._settings import Layout
+from privnb.preference._settings._levels import fold_text
+from privnb.preference._settings._reading import Layout
 
 # Unverified: recalled from Srivastava and Geethakumari (2013), not checked against the paper.
 _DEFAULTS = {
@@ -31,11 +31,18 @@ _UNKNOWN = max(_DEFAULTS.values())
 
 
 def default_sensitivity() -> pd.Series:
-    """The weights of the eleven usual attributes, as a copy to edit and pass as ``sensitivity=``.
+    """List the weights of the eleven usual attributes.
 
     Only ratios matter. The values are attributed to Srivastava and Geethakumari (2013) but are
     **unverified**: they were not checked against that paper. Set your own where you can.
 
+    Returns
+    -------
+    Series
+        The weight by attribute, as a copy to edit and pass as ``sensitivity=``.
+
+    Examples
+    --------
     >>> default_sensitivity().head(2).to_dict()
     {'address': 0.85, 'politics': 0.6833}
     """
@@ -64,10 +71,10 @@ def check_sensitivity(sensitivity: Any) -> dict[str, float]:
 
 
 def sensitivity_of(layout: Layout, given: Mapping[str, float]) -> tuple[np.ndarray, list[str]]:
-    """A weight for each attribute, and notices of what was guessed."""
+    """Give each attribute a weight, and tell what was guessed."""
     names = [str(label) for label in layout.attributes]
-    loosely = _DEFAULTS | {folded(name): weight for name, weight in given.items()}
-    weights = np.array([given.get(name, loosely.get(folded(name), np.nan)) for name in names])
+    loosely = _DEFAULTS | {fold_text(name): weight for name, weight in given.items()}
+    weights = np.array([given.get(name, loosely.get(fold_text(name), np.nan)) for name in names])
     notices = []
     if unknown := [name for name, weight in zip(names, weights, strict=True) if np.isnan(weight)]:
         which = listed(unknown) if layout.cells else counted(len(unknown), "attribute")
@@ -75,8 +82,8 @@ def sensitivity_of(layout: Layout, given: Mapping[str, float]) -> tuple[np.ndarr
             f"No sensitivity is known for {which}, so the highest default, {_UNKNOWN}, was used. "
             "Set it with sensitivity={name: weight}."
         )
-    usable = {*map(folded, names), *_DEFAULTS}
-    if unused := [name for name in given if folded(name) not in usable]:
+    usable = {*map(fold_text, names), *_DEFAULTS}
+    if unused := [name for name in given if fold_text(name) not in usable]:
         notices.append(f"sensitivity names {listed(unused)}, which settings lacks; check spelling.")
     weights = np.nan_to_num(weights, nan=_UNKNOWN)
     if not weights.any():

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from privnb.errors import InputError
-from privnb.preference._scoring._levels import SHAPE, STATES
 from privnb.preference._scoring._sensitivity import is_weight
-from privnb.preference._scoring._settings import READINGS, Block
+from privnb.preference._settings._levels import SHAPE, STATES
+from privnb.preference._settings._reading import READINGS, Block
 
 _FORMAT = "privnb.preference"
 _VERSION = 1
@@ -21,7 +21,7 @@ _HIGHEST_CLUSTER = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Tables:
+class LookupTables:
     """``visibility`` and ``cluster`` are indexed by attribute, then by the three levels."""
 
     attributes: tuple[Hashable, ...]
@@ -35,18 +35,18 @@ class Tables:
         return pd.Index(self.attributes, name="attribute", tupleize_cols=False)
 
     def contributions(self) -> np.ndarray:
-        """What each attribute adds to a score in each state. ``ABSENT`` picks the last, a 0."""
-        weighted, total = self._weighted()
+        """Tabulate what each attribute adds in each state. ``ABSENT`` picks the last, a 0."""
+        weighted, total = self._weighted_visibility()
         return weighted / total
 
-    def _weighted(self) -> tuple[np.ndarray, float]:
+    def _weighted_visibility(self) -> tuple[np.ndarray, float]:
         weights = self.sensitivity / self.sensitivity.max()
         weighted = np.pad(weights[:, None] * self.visibility.reshape(-1, STATES), [(0, 0), (0, 1)])
         # Added in the order that scores are, so that a wholly open profile scores exactly 1.
         return weighted, float(weights.cumsum()[-1])
 
     def score(self, block: Block) -> pd.DataFrame:
-        weighted, total = self._weighted()
+        weighted, total = self._weighted_visibility()
         scores, largest = np.zeros((2, len(block.users)))
         clusters = np.full(len(block.users), -1, np.int64)
         for states, adds, labels in zip(block.states.T, weighted, self.cluster, strict=True):
@@ -57,8 +57,8 @@ class Tables:
         return pd.DataFrame({"score": scores / total, "cluster": clusters}, index=block.users)
 
 
-def as_json(tables: Tables) -> str:
-    """One line for each attribute, so that two models can be compared with diff."""
+def as_json(tables: LookupTables) -> str:
+    """Write one line for each attribute, so that two models can be compared with diff."""
     head = {
         "format": _FORMAT,
         "version": _VERSION,
@@ -77,26 +77,26 @@ def as_json(tables: Tables) -> str:
     return json.dumps(head)[:-1] + ', "attributes": {\n' + ",\n".join(lines) + "\n}}\n"
 
 
-def _damaged(fault: str) -> InputError:
+def _unusable_model(fault: str) -> InputError:
     return InputError(f"This is not a usable model: {fault}. Write it again with Model.save.")
 
 
-def _document(path: Path) -> dict[str, Any]:
+def _read_document(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > _LARGEST_FILE:
-            raise _damaged("the file is far larger than any model")
+            raise _unusable_model("the file is far larger than any model")
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from None
     try:
         document = json.loads(content)
     except (ValueError, RecursionError):
-        raise _damaged("the file is not JSON") from None
+        raise _unusable_model("the file is not JSON") from None
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
-        raise _damaged(f"its format is not {_FORMAT!r}")
+        raise _unusable_model(f"its format is not {_FORMAT!r}")
     version = document.get("version")
     if type(version) is not int or version < 1:
-        raise _damaged("it has no version")
+        raise _unusable_model("it has no version")
     if version > _VERSION:
         raise InputError(
             f"The model has format version {version}, and this privnb reads up to {_VERSION}. "
@@ -105,32 +105,32 @@ def _document(path: Path) -> dict[str, Any]:
     return document
 
 
-def _grids(
+def _read_grids(
     entries: list[dict[str, Any]], key: str, kinds: tuple[type, ...], least: int, most: int
 ) -> np.ndarray:
     grids = np.array([entry.get(key) for entry in entries], dtype=object)
     if grids.shape[1:] != SHAPE:
-        raise _damaged(f"{key!r} must have the shape 3 x 4 x 3")
+        raise _unusable_model(f"{key!r} must have the shape 3 x 4 x 3")
     if not all(type(value) in kinds and least <= value <= most for value in grids.flat):
-        raise _damaged(f"{key!r} must hold numbers from {least} to {most:,}")
+        raise _unusable_model(f"{key!r} must hold numbers from {least} to {most:,}")
     return grids.astype(kinds[0])
 
 
-def read_tables(path: Path) -> Tables:
-    document = _document(path)
+def read_tables(path: Path) -> LookupTables:
+    document = _read_document(path)
     attributes, cares_most = document.get("attributes"), document.get("cares_most")
     if type(cares_most) is not int or cares_most not in (1, 3):
-        raise _damaged("'cares_most' must be 1 or 3")
+        raise _unusable_model("'cares_most' must be 1 or 3")
     if not (isinstance(attributes, dict) and {*map(type, attributes.values())} == {dict}):
-        raise _damaged("'attributes' must give each attribute's tables")
+        raise _unusable_model("'attributes' must give each attribute's tables")
     names = tuple(sorted(attributes))
     entries = [attributes[name] for name in names]
     weights = [entry.get("sensitivity") for entry in entries]
     if not (all(map(is_weight, weights)) and any(weights)):
-        raise _damaged("'sensitivity' must be finite, not negative and not all 0")
-    visibility = _grids(entries, "visibility", (float, int), 0, 1)
+        raise _unusable_model("'sensitivity' must be finite, not negative and not all 0")
+    visibility = _read_grids(entries, "visibility", (float, int), 0, 1)
     if any((np.diff(visibility, axis=axis) < 0).any() for axis in (1, 2, 3)):
-        raise _damaged("'visibility' falls as a setting opens")
-    cluster = _grids(entries, "cluster", (int,), -1, _HIGHEST_CLUSTER)
+        raise _unusable_model("'visibility' falls as a setting opens")
+    cluster = _read_grids(entries, "cluster", (int,), -1, _HIGHEST_CLUSTER)
     cells = next((cells for cells in READINGS if cells == document.get("cells")), None)
-    return Tables(names, np.array(weights, float), visibility, cluster, cares_most, cells)
+    return LookupTables(names, np.array(weights, float), visibility, cluster, cares_most, cells)

@@ -10,41 +10,45 @@ from privnb.preference._irt._graded import (
     NODES,
     WEIGHTS,
     GradedFit,
+    convergence_notices,
     fit_graded,
-    normal_cdf,
-    unfinished,
 )
-from privnb.preference._irt._patterns import Patterns, collapsed, pooled, thinned
-from privnb.preference._scoring._levels import SHAPE, count_states, levels_of
-from privnb.preference._scoring._settings import Block
+from privnb.preference._irt._patterns import (
+    Patterns,
+    count_patterns,
+    pool_patterns,
+    systematic_sample,
+)
+from privnb.preference._settings._levels import SHAPE, count_states, levels_of
+from privnb.preference._settings._reading import Block
 
 _MOST_USERS_FITTED = 20_000
 _RANKS = (np.arange(1, 4) / 3, np.arange(4) / 3, np.arange(1, 4) / 3)
 
 
-class Tally(NamedTuple):
+class FitCounts(NamedTuple):
     """All that fitting needs: answer patterns for each quantity, and users in each state."""
 
     answers: list[Patterns]
     counts: np.ndarray
 
 
-def tally(block: Block) -> Tally:
-    answers = [collapsed(levels_of(block.states, axis)) for axis in range(len(SHAPE))]
-    return Tally(answers, count_states(block.states))
+def count_for_fit(block: Block) -> FitCounts:
+    answers = [count_patterns(levels_of(block.states, axis))[0] for axis in range(len(SHAPE))]
+    return FitCounts(answers, count_states(block.states))
 
 
-def add_tallies(tallies: Sequence[Tally]) -> Tally:
-    if len(tallies) == 1:
-        return tallies[0]
-    answers = zip(*(each.answers for each in tallies), strict=True)
-    return Tally([*map(pooled, answers)], np.sum([each.counts for each in tallies], axis=0))
+def add_fit_counts(*parts: FitCounts) -> FitCounts:
+    answers = zip(*(each.answers for each in parts), strict=True)
+    return FitCounts([*map(pool_patterns, answers)], np.sum([each.counts for each in parts], 0))
 
 
 def _openness(fit: GradedFit, width: int) -> np.ndarray:
-    """For each attribute and level, the mean percentile of openness of those who choose it."""
+    """Find, for each attribute and level, the mean percentile of openness of its choosers."""
+    from scipy.special import ndtr
+
     joint = fit.probabilities() * WEIGHTS
-    typical = joint @ normal_cdf(NODES) / joint.sum(axis=2)
+    typical = joint @ ndtr(NODES) / joint.sum(axis=2)
     openness = np.full((len(fit.levels), width), 0.5)
     for item, chosen in enumerate(fit.levels):
         if len(chosen):
@@ -54,7 +58,7 @@ def _openness(fit: GradedFit, width: int) -> np.ndarray:
 
 
 def _points(fits: Sequence[GradedFit]) -> np.ndarray:
-    """Three coordinates for each attribute and state."""
+    """Give three coordinates to each attribute and state."""
     # The rank keeps levels apart when the population says nothing about them.
     extraction, accessibility, preference = (
         (_openness(fit, len(rank)) + rank) / 2 for fit, rank in zip(fits, _RANKS, strict=True)
@@ -66,10 +70,10 @@ def _points(fits: Sequence[GradedFit]) -> np.ndarray:
     return np.stack(axes, axis=-1).round(10)
 
 
-def _clustered(
+def _cluster_points(
     points: np.ndarray, exposure: np.ndarray, counts: np.ndarray, clusters: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's cluster, numbered by rising exposure, and that cluster's mean exposure."""
+    """Give each point its cluster, numbered by rising exposure, and that cluster's mean."""
     from scipy.spatial import KDTree
 
     occurs = counts > 0
@@ -82,10 +86,12 @@ def _clustered(
     return levels.argsort(kind="stable").argsort()[labels], levels[labels]
 
 
-def fit_visibility(population: Tally, clusters: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """Visibility and cluster, indexed by attribute and the three levels, and any notices."""
+def fit_visibility(
+    population: FitCounts, clusters: int
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Fit visibility and cluster, indexed by attribute and the three levels; add any notices."""
     fits = [
-        fit_graded(thinned(answers, _MOST_USERS_FITTED), least_slope=0, tolerance=1e-6)
+        fit_graded(systematic_sample(answers, _MOST_USERS_FITTED), least_slope=0, tolerance=1e-6)
         for answers in population.answers
     ]
     shown = np.s_[:, :, 1:]  # "only me" has visibility 0, whatever the other codes
@@ -94,7 +100,7 @@ def fit_visibility(population: Tally, clusters: int) -> tuple[np.ndarray, np.nda
     exposure = np.cbrt(points.prod(axis=-1))
     labels, level = (
         each.reshape(exposure.shape)
-        for each in _clustered(
+        for each in _cluster_points(
             points.reshape(-1, len(SHAPE)), exposure.ravel(), counts[shown].ravel(), clusters
         )
     )
@@ -103,4 +109,4 @@ def fit_visibility(population: Tally, clusters: int) -> tuple[np.ndarray, np.nda
         level = np.maximum.accumulate(level, axis=axis)
     visibility, cluster = np.zeros(counts.shape), np.full(counts.shape, -1)
     visibility[shown], cluster[shown] = exposure + level, labels
-    return visibility / visibility[:, -1:, -1:, -1:], cluster, unfinished(*fits)
+    return visibility / visibility[:, -1:, -1:, -1:], cluster, convergence_notices(*fits)

@@ -84,7 +84,7 @@ class Workbench(Panel):
         def click(_: widgets.Button) -> None:
             self._is_refreshing = True
             try:
-                self._attempt(action)
+                self._run_callback(action)
                 self._rewrite_code(None)
             finally:
                 self._is_refreshing = False
@@ -118,7 +118,7 @@ class Workbench(Panel):
         self._is_refreshing = True
         self._rows.release = None  # so that a release made under other settings cannot be saved
         try:
-            self._attempt(self._update, stale=self._tab.stale)
+            self._run_callback(self._update, stale=self._tab.stale)
         finally:
             self._is_refreshing = False
 

@@ -29,7 +29,7 @@ def _columns_digest(df: pd.DataFrame) -> str:
 
 
 def question_name(table: str, df: pd.DataFrame, call: str) -> str:
-    """Made of names and arguments, never of data. Each answer to it adds "-1", "-2" and so on."""
+    """Name a question from names and arguments, never data. Its answers add "-1", "-2"..."""
     return f"{table} #{_columns_digest(df)}-{_digest(call)}"
 
 
@@ -38,7 +38,7 @@ def has_same_columns(name: str, df: pd.DataFrame) -> bool:
 
 
 def _table_of(name: str, df: pd.DataFrame) -> str:
-    """Notebooks that share a ledger may each call their table df."""
+    """Say which table an answer is of. Notebooks that share a ledger may each call theirs df."""
     table, digests = name.split(" #")
     if (asking := digests.rpartition("-")[2]) != "1":
         table += f", version {asking}"
@@ -50,7 +50,7 @@ def paid_answers(budget: dp.Budget) -> PaidAnswers:
 
 
 def _note(answer: StoredAnswer, estimate: float, low: float, high: float) -> str:
-    """What a reader must know of a figure. It goes with it, into the saved file too."""
+    """Say what a reader must know of a figure. It goes with it, into the saved file too."""
     if math.isnan(estimate):
         return "too few people for an answer"
     if math.isinf(low) or math.isinf(high):
@@ -71,7 +71,7 @@ def _note(answer: StoredAnswer, estimate: float, low: float, high: float) -> str
 
 
 def _label(value: Any, is_truth: bool) -> Any:
-    """Typed groups are stored as they are matched: True as 1, and a date as its midnight."""
+    """Restore a typed group, which is stored as it is matched: True as 1, a date as midnight."""
     if value is None:
         return BLANK
     if isinstance(value, pd.Timestamp):
@@ -85,7 +85,7 @@ def _group(by: Sequence[Any], key: Sequence[Any], truths: Sequence[bool]) -> str
 
 
 def as_frame(answers: PaidAnswers, df: pd.DataFrame) -> pd.DataFrame:
-    """A row for each group of each answer, the newest first. ``df`` gives names and types."""
+    """Make a row for each group of each answer, the newest first. ``df`` gives names and types."""
     rows = []
     for name, answer in reversed(answers.items()):
         asked = (answer.stat, answer.column)
@@ -102,7 +102,7 @@ def as_frame(answers: PaidAnswers, df: pd.DataFrame) -> pd.DataFrame:
 
 
 def answers_html(answers: pd.DataFrame) -> str:
-    """One small table for each answer, under what was asked and when."""
+    """Render one small table for each answer, under what was asked and when."""
     asked = answers[["stat", "column", "eps", "clipped", "table", "time"]].astype(str)
     starts = (asked.fillna("") != asked.fillna("").shift()).any(axis=1).cumsum()
     parts = []

@@ -9,7 +9,7 @@ from privnb import table
 from privnb._data._people import NOBODY, with_blanks_apart
 from privnb._reporting._notices import counted, percent
 from privnb._reporting._views import table_html
-from privnb.widgets._workbench._people import unused_name
+from privnb.widgets._workbench._people import unused_identifier
 
 _PEOPLE_KNOWN = 500
 
@@ -18,7 +18,7 @@ class Attacker:
     """Knows the columns ``qi`` of some of the people, in every row of theirs."""
 
     def __init__(self, df: pd.DataFrame, qi: list[Hashable], people: np.ndarray | None) -> None:
-        self._qi, self._key = qi, unused_name(df, "person")
+        self._qi, self._key = qi, unused_identifier(df, "person")
         targets = np.arange(len(df)) if people is None else with_blanks_apart(people)
         chosen = np.random.default_rng(0).permutation(np.unique(targets))[:_PEOPLE_KNOWN]
         rows = np.flatnonzero(np.isin(targets, chosen))

@@ -18,7 +18,7 @@ def table_path(typed: str) -> Path:
 
 
 def report_path(rows: Path) -> Path:
-    """One report to a file, since a.csv and a.xlsx may hold different releases.
+    """Name the report of a file of rows. Each has its own, as a.csv and a.xlsx may differ.
 
     >>> report_path(Path("a.csv")).name, report_path(Path("a.xlsx")).name
     ('a-report.html', 'a.xlsx-report.html')
@@ -32,11 +32,13 @@ def _stamp(path: Path) -> tuple[int, int]:
 
 
 class SavedFiles:
+    """Stricter than ``Report.save``, which replaces any result that privnb has saved."""
+
     def __init__(self) -> None:
         self._saved: dict[Path, tuple[tuple[int, int], Any]] = {}
 
     def content(self, path: Path) -> Any:
-        """What was saved at ``path``, if it is still there as it was; or else None."""
+        """Return what was saved at ``path``, if it is still there as it was; or else None."""
         stamp, content = self._saved.get(path.resolve(), (None, None))
         return content if path.is_file() and stamp == _stamp(path) else None
 
@@ -44,7 +46,7 @@ class SavedFiles:
         return path.exists() and self.content(path) is None
 
     def save(self, path: Path, content: Any, write: Callable[[Path], None]) -> None:
-        """Never over a file that came from elsewhere, or was edited: it may be the raw data."""
+        """Write, but never over a file from elsewhere or an edited one: it may be the raw data."""
         if self.is_foreign(path):
             raise InputError(f"{str(path)!r} exists already and was left alone. Type a new name.")
         write(path)

@@ -12,7 +12,7 @@ from privnb._io._saving import as_path, write_text
 from privnb._reporting._notices import listed, warn
 from privnb.dp._core._ledger import is_ledger, limits_in
 from privnb.errors import InputError
-from privnb.widgets._workbench._parts import NumberField, row, sized
+from privnb.widgets._workbench._parts import NumberField, row, with_label
 
 _USUAL_NAME = "privacy-budget.sqlite"
 _USUAL_TOTAL = "3"
@@ -22,7 +22,7 @@ _RECORD = ".privnb-ledgers.json"
 
 
 def _read_record(folder: Path) -> dict[str, list[list[str]]]:
-    """The ledger that was charged last comes last. Without a record, the folder is searched."""
+    """Read each ledger's tables, the last charged last. With no record, the folder is searched."""
     try:
         record = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
         return {name: list(tables) for name, tables in record.items()}
@@ -51,8 +51,8 @@ class LedgerPicker(widgets.VBox):
         start = self._expected or (self._known or [_USUAL_NAME])[0]
         if not own and len(known) > 1:
             start = ""
-        self._name = sized(widgets.Combobox(start, options=self._known), "kept in", 260)
-        self._total = sized(NumberField(_USUAL_TOTAL), "budget: total eps", 180)
+        self._name = with_label(widgets.Combobox(start, options=self._known), "kept in", 260)
+        self._total = with_label(NumberField(_USUAL_TOTAL), "budget: total eps", 180)
         self.controls = {"total": self._total, "ledger": self._name}
         super().__init__([row(self._total, self._name)])
 
@@ -75,7 +75,7 @@ class LedgerPicker(widgets.VBox):
         return self._resolve(self.name)
 
     def exists(self) -> bool:
-        """The file is made by the first answer."""
+        """Tell whether the file is there, which the first answer makes."""
         if self._path.exists():
             return True
         if self.name == self._expected:

@@ -8,7 +8,7 @@ import ipywidgets as widgets
 import traitlets
 
 from privnb.errors import InputError
-from privnb.widgets._controls import tidy
+from privnb.widgets._controls import prepare_control
 from privnb.widgets._panel import View
 from privnb.widgets._workbench._files import SavedFiles
 
@@ -19,18 +19,18 @@ def row(*children: widgets.Widget) -> widgets.Box:
     return widgets.Box(children, layout=widgets.Layout(flex_flow="row wrap", grid_gap="0 10px"))
 
 
-def sized(control: widgets.Widget, label: str, pixels: int) -> widgets.Widget:
+def with_label(control: widgets.Widget, label: str, pixels: int) -> widgets.Widget:
     control.layout.width = f"{pixels}px"
-    return tidy(control, label)
+    return prepare_control(control, label)
 
 
 def path_field(name: str, label: str, pixels: int) -> widgets.Text:
-    field = sized(widgets.Text(name), label, pixels)
+    field = with_label(widgets.Text(name), label, pixels)
     field.continuous_update = True  # or a click on Save could overtake the new name
     return field
 
 
-def written(options: Mapping[str, Any]) -> str:
+def keywords_code(options: Mapping[str, Any]) -> str:
     return "".join(f", {name}={value!r}" for name, value in options.items())
 
 

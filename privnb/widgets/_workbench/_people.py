@@ -24,7 +24,8 @@ class TwoColumnKey(NamedTuple):
         return f"{self.household} + {self.member}"
 
 
-def unused_name(df: pd.DataFrame, name: str) -> str:
+def unused_identifier(df: pd.DataFrame, name: str) -> str:
+    """Make up a column's name that can be written as a keyword of ``assign``."""
     while name in [*df.columns, *df.index.names]:
         name += "_"
     return name
@@ -46,7 +47,7 @@ class PersonPicker:
 
     def __init__(self, df: pd.DataFrame, person: Hashable | None) -> None:
         self._df = df
-        self._joined = unused_name(df, "person_id")
+        self._joined = unused_identifier(df, "person_id")
         person = check_person(df, person)
         options: list[tuple[str, Hashable]] = []
         try:

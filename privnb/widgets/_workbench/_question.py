@@ -13,7 +13,7 @@ from privnb._reporting._notices import listed
 from privnb._reporting._views import shown
 from privnb.errors import InputError
 from privnb.widgets._controls import NumberSlider
-from privnb.widgets._workbench._parts import NumberField, row, sized
+from privnb.widgets._workbench._parts import NumberField, row, with_label
 from privnb.widgets._workbench._people import PersonPicker
 
 STATS = {
@@ -48,7 +48,7 @@ def _choices(first: str, names: list[Hashable]) -> widgets.Dropdown:
 
 
 def _typed_keys(text: str, column: pd.Series) -> list[Any]:
-    """A key of the wrong type would match no row, and be answered with noise around 0."""
+    """Read groups in the column's type. Another would match no row, and get noise around 0."""
     typed = [key.strip() for key in next(csv.reader([text], skipinitialspace=True)) if key.strip()]
     values = column.dtype.categories if isinstance(column.dtype, pd.CategoricalDtype) else column
     kind = pd.api.types.infer_dtype(values)
@@ -75,8 +75,8 @@ def _names_a_person(df: pd.DataFrame) -> bool:
         return True
 
 
-class Question(widgets.VBox):
-    """Uses the table's column names and types, and what the user typed."""
+class StatisticForm(widgets.VBox):
+    """The controls of one statistic. It uses column names and types, and what the user typed."""
 
     def __init__(self, df: pd.DataFrame, person: PersonPicker) -> None:
         self._df, self._person = df, person
@@ -84,16 +84,16 @@ class Question(widgets.VBox):
         eps = NumberSlider(widgets.FloatSlider(1, min=0.01, max=3, step=0.01), most=_MOST_EPS)
         find = widgets.Checkbox(indent=False, tooltip="Half of eps goes on finding it privately")
         self.controls = controls = {
-            "stat": sized(widgets.Dropdown(options=STATS), "publish the", 220),
-            "column": sized(_choices("choose a column", numbers), "of", 220),
-            "low": sized(NumberField(placeholder="lowest"), "clipped from", 180),
-            "high": sized(NumberField(placeholder="highest"), "to", 120),
-            "find range": sized(find, FIND_RANGE, 130),
-            "by": sized(_choices("everyone together", list(df.columns)), "by", 220),
-            "keys": sized(widgets.Text(placeholder="if public: north, south"), "groups", 220),
-            "max_rows": sized(NumberField(placeholder="find it"), "rows a person", 180),
-            "n": sized(NumberField("1000"), "guess a group's size", 220),
-            "eps": sized(eps, "eps", 450),
+            "stat": with_label(widgets.Dropdown(options=STATS), "publish the", 220),
+            "column": with_label(_choices("choose a column", numbers), "of", 220),
+            "low": with_label(NumberField(placeholder="lowest"), "clipped from", 180),
+            "high": with_label(NumberField(placeholder="highest"), "to", 120),
+            "find range": with_label(find, FIND_RANGE, 130),
+            "by": with_label(_choices("everyone together", list(df.columns)), "by", 220),
+            "keys": with_label(widgets.Text(placeholder="if public: north, south"), "groups", 220),
+            "max_rows": with_label(NumberField(placeholder="find it"), "rows a person", 180),
+            "n": with_label(NumberField("1000"), "guess a group's size", 220),
+            "eps": with_label(eps, "eps", 450),
         }
         controls["column"].observe(lambda _: self._clear("low", "high"), "value")
         controls["by"].observe(lambda _: self._clear("keys"), "value")
@@ -103,7 +103,7 @@ class Question(widgets.VBox):
         super().__init__([row(*(controls[name] for name in names)) for names in rows])
 
     def _clear(self, *names: str) -> None:
-        """What was typed for one column would buy a wrong answer about another."""
+        """Empty boxes whose text, typed for one column, would buy a wrong answer about another."""
         for name in names:
             self.controls[name].value = ""
 
@@ -142,7 +142,7 @@ class Question(widgets.VBox):
             )
         return ""
 
-    def _measured(self) -> dict[str, Any]:
+    def _column_arguments(self) -> dict[str, Any]:
         column = self._value("column")
         if not self._is_in_use("low"):
             return {"columns": [column]} if self._is_in_use("column") else {}
@@ -152,11 +152,11 @@ class Question(widgets.VBox):
         return {"bounds": {column: (low, high)}}
 
     def arguments(self) -> tuple[float, dict[str, Any]]:
-        """The ``eps`` and the other arguments of ``laplace``."""
+        """Return the ``eps`` and the other arguments of ``laplace``."""
         self.grey_out()
         if missing := self.still_to_fill_in():
             raise InputError(missing)
-        options = {"stat": self._value("stat"), **self._measured()}
+        options = {"stat": self._value("stat"), **self._column_arguments()}
         if (by := self._value("by")) is not None:
             options["by"] = [by]
             if keys := _typed_keys(self._value("keys"), self._df[by]):

@@ -15,7 +15,7 @@ from privnb._reporting._notices import listed
 from privnb._reporting._views import caption_html, escaped
 from privnb.errors import InputError
 from privnb.widgets._panel import View
-from privnb.widgets._workbench._parts import sized
+from privnb.widgets._workbench._parts import with_label
 from privnb.widgets._workbench._people import PersonPicker
 
 _MOST_COLUMNS = 500
@@ -32,7 +32,7 @@ _UNCHANGED = ("sensitive", "other")
 _OVERRULE = "it names nobody"
 
 
-class _Line(widgets.VBox):
+class _ColumnRole(widgets.VBox):
     """One column: its name, what is thought of it, its role, and a box to overrule the guess."""
 
     def __init__(self, name: Hashable, role: str) -> None:
@@ -86,7 +86,7 @@ class RolePicker(widgets.VBox):
         # A column guessed to be sensitive would be released unchanged, so the user must say so.
         usual = "quasi" if qi is None else "other"
         self._lines = {
-            name: _Line(name, given.get(name, "identifier" if name in dropped else usual))
+            name: _ColumnRole(name, given.get(name, "identifier" if name in dropped else usual))
             for name in df.columns
         }
         self.dropdowns = {name: line.role for name, line in self._lines.items()}
@@ -105,7 +105,7 @@ class RolePicker(widgets.VBox):
         lines = widgets.VBox(list(self._lines.values()), layout=scrolling)
         self.roles_box = widgets.VBox([heading, lines])
         self.children = [
-            sized(self.person.dropdown, "whose row", _WIDTH - 4),
+            with_label(self.person.dropdown, "whose row", _WIDTH - 4),
             self.roles_box,
         ]
 
@@ -118,7 +118,7 @@ class RolePicker(widgets.VBox):
         self.changed()
 
     def _drop_key(self) -> None:
-        """A key is never released. A column that stops being the key gets its role back."""
+        """Mark the key to be dropped. A column that stops being the key gets its role back."""
         self._is_moving_roles = True
         for name, role in self._roles_before_key.items():
             if self.dropdowns[name].value == "identifier":
@@ -167,7 +167,7 @@ class RolePicker(widgets.VBox):
         return [name for name in self.columns("identifier") if name not in automatic]
 
     def _refuse_identifiers(self) -> None:
-        """Neither role hides a name, though both sound as if they did."""
+        """Refuse an identifier as a secret or as known, since neither role hides a name."""
         if keys := [n for n in self.person.columns if self.dropdowns[n].value != "identifier"]:
             raise InputError(
                 f"{listed(keys[:1])} says whose row it is, so it cannot be released. Choose "

@@ -18,7 +18,7 @@ from privnb.widgets._panel import View
 from privnb.widgets._variable import Variable
 from privnb.widgets._workbench._attack import Attacker
 from privnb.widgets._workbench._files import report_path, table_path
-from privnb.widgets._workbench._parts import Tab, path_field, row, sized, written
+from privnb.widgets._workbench._parts import Tab, keywords_code, path_field, row, with_label
 from privnb.widgets._workbench._roles import RolePicker
 
 _METHODS = {
@@ -36,15 +36,15 @@ _COLUMNS_LEFT_OUT = re.compile(
 
 
 def _charts_html(release: table.Release) -> str:
-    """Sized to share a row on a laptop, unless the columns have long names."""
-    crowds, loss = release._charts()
+    """Draw the release's charts to share a row on a laptop, unless column names are long."""
+    class_sizes, loss = release._charts()
 
     def draw_loss(ax: Any) -> None:
         release.plot(ax).set_title("Detail lost")
 
     longest = min(max(len(str(name)) for name in release.after.qi), 30)
     width = max(2.3, 1.3 + 0.07 * longest)
-    charts = replace(crowds, size=(3.5, 2.0)), Chart(draw_loss, loss.alt, size=(width, 2.0))
+    charts = replace(class_sizes, size=(3.5, 2.0)), Chart(draw_loss, loss.alt, size=(width, 2.0))
     return side_by_side(chart._repr_html_() for chart in charts)
 
 
@@ -100,22 +100,22 @@ class RowsTab(Tab):
         super().__init__()
         self.release: table.Release | None = None
         self._picker, self._name, self._headline = picker, name, headline
-        self._made = functools.lru_cache(_REMEMBERED)(self._make)
+        self._cached_release = functools.lru_cache(_REMEMBERED)(self._make_release)
         self._attacker = functools.lru_cache(1)(self._make_attacker)
         self._details = View(layout={"max_height": "320px", "overflow": "auto"})
         self.stale += [headline, self._details]
         rows = max(len(picker.df), 2)
         hint = "Each person looks the same as at least k - 1 others"
-        crowd = widgets.IntSlider(min=2, max=min(_USUAL_LARGEST_K, rows), tooltip=hint)
+        k_slider = widgets.IntSlider(min=2, max=min(_USUAL_LARGEST_K, rows), tooltip=hint)
         secrets = NumberSlider(widgets.IntSlider(1, min=1, max=10), most=max(rows, 10))
         gap = NumberSlider(widgets.FloatSlider(1, min=0.01, max=1, step=0.01))
         share = NumberSlider(widgets.IntSlider(0, min=0, max=50), most=100)
         self.controls = {
-            "method": sized(widgets.Dropdown(options=_METHODS), "method", 260),
-            "k": sized(NumberSlider(crowd, most=rows), "k", 260),
-            "l": sized(secrets, "l: secrets in each crowd", 400),
-            "t": sized(gap, "t: gap from the whole", 400),
-            "suppress": sized(share, "% of rows that may go", 400),
+            "method": with_label(widgets.Dropdown(options=_METHODS), "method", 260),
+            "k": with_label(NumberSlider(k_slider, most=rows), "k", 260),
+            "l": with_label(secrets, "l: secrets in each crowd", 400),
+            "t": with_label(gap, "t: gap from the whole", 400),
+            "suppress": with_label(share, "% of rows that may go", 400),
         }
         self.controls["k"].value = k
         self._path = path_field("release.csv", "Save to", 200)
@@ -139,7 +139,7 @@ class RowsTab(Tab):
         ]
 
     def _options(self) -> dict[str, Any]:
-        """Also greys out the controls that these settings leave without effect."""
+        """Read the options of ``anonymize``, and grey out the controls that have no effect."""
         method, l, t, suppress = (self.controls[n] for n in ("method", "l", "t", "suppress"))
         l.disabled = t.disabled = not self._picker.columns("sensitive")
         suppress.disabled = method.value != "lattice"
@@ -157,7 +157,7 @@ class RowsTab(Tab):
         options, frame = self._options(), self._picker.person.table_code(name)
         if dropped := self._picker.dropped_by_hand():
             frame += f".drop(columns={dropped!r})"
-        return f"{frame}.priv.anonymize({self.controls['k'].check()}{written(options)})"
+        return f"{frame}.priv.anonymize({self.controls['k'].check()}{keywords_code(options)})"
 
     def code(self) -> str:
         return f"release = {self._call(str(self._name))}"
@@ -165,8 +165,8 @@ class RowsTab(Tab):
     def _make_attacker(self, _person: Any, *qi: Any) -> Attacker:
         return Attacker(self._picker.df, list(qi), self._picker.people())
 
-    def _make(self, _call: str) -> tuple[table.Release, str]:
-        """The call spells out every setting, which makes it the key of the cache."""
+    def _make_release(self, _call: str) -> tuple[table.Release, str]:
+        """Make the release and its view. The call spells out every setting, so keys the cache."""
         options = {"person": False, **self._options()}  # the picker has already sought the key
         frame = self._picker.person.table().drop(columns=self._picker.dropped_by_hand())
         with collected_notices():  # the release carries them
@@ -177,7 +177,7 @@ class RowsTab(Tab):
 
     def update(self) -> str:
         self._details.show("")
-        release, body = self._made(self._call("df"))
+        release, body = self._cached_release(self._call("df"))
         self._headline.show(_headline(release, self._picker))
         self.output.show(body)
         self.release = release
@@ -200,7 +200,7 @@ class RowsTab(Tab):
         return self.release
 
     def _save_rows(self) -> str:
-        """A report that is beside the file already is rewritten with it."""
+        """Save the rows, and rewrite a report that is beside the file already."""
         release, path = self._on_screen(), table_path(self._path.value)
         report = report_path(path)
         if self._files.is_foreign(report) and not self._files.is_foreign(path):
@@ -211,13 +211,13 @@ class RowsTab(Tab):
         unit = " by rows and not by people" if self._picker.person.ignored_key else ""
         said = f"Saved {counted(len(release.data), 'row')}, {release.guarantee}{unit}, to {path}"
         if report.exists():
-            report.unlink()  # better none than the old one, if the new one cannot be written
+            report.unlink()  # better none than the old one, if the new one cannot be keywords_code
             self._files.save(report, release, release.save)
             said += f", and their report to {report}"
         return f"{said}. Share one release only: two can be combined to single people out."
 
     def _save_report(self) -> str:
-        """The report of the file that is named, which may no longer be the release on screen."""
+        """Save the report of the file that is named, which may not be the release on screen."""
         rows = table_path(self._path.value)
         if self._files.is_foreign(rows):
             raise InputError(

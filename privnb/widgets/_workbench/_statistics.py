@@ -20,8 +20,8 @@ from privnb.widgets._workbench._answers import (
 )
 from privnb.widgets._workbench._files import table_path
 from privnb.widgets._workbench._ledgers import LedgerPicker
-from privnb.widgets._workbench._parts import Tab, path_field, row, written
-from privnb.widgets._workbench._question import Question, trimmed_text
+from privnb.widgets._workbench._parts import Tab, keywords_code, path_field, row
+from privnb.widgets._workbench._question import StatisticForm, trimmed_text
 from privnb.widgets._workbench._roles import RolePicker
 
 _SPEND, _SPEND_AGAIN = "Spend and answer", "The table has changed: spend again"
@@ -45,7 +45,7 @@ class StatisticsTab(Tab):
             self._table = f"unnamed-{secrets.token_hex(2)}"
         self._budget = LedgerPicker(picker.df) if budget is None else budget
         self._budget_name = Variable(budget, "your_budget")
-        self._question = Question(picker.df, picker.person)
+        self._form = StatisticForm(picker.df, picker.person)
         self._bought_here: set[str] = set()
         self._answers_view = View(layout={"max_height": "260px", "overflow": "auto"})
         self.stale += [headline, self._answers_view]
@@ -53,10 +53,10 @@ class StatisticsTab(Tab):
         self._path = path_field("statistics.csv", "Answers to", 240)
         self.fields = {"answers path": self._path}
         ledger = [self._budget] if isinstance(self._budget, LedgerPicker) else []
-        self.controls = self._question.controls | (ledger[0].controls if ledger else {})
+        self.controls = self._form.controls | (ledger[0].controls if ledger else {})
         self._again = self._button("spend again", _SPEND_AGAIN, self._spend_again)
         self.children = [
-            self._question,
+            self._form,
             *ledger,
             self.output,
             row(self._button("spend", _SPEND, self._spend, "primary"), self._again),
@@ -69,30 +69,32 @@ class StatisticsTab(Tab):
             return self._budget
         return self._budget.budget() if self._budget.exists() else None
 
-    def _paid(self) -> PaidAnswers:
+    def _paid_answers(self) -> PaidAnswers:
         budget = self._existing_budget()
         return {} if budget is None else paid_answers(budget)
 
     @property
     def answers(self) -> pd.DataFrame:
-        return as_frame(self._paid(), self._df)
+        return as_frame(self._paid_answers(), self._df)
 
     def _call(self, table: str) -> str:
-        eps, options = self._question.arguments()
+        eps, options = self._form.arguments()
         frame = self._person.table_code(table)
-        for by in self._question.groups_to_trim():
+        for by in self._form.groups_to_trim():
             frame += f".assign(**{{{by!r}: {table}[{by!r}].astype('string').str.strip()}})"
-        return f"{frame}.priv.laplace({eps}{written(options)}"
+        return f"{frame}.priv.laplace({eps}{keywords_code(options)}"
 
-    def _asked(self) -> tuple[str, PaidAnswers]:
+    def _question_and_answers(self) -> tuple[str, PaidAnswers]:
         """The question's name, and the answers to it that are paid for."""
         question = question_name(self._table, self._df, self._call("df"))
-        return question, {n: each for n, each in self._paid().items() if n.startswith(question)}
+        return question, {
+            n: each for n, each in self._paid_answers().items() if n.startswith(question)
+        }
 
     def code(self) -> str:
-        if self._question.still_to_fill_in():
+        if self._form.still_to_fill_in():
             return ""
-        question, paid = self._asked()
+        question, paid = self._question_and_answers()
         name = f"{question}-{max(len(paid), 1)}"
         budget = (
             self._budget.code() if isinstance(self._budget, LedgerPicker) else self._budget_name
@@ -112,10 +114,10 @@ class StatisticsTab(Tab):
         self._answers_view.show(answers_html(self.answers))
 
     def _show_forecast(self) -> None:
-        said, is_from_earlier = self._question.still_to_fill_in(), False
+        said, is_from_earlier = self._form.still_to_fill_in(), False
         if not said:
-            said = self._question.forecast()
-            _, paid = self._asked()
+            said = self._form.forecast()
+            _, paid = self._question_and_answers()
             is_from_earlier = bool(paid) and not self._bought_here & {*paid}
             if is_from_earlier:
                 said += (
@@ -129,13 +131,13 @@ class StatisticsTab(Tab):
 
     def update(self) -> str:
         self._again.layout.display = "none"
-        self._question.grey_out()
+        self._form.grey_out()
         self._show_budget()  # first, so that the balance shows whatever is wrong with the question
         self._show_forecast()
         return _SCOPE
 
     def _spend(self) -> str:
-        question, paid = self._asked()
+        question, paid = self._question_and_answers()
         if not paid:
             return self._pay(f"{question}-1")
         self.update()
@@ -149,19 +151,19 @@ class StatisticsTab(Tab):
         )
 
     def _spend_again(self) -> str:
-        question, paid = self._asked()
+        question, paid = self._question_and_answers()
         if self._bought_here & {*paid}:
             return self._spend()
         return self._pay(f"{question}-{len(paid) + 1}")
 
     def _pay(self, name: str) -> str:
-        eps, options = self._question.arguments()
+        eps, options = self._form.arguments()
         if isinstance(self._budget, LedgerPicker):
             budget = self._budget.budget()
             self._budget.remember()
         else:
             budget = self._budget
-        trimmed = {by: trimmed_text(self._df[by]) for by in self._question.groups_to_trim()}
+        trimmed = {by: trimmed_text(self._df[by]) for by in self._form.groups_to_trim()}
         try:
             dp.laplace(
                 self._person.table().assign(**trimmed), eps, **options, budget=budget, name=name
@@ -169,14 +171,16 @@ class StatisticsTab(Tab):
             self._bought_here.add(name)
         finally:
             self.update()  # an interrupt is charged too
-        notes = as_frame({name: self._paid()[name]}, self._df)["note"]
+        notes = as_frame({name: self._paid_answers()[name]}, self._df)["note"]
         said = f"Spent eps {eps:g}. The answer is under the button, and kept with the budget."
         if "by" in options and "keys" not in options:
             said += " Small groups are withheld."
         return said + "".join(f" Note: {note}." for note in notes.unique() if note)
 
     def _save_answers(self) -> str:
-        paid = {n: each for n, each in self._paid().items() if has_same_columns(n, self._df)}
+        paid = {
+            n: each for n, each in self._paid_answers().items() if has_same_columns(n, self._df)
+        }
         answers, path = as_frame(paid, self._df), table_path(self._path.value)
         if answers.empty:
             raise InputError(f"There are no answers yet. Press {_SPEND!r} first.")

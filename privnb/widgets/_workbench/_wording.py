@@ -31,7 +31,8 @@ _REWORDED = {
 
 
 def in_screen_words(message: str) -> str:
-    """
+    """Reword a message of the library for the workbench's controls.
+
     >>> in_screen_words("'pay' is blank for everyone. Take it out of sensitive=.")
     "'pay' is blank for everyone. Choose 'drop it' for it."
     """

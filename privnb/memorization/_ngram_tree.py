@@ -1,4 +1,4 @@
-"""A tree of n-gram counts over bytes: exact, or with noise.
+"""A tree of n-gram counts over bytes, exact or with noise, and the language model that it gives.
 
 The symbols are the 256 bytes, so the vocabulary is public and fits any language. Each level of the
 tree holds the n-grams of one length. An n-gram's key is ``parent * SYMBOLS + last byte``, where
@@ -16,11 +16,11 @@ from privnb._reporting._progress import Progress
 
 SYMBOLS = 256
 START = 0xFF  # opens each text; UTF-8 never uses it
-_PHANTOMS = 0.05  # n-grams that nobody wrote but noise lets through, for each context
+_FALSE_NGRAMS = 0.05  # n-grams that nobody wrote but noise lets through, for each context
 _CANDIDATES_AT_ONCE = 2**20
 
 
-class Level(NamedTuple):
+class NgramCounts(NamedTuple):
     """Sorted keys, and their counts."""
 
     keys: np.ndarray
@@ -28,7 +28,7 @@ class Level(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Noise:
+class CountNoise:
     """``draw(size)`` gives integer noise of this ``scale``, Gaussian or else Laplace."""
 
     draw: Callable[[int], np.ndarray]
@@ -38,21 +38,21 @@ class Noise:
     @property
     def threshold(self) -> float:
         """The noisy count that an n-gram must exceed. Privacy holds whatever this is."""
-        rarity = math.log(SYMBOLS / (2 * _PHANTOMS))
+        rarity = math.log(SYMBOLS / (2 * _FALSE_NGRAMS))
         return self.scale * (math.sqrt(2 * rarity) if self.gaussian else rarity)
 
 
 def encode(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """All the texts as one stream of symbols, and the text that each symbol belongs to."""
+    """Join the texts into one stream of symbols, and give the text that each belongs to."""
     pieces = (bytes([START]) + text.encode(errors="surrogatepass") for text in texts)
     symbols = np.frombuffer(b"".join(pieces), np.uint8)
     return symbols, (symbols == START).cumsum() - 1
 
 
-def within_allowance(owners: np.ndarray, most: int) -> np.ndarray:
+def first_per_owner(owners: np.ndarray, most: int) -> np.ndarray:
     """Mark the first ``most`` symbols of each owner.
 
-    >>> within_allowance(np.array([7, 7, 3, 7]), most=2)
+    >>> first_per_owner(np.array([7, 7, 3, 7]), most=2)
     array([ True,  True,  True, False])
     """
     order = owners.argsort(kind="stable")
@@ -62,20 +62,20 @@ def within_allowance(owners: np.ndarray, most: int) -> np.ndarray:
     return allowed
 
 
-def locate(level: Level, keys: np.ndarray) -> np.ndarray:
-    """Each key's position in the level, or -1."""
+def _locate(level: NgramCounts, keys: np.ndarray) -> np.ndarray:
+    """Find each key's position in the level, or -1."""
     if not len(level.keys):
         return np.full(len(keys), -1)
     places = np.searchsorted(level.keys, keys).clip(max=len(level.keys) - 1)
     return np.where(level.keys[places] == keys, places, -1)
 
 
-def contexts_after(places: np.ndarray, symbols: np.ndarray) -> np.ndarray:
-    """The n-gram that ends just before each symbol, in the same text, or -1."""
+def _contexts_after(places: np.ndarray, symbols: np.ndarray) -> np.ndarray:
+    """Find the n-gram that ends just before each symbol, in the same text, or -1."""
     return np.where(symbols == START, -1, np.roll(places, 1))
 
 
-def _noisy_level(keys: np.ndarray, parents: int, noise: Noise) -> Level:
+def _noisy_level(keys: np.ndarray, parents: int, noise: CountNoise) -> NgramCounts:
     """Add noise to **every** extension of the parents, written or not, and keep the large ones.
 
     Noise on the written ones alone would show which they are.
@@ -89,34 +89,71 @@ def _noisy_level(keys: np.ndarray, parents: int, noise: Noise) -> Level:
         large = np.flatnonzero(noisy > noise.threshold)
         kept.append(first + large)
         counts.append(noisy[large])
-    return Level(np.concatenate(kept), np.concatenate(counts))
+    return NgramCounts(np.concatenate(kept), np.concatenate(counts))
 
 
-def _once_each(keys: np.ndarray, owners: np.ndarray) -> np.ndarray:
+def _once_per_owner(keys: np.ndarray, owners: np.ndarray) -> np.ndarray:
     shape = (owners.max(initial=0) + 1, keys.max(initial=0) + 1)
     pairs = np.sort(np.ravel_multi_index((owners, keys), shape))
     return pairs[np.diff(pairs, prepend=-1) != 0] % shape[1]
 
 
 def count_levels(
-    symbols: np.ndarray, owners: np.ndarray, order: int, noise: Noise | None
-) -> list[Level]:
+    symbols: np.ndarray, owners: np.ndarray, order: int, noise: CountNoise | None
+) -> list[NgramCounts]:
     """Count n-grams of each length up to ``order``.
 
     A symbol adds 1 to at most one count in each level, and under Gaussian noise an owner adds at
     most 1 to any count. A level's candidates depend only on the noisy level above.
     """
-    levels, parents = list[Level](), 1
+    levels, parents = list[NgramCounts](), 1
     contexts = np.zeros(len(symbols), np.int64)
     with Progress("Counting n-grams", total=order) as progress:
         for _ in range(order):
             keys, known = contexts * SYMBOLS + symbols, contexts >= 0
             if noise is None:
-                level = Level(*np.unique(keys[known], return_counts=True))
+                level = NgramCounts(*np.unique(keys[known], return_counts=True))
             else:
-                counted = _once_each(keys[known], owners[known]) if noise.gaussian else keys[known]
+                counted = (
+                    _once_per_owner(keys[known], owners[known]) if noise.gaussian else keys[known]
+                )
                 level = _noisy_level(counted, parents, noise)
             levels.append(level)
-            contexts, parents = contexts_after(locate(level, keys), symbols), len(level.keys)
+            contexts, parents = _contexts_after(_locate(level, keys), symbols), len(level.keys)
             progress.advance()
     return levels
+
+
+class SmoothedLevel(NamedTuple):
+    """For each context of a level: the weight left to shorter contexts, and the total weight."""
+
+    level: NgramCounts
+    backoff: np.ndarray
+    total: np.ndarray
+
+
+def smooth_levels(levels: Sequence[NgramCounts], noise: float) -> tuple[SmoothedLevel, ...]:
+    """Smooth as Witten and Bell do. What the listed successors leave over is backed off too."""
+    smoothed, seen = [], np.zeros(1)
+    for level in levels:
+        parents = level.keys // SYMBOLS
+        listed = np.bincount(parents, level.counts, len(seen))
+        variety = np.bincount(parents, minlength=len(seen)).clip(1)
+        backoff = (seen - listed).clip(0) + variety * (1 + noise)
+        smoothed.append(SmoothedLevel(level, backoff, listed + backoff))
+        seen = level.counts
+    return tuple(smoothed)
+
+
+def surprisal(levels: Sequence[SmoothedLevel], symbols: np.ndarray) -> np.ndarray:
+    """Give each symbol minus the base-2 logarithm of its chance, after those before it."""
+    chance = np.full(len(symbols), 1 / SYMBOLS)
+    contexts = np.zeros(len(symbols), np.int64)
+    for level, backoff, total in levels:
+        places = _locate(level, contexts * SYMBOLS + symbols)
+        counts = np.zeros(len(symbols))
+        counts[places >= 0] = level.counts[places[places >= 0]]
+        at = np.flatnonzero(contexts >= 0)
+        chance[at] = (counts[at] + backoff[contexts[at]] * chance[at]) / total[contexts[at]]
+        contexts = _contexts_after(places, symbols)
+    return np.where(symbols == START, 0, -np.log2(chance))

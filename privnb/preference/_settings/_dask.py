@@ -16,46 +16,48 @@ import pandas as pd
 
 from privnb._dask._cluster import Pieces
 from privnb.errors import InputError
-from privnb.preference._scoring._settings import (
+from privnb.preference._settings._reading import (
     Block,
+    CodedRows,
     Layout,
-    Request,
-    Rows,
-    choose_cells,
+    ReadOptions,
+    attribute_positions,
+    choose_reading,
     find_user,
     is_wide,
-    lay_out,
-    misfits,
+    make_layout,
     pivot,
-    positions,
     read_rows,
     read_users,
+    unreadable_columns,
 )
 
 _CONVERT = "Convert them first, as with settings.astype({'user': 'string'})."
 
 
-class _Survey(NamedTuple):
+class _PartitionSchema(NamedTuple):
     size: int
     attributes: list[Hashable]
     blanks: Counter[str]
     no_users: pd.Index
 
 
-def _survey(rows: Rows) -> _Survey:
+def _schema_of(rows: CodedRows) -> _PartitionSchema:
     if rows.users.dtype == object and rows.users.inferred_type not in ("string", "empty"):
         raise InputError(f"Dask cannot sort users that are Python objects. {_CONVERT}")
     no_users = pd.Index([], dtype=rows.users.dtype, name=rows.users.name)
-    return _Survey(len(rows.state), rows.attributes, rows.blanks, no_users)
+    return _PartitionSchema(len(rows.state), rows.attributes, rows.blanks, no_users)
 
 
 def _sortable(users: pd.Index) -> pd.Index:
     return users.astype("string") if users.dtype == object else users
 
 
-def _as_frame(rows: Rows, layout: Layout) -> pd.DataFrame:
+def _as_frame(rows: CodedRows, layout: Layout) -> pd.DataFrame:
     user = _sortable(rows.users)[rows.user]
-    return pd.DataFrame({"user": user, "attribute": positions(rows, layout), "state": rows.state})
+    return pd.DataFrame(
+        {"user": user, "attribute": attribute_positions(rows, layout), "state": rows.state}
+    )
 
 
 def _common_type(no_users: Sequence[pd.Index]) -> pd.Index:
@@ -73,12 +75,8 @@ def _as_block(frame: pd.DataFrame, layout: Layout, no_users: pd.Index) -> Block:
     return pivot(users, user, frame["attribute"].to_numpy(), frame["state"].to_numpy(), layout)
 
 
-def _size(block: Block) -> int:
+def _count_users(block: Block) -> int:
     return len(block.users)
-
-
-def _add_all(add: Callable, *parts: Any) -> Any:
-    return add(parts)
 
 
 @dataclass(frozen=True)
@@ -87,46 +85,46 @@ class PartitionedPopulation:
 
     layout: Layout
     blocks: Pieces
-    nobody: Block
+    empty_block: Block
 
     def reduce(self, each: Callable[[Block], Any], add: Callable, finish: Callable) -> Any:
-        return self.blocks.map(each).reduce(partial(_add_all, add)).map(finish).collect()[0]
+        return self.blocks.map(each).reduce(add).map(finish).collect()[0]
 
     def by_user(self, each: Callable[[Block], pd.DataFrame]) -> Any:
-        return self.blocks.map(each).as_frame(each(self.nobody))
+        return self.blocks.map(each).as_frame(each(self.empty_block))
 
     def states_of(self, user: Hashable) -> np.ndarray | None:
         found = self.blocks.map(partial(find_user, user=user)).collect()
         return next((states for states in found if states is not None), None)
 
 
-def read_partitions(settings: Any, request: Request) -> PartitionedPopulation:
+def read_partitions(settings: Any, options: ReadOptions) -> PartitionedPopulation:
     if not isinstance(settings, dd.DataFrame):
         raise InputError("settings must be a DataFrame, not a Dask Series. Use .to_frame().")
-    wide = is_wide(settings.columns, request)
+    wide = is_wide(settings.columns, options)
     if wide and "user" not in list(settings.columns) and settings._meta.index.nlevels > 1:
         raise InputError("Dask cannot sort users by a MultiIndex. Name them in a 'user' column.")
     parts = Pieces(settings.to_delayed())
     cells, notices = None, list[str]()
     if wide:
-        against = parts.map(misfits).collect()
-        cells, notices = choose_cells(against, settings.columns, request)
+        against = parts.map(unreadable_columns).collect()
+        cells, notices = choose_reading(against, settings.columns, options)
 
-    rows = parts.map(partial(read_rows, cells=cells, request=request)).keep()
-    surveys = rows.map(_survey).collect()
-    rows = Pieces(part for part, survey in zip(rows.parts, surveys, strict=True) if survey.size)
-    surveys = [survey for survey in surveys if survey.size]
+    rows = parts.map(partial(read_rows, cells=cells, options=options)).keep()
+    schemas = rows.map(_schema_of).collect()
+    rows = Pieces(part for part, schema in zip(rows.parts, schemas, strict=True) if schema.size)
+    schemas = [schema for schema in schemas if schema.size]
     if not rows:
         raise InputError("settings is empty: it has no rows. Check the filter that made it.")
-    found = [label for survey in surveys for label in survey.attributes]
-    blanks = sum((survey.blanks for survey in surveys), Counter[str]())
-    layout = lay_out(found, blanks, cells, notices, request)
+    found = [label for schema in schemas for label in schema.attributes]
+    blanks = sum((schema.blanks for schema in schemas), Counter[str]())
+    layout = make_layout(found, blanks, cells, notices, options)
 
-    no_users = _common_type([survey.no_users for survey in surveys])
+    no_users = _common_type([schema.no_users for schema in schemas])
     codes = {"attribute": np.zeros(0, np.int16), "state": np.zeros(0, np.int8)}
     meta = pd.DataFrame({"user": _sortable(no_users), **codes})
     coded = rows.map(partial(_as_frame, layout=layout)).as_frame(meta)
     as_block = partial(_as_block, layout=layout, no_users=no_users)
     blocks = Pieces(coded.set_index("user").to_delayed()).map(as_block).keep()
-    blocks.map(_size).collect()  # a refusal is raised here, not from a lazy result
+    blocks.map(_count_users).collect()  # a refusal is raised here, not from a lazy result
     return PartitionedPopulation(layout, blocks, as_block(meta.set_index("user")))

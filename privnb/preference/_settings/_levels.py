@@ -20,7 +20,7 @@ AUDIENCES = ("only me", "a chosen group", "friends", "everyone")
 Spellings = Mapping[Any, int]
 
 
-def _numbered(*levels: tuple[str, ...]) -> dict[Any, int]:
+def _number_levels(*levels: tuple[str, ...]) -> dict[Any, int]:
     return {
         spelling: code
         for code, words in enumerate(levels, start=1)
@@ -28,7 +28,7 @@ def _numbered(*levels: tuple[str, ...]) -> dict[Any, int]:
     }
 
 
-ACCESSIBILITY = _numbered(
+ACCESSIBILITY = _number_levels(
     ("only me", "private"),
     ("group", "custom", "a chosen group"),
     ("friends",),
@@ -38,54 +38,49 @@ FLAGS = {"0": 1, "false": 1, "no": 1, "1": 4, "true": 4, "yes": 4}
 
 
 def spellings(quantity: str, cares_most: int = 1) -> Spellings:
-    """What a cell may say, and the code that it means when 1 is "cares most"."""
+    """Map what a cell may say to its code, in which 1 is "cares most"."""
     if quantity == "accessibility":
         return ACCESSIBILITY
     if quantity == "extraction":
-        return _numbered(("inferred",), ("posts",), ("stated",))
-    care = _numbered(("cares most",), ("cares somewhat",), ("cares least",))
+        return _number_levels(("inferred",), ("posts",), ("stated",))
+    care = _number_levels(("cares most",), ("cares somewhat",), ("cares least",))
     return care if cares_most == 1 else {**care, "1": 3, "3": 1}
 
 
-def folded(name: Any) -> str:
-    """Text without its case, spacing and Unicode form.
+def fold_text(name: Any) -> str:
+    """Strip text of its case, spacing and Unicode form.
 
-    >>> folded(" Only  Me")
+    >>> fold_text(" Only  Me")
     'only me'
     """
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
-def _spelt(value: Any) -> str | None:
-    """A cell as lower-case words or a digit, or None if it can be no level."""
+def _spelling_of(value: Any) -> str | None:
+    """Spell a cell as lower-case words or a digit; None if it can be no level."""
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
     if isinstance(value, numbers.Real | Decimal):
         return str(int(float(value))) if value in range(5) else None
     if isinstance(value, str):
-        words = folded(value).replace("_", " ").replace("y-m", "y m")
+        words = fold_text(value).replace("_", " ").replace("y-m", "y m")
         return words[0] if words[1:] == ".0" else words
     return None
 
 
-def factorized(column: pd.Series) -> tuple[np.ndarray, Any]:
-    """As ``pd.factorize``, for a column that may hold lists, which count as their text."""
-    try:
-        return pd.factorize(column)
-    except (TypeError, NotImplementedError):
-        return pd.factorize(column.astype(object).map(str, na_action="ignore"))
-
-
 def read_codes(column: pd.Series, known: Spellings) -> np.ndarray:
-    """A code for each cell: ``EMPTY`` for a blank, and ``UNREADABLE`` for an unknown spelling."""
-    places, values = factorized(column)
+    """Code each cell: ``EMPTY`` for a blank, and ``UNREADABLE`` for an unknown spelling."""
+    try:
+        places, values = pd.factorize(column)
+    except (TypeError, NotImplementedError):  # lists, which count as their text
+        places, values = pd.factorize(column.astype(object).map(str, na_action="ignore"))
     known = {**known, "": EMPTY}
-    codes = [known.get(_spelt(value), UNREADABLE) for value in values.tolist()]
+    codes = [known.get(_spelling_of(value), UNREADABLE) for value in values.tolist()]
     return np.array([*codes, EMPTY], np.int8)[places]
 
 
 def state_of(extraction: Any, accessibility: Any, preference: Any) -> Any:
-    """The state of three codes, each counted from 1.
+    """Combine three codes, each counted from 1, into a state.
 
     >>> state_of(1, 1, 1), state_of(3, 4, 3)
     (0, 35)
@@ -94,10 +89,10 @@ def state_of(extraction: Any, accessibility: Any, preference: Any) -> Any:
 
 
 def levels_of(states: np.ndarray, axis: int) -> np.ndarray:
-    """One quantity's level in each state, counted from 0. ``ABSENT`` stays as it is."""
+    """Extract one quantity's level from each state, counted from 0. ``ABSENT`` stays as it is."""
     return np.append(np.indices(SHAPE)[axis], ABSENT).astype(np.int8)[states]
 
 
 def count_states(states: np.ndarray) -> np.ndarray:
-    """How many users have each attribute in each state."""
+    """Count the users who have each attribute in each state."""
     return np.array([np.bincount(column + 1, minlength=STATES + 1)[1:] for column in states.T])

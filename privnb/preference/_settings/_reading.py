@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_distinct_columns, check_frame, check_option
-from privnb._dask._partitions import is_partitioned
 from privnb._reporting._notices import counted, listed
 from privnb.errors import InputError
-from privnb.preference._scoring._levels import (
+from privnb.preference._settings._levels import (
     ABSENT,
     ACCESSIBILITY,
     EMPTY,
@@ -20,7 +19,7 @@ from privnb.preference._scoring._levels import (
     QUANTITIES,
     SHAPE,
     UNREADABLE,
-    folded,
+    fold_text,
     read_codes,
     spellings,
     state_of,
@@ -36,8 +35,8 @@ _SPELLINGS = {"flags": FLAGS, "levels": ACCESSIBILITY, "values": {}}
 
 
 @dataclass(frozen=True)
-class Request:
-    """How to read. A fitted model gives the ``attributes``, and the cells it was ``fitted_on``."""
+class ReadOptions:
+    """How to read. A model gives its ``attributes``, and the reading it was ``fitted_on``."""
 
     cares_most: int = 1
     cells: str | None = None
@@ -54,7 +53,7 @@ class Layout(NamedTuple):
     notices: tuple[str, ...]
 
 
-class Rows(NamedTuple):
+class CodedRows(NamedTuple):
     """Coded settings: ``user`` and ``attribute`` are positions in ``users`` and ``attributes``."""
 
     users: pd.Index
@@ -80,8 +79,8 @@ class Population:
     block: Block
 
     def reduce(self, each: Callable[[Block], Any], add: Callable, finish: Callable) -> Any:
-        """``finish`` of the ``add``-ed results of ``each`` block."""
-        return finish(add([each(self.block)]))
+        """Apply ``each`` to every block, ``add`` up the results, and ``finish`` their sum."""
+        return finish(each(self.block))
 
     def by_user(self, each: Callable[[Block], pd.DataFrame]) -> Any:
         return each(self.block)
@@ -98,20 +97,12 @@ def find_user(block: Block, user: Hashable) -> np.ndarray | None:
     return block.states[place] if isinstance(place, int | np.integer) else None
 
 
-def refuse_partitioned(data: Any, what: str) -> None:
-    if is_partitioned(data):
-        raise InputError(
-            f"{what} does not run on Dask. Pass some of the users as a pandas table, from "
-            ".compute(), or use privnb.preference.score, which does."
-        )
-
-
 def _standard_names(columns: pd.Index) -> list[Hashable]:
-    """``User`` is ``user``, and so on. Otherwise a long table would pass for a wide one."""
+    """Spell ``User`` as ``user``, and so on, or a long table would pass for a wide one."""
     names: list[Hashable] = list(columns)
-    long = any(folded(name) in ("attribute", "accessibility") for name in names)
+    long = any(fold_text(name) in ("attribute", "accessibility") for name in names)
     for role in ("user", "attribute", *QUANTITIES) if long else ("user",):
-        places = [place for place, name in enumerate(names) if folded(name) == role]
+        places = [place for place, name in enumerate(names) if fold_text(name) == role]
         if len(places) > 1:
             raise InputError(
                 f"Columns {listed(names[place] for place in places)} could each be {role!r}. "
@@ -127,13 +118,13 @@ def _with_standard_names(table: pd.DataFrame) -> pd.DataFrame:
     return table if names == list(table.columns) else table.set_axis(names, axis=1)
 
 
-def is_wide(columns: pd.Index, request: Request) -> bool:
+def is_wide(columns: pd.Index, options: ReadOptions) -> bool:
     """Tell the form from the column names, and refuse what they alone show to be wrong."""
     check_distinct_columns(columns, "settings")
     names = _standard_names(columns)
     wide = "attribute" not in names and "accessibility" not in names
-    if request.cells is not None:
-        check_option(request.cells, "cells", READINGS)
+    if options.cells is not None:
+        check_option(options.cells, "cells", READINGS)
         if not wide:
             raise InputError("cells= is for a table with one column per attribute. Leave it out.")
     missing = [name for name in ("user", "attribute", "accessibility") if name not in names]
@@ -149,7 +140,7 @@ def is_wide(columns: pd.Index, request: Request) -> bool:
             raise InputError(
                 "settings needs a column for each attribute, with names that differ as text."
             )
-        _attributes(fields, request, wide=True)
+        _check_attributes(fields, options, wide=True)
     return wide
 
 
@@ -165,13 +156,15 @@ def _check_width(count: int) -> None:
         )
 
 
-def _attributes(found: Iterable[Hashable], request: Request, wide: bool) -> tuple[Hashable, ...]:
-    """The attributes to score, by name. Names match as text, which is how a file keeps them."""
+def _check_attributes(
+    found: Iterable[Hashable], options: ReadOptions, wide: bool
+) -> tuple[Hashable, ...]:
+    """List the attributes to score. Names match as text, which is how a file keeps them."""
     named = {str(label): label for label in found}
     _check_width(len(named))
-    if request.attributes is None:
+    if options.attributes is None:
         return tuple(named[name] for name in sorted(named))
-    known = {str(label): label for label in request.attributes}
+    known = {str(label): label for label in options.attributes}
     if unknown := [label for name, label in named.items() if name not in known]:
         cause = (
             f"The model was not fitted on column {listed(unknown)}"
@@ -184,34 +177,34 @@ def _attributes(found: Iterable[Hashable], request: Request, wide: bool) -> tupl
     return tuple(named.get(name, label) for name, label in known.items())
 
 
-def misfits(table: pd.DataFrame) -> dict[str, set[Hashable]]:
-    """For each strict reading of a wide table, the columns that rule it out."""
+def unreadable_columns(table: pd.DataFrame) -> dict[str, set[Hashable]]:
+    """Find, for each strict reading of a wide table, the columns that rule it out."""
     return {
         cells: {
             name
             for name, column in _with_standard_names(table).items()
-            if name != "user" and _unreadable(column, _SPELLINGS[cells])
+            if name != "user" and _is_unreadable(column, _SPELLINGS[cells])
         }
         for cells in ("flags", "levels")
     }
 
 
-def _unreadable(column: pd.Series, known: Mapping[Any, int]) -> bool:
+def _is_unreadable(column: pd.Series, known: Mapping[Any, int]) -> bool:
     # The first cells usually settle it, which spares reading a million different addresses.
     return any((read_codes(part, known) == UNREADABLE).any() for part in (column.head(99), column))
 
 
-def choose_cells(
-    parts: Sequence[Mapping[str, set[Hashable]]], columns: pd.Index, request: Request
+def choose_reading(
+    parts: Sequence[Mapping[str, set[Hashable]]], columns: pd.Index, options: ReadOptions
 ) -> tuple[str, list[str]]:
-    """The reading of a wide table, from each part's ``misfits``, and a notice if it is a guess."""
+    """Choose how to read a wide table, from its parts' ``unreadable_columns``; tell of a guess."""
     against = {
         cells: [name for name in columns if any(name in part.get(cells, ()) for part in parts)]
         for cells in READINGS
     }
     # The model's own reading comes first: alone, a user with every level at 1 looks like flags.
-    choices = [request.fitted_on, "flags", "levels"] if request.fitted_on else list(READINGS)
-    choices = [request.cells] if request.cells else choices
+    choices = [options.fitted_on, "flags", "levels"] if options.fitted_on else list(READINGS)
+    choices = [options.cells] if options.cells else choices
     cells = next((choice for choice in choices if not against[choice]), None)
     if cells is None:
         raise InputError(
@@ -219,7 +212,7 @@ def choose_cells(
             f"read as {READINGS[choices[0]]}. Correct it, or pass cells='values' to count every "
             "filled cell as shown."
         )
-    if request.cells:
+    if options.cells:
         return cells, []
     notice = f"Read one column per attribute, and the cells as {READINGS[cells]}"
     if cells == "values" and against["levels"]:
@@ -228,25 +221,22 @@ def choose_cells(
     return cells, [f"{notice}. A blank is 'only me'. Override with {others}."]
 
 
-def plain(labels: pd.Index) -> pd.Index:
-    """Without categories, which would set their own order and carry the unused ones along."""
-    return labels.astype(labels.categories.dtype) if labels.dtype == "category" else labels
-
-
-def _labels(values: pd.Series | pd.Index, where: str) -> tuple[np.ndarray, pd.Index]:
+def _factorize_labels(values: pd.Series | pd.Index, where: str) -> tuple[np.ndarray, pd.Index]:
     try:
         places, labels = values.factorize()
     except (TypeError, NotImplementedError):
         raise InputError(f"{where} must hold names or numbers, not lists. Convert it.") from None
     if (places < 0).any():
         raise InputError(f"{where} has blanks. Fill them in, or drop those rows.")
-    return places, plain(labels)
+    if labels.dtype == "category":  # which would set its own order, and carry unused ones along
+        labels = labels.astype(labels.categories.dtype)
+    return places, labels
 
 
 def read_users(values: pd.Series | pd.Index) -> tuple[np.ndarray, pd.Index]:
-    """Each row's position among the sorted, distinct users."""
+    """Return each row's position among the sorted, distinct users, and those users."""
     where = "The index" if isinstance(values, pd.Index) else "Column 'user'"
-    places, users = _labels(values, where)
+    places, users = _factorize_labels(values, where)
     names = list(values.names) if isinstance(values, pd.Index) else ["user"]
     users = users.set_names(["user"] if names == [None] else names)
     if users.is_monotonic_increasing:
@@ -260,15 +250,15 @@ def read_users(values: pd.Series | pd.Index) -> tuple[np.ndarray, pd.Index]:
     return rank[places], users[order]
 
 
-def _long_rows(table: pd.DataFrame, request: Request) -> Rows:
+def _long_rows(table: pd.DataFrame, options: ReadOptions) -> CodedRows:
     user, users = read_users(table["user"])
-    attribute, attributes = _labels(table["attribute"], "Column 'attribute'")
+    attribute, attributes = _factorize_labels(table["attribute"], "Column 'attribute'")
     _check_width(len(attributes))
     codes, blanks = [], Counter[str]()
     for quantity, highest in zip(QUANTITIES, SHAPE, strict=True):
         code = np.full(len(table), EMPTY, np.int8)
-        if quantity in request.quantities:
-            known = spellings(quantity, request.cares_most)
+        if quantity in options.quantities:
+            known = spellings(quantity, options.cares_most)
             code = read_codes(table[quantity], known) if quantity in table.columns else code
             if (code == UNREADABLE).any():
                 words = [word for word in known if not word.isdigit()]
@@ -278,10 +268,12 @@ def _long_rows(table: pd.DataFrame, request: Request) -> Rows:
                 )
             blanks[quantity] = int((code == EMPTY).sum())
         codes.append(np.where(code == EMPTY, np.int8(highest), code))
-    return Rows(users, user, list(attributes), attribute.astype(np.int16), state_of(*codes), blanks)
+    return CodedRows(
+        users, user, list(attributes), attribute.astype(np.int16), state_of(*codes), blanks
+    )
 
 
-def _wide_rows(table: pd.DataFrame, cells: str) -> Rows:
+def _wide_rows(table: pd.DataFrame, cells: str) -> CodedRows:
     user, users = read_users(table["user"] if "user" in list(table.columns) else table.index)
     fields = _fields(table.columns)
     codes = np.concatenate(
@@ -291,20 +283,20 @@ def _wide_rows(table: pd.DataFrame, cells: str) -> Rows:
     accessibility = np.where(codes == UNREADABLE, np.int8(SHAPE[1]), codes.clip(1))
     attribute = np.arange(len(fields), dtype=np.int16).repeat(len(table))
     state = state_of(SHAPE[0], accessibility, SHAPE[2])
-    return Rows(users, np.tile(user, len(fields)), fields, attribute, state, Counter())
+    return CodedRows(users, np.tile(user, len(fields)), fields, attribute, state, Counter())
 
 
-def read_rows(table: pd.DataFrame, cells: str | None, request: Request) -> Rows:
+def read_rows(table: pd.DataFrame, cells: str | None, options: ReadOptions) -> CodedRows:
     table = _with_standard_names(table)
-    return _wide_rows(table, cells) if cells else _long_rows(table, request)
+    return _wide_rows(table, cells) if cells else _long_rows(table, options)
 
 
-def lay_out(
+def make_layout(
     found: Iterable[Hashable],
     blanks: Counter[str],
     cells: str | None,
     notices: Sequence[str],
-    request: Request,
+    options: ReadOptions,
 ) -> Layout:
     gaps = [f"{name!r} in {counted(blanks[name], 'row')}" for name in QUANTITIES if blanks[name]]
     if gaps:
@@ -313,8 +305,8 @@ def lay_out(
             f"No level was given for {', '.join(gaps)}, so the most exposed level was used. "
             "Fill them in for a closer score.",
         ]
-    attributes = _attributes(found, request, wide=bool(cells))
-    if len(set(map(folded, attributes))) < len(attributes):
+    attributes = _check_attributes(found, options, wide=bool(cells))
+    if len(set(map(fold_text, attributes))) < len(attributes):
         notices = [
             *notices,
             "Some attributes differ only in case or spacing. Each spelling counted as an "
@@ -323,8 +315,7 @@ def lay_out(
     return Layout(attributes, cells, tuple(notices))
 
 
-def positions(rows: Rows, layout: Layout) -> np.ndarray:
-    """Each row's attribute, as a position in the layout."""
+def attribute_positions(rows: CodedRows, layout: Layout) -> np.ndarray:
     place = {str(label): position for position, label in enumerate(layout.attributes)}
     return np.array([place[str(label)] for label in rows.attributes], np.int16)[rows.attribute]
 
@@ -345,12 +336,12 @@ def pivot(
     return Block(users, states)
 
 
-def read_settings(settings: Any, request: Request) -> Population:
+def read_settings(settings: Any, options: ReadOptions) -> Population:
     check_frame(settings, "settings")
     cells, notices = None, list[str]()
-    if is_wide(settings.columns, request):
-        cells, notices = choose_cells([misfits(settings)], settings.columns, request)
-    rows = read_rows(settings, cells, request)
-    layout = lay_out(rows.attributes, rows.blanks, cells, notices, request)
-    block = pivot(rows.users, rows.user, positions(rows, layout), rows.state, layout)
+    if is_wide(settings.columns, options):
+        cells, notices = choose_reading([unreadable_columns(settings)], settings.columns, options)
+    rows = read_rows(settings, cells, options)
+    layout = make_layout(rows.attributes, rows.blanks, cells, notices, options)
+    block = pivot(rows.users, rows.user, attribute_positions(rows, layout), rows.state, layout)
     return Population(layout, block)

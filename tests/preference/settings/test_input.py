@@ -174,3 +174,22 @@ def test_two_spellings_of_one_attribute_are_pointed_out():
 
     with pytest.warns(privnb.PrivnbWarning, match="differ only in case"):
         preference.score(settings)
+
+
+@pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
+@pytest.mark.parametrize(
+    "figures",
+    [
+        lambda table: preference.score(table).scores,
+        lambda table: preference.fit(table).score(table).scores,
+        lambda table: preference.irt(table).abilities,
+        lambda table: preference.decision_graph(table).density,
+        preference.liu_terzi,
+        preference.cmdpc,
+    ],
+)
+def test_a_release_is_read_as_its_rows(figures):
+    flags = pd.DataFrame({"career": [0, 0, 1] * 4, "interests": [0, 1, 1] * 4})
+    release = flags.priv.anonymize(2, ["career"], sensitive="interests", seed=0)
+
+    assert list(figures(release)) == list(figures(release.data))

@@ -13,9 +13,9 @@ from privnb._reporting._notices import counted, listed, warn
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.preference._irt._graded import STEEPEST, fit_graded, unfinished
-from privnb.preference._irt._patterns import Patterns, distinct_rows
-from privnb.preference._scoring._settings import refuse_partitioned
+from privnb.preference._checks import in_memory
+from privnb.preference._irt._graded import STEEPEST, convergence_notices, fit_graded
+from privnb.preference._irt._patterns import count_patterns
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -72,8 +72,8 @@ class ItemResponses(Report):
         ax.set(title="Items that best tell people apart", xlabel="discrimination")
 
 
-def _ranked(column: pd.Series, model: str) -> np.ndarray:
-    """Each answer's place among the item's distinct answers, or -1 for a blank."""
+def _rank_answers(column: pd.Series, model: str) -> np.ndarray:
+    """Give each answer its place among the item's distinct answers, or -1 for a blank."""
     ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
     try:
         codes, answers = pd.factorize(column)
@@ -111,6 +111,11 @@ def irt(responses: Any, model: str = "2pl") -> ItemResponses:
     model
         ``"2pl"`` for two categories, or ``"graded"`` for up to 30.
 
+    Returns
+    -------
+    ItemResponses
+        Each item's parameters and each person's ability.
+
     Examples
     --------
     >>> answers = [[0, 0, 0]] * 5 + [[1, 0, 0], [1, 1, 0], [1, 1, 1]] * 3 + [[0, 1, 0], [1, 0, 1]]
@@ -124,18 +129,18 @@ def irt(responses: Any, model: str = "2pl") -> ItemResponses:
     Bock and Aitkin (1981), "Marginal maximum likelihood estimation of item parameters".
     """
     model = check_option(model, "model", _MOST_CATEGORIES)
-    refuse_partitioned(responses, "irt")
+    responses = in_memory(responses, "irt")
     if isinstance(responses, np.ndarray | list | tuple):
         if np.asarray(responses, dtype=getattr(responses, "dtype", object)).ndim != 2:
             raise InputError("responses must have one row per person and one column per item.")
         responses = pd.DataFrame(responses)
     check_frame(responses, "responses")
-    codes = np.array([_ranked(column, model) for _, column in responses.items()]).T
+    codes = np.array([_rank_answers(column, model) for _, column in responses.items()]).T
     if (codes < 0).all():
         raise InputError("responses holds only blanks. Check the file or the filter that made it.")
 
-    rows, places = distinct_rows(codes)
-    fit = fit_graded(Patterns(rows, np.bincount(places)))
+    patterns, places = count_patterns(codes)
+    fit = fit_graded(patterns)
     steps = range(1, fit.thresholds.shape[1] + 1)
     names = ["difficulty"] if model == "2pl" else [f"difficulty_{step}" for step in steps]
     items = pd.DataFrame(
@@ -143,7 +148,7 @@ def irt(responses: Any, model: str = "2pl") -> ItemResponses:
         index=responses.columns,
         columns=["discrimination", *names],
     )
-    notices = unfinished(fit)
+    notices = convergence_notices(fit)
     warn(*notices)
     if (steep := np.abs(fit.slopes) > STEEPEST - 1e-6).any():
         notices.append(f"Discrimination stopped at its bound for {listed(items.index[steep])}.")
