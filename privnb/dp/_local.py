@@ -23,7 +23,7 @@ from privnb.dp._core._tokens import category_index, is_collection, positions_in
 from privnb.errors import InputError
 
 _PRIME = 2**31 - 1
-_MOST_CELLS = 2**16
+_MOST_BUCKETS = 2**16
 _MOST_UNARY = 64
 _MOST_BITS = 2**31
 _BLOCK = 2**16
@@ -123,7 +123,7 @@ class FrequencyOracle(ABC):
         )
 
 
-class _Direct(FrequencyOracle):
+class _DirectEncoding(FrequencyOracle):
     protocol = "grr"
 
     def _chances(self) -> tuple[float, float]:
@@ -138,7 +138,7 @@ class _Direct(FrequencyOracle):
         return np.bincount(codes, minlength=len(self.categories)), len(codes)
 
 
-class _Unary(FrequencyOracle):
+class _UnaryEncoding(FrequencyOracle):
     protocol = "oue"
 
     def _stray_sides(self) -> int:
@@ -168,38 +168,44 @@ class _Unary(FrequencyOracle):
         return bits.sum(axis=0, dtype=np.int64), len(bits)
 
 
-class _Hashed(FrequencyOracle):
+class _LocalHashing(FrequencyOracle):
     protocol = "olh"
 
     @property
-    def _cells(self) -> int:
-        return min(round(math.exp(min(self.eps, 100))) + 1, _MOST_CELLS)
+    def _buckets(self) -> int:
+        return min(round(math.exp(min(self.eps, 100))) + 1, _MOST_BUCKETS)
 
     def _chances(self) -> tuple[float, float]:
-        return response_rates(self.eps, self._cells)[0], 1 / self._cells
+        return response_rates(self.eps, self._buckets)[0], 1 / self._buckets
 
     def _reports(self, codes: np.ndarray) -> np.ndarray:
         slope, offset = uniform(_PRIME, len(codes)), uniform(_PRIME, len(codes))
-        cell = (slope * codes + offset) % _PRIME % self._cells
-        return np.column_stack([slope, offset, randomize_codes(cell, self._cells, self.eps)])
+        bucket = (slope * codes + offset) % _PRIME % self._buckets
+        return np.column_stack([slope, offset, randomize_codes(bucket, self._buckets, self.eps)])
 
     def _support(self, reports: Any) -> tuple[np.ndarray, int]:
-        rows = self._matrix(reports, below=[_PRIME, _PRIME, self._cells])
+        rows = self._matrix(reports, below=[_PRIME, _PRIME, self._buckets])
         support = np.zeros(len(self.categories), dtype=np.int64)
-        prime, cells = np.uint32(_PRIME), np.uint32(self._cells)
+        prime, buckets = np.uint32(_PRIME), np.uint32(self._buckets)
         with Progress("Counting reports", total=len(rows) * len(support)) as progress:
             for start in range(0, len(rows), _BLOCK):
-                slope, hashed, cell = rows[start : start + _BLOCK].T.astype(np.uint32, order="C")
+                slope, hashed, bucket = rows[start : start + _BLOCK].T.astype(np.uint32, order="C")
                 for code in range(len(support)):
                     # numpy divides by a constant much faster than it takes a remainder.
-                    support[code] += np.count_nonzero(hashed // cells * cells + cell == hashed)
+                    support[code] += np.count_nonzero(
+                        hashed // buckets * buckets + bucket == hashed
+                    )
                     hashed += slope
                     np.minimum(hashed, hashed - prime, out=hashed)  # wraps if below the prime
-                    progress.advance(len(cell))
+                    progress.advance(len(bucket))
         return support, len(rows)
 
 
-_PROTOCOLS: Mapping[str, type[FrequencyOracle]] = {"grr": _Direct, "oue": _Unary, "olh": _Hashed}
+_PROTOCOLS: Mapping[str, type[FrequencyOracle]] = {
+    "grr": _DirectEncoding,
+    "oue": _UnaryEncoding,
+    "olh": _LocalHashing,
+}
 
 
 def frequency_oracle(
@@ -209,13 +215,19 @@ def frequency_oracle(
 
     Under local differential privacy, any report is at most ``e^eps`` times likelier from one
     value than from another. That hides each person's value, not the fact that they reported.
-    The price is an error that grows with the square root of the number of people.
+    The price is an error that grows with the square root of the number of people. See Wang, Blocki,
+    Li and Jha (2017), "Locally differentially private protocols for frequency estimation".
 
-    ``categories`` must be public, not read from the answers. ``protocol`` is ``"grr"``
-    (generalised randomised response, best for few categories), ``"oue"`` (optimised unary
-    encoding), ``"olh"`` (optimised local hashing: as accurate, with short reports) or ``"auto"``.
-    See Wang, Blocki, Li and Jha (2017), "Locally differentially private protocols for frequency
-    estimation".
+    Parameters
+    ----------
+    eps, categories : the cost of one report, and a public list of answers, not read from the data.
+    protocol : ``"grr"`` (generalised randomised response, best for few categories), ``"oue"``
+        (optimised unary encoding), ``"olh"`` (optimised local hashing: as accurate, with short
+        reports) or ``"auto"``.
+
+    Returns
+    -------
+    A `FrequencyOracle`, to ``randomize`` values and ``estimate`` their counts.
 
     Examples
     --------
@@ -236,11 +248,18 @@ def frequency_oracle(
 
 
 def randomized_response(categories: Iterable[Any] = (False, True)) -> FrequencyOracle:
-    """The two-coin survey: on heads tell the truth, on tails let a second coin answer.
+    """Set up the two-coin survey: on heads tell the truth, on tails let a second coin answer.
 
-    Three answers in four are true, so anyone can deny theirs, at ``eps = ln 3``. For other odds
-    or more than two ``categories``, use ``frequency_oracle``. See Warner (1965), "Randomized
-    response: a survey technique for eliminating evasive answer bias".
+    Three answers in four are true, so anyone can deny theirs, at ``eps = ln 3``. See Warner (1965),
+    "Randomized response: a survey technique for eliminating evasive answer bias".
+
+    Parameters
+    ----------
+    categories : the two answers. For more, or for other odds, use `frequency_oracle`.
+
+    Returns
+    -------
+    A `FrequencyOracle`.
 
     Examples
     --------

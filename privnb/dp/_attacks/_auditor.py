@@ -125,7 +125,7 @@ def _hits(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
     return np.stack([up_to, len(ordered) - below, up_to - below, missing])
 
 
-def _evidence(values: np.ndarray, half: int) -> np.ndarray:
+def _log_likelihood_ratio(values: np.ndarray, half: int) -> np.ndarray:
     """The log of how much likelier each value is on the first input, learnt on the first half."""
     cuts = _cuts(values[:, :half], int(np.clip(half**0.5 / 4, 2, _MOST_BINS)))
     bins = np.searchsorted(cuts, values)
@@ -147,7 +147,7 @@ def _views(outputs: np.ndarray, half: int) -> Iterator[tuple[str, np.ndarray, np
         if labels is None:
             yield f"the lowest set bit of {name}", _lowest_bit(values), None
         if width > 1:
-            evidence += _evidence(values, half)
+            evidence += _log_likelihood_ratio(values, half)
     if width > 1:
         yield "the evidence of all outputs together", evidence, None
 
@@ -174,17 +174,25 @@ def audit(
     delta: float = 0.0,
     claimed: float | None = None,
 ) -> MechanismAudit:
-    """Find a number that a mechanism's real epsilon is at least, at the given ``confidence``.
-
-    ``mechanism(data, size)`` returns ``size`` independent outputs: numbers, labels, or a row of
-    several for each run. ``first`` and ``second`` should differ by one person. Half of the
-    ``trials`` choose the event that best tells the two apart; the other half count it. Events
-    look at each output, at its lowest set bit, and at all outputs together. Give ``delta`` for
-    an (eps, delta) mechanism, and the ``claimed`` eps for a verdict.
+    """Find a number that a mechanism's real epsilon is at least.
 
     An audit can refute a claim, never prove one. It runs the mechanism many times, so give it
     invented data. See Ding et al. (2018), "Detecting violations of differential privacy", and
     Mironov (2012), "On significance of the least significant bits for differential privacy".
+
+    Parameters
+    ----------
+    mechanism : ``mechanism(data, size)`` returns ``size`` independent outputs: numbers, labels, or
+        a row of several for each run.
+    first, second : two inputs that differ by one person.
+    trials : half choose the event that best tells the two apart; the other half count it. Events
+        look at each output, at its lowest set bit, and at all outputs together.
+    confidence : how often the bound is right.
+    delta, claimed : the mechanism's delta, and the eps that is claimed for it, for a verdict.
+
+    Returns
+    -------
+    A `MechanismAudit`, with the bound in ``epsilon_lower``.
 
     Examples
     --------
@@ -214,12 +222,12 @@ def audit(
     outputs = np.stack(runs if numeric else [each.astype(object) for each in runs])
 
     half, miss = trials // 2, (1 - confidence) / 2
-    promise = functools.partial(_lower_bound, runs=half, miss=miss / _LUCK, delta=delta)
+    bound_of = functools.partial(_lower_bound, runs=half, miss=miss / _LUCK, delta=delta)
     choices = []
     for name, values, labels in _views(outputs, half):
         cuts = _cuts(values[:, :half], _CUTS)
         hits = np.stack([_hits(row[:half], cuts) for row in values])
-        bounds = promise(hits, hits[::-1])
+        bounds = bound_of(hits, hits[::-1])
         if labels is not None:
             bounds[:, :2] = -np.inf  # labels have no order
         likelier, test, cut = np.unravel_index(bounds.argmax(), bounds.shape)

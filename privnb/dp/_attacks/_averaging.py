@@ -78,13 +78,21 @@ class Averaging(Report):
 def averaging_attack(
     answers: Any, *, eps: float | None = None, confidence: float = 0.95
 ) -> Averaging:
-    """Estimate the true answer to a question from many noisy ``answers`` to it.
+    """Estimate the true answer to a question from many noisy answers to it.
 
     Fresh noise cancels: the error of the average falls with the square root of the number of
-    answers, which is why privacy costs add up. Give the ``eps`` of one answer to see their total.
-    The interval is Student's, and holds for noise that is independent and centred on zero; a
-    small count that was floored at zero reads high. See Dwork and Roth (2014), "The algorithmic
+    answers, which is why privacy costs add up. See Dwork and Roth (2014), "The algorithmic
     foundations of differential privacy", section 3.5.
+
+    Parameters
+    ----------
+    answers, eps : the noisy numbers and, to see their total cost, the eps of one.
+    confidence : of Student's interval, which holds for noise that is independent and centred on
+        zero. A small count that was floored at zero reads high.
+
+    Returns
+    -------
+    An `Averaging`, with ``estimate``, ``low`` and ``high``.
 
     Examples
     --------

@@ -78,10 +78,18 @@ def differencing_attack(
 ) -> Differencing:
     """Learn one person's answer from a count that includes them and a count that does not.
 
-    With ``eps``, the attack is played ``trials`` times on simulated counts that each carry the
-    noise of ``laplace(eps, "count")``, against a target who is as likely to be counted as not.
-    It is a simulation: it releases nothing and spends no budget. See Denning, Denning and
-    Schwartz (1979), "The tracker: a threat to statistical database security".
+    It releases nothing and spends no budget. See Denning, Denning and Schwartz (1979), "The
+    tracker: a threat to statistical database security".
+
+    Parameters
+    ----------
+    with_target, without_target : the two exact counts.
+    eps, trials, seed : with ``eps``, simulate the attack ``trials`` times, on counts with the noise
+        of ``laplace(eps, "count")`` and a target who is as likely to be counted as not.
+
+    Returns
+    -------
+    A `Differencing`, with the ``answer`` and how often it is guessed.
 
     Examples
     --------

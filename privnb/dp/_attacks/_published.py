@@ -22,7 +22,7 @@ _LABELS = ("id", "group", "name")
 
 
 @dataclass(frozen=True)
-class Statistic:
+class PublishedStatistic:
     """One published line. ``members`` masks the possible records; a suppressed count is None."""
 
     members: np.ndarray
@@ -31,7 +31,7 @@ class Statistic:
     means: dict[Hashable, Fraction]
 
 
-def _absent(value: Any) -> bool:
+def _is_missing(value: Any) -> bool:
     return bool(pd.api.types.is_scalar(value) and pd.isna(value))
 
 
@@ -44,7 +44,7 @@ def _ends(pair: Any, name: Hashable) -> tuple[int, int]:
     return int(pair[0]), int(pair[1])
 
 
-class Universe:
+class RecordUniverse:
     """Every record that the attributes allow, one to a row of ``records``."""
 
     def __init__(self, attributes: Any) -> None:
@@ -96,7 +96,7 @@ class Universe:
             members &= self.records[name].isin(wanted).to_numpy()
         return members
 
-    def _statistic(self, line: Any) -> Statistic:
+    def _statistic(self, line: Any) -> PublishedStatistic:
         if not isinstance(line, Mapping) or "count" not in line:
             raise InputError('Each statistic must be a dict with a "count": None if suppressed.')
         kinds = ("median", "mean")
@@ -108,22 +108,22 @@ class Universe:
                 f"{listed(['where', 'count', *figures, *_LABELS], 20)}. A median or a mean needs "
                 "its attribute given as a (low, high) tuple."
             )
-        count = None if _absent(line["count"]) else check_count(line["count"], "count", least=0)
+        count = None if _is_missing(line["count"]) else check_count(line["count"], "count", least=0)
         if (count or 0) > _MOST_PEOPLE:
             raise InputError(f"The attack is for small areas, of at most {_MOST_PEOPLE:,} people.")
         found: dict[str, dict[Hashable, Fraction]] = {kind: {} for kind in kinds}
         for key, (kind, name) in figures.items():
-            if _absent(line.get(key)):
+            if _is_missing(line.get(key)):
                 continue
             if not count:
                 raise InputError(f"A statistic has {key} but no count above 0. Give its count.")
             if not (isinstance(line[key], numbers.Real) and abs(line[key]) <= _LARGEST):
                 raise InputError(f"{key} must be a number below a billion, or None.")
             found[kind][name] = exact(line[key])
-        members = self.matching({} if _absent(line.get("where")) else line["where"])
-        return Statistic(members, count, medians=found["median"], means=found["mean"])
+        members = self.matching({} if _is_missing(line.get("where")) else line["where"])
+        return PublishedStatistic(members, count, medians=found["median"], means=found["mean"])
 
-    def statistics(self, lines: Any) -> list[Statistic]:
+    def statistics(self, lines: Any) -> list[PublishedStatistic]:
         if isinstance(lines, pd.DataFrame):
             lines = lines.to_dict("records")
         if not isinstance(lines, Iterable):

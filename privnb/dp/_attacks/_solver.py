@@ -16,10 +16,10 @@ import pandas as pd
 
 from privnb._checks import import_extra
 from privnb._reporting._progress import Progress
-from privnb.dp._attacks._published import Statistic
+from privnb.dp._attacks._published import PublishedStatistic
 
 
-class Search:
+class BlockSolver:
     """A block is an array with the number of people who hold each of the ``records``."""
 
     def __init__(
@@ -65,7 +65,7 @@ class Search:
     def limit(self, members: np.ndarray, least: int, most: int) -> None:
         self._model.add_linear_constraint(self._among(members), least, most)
 
-    def publish(self, statistic: Statistic, count: int, rounding: Fraction) -> None:
+    def publish(self, statistic: PublishedStatistic, count: int, rounding: Fraction) -> None:
         members = statistic.members
         self.limit(members, count, count)
         for name, mean in statistic.means.items():
@@ -134,8 +134,8 @@ class Search:
             found, complete = self._solve(self._model, 1)
         return found[:most], complete
 
-    def shared(self, blocks: Sequence[np.ndarray]) -> tuple[np.ndarray, bool]:
-        """The people proved to be in every block that fits, and whether all were decided.
+    def prove_certain(self, blocks: Sequence[np.ndarray]) -> tuple[np.ndarray, bool]:
+        """Prove which people are in every block that fits, and say whether all were decided.
 
         What the blocks found so far have in common is only a candidate. Each is put to the test
         by asking for a block without it.

@@ -15,7 +15,10 @@ _LEAST, _MOST = 1e-300, 1e300
 
 
 def last_true(holds: Callable[[float], bool], low: float, high: float) -> float:
-    """The largest number at which ``holds``, by bisection of the exponent; it holds at ``low``."""
+    """Find the largest float at which ``holds``, by bisecting the exponent; it holds at ``low``.
+
+    scipy's root finders may stop on either side of the root. A guarantee needs the safe side.
+    """
     while low < (middle := math.sqrt(low) * math.sqrt(high)) < high:
         low, high = (middle, high) if holds(middle) else (low, middle)
     return low

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from privnb._checks import as_float
-from privnb.dp._core._calibration import Noise
+from privnb.dp._core._calibration import IntegerNoise
 from privnb.dp._core._tails import Tail
 from privnb.errors import InputError
 
@@ -23,19 +23,19 @@ _EXTREME = 1e100  # so that a squared range is still a float
 
 
 @dataclass(frozen=True)
-class Clipped:
+class ClippingLoss:
     """The most that clipping may have added to a sum and taken from it, and the same in squares."""
 
     below: float = 0.0
     above: float = 0.0
     squares: float = 0.0
 
-    def times(self, factor: float) -> "Clipped":
-        return Clipped(self.below * factor, self.above * factor, self.squares * factor)
+    def times(self, factor: float) -> "ClippingLoss":
+        return ClippingLoss(self.below * factor, self.above * factor, self.squares * factor)
 
 
 # By column: its bounds and, if they were found, what they cut off.
-Ranges = dict[Hashable, tuple[Bounds, Clipped | None]]
+ColumnBounds = dict[Hashable, tuple[Bounds, ClippingLoss | None]]
 
 
 def check_bounds(bounds: Any, name: str = "bounds") -> Bounds:
@@ -65,30 +65,32 @@ def count_magnitudes(values: np.ndarray) -> np.ndarray:
     return np.bincount(level + _LEVELS * (values > 0), minlength=MAGNITUDE_BINS)
 
 
-def bounds_from(noisy_magnitudes: np.ndarray, noise: Noise) -> Bounds | None:
+def estimate_bounds(noisy_magnitudes: np.ndarray, noise: IntegerNoise) -> Bounds | None:
     """Bounds that hold most values, or ``None`` if no bin stands clear of the noise.
 
-    A row adds 1 to one bin of ``count_magnitudes``, so the noise is ``allowance.pooled().noise()``.
+    A row adds 1 to one bin of ``count_magnitudes``, whatever its group.
 
     >>> from fractions import Fraction
-    >>> noise = Noise(Fraction(1, 10))
-    >>> bounds_from(count_magnitudes(np.arange(18.0, 90.0)), noise)
+    >>> noise = IntegerNoise(Fraction(1, 10))
+    >>> estimate_bounds(count_magnitudes(np.arange(18.0, 90.0)), noise)
     (0.0, 128.0)
     """
     by_sign = noisy_magnitudes.reshape(2, _LEVELS)
     fullest = by_sign.max(axis=0)
-    sure = np.flatnonzero(fullest > noise.reach(2e-4 / MAGNITUDE_BINS))
+    sure = np.flatnonzero(fullest > noise.margin(2e-4 / MAGNITUDE_BINS))
     if not sure.size:
         return None
     anchor = top = int(sure[-1])
-    while top + 1 < _LEVELS and fullest[top + 1] > noise.reach(0.1):  # follow a thinning tail
+    while top + 1 < _LEVELS and fullest[top + 1] > noise.margin(0.1):  # follow a thinning tail
         top += 1
-    negative, positive = by_sign[:, max(anchor - 3, 0) : top + 1].max(axis=1) > noise.reach(0.002)
+    negative, positive = by_sign[:, max(anchor - 3, 0) : top + 1].max(axis=1) > noise.margin(0.002)
     size = 2.0 ** (top + _LOWEST)
     return -size if negative else 0.0, size if positive else 0.0
 
 
-def clipped_by(bounds: Bounds, noisy_magnitudes: np.ndarray, noise: Noise, miss: float) -> Clipped:
+def estimate_clipping(
+    bounds: Bounds, noisy_magnitudes: np.ndarray, noise: IntegerNoise, miss: float
+) -> ClippingLoss:
     """What bounds that were found cut off, going by the counts that they were found from."""
     by_sign = noisy_magnitudes.reshape(2, _LEVELS)
     top = int(math.log2(max(map(abs, bounds)))) - _LOWEST
@@ -99,4 +101,4 @@ def clipped_by(bounds: Bounds, noisy_magnitudes: np.ndarray, noise: Noise, miss:
             return either.excess(either.largest, miss, power)
         return Tail(MAGNITUDES, by_sign[side], noise, top - 1).counted_excess(0, miss, power)
 
-    return Clipped(excess(0, 1), excess(1, 1), excess(0, 2) + excess(1, 2))
+    return ClippingLoss(excess(0, 1), excess(1, 1), excess(0, 2) + excess(1, 2))

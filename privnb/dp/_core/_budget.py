@@ -34,13 +34,14 @@ class Budget(Report):
     Pass it as ``budget=``. A query is charged before the data is read, with no refund; one that
     does not fit raises `privnb.BudgetExceeded` and costs nothing. Sums are exact.
 
-    With ``path``, the ledger is a SQLite file that outlives the kernel and that several kernels
-    may share. It guards against accidents, not against its owner, who can delete it. Two
-    copies of the file, as a synced folder makes, are two budgets.
-
-    ``accounting="basic"`` adds up eps and delta. ``"zcdp"`` adds up rho, which allows many more
-    small queries and no large one; it needs a delta, half of which is kept for group thresholds.
-    See Bun and Steinke (2016), "Concentrated differential privacy".
+    Parameters
+    ----------
+    epsilon, delta : the limits.
+    path : a SQLite ledger that outlives the kernel, and that kernels may share. It guards against
+        accidents, not against its owner. Two copies, as a synced folder makes, are two budgets.
+    accounting : ``"basic"`` adds up eps and delta. ``"zcdp"`` adds up rho, which allows many more
+        small queries and no large one; it needs a delta, half of which is kept for group
+        thresholds. See Bun and Steinke (2016), "Concentrated differential privacy".
 
     Examples
     --------
@@ -59,14 +60,14 @@ class Budget(Report):
     _ledger: MemoryLedger | FileLedger = field(init=False)
 
     def __post_init__(self) -> None:
-        limits = self._checked_limits()
+        limits = self._check_limits()
         # Resolved now, so that a later change of folder cannot lead to another ledger.
         path = None if self.path is None else as_path(self.path).resolve()
         ledger = MemoryLedger(limits) if path is None else FileLedger(limits, path)
         for name, value in {**limits._asdict(), "path": path, "_ledger": ledger}.items():
             object.__setattr__(self, name, value)
 
-    def _checked_limits(self) -> Limits:
+    def _check_limits(self) -> Limits:
         limits = Limits(
             check_positive(self.epsilon, "epsilon"),
             check_share(self.delta, "delta", one=False),
@@ -88,8 +89,8 @@ class Budget(Report):
 
     def history(self) -> pd.DataFrame:
         """One row for each charge: time, query, epsilon and delta, and under zCDP also rho."""
-        with self._ledger.open() as page:
-            charges = page.charges()
+        with self._ledger.open() as ledger:
+            charges = ledger.charges()
         history = pd.DataFrame(
             [
                 (time, query, float(cost.eps), float(self._delta_of(cost)), self._rho_of(cost))
@@ -104,8 +105,8 @@ class Budget(Report):
         return self.history()
 
     def _total(self) -> Cost:
-        with self._ledger.open() as page:
-            return page.spent()
+        with self._ledger.open() as ledger:
+            return ledger.spent()
 
     def _rho_of(self, cost: Cost) -> float:
         return float(cost.rho) if self.accounting == "zcdp" else math.nan
@@ -224,7 +225,7 @@ class _RunningTotal(Budget):
 
     _noisy_calls = 0
 
-    def _checked_limits(self) -> Limits:
+    def _check_limits(self) -> Limits:
         return Limits(math.inf, math.inf, "basic")
 
     def _left_after(self, total: Cost) -> float:
@@ -280,7 +281,7 @@ def charge(
     Call it once, after every argument is checked and before any value is read. ``budget`` is
     the user's argument; ``None`` stands for ``running_total``. ``query`` is the line in the
     history: it may name columns and arguments, never data. ``cost`` is a pure eps, or comes from
-    ``pure_cost(eps, delta)`` or ``gaussian_cost(eps, delta, thresholds=...)`` in ``_costs``.
+    ``pure_cost(eps, delta)`` or ``gaussian_cost(eps, delta, thresholds=...)``.
     ``without_delta`` is a sentence for a refusal, on how this call could do with no delta.
 
     >>> from privnb.dp._core._accounting import gaussian_cost
@@ -293,8 +294,8 @@ def charge(
     """
     budget = check_budget(budget)
     cost = cost if isinstance(cost, Cost) else pure_cost(cost)
-    with budget._ledger.open(write=True) as page:
-        if refusal := budget._refusal(page.spent(), cost, without_delta):
+    with budget._ledger.open(write=True) as ledger:
+        if refusal := budget._refusal(ledger.spent(), cost, without_delta):
             raise BudgetExceeded(f"{refusal} Nothing was charged.")
-        page.add(query, cost)
+        ledger.add(query, cost)
     warn(*budget._notices_after(cost))

@@ -1,4 +1,4 @@
-"""How much noise a share of the budget buys, how far it strays, and which groups it may show."""
+"""Calibrate noise to a share of the budget, with its margin of error and its group threshold."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from privnb.dp._core._noise import discrete_gaussian, discrete_laplace, root_abo
 
 
 @dataclass(frozen=True)
-class Noise:
+class IntegerNoise:
     """Discrete Laplace noise of this scale, or discrete Gaussian noise of this sigma."""
 
     scale: Fraction
@@ -25,30 +25,30 @@ class Noise:
 
     @property
     def variance(self) -> float:
-        """That of the continuous noise, which is a little larger."""
+        """The variance of the continuous noise, which is a little larger."""
         return float(self.scale) ** 2 * (1 if self.gaussian else 2)
 
-    def reach(self, miss: float) -> int:
-        """A distance that one draw exceeds with a chance of at most ``miss``.
+    def margin(self, miss: float) -> int:
+        """Return the margin of error that a draw exceeds with a chance of at most ``miss``.
 
-        >>> Noise(Fraction(10)).reach(0.05), Noise(Fraction(10), gaussian=True).reach(0.05)
-        (30, 20)
+        >>> [IntegerNoise(Fraction(10), gaussian).margin(0.05) for gaussian in (False, True)]
+        [30, 20]
         """
         if self.gaussian:
             return math.ceil(-float(self.scale) * NormalDist().inv_cdf(miss / 2))
-        return max(self._rare_from(math.log(miss / 2)) - 1, 0)
+        return max(self._upper_quantile(math.log(miss / 2)) - 1, 0)
 
     def threshold(self, delta: Fraction, max_groups: int = 1) -> int:
         """The noisy count of people at or above which a group may be shown.
 
         The groups that one person makes up alone then show with a chance of ``delta`` in all.
 
-        >>> Noise(Fraction(1)).threshold(Fraction(1, 10**8))
+        >>> IntegerNoise(Fraction(1)).threshold(Fraction(1, 10**8))
         20
         """
-        return 1 + self._rare_from(math.log(delta) - math.log(max_groups))
+        return 1 + self._upper_quantile(math.log(delta) - math.log(max_groups))
 
-    def _rare_from(self, log_chance: float) -> int:
+    def _upper_quantile(self, log_chance: float) -> int:
         """A ``k`` with ``P[draw >= k] <= exp(log_chance)``: the least, for Laplace noise."""
         scale = float(self.scale)
         if self.gaussian:
@@ -63,7 +63,7 @@ class Allowance:
     """A share of a call's eps (of its rho, if ``gaussian``), and what one person may add.
 
     >>> Allowance(Fraction(1, 2), max_groups=3).noise()
-    Noise(scale=Fraction(6, 1), gaussian=False)
+    IntegerNoise(scale=Fraction(6, 1), gaussian=False)
     """
 
     share: Fraction
@@ -80,14 +80,14 @@ class Allowance:
     def split(self, parts: int) -> "Allowance":
         return replace(self, share=self.share / parts)
 
-    def pooled(self) -> "Allowance":
-        """For sums over all groups together, where all of a person's rows can meet."""
+    def over_all_groups(self) -> "Allowance":
+        """Return the allowance for one sum over all groups, where all of a person's rows meet."""
         return Allowance(self.share, self.gaussian, self._rows_in_all, 1)
 
-    def noise(self, unit: int = 1) -> Noise:
+    def noise(self, unit: int = 1) -> IntegerNoise:
         """The noise for integer sums by group, to which a row adds at most ``unit`` in L1 norm."""
         if self.gaussian:
             scale = root_above(self.max_rows * self._rows_in_all * unit**2 / (2 * self.share))
         else:
             scale = self._rows_in_all * unit / self.share
-        return Noise(usable_scale(scale), self.gaussian)
+        return IntegerNoise(usable_scale(scale), self.gaussian)

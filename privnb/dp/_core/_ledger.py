@@ -44,7 +44,7 @@ class Charge(NamedTuple):
     cost: Cost
 
 
-class Stored(NamedTuple):
+class AnswerRecord(NamedTuple):
     time: datetime
     arguments: str
     answer: str
@@ -76,7 +76,7 @@ def _texts(cost: Cost) -> list[str]:
 
 
 def _storable(text: str) -> str:
-    """A column's name may hold a lone surrogate, which SQLite refuses."""
+    """Escape lone surrogates, which a column's name may hold and SQLite refuses."""
     return text.encode(errors="backslashreplace").decode()
 
 
@@ -84,8 +84,8 @@ def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-class Page:
-    """The ledger during one transaction."""
+class LedgerTransaction:
+    """Reads and writes the ledger during one transaction."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._run = connection.execute
@@ -107,7 +107,7 @@ class Page:
         return int(self._run("PRAGMA user_version").fetchone()[0])
 
     def check(self) -> None:
-        """The totals are stored beside the charges so that the loss of either is noticed."""
+        """Check the file. Totals are stored beside the charges so that a loss of either shows."""
         total = sum((charge.cost for charge in self.charges()), Cost())
         self._run("SELECT name, time, arguments, answer FROM answers LIMIT 0")
         sound = self._only_row("PRAGMA integrity_check(1)") == ["ok"]
@@ -135,25 +135,25 @@ class Page:
         )
         self._run(f"UPDATE spent SET ({_AMOUNTS}) = (?, ?, ?, ?)", _texts(self.spent() + cost))
 
-    def stored(self, name: str) -> Stored | None:
+    def find_answer(self, name: str) -> AnswerRecord | None:
         query = "SELECT time, arguments, answer FROM answers WHERE name = ?"
         row = self._run(query, [_storable(name)]).fetchone()
-        return row and Stored(_time(row[0]), *row[1:])
+        return row and AnswerRecord(_time(row[0]), *row[1:])
 
-    def names(self) -> list[str]:
-        """Of the stored answers, the oldest first."""
+    def answer_names(self) -> list[str]:
+        """List the stored answers, the oldest first."""
         return [name for (name,) in self._run("SELECT name FROM answers ORDER BY rowid")]
 
-    def store(self, name: str, arguments: str, answer: str) -> None:
+    def store_answer(self, name: str, arguments: str, answer: str) -> None:
         row = [_storable(name), _now(), arguments, answer]
         self._run("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
 
 
 @contextmanager
-def _transaction(connection: sqlite3.Connection, write: bool) -> Iterator[Page]:
+def _transaction(connection: sqlite3.Connection, write: bool) -> Iterator[LedgerTransaction]:
     with connection:  # commits, or rolls back on any error
         connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        yield Page(connection)
+        yield LedgerTransaction(connection)
 
 
 class MemoryLedger:
@@ -166,8 +166,8 @@ class MemoryLedger:
         self._lock = threading.RLock()
         self._process = os.getpid()
         self._unlimited = limits.epsilon == float("inf")
-        with self.open(write=True) as page:
-            page.create(limits)
+        with self.open(write=True) as ledger:
+            ledger.create(limits)
 
     def __del__(self) -> None:
         self._connection.close()
@@ -179,15 +179,15 @@ class MemoryLedger:
         )
 
     @contextmanager
-    def open(self, *, write: bool = False) -> Iterator[Page]:
+    def open(self, *, write: bool = False) -> Iterator[LedgerTransaction]:
         if write and os.getpid() != self._process and not self._unlimited:
             self.__reduce__()
-        with self._lock, _transaction(self._connection, write) as page:
-            yield page
+        with self._lock, _transaction(self._connection, write) as ledger:
+            yield ledger
 
 
 def _file_uri(path: PurePath) -> str:
-    """Not ``as_uri``, which makes a network path's server the authority. SQLite allows none."""
+    """Spell a path as a URI. ``as_uri`` gives a network path an authority, which SQLite refuses."""
     slashed = quote(os.fsencode(path.as_posix()), safe="/:")
     return f"file://{slashed}" if slashed.startswith("/") else f"file:///{slashed}"
 
@@ -222,24 +222,24 @@ def _explain(code: str) -> str:
     )
 
 
-def _checked_limits(page: Page, path: Path) -> Limits:
-    if page.format() > FORMAT:
+def _check_limits(ledger: LedgerTransaction, path: Path) -> Limits:
+    if ledger.format() > FORMAT:
         raise InputError(
             f"The ledger {str(path)!r} was written by a newer privnb, in format "
-            f"{page.format()}, and was left as it is. Upgrade privnb to use it."
+            f"{ledger.format()}, and was left as it is. Upgrade privnb to use it."
         )
-    page.check()
-    return page.limits()
+    ledger.check()
+    return ledger.limits()
 
 
 def limits_in(path: Path) -> Limits:
     """The limits that an existing ledger was made with."""
-    with _connect(path, "rw") as connection, _transaction(connection, write=False) as page:
-        return _checked_limits(page, path)
+    with _connect(path, "rw") as connection, _transaction(connection, write=False) as ledger:
+        return _check_limits(ledger, path)
 
 
 def is_ledger(path: Path) -> bool:
-    """Going by the file's header alone, so that no other database is opened or locked."""
+    """Tell a ledger by its header alone, so that no other database is opened or locked."""
     try:
         if not path.is_file():
             return False
@@ -256,21 +256,21 @@ class FileLedger:
     def __init__(self, limits: Limits, path: Path) -> None:
         self._limits = limits
         self._path = path
-        with _connect(path, "rwc") as connection, _transaction(connection, write=True) as page:
+        with _connect(path, "rwc") as connection, _transaction(connection, write=True) as ledger:
             # Under the lock, and after any rollback of a crash. On a Mac's FAT drive, SQLite puts
             # one byte in a new file, and itself takes that for empty.
             if path.stat().st_size <= 1:
-                page.create(limits)
-            self._check(page)
+                ledger.create(limits)
+            self._check(ledger)
 
     @contextmanager
-    def open(self, *, write: bool = False) -> Iterator[Page]:
-        with _connect(self._path, "rw") as connection, _transaction(connection, write) as page:
-            self._check(page)
-            yield page
+    def open(self, *, write: bool = False) -> Iterator[LedgerTransaction]:
+        with _connect(self._path, "rw") as connection, _transaction(connection, write) as ledger:
+            self._check(ledger)
+            yield ledger
 
-    def _check(self, page: Page) -> None:
-        if (held := _checked_limits(page, self._path)) != self._limits:
+    def _check(self, ledger: LedgerTransaction) -> None:
+        if (held := _check_limits(ledger, self._path)) != self._limits:
             raise InputError(
                 f"The ledger {str(self._path)!r} was made with other limits, which cannot change. "
                 f"Open it with privnb.Budget({held.epsilon!r}, {held.delta!r}, path=..., "

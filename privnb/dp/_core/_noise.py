@@ -24,7 +24,7 @@ _UNSIGNED = (np.uint8, np.uint16, np.uint32, np.uint64)
 
 
 def exact(number: Any) -> Fraction:
-    """A number as it was typed.
+    """Return a number as it was typed, as a fraction.
 
     >>> exact(0.1)
     Fraction(1, 10)
@@ -44,13 +44,13 @@ def uniform(bound: int, size: int) -> np.ndarray:
     kind = np.dtype(next(each for each in _UNSIGNED if bits <= 8 * np.dtype(each).itemsize))
     mask, highest = kind.type(2**bits - 1), kind.type(bound - 1)
 
-    def masked(count: int) -> np.ndarray:
+    def draw_bits(count: int) -> np.ndarray:
         return np.frombuffer(os.urandom(count * kind.itemsize), kind) & mask
 
-    draws = masked(size)
+    draws = draw_bits(size)
     redraw = np.flatnonzero(draws > highest)  # a remainder would favour the small values
     while redraw.size:
-        draws[redraw] = fresh = masked(redraw.size)
+        draws[redraw] = fresh = draw_bits(redraw.size)
         redraw = redraw[fresh > highest]
     return draws.astype(np.int64)
 
@@ -60,7 +60,7 @@ def coin(numerator: int | np.ndarray, denominator: int, size: int) -> np.ndarray
     return uniform(denominator, size) < numerator
 
 
-def _exp_of_chance(toss: Callable[[np.ndarray], np.ndarray], size: int) -> np.ndarray:
+def _bernoulli_exp_of(toss: Callable[[np.ndarray], np.ndarray], size: int) -> np.ndarray:
     """Coins of chance e^-g, from ``toss(positions)``, which gives coins of chance g <= 1."""
     heads = np.ones(size, bool)
     undecided, k = np.arange(size), 1
@@ -74,11 +74,11 @@ def _exp_of_chance(toss: Callable[[np.ndarray], np.ndarray], size: int) -> np.nd
 
 
 def _exp_of_fraction(numerators: np.ndarray, denominator: int) -> np.ndarray:
-    return _exp_of_chance(lambda at: coin(numerators[at], denominator, at.size), numerators.size)
+    return _bernoulli_exp_of(lambda at: coin(numerators[at], denominator, at.size), numerators.size)
 
 
 def _exp_of_one(at: np.ndarray) -> np.ndarray:
-    return _exp_of_chance(lambda each: np.ones(each.size, bool), at.size)
+    return _bernoulli_exp_of(lambda each: np.ones(each.size, bool), at.size)
 
 
 def _all_heads(toss: Callable[[np.ndarray], np.ndarray], tosses: np.ndarray) -> np.ndarray:
@@ -122,8 +122,8 @@ def root_above(square: Fraction) -> Fraction:
     return Fraction(math.isqrt(product - 1) + 1, square.denominator << 60)
 
 
-def _some_laplace(scale: Fraction, tries: int) -> np.ndarray:
-    """The draws that survive out of ``tries``."""
+def _try_laplace(scale: Fraction, tries: int) -> np.ndarray:
+    """Return the discrete Laplace draws that survive rejection, out of ``tries``."""
     t, s = scale.numerator, scale.denominator
     fine = uniform(t, tries)
     fine = fine[_exp_of_fraction(fine, t)]
@@ -135,10 +135,10 @@ def _some_laplace(scale: Fraction, tries: int) -> np.ndarray:
     return np.where(negative, -magnitude, magnitude)[~(negative & (magnitude == 0))]
 
 
-def _some_gaussian(sigma: Fraction, tries: int) -> np.ndarray:
+def _try_gaussian(sigma: Fraction, tries: int) -> np.ndarray:
     """Laplace draws, kept with chance exp(-(|y| - sigma)^2 / 2 sigma^2), in three factors."""
     t, s = sigma.numerator, sigma.denominator
-    draws = _some_laplace(sigma, tries)
+    draws = _try_laplace(sigma, tries)
     whole, rest = np.divmod(np.abs(s * np.abs(draws) - t), t)
     kept = bernoulli_exp(whole * whole, 2, draws.size)
     draws, whole, rest = draws[kept], whole[kept], rest[kept]
@@ -147,11 +147,11 @@ def _some_gaussian(sigma: Fraction, tries: int) -> np.ndarray:
         return coin(rest[at], t, at.size) & coin(rest[at], t, at.size) & coin(1, 2, at.size)
 
     cross_term = _all_heads(lambda at: _exp_of_fraction(rest[at], t), whole)
-    return draws[cross_term & _exp_of_chance(half_square, draws.size)]
+    return draws[cross_term & _bernoulli_exp_of(half_square, draws.size)]
 
 
 def _sample(
-    some: Callable[[Fraction, int], np.ndarray], scale: Any, name: str, size: Any
+    attempt: Callable[[Fraction, int], np.ndarray], scale: Any, name: str, size: Any
 ) -> np.ndarray:
     check_positive(scale, name)
     usable = usable_scale(exact(scale))
@@ -161,7 +161,7 @@ def _sample(
     with Progress("Drawing noise", total=flat.size) as progress:
         while filled < flat.size:
             wanted = flat.size - filled
-            found = some(usable, min(2 * wanted + 16, _BLOCK))[:wanted]
+            found = attempt(usable, min(2 * wanted + 16, _BLOCK))[:wanted]
             flat[filled : filled + found.size] = found
             filled += found.size
             progress.advance(found.size)
@@ -171,11 +171,18 @@ def _sample(
 def discrete_laplace(scale: float | Fraction, size: int | tuple[int, ...]) -> np.ndarray:
     """Draw integers ``y`` with chance proportional to ``exp(-|y| / scale)``, exactly.
 
-    Added to an integer that one person can move by at most ``u``, a scale of ``u / eps`` makes
-    it eps-differentially private. The draws come from the operating system and cannot be seeded.
-    A scale with very long terms is rounded up, by less than one part in a million if it is above
-    10^-6. The time taken depends on the draws. See Canonne, Kamath and Steinke (2020), "The
-    discrete Gaussian for differential privacy".
+    The draws come from the operating system and cannot be seeded; the time taken depends on them.
+    See Canonne, Kamath and Steinke (2020), "The discrete Gaussian for differential privacy".
+
+    Parameters
+    ----------
+    scale : ``u / eps`` gives eps-privacy to an integer that one person moves by at most ``u``. Very
+        long terms are rounded up, by less than one part in a million if it is above 10^-6.
+    size : the number of draws, or their shape.
+
+    Returns
+    -------
+    An array of int64.
 
     Examples
     --------
@@ -183,19 +190,25 @@ def discrete_laplace(scale: float | Fraction, size: int | tuple[int, ...]) -> np
     >>> noise.dtype, round(noise.std())
     (dtype('int64'), 3)
     """
-    return _sample(_some_laplace, scale, "scale", size)
+    return _sample(_try_laplace, scale, "scale", size)
 
 
 def discrete_gaussian(sigma: float | Fraction, size: int | tuple[int, ...]) -> np.ndarray:
     """Draw integers ``y`` with chance proportional to ``exp(-y^2 / (2 sigma^2))``, exactly.
 
-    Added to integers that one person can move by at most ``u`` in Euclidean norm, it costs
-    ``rho = u^2 / (2 sigma^2)`` in zero-concentrated differential privacy. The source of the
-    draws, the rounding and the paper are those of `discrete_laplace`.
+    Parameters
+    ----------
+    sigma : on integers that one person moves by at most ``u`` in Euclidean norm, it costs
+        ``rho = u^2 / (2 sigma^2)`` in zero-concentrated differential privacy.
+    size : the number of draws, or their shape.
+
+    Returns
+    -------
+    An array of int64. The source, the rounding and the paper are those of `discrete_laplace`.
 
     Examples
     --------
     >>> round(discrete_gaussian(3, 100_000).std())
     3
     """
-    return _sample(_some_gaussian, sigma, "sigma", size)
+    return _sample(_try_gaussian, sigma, "sigma", size)

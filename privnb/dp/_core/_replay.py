@@ -17,7 +17,7 @@ import pandas as pd
 
 from privnb._reporting._notices import listed
 from privnb.dp._core._budget import Budget, check_budget
-from privnb.dp._core._ledger import Stored
+from privnb.dp._core._ledger import AnswerRecord
 from privnb.dp._core._tokens import Key, labels_of, token_of
 from privnb.errors import InputError
 
@@ -33,56 +33,47 @@ class Answer:
     notices: Sequence[str]
 
 
-def as_stored(
-    asked: Mapping[str, Any], schema: pd.DataFrame, budget: Any, name: Any
-) -> dict[str, Any]:
-    """The arguments of a call, with those that are left out as they were for its stored answer.
+def old_defaults(budget: Any, name: Any, schema: pd.DataFrame) -> dict[str, Any]:
+    """Return what leaving arguments out meant for an answer stored before people were found.
 
-    Before people and limits were found, leaving them out meant that each row is a person, and 1.
+    It is empty for any other answer, and if none is stored under ``name``.
     """
     if not (isinstance(budget, Budget) and isinstance(name, str)):
-        return dict(asked)
-    with budget._ledger.open() as page:
-        stored = page.stored(name)
+        return {}
+    with budget._ledger.open() as ledger:
+        stored = ledger.find_answer(name)
     try:
-        before = dict(json.loads(stored.arguments)) if stored else {GUESSED: None}
-        measured = _tuples(before["columns"]) if GUESSED not in before else None
+        if not stored or GUESSED in (before := dict(json.loads(stored.arguments))):
+            return {}
         names = {token_of(column): column for column in schema.columns}
-        columns = None if measured is None else [names.get(token) for token in measured]
+        columns = [names.get(token) for token in _tuples(before["columns"])]
     except (ValueError, TypeError, KeyError):  # which the replay will report
-        return dict(asked)
-    if columns is None:
-        return dict(asked)
-    then: dict[str, Any] = {"person": False, "max_rows": 1, "max_groups": 1}
-    if columns and None not in columns and not isinstance(asked.get("bounds"), Mapping):
-        then["columns"] = columns  # other names may since have come to read as identifiers
-    return {key: then.get(key) if value is None else value for key, value in asked.items()}
+        return {}
+    defaults: dict[str, Any] = {"person": False, "max_rows": 1, "max_groups": 1}
+    if columns and None not in columns:
+        defaults["columns"] = columns  # other names may since have come to read as identifiers
+    return defaults
 
 
 def _tuples(value: Any) -> Any:
     return tuple(map(_tuples, value)) if isinstance(value, list) else value
 
 
-def _encoded(answer: Answer) -> str:
-    figures = answer.figures.tolist()
-    return json.dumps({"keys": answer.keys, "figures": figures, "notices": answer.notices})
-
-
-def _damaged(name: str) -> InputError:
+def _damage_error(name: str) -> InputError:
     return InputError(
         f"The answer stored as {name!r} is damaged, and was left as it is. Restore the "
         "ledger from a backup, or pay for a new answer under another name."
     )
 
 
-def _decode(stored: Stored, name: str) -> tuple[dict[str, Any], Answer]:
-    """The arguments and the answer."""
+def _decode(stored: AnswerRecord, name: str) -> tuple[dict[str, Any], Answer]:
+    """Read back the arguments and the answer."""
     try:
         arguments, kept = dict(json.loads(stored.arguments)), json.loads(stored.answer)
         keys, notices = _tuples(kept["keys"]), [str(notice) for notice in kept["notices"]]
         return arguments, Answer(keys, np.array(kept["figures"], float).reshape(-1, 3), notices)
     except (ValueError, TypeError, KeyError):
-        raise _damaged(name) from None
+        raise _damage_error(name) from None
 
 
 class StoredAnswer(NamedTuple):
@@ -103,9 +94,13 @@ def _labels(tokens: Any) -> list[Any]:
 
 
 def stored_answers(budget: Budget, names: re.Pattern[str]) -> dict[str, StoredAnswer]:
-    """The single statistics that are stored under such names, the oldest first. Costs nothing."""
-    with budget._ledger.open() as page:
-        found = {name: page.stored(name) for name in page.names() if names.fullmatch(name)}
+    """Return the single statistics stored under such names, the oldest first. Costs nothing."""
+    with budget._ledger.open() as ledger:
+        found = {
+            name: ledger.find_answer(name)
+            for name in ledger.answer_names()
+            if names.fullmatch(name)
+        }
     answers = {}
     for name, stored in found.items():
         assert stored is not None
@@ -124,11 +119,11 @@ def stored_answers(budget: Budget, names: re.Pattern[str]) -> dict[str, StoredAn
                 figures=answer.figures,
             )
         except (ValueError, TypeError, LookupError):
-            raise _damaged(name) from None
+            raise _damage_error(name) from None
     return answers
 
 
-def _replayed(stored: Stored, name: str, arguments: str, cost: str) -> Answer:
+def _replay(stored: AnswerRecord, name: str, arguments: str, cost: str) -> Answer:
     before, answer = _decode(stored, name)
     if changed := [each for each, now in json.loads(arguments).items() if before.get(each) != now]:
         raise InputError(
@@ -159,13 +154,15 @@ def replay_or_pay(
             "budget=privnb.Budget(epsilon, path='budget.sqlite') as well."
         )
     budget, arguments = check_budget(budget), json.dumps(asked)
-    with budget._ledger.open() as page:
-        stored = page.stored(name)
+    with budget._ledger.open() as ledger:
+        stored = ledger.find_answer(name)
     if stored:
-        return _replayed(stored, name, arguments, "replayed at no cost without reading the table")
+        return _replay(stored, name, arguments, "replayed at no cost without reading the table")
     answer = pay_and_measure()
-    with budget._ledger.open(write=True) as page:
-        if not (stored := page.stored(name)):
-            page.store(name, arguments, _encoded(answer))
+    with budget._ledger.open(write=True) as ledger:
+        if not (stored := ledger.find_answer(name)):
+            figures = answer.figures.tolist()
+            kept = {"keys": answer.keys, "figures": figures, "notices": answer.notices}
+            ledger.store_answer(name, arguments, json.dumps(kept))
             return answer
-    return _replayed(stored, name, arguments, "by another call made at the same time; both paid")
+    return _replay(stored, name, arguments, "by another call made at the same time; both paid")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from privnb.dp._core._calibration import Noise
+from privnb.dp._core._calibration import IntegerNoise
 
 _FALSE_ALARM = 2e-4  # that any empty bin passes for full; one far out would swamp the answer
 _NEXT_FALSE_ALARM = 0.02  # for the bin just above the last, where it only doubles the noise
@@ -19,18 +19,18 @@ _SPAN = 12  # bins
 _OCTAVES = np.arange(1, 10)  # for which a tail is continued
 
 
-def sure_count(noise: Noise, bins: int) -> int:
+def sure_count(noise: IntegerNoise, bins: int) -> int:
     """A noisy count above this is surely not of an empty bin."""
-    return noise.reach(2 * _FALSE_ALARM / bins)
+    return noise.margin(2 * _FALSE_ALARM / bins)
 
 
-def last_full_bin(counts: np.ndarray, noise: Noise, start: int | None = None) -> int | None:
+def last_full_bin(counts: np.ndarray, noise: IntegerNoise, start: int | None = None) -> int | None:
     """The highest bin that holds sizes. The further out it lies, the more proof it needs.
 
     ``start`` is a bin that is taken to be full with no proof.
 
     >>> from fractions import Fraction
-    >>> last_full_bin(np.array([900, 300, 9, 0, 0, 9, 0]), Noise(Fraction(2)))
+    >>> last_full_bin(np.array([900, 300, 9, 0, 0, 9, 0]), IntegerNoise(Fraction(2)))
     2
     """
     sure = np.flatnonzero(counts > sure_count(noise, len(counts)))
@@ -38,7 +38,7 @@ def last_full_bin(counts: np.ndarray, noise: Noise, start: int | None = None) ->
     if top is None:
         return None
     for at in range(top + 1, len(counts)):
-        if counts[at] > noise.reach(2 * _NEXT_FALSE_ALARM / 4 ** (at - top - 1)):
+        if counts[at] > noise.margin(2 * _NEXT_FALSE_ALARM / 4 ** (at - top - 1)):
             top = at
     return top
 
@@ -49,7 +49,7 @@ class Tail:
 
     edges: np.ndarray
     counts: np.ndarray
-    noise: Noise
+    noise: IntegerNoise
     top: int
 
     @property
@@ -61,9 +61,9 @@ class Tail:
         """About how many sizes there are."""
         return float(self.counts[: self.top + 1][-_SPAN:].sum())  # lower bins would add only noise
 
-    def hinted(self, false_alarm: float) -> int:
+    def hinted_bins(self, false_alarm: float) -> int:
         """How many bins past ``top`` lies the last that stands out, alone or with the one below."""
-        ahead, bar = self.counts[self.top + 1 :][:_SPAN], self.noise.reach(2 * false_alarm)
+        ahead, bar = self.counts[self.top + 1 :][:_SPAN], self.noise.margin(2 * false_alarm)
         pairs = ahead + np.append(0, ahead)[:-1]
         likely = (ahead > bar) | ((pairs > bar * math.sqrt(2)) & (ahead > bar / 2))
         return int(np.flatnonzero(likely).max(initial=-1)) + 1
@@ -80,7 +80,7 @@ class Tail:
         last, before = max(self.counts[self.top], 1) + doubt, self.counts[: self.top][::-1][:3]
         return [(last / count) ** (1 / (at + 1)) for at, count in enumerate(before) if count > last]
 
-    def _continued(self, decay: float, fewest: float) -> tuple[np.ndarray, np.ndarray]:
+    def _extrapolate(self, decay: float, fewest: float) -> tuple[np.ndarray, np.ndarray]:
         """The edges and counts of further bins, if the tail goes on as a power law."""
         counts = max(self.counts[self.top], 1) * decay**_OCTAVES
         return (self.largest * 2.0**_OCTAVES)[counts >= fewest], counts[counts >= fewest]
@@ -88,12 +88,12 @@ class Tail:
     def full_bins(self) -> tuple[np.ndarray, np.ndarray]:
         return self.edges[: self.top + 1], np.maximum(self.counts[: self.top + 1], 0)
 
-    def limit(self, unit: Noise, groups: int) -> float:
+    def limit(self, unit: IntegerNoise, groups: int) -> float:
         """The edge at which a cut makes the least squared error. ``unit`` hides a size of 1."""
         edges, counts = self.full_bins()
         decay = self._decay(float(self.noise.scale))
         if self._slopes(0) and decay < _MOST_DECAY:
-            further, expected = self._continued(decay, fewest=1)
+            further, expected = self._extrapolate(decay, fewest=1)
             edges, counts = np.append(edges, further), np.append(counts, expected)
 
         def squared_error(edge: float) -> float:
@@ -124,10 +124,10 @@ class Tail:
 
         It reaches one bin past ``top``, or to one that is likely, but not proved, to be full.
         """
-        end = self.top + 1 + max(self.hinted(_HINT_FALSE_ALARM), 1)
+        end = self.top + 1 + max(self.hinted_bins(_HINT_FALSE_ALARM), 1)
         edges, counts = self.edges[:end], np.maximum(self.counts[:end], 0)
         weights = (edges[edges > limit] - limit) ** power
-        doubt = self.noise.reach(miss) * math.hypot(*weights)
+        doubt = self.noise.margin(miss) * math.hypot(*weights)
         return float(counts[edges > limit] @ weights) + doubt
 
     def excess(self, limit: float, miss: float, power: int = 1) -> float:
@@ -135,10 +135,10 @@ class Tail:
 
         No private answer can allow for a few sizes that lie far beyond all others.
         """
-        decay = self._decay(self.noise.reach(miss))
+        decay = self._decay(self.noise.margin(miss))
         if decay >= _MOST_DECAY or self.seen < sure_count(self.noise, len(self.counts)):
             return math.inf
-        further, expected = self._continued(decay, fewest=miss)
+        further, expected = self._extrapolate(decay, fewest=miss)
         edges, counts = self.full_bins()
         edges, counts = np.append(edges, _TYPICAL * further), np.append(counts, np.ceil(expected))
         continued = counts[edges > limit] @ (edges[edges > limit] - limit) ** power

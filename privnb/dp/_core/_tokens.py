@@ -46,7 +46,7 @@ def floats_of(column: pd.Series) -> np.ndarray:
         return column.to_numpy(float, na_value=np.nan)
 
 
-def _number(cell: Any) -> Token:
+def _number_token(cell: Any) -> Token:
     try:
         rough = float(cell)
     except OverflowError:
@@ -66,13 +66,13 @@ def _token(cell: Any) -> Token:
     if isinstance(cell, bool | np.bool_):
         return "truth", bool(cell)
     if isinstance(cell, int | float):
-        return _number(cell)
+        return _number_token(cell)
     if pd.api.types.is_scalar(cell) and pd.isna(cell):
         return MISSING
     if isinstance(cell, datetime.timedelta | np.timedelta64):
         return "span", _nanoseconds(pd.Timedelta(cell))
     if isinstance(cell, numbers.Real | decimal.Decimal):
-        return _number(cell)
+        return _number_token(cell)
     if isinstance(cell, datetime.datetime | np.datetime64):
         moment = pd.Timestamp(cell)
         return "moment", _nanoseconds(moment), moment.tz is not None
@@ -88,7 +88,7 @@ def _token(cell: Any) -> Token:
 
 
 def token_of(cell: Any) -> Token:
-    """Whatever is not a number, text, truth value or time is known by its text.
+    """Return a cell's token. What is not a number, truth value or time is known by its text.
 
     >>> token_of(-0.0), token_of(float("nan")) == token_of(None), token_of([1, 2])
     (('number', 0), True, ('text', '[1, 2]'))
@@ -99,8 +99,8 @@ def token_of(cell: Any) -> Token:
         return MISSING
 
 
-def loosened(token: Token) -> Token:
-    """For matching, where spelling does not show: ``True`` is 1, and a date is its midnight."""
+def loosen_token(token: Token) -> Token:
+    """Respell a token for matching: ``True`` is 1, and a date is its midnight."""
     if token[0] == "truth":
         return "number", int(token[1])
     if token[0] == "date":
@@ -134,8 +134,8 @@ def _label(token: Token) -> Any:
     return None
 
 
-def _times(tokens: Sequence[Token], dtype: Any) -> pd.Series:
-    """Made from ticks, as pandas cannot convert every time that it can hold."""
+def _time_column(tokens: Sequence[Token], dtype: Any) -> pd.Series:
+    """Build a column of times from ticks: pandas cannot convert every time that it can hold."""
     unit = np.datetime_data(dtype.base)[0]
     ticks = [-(2**63) if token == MISSING else token[1] // _NANOSECONDS[unit] for token in tokens]
     times = pd.Series(np.array(ticks, np.int64).view(dtype.base))
@@ -143,7 +143,7 @@ def _times(tokens: Sequence[Token], dtype: Any) -> pd.Series:
     return times if zone is None else times.dt.tz_localize("UTC").dt.tz_convert(zone)
 
 
-def holds(column: pd.Series, tokens: Sequence[Token]) -> bool:
+def holds_tokens(column: pd.Series, tokens: Sequence[Token]) -> bool:
     """Whether the column's cells are exactly these tokens."""
     return [token_of(cell) for cell in cells_of(column.array)] == [*tokens]
 
@@ -157,46 +157,38 @@ def labels_of(tokens: Sequence[Token], dtype: Any) -> pd.Series:
     try:
         with np.errstate(all="ignore"):
             if dtype.kind in "mM" and not isinstance(dtype, pd.ArrowDtype):
-                typed = _times(tokens, dtype)
+                typed = _time_column(tokens, dtype)
             else:
                 values = labels.astype(float) if dtype.kind == "f" else [*labels]
                 typed = pd.Series(values, dtype=dtype)
     except (TypeError, ValueError, OverflowError, NotImplementedError):
         return labels
     # A stored answer may date from before the column changed type.
-    return typed if holds(typed, tokens) else labels
+    return typed if holds_tokens(typed, tokens) else labels
 
 
-def _numbered(items: list[Any]) -> tuple[np.ndarray, list[Any]]:
-    """Not ``pd.factorize``, which cuts text short at a NUL if, and only if, all items are text."""
+def _number_items(items: list[Any]) -> tuple[np.ndarray, list[Any]]:
+    """Number the distinct items. ``pd.factorize`` cuts text at a NUL, but only if all is text."""
     numbers = {item: number for number, item in enumerate(dict.fromkeys(items))}
     return np.fromiter(map(numbers.__getitem__, items), np.intp, len(items)), list(numbers)
 
 
-def _factorized(column: pd.Series) -> tuple[np.ndarray, Any] | None:
-    """pandas' own codes and values, for the types whose cells it tells apart as tokens do."""
+def _factorize(column: pd.Series) -> tuple[np.ndarray, list[Token]]:
+    """Return codes and their tokens, of which several may be equal. Code -1 is missing."""
     dtype = column.dtype
-    if dtype.kind == "f":
-        return tuple(pd.factorize(floats_of(column)))
     arrow_text = is_text(dtype) and str(dtype.storage).startswith("pyarrow")
-    if arrow_text or (dtype.kind in "biumM" and not isinstance(dtype, pd.SparseDtype)):
-        return tuple(column.array.factorize())
-    return None
-
-
-def _unmerged(column: pd.Series) -> tuple[np.ndarray, list[Token]]:
-    """Codes and their tokens, of which several may be equal."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, distinct = column.array.codes, column.dtype.categories.array
-        tokens = [token_of(cell) for cell in cells_of(distinct)]
-    elif factorized := _factorized(column):
-        codes, distinct = factorized
-        tokens = [token_of(cell) for cell in cells_of(distinct)]
+    # pandas is trusted only with the types whose cells it tells apart as tokens do.
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes, distinct = column.array.codes, dtype.categories.array
+    elif dtype.kind == "f":
+        codes, distinct = pd.factorize(floats_of(column))
+    elif arrow_text or (dtype.kind in "biumM" and not isinstance(dtype, pd.SparseDtype)):
+        codes, distinct = column.array.factorize()
     else:
         cells = cells_of(column.array)
-        codes, distinct = _numbered([c if type(c) is str else token_of(c) for c in cells])
-        tokens = [("text", each) if type(each) is str else each for each in distinct]
-    return codes, [*tokens, MISSING]  # code -1 is last
+        codes, distinct = _number_items([c if type(c) is str else token_of(c) for c in cells])
+        return codes, [("text", each) if type(each) is str else each for each in distinct]
+    return codes, [token_of(cell) for cell in cells_of(distinct)]
 
 
 def tokenize(column: pd.Series, *, loose: bool = False) -> tuple[np.ndarray, list[Token]]:
@@ -205,8 +197,9 @@ def tokenize(column: pd.Series, *, loose: bool = False) -> tuple[np.ndarray, lis
     >>> tokenize(pd.Series([1, 1.0, None, "a"], dtype=object))
     (array([0, 0, 1, 2]), [('number', 1), ('void',), ('text', 'a')])
     """
-    codes, tokens = _unmerged(column)
-    merged, tokens = _numbered([*map(loosened, tokens)] if loose else tokens)
+    codes, tokens = _factorize(column)
+    tokens.append(MISSING)
+    merged, tokens = _number_items([*map(loosen_token, tokens)] if loose else tokens)
     return merged[codes], tokens
 
 
@@ -222,7 +215,7 @@ def category_index(categories: Any, name: str) -> pd.Index:
         raise InputError(f"{name} must be a list of the possible values, as in ['no', 'yes'].")
     # A set's order changes from one process to the next, and reports must mean the same in both.
     values = sorted(categories, key=repr) if isinstance(categories, Set) else list(categories)
-    distinct = {loosened(token_of(value)) for value in values}
+    distinct = {loosen_token(token_of(value)) for value in values}
     if len(distinct) < len(values) or not all(map(pd.api.types.is_hashable, values)):
         raise InputError(f"{name} must list single values such as text or numbers, each once.")
     mixed = len(set(map(type, values))) > 1
@@ -232,8 +225,10 @@ def category_index(categories: Any, name: str) -> pd.Index:
 def positions_of(tokens: Sequence[Token], among: Sequence[Token]) -> np.ndarray:
     """Each token's position ``among`` the others, or -1. Its own spelling is tried first."""
     exact = {token: position for position, token in enumerate(among)}
-    loose = {loosened(token): position for token, position in exact.items()}
-    found = [exact[token] if token in exact else loose.get(loosened(token), -1) for token in tokens]
+    loose = {loosen_token(token): position for token, position in exact.items()}
+    found = [
+        exact[token] if token in exact else loose.get(loosen_token(token), -1) for token in tokens
+    ]
     return np.array(found, dtype=np.int64)
 
 

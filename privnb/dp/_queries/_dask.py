@@ -18,13 +18,13 @@ import pandas as pd
 from privnb._dask._cluster import Pieces
 from privnb._data._people import cells_of, owner_hashes, person_column
 from privnb.dp._core._contributions import RandomBytes
-from privnb.dp._queries._rows import ONE_ROW, Rows, Selection, Totals, View, read_rows
+from privnb.dp._queries._rows import ONE_ROW, Aggregator, GroupedRows, Selection, View, read_rows
 
-_HOME, _OWNER = "home", "owner"
+_DESTINATION, _OWNER = "destination", "owner"
 
 
-def _portable(column: pd.Series) -> pd.Series:
-    """Without categories, which differ between partitions and may fail to be joined."""
+def _decode_categories(column: pd.Series) -> pd.Series:
+    """Decode categories, which differ between partitions and may fail to be joined."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return column.reset_index(drop=True)
     cells = pd.Series([*cells_of(column.dtype.categories.array), None], dtype=object)
@@ -32,61 +32,56 @@ def _portable(column: pd.Series) -> pd.Series:
 
 
 @np.errstate(all="ignore")
-def _addressed(frame: pd.DataFrame, selection: Selection, names: list[Any]) -> pd.DataFrame:
-    """The columns ``names``, with each row's person as a number, and a home for the row.
+def _address_rows(frame: pd.DataFrame, selection: Selection, names: list[Any]) -> pd.DataFrame:
+    """Return the columns ``names``, each row's person as a number, and the key to shuffle it by.
 
     Each partition may type the ids in its own way, and joining two could round them.
     """
     owners = owner_hashes(person_column(frame, selection.unit.person))
-    columns = {str(at): _portable(frame[name]) for at, name in enumerate(names)}
+    columns = {str(at): _decode_categories(frame[name]) for at, name in enumerate(names)}
     # Rows with blank ids need not meet where each is a person, and they may be many.
-    homes = (
+    destinations = (
         np.where(owners == 0, np.arange(len(frame)), owners) if selection.unit.guessed else owners
     )
-    return pd.DataFrame({**columns, _OWNER: owners, _HOME: homes})
+    return pd.DataFrame({**columns, _OWNER: owners, _DESTINATION: destinations})
 
 
-def _stream(secret: bytes, view: View, partition: int) -> RandomBytes:
+def _repeatable_bytes(secret: bytes, view: View, partition: int) -> RandomBytes:
     """Unguessable bytes that come out the same each time, so every pass keeps the same rows."""
     calls, seed = itertools.count(), secret + ascii((view, partition)).encode()
     return lambda size: hashlib.shake_256(seed + b"%d" % next(calls)).digest(size)
 
 
-def _total_of_partition(
-    function: Callable[[Rows], Any],
-    view: View,
-    selection: Selection,
-    names: list[Any],
-    secret: bytes,
-    frame: pd.DataFrame,
-    partition: int,
-) -> Any:
-    ids = None
-    if selection.unit.person is not None:
-        owners = frame[_OWNER].to_numpy(np.int64)
-        ids = pd.Series(pd.arrays.IntegerArray(owners, mask=owners == 0))
-        labels = pd.Index(names, tupleize_cols=False)
-        frame = frame.drop(columns=[_OWNER, _HOME]).set_axis(labels, axis=1)
-    return function(view(read_rows(frame, ids, selection), _stream(secret, view, partition)))
+def _read_partition(frame: pd.DataFrame, selection: Selection, names: list[Any]) -> GroupedRows:
+    if selection.unit.person is None:
+        return read_rows(frame, None, selection)
+    owners = frame[_OWNER].to_numpy(np.int64)
+    ids = pd.Series(pd.arrays.IntegerArray(owners, mask=owners == 0))
+    labels = pd.Index(names, tupleize_cols=False)
+    frame = frame.drop(columns=[_OWNER, _DESTINATION]).set_axis(labels, axis=1)
+    return read_rows(frame, ids, selection)
 
 
-def _added(*totals: Any) -> Any:
+def _add_totals(*totals: Any) -> Any:
     return functools.reduce(operator.add, totals)
 
 
-def partitioned_totals(table: Any, selection: Selection) -> Totals:
+def aggregator_on_dask(table: Any, selection: Selection) -> Aggregator:
     names = list(dict.fromkeys([*selection.by, *selection.columns]))
     needed = [name for name in table.columns if name in (*names, selection.unit.person)]
     table = table[needed or list(table.columns[:1])]  # a bare count still needs the rows
     if selection.unit.person is not None:
-        address = functools.partial(_addressed, selection=selection, names=names)
+        address = functools.partial(_address_rows, selection=selection, names=names)
         table = table.map_partitions(address, meta=address(table._meta))
         # By tasks, which move any object as it is, keep their order, and write no file of rows.
-        table = table.shuffle(_HOME, ignore_index=True, shuffle_method="tasks")
+        table = table.shuffle(_DESTINATION, ignore_index=True, shuffle_method="tasks")
     partitions, secret = Pieces(table.to_delayed()), secrets.token_bytes(32)
 
-    def totals(function: Callable[[Rows], Any], view: View = ONE_ROW) -> Any:
-        job = functools.partial(_total_of_partition, function, view, selection, names, secret)
-        return partitions.map(job, range(len(partitions))).reduce(_added).collect()[0]
+    def aggregate(function: Callable[[GroupedRows], Any], view: View = ONE_ROW) -> Any:
+        def job(frame: pd.DataFrame, partition: int) -> Any:
+            rows = _read_partition(frame, selection, names)
+            return function(view(rows, _repeatable_bytes(secret, view, partition)))
 
-    return totals
+        return partitions.map(job, range(len(partitions))).reduce(_add_totals).collect()[0]
+
+    return aggregate

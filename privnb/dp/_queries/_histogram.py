@@ -13,14 +13,20 @@ from privnb._checks import as_float, check_column, check_count
 from privnb.dp._core._bounds import Bounds, check_bounds
 from privnb.dp._core._budget import Budget
 from privnb.dp._core._calibration import Allowance
-from privnb.dp._core._replay import Answer, as_stored
+from privnb.dp._core._replay import Answer
 from privnb.dp._core._tokens import is_number
-from privnb.dp._queries._answers import answer, find_bounds
-from privnb.dp._queries._central import framed, key_columns
-from privnb.dp._queries._payment import arguments_of, paid_answer
-from privnb.dp._queries._query import FIGURES, Query, as_table, check_query
-from privnb.dp._queries._rows import KeepRows, totals_of
-from privnb.dp._queries._wording import spelled_bounds, spent_notice
+from privnb.dp._queries._answers import answer_query, find_bounds, make_aggregator
+from privnb.dp._queries._execution import frame_answer, key_columns, pay_for_answer
+from privnb.dp._queries._query import (
+    DEFAULT_CONFIDENCE,
+    FIGURES,
+    Query,
+    QueryRequest,
+    as_table,
+    check_query,
+)
+from privnb.dp._queries._rows import KeepRows
+from privnb.dp._queries._wording import spell_bounds, spent_notice
 from privnb.errors import InputError
 
 _DEFAULT_BINS = 16  # bounds that are found are powers of two, so the edges come out round
@@ -57,12 +63,12 @@ def _count_in_bins(
 ) -> Answer:
     keys = tuple((("bin", *ends),) for ends in itertools.pairwise(edges))
     selection = replace(query.selection, keys=keys, edges=edges)
-    return answer(replace(query, selection=selection), totals_of(table, selection), allowance)
+    return answer_query(replace(query, selection=selection), table, allowance)
 
 
 def _find_bins_and_count(table: Any, query: Query, bins: int) -> Answer:
     (column,), half = query.selection.by, query.allowance.split(2)
-    values = totals_of(table, replace(query.selection, by=(), keys=((),), columns=(column,)))
+    values = make_aggregator(table, replace(query.selection, by=(), keys=((),), columns=(column,)))
     view = KeepRows((query.max_rows or 1) * (query.max_groups or 1))
     ranges = find_bounds(values, view, [column], half, 1 - query.confidence)
     spent = spent_notice(Fraction(1, 2), "bounds")
@@ -71,14 +77,14 @@ def _find_bins_and_count(table: Any, query: Query, bins: int) -> Answer:
         return Answer([], np.empty((0, 3)), [spent, advice])
     bounds, _ = ranges[column]  # nothing is cut off, as the end bins take what lies beyond
     found = _count_in_bins(table, query, _even_edges(bounds, bins), half)
-    notice = f"Found {spelled_bounds(bounds)}; pass bounds= to choose them."
+    notice = f"Found {spell_bounds(bounds)}; pass bounds= to choose them."
     return replace(found, notices=[spent, notice, *found.notices])
 
 
 def _check_binning(
     dtype: Any, column: Hashable, bins: Any, bounds: Any, keys: Any
 ) -> int | tuple[float, ...] | None:
-    """``None`` if the column is counted by value."""
+    """Return the edges or the number of bins, or None if the column is counted by value."""
     asked = bins is not None or bounds is not None
     if asked and (keys is not None or not is_number(dtype)):
         raise InputError(
@@ -101,22 +107,28 @@ def histogram(
     max_rows: int | None = None,
     max_groups: int | None = None,
     delta: float | None = None,
-    confidence: float = 0.95,
+    confidence: float = DEFAULT_CONFIDENCE,
     budget: Budget | None = None,
     name: str | None = None,
 ) -> pd.DataFrame:
     """Count the rows in each range or value of a column, with eps-differential privacy.
 
-    A row falls in one bar, so all the bars together cost ``eps``, however many there are.
+    A row falls in one bar, so all the bars together cost ``eps``, however many there are. What
+    `laplace` does not cover, this does not. See Dwork and Roth (2014), "The algorithmic foundations
+    of differential privacy", example 3.2.
 
-    Numbers are cut into ``bins``: a list of edges, or that many equal parts of ``bounds`` (16 by
-    default). The first and last bins also take whatever lies beyond them, and missing values are
-    left out. If there are neither edges nor bounds, half of ``eps`` is spent on finding bounds.
-    Any other column, and any with ``keys``, is counted by value, as `laplace` counts groups.
+    Parameters
+    ----------
+    column : numbers are cut into bins; any other column, or one with ``keys``, is counted by value.
+    bins, bounds : a list of edges, or that many equal parts of ``bounds`` (16 by default). The end
+        bins take what lies beyond them, and missing values are left out. With neither edges nor
+        bounds, half of ``eps`` is spent on finding bounds.
+    data, eps, keys, person, max_rows, max_groups, delta, confidence, budget, name : as in
+        `laplace`, with a bar for a group.
 
-    The other arguments, and what is not covered, are those of `laplace`, with a bar for a group.
-    The result has a row for each bar: the column, ``estimate``, ``low`` and ``high``. See Dwork
-    and Roth (2014), "The algorithmic foundations of differential privacy", example 3.2.
+    Returns
+    -------
+    One row for each bar: the column, ``estimate``, ``low`` and ``high``.
 
     Examples
     --------
@@ -135,40 +147,22 @@ def histogram(
     binning = _check_binning(dtype, column, bins, bounds, keys)
     if keys is None and dtype.kind == "b":  # the type lists its values, so none is withheld
         keys = [False, True] if isinstance(dtype, np.dtype) else [False, True, None]
-    whose = {"person": person, "max_rows": max_rows, "max_groups": max_groups}
-    query = check_query(
-        schema,
-        series=False,
-        gaussian=False,
-        eps=eps,
-        delta=delta,
-        stat="count",
-        columns=None,
-        by=[column],
-        bounds=None,
-        keys=keys if binning is None else [0],  # bins are public groups, and are filled in below
-        confidence=confidence,
-        reserved=FIGURES,
-        **as_stored(whose, schema, budget, name),
-    )
+    groups = keys if binning is None else [0]  # bins are public groups, and are filled in below
+    settings = person, max_rows, max_groups, confidence, budget, name
+    request = QueryRequest(eps, delta, "count", None, [column], None, groups, *settings)
+    query = check_query(schema, request, series=False, reserved=FIGURES)
 
     def measure() -> Answer:
         if binning is None:
-            return answer(query, totals_of(table, query.selection))
+            return answer_query(query, table)
         if isinstance(binning, int):
             return _find_bins_and_count(table, query, binning)
         return _count_in_bins(table, query, binning)
 
-    found = paid_answer(
-        query,
-        measure,
-        budget=budget,
-        name=name,
-        description=f"histogram of {column!r}",
-        arguments=arguments_of(query) | {"function": "histogram", "bins": binning},
-    )
+    description = f"histogram of {column!r}"
+    found = pay_for_answer(query, measure, description, function="histogram", bins=binning)
     if binning is None:
-        return framed(query, key_columns(query, found, schema), found)
+        return frame_answer(query, key_columns(query, found, schema), found)
     ends = np.array([token[1:] for (token,) in found.keys], float).reshape(-1, 2)
     bars = pd.Series(pd.IntervalIndex.from_arrays(*ends.T, "left"))
-    return framed(query, {column: bars}, found)
+    return frame_answer(query, {column: bars}, found)

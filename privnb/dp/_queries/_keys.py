@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._reporting._notices import listed
-from privnb.dp._core._tokens import MISSING, Key, is_number, is_text, loosened, token_of
+from privnb.dp._core._tokens import MISSING, Key, is_number, is_text, loosen_token, token_of
 from privnb.errors import InputError
 
 _MOST_KEYS = 5_000_000
@@ -51,7 +51,7 @@ def _as_moment(value: Any, dtype: Any) -> pd.Timestamp:
     return moment.tz_localize(zone) if moment.tz is None or zone is None else moment
 
 
-def _fitted(value: Any, dtype: Any) -> Any:
+def _cast_key(value: Any, dtype: Any) -> Any:
     """The key as the column would hold it. One that no row could match is a mistake."""
     kind = token_of(value)[0]
     if kind == MISSING[0]:
@@ -71,9 +71,9 @@ def _fitted(value: Any, dtype: Any) -> Any:
     return value
 
 
-def _fitted_column(values: Sequence[Any], column: Hashable, dtype: Any) -> list[Any]:
+def _cast_keys(values: Sequence[Any], column: Hashable, dtype: Any) -> list[Any]:
     try:
-        return [_fitted(value, dtype) for value in values]
+        return [_cast_key(value, dtype) for value in values]
     except Exception:  # pandas, and the time zone libraries beneath it, raise many kinds
         raise InputError(
             f"keys has a value that column {column!r}, of type {dtype}, cannot hold. "
@@ -91,8 +91,10 @@ def check_keys(
 ) -> tuple[tuple[Key, ...], list[pd.Series]]:
     """The keys, sorted: as tokens to match rows with, and as a column of labels for each ``by``."""
     given = zip(*_as_tuples(keys, by), strict=True)
-    columns = [_fitted_column(*each) for each in zip(given, by, dtypes, strict=True)]
-    tokens = list(zip(*([loosened(token_of(v)) for v in each] for each in columns), strict=True))
+    columns = [_cast_keys(*each) for each in zip(given, by, dtypes, strict=True)]
+    tokens = list(
+        zip(*([loosen_token(token_of(v)) for v in each] for each in columns), strict=True)
+    )
     if len(set(tokens)) < len(tokens):
         raise InputError("keys lists a group more than once. List each group once.")
     order = sorted(range(len(tokens)), key=tokens.__getitem__)

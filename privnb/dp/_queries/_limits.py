@@ -8,16 +8,15 @@ import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import partial
 
 import numpy as np
 
-from privnb.dp._core._bounds import MAGNITUDES, Bounds, Clipped
-from privnb.dp._core._calibration import Allowance, Noise
+from privnb.dp._core._bounds import MAGNITUDES, Bounds, ClippingLoss
+from privnb.dp._core._calibration import Allowance, IntegerNoise
 from privnb.dp._core._contributions import group_counts, largest_group_sizes, total_sizes
 from privnb.dp._core._tails import Tail, last_full_bin, sure_count
 from privnb.dp._queries._query import Query
-from privnb.dp._queries._rows import KeepRows, Rows, ScaleTotals, Totals
+from privnb.dp._queries._rows import Aggregator, GroupedRows, KeepRows, ScaleTotals
 
 FIRST_LOOK, SECOND_LOOK = Fraction(1, 6), Fraction(1, 4)  # of what is left of the call's cost
 _COUNTS = 2.0 ** np.arange(21)
@@ -28,22 +27,22 @@ _USUAL_GROUPS = 16  # supposed, where they are still to be read from the data
 
 
 @dataclass(frozen=True)
-class Ladder:
+class SizeBins:
     """Bins for ``sizes(rows)``, which has one size for each person, or NaN to count them apart.
 
     With ``floored``, sizes that are smaller than the first edge need no lower limit.
     """
 
-    sizes: Callable[[Rows], np.ndarray]
+    sizes: Callable[[GroupedRows], np.ndarray]
     edges: np.ndarray = field(default_factory=lambda: _COUNTS)
     floored: bool = True
 
-    def count(self, rows: Rows) -> np.ndarray:
+    def count(self, rows: GroupedRows) -> np.ndarray:
         sizes = self.sizes(rows)
         bins = np.where(np.isnan(sizes), len(self.edges), np.searchsorted(self.edges[:-1], sizes))
         return np.bincount(bins if self.floored else bins[sizes > 0], minlength=len(self.edges) + 1)
 
-    def tail(self, noisy: np.ndarray, noise: Noise) -> Tail | None:
+    def tail(self, noisy: np.ndarray, noise: IntegerNoise) -> Tail | None:
         counts = noisy[:-1].copy()
         if _stands_out(noisy[-1], noise):
             counts[0] += noisy[-1]
@@ -51,8 +50,8 @@ class Ladder:
         return None if top is None else Tail(self.edges, counts, noise, top)
 
 
-def _stands_out(noisy: float, noise: Noise) -> bool:
-    return noisy > noise.reach(2 * _FALSE_ALARM)
+def _stands_out(noisy: float, noise: IntegerNoise) -> bool:
+    return noisy > noise.margin(2 * _FALSE_ALARM)
 
 
 def _is_doubtful(tail: Tail | None) -> bool:
@@ -62,66 +61,52 @@ def _is_doubtful(tail: Tail | None) -> bool:
     # Where all are in the first bin, as with one row a person, there is no tail to measure.
     flat = tail.top == 0 and tail.counts[1] < tail.noise.scale
     enough = sure_count(tail.noise, len(tail.edges)) if flat else _FEW * tail.noise.scale
-    return tail.seen < enough or tail.hinted(_FALSE_ALARM) > 0
+    return tail.seen < enough or tail.hinted_bins(_FALSE_ALARM) > 0
 
 
-def _count_all(ladders: Sequence[Ladder], rows: Rows) -> np.ndarray:
-    return np.concatenate([ladder.count(rows) for ladder in ladders])
+class LimitSearch:
+    """Buys noisy histograms of people's sizes. ``left`` is what remains of the allowance."""
 
-
-class Search:
-    """Pays for searches out of an allowance. ``left`` is what remains of it."""
-
-    def __init__(self, totals: Totals, allowance: Allowance) -> None:
-        self._totals = totals
+    def __init__(self, aggregate: Aggregator, allowance: Allowance) -> None:
+        self._aggregate = aggregate
         self.left = allowance
         self.blank_rows = 0  # that the last search counted apart, if they stood out
         self.seen, self.hidden = 0.0, 0  # people that searches saw, and may have missed
 
-    def tails(self, ladders: Sequence[Ladder], view: KeepRows) -> list[Tail | None]:
+    def tails(self, binnings: Sequence[SizeBins], view: KeepRows) -> list[Tail | None]:
         """Count once, and again with less noise if that leaves doubt."""
-        people = self._totals(partial(_count_all, ladders), view)
-        borders = np.cumsum([len(ladder.edges) + 1 for ladder in ladders])[:-1]
+        people = self._aggregate(
+            lambda rows: np.concatenate([each.count(rows) for each in binnings]), view
+        )
+        borders = np.cumsum([len(bins.edges) + 1 for bins in binnings])[:-1]
         whole, precision, weighted = self.left, 0.0, np.zeros(len(people))
         for look in (FIRST_LOOK, SECOND_LOOK):
             self.left = replace(self.left, share=self.left.share - whole.share * look)
-            noise = Allowance(whole.share * look / len(ladders), whole.gaussian).noise()
+            noise = Allowance(whole.share * look / len(binnings), whole.gaussian).noise()
             weighted = weighted + noise.add_to(people) / float(noise.scale) ** 2
             precision += float(noise.scale) ** -2
             noise = replace(noise, scale=Fraction(precision**-0.5))
             parts = np.split(np.rint(weighted / precision), borders)
-            tails = [each.tail(part, noise) for each, part in zip(ladders, parts, strict=True)]
+            tails = [each.tail(part, noise) for each, part in zip(binnings, parts, strict=True)]
             if not any(map(_is_doubtful, tails)):
                 break
         self.blank_rows = round(parts[0][-1]) if _stands_out(parts[0][-1], noise) else 0
         self.seen = max([self.seen, *(tail.seen for tail in tails if tail)])
-        self.hidden = max(self.hidden, sure_count(noise, len(ladders[0].edges)))
+        self.hidden = max(self.hidden, sure_count(noise, len(binnings[0].edges)))
         return tails
 
-    def tail(self, sizes: Callable[[Rows], np.ndarray], view: KeepRows) -> Tail:
-        (found,) = self.tails([Ladder(sizes)], view)
+    def tail(self, sizes: Callable[[GroupedRows], np.ndarray], view: KeepRows) -> Tail:
+        (found,) = self.tails([SizeBins(sizes)], view)
         assert found is not None
         return found
 
 
-def row_counts(rows: Rows) -> np.ndarray:
+def row_counts(rows: GroupedRows) -> np.ndarray:
     """Each person's rows. Those who are only a row with a blank id are counted apart."""
     counts = np.bincount(rows.owners).astype(float)
     if rows.blanks_apart:
         counts[rows.owners[rows.blank]] = np.nan
     return counts[counts != 0]
-
-
-def _fullest_groups(rows: Rows) -> np.ndarray:
-    return largest_group_sizes(rows.owners, rows.groups)
-
-
-def _group_counts(rows: Rows) -> np.ndarray:
-    return group_counts(rows.owners, rows.groups)
-
-
-def _total_sizes(column: Hashable, bounds: Bounds | None, rows: Rows) -> np.ndarray:
-    return total_sizes(rows.owners, rows.groups, rows.summable(column, bounds))
 
 
 @dataclass(frozen=True)
@@ -139,7 +124,7 @@ class ContributionLimits:
     rows_lost: float = 0.0
     values_lost: float = 0.0
     people_lost: float = 0.0
-    totals_lost: Mapping[Hashable, Clipped] = field(default_factory=dict)
+    totals_lost: Mapping[Hashable, ClippingLoss] = field(default_factory=dict)
     blank_rows: int | None = None  # about how many; None if they were not counted
     saw_nobody: bool = False  # so that the limit on rows rests on nothing
     seen: float = 0.0  # about how many people there are, if they were counted
@@ -152,28 +137,32 @@ class ContributionLimits:
         return math.isinf(self.rows_lost + self.people_lost + sum(beyond))
 
 
-class _Finder:
-    def __init__(self, query: Query, search: Search) -> None:
+class _LimitChooser:
+    """Chooses each kind of limit that a query needs, from the histograms of a search."""
+
+    def __init__(self, query: Query, search: LimitSearch) -> None:
         self._query, self._search = query, search
         self._miss = 1 - query.confidence
         self._groups = len(query.selection.keys or ()) or _USUAL_GROUPS
 
-    def _unit(self) -> Noise:
+    def _unit(self) -> IntegerNoise:
         """The noise that one answer's share of what is left would have, for a size of 1."""
         return self._search.left.split(len(self._query.asked)).noise()
 
     def _limit(self, tail: Tail) -> float:
         return tail.limit(self._unit(), self._groups)
 
-    def rows(self, limits: ContributionLimits, summed: bool) -> ContributionLimits:
-        """One limit on all of a person's rows takes less noise than one on each of two factors."""
+    def limit_rows(self, limits: ContributionLimits, summed: bool) -> ContributionLimits:
+        """Limit a person's rows in all, which takes less noise than a limit on two factors."""
         query, given = self._query, limits.rows
         tail = self._search.tail(row_counts, given)
         total, blank_rows = int(self._limit(tail)), self._search.blank_rows
         rows, lost = replace(given, max_total=total), 0.0
         # Gaussian noise is smaller for rows that are spread over groups.
-        if query.gaussian and total > 1 and query.max_rows is None and query.spans_groups:
-            fullest = self._search.tail(_fullest_groups, given)
+        if query.request.gaussian and total > 1 and query.max_rows is None and query.spans_groups:
+            fullest = self._search.tail(
+                lambda rows: largest_group_sizes(rows.owners, rows.groups), given
+            )
             if fullest.largest < total:
                 rows = replace(rows, max_rows=int(fullest.largest))
                 lost = fullest.excess(fullest.largest, self._miss)
@@ -186,13 +175,14 @@ class _Finder:
             values=replace(rows, max_total=fewer),
             values_lost=lost + tail.excess(fewer, self._miss),
             blank_rows=blank_rows,
-            saw_nobody=tail.seen < tail.noise.reach(0.01),
+            saw_nobody=tail.seen < tail.noise.margin(0.01),
         )
 
-    def people(self, limits: ContributionLimits) -> ContributionLimits:
+    def limit_groups(self, limits: ContributionLimits) -> ContributionLimits:
         if limits.rows.max_total == 1:  # a group loses no more people than rows
             return replace(limits, people_lost=limits.rows_lost)
-        tail = self._search.tail(_group_counts, KeepRows(None, None, named_only=True))
+        named = KeepRows(None, None, named_only=True)
+        tail = self._search.tail(lambda rows: group_counts(rows.owners, rows.groups), named)
         most, lost = int(self._limit(tail)), 0.0
         if self._query.selection.keys and most >= self._groups:
             most = self._groups
@@ -200,49 +190,51 @@ class _Finder:
             lost = tail.excess(most, self._miss, power=0)
         return replace(limits, people=replace(limits.people, max_groups=most), people_lost=lost)
 
-    def totals(self, limits: ContributionLimits) -> ContributionLimits:
-        """A person's total is far below their most rows times the largest value."""
+    def limit_totals(self, limits: ContributionLimits) -> ContributionLimits:
+        """Limit a person's totals, which lie far below their rows times the largest value."""
         columns = self._query.selection.columns
         ranges = [self._query.bounds.get(column) for column in columns]
-        tails = self._search.tails([*map(_ladder_of_totals, columns, ranges)], KeepRows(None, None))
+        tails = self._search.tails([*map(_bins_for_totals, columns, ranges)], KeepRows(None, None))
         scaled, lost = [], {}
         for column, bounds, tail in zip(columns, ranges, tails, strict=True):
             if tail is not None:
                 scaled.append((column, bounds, limit := self._limit(tail)))
                 excess, (low, high) = tail.excess(limit, self._miss), bounds or (-1, 1)
-                lost[column] = Clipped(excess if low < 0 else 0.0, excess if high > 0 else 0.0)
+                lost[column] = ClippingLoss(excess if low < 0 else 0.0, excess if high > 0 else 0.0)
         return replace(limits, totals=ScaleTotals(tuple(scaled)), totals_lost=lost)
 
 
-def _ladder_of_totals(column: Hashable, bounds: Bounds | None) -> Ladder:
-    sizes = partial(_total_sizes, column, bounds)
+def _bins_for_totals(column: Hashable, bounds: Bounds | None) -> SizeBins:
+    def sizes(rows: GroupedRows) -> np.ndarray:
+        return total_sizes(rows.owners, rows.groups, rows.summable(column, bounds))
+
     if bounds is None:
-        return Ladder(sizes, MAGNITUDES, floored=False)
-    return Ladder(sizes, _COUNTS * max(map(abs, bounds)))
+        return SizeBins(sizes, MAGNITUDES, floored=False)
+    return SizeBins(sizes, _COUNTS * max(map(abs, bounds)))
 
 
 def find_limits(
-    query: Query, totals: Totals, allowance: Allowance
+    query: Query, aggregate: Aggregator, allowance: Allowance
 ) -> tuple[ContributionLimits, Allowance]:
-    """The limits, as given or else found, and what is left of the allowance."""
+    """Return the limits, as given or else found, and what is left of the allowance."""
     given = KeepRows(query.max_rows, query.max_groups)
     # A threshold grows with the groups that a person may count in, and faster than their counts.
     people = KeepRows(1, query.max_groups or 1, named_only=True)
     limits = ContributionLimits(given, given, people)
     if query.unit.person is None:
         return limits, allowance
-    search = Search(totals, allowance)
-    finder, stats = _Finder(query, search), set(query.stats)
+    search = LimitSearch(aggregate, allowance)
+    chooser, stats = _LimitChooser(query, search), set(query.stats)
     by_totals = "sum" in stats and query.max_rows is None
     by_totals &= query.max_groups is None or not query.selection.by
     if stats - {"people"} - ({"sum"} if by_totals else set()):
         if query.max_rows is None or (query.max_groups is None and query.spans_groups):
-            limits = finder.rows(limits, summed="sum" in stats and not by_totals)
+            limits = chooser.limit_rows(limits, summed="sum" in stats and not by_totals)
         elif query.max_groups is None:
             given = replace(given, max_groups=1)
             limits = replace(limits, rows=given, values=given)
     if "people" in stats and query.max_groups is None and query.spans_groups:
-        limits = finder.people(limits)
+        limits = chooser.limit_groups(limits)
     if by_totals and query.selection.columns and limits.rows.max_total != 1:
-        limits = finder.totals(limits)
+        limits = chooser.limit_totals(limits)
     return replace(limits, seen=search.seen, hidden=search.hidden), search.left

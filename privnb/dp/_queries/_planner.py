@@ -12,14 +12,14 @@ from privnb._checks import check_count, check_option, check_positive, check_shar
 from privnb.dp._core._accounting import gaussian_cost, last_true, pure_cost
 from privnb.dp._core._bounds import STEPS, Bounds, check_bounds, sum_grid
 from privnb.dp._core._calibration import Allowance
-from privnb.dp._queries._query import DEFAULT_DELTA
+from privnb.dp._queries._query import DEFAULT_CONFIDENCE, DEFAULT_DELTA
 from privnb.dp._queries._statistics import (
     COUNTS,
-    MEDIAN_CELLS,
-    MEDIAN_ROUNDS,
-    Question,
+    QUANTILE_LEAVES,
+    QUANTILE_ROUNDS,
+    StatisticSpec,
     check_stat,
-    median_margin,
+    quantile_margin,
     quantile_of,
     variance_from,
 )
@@ -34,11 +34,18 @@ def _check_stat(stat: Any, bounds: Any) -> tuple[str, Bounds]:
 
 
 def sensitivity(stat: str, bounds: Bounds | None = None, n: int | None = None) -> float:
-    """The most that one person can change a statistic of values that lie within ``bounds``.
+    """Compute the most that one person, who has one row, can change a statistic.
 
-    Without ``n``, a person is added or removed, as in `laplace`. With it, the number of people is
-    public and one of them is replaced. Each person is taken to have one row. See Dwork, McSherry,
-    Nissim and Smith (2006), "Calibrating noise to sensitivity in private data analysis".
+    See Dwork and others (2006), "Calibrating noise to sensitivity in private data analysis".
+
+    Parameters
+    ----------
+    stat, bounds : one of the statistics of `laplace`, and the ``(low, high)`` of the values.
+    n : the number of people, if it is public and one is replaced. Else one is added or removed.
+
+    Returns
+    -------
+    The sensitivity, in the statistic's own units.
 
     Examples
     --------
@@ -67,30 +74,30 @@ def _allowance(
     return whole.split(check_count(answers, "answers")), cost.threshold_delta
 
 
-def _variance_error(question: Question, n: int) -> float:
+def _variance_error(spec: StatisticSpec, n: int) -> float:
     """The furthest that the interval reaches from the estimate, over a grid of possible data."""
     means, mixes = (grid.ravel() for grid in np.mgrid[-1:1:21j, 0:1:5j])
     squares = means**2 + mixes * (1 - means**2)
     sums = np.stack([1 - 2 * means + squares, 2 - 2 * squares, 1 + 2 * means + squares]) / 4
-    figures = variance_from(sums * n * STEPS, question.allowance.noise(STEPS), question)
+    figures = variance_from(sums * n * STEPS, spec.allowance.noise(STEPS), spec)
     return float(np.abs(figures - figures[0]).max())
 
 
-def _error(stat: str, question: Question, n: int) -> float:
-    allowance, miss = question.allowance, question.miss
+def _error(stat: str, spec: StatisticSpec, n: int) -> float:
+    allowance, miss = spec.allowance, spec.miss
     if stat == "count":
-        return float(allowance.noise().reach(miss))
+        return float(allowance.noise().margin(miss))
     if stat == "sum":
-        step, most = sum_grid(question.bounds)
-        return allowance.noise(most).reach(miss) * step
+        step, most = sum_grid(spec.bounds)
+        return allowance.noise(most).margin(miss) * step
     if stat == "var":
-        return _variance_error(question, n)
+        return _variance_error(spec, n)
     if part := quantile_of(stat):
-        margin = median_margin(allowance.split(MEDIAN_ROUNDS).noise(), miss)
-        share = margin * max(part, 1 - part) / n + 1 / MEDIAN_CELLS
+        margin = quantile_margin(allowance.split(QUANTILE_ROUNDS).noise(), miss)
+        share = margin * max(part, 1 - part) / n + 1 / QUANTILE_LEAVES
     else:
-        share = (allowance.noise(STEPS).reach(miss) / n + 1) / STEPS
-    return min(share, 1.0) * question.span
+        share = (allowance.noise(STEPS).margin(miss) / n + 1) / STEPS
+    return min(share, 1.0) * spec.span
 
 
 def error_for(
@@ -102,17 +109,23 @@ def error_for(
     answers: int = 1,
     max_rows: int = 1,
     max_groups: int = 1,
-    confidence: float = 0.95,
+    confidence: float = DEFAULT_CONFIDENCE,
     mechanism: str = "laplace",
     delta: float = DEFAULT_DELTA,
 ) -> float:
-    """How far from the exact answer `laplace` or `gaussian` may land, at this ``confidence``.
+    """Work out, with no data, how far from the exact answer `laplace` or `gaussian` may land.
 
-    It reads no data. ``n`` is your guess at the rows in a group, which a mean, a variance and a
-    percentile need. ``answers`` is how many rows the result has for each group: 2 for a count and a
-    mean. The figure is for a call that gives its bounds, limits and groups, and covers only the
-    noise. For a variance it is the worst over all data; for a percentile it supposes evenly spread
-    values.
+    Parameters
+    ----------
+    eps, stat, bounds, max_rows, max_groups, confidence, delta : the call's, for one statistic.
+    n : your guess at the rows in a group, which a mean, a variance and a percentile need.
+    answers : how many rows the result has for each group: 2 for a count and a mean.
+    mechanism : ``"laplace"`` or ``"gaussian"``.
+
+    Returns
+    -------
+    The error from noise alone, in a call that gives its bounds, limits and groups. For a variance
+    it is the worst over all data; for a percentile it supposes evenly spread values.
 
     Examples
     --------
@@ -127,8 +140,8 @@ def error_for(
         raise InputError(f"The error of a {stat} depends on the group's size. Guess it with n=.")
     allowance, _ = _allowance(eps, delta, mechanism, answers, (max_rows, max_groups), False)
     confidence = check_share(confidence, "confidence", zero=False, one=False)
-    question = Question(allowance, confidence, bounds=bounds)
-    return _error(stat, question, check_count(1 if n is None else n, "n"))
+    spec = StatisticSpec(allowance, confidence, bounds=bounds)
+    return _error(stat, spec, check_count(1 if n is None else n, "n"))
 
 
 def _least_eps(error_at: Callable[[float], float], error: float) -> float:
@@ -157,19 +170,31 @@ def eps_for(
     answers: int = 1,
     max_rows: int = 1,
     max_groups: int = 1,
-    confidence: float = 0.95,
+    confidence: float = DEFAULT_CONFIDENCE,
     mechanism: str = "laplace",
     delta: float = DEFAULT_DELTA,
 ) -> float:
-    """The least eps, rounded up to four figures, at which `error_for` is at most ``error``.
+    """Work out, with no data, the eps that an accuracy needs.
+
+    Parameters
+    ----------
+    error : the most that `error_for` may give.
+    stat, bounds, n, answers, max_rows, max_groups, confidence, mechanism, delta : as there.
+
+    Returns
+    -------
+    The least such eps, rounded up to four figures.
 
     Examples
     --------
     >>> eps_for(100, "mean", bounds=(0, 10_000), n=100)
     2.996
     """
-    query = {name: value for name, value in locals().items() if name != "error"}
-    return _least_eps(functools.partial(error_for, **query), check_positive(error, "error"))
+    group: dict[str, Any] = {"bounds": bounds, "n": n, "answers": answers}
+    limits: dict[str, Any] = {"max_rows": max_rows, "max_groups": max_groups}
+    noise: dict[str, Any] = {"confidence": confidence, "mechanism": mechanism, "delta": delta}
+    error_at = functools.partial(error_for, stat=stat, **group, **limits, **noise)
+    return _least_eps(error_at, check_positive(error, "error"))
 
 
 def threshold_for(
@@ -180,10 +205,16 @@ def threshold_for(
     max_groups: int = 1,
     mechanism: str = "laplace",
 ) -> int:
-    """The noisy count of people that a group needs in order to show, when ``by`` has no ``keys``.
+    """Work out, with no data, how large a group must be to show when ``by`` has no ``keys``.
 
-    A group of that size shows about half of the time. ``answers`` is as in `error_for`, plus one
-    if the call asks for no count or has ``max_rows`` above 1. It reads no data.
+    Parameters
+    ----------
+    eps, delta, max_groups, mechanism : as in `error_for`.
+    answers : as there, plus one if the call asks for no count or has ``max_rows`` above 1.
+
+    Returns
+    -------
+    The noisy count of people that is needed. A group of that size shows about half of the time.
 
     Examples
     --------

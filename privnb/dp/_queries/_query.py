@@ -2,45 +2,61 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from privnb._checks import (
-    check_column,
-    check_columns,
-    check_frame,
-    check_share,
-)
+from privnb._checks import check_column, check_columns, check_frame, check_share
 from privnb._dask._partitions import is_partitioned
 from privnb._data._column_names import reads_as_identifier, words
 from privnb._data._people import index_levels, person_column
 from privnb._reporting._notices import listed
+from privnb._reporting._release import unwrap_release
 from privnb.dp._core._accounting import Cost, gaussian_cost, pure_cost
 from privnb.dp._core._bounds import STEPS, Bounds, check_bounds
 from privnb.dp._core._calibration import Allowance
 from privnb.dp._core._person import PrivacyUnit
+from privnb.dp._core._replay import old_defaults
 from privnb.dp._core._tokens import Key, is_number
 from privnb.dp._queries._keys import check_keys
 from privnb.dp._queries._rows import Selection
 from privnb.dp._queries._statistics import COUNTS, STATISTICS, check_stat
 from privnb.errors import InputError
 
-DEFAULT_DELTA = 1e-8
+DEFAULT_STATS, DEFAULT_DELTA, DEFAULT_CONFIDENCE = ("count", "mean"), 1e-8, 0.95
 FIGURES = ("estimate", "low", "high")
 _ROOM_FOR_LIMITS = 64  # by which a search, and the limits that it finds, may raise the noise
 _POSTAL = {"zip", "zipcode", "postal", "postcode", "postalcode", "plz"}
 
 
+class QueryRequest(NamedTuple):
+    """The arguments of `laplace`, `gaussian` or `histogram`, as they were given."""
+
+    eps: Any
+    delta: Any
+    stat: Any
+    columns: Any
+    by: Any
+    bounds: Any
+    keys: Any
+    person: Any
+    max_rows: Any
+    max_groups: Any
+    confidence: Any
+    budget: Any
+    name: Any
+    gaussian: bool = False
+
+
 @dataclass(frozen=True)
 class Query:
-    """``bounds`` holds those that are known, and a limit is None if it is to be found.
+    """A checked request. ``bounds`` holds the known ones; a limit to be found is None.
 
     ``labels`` spell the public keys, if there are any.
     """
 
-    gaussian: bool
+    request: QueryRequest = field(repr=False)
     cost: Cost
     stats: tuple[str, ...]
     selection: Selection
@@ -50,7 +66,6 @@ class Query:
     confidence: float
     labels: Sequence[pd.Series] = field(repr=False)
     notices: Sequence[str]
-    chose_delta: bool
     may_be_blank: bool  # an id, going by its type
 
     @property
@@ -59,12 +74,12 @@ class Query:
 
     @property
     def mechanism(self) -> str:
-        return "gaussian" if self.gaussian else "laplace"
+        return "gaussian" if self.request.gaussian else "laplace"
 
     @property
     def allowance(self) -> Allowance:
-        share = self.cost.rho if self.gaussian else self.cost.eps
-        return Allowance(share, self.gaussian)
+        share = self.cost.rho if self.request.gaussian else self.cost.eps
+        return Allowance(share, self.request.gaussian)
 
     @property
     def spans_groups(self) -> bool:
@@ -86,7 +101,8 @@ class Query:
 
 
 def as_table(data: Any, person: Any) -> tuple[Any, pd.DataFrame, bool]:
-    """The data as a pandas or Dask frame, a frame with its types, and whether it was a Series."""
+    """Return a pandas or Dask frame, a frame with its types, and whether it was a Series."""
+    data = unwrap_release(data)
     lazy = is_partitioned(data)
     series = isinstance(data._meta if lazy else data, pd.Series)
     table = data.to_frame("value" if data.name is None else data.name) if series else data
@@ -113,22 +129,6 @@ def _check_stats(stat: Any) -> tuple[str, ...]:
 
 def _reads_as_code(name: Hashable) -> bool:
     return reads_as_identifier(name) or not _POSTAL.isdisjoint(words(name))
-
-
-def _guess_columns(
-    schema: pd.DataFrame, taken: Sequence[Hashable], series: bool
-) -> tuple[list[Hashable], list[str]]:
-    """From names and types alone: a guess from the values would leak."""
-    free = [column for column in schema.columns if column not in taken]
-    numbers = [column for column in free if is_number(schema[column].dtype)]
-    used = [column for column in numbers if series or not _reads_as_code(column)]
-    if series and used:
-        return used, []
-    skipped = [column for column in free if column not in used]
-    notice = f"Used the columns {listed(used)}" if used else "Found no column of numbers to use"
-    if skipped:
-        notice += f"; skipped {listed(skipped)} as not numbers, or named like identifiers"
-    return used, [f"{notice}." if series else f"{notice}. Choose others with columns=."]
 
 
 def _check_value_columns(schema: pd.DataFrame, columns: Sequence[Hashable]) -> None:
@@ -181,44 +181,51 @@ def _check_by(schema: pd.DataFrame, by: Any, keys: Any, reserved: Sequence[str])
     return columns
 
 
+def _choose_columns(
+    schema: pd.DataFrame, request: QueryRequest, taken: Sequence[Hashable], series: bool
+) -> tuple[list[Hashable], list[str]]:
+    """Return the columns to measure, and any notice. A guess from the values would leak."""
+    if request.columns is not None:
+        return check_columns(schema, request.columns, "columns"), []
+    if isinstance(request.bounds, Mapping) and request.bounds:
+        return check_columns(schema, list(request.bounds), "bounds"), []
+    free = [column for column in schema.columns if series or column not in taken]
+    numbers = [column for column in free if is_number(schema[column].dtype)]
+    used = [column for column in numbers if series or not _reads_as_code(column)]
+    if series and used:
+        return used, []
+    skipped = [column for column in free if column not in used]
+    notice = f"Used the columns {listed(used)}" if used else "Found no column of numbers to use"
+    if skipped:
+        notice += f"; skipped {listed(skipped)} as not numbers, or named like identifiers"
+    return used, [f"{notice}." if series else f"{notice}. Choose others with columns=."]
+
+
 def check_query(
-    schema: pd.DataFrame,
-    *,
-    series: bool,
-    gaussian: bool,
-    eps: Any,
-    delta: Any,
-    stat: Any,
-    columns: Any,
-    by: Any,
-    bounds: Any,
-    keys: Any,
-    person: Any,
-    max_rows: Any,
-    max_groups: Any,
-    confidence: Any,
-    reserved: Sequence[str] = ("stat", "column", *FIGURES),
+    schema: pd.DataFrame, request: QueryRequest, series: bool, reserved: Sequence[str]
 ) -> Query:
-    """Everything that can be refused is refused here, before the budget is charged."""
-    if series and by is not None:
+    """Refuse all that can be refused, before any charge. ``reserved`` names result columns."""
+    for name, default in old_defaults(request.budget, request.name, schema).items():
+        from_bounds = name == "columns" and isinstance(request.bounds, Mapping)
+        if getattr(request, name) is None and not from_bounds:
+            request = request._replace(**{name: default})
+    if series and request.by is not None:
         raise InputError("by= names another column, so call this on the whole table.")
-    stats = _check_stats(stat)
-    by = _check_by(schema, by, keys, reserved)
-    thresholds = bool(by) and keys is None
-    cost = _check_cost(gaussian, eps, delta, thresholds)
-    unit = PrivacyUnit.choose(schema, person)
-    max_rows = unit.check_limit(max_rows, "max_rows")
-    max_groups = unit.check_limit(max_groups, "max_groups")
-    confidence = check_share(confidence, "confidence", zero=False, one=False)
+    stats = _check_stats(request.stat)
+    by = _check_by(schema, request.by, request.keys, reserved)
+    thresholds = bool(by) and request.keys is None
+    cost = _check_cost(request.gaussian, request.eps, request.delta, thresholds)
+    unit = PrivacyUnit.choose(schema, request.person)
+    max_rows = unit.check_limit(request.max_rows, "max_rows")
+    max_groups = unit.check_limit(request.max_groups, "max_groups")
+    confidence = check_share(request.confidence, "confidence", zero=False, one=False)
 
     notices: list[str] = []
-    used = check_columns(schema, columns, "columns")
+    used: list[Hashable] = []
     if set(stats) <= set(COUNTS):
-        used = []
-    elif columns is None and isinstance(bounds, Mapping) and bounds:
-        used = check_columns(schema, list(bounds), "bounds")
-    elif columns is None:
-        used, notices = _guess_columns(schema, [] if series else [*by, unit.person], series)
+        check_columns(schema, request.columns, "columns")
+    else:
+        used, notices = _choose_columns(schema, request, [*by, unit.person], series)
     _check_value_columns(schema, used)
     if not used and set(stats).isdisjoint(COUNTS):
         raise InputError(
@@ -232,27 +239,24 @@ def check_query(
             f"The ids in {unit.person!r} are floats, which merge long ids and so count too few "
             "people. If they are long, load them again with dtype=str."
         )
-    if chose_delta := thresholds and delta is None:
+    if thresholds and request.delta is None:
         notices.append(f"The groups come from the data, at a cost of delta={DEFAULT_DELTA}.")
 
     public: tuple[Key, ...] | None = None if by else ((),)
     labels: list[pd.Series] = []
-    if keys is not None:
-        public, labels = check_keys(keys, by, [schema[column].dtype for column in by])
-    selection = Selection(tuple(by), public, tuple(used), unit)
-    known = _check_all_bounds(schema, bounds, used)
+    if request.keys is not None:
+        public, labels = check_keys(request.keys, by, [schema[column].dtype for column in by])
     query = Query(
-        gaussian,
-        cost,
-        stats,
-        selection,
-        known,
-        max_rows,
-        max_groups if by else 1,
-        confidence,
-        labels,
-        notices,
-        chose_delta,
+        request=request,
+        cost=cost,
+        stats=stats,
+        selection=Selection(tuple(by), public, tuple(used), unit),
+        bounds=_check_all_bounds(schema, request.bounds, used),
+        max_rows=max_rows,
+        max_groups=max_groups if by else 1,
+        confidence=confidence,
+        labels=labels,
+        notices=notices,
         may_be_blank=not (isinstance(ids, np.dtype) and ids.kind in "biu"),
     )
     _check_noise_can_be_drawn(query)
@@ -268,7 +272,7 @@ def _check_noise_can_be_drawn(query: Query) -> None:
     )
     try:
         least.noise(STEPS if query.selection.columns else 1)
-        least.split(2).pooled().noise()
+        least.split(2).over_all_groups().noise()
     except InputError:
         raise InputError(
             f"eps={float(query.cost.eps)!r} is too small for this query: the noise would not fit "

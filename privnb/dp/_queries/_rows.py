@@ -1,7 +1,7 @@
 """The only code that reads values: it bounds each person and adds up integers.
 
-Every function of ``Rows`` gives totals that add up over partitions, so a table in memory is a
-table of one partition.
+Every function of ``GroupedRows`` gives totals that add up over partitions, so a table in memory
+is a table of one partition.
 """
 
 import os
@@ -13,10 +13,8 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from privnb._dask._partitions import is_partitioned
-from privnb._data._people import person_column
 from privnb.dp._core._bounds import MAGNITUDES, Bounds, sum_grid
-from privnb.dp._core._calibration import Noise
+from privnb.dp._core._calibration import IntegerNoise
 from privnb.dp._core._contributions import RandomBytes, bound_contributions, bound_totals
 from privnb.dp._core._person import PrivacyUnit
 from privnb.dp._core._tokens import Key, floats_of, tokenize
@@ -41,7 +39,7 @@ class Selection:
 
 
 @dataclass(frozen=True, repr=False)
-class Rows:
+class GroupedRows:
     """A partition: each row's position in ``keys``, and its values."""
 
     keys: Sequence[Key]
@@ -52,12 +50,12 @@ class Rows:
     blanks_apart: bool = False
     people: np.ndarray | None = None  # in each group, if bounding counted them
 
-    def take(self, kept: np.ndarray) -> "Rows":
+    def take(self, kept: np.ndarray) -> "GroupedRows":
         values = {column: each[kept] for column, each in self.values.items()}
         if self.owners is None:
-            return Rows(self.keys, self.groups[kept], values)
+            return GroupedRows(self.keys, self.groups[kept], values)
         owners, blank = self.owners[kept], self.blank[kept]
-        return Rows(self.keys, self.groups[kept], values, owners, blank, self.blanks_apart)
+        return GroupedRows(self.keys, self.groups[kept], values, owners, blank, self.blanks_apart)
 
     def summable(self, column: Hashable, bounds: Bounds | None) -> np.ndarray:
         """A column clipped to ``bounds`` or else made finite, with 0 for a missing value."""
@@ -82,7 +80,7 @@ class KeepRows:
     def most_groups(self) -> int:
         return min(filter(None, (self.max_groups, self.max_total)), default=_NO_LIMIT)
 
-    def __call__(self, rows: Rows, random_bytes: RandomBytes) -> Rows:
+    def __call__(self, rows: GroupedRows, random_bytes: RandomBytes) -> GroupedRows:
         if rows.owners is None:
             return rows
         if self.named_only and rows.blank.any():
@@ -118,7 +116,7 @@ class ScaleTotals:
         return {column: limit for column, _, limit in self.columns}
 
     @np.errstate(all="ignore")
-    def __call__(self, rows: Rows, _: RandomBytes) -> Rows:
+    def __call__(self, rows: GroupedRows, _: RandomBytes) -> GroupedRows:
         grids = [sum_grid((0, limit)) for _, _, limit in self.columns]
         in_steps = [
             rows.summable(column, bounds) / step
@@ -126,7 +124,7 @@ class ScaleTotals:
         ]
         groups, sums = bound_totals(rows.owners, rows.groups, in_steps, [most for _, most in grids])
         values = (each * step for each, (step, _) in zip(sums, grids, strict=True))
-        return Rows(rows.keys, groups, dict(zip(self.by_column, values, strict=True)))
+        return GroupedRows(rows.keys, groups, dict(zip(self.by_column, values, strict=True)))
 
 
 View = KeepRows | ScaleTotals
@@ -143,11 +141,11 @@ class Measurement:
 
     add: Callable[[np.ndarray, np.ndarray, np.ndarray], None]
     width: int
-    noise: Noise
+    noise: IntegerNoise
     column: Hashable | None = None
 
 
-def _grouped(frame: pd.DataFrame, selection: Selection) -> tuple[np.ndarray, list[Key]]:
+def _group_rows(frame: pd.DataFrame, selection: Selection) -> tuple[np.ndarray, list[Key]]:
     groups: np.ndarray = np.zeros(len(frame), np.intp)
     keys: list[Key] = [()]
     for column in selection.by:
@@ -161,34 +159,34 @@ def _grouped(frame: pd.DataFrame, selection: Selection) -> tuple[np.ndarray, lis
     return groups, keys
 
 
-def _binned(column: pd.Series, edges: Sequence[float]) -> np.ndarray:
+def _bin_rows(column: pd.Series, edges: Sequence[float]) -> np.ndarray:
     values = floats_of(column)
     return np.where(np.isnan(values), -1, np.searchsorted(edges[1:-1], values, side="right"))
 
 
-def _regrouped(groups: np.ndarray, keys: Sequence[Key], wanted: Sequence[Key]) -> np.ndarray:
+def _regroup_rows(groups: np.ndarray, keys: Sequence[Key], wanted: Sequence[Key]) -> np.ndarray:
     """Each row's position in ``wanted``, or -1."""
     positions = {key: position for position, key in enumerate(wanted)}
     return np.array([positions.get(key, -1) for key in keys], np.intp)[groups]
 
 
 @np.errstate(all="ignore")
-def read_rows(frame: pd.DataFrame, ids: pd.Series | None, selection: Selection) -> Rows:
+def read_rows(frame: pd.DataFrame, ids: pd.Series | None, selection: Selection) -> GroupedRows:
     """The rows inside the public keys. All of a person's rows must be here."""
     keys: Sequence[Key]
     if selection.edges and selection.keys:
-        groups, keys = _binned(frame[selection.by[0]], selection.edges), selection.keys
+        groups, keys = _bin_rows(frame[selection.by[0]], selection.edges), selection.keys
     else:
-        groups, keys = _grouped(frame, selection)
+        groups, keys = _group_rows(frame, selection)
         if selection.by and selection.keys:
-            groups, keys = _regrouped(groups, keys, selection.keys), selection.keys
+            groups, keys = _regroup_rows(groups, keys, selection.keys), selection.keys
     values = {column: floats_of(frame[column]) for column in selection.columns}
     owners, blank = (None, None) if ids is None else selection.unit.owners(ids)
-    rows = Rows(keys, groups, values, owners, blank, blanks_apart=selection.unit.guessed)
+    rows = GroupedRows(keys, groups, values, owners, blank, blanks_apart=selection.unit.guessed)
     return rows.take(np.flatnonzero(groups >= 0)) if groups.min(initial=0) < 0 else rows
 
 
-def count_people(rows: Rows) -> Counter[Key]:
+def count_people(rows: GroupedRows) -> Counter[Key]:
     """People by group, if each has one row there. A group that bounding emptied is absent."""
     people = np.bincount(rows.groups) if rows.people is None else rows.people
     return Counter({rows.keys[at]: size for at, size in enumerate(people.tolist()) if size})
@@ -196,13 +194,13 @@ def count_people(rows: Rows) -> Counter[Key]:
 
 @np.errstate(all="ignore")
 def add_up(
-    measurements: Sequence[Measurement], keys: Sequence[Key] | None, rows: Rows
+    measurements: Sequence[Measurement], keys: Sequence[Key] | None, rows: GroupedRows
 ) -> np.ndarray:
     """The measurements' sums, stacked, for the groups ``keys`` or, with none, all rows as one."""
     if keys is None:
         groups = np.zeros_like(rows.groups)
     else:
-        groups = rows.groups if keys is rows.keys else _regrouped(rows.groups, rows.keys, keys)
+        groups = rows.groups if keys is rows.keys else _regroup_rows(rows.groups, rows.keys, keys)
     stacked = []
     for measurement in measurements:
         sums = np.zeros((measurement.width, 1 if keys is None else len(keys)), np.int64)
@@ -216,30 +214,21 @@ def add_up(
     return np.concatenate(stacked)
 
 
-class Totals(Protocol):
+class Aggregator(Protocol):
     """Applies a function to a view of each partition, and adds up the results.
 
     A view is the same each time that it is asked for.
     """
 
-    def __call__(self, function: Callable[[Rows], Any], view: View = ONE_ROW) -> Any: ...
+    def __call__(self, function: Callable[[GroupedRows], Any], view: View = ONE_ROW) -> Any: ...
 
 
-def totals_in_memory(rows: Rows) -> Totals:
-    views: dict[View, Rows] = {}
+def aggregator_in_memory(rows: GroupedRows) -> Aggregator:
+    views: dict[View, GroupedRows] = {}
 
-    def totals(function: Callable[[Rows], Any], view: View = ONE_ROW) -> Any:
+    def aggregate(function: Callable[[GroupedRows], Any], view: View = ONE_ROW) -> Any:
         if view not in views:
             views[view] = view(rows, os.urandom)
         return function(views[view])
 
-    return totals
-
-
-def totals_of(table: Any, selection: Selection) -> Totals:
-    if is_partitioned(table):
-        from privnb.dp._queries._dask import partitioned_totals
-
-        return partitioned_totals(table, selection)
-    ids = None if selection.unit.person is None else person_column(table, selection.unit.person)
-    return totals_in_memory(read_rows(table, ids, selection))
+    return aggregate

@@ -5,18 +5,18 @@ from collections.abc import Hashable, Mapping
 from fractions import Fraction
 
 from privnb._reporting._notices import counted, listed, percent
-from privnb.dp._core._bounds import Bounds, Ranges
+from privnb.dp._core._bounds import Bounds, ColumnBounds
 from privnb.dp._queries._limits import ContributionLimits
-from privnb.dp._queries._query import Query
+from privnb.dp._queries._query import DEFAULT_STATS, Query
 from privnb.dp._queries._statistics import COUNTS
 
 
-def _spelled(number: float) -> int | float:
+def _plain_number(number: float) -> int | float:
     return int(number) if number.is_integer() else number
 
 
-def spelled_bounds(bounds: Bounds | None) -> str:
-    return "(low, high)" if bounds is None else str(tuple(map(_spelled, bounds)))
+def spell_bounds(bounds: Bounds | None) -> str:
+    return "(low, high)" if bounds is None else str(tuple(map(_plain_number, bounds)))
 
 
 def spent_notice(share: Fraction, what: str) -> str:
@@ -26,18 +26,25 @@ def spent_notice(share: Fraction, what: str) -> str:
 
 def _line_to_type(query: Query, bounds: Mapping[Hashable, Bounds]) -> str:
     selection = query.selection
-    pairs = (f"{column!r}: {spelled_bounds(bounds.get(column))}" for column in selection.columns)
+    pairs = (f"{column!r}: {spell_bounds(bounds.get(column))}" for column in selection.columns)
     arguments = [repr(float(query.cost.eps))]
-    arguments += [repr(float(query.cost.delta))] * query.gaussian
-    arguments += [f"stat={list(query.stats)}"] * (query.stats != ("count", "mean"))
-    arguments += [f"by={list(selection.by)}"] * bool(selection.by)
-    arguments += ["keys=keys"] * bool(query.labels)
-    if selection.unit.person is not None:
-        arguments += [f"person={selection.unit.person!r}"] * (not selection.unit.guessed)
-        arguments += [f"max_rows={query.max_rows}"] * bool(query.max_rows)
-        arguments += [f"max_groups={query.max_groups}"] * bool(query.max_groups and selection.by)
-    elif query.unit.declined:
+    if query.request.gaussian:
+        arguments.append(repr(float(query.cost.delta)))
+    if query.stats != DEFAULT_STATS:
+        arguments.append(f"stat={list(query.stats)}")
+    if selection.by:
+        arguments.append(f"by={list(selection.by)}")
+    if query.labels:
+        arguments.append("keys=keys")
+    if query.unit.declined:
         arguments.append("person=False")
+    elif query.unit.person is not None:
+        if not query.unit.guessed:
+            arguments.append(f"person={query.unit.person!r}")
+        if query.max_rows:
+            arguments.append(f"max_rows={query.max_rows}")
+        if query.max_groups and selection.by:
+            arguments.append(f"max_groups={query.max_groups}")
     return f"df.priv.{query.mechanism}({', '.join(arguments)}, bounds={{{', '.join(pairs)}}})"
 
 
@@ -49,11 +56,11 @@ def _too_few_values(query: Query, failed: list[Hashable], bounds: Mapping[Hashab
     )
 
 
-def bounds_notices(query: Query, ranges: Ranges, spent: Fraction) -> list[str]:
+def bounds_notices(query: Query, ranges: ColumnBounds, spent: Fraction) -> list[str]:
     notices = [spent_notice(spent / query.allowance.share, "bounds")]
     bounds = {column: ends for column, (ends, _) in ranges.items()}
     if found := [column for column in query.unbounded if column in ranges]:
-        pairs = ", ".join(f"{column!r} {spelled_bounds(bounds[column])}" for column in found)
+        pairs = ", ".join(f"{column!r} {spell_bounds(bounds[column])}" for column in found)
         notices.append(
             f"Found {pairs}. The intervals allow for values that were clipped, but cannot for a "
             "few far beyond the rest; pass bounds= to choose them."
@@ -72,15 +79,17 @@ def _found_limits(query: Query, limits: ContributionLimits) -> list[str]:
         found.append(f"max_rows={rows.most_rows}")
         if query.selection.by:
             found[0] += f", max_groups={min(rows.most_groups, len(keys or ()) or math.inf)}"
-            found[0] += f" and {counted(rows.max_total, 'row')} in all" * (rows.max_total > 1)
+            if rows.max_total > 1:
+                found[0] += f" and {counted(rows.max_total, 'row')} in all"
         if limits.values != rows and not set(query.stats) <= {*COUNTS, "sum"}:
             found.append(
                 f"{counted(limits.values.max_total or 1, 'row')} for averages and percentiles"
             )
-    if "people" in query.stats and query.max_groups is None and rows.max_total != 1:
-        found += [f"max_groups={limits.people.max_groups} for counting people"] * query.spans_groups
+    groups_found = query.max_groups is None and query.spans_groups and rows.max_total != 1
+    if "people" in query.stats and groups_found:
+        found.append(f"max_groups={limits.people.max_groups} for counting people")
     for column, most in (limits.totals.by_column if limits.totals else {}).items():
-        found.append(f"a total of {_spelled(most):,} in {column!r}")
+        found.append(f"a total of {_plain_number(most):,} in {column!r}")
     return found
 
 
@@ -102,10 +111,7 @@ def _blank_notices(query: Query, limits: ContributionLimits) -> list[str]:
 def limits_notices(query: Query, limits: ContributionLimits, spent: Fraction) -> list[str]:
     if not spent:
         return []
-    person, notices = (
-        query.unit.person,
-        [spent_notice(spent / query.allowance.share, "limits")],
-    )
+    person, notices = query.unit.person, [spent_notice(spent / query.allowance.share, "limits")]
     options = "max_rows= and max_groups=" if query.selection.by else "max_rows="
     if found := _found_limits(query, limits):
         notices.append(f"Each person was limited to {'; '.join(found)}.")
@@ -125,8 +131,8 @@ def limits_notices(query: Query, limits: ContributionLimits, spent: Fraction) ->
         few = f", but cannot for under {counted(limits.hidden, 'person', 'people')}"
         few += " far beyond the rest"
         notices.append(
-            f"The intervals allow for what that cut off{few * (limits.hidden > 0)}; pass {options} "
-            "to choose the limits."
+            f"The intervals allow for what that cut off{few if limits.hidden else ''}; pass "
+            f"{options} to choose the limits."
         )
     notices += _blank_notices(query, limits)
     if limits.totals is not None:

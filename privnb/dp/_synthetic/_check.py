@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from privnb.dp._core._tokens import MISSING, is_number, is_text, tokenize
-from privnb.dp._synthetic._domains import Domain
-from privnb.dp._synthetic._lines import points_at
+from privnb.dp._synthetic._axes import points_at
+from privnb.dp._synthetic._domains import ColumnDomain
 from privnb.errors import CheckFailed
 
 
@@ -22,17 +22,19 @@ def _type_is_kept(column: pd.Series, dtype: Any) -> bool:
     return bool(made == dtype or (known_by_text and made == np.dtype(object)))
 
 
-def _outside_the_bins(column: pd.Series, domain: Domain) -> pd.Series:
-    line, bins = domain.plan.line, domain.bins
-    if not (line and bins):
+def _outside_the_intervals(column: pd.Series, domain: ColumnDomain) -> pd.Series:
+    axis, intervals = domain.spec.axis, domain.intervals
+    if not (axis and intervals):
         return column
-    ends = domain.plan.ends or points_at(np.array([bins.lows[0], bins.highs[-1]]), bins.step)
-    low, high = line.points(line.values(np.array(ends)))  # as the column's type rounds them
-    points = line.points(column)
+    ends = domain.spec.ends or points_at(
+        np.array([intervals.lows[0], intervals.highs[-1]]), intervals.step
+    )
+    low, high = axis.points(axis.values(np.array(ends)))  # as the column's type rounds them
+    points = axis.points(column)
     return column[~((low <= points) & (points <= high))]
 
 
-def _values_are_allowed(column: pd.Series, domain: Domain) -> bool:
+def _values_are_allowed(column: pd.Series, domain: ColumnDomain) -> bool:
     allowed = set(domain.labels)
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
@@ -40,19 +42,19 @@ def _values_are_allowed(column: pd.Series, domain: Domain) -> bool:
         unused = tokenize(pd.Series(column.dtype.categories))[1]
         if not allowed.issuperset(set(unused) - {MISSING}):
             return False
-    if domain.plan.may_be_missing or domain.plan.searched:
+    if domain.spec.may_be_missing or domain.spec.searched:
         allowed.add(MISSING)
-    codes, tokens = tokenize(_outside_the_bins(column, domain))
+    codes, tokens = tokenize(_outside_the_intervals(column, domain))
     return allowed.issuperset(tokens[code] for code in pd.unique(codes))
 
 
-def check_synthetic(made: pd.DataFrame, domains: Sequence[Domain], rows: int) -> None:
-    """Raise ``CheckFailed`` unless the columns, their types and their values are as planned."""
-    names = pd.Index([domain.plan.name for domain in domains], dtype=object, tupleize_cols=False)
+def check_synthetic(made: pd.DataFrame, domains: Sequence[ColumnDomain], rows: int) -> None:
+    """Raise ``CheckFailed`` unless the columns, their types and their values are as specified."""
+    names = pd.Index([domain.spec.name for domain in domains], dtype=object, tupleize_cols=False)
     if not (made.columns.to_flat_index().equals(names) and made.index.equals(pd.RangeIndex(rows))):
         raise _failure("its columns or its number of rows are wrong")
     for (name, column), domain in zip(made.items(), domains, strict=True):
-        if not _type_is_kept(column, domain.plan.dtype):
+        if not _type_is_kept(column, domain.spec.dtype):
             raise _failure(f"{name!r} has the wrong type")
         if not _values_are_allowed(column, domain):
             raise _failure(f"{name!r} holds a value outside its domain")

@@ -12,17 +12,17 @@ from privnb._data._people import person_column
 from privnb.dp._core._calibration import Allowance
 from privnb.dp._core._contributions import bound_contributions
 from privnb.dp._core._person import PrivacyUnit
-from privnb.dp._queries._limits import Search, row_counts
-from privnb.dp._queries._rows import KeepRows, Selection, read_rows, totals_in_memory
+from privnb.dp._queries._limits import LimitSearch, row_counts
+from privnb.dp._queries._rows import KeepRows, Selection, aggregator_in_memory, read_rows
 from privnb.dp._queries._wording import spent_notice
-from privnb.dp._synthetic._purse import Purse
+from privnb.dp._synthetic._privacy_filter import PrivacyFilter
 
 _COUNT_SHARE = Fraction(1, 20)  # of rho, to count the rows where the model keeps too few for that
 _PRICE = 6  # of a sigma of noise on a column's counts, in rows cut
 
 
 @dataclass(frozen=True, repr=False)
-class Holders:
+class Contributors:
     """The kept rows whose values count towards being common, and whose they are."""
 
     rows: np.ndarray
@@ -31,40 +31,44 @@ class Holders:
 
 
 @dataclass(frozen=True, repr=False)
-class Sample:
-    """The rows ``kept``, and the purse that pays for measuring them."""
+class BoundedSample:
+    """The rows ``kept``, and the privacy filter that pays for measuring them."""
 
-    purse: Purse
+    accountant: PrivacyFilter
     kept: Any = field(default_factory=lambda: slice(None))
-    holders: Holders | None = None  # None if each row is a person
+    contributors: Contributors | None = None  # None if each row is a person
     noisy_rows: float = 0.0  # in the whole table, if they were counted
     notices: Sequence[str] = ()
 
 
-def _holders(people: np.ndarray, blank: np.ndarray, one_each: bool, are_all_rows: bool) -> Holders:
+def _choose_contributors(
+    people: np.ndarray, blank: np.ndarray, one_each: bool, are_all_rows: bool
+) -> Contributors:
     rows = np.flatnonzero(~blank)
     if one_each:
         rows = rows[bound_contributions(people[rows])[0]]
-    return Holders(rows, people[rows].astype(np.int64), are_all_rows)
+    return Contributors(rows, people[rows].astype(np.int64), are_all_rows)
 
 
 def sample_people(
     df: pd.DataFrame, unit: PrivacyUnit, max_rows: int | None, rho: Fraction, shares: int
-) -> Sample:
+) -> BoundedSample:
     """Bound each person. ``shares`` is into how many parts the model will divide what is left."""
     if unit.person is None:
-        return Sample(Purse(rho, 1))
+        return BoundedSample(PrivacyFilter(rho, 1))
     everyone = read_rows(df, person_column(df, unit.person), Selection(unit=unit))
     # Where the person was named, rows with blank ids are one person, who counts as any other.
     owners, blank = everyone.owners, everyone.blank & unit.guessed
     if max_rows is not None:
         kept, _ = bound_contributions(owners, max_rows=max_rows)
-        holders = _holders(owners[kept], blank[kept], False, max_rows == 1 and not unit.guessed)
-        return Sample(Purse(rho, max_rows), kept, holders)
+        contributors = _choose_contributors(
+            owners[kept], blank[kept], False, max_rows == 1 and not unit.guessed
+        )
+        return BoundedSample(PrivacyFilter(rho, max_rows), kept, contributors)
 
-    search = Search(totals_in_memory(everyone), Allowance(rho, gaussian=True))
+    search = LimitSearch(aggregator_in_memory(everyone), Allowance(rho, gaussian=True))
     tail, left = search.tail(row_counts, KeepRows(None, None)), search.left.share
-    max_rows = int(tail.limit_for_averages(_PRICE * Purse(left, 1).sigma(left / shares)))
+    max_rows = int(tail.limit_for_averages(_PRICE * PrivacyFilter(left, 1).sigma(left / shares)))
     noisy_rows = 0.0
     if max_rows < tail.largest:
         counting = Allowance(rho * _COUNT_SHARE, gaussian=True)
@@ -85,5 +89,9 @@ def sample_people(
         )
     kept, _ = bound_contributions(owners, max_rows=max_rows)
     # With one value from each person, the threshold for common values does not grow with the limit.
-    holders = _holders(owners[kept], blank[kept], True, max_rows == 1 and not search.blank_rows)
-    return Sample(Purse(left, max_rows, max_values=1), kept, holders, noisy_rows, notices)
+    contributors = _choose_contributors(
+        owners[kept], blank[kept], True, max_rows == 1 and not search.blank_rows
+    )
+    return BoundedSample(
+        PrivacyFilter(left, max_rows, max_values=1), kept, contributors, noisy_rows, notices
+    )

@@ -10,9 +10,10 @@ from privnb._checks import check_column, check_columns, check_frame, check_seed
 from privnb._data._column_names import reads_as_direct_identifier, reads_as_identifier
 from privnb._reporting._charts import EXPOSED, INK, NEUTRAL, PROTECTED, Chart
 from privnb._reporting._notices import counted, listed
+from privnb._reporting._release import unwrap_release
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
-from privnb.dp._synthetic._audit._coding import code_column
+from privnb.dp._synthetic._audit._coding import HOLDOUT, REAL, code_column
 from privnb.dp._synthetic._audit._membership import (
     FALSE_ALARMS,
     Membership,
@@ -21,13 +22,7 @@ from privnb.dp._synthetic._audit._membership import (
     infer_membership,
     nearer_share,
 )
-from privnb.dp._synthetic._audit._utility import (
-    HOLDOUT,
-    REAL,
-    accuracies,
-    guess_target,
-    marginal_errors,
-)
+from privnb.dp._synthetic._audit._utility import accuracies, guess_target, marginal_errors
 from privnb.errors import InputError
 
 if TYPE_CHECKING:
@@ -192,7 +187,7 @@ def _shared_columns(
 def _reused_identifiers(
     real: pd.DataFrame, synthetic: pd.DataFrame, holdout: pd.DataFrame | None
 ) -> tuple[tuple[Hashable, ...], list[str]]:
-    """Those that name members more often than outsiders, as invented names hit both alike."""
+    """Find the columns that name members more than outsiders; invented names hit both alike."""
     telling, notices = [], []
     for name in filter(reads_as_direct_identifier, real.columns):
         if name not in synthetic.columns:
@@ -210,26 +205,35 @@ def _reused_identifiers(
 
 
 def audit_synthetic(
-    real: pd.DataFrame,
-    synthetic: pd.DataFrame,
-    holdout: pd.DataFrame | None = None,
+    real: Any,
+    synthetic: Any,
+    holdout: Any = None,
     *,
     columns: Any = None,
     target: Hashable | None = None,
     seed: int | None = 0,
 ) -> SyntheticAudit:
-    """Compare a ``synthetic`` table, made by any tool, with the ``real`` one, and attack it.
+    """Compare a synthetic table, made by any tool, with the real one, and attack it.
 
-    ``holdout`` holds other people from the same source, chosen at random, whom the synthesiser
-    never saw. A table leaks if it resembles its members more than it resembles them: by exact
-    copies, by nearest records, or to an attacker who infers membership. Errors are total
-    variation distances, with numbers in tenths and the 50 commonest labels. A classifier of
-    ``target`` (guessed if left out) is trained on each table; a column of many numbers is
-    predicted as above or below its median.
+    A table leaks if it resembles its members more than outsiders: by exact copies, by nearest
+    records, or to an attacker who infers membership. A failed attack is no guarantee, and the
+    report reads the real table without noise. See Stadler, Oprisanu and Troncoso (2022), "Synthetic
+    data: anonymisation groundhog day", and Platzer and Reutterer (2021), "Holdout-based empirical
+    assessment of mixed-type synthetic data".
 
-    A failed attack is no guarantee, and the report reads the real table without noise. See
-    Stadler, Oprisanu and Troncoso (2022), "Synthetic data: anonymisation groundhog day", and
-    Platzer and Reutterer (2021), "Holdout-based empirical assessment of mixed-type synthetic data".
+    Parameters
+    ----------
+    real, synthetic : each a DataFrame or a `Release`.
+    holdout : other people from the same source, chosen at random, whom the synthesiser never saw.
+    columns : those to compare; by default all that the tables share, but for identifiers.
+    target : what a classifier learns from each table; guessed if left out. A column of many numbers
+        is predicted as above or below its median.
+    seed : for the sampling of rows and for the classifier.
+
+    Returns
+    -------
+    A `SyntheticAudit`. Its errors are total variation distances, with numbers in tenths and the 50
+    commonest labels.
 
     Examples
     --------
@@ -241,6 +245,7 @@ def audit_synthetic(
     >>> audit.copies, audit.leaks, audit.membership.auc > 0.9
     (0, True, True)
     """
+    real, synthetic, holdout = map(unwrap_release, (real, synthetic, holdout))
     tables = {"real": real, "synthetic": synthetic}
     tables |= {} if holdout is None else {"holdout": holdout}
     for label, table in tables.items():

@@ -10,12 +10,13 @@ import pandas as pd
 from privnb.dp._core._tokens import MISSING, floats_of, is_number, tokenize
 from privnb.errors import InputError
 
+REAL, SYNTHETIC, HOLDOUT = range(3)  # the order of the tables
 _BINS = 10
 _MOST_LABELS = 50
 
 
 @dataclass(frozen=True)
-class Coded:
+class ComparedColumn:
     """One column of each table, the real one first.
 
     ``exact`` has a code for each distinct value, and ``coarse`` one of ``size`` codes for tables
@@ -41,7 +42,7 @@ def _kind(column: pd.Series) -> str | None:
 
 
 def _numbers(column: pd.Series, kind: str, like: pd.Series) -> np.ndarray:
-    """Another tool's table may have been through a CSV file, so text is parsed."""
+    """Read a column as floats. Text is parsed, as the table may have been through a CSV file."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object)
     if column.isna().all():
@@ -61,7 +62,7 @@ def _numbers(column: pd.Series, kind: str, like: pd.Series) -> np.ndarray:
     return np.where(times.isna(), np.nan, times.as_unit("us").asi8)
 
 
-def _coded_numbers(numbers: list[np.ndarray]) -> Coded:
+def _code_numbers(numbers: list[np.ndarray]) -> ComparedColumn:
     borders = np.cumsum([len(each) for each in numbers])[:-1]
     pooled = np.concatenate(numbers)
     distinct, exact = np.unique(pooled, return_inverse=True)
@@ -74,7 +75,7 @@ def _coded_numbers(numbers: list[np.ndarray]) -> Coded:
     if len(edges) > 2 * _BINS:
         edges = np.unique(real[np.arange(1, _BINS) * len(real) // _BINS])
     bins = np.where(absent, len(edges) + 1, np.searchsorted(edges, distinct)[exact])
-    return Coded(
+    return ComparedColumn(
         exact=np.split(exact, borders),
         coarse=np.split(bins, borders),
         size=len(edges) + 2,
@@ -82,7 +83,7 @@ def _coded_numbers(numbers: list[np.ndarray]) -> Coded:
     )
 
 
-def _coded_labels(columns: Sequence[pd.Series]) -> Coded:
+def _code_labels(columns: Sequence[pd.Series]) -> ComparedColumn:
     known = {MISSING: 0}
     exact = []
     for column in columns:
@@ -93,15 +94,15 @@ def _coded_labels(columns: Sequence[pd.Series]) -> Coded:
     coarse = np.full(len(known), len(commonest))
     coarse[0] = len(commonest) + 1
     coarse[commonest] = np.arange(len(commonest))
-    return Coded(exact, [coarse[codes] for codes in exact], len(commonest) + 2)
+    return ComparedColumn(exact, [coarse[codes] for codes in exact], len(commonest) + 2)
 
 
-def code_column(name: Hashable, columns: Mapping[str, pd.Series]) -> Coded:
+def code_column(name: Hashable, columns: Mapping[str, pd.Series]) -> ComparedColumn:
     """Code one column of the tables, which are keyed by what to call them."""
     real = next(iter(columns.values()))
     kind = _kind(real)
     if kind is None:
-        return _coded_labels(list(columns.values()))
+        return _code_labels(list(columns.values()))
     numbers = []
     for table, column in columns.items():
         try:
@@ -113,4 +114,4 @@ def code_column(name: Hashable, columns: Mapping[str, pd.Series]) -> Coded:
                 f"{name!r} holds {held} in the real table, but cannot be read so in {table}. "
                 "Convert it, or leave it out with columns=."
             ) from None
-    return _coded_numbers(numbers)
+    return _code_numbers(numbers)

@@ -8,16 +8,15 @@ import numpy as np
 import pandas as pd
 
 from privnb._reporting._progress import Progress
-from privnb.dp._synthetic._audit._coding import Coded
-from privnb.dp._synthetic._audit._utility import HOLDOUT, REAL, SYNTHETIC
+from privnb.dp._synthetic._audit._coding import HOLDOUT, REAL, SYNTHETIC, ComparedColumn
 
 _FEWEST_ASKED, _MOST_ASKED = 500, 2_000
 _COMPARISONS = 2 * 10**9  # of cells; past this, fewer rows are asked about
 _BLOCK = 2**17
-_CROWD = 5
+_NEIGHBOURS = 5
 FALSE_ALARMS = 0.01
 
-Rows = tuple[int, np.ndarray]  # a table, and positions in it
+_TableRows = tuple[int, np.ndarray]  # a table, and positions in it
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Membership:
     curve: pd.DataFrame
 
 
-def copied_rows(columns: Sequence[Coded]) -> list[np.ndarray]:
+def copied_rows(columns: Sequence[ComparedColumn]) -> list[np.ndarray]:
     """For the rows of each table, whether the synthetic table holds one that is the same."""
     lengths = [len(codes) for codes in columns[0].exact]
     records = np.zeros(sum(lengths), dtype=np.int64)
@@ -56,7 +55,7 @@ def chance_of_copies(members: np.ndarray, outsiders: np.ndarray) -> float:
     return float(hypergeom.sf(members.sum() - 1, everyone, copies, len(members)))
 
 
-def _cells(columns: Sequence[Coded], rows: Rows) -> list[np.ndarray]:
+def _coordinates(columns: Sequence[ComparedColumn], rows: _TableRows) -> list[np.ndarray]:
     table, positions = rows
     # A missing number lies so far out that it is a whole unit from any other.
     return [
@@ -67,12 +66,14 @@ def _cells(columns: Sequence[Coded], rows: Rows) -> list[np.ndarray]:
     ]
 
 
-def _nearest(columns: Sequence[Coded], asked: Rows, among: Rows, count: int) -> np.ndarray:
+def _nearest(
+    columns: Sequence[ComparedColumn], asked: _TableRows, among: _TableRows, count: int
+) -> np.ndarray:
     """Each asked row's ``count`` least distances, in order.
 
     A label adds 1 if it differs. A number adds the gap in rank, which is at most 1.
     """
-    queries, pool = _cells(columns, asked), _cells(columns, among)
+    queries, pool = _coordinates(columns, asked), _coordinates(columns, among)
     count, step = min(count, len(among[1])), max(_BLOCK // len(among[1]), 1)
     least = []
     with Progress("Finding nearest rows", total=len(asked[1])) as progress:
@@ -80,35 +81,37 @@ def _nearest(columns: Sequence[Coded], asked: Rows, among: Rows, count: int) -> 
             block = [query[start : start + step, None] for query in queries]
             labels = np.zeros((len(block[0]), len(among[1])), dtype=np.uint16)
             gaps = np.zeros(labels.shape, dtype=np.float32)
-            for query, cells in zip(block, pool, strict=True):
-                if cells.dtype.kind == "f":
-                    gaps += np.minimum(np.abs(query - cells), 1)
+            for query, others in zip(block, pool, strict=True):
+                if others.dtype.kind == "f":
+                    gaps += np.minimum(np.abs(query - others), 1)
                 else:
-                    labels += query != cells
+                    labels += query != others
             least.append(np.sort(np.partition(gaps + labels, count - 1)[:, :count]))
             progress.advance(step)
     return np.concatenate(least)
 
 
-def _sample(columns: Sequence[Coded], table: int, most: int, rng: np.random.Generator) -> Rows:
+def _sample(
+    columns: Sequence[ComparedColumn], table: int, most: int, rng: np.random.Generator
+) -> _TableRows:
     return table, rng.permutation(len(columns[0].exact[table]))[:most]
 
 
-def _affordable(columns: Sequence[Coded], pool: int) -> int:
+def _affordable_rows(columns: Sequence[ComparedColumn], pool: int) -> int:
     return int(np.clip(_COMPARISONS // (2 * pool * len(columns)), _FEWEST_ASKED, _MOST_ASKED))
 
 
-def nearer_share(columns: Sequence[Coded], rng: np.random.Generator) -> float:
+def nearer_share(columns: Sequence[ComparedColumn], rng: np.random.Generator) -> float:
     """The share of synthetic rows nearer to a member than to any of as many outsiders."""
     size = min(len(columns[0].exact[table]) for table in (REAL, HOLDOUT))
-    asked = _sample(columns, SYNTHETIC, _affordable(columns, size), rng)
+    asked = _sample(columns, SYNTHETIC, _affordable_rows(columns, size), rng)
     member, outsider = (
         _nearest(columns, asked, _sample(columns, table, size, rng), 1) for table in (REAL, HOLDOUT)
     )
     return float(np.mean(member < outsider) + np.mean(member == outsider) / 2)
 
 
-def _judged(members: np.ndarray, outsiders: np.ndarray, tries: int) -> Membership:
+def _score_attack(members: np.ndarray, outsiders: np.ndarray, tries: int) -> Membership:
     """Score one attack, which gives low numbers to those whom it takes for members."""
     from scipy.stats import mannwhitneyu
     from sklearn.metrics import roc_curve
@@ -130,14 +133,14 @@ def _judged(members: np.ndarray, outsiders: np.ndarray, tries: int) -> Membershi
     )
 
 
-def infer_membership(columns: Sequence[Coded], rng: np.random.Generator) -> Membership:
+def infer_membership(columns: Sequence[ComparedColumn], rng: np.random.Generator) -> Membership:
     """Take someone for a member if a synthetic row is near them, or much nearer than the next."""
     pool = SYNTHETIC, np.arange(len(columns[0].exact[SYNTHETIC]))
-    most = _affordable(columns, len(pool[1]))
+    most = _affordable_rows(columns, len(pool[1]))
     scores = []
     for table in (REAL, HOLDOUT):
-        distances = _nearest(columns, _sample(columns, table, most, rng), pool, _CROWD)
-        nearest, crowd = distances[:, 0], distances[:, -1]
-        scores.append((nearest, (nearest + 1e-6) / (crowd + 1e-6)))
-    attacks = [_judged(a, b, tries=len(scores[0])) for a, b in zip(*scores, strict=True)]
+        distances = _nearest(columns, _sample(columns, table, most, rng), pool, _NEIGHBOURS)
+        nearest, furthest = distances[:, 0], distances[:, -1]
+        scores.append((nearest, (nearest + 1e-6) / (furthest + 1e-6)))
+    attacks = [_score_attack(a, b, tries=len(scores[0])) for a, b in zip(*scores, strict=True)]
     return max(attacks, key=lambda attack: attack.auc)

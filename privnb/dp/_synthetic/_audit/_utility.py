@@ -7,19 +7,18 @@ import numpy as np
 import pandas as pd
 
 from privnb._reporting._progress import Progress
-from privnb.dp._synthetic._audit._coding import Coded
+from privnb.dp._synthetic._audit._coding import HOLDOUT, REAL, SYNTHETIC, ComparedColumn
 
-REAL, SYNTHETIC, HOLDOUT = range(3)
 _MOST_CLASSES = 20
 _MOST_TRAINED = 20_000
 
 
-def _distance(first: np.ndarray, second: np.ndarray) -> float:
-    """Total variation: the share of rows that would have to move for two tables to agree."""
+def _total_variation(first: np.ndarray, second: np.ndarray) -> float:
+    """Return the share of rows that would have to move for two tables to agree."""
     return float(np.abs(first / first.sum() - second / second.sum()).sum() / 2)
 
 
-def marginal_errors(columns: Mapping[Hashable, Coded]) -> tuple[pd.Series, pd.DataFrame]:
+def marginal_errors(columns: Mapping[Hashable, ComparedColumn]) -> tuple[pd.Series, pd.DataFrame]:
     """Each column's error; and each pair's, beside what it would be with no link at all."""
     singles = {
         name: [np.bincount(codes, minlength=column.size) for codes in column.coarse[:2]]
@@ -34,22 +33,26 @@ def marginal_errors(columns: Mapping[Hashable, Coded]) -> tuple[pd.Series, pd.Da
                 for a, b in zip(first.coarse[:2], second.coarse[:2], strict=True)
             )
             unrelated = np.outer(*(singles[name][REAL] for name in names)).ravel()
-            rows.append((*names, _distance(real, synthetic), _distance(real, unrelated)))
+            rows.append(
+                (*names, _total_variation(real, synthetic), _total_variation(real, unrelated))
+            )
             progress.advance()
     index = pd.Index(list(singles), name="column", tupleize_cols=False)
-    one_way = pd.Series([_distance(*counts) for counts in singles.values()], index, name="error")
+    one_way = pd.Series(
+        [_total_variation(*counts) for counts in singles.values()], index, name="error"
+    )
     two_way = pd.DataFrame(rows, columns=["first", "second", "error", "if_unrelated"])
     return one_way, two_way.sort_values("error", ascending=False, ignore_index=True)
 
 
-def guess_target(columns: Mapping[Hashable, Coded]) -> Hashable:
+def guess_target(columns: Mapping[Hashable, ComparedColumn]) -> Hashable:
     """The last column with a few values, where tables tend to keep their outcome; else the last."""
     names = list(columns)
     few = [name for name in names if 1 < len(pd.unique(columns[name].exact[REAL])) <= _MOST_CLASSES]
     return (few or names)[-1]
 
 
-def _classes(target: Coded) -> list[np.ndarray]:
+def _classes(target: ComparedColumn) -> list[np.ndarray]:
     if target.ranks is None:
         return [np.minimum(codes, _MOST_CLASSES) for codes in target.coarse]
     if len(pd.unique(target.exact[REAL])) <= _MOST_CLASSES:
@@ -59,7 +62,7 @@ def _classes(target: Coded) -> list[np.ndarray]:
 
 
 def accuracies(
-    columns: Mapping[Hashable, Coded], target: Hashable, rng: np.random.Generator
+    columns: Mapping[Hashable, ComparedColumn], target: Hashable, rng: np.random.Generator
 ) -> dict[str, float]:
     """How often a forest that learnt from each table is right about real people.
 

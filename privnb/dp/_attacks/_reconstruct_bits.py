@@ -13,12 +13,19 @@ from privnb.errors import InputError
 def reconstruct_bits(queries: Any, answers: Any) -> np.ndarray:
     """Guess each person's secret bit from answers to "how many of these people have it?".
 
-    ``queries`` has a row for each question and a column for each person: 1 if the question
-    covers them, else 0. ``answers`` may be noisy. The guess is the least-squares fit between 0
-    and 1, rounded. With a few times more random questions than people, noise must be near the
-    square root of their number to stop it. Someone whom no question covers gets the commoner
-    value. The guess comes with no proof: compare it with the truth. See Dinur and Nissim (2003),
-    "Revealing information while preserving privacy".
+    With a few times more random questions than people, noise must be near the square root of their
+    number to stop it. See Dinur and Nissim (2003), "Revealing information while preserving
+    privacy".
+
+    Parameters
+    ----------
+    queries : a row for each question and a column for each person: 1 if it covers them, else 0.
+    answers : one for each question. They may be noisy.
+
+    Returns
+    -------
+    A bit for each person: the least-squares fit between 0 and 1, rounded. Someone whom no question
+    covers gets the commoner value. The guess comes with no proof: compare it with the truth.
 
     Examples
     --------

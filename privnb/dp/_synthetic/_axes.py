@@ -1,4 +1,4 @@
-"""Numbers, dates and durations as points on a line, and back. No value can raise an error."""
+"""Numbers, dates and durations as points on an axis, and back. No value can raise an error."""
 
 import math
 import numbers
@@ -36,7 +36,7 @@ def whole_steps(low: float, high: float, step: Fraction) -> tuple[int, int]:
     return math.ceil(Fraction(str(low)) / step), math.floor(Fraction(str(high)) / step)
 
 
-class Line(ABC):
+class ColumnAxis(ABC):
     """``steps`` are the spacings that a column of this type may have, coarsest first."""
 
     steps: Sequence[Step]
@@ -56,8 +56,8 @@ class Line(ABC):
     def fits(self, points: np.ndarray, step: Step) -> np.ndarray:
         return np.isclose(points_at(steps_in(points, step), step), points, rtol=1e-15, atol=0)
 
-    def narrowed(self, low: float, high: float) -> tuple[float, float] | None:
-        """The range moved in to the finest step, or None if the type holds no value in it."""
+    def narrow_range(self, low: float, high: float) -> tuple[float, float] | None:
+        """Move a range in to the finest step; None if the type holds no value in it."""
         ends = low, high
         if step := self.steps[-1]:
             first, last = whole_steps(low, high, step)
@@ -66,7 +66,7 @@ class Line(ABC):
         return ends if ends[0] <= ends[1] and least <= high and most >= low else None
 
 
-class _Numbers(Line):
+class _NumberAxis(ColumnAxis):
     def __init__(self, dtype: Any) -> None:
         self._dtype = dtype
         plain = np.dtype(getattr(dtype, "numpy_dtype", dtype))
@@ -91,9 +91,8 @@ class _Numbers(Line):
             points, most = np.rint(points), most if most <= limits.max else np.nextafter(most, 0)
         least = float(limits.min)
         if decimals := getattr(getattr(self._dtype, "pyarrow_dtype", None), "precision", None):
-            most = 10.0 ** (decimals - self._dtype.pyarrow_dtype.scale) * (
-                1 - 10.0 ** -min(decimals, 9)
-            )
+            whole_digits = decimals - self._dtype.pyarrow_dtype.scale
+            most = 10.0**whole_digits * (1 - 10.0 ** -min(decimals, 9))
             least = -most
         held = np.clip(points, least, most).astype(self._plain) + 0  # 0 for -0.0
         return pd.Series(held).astype(self._dtype)
@@ -109,7 +108,7 @@ class _Numbers(Line):
         return points_at(steps_in(points, step), step).astype(self._plain) == points
 
 
-class _Times(Line):
+class _TimeAxis(ColumnAxis):
     """Seconds; for a column with a time zone, on its own clock, so that midnight stays midnight."""
 
     def __init__(self, dtype: Any) -> None:
@@ -160,10 +159,10 @@ class _Times(Line):
         return int(time.asm8.view(np.int64)) / _TICKS[time.unit] - self._origin
 
 
-def line_for(dtype: Any) -> Line | None:
-    """The line of a column's type, or None if its values are only labels."""
+def axis_for(dtype: Any) -> ColumnAxis | None:
+    """Return the axis of a column's type, or None if its values are only labels."""
     if isinstance(dtype, pd.CategoricalDtype) or dtype.kind == "b":
         return None
     if dtype.kind in "mM":
-        return _Times(dtype)
-    return _Numbers(dtype) if is_number(dtype) else None
+        return _TimeAxis(dtype)
+    return _NumberAxis(dtype) if is_number(dtype) else None

@@ -19,7 +19,7 @@ from scipy import stats
 
 import privnb
 from privnb.dp._core import _calibration, _tails
-from privnb.dp._core._calibration import Allowance, Noise
+from privnb.dp._core._calibration import Allowance, IntegerNoise
 from privnb.dp._queries import _answers, _limits, _rows, _statistics
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
@@ -105,7 +105,7 @@ def unclipped(bounds, sums, groups, values):
 
 def mean_with_the_true_count(question):
     _, low, high = yield from _statistics.mean(question)
-    (size,) = yield _rows.Measurement(_statistics._add_count, 1, Noise(Fraction(1, 1000)))
+    (size,) = yield _rows.Measurement(_statistics._add_count, 1, IntegerNoise(Fraction(1, 1000)))
     return np.stack([(low + high) / 2, low, np.where(size > 0, high, np.nan)])
 
 
@@ -114,11 +114,11 @@ def keep_every_row(people, groups, **limits):
 
 
 def noise_for_one_row(self, unit=1):
-    return Noise(unit / self.share)
+    return IntegerNoise(unit / self.share)
 
 
 PLANTED = {
-    "float noise": ("count", Noise, "add_to", float_noise),
+    "float noise": ("count", IntegerNoise, "add_to", float_noise),
     "sensitivity high - low": (
         "sum far from zero", _answers, "STATISTICS", sum_noise_from(lambda low, high: high - low)
     ),
@@ -149,8 +149,8 @@ def real_eps_of_the_search(monkeypatch):
     share = Fraction(EPS) / _limits.FIRST_LOOK
 
     def mechanism(sizes, runs):
-        search = _limits.Search(lambda count, _: count(None), Allowance(share * runs))
-        ladder = _limits.Ladder(lambda _: np.array(sizes, float), edges=np.array([1.0, 512]))
+        search = _limits.LimitSearch(lambda count, _: count(None), Allowance(share * runs))
+        ladder = _limits.SizeBins(lambda _: np.array(sizes, float), edges=np.array([1.0, 512]))
         return [tail.counts for tail in search.tails([ladder] * runs, None)]
 
     return privnb.dp.audit(mechanism, [], [500], trials=TRIALS, confidence=1 - RARE).epsilon_lower
@@ -192,7 +192,7 @@ def privacy_loss(first, second, monkeypatch, gaussian, **query):
         return runs[0][len(runs[-1]) - 1][1].astype(float)  # both runs get the same outcome
 
     with monkeypatch.context() as patch:
-        patch.setattr(Noise, "add_to", record)
+        patch.setattr(IntegerNoise, "add_to", record)
         for table in (first, second):
             runs.append([])
             (table.priv.gaussian if gaussian else table.priv.laplace)(40, delta=1e-6, **query)

@@ -325,3 +325,14 @@ def test_the_planner_says_what_it_lacks():
         eps_for(1, "sum")
     with pytest.raises(privnb.Infeasible, match="Allow error="):
         eps_for(1e-9, "median", bounds=(0, 1), n=100)
+
+
+@pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
+def test_a_release_is_taken_wherever_a_table_is():
+    release = pd.DataFrame({"ward": [*"ab"] * 10, "x": 6}).priv.anonymize(2, ["ward"], keep=["x"])
+
+    assert privnb.dp.laplace(release, 1e4, "count")["estimate"].item() == 20
+    assert privnb.dp.gaussian(release, 1e4, 1e-6, "count")["estimate"].item() == 20
+    assert privnb.dp.histogram(release, 1e4, "x", keys=[6])["estimate"].item() == 20
+    assert privnb.dp.synthesize(release, 1e4)["x"].tolist() == [6] * 20
+    assert privnb.dp.audit_synthetic(release, release, release).copies == 20

@@ -13,8 +13,8 @@ from privnb._checks import check_column
 from privnb._data._column_names import reads_as_identifier
 from privnb._data._person_name import reads_as_person_key, reads_as_row_label
 from privnb.dp._core._person import PrivacyUnit
-from privnb.dp._core._tokens import MISSING, Token, is_collection, loosened, token_of, tokenize
-from privnb.dp._synthetic._lines import Line, line_for
+from privnb.dp._core._tokens import MISSING, Token, is_collection, loosen_token, token_of, tokenize
+from privnb.dp._synthetic._axes import ColumnAxis, axis_for
 from privnb.errors import InputError
 
 _MOST_COLUMNS = 200
@@ -22,12 +22,12 @@ _MOST_VALUES = 4_096
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnSpec:
     """One column. ``listed`` or ``ends`` is its given domain; with neither it must be found."""
 
     name: Hashable
     dtype: Any
-    line: Line | None
+    axis: ColumnAxis | None
     listed: list[Token] | None = None
     ends: tuple[float, float] | None = None
 
@@ -43,7 +43,7 @@ class Plan:
 
 
 def _column_dtype(dtype: Any) -> Any:
-    """pandas turns the gaps of sparse integers into numbers, so those are taken as nullable."""
+    """Take sparse integers as nullable, since pandas turns their gaps into numbers."""
     if isinstance(dtype, pd.SparseDtype) and dtype.kind in "biu" and pd.isna(dtype.fill_value):
         return pd.array(np.empty(0, dtype.subtype)).dtype
     return dtype
@@ -56,7 +56,7 @@ def plain_dtype(dtype: Any) -> Any:
     return dtype.subtype if isinstance(dtype, pd.SparseDtype) else dtype
 
 
-def _listed(name: Hashable, dtype: Any, given: Any) -> list[Token]:
+def _check_values(name: Hashable, dtype: Any, given: Any) -> list[Token]:
     values = list(itertools.islice(given, _MOST_VALUES + 1))
     if len(values) > _MOST_VALUES:
         raise InputError(
@@ -72,7 +72,9 @@ def _listed(name: Hashable, dtype: Any, given: Any) -> list[Token]:
             typed = pd.Series(present, dtype=kind)
         codes, tokens = tokenize(typed)
         found = [tokens[code] for code in codes]
-        changed = [loosened(token_of(value)) for value in present] != [*map(loosened, found)]
+        changed = [loosen_token(token_of(value)) for value in present] != [
+            *map(loosen_token, found)
+        ]
         if MISSING in found or (changed and kind.kind in "biu"):
             raise ValueError
     except (TypeError, ValueError, OverflowError, NotImplementedError):
@@ -83,16 +85,16 @@ def _listed(name: Hashable, dtype: Any, given: Any) -> list[Token]:
     return [*dict.fromkeys(found), *([MISSING] if len(present) < len(values) else [])]
 
 
-def _ends(
-    name: Hashable, dtype: Any, line: Line | None, given: tuple[Any, ...]
+def _check_range(
+    name: Hashable, dtype: Any, axis: ColumnAxis | None, given: tuple[Any, ...]
 ) -> tuple[float, float]:
-    if line is None:
+    if axis is None:
         raise InputError(
             f"The domain of {name!r} is a tuple, which means a range, but the column is of type "
             f"{dtype}. Give its values as a list, or convert it to numbers or dates."
         )
     try:
-        low, high = map(line.point_of, given)
+        low, high = map(axis.point_of, given)
         if not low < high:
             raise ValueError
     except (TypeError, ValueError, OverflowError):
@@ -100,7 +102,7 @@ def _ends(
             f"The range of {name!r} must be (low, high): two finite values of type {dtype}, the "
             "lower first. To name its possible values, use a list."
         ) from None
-    if (ends := line.narrowed(low, high)) is None:
+    if (ends := axis.narrow_range(low, high)) is None:
         raise InputError(
             f"A column of type {dtype} can hold no value in the range of {name!r}. Widen the "
             "range, or convert the column."
@@ -108,29 +110,29 @@ def _ends(
     return ends
 
 
-def _plan(name: Hashable, dtype: Any, given: Any) -> Plan:
-    line = line_for(plain_dtype(dtype) if isinstance(dtype, pd.SparseDtype) else dtype)
+def _check_spec(name: Hashable, dtype: Any, given: Any) -> ColumnSpec:
+    axis = axis_for(plain_dtype(dtype) if isinstance(dtype, pd.SparseDtype) else dtype)
     if given is None:
-        return Plan(name, dtype, line)
+        return ColumnSpec(name, dtype, axis)
     if isinstance(given, tuple):
-        return Plan(name, dtype, line, ends=_ends(name, dtype, line, given))
+        return ColumnSpec(name, dtype, axis, ends=_check_range(name, dtype, axis, given))
     if not is_collection(given):
         raise InputError(f"The domain of {name!r} must be a list of values or a (low, high) tuple.")
-    return Plan(name, dtype, line, listed=_listed(name, dtype, given))
+    return ColumnSpec(name, dtype, axis, listed=_check_values(name, dtype, given))
 
 
 def _is_identifier(name: Hashable, dtype: Any) -> bool:
-    """A ``subject`` in text may be what is taught. If it is an id, it is too rare to appear."""
+    """Tell an id by name. A ``subject`` in text may be a topic, and ids are too rare to show."""
     numbers = (dtype.kind in "iuf" and reads_as_person_key(name)) or (
         dtype.kind in "iu" and reads_as_row_label(name)
     )
     return numbers or reads_as_identifier(name)
 
 
-def plan_columns(
+def check_column_specs(
     frame: pd.DataFrame, domain: Any, unit: PrivacyUnit
-) -> tuple[list[Plan], list[Hashable]]:
-    """The columns to synthesise, and those left out for their names. It reads no value."""
+) -> tuple[list[ColumnSpec], list[Hashable]]:
+    """Return the columns to synthesise, and those left out for their names. It reads no value."""
     if not isinstance(domain, Mapping | None):
         raise InputError(
             'domain must be a dict such as {"sex": ["F", "M"], "age": (0, 100)}, not a '
@@ -161,4 +163,4 @@ def plan_columns(
             f"The domain is too large: {len(names):,} columns, where the most is {_MOST_COLUMNS}. "
             "Every column takes a share of eps, so select those that you need."
         )
-    return [_plan(name, dtypes[name], given.get(name)) for name in names], left_out
+    return [_check_spec(name, dtypes[name], given.get(name)) for name in names], left_out

@@ -9,7 +9,9 @@ import pytest
 
 import privnb
 from privnb.dp._core import PrivacyUnit
-from privnb.dp._core._calibration import Noise
+from privnb.dp._core._calibration import IntegerNoise
+from privnb.dp._queries._answers import make_aggregator
+from privnb.dp._queries._rows import Selection
 from tests.support import require_module
 
 EXACT = 1e9  # an eps at which the noise vanishes
@@ -124,11 +126,9 @@ def test_a_bad_cell_in_a_later_file_is_not_quoted(dd, tmp_path, ask):
 
 
 def test_every_pass_keeps_the_same_rows(dd):
-    from privnb.dp._queries._rows import Selection, totals_of
-
     table = pd.DataFrame({"who": np.arange(900) % 30, "x": np.arange(900.0)})
     lazy, selection = split(dd, table), Selection(columns=("x",), unit=PrivacyUnit("who"))
-    one, another = totals_of(lazy, selection), totals_of(lazy, selection)
+    one, another = make_aggregator(lazy, selection), make_aggregator(lazy, selection)
     kept = [totals(lambda rows: rows.values["x"].tolist()) for totals in (one, one, another)]
     assert kept[0] == kept[1] != kept[2]
 
@@ -163,8 +163,8 @@ def test_a_worker_killed_in_mid_job_changes_nothing(client, dd, visits, tmp_path
             os._exit(1)
         return part
 
-    draws, add_to, budget = [], Noise.add_to, privnb.Budget(EXACT, 1e-8)
-    monkeypatch.setattr(Noise, "add_to", lambda *each: draws.append(1) or add_to(*each))
+    draws, add_to, budget = [], IntegerNoise.add_to, privnb.Budget(EXACT, 1e-8)
+    monkeypatch.setattr(IntegerNoise, "add_to", lambda *each: draws.append(1) or add_to(*each))
     lazy = split(dd, visits).map_partitions(die_once, meta=visits.head(0))
 
     assert_alike(privnb.dp.laplace(lazy, EXACT, budget=budget, **query), wanted)

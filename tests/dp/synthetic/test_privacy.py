@@ -12,7 +12,7 @@ from privnb.datasets import people
 from privnb.dp import audit
 from privnb.dp._core import _calibration
 from privnb.dp._core._accounting import epsilon_of_rho, rho_of_epsilon
-from privnb.dp._synthetic._purse import Purse
+from privnb.dp._synthetic._privacy_filter import PrivacyFilter
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::privnb.errors.PrivnbWarning", "error::RuntimeWarning"
@@ -103,7 +103,11 @@ def test_the_budget_is_charged_once_and_can_refuse():
 def test_the_noise_that_is_drawn_adds_up_to_no_more_than_eps(monkeypatch, max_rows):
     """Priced from each draw's own sigma, and from how much one person can move its counts."""
     rhos, deltas = [], []
-    draw, common, choose = _calibration.discrete_gaussian, Purse.common, Purse.choose
+    draw, common, choose = (
+        _calibration.discrete_gaussian,
+        PrivacyFilter.select_common,
+        PrivacyFilter.choose,
+    )
     sigmas = []
 
     def drawn(sigma, size):
@@ -117,13 +121,13 @@ def test_the_noise_that_is_drawn_adds_up_to_no_more_than_eps(monkeypatch, max_ro
         deltas.append(max_rows * math.exp(-((threshold - 1) ** 2) / 2 / sigmas[-1] ** 2))
         return noisy, threshold
 
-    def chosen(purse, scores, rho):
+    def chosen(accountant, scores, rho):
         rhos.append(float(rho))
-        return choose(purse, scores, rho)
+        return choose(accountant, scores, rho)
 
     monkeypatch.setattr(_calibration, "discrete_gaussian", drawn)
-    monkeypatch.setattr(Purse, "common", found)
-    monkeypatch.setattr(Purse, "choose", chosen)
+    monkeypatch.setattr(PrivacyFilter, "select_common", found)
+    monkeypatch.setattr(PrivacyFilter, "choose", chosen)
 
     people(10_000).priv.synthesize(5, 1e-6, person="name", max_rows=max_rows)
 
@@ -139,7 +143,7 @@ def test_the_search_the_count_and_the_model_share_one_rho(monkeypatch):
         runs[-1].append((float(noise.scale), sums))
         return runs[0][len(runs[-1]) - 1][1].astype(float)  # both runs get the same outcome
 
-    monkeypatch.setattr(_calibration.Noise, "add_to", record)
+    monkeypatch.setattr(_calibration.IntegerNoise, "add_to", record)
     others = pd.DataFrame({"user": [*range(2000), *range(60), *range(60)], "job": "cook"})
     for table in (others, pd.concat([others, pd.DataFrame({"user": [-1] * 50, "job": "cook"})])):
         runs.append([])
@@ -151,20 +155,20 @@ def test_the_search_the_count_and_the_model_share_one_rho(monkeypatch):
 
 @pytest.mark.parametrize("max_rows", [1, 2])
 def test_pairs_are_chosen_at_the_odds_of_the_exponential_mechanism(max_rows):
-    purse, scores = Purse(Fraction(10**6), max_rows), np.array([0, 2, 4]) * max_rows
+    accountant, scores = PrivacyFilter(Fraction(10**6), max_rows), np.array([0, 2, 4]) * max_rows
 
-    chosen = [purse.choose(scores, Fraction(1, 8)) for _ in range(3_000)]
+    chosen = [accountant.choose(scores, Fraction(1, 8)) for _ in range(3_000)]
 
     odds = np.exp([0, 1, 2])
     assert np.bincount(chosen) / 3_000 == pytest.approx(odds / odds.sum(), abs=0.05)
 
 
-def test_the_purse_cannot_be_overdrawn():
-    purse = Purse(Fraction(1), 1)
-    purse.measure(np.array([1]), Fraction(2, 3))
+def test_the_privacy_filter_cannot_be_overdrawn():
+    accountant = PrivacyFilter(Fraction(1), 1)
+    accountant.measure(np.array([1]), Fraction(2, 3))
 
     with pytest.raises(privnb.errors.CheckFailed):
-        purse.measure(np.array([1]), Fraction(2, 3))
+        accountant.measure(np.array([1]), Fraction(2, 3))
 
 
 def test_the_auditor_cannot_refute_it():

@@ -14,8 +14,8 @@ from privnb._reporting._notices import counted
 from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
-from privnb.dp._attacks._published import Universe
-from privnb.dp._attacks._solver import Search
+from privnb.dp._attacks._published import RecordUniverse
+from privnb.dp._attacks._solver import BlockSolver
 from privnb.errors import InputError
 
 if TYPE_CHECKING:
@@ -106,17 +106,24 @@ def reconstruct_table(
     max_solutions: int = 100,
     seconds: float = 60.0,
 ) -> Reconstruction:
-    """Find the sets of records that fit a block's published ``statistics``.
+    """Find the sets of records that fit a block's published statistics exactly.
 
-    ``attributes`` maps each column to a list of values, or to a ``(low, high)`` tuple of whole
-    numbers. A statistic is a dict with a ``"count"``, a ``"where"`` unless it covers everyone,
-    and any figures such as ``"median_age"`` and ``"mean_age"``. One must count everyone. A count
-    of ``None`` was suppressed, which tells that it is at most ``suppressed_at_most``. Means are
-    taken as rounded to ``decimals``. ``impossible`` lists conditions that nobody meets.
+    It needs the ``reconstruct`` extra. See Garfinkel, Abowd and Martindale (2018), "Understanding
+    database reconstruction attacks on public data".
 
-    The search keeps ``max_solutions`` and stops after ``seconds``. It needs the ``reconstruct``
-    extra, and looks for exact fits only. See Garfinkel, Abowd and Martindale (2018),
-    "Understanding database reconstruction attacks on public data".
+    Parameters
+    ----------
+    statistics : dicts, each with a ``"count"``, a ``"where"`` unless it covers everyone, and any
+        figures such as ``"median_age"`` and ``"mean_age"``. One must count everyone.
+    attributes : by column, a list of values or a ``(low, high)`` tuple of whole numbers.
+    impossible : conditions that nobody meets.
+    suppressed_at_most : the most that a count of ``None``, which was suppressed, may be.
+    decimals : to how many the means were rounded.
+    max_solutions, seconds : how many solutions to keep, and when to stop searching.
+
+    Returns
+    -------
+    A `Reconstruction`, with the ``solutions`` and the records that are ``certain``.
 
     Examples
     --------
@@ -137,7 +144,7 @@ def reconstruct_table(
     rounding = Fraction(1, 2 * 10 ** check_count(decimals, "decimals", least=0))
     max_solutions = check_count(max_solutions, "max_solutions", least=2)
     seconds = check_positive(seconds, "seconds")
-    universe = Universe(attributes)
+    universe = RecordUniverse(attributes)
     lines = universe.statistics(statistics)
     conditions = [impossible] if isinstance(impossible, Mapping) else impossible or ()
     empty = [universe.matching(where) for where in conditions]
@@ -146,23 +153,23 @@ def reconstruct_table(
         raise InputError('No statistic says how many people there are. Add one: {"count": 7}.')
 
     with Progress("Searching") as progress:
-        search = Search(
+        solver = BlockSolver(
             universe.records, [*empty, *(line.members for line in lines)], people, seconds, progress
         )
         for members in empty:
-            search.limit(members, 0, 0)
+            solver.limit(members, 0, 0)
         for line in lines:
             if line.count is None:
-                search.limit(line.members, 0, suppressed_at_most)
+                solver.limit(line.members, 0, suppressed_at_most)
             else:
-                search.publish(line, line.count, rounding)
-        blocks, complete = search.blocks(max_solutions)
+                solver.publish(line, line.count, rounding)
+        blocks, complete = solver.blocks(max_solutions)
         if not blocks:
             certain, decided = np.zeros(len(universe.records), dtype=int), complete
         elif complete:
             certain, decided = np.minimum.reduce(blocks), True
         else:
-            certain, decided = search.shared(blocks)
+            certain, decided = solver.prove_certain(blocks)
 
     def rows(block: np.ndarray) -> pd.DataFrame:
         return universe.records.loc[universe.records.index.repeat(block)].reset_index(drop=True)

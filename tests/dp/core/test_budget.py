@@ -18,7 +18,7 @@ import privnb
 from privnb import Budget, BudgetExceeded, InputError, PrivnbWarning
 from privnb.dp._core._budget import charge
 from privnb.dp._core._ledger import _file_uri
-from privnb.dp._queries import _central
+from privnb.dp._queries import _answers
 from tests.support import check_report
 
 TABLE = pd.DataFrame({"team": ["a", "b"] * 500, "pay": 10.0})
@@ -88,7 +88,7 @@ def test_the_charge_comes_before_the_data_and_is_not_refunded(monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(_central, "totals_of", interrupted)
+    monkeypatch.setattr(_answers, "make_aggregator", interrupted)
     budget = Budget(1)
     for outcome in (KeyboardInterrupt, BudgetExceeded):
         with pytest.raises(outcome):
@@ -347,9 +347,9 @@ def test_when_two_named_calls_race_both_pay_and_the_first_answer_stands(monkeypa
     def overtaken(*arguments):
         monkeypatch.undo()
         rival.append(TABLE.priv.laplace(**query))
-        return _central.totals_of(*arguments)
+        return _answers.make_aggregator(*arguments)
 
-    monkeypatch.setattr(_central, "totals_of", overtaken)
+    monkeypatch.setattr(_answers, "make_aggregator", overtaken)
     with pytest.warns(PrivnbWarning, match="both paid"):
         pd.testing.assert_frame_equal(TABLE.priv.laplace(**query), rival[0])
     assert query["budget"].spent == 2

@@ -1,4 +1,4 @@
-"""The only way from the data to the model: noisy measurements, each paid for out of one rho.
+"""A privacy filter: the only way from the data to the model, paid for out of one rho.
 
 What is measured next, and at what price, may depend on earlier answers. That is sound as long as
 the total is fixed beforehand (Feldman and Zrnic 2021, "Individual privacy accounting via a Renyi
@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from privnb.dp._core._calibration import Allowance, Noise
+from privnb.dp._core._calibration import Allowance, IntegerNoise
 from privnb.dp._core._noise import bernoulli_exp, uniform
 from privnb.errors import CheckFailed
 
@@ -18,7 +18,7 @@ _STEPS = 2**20  # the exponential mechanism's eps is a whole number of 1 / _STEP
 _SHARPEST = 64  # keeps its arithmetic inside int64
 
 
-class Purse:
+class PrivacyFilter:
     """``left`` is the rho not yet spent. One person holds at most ``max_rows`` rows.
 
     At most ``max_values`` of their values in a column count towards being common.
@@ -34,8 +34,8 @@ class Purse:
             raise CheckFailed("The synthesiser tried to spend more than it was given.")
         self.left -= rho
 
-    def noise(self, rho: Fraction) -> Noise:
-        """What ``rho`` buys for counts to which each row adds 1, in one cell."""
+    def noise(self, rho: Fraction) -> IntegerNoise:
+        """What ``rho`` buys for counts to which each row adds 1, in one bin."""
         return Allowance(rho, gaussian=True, max_rows=self.max_rows).noise()
 
     def sigma(self, rho: Fraction) -> float:
@@ -43,15 +43,16 @@ class Purse:
         return max(float(self.noise(rho).scale), 0.1)
 
     def measure(self, counts: np.ndarray, rho: Fraction) -> np.ndarray:
-        """Add noise to counts over public cells."""
+        """Run the Gaussian mechanism on counts over public bins."""
         self._pay(rho)
         return self.noise(rho).add_to(counts)
 
-    def common(
+    def select_common(
         self, people: np.ndarray, public: int, rho: Fraction, delta: Fraction
     ) -> tuple[dict[int, float], int]:
-        """From how many people hold each value: the noisy counts that may be shown, by position,
-        and the threshold that they reached. The ``public`` one needs none.
+        """Select the values that enough ``people`` hold. The ``public`` one needs no threshold.
+
+        Returns their noisy counts by position, and the threshold.
         """
         self._pay(rho)
         noise = Allowance(rho, gaussian=True, max_groups=self._max_values).noise()
@@ -63,7 +64,7 @@ class Purse:
         return dict(zip(held[shown].tolist(), noisy[shown], strict=True)), threshold
 
     def choose(self, scores: np.ndarray, rho: Fraction) -> int:
-        """The exponential mechanism, on integer scores that each row moves by at most 1.
+        """Run the exponential mechanism on integer scores that each row moves by at most 1.
 
         At eps it costs ``rho = eps^2 / 8`` (Cesar and Rogers 2021). Candidates are drawn evenly
         and accepted by exact coins.

@@ -15,7 +15,7 @@ import privnb
 from privnb.dp import discrete_gaussian, discrete_laplace
 from privnb.dp._core import _noise
 from privnb.dp._core._accounting import epsilon_of_rho, rho_of_epsilon
-from privnb.dp._core._calibration import Allowance, Noise
+from privnb.dp._core._calibration import Allowance, IntegerNoise
 from tests.support import expected, require, require_module
 
 RARE = 1e-8
@@ -120,15 +120,15 @@ def test_sizes_may_be_shapes_or_zero_and_scales_tiny():
 
 def test_noise_is_never_added_to_floats():
     with pytest.raises(TypeError):
-        Noise(Fraction(1)).add_to(np.zeros(3))
+        IntegerNoise(Fraction(1)).add_to(np.zeros(3))
 
 
 @pytest.mark.parametrize("gaussian", [False, True])
 @pytest.mark.parametrize("scale", [0.3, 1, 2.5, 30])
 def test_reach_and_threshold_hold_against_the_summed_masses(scale, gaussian):
-    noise, chances = Noise(_noise.exact(scale), gaussian), masses(scale, gaussian)
+    noise, chances = IntegerNoise(_noise.exact(scale), gaussian), masses(scale, gaussian)
     for chance in (0.9, 0.05, 1e-9):
-        reach, threshold = noise.reach(chance), noise.threshold(Fraction(chance), 3)
+        reach, threshold = noise.margin(chance), noise.threshold(Fraction(chance), 3)
         assert chances[np.abs(SUPPORT) > reach].sum() <= chance
         assert 3 * chances[threshold <= SUPPORT + 1].sum() <= chance
         if not gaussian:
@@ -139,7 +139,7 @@ def test_reach_and_threshold_hold_against_the_summed_masses(scale, gaussian):
 def test_calibration_gives_the_reference_values():
     values = expected("dp")
     for case in values["discrete_laplace"]:
-        assert Noise(Fraction(case["scale"])).reach(0.05) == case["half_width_95"]
+        assert IntegerNoise(Fraction(case["scale"])).margin(0.05) == case["half_width_95"]
     for case in values["zcdp_to_epsilon"]:
         assert epsilon_of_rho(case["rho"], case["delta"]) == pytest.approx(case["epsilon"], 1e-9)
     for case in values["epsilon_to_zcdp"]:

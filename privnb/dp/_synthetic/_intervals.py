@@ -1,13 +1,13 @@
-"""Bins for a column of numbers: equal ones in a given range, or found by zooming in privately."""
+"""Bins for a column of numbers: equal intervals of a given range, or found by zooming in."""
 
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
-from privnb.dp._core._bounds import MAGNITUDE_BINS, bounds_from, count_magnitudes
-from privnb.dp._synthetic._lines import Line, Step, points_at, steps_in, whole_steps
-from privnb.dp._synthetic._purse import Purse
+from privnb.dp._core._bounds import MAGNITUDE_BINS, count_magnitudes, estimate_bounds
+from privnb.dp._synthetic._axes import ColumnAxis, Step, points_at, steps_in, whole_steps
+from privnb.dp._synthetic._privacy_filter import PrivacyFilter
 
 ZOOMS = 3
 _EQUAL_BINS = 32
@@ -18,7 +18,7 @@ _SURE, _LIKELY = 3.5, 1.5
 
 
 @dataclass(frozen=True)
-class Bins:
+class Intervals:
     """Ranges from ``lows`` up to ``highs``, counted in ``step``s, perhaps with gaps between."""
 
     lows: np.ndarray
@@ -47,44 +47,46 @@ def _cut(low: float, high: float, parts: int, step: Step) -> np.ndarray:
     return np.unique(edges if step is None else np.rint(edges))
 
 
-def equal_bins(low: float, high: float, step: Step) -> Bins:
+def equal_intervals(low: float, high: float, step: Step) -> Intervals:
     """Bins that cover ``low`` to ``high``, both included."""
     if low == high:
-        return Bins(np.array([low]), np.array([high]), None)
+        return Intervals(np.array([low]), np.array([high]), None)
     parts = _EQUAL_BINS
     if step is not None:
         first, last = whole_steps(low, high, step)
         if last < first or max(abs(first), abs(last)) >= 2**52:
-            return equal_bins(low, high, None)
+            return equal_intervals(low, high, None)
         low, high = first, last + 1
         parts = int(high - low) if high - low <= _MOST_SINGLE_STEPS else parts
     edges = _cut(low, high, parts, step)
-    return Bins(edges[:-1], edges[1:], step)
+    return Intervals(edges[:-1], edges[1:], step)
 
 
-def find_step(points: np.ndarray, line: Line, purse: Purse, rho: Fraction) -> tuple[Step, float]:
-    """The finest spacing that many values need, and about how many values there are."""
-    coarsest = np.full(len(points), len(line.steps) - 1)
-    for position in reversed(range(len(line.steps) - 1)):
-        coarsest[line.fits(points, line.steps[position])] = position
-    noisy = purse.measure(np.bincount(coarsest, minlength=len(line.steps)), rho)
-    bar = _SURE * purse.sigma(rho)
+def find_step(
+    points: np.ndarray, axis: ColumnAxis, accountant: PrivacyFilter, rho: Fraction
+) -> tuple[Step, float]:
+    """Find the finest spacing that many values need, and about how many values there are."""
+    coarsest = np.full(len(points), len(axis.steps) - 1)
+    for position in reversed(range(len(axis.steps) - 1)):
+        coarsest[axis.fits(points, axis.steps[position])] = position
+    noisy = accountant.measure(np.bincount(coarsest, minlength=len(axis.steps)), rho)
+    bar = _SURE * accountant.sigma(rho)
     # One false alarm among the finer spacings would spoil every value, so they need more proof.
     common = np.flatnonzero((noisy > 1.5 * bar) | (noisy >= max(noisy.max(), bar)))
-    return line.steps[common[-1] if common.size else -1], float(noisy[common].sum())
+    return axis.steps[common[-1] if common.size else -1], float(noisy[common].sum())
 
 
-def _occupied(noisy: np.ndarray, sigma: float, sure: float = _SURE) -> np.ndarray:
+def _find_occupied(noisy: np.ndarray, sigma: float, sure: float = _SURE) -> np.ndarray:
     """Which bins lie in a run of likely ones that holds a sure one."""
     likely = noisy > _LIKELY * sigma
     runs = np.cumsum(~likely)
     return likely & np.isin(runs, runs[noisy > sure * sigma])
 
 
-def _bridged(ranges: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """The kept rows of (low, high, count), and one for each gap that is narrow beside them.
+def _bridge_gaps(ranges: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Return the kept rows of (low, high, count), and one for each gap narrow beside them.
 
-    Such a gap is a thin stretch of one crowd of values. A wide one parts two crowds.
+    Such a gap is a thin stretch of one cluster of values. A wide one parts two clusters.
     """
     rows = []
     positions = np.flatnonzero(kept)
@@ -97,11 +99,13 @@ def _bridged(ranges: np.ndarray, kept: np.ndarray) -> np.ndarray:
     return np.array(rows)
 
 
-def _powers_of_two(steps: np.ndarray, step: Step, purse: Purse, rho: Fraction) -> np.ndarray | None:
+def _powers_of_two(
+    steps: np.ndarray, step: Step, accountant: PrivacyFilter, rho: Fraction
+) -> np.ndarray | None:
     """Rows of (low, high, count) for the ranges between powers of two that hold many values."""
     # Magnitudes leave out zero and close each range at its top. Whole steps are moved up to suit.
-    noisy = purse.measure(count_magnitudes(steps + (steps >= 0) * bool(step)), rho)
-    bounds = bounds_from(noisy, purse.noise(rho))
+    noisy = accountant.measure(count_magnitudes(steps + (steps >= 0) * bool(step)), rho)
+    bounds = estimate_bounds(noisy, accountant.noise(rho))
     if bounds is None:
         return None
     sides = []
@@ -116,11 +120,11 @@ def _powers_of_two(steps: np.ndarray, step: Step, purse: Purse, rho: Fraction) -
         ranges[:, :2] = np.trunc(ranges[:, :2])
         ranges = ranges[ranges[:, 0] < ranges[:, 1]]
     # Among so many empty ranges, one would often pass for sure at the usual bar.
-    kept = _occupied(ranges[:, 2], purse.sigma(rho), sure=_SURE + 1)
-    return _bridged(ranges, kept) if kept.any() else None
+    kept = _find_occupied(ranges[:, 2], accountant.sigma(rho), sure=_SURE + 1)
+    return _bridge_gaps(ranges, kept) if kept.any() else None
 
 
-def _without_strays(ranges: np.ndarray, sigma: float) -> np.ndarray:
+def _drop_outliers(ranges: np.ndarray, sigma: float) -> np.ndarray:
     """Drop the doubtful bins that reach far beyond the sure ones: a few such rows spoil a mean."""
     sure = ranges[ranges[:, 2] > _SURE * sigma]
     if sure[:, 2].sum() < ranges[:, 2].sum() / 2 or not len(sure):
@@ -130,19 +134,19 @@ def _without_strays(ranges: np.ndarray, sigma: float) -> np.ndarray:
     return ranges[(ranges[:, 0] >= low - margin) & (ranges[:, 1] <= high + margin)]
 
 
-def find_bins(
-    points: np.ndarray, step: Step, purse: Purse, rho: Fraction
-) -> tuple[Bins, np.ndarray] | None:
-    """Bins around the crowds of values, with their noisy counts; None if no crowd shows.
+def find_intervals(
+    points: np.ndarray, step: Step, accountant: PrivacyFilter, rho: Fraction
+) -> tuple[Intervals, np.ndarray] | None:
+    """Find intervals around the clusters of values, with noisy counts; None if none shows.
 
     It spends ``2 rho`` on orders of magnitude, then ``rho`` on each of up to ``ZOOMS`` rounds that
     cut the fuller bins and drop the parts found empty. So years, latitudes and dates, which lie
     in a small part of their order of magnitude, get bins as fine as ages do.
     """
-    ranges = _powers_of_two(steps_in(points, step), step, purse, 2 * rho)
+    ranges = _powers_of_two(steps_in(points, step), step, accountant, 2 * rho)
     if ranges is None:
         return None
-    sigma = purse.sigma(rho)
+    sigma = accountant.sigma(rho)
     for zoom in range(ZOOMS):
         counts = np.maximum(ranges[:, 2], 0)
         part = max(4 * sigma, counts.sum() / _RESOLUTION)
@@ -156,9 +160,9 @@ def find_bins(
         parents = np.repeat(np.arange(len(cuts)), sizes)
         lows = np.concatenate([edges[:-1] for edges in cuts])
         highs = np.concatenate([edges[1:] for edges in cuts])
-        nearest = Bins(lows, highs, step).nearest(points)
-        noisy = purse.measure(np.bincount(nearest, minlength=len(lows)), rho)
-        kept = _occupied(noisy, sigma)
+        nearest = Intervals(lows, highs, step).nearest(points)
+        noisy = accountant.measure(np.bincount(nearest, minlength=len(lows)), rho)
+        kept = _find_occupied(noisy, sigma)
         # A bin that still seems to hold values keeps its likely parts, or else its fullest.
         confirmed = np.bincount(parents, noisy) > sigma * np.sqrt(sizes)
         for parent in np.flatnonzero((counts > _SURE * sigma) | (confirmed & (counts > sigma))):
@@ -166,6 +170,6 @@ def find_bins(
             if not kept[children].any():
                 kept[children] = noisy[children] >= min(_LIKELY * sigma, noisy[children].max())
         if kept.any():
-            ranges = _bridged(np.column_stack([lows, highs, noisy]), kept)
-    ranges = _without_strays(ranges, sigma)
-    return Bins(ranges[:, 0], ranges[:, 1], step), ranges[:, 2]
+            ranges = _bridge_gaps(np.column_stack([lows, highs, noisy]), kept)
+    ranges = _drop_outliers(ranges, sigma)
+    return Intervals(ranges[:, 0], ranges[:, 1], step), ranges[:, 2]

@@ -1,4 +1,4 @@
-"""What synthesize returns. Its guarantee is tested in test_synthetic_privacy.py."""
+"""What synthesize returns. Its guarantee is tested in test_privacy.py."""
 
 import datetime
 import decimal
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 import privnb
-from privnb.dp._synthetic._domains import Domain
+from privnb.dp._synthetic._domains import ColumnDomain
 from privnb.errors import CheckFailed, PrivnbWarning
 from tests.support import shared_file
 
@@ -196,8 +196,8 @@ def test_a_value_known_by_its_text_is_not_passed_off_as_the_original():
     ],
 )
 def test_a_result_outside_its_domain_is_withheld(monkeypatch, kind, domain, spoil):
-    values = Domain.values
-    monkeypatch.setattr(Domain, "values", lambda *arguments: spoil(values(*arguments)))
+    values = ColumnDomain.values
+    monkeypatch.setattr(ColumnDomain, "values", lambda *arguments: spoil(values(*arguments)))
 
     with pytest.raises(CheckFailed, match="withheld") as failure:
         pd.DataFrame({"x": COLUMNS[kind]}).priv.synthesize(SHARP, domain={"x": domain})
