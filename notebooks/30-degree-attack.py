@@ -72,6 +72,18 @@ Chart(
 # Most are the best connected, who are often the people that an attacker cares about most.
 
 # %% [markdown]
+# The audit noted that it did not count `circle`, an **attribute** that says which group each member
+# belongs to. Guess how many are unique to someone who knows that too.
+
+# %%
+privnb.graph.audit(club, d=0, attributes="circle").uniques
+
+# %% [markdown]
+# Many times as many. The releases below leave attributes out. To publish one, pass the same
+# `attributes=` to `anonymize`, which then covers it, for more edits. Direction tells as much: in a
+# `networkx.DiGraph`, the audit counts a person's links in and out separately.
+
+# %% [markdown]
 # ## The defence
 # A graph is **k-degree anonymous** when every degree that occurs is shared by at least `k` people.
 # To get there, privnb groups people with similar degrees, picks one degree for each group, and

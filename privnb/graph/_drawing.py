@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._reporting._charts import EXPOSED, INK, NEUTRAL, PROTECTED
-from privnb.graph._network import Network
+from privnb.graph._network import IN, OUT, Network
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,6 +38,21 @@ def _lines(ax: "Axes", segments: np.ndarray, **style: Any) -> None:
         ax.add_collection(LineCollection(list(segments), zorder=1, **style))
 
 
+def _arrowheads(ax: "Axes", network: Network, places: np.ndarray) -> None:
+    """Put an arrowhead on each edge that points only one way."""
+    if network.directions is None:
+        return
+    edges, directions = network.edges, network.directions
+    ends = places[np.vstack([edges[directions == OUT], edges[directions == IN, ::-1]])]
+    along = ends[:, 1] - ends[:, 0]
+    heading = along / (np.linalg.norm(along, axis=1, keepdims=True) + 1e-9)
+    inches = 0.07 if network.m < 200 else 0.04
+    head = {"width": inches / 5, "headwidth": 3.5, "headlength": 5, "headaxislength": 4.5}
+    size: dict[str, Any] = {"units": "inches", "scale_units": "inches", "scale": 1 / inches, **head}
+    at = ends[:, 0] + 0.65 * along
+    ax.quiver(*at.T, *heading.T, angles="xy", pivot="middle", color=NEUTRAL, zorder=1, **size)
+
+
 def draw_network(
     ax: "Axes", before: Network, after: Network, exposed: np.ndarray, places: np.ndarray
 ) -> None:
@@ -46,6 +61,7 @@ def draw_network(
     removed, added = before.edges[~kept], after.edges[~after.shared_with(before)]
     weight = 1.3 if len(removed) + len(added) < 100 else 0.6
     _lines(ax, places[before.edges[kept]], color=NEUTRAL, linewidth=0.5, alpha=0.5)
+    _arrowheads(ax, after, places)
     gone, new = f"{len(removed):,} removed", f"{len(added):,} added"
     _lines(ax, places[removed], color=EXPOSED, linewidth=weight, linestyle=":", label=gone)
     _lines(ax, places[added], color="#009E73", linewidth=weight, label=new)
@@ -67,6 +83,7 @@ def draw_neighbourhoods(ax: "Axes", shapes: Sequence[tuple[Network, int]]) -> No
     for column, (shape, size) in enumerate(shapes):
         places = (layout(shape) if shape.m else np.zeros((1, 2))) + np.array([2.5 * column, 0])
         _lines(ax, places[shape.edges], color=NEUTRAL, linewidth=0.7 if shape.m < 200 else 0.2)
+        _arrowheads(ax, shape, places)
         x, y = places.T
         ax.scatter(x[1:], y[1:], color=NEUTRAL, s=14 if shape.n < 40 else 4, linewidths=0)
         ax.scatter(x[0], y[0], color=EXPOSED, s=50, marker="D", linewidths=0, zorder=3)

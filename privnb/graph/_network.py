@@ -1,8 +1,8 @@
-"""A simple undirected graph as arrays, and the way in from networkx and back out."""
+"""A simple graph as arrays, and the way in from networkx and back out."""
 
 import itertools
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,33 +10,77 @@ import numpy as np
 import pandas as pd
 
 from privnb._reporting._notices import counted
+from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
+from privnb.graph._attributes import check_attributes, keys_of, read_attributes
 
 if TYPE_CHECKING:
     import networkx as nx
 
 _SPARSE = 40  # the mean of the squared degrees, which is about the size of two hops
+OUT, IN, MUTUAL = 1, 2, 3  # which way an edge points, seen from one end
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Nodes ``0..n-1``, and each edge once as the sorted code ``low * n + high``."""
+    """Nodes ``0..n-1``, and each edge once as the sorted code ``low * n + high``.
+
+    A directed graph has ``directions``: for each edge, which way it points from its lower end.
+    ``keys`` numbers each node's combination of known attributes. Degrees, neighbours, hops and
+    triangles take no notice of either.
+    """
 
     n: int
     codes: np.ndarray
+    directions: np.ndarray | None = None
+    keys: np.ndarray | None = None
 
     @classmethod
-    def of(cls, n: int, pairs: Any) -> "Network":
-        """Build from pairs of nodes, dropping order, repeats and self-loops.
+    def of(
+        cls, n: int, pairs: Any, *, directed: bool = False, keys: np.ndarray | None = None
+    ) -> "Network":
+        """Build from pairs of nodes, dropping repeats, self-loops and, if undirected, their order.
 
         >>> Network.of(3, [(2, 0), (0, 2), (1, 1)]).edges.tolist()
         [[0, 2]]
         """
         first, second = np.asarray(pairs, dtype=np.int64).reshape(-1, 2).T
-        codes = np.sort(
-            (np.minimum(first, second) * n + np.maximum(first, second))[first != second]
+        given = np.minimum(first, second) * n + np.maximum(first, second)
+        codes = np.sort(given[first != second])
+        codes = codes[np.diff(codes, prepend=-1) > 0]
+        directions = None
+        if directed:
+            directions = np.zeros(len(codes), dtype=np.uint8)
+            directions[np.searchsorted(codes, given[first < second])] |= OUT
+            directions[np.searchsorted(codes, given[first > second])] |= IN
+        return cls(n, codes, directions, keys)
+
+    @property
+    def directed(self) -> bool:
+        return self.directions is not None
+
+    @property
+    def is_plain(self) -> bool:
+        return self.directions is None and self.keys is None
+
+    @property
+    def plain(self) -> "Network":
+        """The graph without direction or keys."""
+        return self if self.is_plain else Network(self.n, self.codes)
+
+    @cached_property
+    def arcs(self) -> np.ndarray:
+        """Each pair of a source and a target. An undirected edge gives two."""
+        if self.directions is None:
+            return np.vstack([self.edges, self.edges[:, ::-1]])
+        return np.vstack(
+            [self.edges[self.directions != IN], self.edges[self.directions != OUT, ::-1]]
         )
-        return cls(n, codes[np.diff(codes, prepend=-1) > 0])
+
+    @property
+    def links(self) -> np.ndarray:
+        """What networkx counts as the edges: the arcs, if the graph is directed."""
+        return self.arcs if self.directed else self.edges
 
     @property
     def m(self) -> int:
@@ -63,6 +107,14 @@ class Network:
     def neighbours(self) -> np.ndarray:
         """Each node's neighbours, in rising order."""
         return self.edges.ravel()[self._by_node ^ 1]
+
+    @cached_property
+    def neighbour_directions(self) -> np.ndarray:
+        """Which way the edge to each of ``neighbours`` points."""
+        if self.directions is None:
+            return np.full(2 * self.m, MUTUAL, dtype=np.uint8)
+        opposite = np.array([0, IN, OUT, MUTUAL], dtype=np.uint8)[self.directions]
+        return np.column_stack([self.directions, opposite]).ravel()[self._by_node]
 
     @cached_property
     def edge_numbers(self) -> np.ndarray:
@@ -140,12 +192,20 @@ class Network:
         """The graph on ``nodes``, numbered in the order given."""
         number = np.full(self.n, -1)
         number[nodes] = np.arange(len(nodes))
-        pairs = number[self.edges]
-        return Network.of(len(nodes), pairs[(pairs >= 0).all(axis=1)])
+        pairs = number[self.links]
+        keys = None if self.keys is None else self.keys[nodes]
+        inside = pairs[(pairs >= 0).all(axis=1)]
+        return Network.of(len(nodes), inside, directed=self.directed, keys=keys)
 
     def beside(self, other: "Network") -> "Network":
-        """Both graphs as one, with the other's nodes numbered after ours."""
-        return Network.of(self.n + other.n, np.vstack([self.edges, other.edges + self.n]))
+        """Two graphs of one kind as one, with the other's nodes numbered after ours."""
+        pairs = np.vstack([self.links, other.links + self.n])
+        keys = None if self.keys is None or other.keys is None else np.append(self.keys, other.keys)
+        return Network.of(self.n + other.n, pairs, directed=self.directed, keys=keys)
+
+    def with_attributes(self, table: pd.DataFrame) -> "Network":
+        """The graph with the keys of ``table``, which has a row for each node."""
+        return self if table.empty else replace(self, keys=keys_of(table))
 
     def shared_with(self, other: "Network") -> np.ndarray:
         """For each of our edges, whether ``other`` has it too."""
@@ -154,24 +214,33 @@ class Network:
     def edits_to(self, other: "Network") -> int:
         return self.m + other.m - 2 * int(self.shared_with(other).sum())
 
-    def to_networkx(self) -> "nx.Graph":
-        """A new graph, whose insertion order tells nothing that the numbers do not."""
+    def to_networkx(self, attributes: pd.DataFrame | None = None) -> "nx.Graph":
+        """A new undirected graph, whose insertion order tells nothing that the numbers do not."""
         import networkx as nx
 
         graph = nx.Graph()
         graph.add_nodes_from(range(self.n))
         graph.add_edges_from(self.edges.tolist())
+        for name, values in [] if attributes is None else attributes.items():
+            present = {node: value for node, value in enumerate(values) if value is not None}
+            nx.set_node_attributes(graph, present, name)
         return graph
 
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    """A user's graph: its shape, each name's number, and what the shape leaves out."""
+    """A user's graph: its shape, each name's number, the attributes asked for, and the rest.
+
+    ``unread`` names the other node attributes. ``has_other_data`` says whether the edges or the
+    graph itself have attributes.
+    """
 
     network: Network
     numbers: dict[Hashable, int]
     dropped: Sequence[str]
-    has_attributes: bool
+    attributes: pd.DataFrame
+    unread: Sequence[Hashable]
+    has_other_data: bool
 
     @cached_property
     def names(self) -> list[Hashable]:
@@ -195,10 +264,11 @@ class Input:
             ) from None
 
 
-def read_graph(graph: Any, name: str = "G") -> Input:
-    """Take the simple undirected graph from any networkx graph, noting what that drops."""
+def read_graph(graph: Any, name: str = "G", attributes: Any = None) -> Input:
+    """Take the simple graph from a release or any networkx graph, noting what that drops."""
     import networkx as nx
 
+    graph = unwrap_release(graph)
     if not isinstance(graph, nx.Graph):
         links = "zip(df[source], df[target])" if isinstance(graph, pd.DataFrame) else "edges"
         fix = (
@@ -206,27 +276,23 @@ def read_graph(graph: Any, name: str = "G") -> Input:
             "alone reveals who has a link: G = networkx.Graph(); G.add_nodes_from(people); "
             f"G.add_edges_from({links})"
         )
-        if isinstance(getattr(graph, "graph", None), nx.Graph):
-            fix = "Pass release.graph"
         raise InputError(f"{name} must be a networkx graph, not a {type(graph).__name__}. {fix}.")
     if not len(graph):
         raise InputError(f"{name} has no nodes. Check the file or the filter that made it.")
 
     numbers = {node: number for number, node in enumerate(graph)}
     ends = np.fromiter((numbers[end] for edge in graph.edges() for end in edge), dtype=np.int64)
-    network = Network.of(len(numbers), ends)
+    held = list(dict.fromkeys(itertools.chain.from_iterable(graph.nodes.values())))
+    table = read_attributes(graph, check_attributes(attributes, held, name))
+    network = Network.of(len(numbers), ends, directed=graph.is_directed()).with_attributes(table)
     loops = int((ends[::2] == ends[1::2]).sum())
-    repeats = len(ends) // 2 - loops - network.m
-    losses = {
-        "the direction of its edges": graph.is_directed(),
-        counted(repeats, "repeated edge"): repeats,
-        counted(loops, "self-loop"): loops,
-    }
-    lost = " and ".join(loss for loss, happened in losses.items() if happened)
-    dropped = [f"{name} was read as a simple undirected graph, without {lost}."] if lost else []
-    has_attributes = bool(
-        graph.graph
-        or any(data for _, data in graph.nodes(data=True))
-        or any(data for *_, data in graph.edges(data=True))
+    losses = {"repeated edge": len(ends) // 2 - loops - len(network.links), "self-loop": loops}
+    lost = " and ".join(counted(count, loss) for loss, count in losses.items() if count)
+    return Input(
+        network,
+        numbers,
+        dropped=[f"{name} was read as a simple graph, without {lost}."] if lost else [],
+        attributes=table,
+        unread=[each for each in held if each not in list(table.columns)],
+        has_other_data=bool(graph.graph or any(data for *_, data in graph.edges(data=True))),
     )
-    return Input(network, numbers, dropped, has_attributes)

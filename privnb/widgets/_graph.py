@@ -6,6 +6,7 @@ import ipywidgets as widgets
 
 from privnb._checks import check_count
 from privnb._reporting._charts import Chart
+from privnb._reporting._release import unwrap_release
 from privnb.graph import Release, anonymize, draw
 from privnb.graph._drawing import MOST_DRAWN
 from privnb.graph._network import read_graph
@@ -26,7 +27,7 @@ def _edit_limits(links: int) -> list[tuple[str, int]]:
     ]
 
 
-def explore(G: "nx.Graph", k: int = 2, d: int = 0) -> Live:
+def explore(G: "nx.Graph | Release", k: int = 2, d: int = 0) -> Live:
     """Open sliders for ``k`` and ``d`` above who is exposed, the edits and their cost.
 
     The line of code underneath makes such a release. The drawing shows the true edges, so treat a
@@ -44,7 +45,9 @@ def explore(G: "nx.Graph", k: int = 2, d: int = 0) -> Live:
     network = read_graph(G).network
     k, d = check_count(k, "k"), check_count(d, "d", least=0)
     variable = Variable(G, "your_graph")
-    G = G.copy()  # results are remembered, so later changes to the user's graph must not reach us
+    G = unwrap_release(
+        G
+    ).copy()  # results are remembered, so later changes to the user's graph must not reach us
 
     def code(k: int, d: int, max_edits: int) -> str:
         limit = f", max_edits={max_edits}" if max_edits else ""
@@ -55,7 +58,7 @@ def explore(G: "nx.Graph", k: int = 2, d: int = 0) -> Live:
         # The seed steadies the picture. The code leaves it out, as a real release must.
         release = anonymize(G, k, d, max_edits=max_edits or None, seed=0)
         pictures = [_drawings(G, release)] if network.n <= MOST_DRAWN else release._charts()
-        return [release._headline(), *pictures, release._cost_table()]
+        return [release.headline, *pictures, release._cost_table()]
 
     most = max(k, min(10, network.n))
     return live(

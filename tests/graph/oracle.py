@@ -1,12 +1,16 @@
-"""Independent answers for the graph tests, from igraph, and the graphs to ask about."""
+"""Independent answers for the graph tests, from igraph and networkx, and graphs to ask about."""
 
 import itertools
 from collections import Counter
 
 import igraph
 import networkx as nx
+import numpy as np
+import pytest
 from hypothesis import strategies as st
 
+from privnb.graph import audit
+from privnb.graph._audit import _classes
 from tests.support import shared_file
 
 
@@ -30,6 +34,50 @@ def class_sizes(G, d):
 
 def smallest_class(G, d):
     return min(class_sizes(G, d).values())
+
+
+def alike(G, node, H, other, d, attributes=()):
+    """Whether networkx finds two rooted neighbourhoods alike, in direction and attributes too."""
+
+    def view(graph, root):
+        nodes = nx.single_source_shortest_path_length(graph.to_undirected(as_view=True), root, d)
+        shape = nx.DiGraph(graph.subgraph(nodes))
+        for each, data in shape.nodes.items():
+            data["mark"] = each == root, [data.get(name) for name in attributes]
+        whole = graph.to_directed(as_view=True)
+        return shape, (whole.in_degree(root), whole.out_degree(root))
+
+    (first, degrees), (second, other_degrees) = view(G, node), view(H, other)
+    return degrees == other_degrees and nx.is_isomorphic(
+        first, second, node_match=lambda a, b: a["mark"] == b["mark"]
+    )
+
+
+def labelled_class_sizes(G, d, attributes=()):
+    members = {}
+    for node in G:
+        first = next((each for each in members if alike(G, node, G, each, d, attributes)), node)
+        members.setdefault(first, []).append(node)
+    return {node: len(nodes) for nodes in members.values() for node in nodes}
+
+
+def by_both_routes(G, d, **options):
+    """Class sizes from the plain search and from the kernels, whatever the graph's size."""
+    for small in (0, 10**9):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(_classes, "_SMALL", small)
+            patch.setattr(_classes, "_MOST_COMPARED", small)
+            yield audit(G, d=d, **options).class_size.to_dict()
+
+
+def with_attribute(G, name, values, seed=0):
+    """Give each node one of ``values`` at random. None leaves the attribute off."""
+    for node, at in zip(
+        G, np.random.default_rng(seed).integers(len(values), size=len(G)), strict=True
+    ):
+        if values[at] is not None:
+            G.nodes[node][name] = values[at]
+    return G
 
 
 def reference_graph(name):
@@ -59,6 +107,6 @@ def shrikhande():
 
 
 @st.composite
-def graphs(draw, most=14):
+def graphs(draw, most=14, directed=False):
     n, density = draw(st.integers(1, most)), draw(st.sampled_from([0, 0.1, 0.2, 0.4, 0.7, 0.95]))
-    return nx.gnp_random_graph(n, density, seed=draw(st.integers(0, 10**6)))
+    return nx.gnp_random_graph(n, density, seed=draw(st.integers(0, 10**6)), directed=directed)

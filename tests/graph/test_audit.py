@@ -18,15 +18,6 @@ from tests.support import check_report, expected
 NAMES = ["karate", "polbooks", "polblogs", "email-Eu-core", "ca-GrQc", "ego-Facebook"]
 
 
-def by_both_routes(G, d):
-    """Class sizes from the plain search and from the kernels, whatever the graph's size."""
-    for small in (0, 10**9):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(_classes, "_SMALL", small)
-            patch.setattr(_classes, "_MOST_COMPARED", small)
-            yield audit(G, d=d).class_size.to_dict()
-
-
 def shuffled(G, seed):
     new = np.random.default_rng(seed).permutation(len(G)).tolist()
     H = nx.empty_graph(len(G))
@@ -51,7 +42,7 @@ def test_counts_equal_the_reference(name):
 def test_classes_equal_igraphs(first, second, d):
     G = nx.disjoint_union_all([first, second, shuffled(first, 0)])
     truth = oracle.class_sizes(G, d)
-    assert list(by_both_routes(G, d)) == [truth, truth]
+    assert list(oracle.by_both_routes(G, d)) == [truth, truth]
 
 
 @pytest.mark.parametrize("d", [1, 2, 3])
@@ -60,7 +51,7 @@ def test_classes_equal_igraphs_where_refinement_learns_nothing(d):
     lattices = [nx.hypercube_graph(4), oracle.shrikhande(), nx.paley_graph(13).to_undirected()]
     G = shuffled(nx.disjoint_union_all([*map(oracle.cone, regular), *lattices]), d)
     truth = oracle.class_sizes(G, d)
-    assert list(by_both_routes(G, d)) == [truth, truth]
+    assert list(oracle.by_both_routes(G, d)) == [truth, truth]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +66,7 @@ def test_classes_equal_igraphs_where_refinement_learns_nothing(d):
 def test_hubs_that_hash_alike_are_told_apart_and_their_copies_are_not(first, second):
     hubs = [oracle.cone(first), oracle.cone(second), shuffled(oracle.cone(second), 1)]
     G = nx.disjoint_union_all(hubs)
-    for sizes in by_both_routes(G, 1):
+    for sizes in oracle.by_both_routes(G, 1):
         assert [sizes[node] for node in G if G.degree(node) == len(first)] == [1, 2, 2]
 
 
@@ -119,7 +110,7 @@ def test_names_of_any_type_come_back_unchanged():
 @pytest.mark.parametrize(
     ("G", "dropped"),
     [
-        (nx.DiGraph([(0, 1), (1, 2)]), "direction"),
+        (nx.MultiDiGraph([(0, 1), (0, 1), (2, 1)]), "1 repeated edge"),
         (nx.MultiGraph([(0, 1), (0, 1), (1, 2)]), "1 repeated edge"),
         (nx.Graph([(0, 1), (1, 2), (2, 2)]), "1 self-loop"),
     ],

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count
-from privnb._reporting._notices import counted, inflect, warn
+from privnb._reporting._notices import counted, inflect
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
+from privnb.graph._attacks._comparison import compare_graphs
 from privnb.graph._audit._audit import knowledge, people
-from privnb.graph._audit._classes import classes
 from privnb.graph._defences._release import Release
 from privnb.graph._drawing import draw_bars
-from privnb.graph._network import Input, Network, read_graph
+from privnb.graph._network import Input
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -25,30 +25,29 @@ if TYPE_CHECKING:
 _MAY_BE_WRONG = "After edits, a match may be the wrong person, and no match is no proof of safety."
 
 
-def read_both(release: "nx.Graph | Release", other: "nx.Graph", name: str) -> tuple[Input, Input]:
-    """The attacked graph and the attacker's, with one warning for the two."""
-    published = read_graph(release.graph if isinstance(release, Release) else release, "release")
-    known = read_graph(other, name)
-    warn(*published.dropped, *known.dropped)
-    return published, known
+@dataclass(frozen=True, eq=False)
+class _Lookup(Report):
+    """The result of an attacker who knows ``d`` hops, perhaps ``directed``, and ``attributes``."""
 
+    d: int
+    directed: bool
+    attributes: tuple[Hashable, ...]
 
-def _shared_classes(
-    published: Network, known: Network, d: int, targets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Class numbers that mean the same in both graphs, exact for ``targets`` of ``known``."""
-    labels = classes(published.beside(known), d, focus=targets + published.n)
-    return labels[: published.n], labels[published.n :]
+    @property
+    def _knowledge(self) -> str:
+        return knowledge(self.d, self.directed, self.attributes)
+
+    def _figures(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("d", "directed", "attributes", *names)}
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates(Report):
+class Candidates(_Lookup):
     """The nodes of a release that fit what is known of one person.
 
     ``outcome`` is ``"singled out"``, ``"hidden"`` or ``"not found"``.
     """
 
-    d: int
     nodes: int
     candidates: list[Hashable] = field(repr=False)
 
@@ -57,7 +56,7 @@ class Candidates(Report):
         return {0: "not found", 1: "singled out"}.get(len(self.candidates), "hidden")
 
     def _summary(self) -> Summary:
-        found, by = len(self.candidates), f"by {knowledge(self.d)}"
+        found, by = len(self.candidates), f"by {self._knowledge}"
         headline = {
             "singled out": f"This person is singled out {by}: one node of {self.nodes:,} fits.",
             "hidden": f"This person is hidden among {found:,} nodes that fit {by}.",
@@ -71,8 +70,7 @@ class Candidates(Report):
         )
 
     def _aggregates(self) -> Mapping[str, Any]:
-        found = len(self.candidates)
-        return {"d": self.d, "nodes": self.nodes, "candidates": found, "outcome": self.outcome}
+        return self._figures("nodes", "outcome") | {"candidates": len(self.candidates)}
 
     def _draw(self, ax: "Axes") -> None:
         found = len(self.candidates)
@@ -81,14 +79,32 @@ class Candidates(Report):
 
 
 def subgraph_attack(
-    release: "nx.Graph | Release", G: "nx.Graph", node: Hashable, d: int = 1
+    release: "nx.Graph | Release",
+    G: "nx.Graph | Release",
+    node: Hashable,
+    d: int = 1,
+    *,
+    attributes: Any = None,
 ) -> Candidates:
     """Find the nodes of ``release`` whose d-hop neighbourhood is that of ``node`` in ``G``.
 
-    ``G`` is what the attacker knows, and need hold no more than that neighbourhood. The match is
-    exact, so after a defence the list may be empty or miss the true node, while an attacker who
-    tolerates edits may still succeed: see `seed_attack`. See Hay and others (2008), "Resisting
-    structural re-identification in anonymized social networks".
+    The match is exact, so after a defence the list may be empty or miss the true node, while an
+    attacker who tolerates edits may still succeed: see `seed_attack`. See Hay and others (2008),
+    "Resisting structural re-identification in anonymized social networks".
+
+    Parameters
+    ----------
+    release : the published graph, or its `Release`.
+    G : what the attacker knows, which need be no more than the one neighbourhood. Direction counts
+        if both graphs have it.
+    node : the person, by their name in ``G``.
+    d : the hops known; 0 is the degree.
+    attributes : the name of a node attribute of ``G`` that the attacker knows, or a list. A value
+        fits any released label that covers it. By default, those that a `Release` kept.
+
+    Returns
+    -------
+    Candidates
 
     Examples
     --------
@@ -99,15 +115,19 @@ def subgraph_attack(
     [92]
     """
     d = check_count(d, "d", least=0)
-    published, known = read_both(release, G, "G")
-    members = known.network.within(known.number_of(node, "node", "G"), max(d, 1))
-    shape = known.network.induced(members)
-    theirs, ours = _shared_classes(published.network, shape, d, targets=np.array([0]))
-    fitting = [published.names[number] for number in np.flatnonzero(theirs == ours[0])]
-    return Candidates(d, published.network.n, fitting)
+    both = compare_graphs(release, G, "G", attributes)
+    numbers = both.candidates_of(both.known.number_of(node, "node", "G"), d)
+    fitting = [both.published.names[number] for number in numbers]
+    return Candidates(d, both.directed, both.attributes, both.published.network.n, fitting)
 
 
-def degree_attack(release: "nx.Graph | Release", G: "nx.Graph", node: Hashable) -> Candidates:
+def degree_attack(
+    release: "nx.Graph | Release",
+    G: "nx.Graph | Release",
+    node: Hashable,
+    *,
+    attributes: Any = None,
+) -> Candidates:
     """Find the nodes of ``release`` with as many contacts as ``node`` has in ``G``.
 
     This is `subgraph_attack` at ``d=0``, the attack that `kdegree` stops (Liu and Terzi, 2008).
@@ -119,11 +139,11 @@ def degree_attack(release: "nx.Graph | Release", G: "nx.Graph", node: Hashable) 
     >>> degree_attack(club, club, node=33).outcome
     'singled out'
     """
-    return subgraph_attack(release, G, node, d=0)
+    return subgraph_attack(release, G, node, d=0, attributes=attributes)
 
 
 @dataclass(frozen=True, eq=False)
-class Reidentification(Report):
+class Reidentification(_Lookup):
     """The subgraph attack on everyone: how many are singled out, hidden and not found.
 
     ``candidates`` counts the fitting nodes for each person. ``correct`` is how many of those
@@ -131,7 +151,6 @@ class Reidentification(Report):
     with the names that its mapping knows.
     """
 
-    d: int
     singled_out: int
     hidden: int
     not_found: int
@@ -147,21 +166,22 @@ class Reidentification(Report):
         match = inflect(self.singled_out, "matches", "match")
         return Summary(
             title="Subgraph attack on everyone",
-            headline=f"{self.singled_out:,} of {everyone} {match} one node by {knowledge(self.d)}.",
+            headline=f"{self.singled_out:,} of {everyone} {match} one node by {self._knowledge}.",
             exposed=self.singled_out > 0,
             facts=self._counts() | right,
             notices=[_MAY_BE_WRONG],
         )
 
     def _aggregates(self) -> Mapping[str, Any]:
-        names = "d", "singled_out", "hidden", "not_found", "correct"
-        return {name: getattr(self, name) for name in names}
+        return self._figures("singled_out", "hidden", "not_found", "correct")
 
     def _draw(self, ax: "Axes") -> None:
         draw_bars(ax, pd.Series(self._counts()), [True, False, False], "", "People")
 
 
-def reidentify(release: "nx.Graph | Release", G: "nx.Graph", d: int = 1) -> Reidentification:
+def reidentify(
+    release: "nx.Graph | Release", G: "nx.Graph | Release", d: int = 1, *, attributes: Any = None
+) -> Reidentification:
     """Run `subgraph_attack` on every node of ``G`` at once, and count the outcomes.
 
     Examples
@@ -174,18 +194,22 @@ def reidentify(release: "nx.Graph | Release", G: "nx.Graph", d: int = 1) -> Reid
     0
     """
     d = check_count(d, "d", least=0)
-    published, known = read_both(release, G, "G")
-    theirs, ours = _shared_classes(published.network, known.network, d, np.arange(known.network.n))
-    found = np.bincount(theirs, minlength=ours.max() + 1)[ours]
+    both = compare_graphs(release, G, "G", attributes)
+    known = both.known
+    theirs, ours, fits = both.candidate_classes(d, np.arange(known.network.n))
+    found = (fits @ np.bincount(theirs))[ours]
     correct = None
     if isinstance(release, Release) and not release.mapping.keys().isdisjoint(known.names):
-        holder = dict(zip(theirs.tolist(), published.names, strict=True))
+        # Where one node fits, the sum of the fitting nodes' numbers is that node's.
+        match = (fits @ np.bincount(theirs, np.arange(len(theirs))).astype(np.int64))[ours]
         correct = sum(
-            release.mapping.get(known.names[number]) == holder[ours[number]]
+            release.mapping.get(known.names[number]) == both.published.names[match[number]]
             for number in np.flatnonzero(found == 1)
         )
     return Reidentification(
         d=d,
+        directed=both.directed,
+        attributes=both.attributes,
         singled_out=int((found == 1).sum()),
         hidden=int((found > 1).sum()),
         not_found=int((found == 0).sum()),
@@ -195,7 +219,7 @@ def reidentify(release: "nx.Graph | Release", G: "nx.Graph", d: int = 1) -> Reid
 
 
 @dataclass(frozen=True, eq=False)
-class LinkDisclosure(Report):
+class LinkDisclosure(_Lookup):
     """How sure an attacker is that two people are linked, without telling who is who.
 
     ``pairs`` has the columns ``source``, ``target`` and ``confidence``, which is missing where the
@@ -203,7 +227,6 @@ class LinkDisclosure(Report):
     ``baseline`` is the confidence of a blind guess.
     """
 
-    d: int
     certain: int
     likely: int
     not_found: int
@@ -217,7 +240,7 @@ class LinkDisclosure(Report):
     def _summary(self) -> Summary:
         return Summary(
             title="Link disclosure",
-            headline=f"Knowing people by {knowledge(self.d)}, an attacker is certain of "
+            headline=f"Knowing people by {self._knowledge}, an attacker is certain of "
             f"{self.certain:,} of {counted(len(self.pairs), 'link')}.",
             exposed=self.likely > 0,
             facts={
@@ -231,9 +254,8 @@ class LinkDisclosure(Report):
         )
 
     def _aggregates(self) -> Mapping[str, Any]:
-        names = "d", "certain", "likely", "not_found", "baseline"
         overall = {"pairs": len(self.pairs), "mean_confidence": self.confidence.mean()}
-        return {name: getattr(self, name) for name in names} | overall
+        return self._figures("certain", "likely", "not_found", "baseline") | overall
 
     def _draw(self, ax: "Axes") -> None:
         names = ["up to 10%", "10-50%", "over 50%", "certain"]
@@ -244,9 +266,11 @@ class LinkDisclosure(Report):
 
 def link_attack(
     release: "nx.Graph | Release",
-    G: "nx.Graph",
+    G: "nx.Graph | Release",
     pairs: Iterable[tuple[Hashable, Hashable]] | None = None,
     d: int = 0,
+    *,
+    attributes: Any = None,
 ) -> LinkDisclosure:
     """Measure how sure an attacker is that two people are linked, for ``pairs`` or every edge.
 
@@ -262,27 +286,30 @@ def link_attack(
     >>> link_attack(G, G, [(0, 5), (0, 1)]).confidence.tolist()
     [1.0, 0.0]
     """
-    d = check_count(d, "d", least=0)
-    published, known = read_both(release, G, "G")
-    ends = known.network.edges if pairs is None else _numbered_pairs(known, pairs)
-    network = published.network
-    theirs, ours = _shared_classes(network, known.network, d, np.unique(ends))
+    from scipy.sparse import csr_array
 
-    count = max(theirs.max(), ours.max()) + 1
-    sizes = np.bincount(theirs, minlength=count)
-    joined = np.sort(theirs[np.vstack([network.edges, network.edges[:, ::-1]])] @ [count, 1])
-    asked = ours[ends] @ [count, 1]
-    links = np.searchsorted(joined, asked, side="right") - np.searchsorted(joined, asked)
+    d = check_count(d, "d", least=0)
+    both = compare_graphs(release, G, "G", attributes)
+    network, known = both.published.network, both.known
+    ends = known.network.links if pairs is None else _numbered_pairs(known, pairs)
+    theirs, ours, fits = both.candidate_classes(d, np.unique(ends))
+
+    sizes = np.bincount(theirs)
+    between = csr_array((np.ones(len(network.arcs)), theirs[network.arcs].T), (len(sizes),) * 2)
     first, second = ours[ends].T
-    possible = sizes[first] * (sizes[second] - (first == second))
+    links = (fits @ between @ fits.T)[first, second] if len(ends) else np.zeros(0)
+    found, found_for_both = fits @ sizes, fits[first].multiply(fits[second]) @ sizes
+    possible = found[first] * found[second] - found_for_both
     confidence = np.where(possible > 0, links / np.maximum(possible, 1), np.nan)
     names = known.index
     return LinkDisclosure(
         d=d,
+        directed=both.directed,
+        attributes=both.attributes,
         certain=int((confidence == 1).sum()),
         likely=int((confidence > 0.5).sum()),
         not_found=int((possible == 0).sum()),
-        baseline=2 * network.m / max(network.n * (network.n - 1), 1),
+        baseline=len(network.arcs) / max(network.n * (network.n - 1), 1),
         pairs=pd.DataFrame(
             {"source": names[ends[:, 0]], "target": names[ends[:, 1]], "confidence": confidence}
         ),

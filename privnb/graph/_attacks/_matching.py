@@ -1,6 +1,6 @@
 """Matching two overlapping networks from a few known people (Narayanan and Shmatikov, 2009)."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.graph._attacks._lookup import read_both
+from privnb.graph._attacks._comparison import Comparison, compare_graphs
 from privnb.graph._audit._audit import people
 from privnb.graph._defences._release import Release
 from privnb.graph._network import Network
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 _ROUNDS = 30
 _LEAST_WITNESSES = 2
 _LEAST_ECCENTRICITY = 0.5
+_MISFIT = (
+    0.2  # what is left of a score if the attributes disagree: the attacker's may be out of date
+)
 _SCORES_AT_ONCE = 4_000_000
 
 
@@ -77,22 +80,32 @@ class Matching(Report):
 
 def seed_attack(
     release: "nx.Graph | Release",
-    known: "nx.Graph",
+    known: "nx.Graph | Release",
     seeds: Mapping[Hashable, Hashable],
     *,
     truth: Mapping[Hashable, Hashable] | None = None,
+    attributes: Any = None,
 ) -> Matching:
     """Spread from a few identified people to the rest, along a second network with names.
 
-    ``seeds`` maps nodes of ``known`` to nodes of ``release``. Two nodes are matched when each is
-    the other's best partner by the number of neighbours already matched, weighted by how alike
-    their degrees are. Every match is decided afresh each round, and a last round keeps only those
-    that stand out. The networks need only overlap, so edits that defeat an exact match may not
-    defeat this.
+    Two nodes are matched when each is the other's best partner by the number of neighbours already
+    matched, weighted by how alike their degrees are. Every match is decided afresh each round, and
+    a last round keeps only those that stand out. The networks need only overlap, so edits that
+    defeat an exact match may not defeat this, and one failed run is no evidence of safety. See
+    Narayanan and Shmatikov (2009), "De-anonymizing social networks".
 
-    ``truth``, the real mapping, scores the attack and never guides it. A `Release` brings its own,
-    used if most seeds agree with it. One failed run is no evidence of safety. See Narayanan
-    and Shmatikov (2009), "De-anonymizing social networks".
+    Parameters
+    ----------
+    release : the published graph, or its `Release`.
+    known : the attacker's network. If both are directed, links in and out count separately.
+    seeds : a dict from nodes of ``known`` to nodes of ``release``.
+    truth : the real mapping, which scores the attack and never guides it. A `Release` brings its
+        own, used if most seeds agree with it.
+    attributes : as in `subgraph_attack`. Partners whose attributes fit are preferred.
+
+    Returns
+    -------
+    Matching
 
     Examples
     --------
@@ -103,7 +116,8 @@ def seed_attack(
     >>> seed_attack(release, G, seeds).recall > 0.9
     True
     """
-    published, attacker = read_both(release, known, "known")
+    both = compare_graphs(release, known, "known", attributes)
+    published, attacker = both.published, both.known
     seeds = _as_mapping(seeds, "seeds")
     if truth is not None:
         truth = _as_mapping(truth, "truth")
@@ -124,7 +138,7 @@ def seed_attack(
 
     partner = np.full(attacker.network.n, -1)
     partner[ours] = theirs
-    partner, growth = _propagate(attacker.network, published.network, partner)
+    partner, growth = _propagate(both, partner)
     matches = {
         attacker.names[node]: published.names[partner[node]]
         for node in np.flatnonzero(partner >= 0)
@@ -153,20 +167,31 @@ def _as_mapping(pairs: Any, name: str) -> dict[Hashable, Hashable]:
     return dict(pairs.items())
 
 
-def _propagate(known: Network, release: Network, seeds: np.ndarray) -> tuple[np.ndarray, list[int]]:
+def _propagate(both: Comparison, seeds: np.ndarray) -> tuple[np.ndarray, list[int]]:
     """Each known node's partner, or -1, and how many were matched after each round."""
+    known, release = both.known.network, both.published.network
     seeded = np.flatnonzero(seeds >= 0)
     growth: list[int] = []
     # The seeds tell how much denser one network is, so that degrees can be compared across them.
     denser = (1 + release.degrees[seeds[seeded]].sum()) / (1 + known.degrees[seeded].sum())
     our_degrees, their_degrees = known.degrees * denser, release.degrees
 
+    our_side, their_side = _witness_matrix(known), _witness_matrix(release)
+
+    def weigh(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray | float:
+        return np.where(both.attributes_fit(ours, theirs), 1, _MISFIT) if both.attributes else 1.0
+
     def next_round(partner: np.ndarray, strict: bool) -> np.ndarray:
         ours = np.flatnonzero(partner >= 0)
-        near_ours = _without(known.matrix[:, ours], seeded)
-        near_theirs = _without(release.matrix[:, partner[ours]], seeds[seeded])
-        forward = _picks(near_ours, near_theirs, our_degrees, their_degrees, strict)
-        backward = _picks(near_theirs, near_ours, their_degrees, our_degrees, strict)
+        theirs = partner[ours]
+        if both.directed:
+            ours, theirs = np.append(ours, ours + known.n), np.append(theirs, theirs + release.n)
+        near_ours = _without(our_side[:, ours], seeded)
+        near_theirs = _without(their_side[:, theirs], seeds[seeded])
+        forward = _picks(near_ours, near_theirs, our_degrees, their_degrees, weigh, strict)
+        backward = _picks(
+            near_theirs, near_ours, their_degrees, our_degrees, lambda a, b: weigh(b, a), strict
+        )
         mutual = (forward >= 0) & (backward[forward] == np.arange(known.n))
         growth.append(int(mutual.sum()))
         return np.where(mutual, forward, seeds)
@@ -182,6 +207,17 @@ def _propagate(known: Network, release: Network, seeds: np.ndarray) -> tuple[np.
     return next_round(partner, strict=True), growth
 
 
+def _witness_matrix(network: Network) -> Any:
+    """Give the adjacency matrix or, if directed, the links out beside the links in."""
+    from scipy.sparse import csr_array, hstack
+
+    if not network.directed:
+        return network.matrix
+    ones = np.ones(len(network.arcs), dtype=np.int32)
+    outward = csr_array((ones, network.arcs.T), shape=(network.n, network.n))
+    return hstack([outward, outward.T], format="csr")
+
+
 def _without(matrix: Any, rows: np.ndarray) -> Any:
     kept = np.ones((matrix.shape[0], 1), dtype=np.int32)
     kept[rows] = 0
@@ -191,7 +227,12 @@ def _without(matrix: Any, rows: np.ndarray) -> Any:
 
 
 def _picks(
-    choosers: Any, options: Any, own: np.ndarray, degrees: np.ndarray, strict: bool
+    choosers: Any,
+    options: Any,
+    own: np.ndarray,
+    degrees: np.ndarray,
+    weigh: Callable[[np.ndarray, np.ndarray], np.ndarray | float],
+    strict: bool,
 ) -> np.ndarray:
     """Each chooser's best option, or -1. A row lists the matches that its node is next to."""
     picks = np.full(choosers.shape[0], -1)
@@ -213,6 +254,7 @@ def _picks(
         likeness = np.minimum(mine, theirs) / np.maximum(mine, theirs)
         # Without the likeness of degrees, a few seeds often fail to catch on.
         scores = witnesses.data * np.sqrt(likeness / theirs)
+        scores *= weigh(np.repeat(rows, lengths), witnesses.indices)
         best = np.maximum.reduceat(scores, starts)
         tops = np.flatnonzero(scores == np.repeat(best, lengths))
         top = tops[np.searchsorted(tops, starts)]

@@ -1,6 +1,6 @@
 """Who can be singled out by the shape of the network around them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,8 @@ import pandas as pd
 
 from privnb._checks import check_count
 from privnb._reporting._charts import Chart
-from privnb._reporting._notices import counted, warn
+from privnb._reporting._notices import counted, inflect, listed, warn
+from privnb._reporting._release import CheckedRelease
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.graph._audit._classes import class_sizes, classes
@@ -22,12 +23,21 @@ if TYPE_CHECKING:
 
 _SHAPES_DRAWN = 4
 _LARGEST_SHAPE = 300
+_MOST_SUGGESTED = 8  # attributes, in the line that would count them
 _CLASS_SIZE_LABEL = "People who look the same (1 is unique)"
 
 
-def knowledge(d: int) -> str:
+def knowledge(d: int, directed: bool, attributes: Sequence[Hashable]) -> str:
     """What the attacker knows, to follow the word "by"."""
-    return f"their {d}-hop neighbourhood" if d else "their number of contacts"
+    if d:
+        shape = f"their {'directed ' if directed else ''}{d}-hop neighbourhood"
+    else:
+        shape = "their numbers of links in and out" if directed else "their number of contacts"
+    return f"{shape} together with {listed(attributes)}" if attributes else shape
+
+
+def _attributes_argument(names: Sequence[Hashable]) -> str:
+    return f", attributes={list(names)!r}" if names else ""
 
 
 def people(number: int) -> str:
@@ -41,10 +51,13 @@ class Audit(Report):
     ``k`` is the size of the smallest class, ``classes`` their number, ``uniques`` the nodes alone
     in theirs, and ``below_k`` the nodes in classes smaller than ``threshold``, the ``k`` that was
     asked for. ``class_size`` and ``class_id`` are Series by node; ``exposed`` lists the nodes below
-    the threshold, smallest class first.
+    the threshold, smallest class first. ``directed`` and ``attributes`` say what else the attacker
+    was taken to know.
     """
 
     d: int
+    directed: bool
+    attributes: tuple[Hashable, ...]
     threshold: int
     nodes: int
     edges: int
@@ -56,6 +69,7 @@ class Audit(Report):
     class_size: pd.Series = field(repr=False)
     class_id: pd.Series = field(repr=False)
     _network: Network = field(repr=False)
+    _uncounted: tuple[Hashable, ...] = field(repr=False)  # the nodes' other attributes
 
     @property
     def exposed(self) -> list[Any]:
@@ -66,7 +80,7 @@ class Audit(Report):
         return size_bands(self.class_size.to_numpy(), self.threshold)
 
     def _summary(self) -> Summary:
-        by = f"by {knowledge(self.d)}"
+        by = f"by {knowledge(self.d, self.directed, self.attributes)}"
         if self.uniques:
             headline = f"{self.uniques:,} of {people(self.nodes)} can be singled out {by}."
         elif self.below_k:
@@ -76,10 +90,13 @@ class Audit(Report):
             )
         else:
             headline = f"Everyone hides among at least {people(self.k)} {by}."
+        if self._uncounted and not self.uniques:
+            headline = f"{headline[:-1]}, not counting {listed(self._uncounted)}."
+        known = _attributes_argument(self.attributes)
         reachable = min(self.threshold, self.nodes)
         advice = [
             "`.exposed` lists them, and `.class_size` gives everyone's crowd.",
-            f"Hide them with `privnb.graph.anonymize(G, k={reachable}, d={self.d})`.",
+            f"Hide them with `privnb.graph.anonymize(G, k={reachable}, d={self.d}{known})`.",
         ]
         return Summary(
             title="Network audit",
@@ -101,7 +118,8 @@ class Audit(Report):
         )
 
     def _aggregates(self) -> Mapping[str, Any]:
-        names = "d", "threshold", "nodes", "edges", "k", "classes", "uniques", "below_k", "notices"
+        names = ["d", "directed", "attributes", "threshold", "nodes", "edges", "k", "classes"]
+        names += ["uniques", "below_k", "notices"]
         return {name: getattr(self, name) for name in names} | {"class_sizes": self._bands()}
 
     def _draw(self, ax: "Axes") -> None:
@@ -110,7 +128,8 @@ class Audit(Report):
 
     def _charts(self) -> Sequence[Chart]:
         charts = list(super()._charts())
-        if shapes := self._most_exposed():
+        # A picture would blame the shape for what an attribute gives away.
+        if not self.attributes and (shapes := self._most_exposed()):
             alt = "The smallest neighbourhoods that expose someone, drawn without names"
             charts.append(Chart(lambda ax: draw_neighbourhoods(ax, shapes), alt, size=(7, 2.1)))
         return charts
@@ -127,33 +146,46 @@ class Audit(Report):
             if len(members) <= _LARGEST_SHAPE:
                 shape = network.induced(members)
                 if self.d == 0:  # this attacker sees no edges between the contacts
-                    shape = Network.of(shape.n, shape.edges[shape.edges[:, 0] == 0])
+                    star = shape.links[(shape.links == 0).any(axis=1)]
+                    shape = Network.of(shape.n, star, directed=shape.directed)
                 shapes.append((shape, int(sizes[root])))
         return shapes
 
 
-def audit_of(
-    network: Network,
-    labels: np.ndarray,
-    index: pd.Index,
-    d: int,
-    k: int,
-    notices: Sequence[str] = (),
-) -> Audit:
+def audit_of(given: Input, d: int, k: int, labels: np.ndarray | None = None) -> Audit:
+    """Audit a graph that has been read. ``labels`` are its classes, if those are at hand."""
+    network, counted_names = given.network, tuple(given.attributes.columns)
+    labels = classes(network, d) if labels is None else labels
     sizes = class_sizes(labels)
+    notices = _dropped_from_audit(given)
+    if given.unread:
+        were = inflect(len(given.unread), "was", "were")
+        every = _attributes_argument([*counted_names, *given.unread[:_MOST_SUGGESTED]])
+        notices.append(
+            f"Attributes were ignored: the nodes' {listed(given.unread)} {were} not counted, and "
+            f"could expose more people. Try `privnb.graph.audit(G, d={d}{every})`."
+        )
+    if given.has_other_data:
+        notices.append(
+            "Attributes were ignored on the edges and on the graph itself. Published, they could "
+            "only expose more people."
+        )
     return Audit(
         d=d,
+        directed=network.directed,
+        attributes=counted_names,
         threshold=k,
         nodes=network.n,
-        edges=network.m,
+        edges=len(network.links),
         k=int(sizes.min()),
         classes=len(np.unique(labels)),
         uniques=int((sizes == 1).sum()),
         below_k=int((sizes < k).sum()),
         notices=tuple(notices),
-        class_size=pd.Series(sizes, index=index, name="class_size"),
-        class_id=pd.Series(labels, index=index, name="class_id"),
+        class_size=pd.Series(sizes, index=given.index, name="class_size"),
+        class_id=pd.Series(labels, index=given.index, name="class_id"),
         _network=network,
+        _uncounted=tuple(given.unread),
     )
 
 
@@ -161,26 +193,34 @@ def _dropped_from_audit(given: Input) -> list[str]:
     return [f"{notice} What was left out can only expose more people." for notice in given.dropped]
 
 
-def audit_input(given: Input, d: int, k: int) -> Audit:
-    notices = _dropped_from_audit(given)
-    if given.has_attributes:
-        notices.append("Attributes were ignored. Published, they could only expose more people.")
-    return audit_of(given.network, classes(given.network, d), given.index, d, k, notices)
-
-
-def audit(G: "nx.Graph", d: int = 1, k: int = 5) -> Audit:
+def audit(
+    G: "nx.Graph | CheckedRelease[Audit]",
+    d: int | None = None,
+    k: int | None = None,
+    *,
+    attributes: Any = None,
+) -> Audit:
     """Count who can be singled out by the shape of the network within ``d`` hops of them.
 
     A node's d-hop neighbourhood is the subgraph on the nodes at most ``d`` steps away, with the
     edges among the outermost and with the node itself marked. Nodes whose neighbourhoods are
-    isomorphic form a class; at ``d=0``, nodes of equal degree do. A node in a class of fewer than
-    ``k`` is exposed. The classes are exact: hashing separates nodes, and only a proven isomorphism
-    joins them.
-
-    Attributes are ignored. Direction, repeated edges and self-loops are left out with a warning.
-    All of these can only expose more people, as can knowing who some of the neighbours are: see
-    `seed_attack`. See Zhou and Pei (2008), "Preserving privacy in social networks against
+    isomorphic form a class. The classes are exact: hashing separates nodes, and only a proven
+    isomorphism joins them. See Zhou and Pei (2008), "Preserving privacy in social networks against
     neighborhood attacks".
+
+    Parameters
+    ----------
+    G : a networkx graph or a `Release`. In a directed graph, steps go either way and the attacker
+        knows every edge's direction. Repeated edges and self-loops are left out with a warning.
+    d : the hops known; 0 is the degree, or the in- and out-degree. By default 1, or the release's.
+    k : a node in a smaller class is exposed. By default 5, or the release's.
+    attributes : the name of a node attribute that the attacker knows, or a list: the person's own
+        at ``d=0``, else those of the whole neighbourhood. Missing is a value. By default none, or
+        the release's.
+
+    Returns
+    -------
+    Audit
 
     Examples
     --------
@@ -188,8 +228,15 @@ def audit(G: "nx.Graph", d: int = 1, k: int = 5) -> Audit:
     >>> club = nx.karate_club_graph()
     >>> [audit(club, d=d).uniques for d in (0, 1, 2)]
     [6, 16, 23]
+    >>> audit(club, d=0, attributes="club").uniques
+    9
     """
-    d, k = check_count(d, "d", least=0), check_count(k, "k")
-    given = read_graph(G)
+    usual_d, usual_k = 1, 5
+    if isinstance(G, CheckedRelease) and isinstance(G.after, Audit):
+        usual_d, usual_k = G.after.d, G.k
+        attributes = list(G.after.attributes) if attributes is None else attributes
+    d = check_count(usual_d if d is None else d, "d", least=0)
+    k = check_count(usual_k if k is None else k, "k")
+    given = read_graph(G, attributes=attributes)
     warn(*_dropped_from_audit(given))
-    return audit_input(given, d, k)
+    return audit_of(given, d, k)

@@ -1,7 +1,8 @@
 """Sorting nodes into classes with isomorphic rooted neighbourhoods, exactly.
 
 Hashing only ever separates nodes. Two nodes share a class only after a proof: they are twins,
-their neighbourhoods are written out identically, or a search finds the isomorphism.
+their neighbourhoods are written out identically, or a search finds the isomorphism. An
+isomorphism keeps every edge's direction and every node's key, if the graph has those.
 """
 
 import itertools
@@ -12,8 +13,8 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from privnb._reporting._progress import Progress
-from privnb.graph._audit._isomorphism import Links, isomorphism, neighbourhood
-from privnb.graph._network import Network
+from privnb.graph._audit._isomorphism import ColouredGraph, colour_graph, isomorphism, neighbourhood
+from privnb.graph._network import MUTUAL, OUT, Network
 
 _SMALL = 800  # nodes plus edges: below this, plain Python is done before numba has loaded
 _MOST_COMPARED = 200_000  # unless the pairs of neighbourhoods to compare hold more than this
@@ -27,7 +28,7 @@ def classes(
     symmetry: np.ndarray | None = None,
     focus: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Number each node's class: equal degree at ``d=0``, else isomorphic d-hop neighbourhood.
+    """Number each node's class: equal degrees and key at ``d=0``, else isomorphic neighbourhood.
 
     ``symmetry`` gives each node one that is already proven alike, which saves work. With
     ``focus``, only the classes of those nodes are exact.
@@ -48,14 +49,34 @@ def exposed_nodes(network: Network, k: int, d: int) -> np.ndarray:
     return class_sizes(classes(network, d)) < k
 
 
+def _keys(network: Network) -> np.ndarray:
+    return np.zeros(network.n, dtype=np.int64) if network.keys is None else network.keys
+
+
+def _degree_classes(network: Network) -> np.ndarray:
+    """Classes at ``d=0``: by key and degree, or by key, in-degree and out-degree."""
+    labels = _keys(network)
+    for ends in network.arcs.T if network.directed else [network.edges.ravel()]:
+        labels = _split(labels, np.bincount(ends, minlength=network.n))
+    return labels
+
+
 def _searched_classes(network: Network, d: int) -> np.ndarray | None:
     """``classes`` in plain Python, or None if too many nodes look alike to compare in pairs."""
-    links = network.neighbour_sets()
-    shapes = [(neighbourhood(links, root, d), root) for root in range(network.n)]
+    links, keys = network.neighbour_sets(), _keys(network).tolist()
+    arcs = set(map(tuple, network.arcs.tolist())) if network.directed else set()
+    one_way = [(source, target) for source, target in arcs if (target, source) not in arcs]
+    shapes = []
     buckets: dict[tuple[int, ...], list[int]] = defaultdict(list)
-    for shape, root in shapes:
-        buckets[len(links[root]), *sorted(map(len, shape.values()))].append(root)
-    compared = sum(math.comb(len(bucket), 2) * sum(degrees) for degrees, bucket in buckets.items())
+    for root, label in enumerate(_degree_classes(network).tolist()):
+        shape = neighbourhood(links, root, d)
+        inside = [arc for arc in one_way if arc[0] in shape and arc[1] in shape]
+        shapes.append(colour_graph(shape, root, keys, inside))
+        buckets[label, *sorted(map(len, shape.values()))].append(root)
+    compared = sum(
+        math.comb(len(bucket), 2) * (len(links[bucket[0]]) + sum(degrees))
+        for (_, *degrees), bucket in buckets.items()
+    )
     if compared > _MOST_COMPARED:
         return None
     labels = np.arange(network.n)
@@ -64,12 +85,12 @@ def _searched_classes(network: Network, d: int) -> np.ndarray | None:
     return np.unique(labels, return_inverse=True)[1]
 
 
-def _first_alike(shapes: Iterable[tuple[Links, int]]) -> list[int]:
-    """For each rooted graph, the position of the first one that is isomorphic to it."""
+def _first_alike(shapes: Iterable[ColouredGraph]) -> list[int]:
+    """For each graph, the position of the first one that is isomorphic to it."""
     found: list[int] = []
-    firsts: dict[int, tuple[Links, int]] = {}
+    firsts: dict[int, ColouredGraph] = {}
     for position, shape in enumerate(shapes):
-        alike = (at for at, first in firsts.items() if isomorphism(*shape, *first) is not None)
+        alike = (at for at, first in firsts.items() if isomorphism(shape, first) is not None)
         found.append(next(alike, position))
         firsts.setdefault(found[-1], shape)
     return found
@@ -83,13 +104,13 @@ def hashed_classes(
     focus: np.ndarray | None = None,
 ) -> np.ndarray:
     """``classes`` by the compiled route, whatever the size."""
-    labels = np.unique(network.degrees, return_inverse=True)[1]
+    labels = _degree_classes(network)
     if d == 0:
         return labels
     from privnb.graph._audit import _neighbourhood_kernels as kernels
 
     d = min(d, network.n)
-    graph = network.starts, network.neighbours
+    graph = network.starts, network.neighbours, network.neighbour_directions, _keys(network)
     room = kernels.scratch(network.n, network.m)
     stand_in = _first_twin(network) if symmetry is None else symmetry[_first_twin(network)]
     stand_ins = np.unique(stand_in)
@@ -105,13 +126,13 @@ def hashed_classes(
             hashes, roots = np.zeros(network.n, dtype=np.uint64), undecided()
             for start in range(0, len(roots), _SLICE):
                 some = roots[start : start + _SLICE]
-                hashes[some] = kernels.fingerprints(*graph, some, hops, room)
+                hashes[some] = kernels.fingerprints(graph, some, hops, room)
                 progress.advance()
             labels = _split(labels, hashes[stand_in])
 
         def certify(root: int) -> bytes:
             progress.advance()
-            return kernels.certificate(*graph, root, d, room).tobytes()
+            return kernels.certificate(graph, root, d, room).tobytes()
 
         leaders = np.zeros(network.n, dtype=np.int64)
         by_label = sorted(undecided().tolist(), key=labels.__getitem__)
@@ -139,18 +160,20 @@ def _neighbour_hashes(network: Network, labels: np.ndarray) -> np.ndarray:
 
 
 def _first_twin(network: Network) -> np.ndarray:
-    """The lowest node with the same neighbours, counting or not counting the node itself."""
+    """Find the lowest node with the same key and neighbours, counting itself or not."""
     nodes = np.arange(network.n)
     lower = np.bincount(network.edges[:, 1], minlength=network.n)
-    closed = np.insert(network.neighbours, network.starts[:-1] + lower, nodes)
+    entries = 4 * network.neighbours + network.neighbour_directions
+    closed = np.insert(entries, network.starts[:-1] + lower, 4 * nodes + MUTUAL)
 
     def first_with_same(lists: np.ndarray, starts: np.ndarray) -> list[int]:
+        lists = np.insert(lists, starts[:-1], _keys(network))
         raw, first = lists.tobytes(), dict[bytes, int]()
-        spans = itertools.pairwise((starts * lists.itemsize).tolist())
+        spans = itertools.pairwise(((starts + np.arange(len(starts))) * lists.itemsize).tolist())
         return [first.setdefault(raw[start:stop], node) for node, (start, stop) in enumerate(spans)]
 
     return np.minimum(
-        first_with_same(network.neighbours, network.starts),
+        first_with_same(entries, network.starts),
         first_with_same(closed, network.starts + np.arange(network.n + 1)),
     )
 
@@ -165,8 +188,14 @@ def _proven_leaders(bucket: list[int], certify: Callable[[int], bytes]) -> list[
     return [found[form] for form in forms]
 
 
-def _read_certificate(written: bytes) -> tuple[Links, int]:
-    values = np.frombuffer(written, dtype=np.int32).tolist()
-    size, root = values[:2]
-    spans = itertools.pairwise([*values[2 : 2 + size], len(values)])
-    return {node: set(values[start:stop]) for node, (start, stop) in enumerate(spans)}, root
+def _read_certificate(written: bytes) -> ColouredGraph:
+    values = np.frombuffer(written, dtype=np.int32)
+    size, root = values[:2].tolist()
+    keys, starts = values[2 : 2 + 2 * size].reshape(2, size).tolist()
+    spans = itertools.pairwise([*starts, len(values)])
+    ranks = (values // 4).tolist()
+    links = {node: set(ranks[start:stop]) for node, (start, stop) in enumerate(spans)}
+    places = starts[0] + np.flatnonzero(values[starts[0] :] % 4 == OUT)
+    targets = np.searchsorted(starts, places, side="right") - 1
+    one_way = zip((values[places] // 4).tolist(), targets.tolist(), strict=True)
+    return colour_graph(links, root, keys, one_way)

@@ -1,10 +1,20 @@
-"""An exact search for an isomorphism between two rooted graphs, in plain Python."""
+"""An exact search for an isomorphism between two coloured graphs, in plain Python."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 Links = dict[int, set[int]]
 Colours = dict[int, int]
+
+_TAIL, _HEAD = -1, -2
+
+
+class ColouredGraph(NamedTuple):
+    """An undirected graph, of which an isomorphism must keep each node's colour."""
+
+    links: Links
+    colours: Colours
 
 
 def neighbourhood(links: Sequence[set[int]], root: int, d: int) -> Links:
@@ -18,16 +28,37 @@ def neighbourhood(links: Sequence[set[int]], root: int, d: int) -> Links:
     return {node: links[node] & members for node in members}
 
 
-def isomorphism(first: Links, root: int, second: Links, image: int) -> dict[int, int] | None:
-    """Map ``first`` onto ``second`` and ``root`` to ``image``, or give None if nothing does.
+def colour_graph(
+    links: Links, root: int, keys: Sequence[int], one_way: Iterable[tuple[int, int]] = ()
+) -> ColouredGraph:
+    """Express a root, node keys and ``one_way`` edges as colours. This takes ``links`` over.
+
+    A one-way edge is made to run through its source's tail node and its target's head node.
+    """
+    colours = {node: 2 * keys[node] + (node == root) for node in links}
+    for source, target in one_way:
+        links[source].remove(target)
+        links[target].remove(source)
+        tail, head = len(keys) + source, 2 * len(keys) + target
+        colours[tail], colours[head] = _TAIL, _HEAD
+        for first, second in ((source, tail), (tail, head), (head, target)):
+            links.setdefault(first, set()).add(second)
+            links.setdefault(second, set()).add(first)
+    return ColouredGraph(links, colours)
+
+
+def isomorphism(first: ColouredGraph, second: ColouredGraph) -> dict[int, int] | None:
+    """Map ``first`` onto ``second``, or give None if nothing does.
 
     >>> path = {0: {1}, 1: {0, 2}, 2: {1}}
-    >>> isomorphism(path, 0, path, 2) == {0: 2, 1: 1, 2: 0}, isomorphism(path, 0, path, 1)
+    >>> left, middle, right = (colour_graph(path, root, [0, 0, 0]) for root in path)
+    >>> isomorphism(left, right) == {0: 2, 1: 1, 2: 0}, isomorphism(left, middle)
     (True, None)
     """
     # The two graphs are held as one, with the second's nodes written as negative numbers.
-    links = first | {~node: {~other for other in around} for node, around in second.items()}
-    found = _match(links, {node: int(node in (root, ~image)) for node in links})
+    links = {~node: {~other for other in around} for node, around in second.links.items()}
+    colours = {~node: colour for node, colour in second.colours.items()}
+    found = _match(first.links | links, first.colours | colours)
     return None if found is None else {node: ~other for node, other in found.items()}
 
 

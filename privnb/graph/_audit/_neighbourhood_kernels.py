@@ -1,6 +1,6 @@
 """Compiled hashing and certificates of rooted neighbourhoods.
 
-Every kernel takes the graph as ``starts`` and ``neighbours``, and the arrays of ``scratch``.
+Every kernel takes the graph as the arrays of ``Lists``, and works in those of ``scratch``.
 """
 
 import numpy as np
@@ -10,8 +10,11 @@ from privnb._jit import kernel
 _HASH_ROUNDS = 3
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
+_WEIGHTS = np.array([0, 0xD6E8FEB86659FD93, 0xBF58476D1CE4E5B9, 1], dtype=np.uint64)  # by direction
 
-Scratch = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+# A `Network`'s starts, neighbours, neighbour_directions and keys.
+Lists = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+Scratch = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 def scratch(n: int, m: int) -> Scratch:
@@ -21,6 +24,7 @@ def scratch(n: int, m: int) -> Scratch:
         np.empty(n, dtype=np.int64),
         np.zeros(n + 1, dtype=np.int64),
         np.empty(2 * m, dtype=np.int64),
+        np.empty(2 * m, dtype=np.uint8),
         np.empty(n, dtype=np.uint64),
         np.empty(n, dtype=np.uint64),
     )
@@ -34,9 +38,10 @@ def _mix(value: np.uint64) -> np.uint64:
 
 
 @kernel
-def _extract(starts: np.ndarray, neighbours: np.ndarray, root: int, d: int, room: Scratch) -> int:
-    """Copy a neighbourhood into ``room``, coloured by distance from the root. Gives its size."""
-    place, members, inner_starts, inner, colours, _ = room
+def _extract(graph: Lists, root: int, d: int, room: Scratch) -> int:
+    """Copy a neighbourhood into ``room``, coloured by distance and key. Gives its size."""
+    starts, neighbours, directions, keys = graph
+    place, members, inner_starts, inner, inner_directions, colours, _ = room
     place[root], members[0], colours[0] = 0, root, 0
     size, head = 1, 0
     while head < size and colours[head] < d:
@@ -53,7 +58,7 @@ def _extract(starts: np.ndarray, neighbours: np.ndarray, root: int, d: int, room
         if stop - start < 16 * size:
             for at in range(start, stop):
                 if place[neighbours[at]] >= 0:
-                    inner[filled] = place[neighbours[at]]
+                    inner[filled], inner_directions[filled] = place[neighbours[at]], directions[at]
                     filled += 1
         else:  # a hub on the rim: look the few members up, and do not read its whole list
             for other in range(size):
@@ -65,38 +70,37 @@ def _extract(starts: np.ndarray, neighbours: np.ndarray, root: int, d: int, room
                     else:
                         high = middle
                 if neighbours[low] == members[other]:
-                    inner[filled] = other
+                    inner[filled], inner_directions[filled] = other, directions[low]
                     filled += 1
         inner_starts[member + 1] = filled
     for member in range(size):
         place[members[member]] = -1
+        colours[member] += np.uint64(keys[members[member]]) << _HALF
     return size
 
 
 @kernel
 def _refine(size: int, room: Scratch) -> np.uint64:
     """Recolour each node by its own and its neighbours' colours. Gives the sum of the colours."""
-    _, _, inner_starts, inner, colours, mixed = room
+    _, _, inner_starts, inner, inner_directions, colours, mixed = room
     for node in range(size):
         mixed[node] = _mix(colours[node])
     total = np.uint64(0)
     for node in range(size):
         colour = _mix(mixed[node])
         for at in range(inner_starts[node], inner_starts[node + 1]):
-            colour += mixed[inner[at]]
+            colour += mixed[np.uint64(inner[at])] * _WEIGHTS[inner_directions[at]]
         colours[node] = colour
         total += _mix(colour)
     return total
 
 
 @kernel
-def fingerprints(
-    starts: np.ndarray, neighbours: np.ndarray, roots: np.ndarray, d: int, room: Scratch
-) -> np.ndarray:
+def fingerprints(graph: Lists, roots: np.ndarray, d: int, room: Scratch) -> np.ndarray:
     """Hashes that differ only where the roots' neighbourhoods do."""
     hashes = np.empty(len(roots), dtype=np.uint64)
     for number in range(len(roots)):
-        size = _extract(starts, neighbours, roots[number], d, room)
+        size = _extract(graph, roots[number], d, room)
         for _ in range(_HASH_ROUNDS):
             hashes[number] = _refine(size, room)
     return hashes
@@ -117,15 +121,13 @@ def _sort_by(nodes: np.ndarray, colours: np.ndarray) -> None:
 
 
 @kernel
-def certificate(
-    starts: np.ndarray, neighbours: np.ndarray, root: int, d: int, room: Scratch
-) -> np.ndarray:
+def certificate(graph: Lists, root: int, d: int, room: Scratch) -> np.ndarray:
     """Write a neighbourhood out in an order that nearly always depends on its shape alone.
 
     Equal certificates are the same rooted graph, whatever the order. Unequal ones prove nothing.
     """
-    _, _, inner_starts, inner, colours, _ = room
-    size = _extract(starts, neighbours, root, d, room)
+    _, members, inner_starts, inner, inner_directions, colours, _ = room
+    size = _extract(graph, root, d, room)
     waiting = np.empty(size + inner_starts[size], dtype=np.int64)
     rank = np.empty(size, dtype=np.int64)
     order = np.empty(size, dtype=np.int64)
@@ -164,16 +166,18 @@ def certificate(
                     top += 1
             _sort_by(waiting[bottom:top], colours)
 
-    # The size, the root's rank, where each node's list begins, and then the sorted lists.
-    written = np.empty(2 + size + inner_starts[size], dtype=np.int32)
+    # The size, the root's rank, each node's key, where its list begins, and then the sorted lists.
+    # An entry is four times a neighbour's rank, plus the edge's direction from that neighbour.
+    written = np.empty(2 + 2 * size + inner_starts[size], dtype=np.int32)
     written[0], written[1] = size, rank[0]
-    cursor = 2 + size
+    cursor = 2 + 2 * size
     for at in range(size):
         node = order[at]
-        written[2 + at] = waiting[node] = cursor
+        written[2 + at] = graph[3][members[node]]
+        written[2 + size + at] = waiting[node] = cursor
         cursor += inner_starts[node + 1] - inner_starts[node]
     for at in range(size):
         for link in range(inner_starts[order[at]], inner_starts[order[at] + 1]):
-            written[waiting[inner[link]]] = at
+            written[waiting[inner[link]]] = 4 * at + inner_directions[link]
             waiting[inner[link]] += 1
     return written

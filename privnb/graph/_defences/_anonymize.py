@@ -1,16 +1,17 @@
 """The public defences, and the one route by which an edited network becomes a release."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_option, check_seed, check_share
-from privnb._reporting._notices import counted, warn
+from privnb._reporting._notices import counted, listed, warn
 from privnb.errors import CheckFailed, Infeasible
-from privnb.graph._audit._audit import Audit, audit_input, audit_of, people
+from privnb.graph._audit._audit import Audit, audit_of, people
 from privnb.graph._audit._classes import classes
 from privnb.graph._defences._degree_targets import edit_bound
+from privnb.graph._defences._generalisation import generalise_attributes, hide_within_keys
 from privnb.graph._defences._release import Release
 from privnb.graph._defences._strategy import Edited, defended
 from privnb.graph._defences._verify import check_blank, check_hidden
@@ -23,31 +24,49 @@ _NOT_PROMISED = (
     "The promise covers an exact match on one neighbourhood. It does not hide who is linked to "
     "whom, and it does not stop someone who has already identified a few people."
 )
+_UNDIRECTED = (
+    "The release is undirected: the direction of G's edges would single people out, so two people "
+    "are linked if an edge ran either way."
+)
 _SEEDED = "The seed repeats the renaming, so whoever learns or guesses it can undo that."
 
 
 def anonymize(
-    G: "nx.Graph",
+    G: "nx.Graph | Release",
     k: int,
     d: int = 0,
     *,
+    attributes: Any = None,
     max_edits: int | None = None,
     grouping: str = "optimal",
     seed: int | None = None,
 ) -> Release:
     """Add and remove edges until everyone looks like ``k - 1`` others within ``d`` hops.
 
-    At ``d=0`` every degree is shared by ``k`` nodes (see `kdegree`, also for ``grouping``); above
-    it, every d-hop neighbourhood is (see `dkanon`). Nodes are never added or removed. The release
-    is renamed ``0..n-1`` at random, carries no attributes, and is checked before it is returned.
+    Nodes are never added or removed. The release is undirected, renamed ``0..n-1`` at random, and
+    checked before it is returned. The promise is that an exact match on one neighbourhood finds no
+    node or at least ``k``. It does not hide links (`link_attack`), or resist an attacker who has
+    identified a few nodes (`seed_attack`).
 
-    With ``max_edits``, if hiding everyone would take more edits than that, a search hides as many
-    as it can. This is the one case in which a release leaves people exposed: it warns, ``reached``
-    is False, and ``exposed`` lists them.
+    Parameters
+    ----------
+    G : a networkx graph or a `Release`. A directed graph is audited with its direction and
+        released without it, with a warning, so that knowing it is of no use.
+    k : how many nodes must look alike.
+    d : the hops that the attacker knows. At 0, every degree is shared by ``k`` nodes (`kdegree`);
+        above it, every d-hop neighbourhood is (`dkanon`).
+    attributes : the name of a node attribute that the attacker knows, or a list. The release keeps
+        these and no others, and the promise covers them as `audit` counts them. Where fewer than
+        ``k`` nodes share their values, they get wider labels, as in `privnb.table.kanon`.
+    max_edits : if hiding everyone takes more, as many as possible are hidden. Only then does a
+        release leave people exposed: it warns, ``reached`` is False, and ``exposed`` lists them.
+    grouping : how degrees are chosen at ``d=0``: ``"optimal"`` by dynamic programming, or
+        ``"kmeans"`` by clustering, which moves them further.
+    seed : repeats the edits and the renaming, so leave it out for a real release.
 
-    The promise is that an exact match on one neighbourhood finds no node or at least ``k``. It
-    does not hide links (`link_attack`), or resist an attacker who has identified a few nodes
-    (`seed_attack`). ``seed`` repeats the renaming, so leave it out for a real release.
+    Returns
+    -------
+    Release
 
     Examples
     --------
@@ -61,33 +80,45 @@ def anonymize(
         max_edits = check_count(max_edits, "max_edits", least=0)
     grouping = check_option(grouping, "grouping", ("optimal", "kmeans"))
     rng = check_seed(seed)
-    given = read_graph(G)
+    given = read_graph(G, attributes=attributes)
     if k > (n := given.network.n):
         raise Infeasible(
             f"k={k} needs {k} nodes that look alike, but the graph has {counted(n, 'node')}. "
             f"Use k={n} or less."
         )
 
-    before = audit_input(given, d, k)
-    labels = before.class_id.to_numpy()
-    edited = defended(given.network, k, d, labels, rng, grouping=grouping, max_edits=max_edits)
-    release = _released(given, before, edited, rng, seed, _lost_clustering(before, edited))
+    before = audit_of(given, d, k)
+    network = given.network.plain
+    table = generalise_attributes(given.attributes, network.degrees, k)
+    if table.empty:
+        labels = before.class_id.to_numpy() if given.network.is_plain else classes(network, d)
+        edited = defended(network, k, d, labels, rng, grouping=grouping, max_edits=max_edits)
+    else:
+        edited = hide_within_keys(network.with_attributes(table), k, d, rng, grouping, max_edits)
+    warnings = [*_dropped(given), *_lost_clustering(before, edited)]
+    release = _released(given, before, edited, table, rng, seed, warnings)
     edits = release.added + release.removed
     if not (release.reached if max_edits is None else edits <= max_edits):
         raise CheckFailed(
             "The release was withheld because it does not meet the request. This is a fault in "
             "privnb: please report it. Another seed may avoid it."
         )
-    shortfall = (
-        f"k={k} was not reached within max_edits={max_edits}: it leaves "
-        f"{people(release.after.below_k)} exposed, listed in the release's .exposed."
-    )
-    warn(*given.dropped, *_lost_clustering(before, edited), *[shortfall] * (not release.reached))
+    if not release.reached:
+        warnings.append(
+            f"k={k} was not reached within max_edits={max_edits}: it leaves "
+            f"{people(release.after.below_k)} exposed, listed in the release's .exposed."
+        )
+    warn(*warnings)
     return release
 
 
 def kdegree(
-    G: "nx.Graph", k: int, *, grouping: str = "optimal", seed: int | None = None
+    G: "nx.Graph | Release",
+    k: int,
+    *,
+    attributes: Any = None,
+    grouping: str = "optimal",
+    seed: int | None = None,
 ) -> "nx.Graph":
     """Edit a graph so that every degree is shared by at least ``k`` nodes, and rename its nodes.
 
@@ -103,10 +134,12 @@ def kdegree(
     >>> min(count for count in nx.degree_histogram(released) if count) >= 5
     True
     """
-    return anonymize(G, k, d=0, grouping=grouping, seed=seed).graph
+    return anonymize(G, k, d=0, attributes=attributes, grouping=grouping, seed=seed).graph
 
 
-def dkanon(G: "nx.Graph", k: int, d: int = 1, *, seed: int | None = None) -> "nx.Graph":
+def dkanon(
+    G: "nx.Graph | Release", k: int, d: int = 1, *, attributes: Any = None, seed: int | None = None
+) -> "nx.Graph":
     """Edit a graph so that every d-hop neighbourhood is shared by ``k`` nodes, and rename them.
 
     Several methods are tried, and the one with the fewest edits wins: a local search, removing
@@ -122,11 +155,11 @@ def dkanon(G: "nx.Graph", k: int, d: int = 1, *, seed: int | None = None) -> "nx
     >>> privnb.graph.audit(released, d=2).uniques
     0
     """
-    return anonymize(G, k, d=d, seed=seed).graph
+    return anonymize(G, k, d=d, attributes=attributes, seed=seed).graph
 
 
 def perturb(
-    G: "nx.Graph", share: float = 0.1, *, d: int = 1, k: int = 5, seed: int | None = None
+    G: "nx.Graph | Release", share: float = 0.1, *, d: int = 1, k: int = 5, seed: int | None = None
 ) -> Release:
     """Replace a random ``share`` of the edges by as many random new ones, and rename the nodes.
 
@@ -155,9 +188,16 @@ def perturb(
     kept = rng.permutation(network.edges)[moved:]
     invented = network.gaps(rng.choice(gaps, moved, replace=False))
     edited = Edited(Network.of(network.n, np.vstack([kept, invented])), "random edits")
-    notices = ["Random edits guarantee nothing: any crowd that they leave is luck."]
-    warn(*given.dropped)
-    return _released(given, audit_input(given, d, k), edited, rng, seed, notices)
+    notices = [
+        *_dropped(given),
+        "Random edits guarantee nothing: any crowd that they leave is luck.",
+    ]
+    warn(*_dropped(given))
+    return _released(given, audit_of(given, d, k), edited, given.attributes, rng, seed, notices)
+
+
+def _dropped(given: Input) -> list[str]:
+    return [*given.dropped, _UNDIRECTED] if given.network.directed else [*given.dropped]
 
 
 def _lost_clustering(before: Audit, edited: Edited) -> list[str]:
@@ -175,6 +215,7 @@ def _released(
     given: Input,
     before: Audit,
     edited: Edited,
+    table: pd.DataFrame,
     rng: np.random.Generator,
     seed: int | None,
     notices: list[str],
@@ -182,32 +223,41 @@ def _released(
     """Rename, build afresh, audit and check."""
     n, k, d = given.network.n, before.threshold, before.d
     new_name = rng.permutation(n)
-    graph = Network.of(n, new_name[edited.network.edges]).to_networkx()
-    check_blank(graph, n)
+    names, old_name = list(table.columns), np.argsort(new_name)
+    graph = Network.of(n, new_name[edited.network.edges]).to_networkx(table.iloc[old_name])
+    check_blank(graph, n, names)
 
-    released = read_graph(graph).network
+    released = read_graph(graph, attributes=[name for name in names if table[name].notna().any()])
     successor = symmetry = None
     if edited.successor is not None:
-        successor = new_name[edited.successor[np.argsort(new_name)]]
+        successor = new_name[edited.successor[old_name]]
         cycles = Network.of(n, np.column_stack([np.arange(n), successor])).components
         symmetry = np.unique(cycles, return_index=True)[1][cycles]
-    labels = classes(released, d, symmetry=symmetry)
+    labels = classes(released.network, d, symmetry=symmetry)
     check_hidden(graph, k, d, labels.tolist(), None if successor is None else successor.tolist())
 
     kept = int(given.network.shared_with(edited.network).sum())
-    left_out = ["Attributes were not released."] if given.has_attributes else []
+    generalised = tuple(name for name in names if not table[name].equals(given.attributes[name]))
+    left_out = []
+    if given.unread or given.has_other_data:
+        left_out = [
+            f"Attributes {'other than ' + listed(names) + ' ' if names else ''}were not released."
+        ]
     seeded = [] if seed is None else [_SEEDED]
     return Release(
         k=k,
         d=d,
+        attributes=tuple(released.attributes.columns),
+        generalised=generalised,
         method=edited.method,
         added=edited.network.m - kept,
         removed=given.network.m - kept,
         edit_bound=edit_bound(given.network.degrees, min(k, n)),
         before=before,
-        after=audit_of(released, labels, pd.RangeIndex(n, name="node"), d, k),
-        notices=(*given.dropped, *notices, *left_out, *seeded, _NOT_PROMISED),
+        after=audit_of(released, d, k, labels),
+        notices=(*notices, *left_out, *seeded, _NOT_PROMISED),
         graph=graph,
         mapping=dict(zip(given.names, new_name.tolist(), strict=True)),
-        _edited=edited.network,
+        _edited=edited.network.plain,
+        _attributes=released.attributes,
     )

@@ -3,11 +3,17 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from privnb._reporting._progress import Progress
-from privnb.graph._defences._degree_targets import edit_bound, kmeans_targets, optimal_targets
+from privnb.graph._defences._degree_targets import (
+    edit_bound,
+    kmeans_targets,
+    optimal_targets,
+    targets_by_key,
+)
 from privnb.graph._network import Network
 
 _REPLANS = 20
@@ -30,10 +36,11 @@ def degree_anonymous(
 ) -> Network | None:
     """The fewest edits, of several tries, that leave every degree on ``k`` nodes. None on failure.
 
-    With ``triangle_free``, no edge that is added closes a triangle.
+    If the network has keys, those nodes also share a key. With ``triangle_free``, no edge that is
+    added closes a triangle.
     """
     editor = _Editor(network, k, rng, triangle_free)
-    bound = edit_bound(network.degrees, k)
+    bound = edit_bound(network.degrees, k, network.keys)
     tries = int(np.clip(30_000 // (bound + 200 + network.n // 20), 4, 64))
     best: set[int] | None = None
     with Progress("Editing degrees", tries) as progress:
@@ -48,17 +55,22 @@ def degree_anonymous(
             progress.advance()
     if best is None:
         return None
-    return Network(network.n, np.setxor1d(network.codes, np.fromiter(best, dtype=np.int64)))
+    return replace(network, codes=np.setxor1d(network.codes, np.fromiter(best, dtype=np.int64)))
 
 
 class _Editor:
-    """A graph being edited. ``need`` is how far each node still is from its target degree."""
+    """A graph being edited. ``need`` is how far each node still is from its target degree.
+
+    A node's class is numbered by its degree plus its ``offset``, which keeps keys apart.
+    """
 
     def __init__(
         self, network: Network, k: int, rng: np.random.Generator, triangle_free: bool
     ) -> None:
         self.n = network.n
         self.k = k
+        self.keys = network.keys
+        self.offset = np.zeros(self.n, int) if self.keys is None else self.keys * (self.n + 1)
         self.rng = rng
         self.triangle_free = triangle_free
         self.links = network.neighbour_sets()
@@ -69,19 +81,23 @@ class _Editor:
         self.needy: list[int] = []
 
     def anonymise(self, grouping: str, lean: float) -> bool:
+        def choose(degrees: np.ndarray) -> np.ndarray:
+            if grouping == "kmeans":
+                return kmeans_targets(degrees, self.k)
+            return optimal_targets(degrees, self.k, self.rng, lean)
+
         seen: Counter[bytes] = Counter()
         for plan in range(_REPLANS + 1):
             degrees = np.fromiter(map(len, self.links), dtype=np.int64)
-            if np.bincount(degrees)[degrees].min() >= self.k:
+            if np.unique(degrees + self.offset, return_counts=True)[1].min() >= self.k:
                 return True
             seen[degrees.tobytes()] += 1
             if seen[degrees.tobytes()] > _REPEATS:
                 break
-            if grouping == "kmeans":
-                targets = kmeans_targets(degrees, self.k)
-            else:
-                targets = optimal_targets(degrees, self.k, self.rng, lean)
-            if plan and targets.sum() % 2:
+            # From here on, both are numbered as classes.
+            targets = targets_by_key(choose, degrees, self.keys) + self.offset
+            degrees += self.offset
+            if plan and (targets - self.offset).sum() % 2:
                 targets = _with_even_sum(targets, degrees, self.rng)
             self._aim(targets, degrees)
             self._pair_up()
@@ -166,12 +182,13 @@ class _Editor:
 
     def _use_bystanders(self) -> None:
         """Edit edges to nodes that can step into a neighbouring class without exposing anyone."""
+        offset = self.offset.tolist()
         for step in (-1, 1):
             for u in self._needing(step):
                 if not any(self._has_room(degree, step) for degree in self.holders):
                     break
                 for w in self._shuffled(self.links[u]) if step < 0 else self._strangers(u):
-                    degree = len(self.links[w])
+                    degree = len(self.links[w]) + offset[w]
                     if not self.need[w] and self._has_room(degree, step) and self._can(step, u, w):
                         self.holders[degree] -= 1
                         self.holders[degree + step] += 1
@@ -182,7 +199,8 @@ class _Editor:
 
     def _has_room(self, degree: int, step: int) -> bool:
         """Whether a class can spare a node for the next, short of isolating it."""
-        return degree + step > 0 and self.holders[degree] > self.k <= self.holders[degree + step]
+        isolates = degree % (self.n + 1) + step <= 0
+        return not isolates and self.holders[degree] > self.k <= self.holders[degree + step]
 
     def _strangers(self, u: int) -> Iterator[int]:
         """Friends of friends first, so that new edges stay inside communities."""
@@ -217,13 +235,15 @@ def _with_even_sum(
     targets: np.ndarray, degrees: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """No graph has an odd sum of degrees, so move a class of odd size by one, cheaply."""
-    sizes = np.bincount(targets)
-    options = [
-        (np.abs(target + step - degrees[targets == target]).sum(), target, step)
-        for target in np.flatnonzero(sizes % 2)
-        for step in (-1, 1)
-        if 0 <= target + step < len(targets)
-    ]
-    spent = np.bincount(targets, weights=np.abs(targets - degrees))
-    _, target, step = min(options, key=lambda each: each[0] - spent[each[1]] + 2 * rng.random())
+    n = len(targets)
+    options = []
+    for target, size in zip(*np.unique(targets, return_counts=True), strict=True):
+        if size % 2:
+            gaps = target - degrees[targets == target]
+            options += [
+                (np.abs(gaps + step).sum() - np.abs(gaps).sum(), target, step)
+                for step in (-1, 1)
+                if 0 <= target % (n + 1) + step < n
+            ]
+    _, target, step = min(options, key=lambda each: each[0] + 2 * rng.random())
     return np.where(targets == target, target + step, targets)

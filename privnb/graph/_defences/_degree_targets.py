@@ -1,5 +1,7 @@
 """Choosing new degrees so that each is shared by at least k nodes (Liu and Terzi, 2008)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 _BLOCK_CELLS = 1 << 18
@@ -57,9 +59,22 @@ def optimal_targets(
     return targets
 
 
-def edit_bound(degrees: np.ndarray, k: int) -> int:
+def targets_by_key(
+    choose: Callable[[np.ndarray], np.ndarray], degrees: np.ndarray, keys: np.ndarray | None
+) -> np.ndarray:
+    """Let ``choose`` pick targets for the nodes of each key separately."""
+    if keys is None:
+        return choose(degrees)
+    order, targets = np.argsort(keys, kind="stable"), np.empty_like(degrees)
+    for nodes in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
+        targets[nodes] = choose(degrees[nodes])
+    return targets
+
+
+def edit_bound(degrees: np.ndarray, k: int, keys: np.ndarray | None = None) -> int:
     """No k-degree anonymous graph is fewer edits away, since an edit moves two degrees by one."""
-    targets = optimal_targets(degrees, k, np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    targets = targets_by_key(lambda some: optimal_targets(some, k, rng), degrees, keys)
     return (int(np.abs(targets - degrees).sum()) + 1) // 2
 
 

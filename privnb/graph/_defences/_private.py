@@ -17,6 +17,7 @@ import pandas as pd
 from privnb._checks import check_share
 from privnb._reporting._notices import collected_notices, counted, warn
 from privnb._reporting._progress import Progress
+from privnb._reporting._release import unwrap_release
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.dp._core._accounting import pure_cost
@@ -29,6 +30,8 @@ from privnb.graph._network import Network, read_graph
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.axes import Axes
+
+    from privnb.graph._defences._release import Release
 
 _LEAST_EPS = 1e-6
 _MOST_PAIRS = 200_000_000
@@ -66,11 +69,11 @@ class PrivateCount(Report):
         ax.errorbar([self.estimate], [self.statistic], xerr=reach, fmt="o", capsize=6)
 
 
-def _read(G: "nx.Graph", eps: Fraction) -> Network:
+def _read(G: "nx.Graph | Release", eps: Fraction) -> Network:
     if eps < _LEAST_EPS:
         raise InputError(f"eps below {_LEAST_EPS} leaves nothing but noise. Try eps=1.0.")
-    network = read_graph(G).network
-    if G.is_directed() or G.is_multigraph():  # the class is public; what it dropped is not
+    network, graph = read_graph(G).network.plain, unwrap_release(G)
+    if graph.is_directed() or graph.is_multigraph():  # the class is public; what it dropped is not
         warn("G was read as a simple undirected graph: all edges between two nodes are one link.")
     return network
 
@@ -88,7 +91,7 @@ def _noisy_count(
 
 
 def private_edge_count(
-    G: "nx.Graph", eps: float, *, confidence: float = 0.95, budget: Budget | None = None
+    G: "nx.Graph | Release", eps: float, *, confidence: float = 0.95, budget: Budget | None = None
 ) -> PrivateCount:
     """Count the edges with eps-edge differential privacy, spending ``eps`` from ``budget``.
 
@@ -112,7 +115,7 @@ def private_edge_count(
 
 
 def private_triangle_count(
-    G: "nx.Graph",
+    G: "nx.Graph | Release",
     eps: float,
     delta: float = 1e-9,
     *,
@@ -161,7 +164,7 @@ def most_common_neighbours(network: Network) -> int:
 
 
 def private_degree_histogram(
-    G: "nx.Graph", eps: float, *, budget: Budget | None = None
+    G: "nx.Graph | Release", eps: float, *, budget: Budget | None = None
 ) -> pd.Series:
     """Count the nodes of each degree with eps-edge differential privacy, spending from ``budget``.
 
@@ -186,7 +189,9 @@ def private_degree_histogram(
     return pd.Series(np.bincount(degrees), name="nodes").rename_axis("degree")
 
 
-def private_graph(G: "nx.Graph", eps: float, *, budget: Budget | None = None) -> "nx.Graph":
+def private_graph(
+    G: "nx.Graph | Release", eps: float, *, budget: Budget | None = None
+) -> "nx.Graph":
     """Release a whole graph with eps-edge differential privacy, by randomised response.
 
     Every pair of nodes is flipped, from linked to not or the reverse, with chance

@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_count
 from privnb._io._saving import replacing, write_table
 from privnb._reporting._charts import Chart, draw_on
-from privnb._reporting._notices import counted, inflect, percent, warn
+from privnb._reporting._notices import counted, inflect, listed, percent
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._views import Summary, as_html, shown
 from privnb.errors import InputError
-from privnb.graph._audit._audit import Audit, knowledge, people
-from privnb.graph._audit._classes import exposed_nodes
+from privnb.graph._audit._audit import Audit, audit, knowledge, people
 from privnb.graph._defences._utility import as_table, quick_measures, slow_measures
 from privnb.graph._drawing import MOST_DRAWN, degree_bands, draw_change, draw_network, layout
 from privnb.graph._network import Network, read_graph
@@ -49,19 +47,24 @@ class Release(CheckedRelease[Audit]):
     Publish ``graph`` and nothing else: ``mapping`` (old node to new) undoes the renaming.
     ``added`` and ``removed`` count edges. ``reached`` says whether everyone hides among ``k`` at
     ``d``; if not, ``exposed`` lists who does not, by their old names. No release that reaches
-    ``k`` takes fewer edits than ``edit_bound``.
+    ``k`` takes fewer edits than ``edit_bound``. ``attributes`` names the node attributes that
+    were kept, and ``generalised`` those of them that now hold wider labels.
 
     ``save`` writes the graph to ``.graphml``, or its edges to ``.csv``, ``.tsv``, ``.xlsx`` or
-    ``.parquet``, where an isolated node is a row with no target.
+    ``.parquet``, where an isolated node is a row with no target, and an attribute such as
+    ``age`` takes the columns ``source_age`` and ``target_age``.
     """
 
     d: int
+    attributes: tuple[Hashable, ...]
+    generalised: tuple[Hashable, ...]
     added: int
     removed: int
     edit_bound: int
     graph: "nx.Graph" = field(repr=False)
     mapping: dict[Hashable, int] = field(repr=False)
     _edited: Network = field(repr=False)  # numbered like the input
+    _attributes: pd.DataFrame = field(repr=False)  # numbered like the release
 
     @property
     def reached(self) -> bool:
@@ -97,28 +100,41 @@ class Release(CheckedRelease[Audit]):
         }
         return pd.concat([as_table(counts), self.utility])
 
-    def _headline(self) -> str:
-        edits, by = counted(self.added + self.removed, "edit"), f"by {knowledge(self.d)}"
+    @property
+    def headline(self) -> str:
+        """Who is hidden and after how many edits, as the report opens."""
+        before, after, count = self.before, self.after, self.added + self.removed
+        edits, by = counted(count, "edit"), f"by {knowledge(self.d, False, self.attributes)}"
+        if before.directed:
+            edits += " and with direction left out"
         if self.reached:
-            were = inflect(self.before.below_k, "was", "were")
-            return (
-                f"After {edits}, everyone hides among at least {people(self.after.k)} {by}; "
-                f"{self.before.below_k:,} of {self.before.nodes:,} {were} exposed."
+            were = inflect(before.below_k, "was", "were")
+            text = (
+                f"After {edits}, everyone hides among at least {people(after.k)} {by}; "
+                f"{before.below_k:,} of {before.nodes:,} {were} exposed."
             )
-        remain = inflect(self.after.below_k, "remains", "remain")
-        return (
-            f"k={self.k} was not reached: after {edits}, {self.after.below_k:,} of "
-            f"{people(self.after.nodes)} {remain} exposed {by} (before, {self.before.below_k:,})."
-        )
+        else:
+            remain = inflect(after.below_k, "remains", "remain")
+            text = (
+                f"k={self.k} was not reached: after {edits}, {after.below_k:,} of "
+                f"{people(after.nodes)} {remain} exposed {by} (before, {before.below_k:,})."
+            )
+        if 3 * count > (links := before._network.m):
+            text += (
+                f" That rewrites over a third of the links: {self.removed:,} of {links:,} were "
+                f"removed and {self.added:,} added."
+            )
+        return text
 
     def _summary(self, tables: Mapping[str, pd.DataFrame] | None = None) -> Summary:
         advice = [
             'Publish `.graph`, or `.save("release.graphml")`. Keep `.mapping` and any seed secret.',
             "See the cost in `.utility`, and attack the release with `privnb.graph.seed_attack`.",
         ]
+        kept = {"Attributes kept": self.attributes, "Attributes generalised": self.generalised}
         return Summary(
             title="Network release",
-            headline=self._headline(),
+            headline=self.headline,
             exposed=not self.reached,
             facts={
                 "Method": self.method,
@@ -127,6 +143,7 @@ class Release(CheckedRelease[Audit]):
                 "Links added": self.added,
                 "Links removed": self.removed,
                 "Lower bound on edits": self.edit_bound,
+                **{fact: listed(names) for fact, names in kept.items() if names},
             },
             tables=tables or {},
             advice=advice if self.reached else ["`.exposed` lists who is left.", *advice],
@@ -145,7 +162,7 @@ class Release(CheckedRelease[Audit]):
         return as_html(self._summary({"What it cost": self._cost_table()}), self._charts())
 
     def _aggregates(self) -> Mapping[str, Any]:
-        names = "d", "reached", "added", "removed", "edit_bound"
+        names = "d", "attributes", "generalised", "reached", "added", "removed", "edit_bound"
         return {
             **super()._aggregates(),
             **{name: getattr(self, name) for name in names},
@@ -163,7 +180,7 @@ class Release(CheckedRelease[Audit]):
         title = "People by number of contacts"
         size = (3.4, max(2.6, 0.7 + 0.3 * len(before)))
         return [
-            Chart(self._draw, f"Class sizes before and after. {self._headline()}", size),
+            Chart(self._draw, f"Class sizes before and after. {self.headline}", size),
             Chart(
                 lambda ax: draw_change(ax, before, after, title), f"{title}, before and after", size
             ),
@@ -178,7 +195,7 @@ class Release(CheckedRelease[Audit]):
             import networkx as nx
 
             with replacing(path) as draft:
-                nx.write_graphml(released.to_networkx(), draft)
+                nx.write_graphml(released.to_networkx(self._attributes), draft)
             return
         if path.suffix.lower() not in (".csv", ".tsv", ".xlsx", ".parquet"):
             raise InputError(
@@ -187,19 +204,39 @@ class Release(CheckedRelease[Audit]):
             )
         edges = pd.DataFrame(released.edges, columns=["source", "target"], dtype="Int64")
         isolated = pd.DataFrame({"source": np.flatnonzero(released.degrees == 0)}, dtype="Int64")
-        write_table(
-            pd.concat([edges, isolated.reindex(columns=edges.columns).astype("Int64")]), path
-        )
+        rows = pd.concat([edges, isolated.reindex(columns=edges.columns).astype("Int64")])
+        for name, values in self._attributes.items():
+            column = values.convert_dtypes()
+            if column.dtype == object:  # numbers beside text, which Parquet cannot hold
+                column = column.astype("string")
+            for end in edges.columns:
+                nodes = rows[end].to_numpy(dtype=np.int64, na_value=-1)
+                rows[f"{end}_{name}"] = column.array.take(nodes, allow_fill=True)
+        write_table(rows, path)
 
 
 def draw(
-    G: "nx.Graph | Release", d: int | None = None, k: int | None = None, *, ax: "Axes | None" = None
+    G: "nx.Graph | Release",
+    d: int | None = None,
+    k: int | None = None,
+    *,
+    attributes: Any = None,
+    ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw a network of up to 1,000 nodes, marking those in classes of fewer than ``k`` at ``d``.
 
     Given a `Release`, it also marks the edges added and removed, and keeps every node where the
-    drawing of the original has it. That picture undoes the edits, so do not publish it. ``d`` and
-    ``k`` default to the release's own, or else to 1 and 5. No names are shown.
+    drawing of the original has it. That picture undoes the edits, so do not publish it. An edge
+    that points only one way has an arrowhead. No names are shown.
+
+    Parameters
+    ----------
+    G, d, k, attributes : as in `audit`.
+    ax : the matplotlib axes to draw on; new ones by default.
+
+    Returns
+    -------
+    The axes.
 
     Examples
     --------
@@ -209,18 +246,14 @@ def draw(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['28 hidden', '6 exposed']
     """
-    if isinstance(G, Release):
-        before, after, usual = G.before._network, G._edited, (G.d, G.k)
-    else:
-        given = read_graph(G)
-        warn(*given.dropped)
-        before, after, usual = given.network, given.network, (1, 5)
-    d = check_count(usual[0] if d is None else d, "d", least=0)
-    k = check_count(usual[1] if k is None else k, "k")
-    if before.n > MOST_DRAWN:
+    if (n := read_graph(G).network.n) > MOST_DRAWN:
         raise InputError(
-            f"A drawing holds at most {MOST_DRAWN:,} nodes, and this network has {before.n:,}. "
+            f"A drawing holds at most {MOST_DRAWN:,} nodes, and this network has {n:,}. "
             "Plot its audit instead: privnb.graph.audit(G).plot()."
         )
-    exposed = exposed_nodes(after, k, d)
+    found = audit(G, d, k, attributes=attributes)
+    exposed = found.class_size.to_numpy() < found.threshold
+    before = after = found._network
+    if isinstance(G, Release):
+        before, after, exposed = G.before._network, G._edited, exposed[list(G.mapping.values())]
     return draw_on(ax, lambda axes: draw_network(axes, before, after, exposed, layout(before)))

@@ -2,7 +2,8 @@
 
 Nodes sit on cycles of at least k seats. Moving everyone one seat on sorts the pairs of nodes into
 orbits, and a graph made of whole orbits looks the same from every seat of a cycle. So each orbit is
-filled or emptied, and annealing finds a seating for which that takes few edits.
+filled or emptied, and annealing finds a seating for which that takes few edits. The nodes on one
+cycle share a key.
 """
 
 import numpy as np
@@ -29,18 +30,20 @@ def symmetrised(
     ``labels`` are the classes to be made large. Components that are safe already stay as they are.
     """
     movers = np.flatnonzero(~_safe_components(network, k, labels))
-    if len(movers) < k:
+    keys = np.zeros(network.n, dtype=np.int64) if network.keys is None else network.keys
+    if len(movers) < k or class_sizes(keys[movers]).min() < k:
         movers = np.arange(network.n)
     part = network.induced(movers)
-    seats = _seats(part.n, k)
-    seat = _seating(part, k, seats, rng)
+    seats = _seats(keys[movers], k)
+    seat = _seating(part, keys[movers], k, seats, rng)
     occupant = np.argsort(seat)
 
     kept = _whole_orbits(Network.of(part.n, seat[part.edges]), k, seats, rng)
     untouched = network.edges[~np.isin(network.edges[:, 0], movers)]
     successor = np.arange(network.n)
     successor[movers] = movers[occupant[_moved(seats, seat, 1)]]
-    return Network.of(network.n, np.vstack([untouched, movers[occupant[kept.edges]]])), successor
+    edges = np.vstack([untouched, movers[occupant[kept.edges]]])
+    return Network.of(network.n, edges, keys=network.keys), successor
 
 
 def _safe_components(network: Network, k: int, labels: np.ndarray) -> np.ndarray:
@@ -53,9 +56,19 @@ def _safe_components(network: Network, k: int, labels: np.ndarray) -> np.ndarray
         safe &= ~np.isin(network.components, network.components[exposed])
 
 
-def _seats(n: int, k: int) -> np.ndarray:
-    cycle = np.minimum(np.arange(n) // k, n // k - 1)
-    return np.column_stack([cycle, np.arange(n) - cycle * k, np.bincount(cycle)[cycle]])
+def _seats(keys: np.ndarray, k: int) -> np.ndarray:
+    """Lay out cycles of ``k`` seats for each key in turn. A key's last cycle takes the rest."""
+    keys, number = np.sort(keys), np.arange(len(keys))
+    among_key = number - np.searchsorted(keys, keys)
+    cycle = np.cumsum((among_key % k == 0) & (among_key + k <= class_sizes(keys))) - 1
+    return np.column_stack(
+        [cycle, number - np.searchsorted(cycle, cycle), class_sizes(cycle), keys]
+    )
+
+
+def _width(seats: np.ndarray, k: int) -> int:
+    """Bound the orbits between two cycles, by the length of the second longest."""
+    return int(np.sort(seats[seats[:, 1] == 0, 2])[:-1].max(initial=k))
 
 
 def _moved(seats: np.ndarray, start: np.ndarray, steps: np.ndarray | int) -> np.ndarray:
@@ -63,10 +76,12 @@ def _moved(seats: np.ndarray, start: np.ndarray, steps: np.ndarray | int) -> np.
     return np.asarray(start - place + (place + steps) % seats[start, 2])
 
 
-def _seating(network: Network, k: int, seats: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _seating(
+    network: Network, node_keys: np.ndarray, k: int, seats: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     from privnb.graph._defences._symmetry_kernels import anneal
 
-    occupant = np.lexsort((rng.random(network.n), -network.degrees))
+    occupant = np.lexsort((rng.random(network.n), -network.degrees, node_keys))
     seat = np.argsort(occupant)
     if not network.m:
         return seat
@@ -75,7 +90,8 @@ def _seating(network: Network, k: int, seats: np.ndarray, rng: np.random.Generat
     wanted = max(_SWAPS_PER_NODE * network.n, min(_LEAST_SWAPS, _LEAST_SWAPS_PER_EDGE * network.m))
     swaps = int(min(wanted, _MOST_EDGE_VISITS / visits_per_swap))
     slices = max(20, swaps // _SLICE)
-    cells = (network.n // k + 1) ** 2 * k // 2
+    width = _width(seats, k)
+    cells = (int(seats[-1, 0]) + 2) ** 2 * width // 2
     keys = np.empty(0 if cells <= _MOST_CELLS else 1 << (6 * network.m).bit_length(), np.int64)
     counts = np.empty(len(keys) or cells, dtype=np.int32)
     state = network.starts, network.neighbours, seats, seat, occupant, keys, counts
@@ -83,7 +99,7 @@ def _seating(network: Network, k: int, seats: np.ndarray, rng: np.random.Generat
         for done in np.linspace(0, 1, slices):
             draws = rng.random((swaps // slices, 6))
             temperature = _HOT * (_COLD / _HOT) ** done
-            anneal(*state, k, draws, temperature, done**2)
+            anneal(*state, width, draws, temperature, done**2)
             progress.advance()
     return seat
 
@@ -92,7 +108,7 @@ def _whole_orbits(seated: Network, k: int, seats: np.ndarray, rng: np.random.Gen
     """Fill the orbits that are over half full, and choose among those that are exactly half."""
     from privnb.graph._defences._symmetry_kernels import orbits
 
-    keys, sizes = orbits(seats, seated.edges, k).T
+    keys, sizes = orbits(seats, seated.edges, _width(seats, k)).T
     _, first, counts = np.unique(keys, return_index=True, return_counts=True)
     wanted = 2 * counts >= sizes[first]
     first, counts = first[wanted], counts[wanted]

@@ -1,6 +1,7 @@
 """Compiled annealing of the seating that `_symmetry` turns into an automorphism.
 
-``seats`` has a row for each seat: its cycle, its place on the cycle, and the cycle's length.
+``seats`` has a row for each seat: its cycle, its place on the cycle, the cycle's length, and the
+key of the nodes that may sit there. No two cycles have more than ``width`` orbits between them.
 ``counts`` holds how many edges lie in each orbit. It is indexed by the orbit's key, or, where
 that would take too much memory, it is the value column of a hash table of ``keys``.
 """
@@ -13,27 +14,27 @@ from privnb._jit import kernel
 
 
 @kernel
-def _orbit(seats: np.ndarray, first: int, second: int, k: int) -> tuple[int, int]:
+def _orbit(seats: np.ndarray, first: int, second: int, width: int) -> tuple[int, int]:
     """The key and size of the set of pairs that a pair of seats visits as all move on."""
     low, high = np.uint64(min(first, second)), np.uint64(max(first, second))
     shift, length = seats[high, 1] - seats[low, 1], seats[high, 2]
     if seats[low, 0] == seats[high, 0]:
         shift = min(shift, length - shift)
         size = length >> (2 * shift == length)
-    elif length == k:
-        shift, size = shift + k * (shift < 0), k
-    else:  # only the last cycle is longer
-        common = max(math.gcd(k, length), 1)
-        shift, size = shift % common, k * length // common
-    return (seats[high, 0] * (seats[high, 0] + 1) // 2 + seats[low, 0]) * k + shift, size
+    elif length == seats[low, 2]:
+        shift, size = shift + length * (shift < 0), length
+    else:  # a key's last cycle is longer
+        common = max(math.gcd(seats[low, 2], length), 1)
+        shift, size = shift % common, seats[low, 2] * length // common
+    return (seats[high, 0] * (seats[high, 0] + 1) // 2 + seats[low, 0]) * width + shift, size
 
 
 @kernel
-def orbits(seats: np.ndarray, pairs: np.ndarray, k: int) -> np.ndarray:
+def orbits(seats: np.ndarray, pairs: np.ndarray, width: int) -> np.ndarray:
     """The key and size of each pair's orbit."""
     found = np.empty((len(pairs), 2), dtype=np.int64)
     for at in range(len(pairs)):
-        found[at, 0], found[at, 1] = _orbit(seats, pairs[at, 0], pairs[at, 1], k)
+        found[at, 0], found[at, 1] = _orbit(seats, pairs[at, 0], pairs[at, 1], width)
     return found
 
 
@@ -66,7 +67,7 @@ def anneal(
     occupant: np.ndarray,
     keys: np.ndarray,
     counts: np.ndarray,
-    k: int,
+    width: int,
     draws: np.ndarray,
     temperature: float,
     sharpness: float,
@@ -82,7 +83,7 @@ def anneal(
             for u in range(len(seat)):
                 for at in range(starts[u], starts[u + 1]):
                     if u < neighbours[at]:
-                        row = key = _orbit(seats, seat[u], seat[neighbours[at]], k)[0]
+                        row = key = _orbit(seats, seat[u], seat[neighbours[at]], width)[0]
                         if hashed:
                             row = _row(keys, key)
                             used += keys[row] < 0
@@ -97,7 +98,7 @@ def anneal(
         if degree == 0:
             continue
         friend = seat[neighbours[starts[u] + int(draws[draw, 1] * degree)]]
-        turn = 1 + int(draws[draw, 2] * (k - 1))
+        turn = 1 + int(draws[draw, 2] * (width - 1))
         v = occupant[friend - seats[friend, 1] + (seats[friend, 1] + turn) % seats[friend, 2]]
         if draws[draw, 3] < 0.05:
             v = int(draws[draw, 4] * len(seat))
@@ -106,6 +107,8 @@ def anneal(
             far = seat[neighbours[starts[v] + int(draws[draw, 4] * (starts[v + 1] - starts[v]))]]
             v = occupant[far - seats[far, 1] + (seats[far, 1] - turn) % seats[far, 2]]
         other_degree = starts[v + 1] - starts[v]
+        if seats[seat[u], 3] != seats[seat[v], 3]:
+            continue
         if u == v or max(degree, other_degree) > 2 * min(degree, other_degree) + 4:
             continue
 
@@ -124,7 +127,7 @@ def anneal(
                     other = neighbours[np.uint64(at)]
                     if other == partner:
                         continue
-                    key, size = _orbit(seats, here, seat[np.uint64(other)], k)
+                    key, size = _orbit(seats, here, seat[np.uint64(other)], width)
                     cell = np.uint64(_row(keys, key) if hashed else key)
                     change += step * _price(counts[cell] - (step < 0), size, sharpness)
                     if stage:

@@ -1,0 +1,124 @@
+"""A release beside the attacker's graph: what the two can be compared by, and who fits whom."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._reporting._notices import inflect, listed, warn
+from privnb.graph._attributes import compatible_keys, keys_of
+from privnb.graph._audit._classes import classes
+from privnb.graph._defences._release import Release
+from privnb.graph._network import Input, Network, read_graph
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Two graphs, reduced to the direction and the attributes that both have.
+
+    ``compatible`` lists the pairs of one of ``known_keys`` and one of ``published_keys`` whose
+    labels cover it. The networks' own keys merge labels that overlap, so that an isomorphism can
+    compare them and never rules out the true node.
+    """
+
+    published: Input
+    known: Input
+    attributes: tuple[Hashable, ...]
+    published_keys: np.ndarray
+    known_keys: np.ndarray
+    compatible: np.ndarray
+
+    @property
+    def directed(self) -> bool:
+        return self.known.network.directed
+
+    def attributes_fit(self, known_nodes: Any, published_nodes: Any) -> np.ndarray:
+        """Say for each pair whether the published node's labels cover the known node's values."""
+        n = self.published.network.n
+        pairs = self.known_keys[known_nodes] * n + self.published_keys[published_nodes]
+        return np.isin(pairs, self.compatible @ [n, 1])
+
+    def candidates_of(self, node: int, d: int) -> np.ndarray:
+        """List the published nodes that fit one known node."""
+        published, known = self.published.network, self.known.network
+        shape = known.induced(known.within(node, max(d, 1)))
+        labels = classes(published.beside(shape), d, focus=np.array([published.n]))
+        alike = np.flatnonzero(labels[: published.n] == labels[published.n])
+        return alike[self.attributes_fit(node, alike)]
+
+    def candidate_classes(
+        self, d: int, targets: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, "csr_array"]:
+        """Give the published and the known nodes' classes, and a matrix of which fit which.
+
+        It has a row for each known class, and is exact for those of ``targets``.
+        """
+        from scipy.sparse import csr_array
+
+        n = self.published.network.n
+        labels = classes(self.published.network.beside(self.known.network), d, focus=targets + n)
+        theirs, columns = _number_classes(labels[:n], self.published_keys, "published")
+        ours, rows = _number_classes(labels[n:], self.known_keys, "known")
+        fits = rows.merge(pd.DataFrame(self.compatible, columns=["known", "published"]))
+        fits = fits.merge(columns, on=["shape", "published"], suffixes=("_row", "_column"))
+        places = fits["class_row"].to_numpy(), fits["class_column"].to_numpy()
+        ones = np.ones(len(fits), dtype=np.int64)
+        return theirs, ours, csr_array((ones, places), shape=(len(rows), len(columns)))
+
+
+def _number_classes(
+    shapes: np.ndarray, keys: np.ndarray, side: str
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """Number the nodes' pairs of a shape and a key, and tabulate those pairs."""
+    _, first, numbers = np.unique(shapes * len(keys) + keys, return_index=True, return_inverse=True)
+    table = {"class": np.arange(len(first)), "shape": shapes[first], side: keys[first]}
+    return numbers, pd.DataFrame(table)
+
+
+def _read_shared(graph: Any, name: str, wanted: list[Hashable]) -> Input:
+    """Read a graph with those of the ``wanted`` attributes that it has."""
+    given = read_graph(graph, name)
+    held = [each for each in wanted if each in given.unread]
+    return read_graph(graph, name, held) if held else given
+
+
+def compare_graphs(
+    release: "nx.Graph | Release", other: "nx.Graph | Release", name: str, attributes: Any
+) -> Comparison:
+    """Read the attacked graph and the attacker's, with one warning for the two."""
+    if attributes is None and isinstance(release, Release):
+        known = _read_shared(other, name, list(release.attributes))
+    else:
+        known = read_graph(other, name, attributes)
+    published = _read_shared(release, "release", list(known.attributes.columns))
+    shared = list(published.attributes.columns)
+    notices = [*published.dropped, *known.dropped]
+    if absent := [each for each in known.attributes.columns if each not in shared]:
+        notices.append(
+            f"The release does not have {listed(absent)}, so knowing "
+            f"{inflect(len(absent), 'it', 'them')} did not help."
+        )
+    theirs, ours = published.network, known.network
+    if theirs.directed != ours.directed:
+        notices.append("Only one of the two graphs is directed, so direction was left out.")
+        theirs, ours = theirs.plain, ours.plain
+    warn(*notices)
+
+    values = known.attributes[shared]
+    published_keys, known_keys = keys_of(published.attributes), keys_of(values)
+    compatible = np.zeros((1, 2), dtype=np.int64)
+    if shared:
+        compatible = compatible_keys(published.attributes, values)
+        merged = Network.of(ours.n + theirs.n, compatible + np.array([0, ours.n])).components
+        theirs = replace(theirs, keys=merged[ours.n + published_keys].astype(np.int64))
+        ours = replace(ours, keys=merged[known_keys].astype(np.int64))
+    elif absent:
+        ours = replace(ours, keys=None)
+    published, known = replace(published, network=theirs), replace(known, network=ours)
+    return Comparison(published, known, tuple(shared), published_keys, known_keys, compatible)

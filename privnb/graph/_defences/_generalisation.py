@@ -1,0 +1,90 @@
+"""Releasing node attributes: generalising them, and editing edges among nodes that share them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from privnb._reporting._notices import listed
+from privnb.errors import InputError
+from privnb.graph._attributes import ROW, attribute_table, covers, keys_of
+from privnb.graph._audit._classes import class_sizes, classes, exposed_nodes
+from privnb.graph._defences._degree_edits import degree_anonymous
+from privnb.graph._defences._degree_targets import edit_bound
+from privnb.graph._defences._strategy import Edited, defended
+from privnb.graph._defences._symmetry import symmetrised
+from privnb.graph._defences._verify import require
+from privnb.graph._network import Network
+
+_FEW_KEYS = 8  # labels are not widened to save edits once there are only this many
+_EXTRA_EDITS = 0.1  # the share of the edges that narrow labels may cost
+
+
+def _refuse_identifiers(table: pd.DataFrame) -> None:
+    from privnb.table import roles
+
+    guesses = roles(table)
+    named = [name for name, role in guesses["role"].items() if role == "identifier"]
+    if named:
+        others = [name for name in table.columns if name not in named]
+        raise InputError(
+            f"Nothing was released, as attributes holds what names people: {listed(named)}. A "
+            f"release leaves out whatever is not listed, so use attributes={others!r}."
+        )
+
+
+def _anonymous_table(table: pd.DataFrame, k: int) -> pd.DataFrame:
+    from privnb.table import anonymize
+
+    numbered = table.assign(**{ROW: np.arange(len(table))})
+    rows = anonymize(numbered, k, list(table.columns), keep=[ROW], person=False, seed=0).data
+    rows = rows.sort_values(ROW)
+    return attribute_table({name: rows[name] for name in table.columns}, len(table))
+
+
+def generalise_attributes(table: pd.DataFrame, degrees: np.ndarray, k: int) -> pd.DataFrame:
+    """Give each node true labels, in a combination that ``k`` nodes share.
+
+    If the values are that common already, they stay. Otherwise the narrowest labels may leave
+    hardly more than ``k`` nodes to a key, all of which would need one degree, so they are widened
+    for as long as that would cost many edits.
+    """
+    if table.empty:
+        return table
+    _refuse_identifiers(table)
+    if class_sizes(keys_of(table)).min() >= k:
+        return table
+    affordable = edit_bound(degrees, k) + _EXTRA_EDITS * degrees.sum() / 2
+    size = k
+    while True:
+        labels = _anonymous_table(table, size)
+        keys = keys_of(labels)
+        if keys.max() < _FEW_KEYS or edit_bound(degrees, k, keys) <= affordable:
+            break
+        size *= 2
+    require(covers(labels, table), "a label is not true of its node")
+    return labels
+
+
+def hide_within_keys(
+    network: Network, k: int, d: int, rng: np.random.Generator, grouping: str, max_edits: int | None
+) -> Edited:
+    """Edit a network with keys until everyone looks like ``k`` nodes, keys included."""
+    labels = classes(network, d)
+    if class_sizes(labels).min() >= k or max_edits == 0:
+        return Edited(network, "no edits")
+    edited = degree_anonymous(network, k, rng, grouping=grouping) if d == 0 else None
+    if edited is not None and network.edits_to(edited) <= network.m:
+        full = Edited(edited, f"{grouping} grouping of degrees")
+    else:
+        edited, successor = symmetrised(network, k, labels, rng)
+        full = Edited(edited, "symmetry", successor)
+    if max_edits is None or network.edits_to(full.network) <= max_edits:
+        return full
+    plain = network.plain
+    limited = defended(plain, k, d, classes(plain, d), rng, grouping=grouping, max_edits=max_edits)
+    options = Edited(network, "no edits"), Edited(limited.network, limited.method)
+    return min(
+        options,
+        key=lambda each: exposed_nodes(replace(each.network, keys=network.keys), k, d).sum(),
+    )

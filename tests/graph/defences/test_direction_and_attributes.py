@@ -1,0 +1,186 @@
+import datetime as dt
+import re
+from collections import Counter
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import privnb
+from privnb.graph import anonymize, audit, dkanon, kdegree, perturb
+from privnb.graph._defences import _anonymize, _generalisation
+from privnb.graph._defences._verify import check_hidden
+from tests.graph import oracle
+from tests.support import check_report
+
+pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
+
+
+def staff(n=60):
+    G = nx.gnm_random_graph(n, 3 * n, seed=1)
+    oracle.with_attribute(G, "team", ["a", "a", "b", "b", None], seed=1)
+    oracle.with_attribute(G, "age", range(20, 70), seed=2)
+    G.nodes[0].update(team="SECRET", note="SECRET")
+    return G
+
+
+@pytest.mark.parametrize("d", [0, 1, 2])
+@given(G=st.booleans().flatmap(lambda way: oracle.graphs(10, way)), data=st.data())
+def test_every_release_is_anonymous_with_its_attributes_by_networkx(d, G, data):
+    oracle.with_attribute(G, "team", ["a", "b", "b", None], len(G)).nodes[0]["team"] = "a"
+    k = data.draw(st.integers(1, min(len(G), 4)))
+    grouping = data.draw(st.sampled_from(["optimal", "kmeans"]))
+    release = anonymize(G, k, d, attributes="team", grouping=grouping, seed=0)
+    sizes = oracle.labelled_class_sizes(release.graph, d, ["team"])
+    assert min(sizes.values()) >= k
+    assert audit(release).class_size.to_dict() == sizes
+    assert release.before.class_size.to_dict() == oracle.labelled_class_sizes(G, d, ["team"])
+
+
+@pytest.mark.parametrize(("defend", "d"), [(kdegree, 0), (dkanon, 1)])
+def test_common_values_are_kept_as_they_are(defend, d):
+    G = privnb.datasets.social_network(100, seed=1)
+    released = defend(G, 3, attributes=["circle"], seed=0)
+    assert audit(released, d=d, attributes="circle").k >= 3
+    assert Counter(dict(released.nodes("circle")).values()) == Counter(
+        dict(G.nodes("circle")).values()
+    )
+
+
+def test_labels_are_true_and_show_no_rare_value(tmp_path):
+    G = staff()
+    release = anonymize(G, 4, attributes=["team", "age"], seed=0)
+    for node, data in G.nodes.items():
+        labels = release.graph.nodes[release.mapping[node]]
+        ends = [int(end) for end in re.findall(r"\d+", labels["age"])]
+        low = 0 if labels["age"][0] in "<*" else ends[0]
+        high = 99 if labels["age"][0] in ">*" else ends[-1]
+        assert low <= data["age"] <= high
+        team = {"SECRET": "(rare)", None: "missing"}.get(data.get("team"), data.get("team"))
+        assert {team, "*"} & set(labels.get("team", "missing").strip("{}").split(", "))
+    assert "SECRET" not in repr(release.graph.nodes(data=True))
+    assert release.generalised == ("team", "age")
+    check_report(release, tmp_path, secrets=["SECRET"])
+
+
+def test_labels_are_widened_rather_than_rewriting_the_network():
+    G = oracle.with_attribute(privnb.datasets.social_network(300, seed=2), "age", range(18, 90))
+    release = anonymize(G, 5, attributes="age", seed=0)
+    assert release.added + release.removed < 0.2 * G.size()
+    assert len(set(dict(release.graph.nodes("age")).values())) >= 4
+
+
+@pytest.mark.parametrize("k", [1, 3])
+@pytest.mark.parametrize(
+    ("name", "value"), [("name", "Ann Smith{}"), ("contact", "ann{}@example.org")]
+)
+def test_attributes_that_name_people_are_refused(k, name, value):
+    G = staff()
+    nx.set_node_attributes(G, {node: value.format(node // 3) for node in G}, name)
+    with pytest.raises(privnb.InputError, match=r"attributes=\['team'\]") as refusal:
+        anonymize(G, k, attributes=[name, "team"])
+    assert "ann" not in str(refusal.value).lower()
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [1, 2, None],
+        [1, "x"],
+        [True, False, None],
+        [[1], {2}],
+        [dt.date(2020, 1, 2), None],
+        [np.float32(2), 0.5],
+    ],
+)
+def test_saved_files_keep_the_attributes(values, tmp_path):
+    G = oracle.with_attribute(
+        nx.disjoint_union(nx.cycle_graph(30), nx.empty_graph(30)), "x", values
+    )
+    release = anonymize(G, 2, attributes="x", seed=0)
+    for suffix in ("graphml", "csv", "parquet"):
+        release.save(tmp_path / f"r.{suffix}")
+    saved = nx.read_graphml(tmp_path / "r.graphml", node_type=int)
+    assert dict(saved.nodes(data=True)) == dict(release.graph.nodes(data=True))
+    rows = pd.read_csv(tmp_path / "r.csv", dtype=str, keep_default_na=False)
+    written = {
+        *zip(rows.source, rows.source_x, strict=True),
+        *zip(rows.target, rows.target_x, strict=True),
+    }
+    held = {(str(node), str(value)) for node, value in saved.nodes("x", default="")}
+    assert written == held | {("", "")}
+
+
+@pytest.mark.parametrize("d", [0, 1])
+def test_an_edit_limit_is_kept_and_those_left_are_counted_with_their_attributes(d):
+    G = nx.karate_club_graph()
+    release = anonymize(G, 3, d, attributes="club", max_edits=5, seed=0)
+    sizes = oracle.labelled_class_sizes(release.graph, d, ["club"])
+    assert release.added + release.removed <= 5
+    assert release.exposed == [node for node in G if sizes[release.mapping[node]] < 3]
+    assert 0 < release.after.below_k <= release.before.below_k
+
+
+@pytest.mark.parametrize("defend", [anonymize, lambda G, k: perturb(G, d=0, k=k)])
+def test_a_directed_graph_is_audited_with_its_direction_and_released_without(defend):
+    G = nx.gnm_random_graph(40, 150, seed=0, directed=True)
+    with pytest.warns(privnb.PrivnbWarning, match="release is undirected"):
+        release = defend(G, 3)
+    assert release.before.class_size.to_dict() == oracle.labelled_class_sizes(G, 0)
+    assert type(release.graph) is nx.Graph
+    assert "direction left out" in release.headline
+
+
+def test_a_release_does_not_depend_on_direction():
+    G = nx.gnm_random_graph(40, 150, seed=0, directed=True)
+    assert list(kdegree(G, 4, seed=1).edges) == list(kdegree(nx.Graph(G), 4, seed=1).edges)
+
+
+@pytest.mark.parametrize("d", [0, 1])
+def test_the_check_sees_attributes(d):
+    G = nx.cycle_graph(6)
+    nx.set_node_attributes(G, dict(enumerate("aaabbb")), "x")
+    claimed = [0] * 6 if d == 0 else [0, 0, 0, 1, 1, 1]
+    with pytest.raises(privnb.CheckFailed, match="a class mixes"):
+        check_hidden(G, 3, d, claimed, None)
+    with pytest.raises(privnb.CheckFailed, match="not symmetric"):
+        check_hidden(G, 3, d, claimed, [1, 2, 3, 4, 5, 0])
+
+
+def test_false_labels_and_a_defence_that_forgets_the_attributes_are_caught(monkeypatch):
+    generalise = _generalisation._anonymous_table
+    with monkeypatch.context() as patch:
+        patch.setattr(_generalisation, "_anonymous_table", lambda *a: generalise(*a)[::-1])
+        with pytest.raises(privnb.CheckFailed, match="not true"):
+            anonymize(staff(), 3, attributes="age")
+    hide = _anonymize.hide_within_keys
+    monkeypatch.setattr(
+        _anonymize, "hide_within_keys", lambda G, *a: hide(replace(G, keys=None), *a)
+    )
+    with pytest.raises(privnb.CheckFailed):
+        anonymize(staff(), 3, attributes="age", seed=0)
+
+
+@pytest.mark.parametrize(("share", "said"), [(1 / 6, False), (0.2, True)])
+def test_the_headline_says_when_over_a_third_of_the_links_are_rewritten(share, said):
+    assert ("over a third" in perturb(nx.cycle_graph(30), share).headline) == said
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda G: anonymize(G, 2).before.edges,
+        lambda G: perturb(G).before.edges,
+        lambda G: kdegree(G, 1).size(),
+        lambda G: dkanon(G, 1).size(),
+        lambda G: privnb.graph.private_edge_count(G, eps=200).estimate,
+        lambda G: privnb.graph.private_graph(G, eps=200).size(),
+        lambda G: len(privnb.graph.link_attack(G, G).pairs),
+    ],
+)
+def test_a_release_is_taken_for_its_graph(call):
+    assert call(anonymize(nx.karate_club_graph(), 1)) == 78
