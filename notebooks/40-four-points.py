@@ -72,11 +72,11 @@ trajectory.audit(traces, points=4, seed=1)
 
 # %% [markdown]
 # ## The defence, and the attack again
-# `coarsen` keeps only the day, and a square of 5 km. Then we run the same count again. (It warns
-# that it keeps the ids, which here are only numbers.)
+# `coarsen` keeps only the day, and a square of 5 km. Then we run the same count again. (We keep the
+# old ids, to measure the damage. A release for publishing gets new ones.)
 
 # %%
-blurred = trajectory.coarsen(traces, slot="1D", cell=5000)
+blurred = trajectory.coarsen(traces, slot="1D", cell=5000, keep_ids=True)
 after = trajectory.audit(blurred, points=4, slot="1D", cell=5000, seed=1)
 print(f"Unique from four points: {after.unique_share:.0%}")
 trajectory.utility(traces, blurred)
@@ -129,12 +129,12 @@ for metres in (1000, 250):
 
 # %% [markdown]
 # ## Use your own data
-# You need one row for each record, with a user, a time, a latitude and a longitude. The report
-# names nobody; its `.risk` has a figure for each person.
+# You need one row for each record, with a user, a time, a latitude and a longitude. Usual names
+# such as `uid` and `lng` are guessed; give others with `user=`, `time=`, `lat=` and `lon=`. The
+# report names nobody; its `.risk` has a figure for each person.
 #
 # ```python
-# mine = privnb.read("locations.csv")
-# trajectory.audit(mine, user="user", time="time", lat="lat", lon="lon")  # your columns' names
+# trajectory.audit(privnb.read("locations.csv"))
 # ```
 
 # %% [markdown]

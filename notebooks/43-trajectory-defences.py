@@ -39,11 +39,11 @@ links.candidates.head(3)
 # %% [markdown]
 # ## Defence 1: coarsen
 # Round every record to the hour and to a square of 1 km. `evaluate` runs the attack before and
-# after, and measures the damage to the data. Guess how many are still found. (The defences warn
-# that they keep the ids, which here are only numbers.)
+# after, and measures the damage to the data. Guess how many are still found. (A defence gives
+# new ids. We keep the old ones, to mark the answers, and are warned not to publish them.)
 
 # %%
-coarse = trajectory.coarsen(traces, slot="1h", cell=1000)
+coarse = trajectory.coarsen(traces, slot="1h", cell=1000, keep_ids=True)
 trajectory.evaluate(traces, coarse, known, seed=1)
 
 # %% [markdown]
@@ -59,7 +59,8 @@ rotated, owners = trajectory.rotate_ids(traces, every="1D", return_owners=True)
 trajectory.evaluate(traces, rotated, known, owners=owners, seed=1)
 
 # %% [markdown]
-# Nearly all are still found, and one day can be enough to show a home and a workplace.
+# All are still found. `evaluate` also tries a plain join on exact times or places, and reports the
+# strongest attack. One day can be enough to show a home and a workplace.
 
 # %% [markdown]
 # ## Defence 3: add noise
@@ -67,20 +68,21 @@ trajectory.evaluate(traces, rotated, known, owners=owners, seed=1)
 # several streets. The noise is fresh each time, so your figures will vary a little. Guess again.
 
 # %%
-noisy = trajectory.perturb(traces, eps=2)
+noisy = trajectory.perturb(traces, eps=2, keep_ids=True)
 trajectory.evaluate(traces, noisy, known, seed=1)
 
 # %% [markdown]
 # It barely helps. The noise protects one record, but the nurse has dozens, and their errors average
-# out.
+# out. And her times are still exact, so a join finds her however far the places move.
 
 # %% [markdown]
 # ## Defence 4: make people identical
 # `kanon` puts people in groups of k and gives each group one shared trace, made of boxes in space
 # and time that every member really visited. No attack can then be right for more than one in k.
+# The edges lie on a round grid, so that none is somebody's exact place or time.
 
 # %%
-grouped = trajectory.kanon(traces, k=5, keep_ids=True)  # the old ids are for measuring only
+grouped = trajectory.kanon(traces, k=5, keep_ids=True)
 trajectory.evaluate(traces, grouped, known, seed=1)
 
 # %% [markdown]
@@ -98,7 +100,7 @@ def defend(defence, strength):
     if defence == "k people":
         release = trajectory.kanon(traces, k=strength, keep_ids=True)
     else:
-        release = trajectory.perturb(traces, eps=2 / strength)
+        release = trajectory.perturb(traces, eps=2 / strength, keep_ids=True)
     return trajectory.evaluate(traces, release, known, seed=1)
 
 
@@ -110,7 +112,7 @@ live(
 
 # %% [markdown]
 # ## What still leaks
-# After `kanon` an attacker who studies the edges of the boxes may still find the nurse's *group*,
+# After `kanon` a join on the boxes still finds the nurse's *group*, which is the one in five above,
 # and with it every box that she was in. If one of them fits tightly around a clinic, that leaks.
 
 # %% [markdown]
@@ -120,26 +122,25 @@ live(
 
 # %% [markdown]
 # ### Answer
-# All of them, or very nearly. Blur the times as well as the places.
+# All of them, or very nearly. This is the join that `evaluate` reports, whatever the noise.
 
 # %%
 receipts = trajectory.simulate(traces, 2, users=60, seed=1)
-met = receipts.merge(trajectory.perturb(traces, eps=0.1), on="time")
+met = receipts.merge(trajectory.perturb(traces, eps=0.1, keep_ids=True), on="time")
 best = met.groupby("user_x")["user_y"].agg(lambda candidates: candidates.mode()[0])
 print(f"The join finds {(best == best.index).sum()} of 60.")
 
 # %% [markdown]
 # ## Use your own data
-# You need the columns `user`, `time`, `lat` and `lon`. Coarsen first, or the edge of a box is
-# somebody's exact place and time. Measure with the old ids.
+# You need a user, a time, a latitude and a longitude in each row. Measure with the old ids.
 #
 # ```python
-# rounded = trajectory.coarsen(privnb.read("locations.csv"), slot="1h", cell=1000)
-# trajectory.evaluate(rounded, trajectory.kanon(rounded, 5, keep_ids=True))
+# mine = privnb.read("locations.csv")
+# trajectory.evaluate(mine, trajectory.kanon(mine, 5, keep_ids=True))
 # ```
 # Publish without them, and only once: `mode="x"` refuses to replace a file.
 # ```python
-# trajectory.kanon(rounded, 5).to_csv("release.csv", index=False, mode="x")
+# trajectory.kanon(mine, 5).to_csv("release.csv", index=False, mode="x")
 # ```
 
 # %% [markdown]

@@ -12,8 +12,9 @@ from privnb import trajectory
 from privnb._reporting._notices import collected_notices, counted, percent, warn
 from privnb.trajectory._linkage._link import METHODS
 from privnb.trajectory._linkage._truth import positions
+from privnb.trajectory._traces._columns import Columns
 from privnb.trajectory._traces._grid import Duration, check_grid
-from privnb.trajectory._traces._records import Columns, read
+from privnb.trajectory._traces._records import read, reading_notices
 from privnb.widgets._live import Live, live
 from privnb.widgets._trace_maps import Suspect, trace_maps
 from privnb.widgets._variable import Variable
@@ -72,8 +73,11 @@ def explore(
     records = read(traces, Columns(**columns))
     variable = Variable(traces, "your_traces")
     traces = traces.copy()  # later edits must not reach only some positions of a slider
-    names: dict[str, Any] = columns
     typed_names = _changed(**{role: (name, role) for role, name in columns.items()})
+    if records.guesses:
+        warn(*reading_notices(traces=records))
+    columns = records.columns._asdict()
+    names: dict[str, Any] = columns
     typed_grid = _changed(slot=(slot, "1h"), cell=(cell, 1000))
 
     @functools.lru_cache(8)

@@ -188,6 +188,7 @@ def test_43_saves_traces_that_five_share_and_no_exact_place():
     for axis in ("lat", "lon"):
         edges = release[[f"{axis}_from", f"{axis}_to"]].to_numpy(float)
         assert np.isin(edges, raw[axis]).mean() < 0.05
+        assert (edges == edges.round(3)).all()
     with pytest.raises(FileExistsError):
         run("43")
 

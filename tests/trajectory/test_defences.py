@@ -1,3 +1,4 @@
+import functools
 from collections import Counter
 
 import numpy as np
@@ -8,19 +9,28 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import privnb
-from privnb.trajectory import coarsen, evaluate, kanon, link, perturb, rotate_ids, utility
-from privnb.trajectory._defences import _kanon
+from privnb.trajectory import (
+    coarsen,
+    compare,
+    evaluate,
+    kanon,
+    link,
+    perturb,
+    rotate_ids,
+    simulate,
+    utility,
+)
+from privnb.trajectory._defences import _kanon, _rounding
 from privnb.trajectory._defences import _masking as _defences
 from tests.trajectory.oracle import RADIUS, position, traces_of
-from tests.trajectory.samples import frame, quiet, scattered
+from tests.trajectory.samples import START, frame, quiet, scattered
 
 pytestmark = quiet
 
 DEFENCES = {
-    "coarsen": lambda traces: coarsen(traces, slot="1D", cell=5000),
-    "perturb": lambda traces: perturb(traces, 1),
-    "kanon": lambda traces: kanon(traces, 2),
-    "kanon with old ids": lambda traces: kanon(traces, 2, keep_ids=True),
+    "coarsen": functools.partial(coarsen, slot="1D", cell=5000),
+    "perturb": functools.partial(perturb, eps=1),
+    "kanon": functools.partial(kanon, k=2),
     "rotate_ids": rotate_ids,
 }
 
@@ -50,10 +60,10 @@ def test_a_release_carries_nothing_else(name):
     pd.testing.assert_frame_equal(release, in_order)
 
 
-@pytest.mark.parametrize("name", ["coarsen", "perturb", "kanon with old ids"])
+@pytest.mark.parametrize("name", ["coarsen", "perturb", "kanon"])
 def test_a_release_with_old_ids_warns_once(name):
     with pytest.warns(privnb.PrivnbWarning, match="ids") as caught:
-        DEFENCES[name](scattered(1))
+        DEFENCES[name](scattered(1), keep_ids=True)
 
     assert len(caught) == 1
 
@@ -62,17 +72,17 @@ def test_a_release_with_old_ids_warns_once(name):
 def test_coarsening_keeps_a_record_in_its_own_cell(lat, lon, cell):
     table = frame([("a", 30.5, lat, lon), ("a", 31, lat, lon)])
 
-    coarse = coarsen(table, slot="1D", cell=cell)
+    coarse = coarsen(table, slot="1D", cell=cell, keep_ids=True)
 
     assert coarse["time"].tolist() == [pd.Timestamp("2024-03-02")]
     assert np.linalg.norm(positions(coarse) - positions(table)[0]) <= 1.6 * cell / 1000
-    pd.testing.assert_frame_equal(coarsen(coarse, slot="1D", cell=cell), coarse)
+    pd.testing.assert_frame_equal(coarsen(coarse, slot="1D", cell=cell, keep_ids=True), coarse)
 
 
 def test_coarsening_gives_exactly_the_points():
     table = scattered(1)
 
-    coarse = coarsen(table, slot="6h", cell=2000)
+    coarse = coarsen(table, slot="6h", cell=2000, keep_ids=True)
 
     before, after = (traces_of(each, "6h", 2000) for each in (table, coarse))
     assert {u: t.points for u, t in before.items()} == {u: t.points for u, t in after.items()}
@@ -108,10 +118,10 @@ def test_noise_as_wide_as_the_earth_keeps_its_density(decay):
 
 def test_noise_ignores_numpys_seed(city):
     np.random.seed(0)  # noqa: NPY002
-    first = perturb(city, 1)
+    first = perturb(city, 1, keep_ids=True)
     np.random.seed(0)  # noqa: NPY002
 
-    assert (perturb(city, 1)["lat"] != first["lat"]).mean() > 0.9
+    assert (perturb(city, 1, keep_ids=True)["lat"] != first["lat"]).mean() > 0.9
     assert (first["time"] == city["time"]).all()
 
 
@@ -123,9 +133,9 @@ def assert_anonymous_and_truthful(release, traces, k, max_km, max_hours):
     pairs = release.reset_index().merge(traces, on="user", suffixes=("", "_real"))
     width = (pairs["lon_to"] - pairs["lon_from"]) % 360
     inside = (
-        pairs["time_real"].between(pairs["time_from"], pairs["time_to"])
-        & pairs["lat_real"].between(pairs["lat_from"], pairs["lat_to"])
-        & ((pairs["lon_real"] - pairs["lon_from"]) % 360 <= width)
+        pairs["time_real"].between(pairs["time_from"], pairs["time_to"], "neither")
+        & pairs["lat_real"].between(pairs["lat_from"], pairs["lat_to"], "neither")
+        & ((pairs["lon_real"] - pairs["lon_from"]) % 360).between(0, width, "neither")
     )
     assert inside.groupby(pairs["index"]).any().all()
     assert (width * 111.2 * np.cos(np.radians(pairs["lat"]))).max() <= 1.01 * max_km
@@ -161,15 +171,93 @@ def test_an_outlier_does_not_take_others_with_them():
     assert release["user"].tolist() == ["a", "b"]
 
 
-def test_no_attack_beats_one_in_k(city):
-    assert evaluate(city, kanon(city, 5, keep_ids=True), seed=1).found_after <= 0.2 + 1e-9
+@pytest.mark.parametrize("shift", [0, 210])
+def test_a_join_on_the_boxes_finds_nearly_one_in_k_and_no_attack_more(city, shift):
+    traces = city.assign(lon=city["lon"] + shift)
+
+    assert 0.18 < evaluate(traces, kanon(traces, 5, keep_ids=True), seed=1).found_after < 0.2 + 1e-9
 
 
-def test_new_ids_are_in_a_new_order_each_time(city):
-    first, again = kanon(city, 2), kanon(city, 2)
+@given(st.integers(0, 999), st.sampled_from([0.5, 5, 20]), st.sampled_from([10, 180, 0]))
+def test_records_on_the_grid_are_still_inside_their_boxes(seed, max_km, lon):
+    traces = scattered(seed, users=6, records=200, lon=lon).round({"lat": 2, "lon": 2})
+    traces["time"] = traces["time"].dt.floor("h")
 
-    assert first["user"].unique().tolist() == list(range(first["user"].nunique()))
-    assert not first.equals(again)
+    release = kanon(traces, 2, max_km=max_km, max_time="12h", keep_ids=True)
+
+    assert_anonymous_and_truthful(release, traces, 2, max_km, 12)
+
+
+@pytest.mark.parametrize("kind", ["float64", "float32"])
+def test_no_whole_hour_or_hundredth_is_printed_or_given_away(city, kind):
+    traces = city.round({"lat": 2, "lon": 2}).assign(time=city["time"].dt.floor("h"))
+    nine, ten = (
+        kanon(frame([(user, hour, lat, 10) for user in "ab"]), 2).drop(columns="user")
+        for hour, lat in ((9, 45.01), (10, 45.02))
+    )
+
+    release = kanon(traces.astype({"lat": kind, "lon": kind}), 2)
+
+    for axis in ("time", "lat", "lon"):
+        for column in (axis, f"{axis}_from", f"{axis}_to"):
+            assert not release[column].isin(traces[axis]).any()
+    pd.testing.assert_frame_equal(nine, ten)
+
+
+def test_edges_are_round_and_a_small_move_does_not_show(city):
+    release = kanon(city, 2)
+    one, other = (
+        kanon(frame([("a", 1.1 + by, 45.001 + by / 100, 10.002), ("b", 2.2, 45.013, 10.002)]), 2)
+        for by in (0, 0.3)
+    )
+
+    assert release["time_from"].equals(release["time_from"].dt.floor("30min"))
+    assert (
+        (release[["lat_from", "lat_to", "lon_from", "lon_to"]] * 1000 % 5)
+        .round(6)
+        .isin([0, 5])
+        .all(axis=None)
+    )
+    pd.testing.assert_frame_equal(one.drop(columns="user"), other.drop(columns="user"))
+
+
+@given(st.sampled_from([-90, 0, 89.999, 90]) | st.floats(-90, 90), st.floats(-180, 360))
+def test_twins_anywhere_get_a_box_with_room_in_it(lat, lon):
+    box = kanon(frame([("a", 0, lat, lon), ("b", 0, lat, lon)]), 2).iloc[0]
+
+    assert box["time_from"] < START < box["time_to"]
+    assert box["lat_to"] - box["lat_from"] > 0.0049 and box["lon_from"] != box["lon_to"]
+
+
+@pytest.mark.parametrize("limit", [{"max_km": 0.1}, {"max_time": "1min"}])
+def test_boxes_too_small_to_hide_a_record_are_refused(city, limit):
+    with pytest.raises(privnb.InputError, match=f"Use {next(iter(limit))}="):
+        kanon(city, 2, **limit)
+
+
+@pytest.mark.parametrize("name", DEFENCES)
+def test_ids_are_new_and_in_a_new_order_each_time(city, name):
+    traces = city.assign(user=city["user"].astype(str) + "@example.org")
+
+    first, again = DEFENCES[name](traces), DEFENCES[name](traces)
+
+    assert "@" not in first.to_csv() and not set(first["user"]) & set(again["user"])
+    assert not first["time"].equals(again["time"])
+
+
+@pytest.mark.parametrize("name", ["coarsen", "perturb", "kanon"])
+def test_two_spellings_get_one_new_id(name):
+    traces = frame([(user, 1.1, 45.001, 10.001) for user in ("Ann", " ann", "007", 7)])
+
+    assert DEFENCES[name](traces)["user"].nunique() == 2
+
+
+def test_a_keyed_id_does_not_depend_on_a_batchs_spelling():
+    batches = (
+        frame([(ann, 0, 45, 10), (bond, 0, 46, 10)]) for ann, bond in [("Ann", "007"), ("ann ", 7)]
+    )
+
+    pd.testing.assert_frame_equal(*(rotate_ids(each, key="k" * 16) for each in batches))
 
 
 @pytest.mark.parametrize(("k", "fix"), [(3, "Use k=2"), (2, "larger max_km")])
@@ -216,6 +304,18 @@ def test_a_keyed_id_does_not_depend_on_a_batchs_dtype(kind):
     assert rotate_ids(traces.astype({"user": kind}), key=key).equals(rotate_ids(traces, key=key))
 
 
+def _numbered_as_before(real):
+    return lambda users: (pd.RangeIndex(users), np.arange(users))
+
+
+def _onto_the_nearest_line(real):
+    """Outward, but a record that is on a line stays on it."""
+    return lambda low, high, step, *_: (
+        np.floor(low / step + 1e-9).astype(int),
+        np.ceil(high / step - 1e-9).astype(int),
+    )
+
+
 def _boxes_moved_north(real):
     def boxes(*arguments):
         table = real(*arguments)
@@ -232,6 +332,11 @@ def _boxes_moved_north(real):
         ("coarsen", _defences, "microseconds", lambda real: lambda slot: real(slot) + 1),
         ("rotate_ids", _defences, "slots_of", lambda real: lambda *a: real(*a) // 2),
         ("kanon", _kanon, "_boxes", _boxes_moved_north),
+        ("kanon", _rounding, "round_outward", lambda real: lambda *a: (a[0] / a[2], real(*a)[1])),
+        ("kanon", _rounding, "round_outward", _onto_the_nearest_line),
+        ("kanon", _kanon, "draw_new_ids", _numbered_as_before),
+        ("perturb", _defences, "draw_new_ids", _numbered_as_before),
+        ("coarsen", _defences, "draw_new_ids", _numbered_as_before),
         ("kanon", _kanon, "spans", lambda real: lambda *a: np.roll(real(*a), 1)),
     ],
 )
@@ -239,7 +344,7 @@ def test_a_faulty_release_is_withheld(city, monkeypatch, name, owner, part, faul
     monkeypatch.setattr(owner, part, fault(getattr(owner, part)))
 
     with pytest.raises(privnb.CheckFailed):
-        DEFENCES[name](city)
+        DEFENCES[name](city.round({"lat": 2}))
 
 
 def test_utility_of_a_worked_example():
@@ -270,15 +375,44 @@ def test_utility_measures_each_defence(city):
     assert utility(city, rotate_ids(city)).p95_error_km == 0
 
 
-@pytest.mark.parametrize("name", ["kanon", "rotate_ids"])
-def test_new_ids_are_not_mistaken_for_a_failed_attack(city, name):
-    with pytest.raises(privnb.InputError, match="every attack would seem to fail"):
-        evaluate(city, DEFENCES[name](city))
+def test_anothers_row_is_not_taken_for_a_small_error(city):
+    daily = city.assign(time=city["time"].dt.floor("D"))
+
+    with pytest.warns(privnb.PrivnbWarning, match="keep_ids=True"):
+        cost = utility(daily, perturb(daily, 0.1))
+
+    assert np.isnan(cost.median_error_km) and "nan" not in repr(cost)
+    assert cost.users_kept == 1
+
+
+@pytest.mark.parametrize("name", DEFENCES)
+def test_new_ids_are_not_mistaken_for_a_failed_attack(city, name, tmp_path):
+    DEFENCES[name](city).to_csv(tmp_path / "release.csv", index=False)
+    release, known = pd.read_csv(tmp_path / "release.csv"), city[:50]
+    links = link(known, release, "me")
+
+    for measure in (
+        lambda: evaluate(city, release),
+        lambda: evaluate(release, DEFENCES[name](release)),
+        lambda: compare(known, release, methods="me"),
+        lambda: links.hit_precision({0: 0}),
+        links.hit_precision,
+    ):
+        with pytest.raises(privnb.InputError, match=r"would seem to fail.*keep_ids=True"):
+            measure()
+
+
+def test_a_known_person_who_was_left_out_is_not_found():
+    traces = frame([("far", 0, -40, 100), ("a", 0, 45, 10), ("b", 1, 45, 10)])
+
+    result = evaluate(traces, kanon(traces, 2, keep_ids=True), traces[:1], method="me")
+
+    assert result.attacks.loc["me", ["found_before", "found_after"]].tolist() == [1, 0]
 
 
 @pytest.mark.parametrize(("shift", "doubted"), [(0, False), (1, True)])
 def test_renumbered_users_are_not_passed_off_as_a_defence(city, shift, doubted):
-    release = coarsen(city, slot="1h", cell=500)
+    release = coarsen(city, slot="1h", cell=500, keep_ids=True)
     ids = release["user"].unique()
     release["user"] = release["user"].map(dict(zip(ids, np.roll(ids, shift), strict=True)))
 
@@ -289,11 +423,38 @@ def test_a_weak_defence_is_called_weak_and_a_strong_one_is_not(city):
     release, owners = rotate_ids(city, return_owners=True)
 
     assert "barely helps" in repr(evaluate(city, release, owners=owners, seed=1))
-    assert not evaluate(city, perturb(city, 0.001), method="gm", seed=1).barely_helps
+    assert not evaluate(city, kanon(city, 5, keep_ids=True), method="gm", seed=1).barely_helps
 
 
-def test_exact_times_are_reported_even_when_the_attack_fails(city):
-    noisy, coarse = (evaluate(city, DEFENCES[name](city)) for name in ("perturb", "coarsen"))
+def _far_noise(traces):
+    return perturb(traces, 0.01, keep_ids=True)
 
-    assert "keep an exact time" in " ".join(noisy.notices)
-    assert "keep an exact time" not in " ".join(coarse.notices)
+
+@pytest.mark.parametrize(
+    ("defend", "join"),
+    [
+        (_far_noise, "join on times"),
+        (lambda t: coarsen(_far_noise(t), slot="10min", cell=1, keep_ids=True), "join on times"),
+        (lambda t: t.assign(time=START), "join on places"),
+    ],
+)
+def test_a_defence_that_a_join_undoes_is_no_success(city, defend, join):
+    known = simulate(city, 1, users=20, delay="9h", displacement=9000, seed=1)
+
+    result = evaluate(city, defend(city), known, method="me", seed=1)
+
+    assert result.method == join and result.found_after > 0.95 and result.barely_helps
+    assert f"barely helps: a {join}" in repr(result)
+
+
+@given(st.integers(0, 999))
+def test_the_join_finds_whom_a_merge_finds(seed):
+    traces = scattered(seed, users=9, records=40, hours=6).groupby("user").head(8)
+    traces["time"] = traces["time"].dt.floor("h")
+    stamps = traces[["user", "time"]].drop_duplicates()
+    shared = stamps.merge(stamps, on="time").groupby(["user_x", "user_y"]).size()
+    tied = shared.groupby("user_x").agg(lambda counts: (counts == counts.max()).sum())
+
+    attacks = evaluate(traces, traces, method="me").attacks
+
+    assert attacks.loc["join on times", "found_after"] == pytest.approx((1 / tied).mean())

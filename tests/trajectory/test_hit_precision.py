@@ -69,17 +69,8 @@ def test_truth_takes_three_forms_and_an_absent_user_earns_nothing():
 
 
 def test_a_truth_that_matches_nobody_is_not_mistaken_for_safety():
-    with pytest.warns(privnb.PrivnbWarning, match="says nothing about safety"):
-        assert link(TWINS, TWINS, "me").hit_precision({"x3": "x3"}) == 0
-
-
-def test_the_new_ids_of_kanon_are_not_mistaken_for_safety():
-    release = privnb.trajectory.kanon(TWINS, 2)
-
-    with pytest.warns(privnb.PrivnbWarning, match="new ids of kanon"):
-        link(TWINS, release, "me").hit_precision()
-    with pytest.warns(privnb.PrivnbWarning, match="new ids of kanon"):
-        privnb.trajectory.compare(TWINS, release, methods="me")
+    with pytest.raises(privnb.InputError, match="No pair of truth"):
+        link(TWINS, TWINS, "me").hit_precision({"x3": "x3"})
 
 
 def test_measuring_on_the_pairs_gives_a_warning():

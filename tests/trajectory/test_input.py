@@ -51,6 +51,7 @@ SAME_DATA = {
     "mixed offsets": with_time(
         lambda t: [(x if i % 3 else y).isoformat() for i, (x, y) in enumerate(zip(t, in_paris(t)))]  # noqa: B905
     ),
+    "as Foursquare writes it": with_time(lambda t: in_paris(t).dt.strftime("%a %b %d %X %z %Y")),
     "seconds": with_time(lambda t: t.dt.as_unit("s")),
     "nanoseconds": with_time(lambda t: t.dt.as_unit("ns")),
     "periods": with_time(lambda t: t.dt.to_period("s")),
@@ -82,6 +83,61 @@ def test_every_function_takes_other_column_names(call):
     if isinstance(result, pd.DataFrame):
         assert list(result.columns[:4]) == list(names.values())
     assert "Error" not in (result.status.value if call == "explore" else repr(result))
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_every_function_guesses_the_columns_and_says_so(call):
+    table = TRACES.set_axis(["uid", "datetime", "lat", "lng"], axis=1)
+
+    with pytest.warns(privnb.PrivnbWarning, match="user='uid', time='datetime', lon='lng'"):
+        result = CALLS[call](table)
+
+    if isinstance(result, pd.DataFrame):
+        assert list(result.columns[:4]) == list(table.columns)
+    assert "Error" not in (result.status.value if call == "explore" else repr(result))
+
+
+@quiet
+@pytest.mark.parametrize(
+    "names",
+    [
+        "User,Time,Lat,Lon",
+        "ID,TIMESTAMP,LATITUDE,LONG,speed",
+        "user_id,timestamp,latitude,longitude,id,device_id,date",
+        "user,check-in time,latitude,longitude,location id",
+        "userId,utcTimestamp,latitude,longitude,venueId,timezoneOffset",
+        "individual-local-identifier,timestamp,location-lat,location-long,tag-local-identifier",
+        "taxi id,date time,lat,lng",
+        "uid,date,lat,lon",
+    ],
+)
+def test_the_usual_names_are_understood_and_two_tables_may_differ(names):
+    names = names.split(",")
+    table = TRACES.set_axis(names[:4], axis=1).assign(**dict.fromkeys(names[4:], 1))
+
+    links = link(TRACES, table[names[::-1]], "gm")
+
+    assert scores_of(links) == scores_of(link(TRACES, TRACES, "gm"))
+
+
+@pytest.mark.parametrize(
+    ("names", "line"),
+    [
+        ("driver_id,time,lat,lon,customer_id", "user='driver_id' or user='customer_id'"),
+        ("id,time,lat,lon,rider_id", "user='id' or user='rider_id'"),
+        ("uid,datetime,lat,lon,timestamp", "time='datetime' or time='timestamp'"),
+        ("uid,date,lat,lon,hour", "time='date' or time='hour'"),
+        ("uid,time,lat,lng,longitude", "lon='lng' or lon='longitude'"),
+        ("who,time,lat,lon,id", "never repeats.*user='id'"),
+        ("uid,time,y,x", "lat names 'lat'"),
+    ],
+)
+def test_a_doubtful_column_is_refused_with_the_line_to_type(names, line):
+    names = names.split(",")
+    table = TRACES.set_axis(names[:4], axis=1).assign(**dict.fromkeys(names[4:], TRACES.index))
+
+    with pytest.raises(privnb.InputError, match=line):
+        kanon(table, 2)
 
 
 @pytest.mark.parametrize("call", CALLS)

@@ -79,6 +79,15 @@ def test_ids_names_and_notices_survive_the_shuffle(dask, kind):
     assert spread.notices == whole.notices
 
 
+@quiet
+def test_columns_are_guessed_as_in_pandas(dask):
+    release = RELEASE.set_axis(["uid", "datetime", "lat", "lng"], axis=1)
+
+    spread = link(KNOWN, partitioned(release), "me", top=3, seed=1)
+
+    assert_same(spread, link(KNOWN, release, "me", top=3, seed=1))
+
+
 def _must_not_run(partition):
     raise AssertionError("a partition was computed")
 

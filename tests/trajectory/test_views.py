@@ -17,7 +17,9 @@ REPORTS = {
     "fitted gm": lambda traces: trajectory.link(traces, traces, "gm", pairs={"agent-1": "agent-1"}),
     "compare": lambda traces: trajectory.compare(traces, traces),
     "utility": lambda traces: trajectory.utility(traces, trajectory.kanon(traces, 2)),
-    "evaluate": lambda traces: trajectory.evaluate(traces, trajectory.perturb(traces, 1)),
+    "evaluate": lambda traces: trajectory.evaluate(
+        traces, trajectory.perturb(traces, 1, keep_ids=True)
+    ),
 }
 
 

@@ -20,9 +20,10 @@ from privnb.trajectory._traces._arrays import (
     sort_order,
     spans,
 )
+from privnb.trajectory._traces._columns import Columns
 from privnb.trajectory._traces._grid import Cells, Duration, Grid, check_grid, duration_text
 from privnb.trajectory._traces._points import Points
-from privnb.trajectory._traces._records import Columns, read, reading_notices
+from privnb.trajectory._traces._records import read, reading_notices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -196,7 +197,7 @@ def audit(
     """
     points, grid, rng = check_count(points, "points"), check_grid(slot, cell), check_seed(seed)
     records = read(traces, Columns(user, time, lat, lon))
-    notices = reading_notices(traces=records.tally)
+    notices = reading_notices(traces=records)
     warn(*notices)
     slots = [grid.slot, *(each for each in _COARSER_SLOTS if each > grid.slot)]
     sizes = [grid.cells, *(Cells(each) for each in _COARSER_METRES if each > grid.cells.metres)]
@@ -216,7 +217,7 @@ def audit(
                 unique = (draw.anonymity_sets(known, 2, progress) == 1).mean()
                 rows.append((duration_text(each.slot), float(each.cells.metres), known, unique))
             progress.advance()
-    users = records.ids.set_names([user])
+    users = records.ids.set_names([records.columns.user])
     return Audit(
         points,
         str(grid),

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_option, check_seed
@@ -12,13 +13,15 @@ from privnb._reporting._notices import percent, warn
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.trajectory._defences._utility import Utility, measure
+from privnb.trajectory._defences._utility import Utility, find_owners, measure
 from privnb.trajectory._display import bar_style
+from privnb.trajectory._linkage._join import run_joins
 from privnb.trajectory._linkage._link import METHODS, Contest
 from privnb.trajectory._linkage._simulate import observed
-from privnb.trajectory._linkage._truth import Matches, as_matches
+from privnb.trajectory._linkage._truth import KEEP_THE_IDS, Matches, as_matches
+from privnb.trajectory._traces._columns import Columns
 from privnb.trajectory._traces._grid import Duration, check_grid
-from privnb.trajectory._traces._records import Columns, Records, read
+from privnb.trajectory._traces._records import read, read_boxes, reading_notices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,8 +32,12 @@ _FEW = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(Report):
-    """An attack's hit-precision at ``k``, ``before`` and ``after`` a defence; the share of people
-    whom it ranks first, ``found_before`` and ``found_after``; and the defence's ``utility``."""
+    """The attack that finds most people after a defence, and the defence's ``utility``.
+
+    ``method`` names that attack. ``before`` and ``after`` are its hit-precision at ``k``, and
+    ``found_before`` and ``found_after`` the share of people whom it ranks first. ``attacks`` has
+    these four for every attack that was tried, starting with that of ``link``.
+    """
 
     method: str
     k: int
@@ -40,15 +47,19 @@ class Evaluation(Report):
     found_after: float
     utility: Utility
     notices: tuple[str, ...]
+    attacks: pd.DataFrame
 
     @property
     def barely_helps(self) -> bool:
-        """Whether the attack still finds at least three quarters of those whom it found before."""
-        return self.found_after > 0 and self.found_after >= _BARELY * self.found_before
+        """Whether this attack, or that of ``link``, keeps three quarters of its finds."""
+        rows = self.attacks.loc[[self.method, self.attacks.index[0]]]
+        after, before = rows["found_after"], rows["found_before"]
+        return bool(((after > 0) & (after >= _BARELY * before)).any())
 
     def _aggregates(self) -> Mapping[str, Any]:
         names = ("method", "k", "before", "after", "found_before", "found_after", "barely_helps")
         figures = {name: getattr(self, name) for name in names}
+        figures["attacks"] = self.attacks.reset_index()
         return {**figures, **self.utility._aggregates(), "notices": self.notices}
 
     def _summary(self) -> Summary:
@@ -58,12 +69,15 @@ class Evaluation(Report):
             verdict = "This attacker is too weak to test the defence"
         else:
             verdict = "The defence hinders this attack"
+        attack = f"a {self.method}" if self.method not in METHODS else "the attack"
+        found = self.attacks[["found_before", "found_after"]].map(percent)
         return Summary(
             "Defence evaluated",
-            f"{verdict}: the attack finds {percent(self.found_before)} of the known people "
+            f"{verdict}: {attack} finds {percent(self.found_before)} of the known people "
             f"before, and {percent(self.found_after)} after.",
             exposed=True if self.found_after >= _FEW else None,
             facts={"Attack": self.method, **self.utility._facts()},
+            tables={"People found": found.set_axis(["before", "after"], axis=1).reset_index()},
             advice=["An attacker who knows more, or a better attack, may find more people."],
             notices=self.notices,
         )
@@ -78,18 +92,6 @@ class Evaluation(Report):
         ax.set_xticks([0, 1], ["share ranked first", f"hit-precision at {self.k}"])
         ax.set(title="The attack's success", ylim=(0, 1.1))
         ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-
-
-def _exact_times_notices(before: Records, after: Records) -> list[str]:
-    """No attack of ``link`` reads times to the second, but a plain join on them can."""
-    stamps = pd.DataFrame({"time": after.seconds, "user": after.user}).drop_duplicates()
-    telling = stamps["time"].drop_duplicates(keep=False).isin(before.seconds).sum()
-    if telling < _FEW * len(stamps):
-        return []
-    return [
-        f"{percent(telling / len(stamps))} of released records keep an exact time that no "
-        "other user has. An attacker who knows it needs only a join, which is not tried here."
-    ]
 
 
 def _by_chance(found: float, known: int, people: int) -> bool:
@@ -115,65 +117,78 @@ def evaluate(
     lat: Hashable = "lat",
     lon: Hashable = "lon",
 ) -> Evaluation:
-    """Run the same attack on the traces ``before`` a defence and on the release ``after`` it.
+    """Run the same attacks on the traces ``before`` a defence and on the release ``after`` it.
 
-    Without ``known``, the attacker is simulated: 8 records each of up to 500 people, an hour late
-    and 250 m off. ``truth`` maps known users to those of ``before``, if their ids differ. The
-    release must keep its ids (``keep_ids=True`` for ``kanon``) or come with the ``owners`` of
-    ``rotate_ids``; a person is then found if any of their pieces is. One attack that fails does not
-    show that a release is safe. See Wang et al. (2018) for hit-precision.
+    One attack is ``link``. Without ``known``, its attacker is simulated: 8 records each of up to
+    500 people, an hour late and 250 m off. The others are plain joins, by an attacker who knows 8
+    records exactly. ``truth`` maps known users to those of ``before``, if their ids differ. The
+    release must keep its ids (``keep_ids=True``) or come with the ``owners`` of ``rotate_ids``; a
+    person is then found if any of their pieces is. Attacks that fail do not show that a release is
+    safe. See Wang et al. (2018) for hit-precision.
 
     Examples
     --------
     >>> import privnb
     >>> traces = privnb.datasets.city(200, seed=1)
-    >>> coarse = privnb.trajectory.coarsen(traces, slot="1h", cell=1000)
+    >>> coarse = privnb.trajectory.coarsen(traces, slot="1h", cell=1000, keep_ids=True)
     >>> evaluate(traces, coarse, seed=1).barely_helps
     True
     """
     method, k = check_option(method, "method", METHODS), check_count(k, "k")
     columns, grid, rng = Columns(user, time, lat, lon), check_grid(slot, cell), check_seed(seed)
-    matches = None if truth is None else as_matches(truth, "truth", user)
     if known is None and truth is not None:
         raise InputError("truth describes the users of known. Pass known too, or leave truth out.")
     records = read(before, columns, "before")
     released = read(after, columns, "after")
-    cost, traceable = measure(records, released, after, columns, grid, owners)
+    owner, boxes = find_owners(records, released, owners), read_boxes(after, released)
+    cost, traceable = measure(records, released, boxes, grid, owner)
     if not traceable:
         raise InputError(
-            "The ids of after are not those of before, so every attack would seem to fail. Use "
-            "kanon(..., keep_ids=True), or rotate_ids(..., return_owners=True) and pass owners=."
+            "The ids of after are not those of before, so every attack would seem to fail. "
+            + KEEP_THE_IDS
         )
-    doubts: list[str] = []
-    limits = _exact_times_notices(records, released)
-    if cost.boxes:
-        limits.append(
-            "The attack reads only the centres of boxes. One that reads their edges may find "
-            "everyone's group, and so one person in k: rely on k, not on this figure."
-        )
+    doubts, limits = reading_notices(before=records, after=released), []
     if known is None:
-        known = observed(records, rng, 8, 500, pd.Timedelta(hours=1), 250).to_frame(columns)
+        late = observed(records, rng, 8, 500, pd.Timedelta(hours=1), 250)
+        seen = read(late.to_frame(), records.columns, "known")
         limits.append(
             "The attacker is simulated: 8 records a person, an hour late and 250 m off. Pass "
             "`known=` for another."
         )
-    results = []
-    for release, pieces in ((before, None), (after, owners)):
-        contest = Contest(known, release, columns, grid, top=k, seed=seed)
+    else:
+        seen = read(known, columns, "known")
+        doubts = reading_notices(known=seen, before=records, after=released)
+    matches = None if truth is None else as_matches(truth, "truth", seen.columns.user)
+    exact = observed(records, rng, 8, 500, pd.Timedelta(0), 0)
+    limits.append("The joins are by an attacker who knows 8 of a person's records exactly.")
+    sides = []
+    for release, table, edges, pieces, whose in (
+        (before, records, None, None, np.arange(len(records.ids))),
+        (after, released, boxes, owners, owner),
+    ):
+        contest = Contest(seen, release, table.columns, grid, top=k, seed=seed)
         links = contest.run(method)
-        right = links._same_ids if matches is None else matches  # the ids were checked above
-        credit, said = links._credit(right, k, pieces)
-        results.append((credit, links._credit(right, 1, pieces)[0]))
-        doubts = list(dict.fromkeys([*doubts, *contest.notices, *said]))
+        # The defence may have left out every known person, which is no mistake in the ids.
+        checked = table is released
+        linked = [links._credit(matches, top, pieces, ids_checked=checked)[0] for top in (k, 1)]
+        sides.append({method: linked, **run_joins(exact, table, edges, whose, k)})
         limits = list(dict.fromkeys([*limits, *contest.limits(method)]))
     warn(*doubts)
-    (was, found_was), (now, found_now) = results
+    attacks = pd.DataFrame(
+        np.hstack([list(side.values()) for side in sides])[:, [0, 2, 1, 3]],
+        pd.Index(list(sides[0]), name="attack"),
+        ["before", "after", "found_before", "found_after"],
+    )
+    strongest = str(attacks["found_after"].round(9).idxmax())
+    was, now, found_was, found_now = attacks.loc[strongest].tolist()
     # Ids that were shuffled look just like the old ones, and only boxes can prove whose they are.
-    sizes = len(links._known), min(len(records.ids), len(released.ids))
+    watched = len(seen.ids) if strongest == method else min(len(records.ids), 500)
+    sizes = watched, min(len(records.ids), len(released.ids))
     if not cost.boxes and _by_chance(found_now, *sizes) and not _by_chance(found_was, *sizes):
         limits.insert(
             0,
             "After the defence the attack does no better than guessing. Renumbering the users has "
             "that effect too, and protects nobody: check that `after` has the ids of `before`.",
         )
-    return Evaluation(method, k, was, now, found_was, found_now, cost, (*doubts, *limits))
+    notices = (*doubts, *limits)
+    return Evaluation(strongest, k, was, now, found_was, found_now, cost, notices, attacks)

@@ -9,12 +9,14 @@ import pandas as pd
 from privnb._checks import check_count, check_option, check_positive
 from privnb._reporting._notices import counted, warn
 from privnb._reporting._progress import Progress
-from privnb.dp._core._noise import uniform
 from privnb.errors import Infeasible, InputError
 from privnb.trajectory._defences import _verify
+from privnb.trajectory._defences._ids import OLD_IDS_KEPT, draw_new_ids
+from privnb.trajectory._defences._rounding import EdgeGrid, choose_edge_grid, round_boxes
 from privnb.trajectory._traces._arrays import offsets, run_starts, spans
+from privnb.trajectory._traces._columns import Columns
 from privnb.trajectory._traces._grid import Duration, check_duration, wrapped
-from privnb.trajectory._traces._records import Columns, Records, read, reading_notices
+from privnb.trajectory._traces._records import Records, read, reading_notices
 
 _SEARCH_WORK = 400_000_000  # choosing groups costs users times records, summed over the blocks
 _SMALLEST_BLOCK = 200
@@ -26,10 +28,6 @@ class _Group(NamedTuple):
     members: np.ndarray
     box: np.ndarray
     record: np.ndarray
-
-
-def edge_names(columns: Columns) -> list[str]:
-    return [f"{column}_{end}" for column in columns[1:] for end in ("from", "to")]
 
 
 def _blocks(users: np.ndarray, middle: np.ndarray, most: int) -> list[np.ndarray]:
@@ -89,15 +87,15 @@ def _groups(spots: np.ndarray, start: np.ndarray, k: int) -> Iterator[_Group]:
                     yield group
 
 
-def _boxes(records: Records, groups: list[_Group]) -> pd.DataFrame:
+def _boxes(records: Records, groups: list[_Group], grid: EdgeGrid) -> pd.DataFrame:
     """One row for each distinct box of each group: its centre, then its edges."""
     group = np.repeat(np.arange(len(groups)), [len(each.box) for each in groups])
     pivot = np.concatenate([each.box for each in groups])
     record = np.concatenate([each.record for each in groups])
     eastward = wrapped(records.lon[record] - records.lon[pivot])
-    edges = []
+    seconds, extents = records.seconds, []
     for values, key in (
-        (records.time, records.time[record]),
+        (seconds, seconds[record]),
         (records.lat, records.lat[record]),
         (records.lon, eastward),
     ):
@@ -105,15 +103,9 @@ def _boxes(records: Records, groups: list[_Group]) -> pd.DataFrame:
         order = np.lexsort([values[record], key, pivot])
         first = np.flatnonzero(run_starts(pivot[order]))
         ends = (order[first], order[np.append(first[1:], len(order)) - 1])
-        edges += [values[record[end]] for end in ends]
-    time_from, time_to, south, north, west, east = edges
-    width = np.where(east >= west, east - west, east - west + 360)
-    centre = [
-        time_from + (time_to - time_from) // 2,
-        (south + north) / 2,
-        wrapped(west + width / 2),
-    ]
-    table = pd.DataFrame(dict(enumerate([group[ends[0]], *centre, *edges]))).drop_duplicates()
+        extents += [values[record[end]] for end in ends]
+    parts = [group[ends[0]], *round_boxes(extents, grid)]
+    table = pd.DataFrame(dict(enumerate(parts))).drop_duplicates()
     return table.sort_values(list(table.columns))
 
 
@@ -135,28 +127,29 @@ def kanon(
     and ``max_time`` long. Each member was in each of the group's boxes. A row has the box's centre
     in ``time``, ``lat`` and ``lon``, and its edges in ``time_from``, ``time_to`` and so on; across
     the antimeridian ``lon_from`` is above ``lon_to``. Records and people that fit no box are left
-    out, as are other columns. Users are numbered afresh at random, unless ``keep_ids`` keeps the
+    out, as are other columns. Users get new ids in a random order, unless ``keep_ids`` keeps the
     old ids for ``evaluate``: never publish those.
 
     No attack can then pick the right trace for more than one in ``k`` people. It can still find a
-    person's group, and so learn where they went, and each edge of a box is the exact value of some
-    member's record. See Gramaglia and Fiore (2015), "Hiding mobile traffic fingerprints with
-    GLOVE".
+    person's group, and so learn where they went. Edges lie on a grid of 0.005 degrees and half
+    an hour, strictly outside the records. See Gramaglia and Fiore (2015), "Hiding mobile
+    traffic fingerprints with GLOVE".
 
     Examples
     --------
     >>> times = ["2024-03-01 09:00", "2024-03-01 11:00"]
     >>> traces = pd.DataFrame({"user": [*"ab"], "time": times, "lat": [45.0, 45.02], "lon": -30.0})
-    >>> kanon(traces, 2)[["user", "time", "lat_from", "lat_to"]]
-       user                time  lat_from  lat_to
-    0     0 2024-03-01 10:00:00      45.0   45.02
-    1     1 2024-03-01 10:00:00      45.0   45.02
+    >>> kanon(traces, 2)[["time_from", "time_to", "lat_from", "lat_to"]]
+                time_from             time_to  lat_from  lat_to
+    0 2024-03-01 08:30:00 2024-03-01 12:30:00    44.985  45.025
+    1 2024-03-01 08:30:00 2024-03-01 12:30:00    44.985  45.025
     """
     k, max_km = check_count(k, "k"), check_positive(max_km, "max_km")
-    longest, columns = check_duration(max_time, "max_time"), Columns(user, time, lat, lon)
+    longest = check_duration(max_time, "max_time")
+    grid = choose_edge_grid(max_km, longest)
     check_option(keep_ids, "keep_ids", (False, True))
-    records = read(traces, columns).in_order()
-    names = [*columns, *edge_names(columns)]
+    records = read(traces, Columns(user, time, lat, lon)).in_order()
+    names = [*records.columns, *records.columns.edges]
     if len(set(names)) < len(names):
         raise InputError(
             "kanon names the edges of its boxes after the time, lat and lon columns, with _from "
@@ -167,7 +160,8 @@ def kanon(
         fix = f"Use k={people}, or add more people." if people > 1 else "Add more people."
         raise Infeasible(f"k={k} needs at least {k} people, but traces has {people}. {fix}")
     seconds = records.seconds - records.seconds.min()
-    spots = np.column_stack([records.xyz / max_km, seconds / longest.total_seconds()])
+    reach_km, reach_seconds = grid.reach
+    spots = np.column_stack([records.xyz / reach_km, seconds / reach_seconds])
     groups = list(_groups(spots, records.start, k))
     if not groups:
         raise Infeasible(
@@ -175,28 +169,33 @@ def kanon(
             f"Use {'a smaller k, or ' if k > 2 else ''}a larger max_km or max_time."
         )
 
-    boxes = _boxes(records, groups)
+    boxes = _boxes(records, groups, grid)
     members = np.concatenate([each.members for each in groups])
-    order = np.argsort(members if keep_ids else uniform(2**62, len(members)))
+    # Only those who are released are numbered: a gap would count those who are not.
+    ids, number = (records.ids[members], members) if keep_ids else draw_new_ids(len(members))
+    order = np.argsort(number)
     members, group = members[order], order // k
     start = offsets(boxes[0].to_numpy(), len(groups))
     rows = start[group + 1] - start[group]
-    ids = records.ids[members] if keep_ids else pd.Index(np.arange(len(members)))
     values = (
         column.to_numpy()[spans(start[group], rows)] for _, column in boxes.iloc[:, 1:].items()
     )
-    shown = [records.on_own_clock(each) if each.dtype.kind == "M" else each for each in values]
-    release = pd.DataFrame(dict(zip(names, [ids.repeat(rows), *shown], strict=True)))
+    unit = records.time.dtype
+    shown = [records.on_own_clock(v.astype(unit)) if v.dtype.kind == "M" else v for v in values]
+    release = pd.DataFrame(dict(zip(names, [ids[order].repeat(rows), *shown], strict=True)))
 
-    _verify.check_crowds(release, user, k)
+    _verify.check_crowds(release, records.columns.user, k)
+    _verify.check_round_edges(release, grid.degrees, grid.seconds)
+    if not keep_ids:
+        _verify.check_new_ids(release, records.ids, len(members))
     original = (records.user, records.time, records.lat, records.lon)
     _verify.check_truthful(release, members.repeat(rows), original, longest)
-    notices = reading_notices(traces=records.tally)
+    notices = reading_notices(traces=records)
     if lost := people - len(members):
         notices.append(
             f"Left out {counted(lost, 'person', 'people')} of {people:,}, who fit no group."
         )
     if keep_ids:
-        notices.append("The old ids undo the anonymity: measure with this table, never publish it.")
+        notices.append(OLD_IDS_KEPT)
     warn(*notices)
     return release

@@ -1,7 +1,7 @@
 """Choosing who hides with whom, and which records their boxes cover.
 
-``spots`` has a row for each record: x, y and z as shares of ``max_km``, then time as a share of
-``max_time``. Two records are near if each differs by at most a half.
+``spots`` has a row for each record: x, y and z, and time, each as a share of what a box may span.
+Two records are near if each differs by at most a half.
 """
 
 import math

@@ -10,10 +10,13 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_option, check_positive
+from privnb._data._people import person_ids
 from privnb._reporting._notices import warn
 from privnb.dp._core._noise import uniform
 from privnb.errors import InputError
 from privnb.trajectory._defences import _verify
+from privnb.trajectory._defences._ids import OLD_IDS_KEPT, draw_new_ids
+from privnb.trajectory._traces._columns import Columns
 from privnb.trajectory._traces._grid import (
     EARTH_KM,
     Duration,
@@ -25,10 +28,18 @@ from privnb.trajectory._traces._grid import (
     wrapped,
 )
 from privnb.trajectory._traces._points import Points
-from privnb.trajectory._traces._records import Columns, read, reading_notices
+from privnb.trajectory._traces._records import Records, read, reading_notices
 
-_IDS_KEPT = "User ids are kept: they must be pseudonyms before you publish."
 _STRONG_KEY_BYTES = 16
+
+
+def _write_release(records: Records, keep_ids: bool) -> pd.DataFrame:
+    if keep_ids:
+        return records.to_frame()
+    ids, number = draw_new_ids(len(records.ids))
+    release = replace(records, ids=ids[np.argsort(number)], user=number[records.user]).to_frame()
+    _verify.check_new_ids(release, records.ids, len(records.ids))
+    return release
 
 
 def coarsen(
@@ -36,6 +47,7 @@ def coarsen(
     *,
     slot: Duration,
     cell: float,
+    keep_ids: bool = False,
     user: Hashable = "user",
     time: Hashable = "time",
     lat: Hashable = "lat",
@@ -43,7 +55,8 @@ def coarsen(
 ) -> pd.DataFrame:
     """Move each record to the start of its ``slot`` and the centre of its ``cell`` (metres).
 
-    Repeats and other columns are dropped, user ids are kept, and slots count from midnight UTC.
+    Repeats and other columns are dropped, and slots count from midnight UTC. Users get new ids,
+    unless ``keep_ids`` keeps the old ones for ``evaluate``: never publish those.
     Coarsening guarantees nothing and often barely helps: measure it with ``evaluate``. See de
     Montjoye et al. (2013), "Unique in the crowd".
 
@@ -51,18 +64,21 @@ def coarsen(
     --------
     >>> times = ["2024-03-01 09:15", "2024-03-01 17:40"]
     >>> traces = pd.DataFrame({"user": "a", "time": times, "lat": 45.001, "lon": -30.001})
-    >>> coarsen(traces, slot="1D", cell=5000).round({"lat": 3, "lon": 3})
-      user       time     lat     lon
-    0    a 2024-03-01  45.01 -29.989
+    >>> coarsen(traces, slot="1D", cell=5000)[["time", "lat", "lon"]].round({"lat": 3, "lon": 3})
+            time    lat     lon
+    0 2024-03-01  45.01 -29.989
     """
     grid, columns = check_grid(slot, cell), Columns(user, time, lat, lon)
+    check_option(keep_ids, "keep_ids", (False, True))
     records = read(traces, columns)
     points = Points(records, grid)
     starts = (points.slots[points.moment] * microseconds(grid.slot)).astype("M8[us]")
     lats, lons = (degrees[points.place] for degrees in grid.cells.centres(points.cells))
-    release = replace(records, user=points.user, time=starts, lat=lats, lon=lons).to_frame(columns)
+    coarse = replace(records, user=points.user, time=starts, lat=lats, lon=lons)
+    release = _write_release(coarse, keep_ids)
     _verify.check_coarse(release, grid.slot, grid.cells.metres)
-    warn(*reading_notices(traces=records.tally), "Coarsening guarantees nothing.", _IDS_KEPT)
+    caveat = OLD_IDS_KEPT if keep_ids else "Coarsening guarantees nothing: try evaluate, or kanon."
+    warn(*reading_notices(traces=records), caveat)
     return release
 
 
@@ -93,6 +109,7 @@ def perturb(
     traces: pd.DataFrame,
     eps: float,
     *,
+    keep_ids: bool = False,
     user: Hashable = "user",
     time: Hashable = "time",
     lat: Hashable = "lat",
@@ -102,9 +119,10 @@ def perturb(
 
     ``eps`` is per kilometre. For *one record*, two true places d km apart make any result at most
     ``exp(eps * d)`` times likelier than each other. A person's n records cost ``n * eps``, and so
-    do n releases of one record: noise on a place that is visited often averages away. Times and
-    user ids are not protected, and other columns are dropped. The noise comes from the operating
-    system. See Andrés et al. (2013), "Geo-indistinguishability".
+    do n releases of one record: noise on a place that is visited often averages away. Times stay
+    exact, so a join on them finds a person's trace. Other columns are dropped, and ids are new as
+    in ``coarsen``. The noise comes from the operating system.
+    See Andrés et al. (2013), "Geo-indistinguishability".
 
     Examples
     --------
@@ -115,6 +133,7 @@ def perturb(
     1
     """
     eps, columns = check_positive(eps, "eps"), Columns(user, time, lat, lon)
+    check_option(keep_ids, "keep_ids", (False, True))
     records = read(traces, columns)
     km, bearing = laplace_distances(eps, len(records)), 2 * np.pi * _chances(len(records))
     lats, lons = moved(records.lat, records.lon, km, bearing)
@@ -122,13 +141,17 @@ def perturb(
     lats, lons = lats.round(5) + 0.0, wrapped(lons.round(5)) + 0.0
     before = np.column_stack([records.lat, records.lon])
     _verify.check_noise(before, np.column_stack([lats, lons]), eps)
-    warn(
-        *reading_notices(traces=records.tally),
-        f"eps={eps:g} per km protects one record: a person's n records cost n times that, and "
-        "times stay exact.",
-        _IDS_KEPT,
-    )
-    return replace(records, lat=lats, lon=lons).to_frame(columns)
+    release = _write_release(replace(records, lat=lats, lon=lons), keep_ids)
+    notices = [
+        *reading_notices(traces=records),
+        f"eps={eps:g} per km blurs the place of one record, and hides nobody: a person's n records "
+        "cost n times that, and times stay exact, so whoever knows a few can find the trace. To "
+        "hide who is who, use kanon(traces, 5).",
+    ]
+    if keep_ids:
+        notices.append(OLD_IDS_KEPT)
+    warn(*notices)
+    return release
 
 
 def _secret(key: str | bytes | None) -> bytes:
@@ -140,15 +163,6 @@ def _secret(key: str | bytes | None) -> bytes:
             "random one."
         )
     return key.encode() if isinstance(key, str) else key
-
-
-def _spelling(user: Hashable) -> str:
-    """One missing value turns a batch's whole ids into floats, which must not change their hash."""
-    if isinstance(user, float) and user.is_integer():
-        user = int(user)
-    elif isinstance(user, str):
-        user = user.strip()
-    return f"{isinstance(user, str)} {user}"
 
 
 def rotate_ids(
@@ -187,7 +201,9 @@ def rotate_ids(
     period, periods = pd.factorize(slots_of(records.time, length))
     piece, pieces = pd.factorize(records.user * len(periods) + period)
     owner, when = np.divmod(pieces, len(periods))
-    names = [f"{microseconds(length)} {_spelling(each)}" for each in records.ids.tolist()]
+    # Whether the id is text is hashed too, as it was for the ids that keys have already issued.
+    people = person_ids(pd.Series(records.ids))
+    names = [f"{microseconds(length)} {not each.lstrip('-').isdecimal()} {each}" for each in people]
     tokens = pd.Index(
         [
             hmac.digest(secret, f"{number} {names[who]}".encode(errors="surrogatepass"), "sha256")[
@@ -197,10 +213,10 @@ def rotate_ids(
         ]
     )
     order = tokens.argsort()
-    release = replace(records, ids=tokens[order], user=np.argsort(order)[piece]).to_frame(columns)
+    release = replace(records, ids=tokens[order], user=np.argsort(order)[piece]).to_frame()
     owners = pd.Series(records.ids[owner[order]], tokens[order], name="owner")
     _verify.check_rotation(release, owners, length, len(records))
-    notices = reading_notices(traces=records.tally)
+    notices = reading_notices(traces=records)
     if len(secret) < _STRONG_KEY_BYTES:
         notices.append(
             "A short key can be guessed, which reveals every id: use secrets.token_hex()."

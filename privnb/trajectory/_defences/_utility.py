@@ -9,19 +9,25 @@ import numpy as np
 import pandas as pd
 
 from privnb._reporting._charts import NEUTRAL
-from privnb._reporting._notices import percent
+from privnb._reporting._notices import percent, warn
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
-from privnb.trajectory._defences._kanon import edge_names
+from privnb.trajectory._defences._ids import NEW_ID_PREFIX
 from privnb.trajectory._defences._verify import boxes_hold
-from privnb.trajectory._linkage._truth import Matches, check_owners, positions
+from privnb.trajectory._linkage._truth import KEEP_THE_IDS, Matches, check_owners, positions
+from privnb.trajectory._traces._arrays import count_rows
+from privnb.trajectory._traces._columns import Columns
 from privnb.trajectory._traces._grid import Duration, Grid, check_grid
-from privnb.trajectory._traces._records import Columns, Records, read, reading_notices
+from privnb.trajectory._traces._records import Boxes, Records, read, read_boxes, reading_notices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _APART = 1e5  # km: further than any two places, so that a neighbour search keeps to one group
+
+
+def _distance_text(km: float, decimals: int) -> str:
+    return "an unknown distance" if np.isnan(km) else f"{km:,.{decimals}f} km"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +55,11 @@ class Utility(Report):
         return dataclasses.asdict(self)
 
     def _facts(self) -> dict[str, str]:
-        kind, size = "box" if self.boxes else "error", "{:,.2f} km, {:,.1f} h".format
+        kind = "box" if self.boxes else "error"
+
+        def size(km: float, hours: float) -> str:
+            return f"{_distance_text(km, 2)}, {hours:,.1f} h"
+
         return {
             "People kept": percent(self.users_kept),
             "Records kept": percent(self.records_kept),
@@ -63,7 +73,7 @@ class Utility(Report):
         return Summary(
             "Cost of the defence",
             f"A typical record is now {'a box of' if self.boxes else 'off by'} "
-            f"{self.median_error_km:,.1f} km and {self.median_error_hours:,.1f} h.",
+            f"{_distance_text(self.median_error_km, 1)} and {self.median_error_hours:,.1f} h.",
             facts=self._facts(),
             notices=self.notices,
         )
@@ -112,11 +122,11 @@ def _point_errors(before: Records, after: Records, owner: np.ndarray) -> _Errors
 
     traceable = bool((owner >= 0).all())
     was, now = (
-        pd.DataFrame({"user": user * traceable, "time": side.time.astype("M8[us]").view(np.int64)})
+        pd.DataFrame({"user": user * traceable, "time": side.microseconds})
         for side, user in ((before, before.user), (after, owner))
     )
     stamp, stamps = pd.MultiIndex.from_frame(now).factorize()
-    step = int(np.gcd.reduce(now["time"].to_numpy())) or int(was["time"].abs().max()) + 1
+    step = after.time_step
     match = stamps.get_indexer(pd.MultiIndex.from_arrays([was["user"], was["time"] // step * step]))
     if len(np.unique(match[match >= 0])) < len(stamps):  # times were moved, not kept or rounded
         match = stamps.get_indexer(
@@ -126,6 +136,10 @@ def _point_errors(before: Records, after: Records, owner: np.ndarray) -> _Errors
     tree = cKDTree(np.column_stack([after.xyz, stamp * _APART]), balanced_tree=False)
     km, row = tree.query(np.column_stack([before.xyz, match * _APART])[kept])
     hours = np.abs(after.seconds[row] - before.seconds[kept]) / 3600
+    if not traceable and km.any():
+        # Among several users at one time, the nearest row may be another's and flatter the release.
+        alone = (np.bincount(count_rows(stamp, after.user)[0]) == 1)[match[kept]]
+        km = km[alone] if alone.mean() >= 0.5 else np.array([np.nan])
     return _Errors(km, hours, kept.mean(), traceable)
 
 
@@ -142,37 +156,30 @@ def _visits_and_moves(records: Records, grid: Grid) -> tuple[pd.DataFrame, pd.Da
     return pd.DataFrame({"at": cell}), pd.DataFrame({"from": cell[:-1], "to": cell[1:]})[moves]
 
 
-def measure(
-    before: Records,
-    after: Records,
-    release: pd.DataFrame,
-    columns: Columns,
-    grid: Grid,
-    owners: Any,
-) -> tuple[Utility, bool]:
-    """The utility of ``release``, read as ``after``, and whether its users can be traced back."""
-    before = before.in_order()
-    notices = reading_notices(before=before.tally, after=after.tally)
+def find_owners(before: Records, after: Records, owners: Any) -> np.ndarray:
+    """Return each released user's code in ``before``, or -1."""
     if owners is None:
-        owner = positions(before.ids, after.ids)
-    else:
-        owners = check_owners(owners)
-        owner = np.append(positions(before.ids, owners), -1)[positions(owners.index, after.ids)]
-    edges = edge_names(columns)
-    boxes = set(edges) <= set(release.columns) and not after.tally["unusable"]
+        return positions(before.ids, after.ids)
+    owners = check_owners(owners)
+    return np.append(positions(before.ids, owners), -1)[positions(owners.index, after.ids)]
+
+
+def measure(
+    before: Records, after: Records, boxes: Boxes | None, grid: Grid, owner: np.ndarray
+) -> tuple[Utility, bool]:
+    """Return the utility of ``after``, and whether its users can be traced back."""
+    before = before.in_order()
+    notices = reading_notices(before=before, after=after)
     if boxes:
-        low, high = (read(release, Columns(columns.user, *edges[i::2]), "after") for i in (0, 1))
-        boxes = len(low) == len(high) == len(after)
-    if boxes:
-        errors = _box_errors(before, owner[after.user], low, high)
+        errors = _box_errors(before, owner[after.user], *boxes)
     else:
         errors = _point_errors(before, after, owner[after.user])
     if not errors.traceable:
-        notices.append(
-            "The release has new ids, so some figures are unknown. Measure `kanon` with "
-            "`keep_ids=True`, and pass the `owners` of `rotate_ids`."
-        )
-    users = len(np.unique(owner)) if errors.traceable else len(after.ids) if boxes else np.nan
+        notices.append(f"The release has new ids, so some figures are unknown. {KEEP_THE_IDS}")
+        one_id_each = boxes or str(after.ids[0]).startswith(NEW_ID_PREFIX)
+        users = len(after.ids) if one_id_each else np.nan
+    else:
+        users = len(np.unique(owner))
     counts = (_visits_and_moves(side, grid) for side in (before, after.in_order()))
     visits, moves = map(_total_variation, *counts)
     cost = Utility(
@@ -184,7 +191,7 @@ def measure(
         p95_error_hours=float(np.quantile(errors.hours, 0.95)),
         visits_distance=visits,
         moves_distance=moves,
-        boxes=boxes,
+        boxes=boxes is not None,
         notices=tuple(notices),
     )
     return cost, errors.traceable
@@ -214,10 +221,17 @@ def utility(
     --------
     >>> import privnb
     >>> traces = privnb.datasets.city(100, seed=1)
-    >>> cost = utility(traces, privnb.trajectory.coarsen(traces, slot="1h", cell=1000))
+    >>> coarse = privnb.trajectory.coarsen(traces, slot="1h", cell=1000, keep_ids=True)
+    >>> cost = utility(traces, coarse)
     >>> cost.records_kept, round(cost.median_error_hours, 1)
     (1.0, 0.5)
     """
     columns, grid = Columns(user, time, lat, lon), check_grid(slot, cell)
-    sides = read(before, columns, "before"), read(after, columns, "after")
-    return measure(*sides, after, columns, grid, owners)[0]
+    records, released = read(before, columns, "before"), read(after, columns, "after")
+    owner = find_owners(records, released, owners)
+    cost, _ = measure(records, released, read_boxes(after, released), grid, owner)
+    if np.isnan(cost.median_error_km):
+        warn(*cost.notices)
+    else:
+        warn(*reading_notices(before=records, after=released))
+    return cost

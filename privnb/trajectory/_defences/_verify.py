@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
+from privnb._data._people import person_ids
 from privnb.errors import CheckFailed
 
 _RADIUS_KM = 6371.0088
@@ -31,6 +32,19 @@ def _haversine_km(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     across = np.cos(lat1) * np.cos(lat2) * np.sin((lon2 - lon1) / 2) ** 2
     half = np.sqrt(np.minimum(np.sin((lat2 - lat1) / 2) ** 2 + across, 1))
     return np.asarray(2 * _RADIUS_KM * np.arcsin(half))
+
+
+def _people(ids: pd.Series | pd.Index) -> set[str]:
+    return set(person_ids(pd.Series(ids)))
+
+
+def check_new_ids(release: pd.DataFrame, old: pd.Index, people: int) -> None:
+    user = release.iloc[:, 0]
+    new = user.drop_duplicates()
+    _require(len(new) == people, "each person has one id")
+    _require(new.astype(str).str.fullmatch(r"anon-[0-9a-f]{8}-\d+").all(), "every id is new")
+    _require(not _people(new) & _people(old), "no old id remains")
+    _require(user.is_monotonic_increasing, "the rows are in the order of the new ids")
 
 
 def check_coarse(release: pd.DataFrame, slot: pd.Timedelta, metres: float) -> None:
@@ -70,7 +84,7 @@ def check_rotation(
     user, time = release.iloc[:, 0], release.iloc[:, 1]
     _require(len(release) == rows, "every record is kept")
     _require(owners.index.is_unique and user.isin(owners.index).all(), "each id has one owner")
-    _require(not set(owners.index) & set(owners), "no old id remains")
+    _require(not _people(owners.index) & _people(owners), "no old id remains")
     length = every.floor("us").to_timedelta64().astype("m8[us]")
     period = pd.Series((_utc(time) - np.datetime64(0, "s")) // length)
     _require(period.groupby(user).nunique().max() == 1, "no id outlasts its period")
@@ -88,6 +102,20 @@ def check_crowds(release: pd.DataFrame, user: Hashable, k: int) -> None:
         min(Counter(map(tuple, traces.values())).values()) >= k,
         f"every trace occurs at least {k} times",
     )
+
+
+def check_round_edges(release: pd.DataFrame, degrees: float, seconds: int) -> None:
+    """Edges lie on the grid, and a centre says nothing that its edges do not."""
+    time, lat, lon, time_from, time_to, *sides = (c for _, c in release.iloc[:, 1:].items())
+    for edge in (time_from, time_to):
+        past = (_utc(edge) - np.datetime64(0, "s")) % np.timedelta64(seconds, "s")
+        _require(not past.any(), "every edge is a round time")
+    lines = np.array(sides) / degrees
+    _require(np.abs(lines - lines.round()).max() < 1e-6, "every edge is a round place")
+    south, north, west, east = sides
+    off_centre = [lat - (south + north) / 2, (lon - west) % 360 - (east - west) % 360 / 2]
+    centred = np.abs(off_centre).max() < 1e-9 and (time - time_from == time_to - time).all()
+    _require(centred, "every row is the centre of its box")
 
 
 def boxes_hold(
@@ -122,6 +150,11 @@ def check_truthful(
 ) -> None:
     edges = [column for _, column in release.iloc[:, 4:].items()]
     ends = [*map(_utc, edges[:2]), *map(np.asarray, edges[2:])]
-    _require(boxes_hold(user, ends, records)[0].all(), "no visit is invented")
+    # Boxes shrink by a hair, so that a record on an edge does not count. A pole has no outside.
+    tick, hair = np.timedelta64(1, "us"), 1e-7
+    time_from, time_to, south, north, west, east = ends
+    south, north = south + hair * (south > -90), north - hair * (north < 90)
+    inner = [time_from + tick, time_to - tick, south, north, west + hair, east - hair]
+    _require(boxes_hold(user, inner, records)[0].all(), "each member was well inside each box")
     lasting = (edges[1] - edges[0]).max()
     _require(lasting - longest <= pd.Timedelta(milliseconds=1), "no box outlasts max_time")

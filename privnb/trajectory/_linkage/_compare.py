@@ -16,8 +16,9 @@ from privnb.errors import InputError
 from privnb.trajectory._display import bar_style
 from privnb.trajectory._linkage._link import CLASSICS, METHODS, MIXTURES, Contest
 from privnb.trajectory._linkage._truth import Matches, as_matches
+from privnb.trajectory._traces._columns import Columns
 from privnb.trajectory._traces._grid import Duration, check_grid
-from privnb.trajectory._traces._records import Columns
+from privnb.trajectory._traces._records import read
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -122,8 +123,9 @@ def compare(
     if not chosen:
         raise InputError("methods is empty. Name at least one, or leave it out to run them all.")
     k, columns, grid = check_count(k, "k"), Columns(user, time, lat, lon), check_grid(slot, cell)
-    matches = None if truth is None else as_matches(truth, "truth", user)
-    contest = Contest(known, release, columns, grid, top=k, pairs=pairs, order=order, seed=seed)
+    seen = read(known, columns, "known")
+    matches = None if truth is None else as_matches(truth, "truth", seen.columns.user)
+    contest = Contest(seen, release, columns, grid, top=k, pairs=pairs, order=order, seed=seed)
     rows, doubts, limits = [], [*contest.notices], []
     with Progress("Comparing attacks", total=len(chosen)) as progress:
         for method in chosen:

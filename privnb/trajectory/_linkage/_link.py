@@ -10,7 +10,6 @@ import pandas as pd
 from privnb._checks import check_count, check_option, check_seed
 from privnb._reporting._notices import counted, listed, warn
 from privnb.errors import InputError
-from privnb.trajectory._defences._kanon import edge_names
 from privnb.trajectory._linkage._links import Links
 from privnb.trajectory._linkage._methods import _auto
 from privnb.trajectory._linkage._methods._features import shortlist
@@ -18,8 +17,9 @@ from privnb.trajectory._linkage._methods._mixture import Pairs, mixture_scorers
 from privnb.trajectory._linkage._methods._published import Gridded, classic_scorers
 from privnb.trajectory._linkage._ranking import Ranking, best_of_listed, rank_all
 from privnb.trajectory._linkage._truth import Matches, as_matches, positions
+from privnb.trajectory._traces._columns import Columns
 from privnb.trajectory._traces._grid import Duration, Grid, check_grid
-from privnb.trajectory._traces._records import Columns, read, reading_notices
+from privnb.trajectory._traces._records import Records, read, reading_notices
 from privnb.trajectory._traces._shards import read_release
 
 CLASSICS = ("me", "pois", "nflx", "msq", "hist", "wyci", "hmm")
@@ -43,7 +43,7 @@ class Contest:
 
     def __init__(
         self,
-        known: Any,
+        known: Records,
         release: Any,
         columns: Columns,
         grid: Grid,
@@ -55,19 +55,17 @@ class Contest:
     ) -> None:
         self._top = check_count(top, "top")
         self._order = check_option(order, "order", (0, 1))
-        self._grid, self._columns = grid, columns
+        self._known, self._grid = known, grid
         rng = check_seed(seed)
-        matches = None if pairs is None else as_matches(pairs, "pairs", columns.user)
-        self._known = read(known, columns, "known")
+        matches = None if pairs is None else as_matches(pairs, "pairs", known.columns.user)
         self._release = read_release(release, columns, rng)
         if len(self._known.ids) * min(self._top, self._release.users) > _MOST_CANDIDATES:
             raise InputError(
                 f"That would list over {_MOST_CANDIDATES:,} candidates. Use a smaller top, or link "
                 "a sample of the known users."
             )
-        self.notices = reading_notices(known=self._known.tally, release=self._release.tally)
+        self.notices = reading_notices(known=self._known, release=self._release)
         self._pairs = None if matches is None else self._located(matches)
-        self._boxed = set(edge_names(columns)) <= set(release.columns)
 
     def _located(self, matches: pd.DataFrame) -> Pairs:
         user = positions(self._known.ids, matches["user"])
@@ -176,8 +174,7 @@ class Contest:
             _known=self._known.ids,
             _ranking=ranking,
             _taught=taught,
-            _user_column=self._columns.user,
-            _numbered_as_by_kanon=self._boxed and set(ids) == set(range(len(ids))),
+            _user_column=self._known.columns.user,
         )
 
 
@@ -224,6 +221,7 @@ def link(
     """
     method = check_option(method, "method", METHODS)
     columns, grid = Columns(user, time, lat, lon), check_grid(slot, cell)
-    contest = Contest(known, release, columns, grid, top=top, pairs=pairs, order=order, seed=seed)
+    seen = read(known, columns, "known")
+    contest = Contest(seen, release, columns, grid, top=top, pairs=pairs, order=order, seed=seed)
     warn(*contest.notices)
     return contest.run(method)

@@ -15,6 +15,7 @@ from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.trajectory._linkage._ranking import Ranking
 from privnb.trajectory._linkage._truth import (
+    KEEP_THE_IDS,
     Matches,
     as_matches,
     expected_credit,
@@ -75,7 +76,6 @@ class Links(Report):
     _ranking: Ranking
     _taught: np.ndarray
     _user_column: Hashable
-    _numbered_as_by_kanon: bool
 
     def hit_precision(
         self, truth: Matches | None = None, k: int = 10, *, owners: Matches | None = None
@@ -89,7 +89,8 @@ class Links(Report):
         ``truth`` maps known users to released ones: a Series indexed by known user, a dict, or a
         DataFrame of ``user`` and ``candidate``. Left out, both sides use the same ids. A user with
         several released ids counts at the best rank of any; ``owners``, from ``rotate_ids``, maps
-        such ids back to those in ``truth``.
+        such ids back to those in ``truth``. If no id matches, as after a defence without
+        ``keep_ids=True``, the result would mean nothing and is refused.
         """
         credit, notices = self._credit(truth, k, owners)
         warn(*notices)
@@ -99,7 +100,9 @@ class Links(Report):
     def _same_ids(self) -> pd.Series:
         return pd.Series(self._known, index=self._known)
 
-    def _credit(self, truth: Any, k: int, owners: Any = None) -> tuple[float, list[str]]:
+    def _credit(
+        self, truth: Any, k: int, owners: Any = None, *, ids_checked: bool = False
+    ) -> tuple[float, list[str]]:
         k = check_count(k, "k")
         if k > self.top:
             raise InputError(
@@ -112,17 +115,13 @@ class Links(Report):
         user = positions(self._known, matches["user"])
         code = positions(self._ranking.seating.ids, matches["candidate"])
         present = (user >= 0) & (code >= 0)
+        if not present.any() and not ids_checked:
+            pair = "No user has the same id" if truth is None else "No pair of truth is"
+            raise InputError(
+                f"{pair} in known and in the release, so every attack would seem to fail. "
+                f"{KEEP_THE_IDS} For other ids, pass a truth from known users to released ones."
+            )
         notices = []
-        if not present.any():
-            notices.append(
-                "No pair in truth names a user of known and a user of the release, so the result "
-                "of 0 says nothing about safety. Check the ids and their direction."
-            )
-        elif truth is None and owners is None and self._numbered_as_by_kanon:
-            notices.append(
-                "The release seems to have the new ids of kanon, and then this result says nothing "
-                "about safety. Use evaluate with kanon(..., keep_ids=True)."
-            )
         if taught := len(np.intersect1d(user, self._taught)):
             notices.append(
                 f"truth includes {counted(taught, 'user')} from pairs, whom the attack learnt "

@@ -9,8 +9,9 @@ import pandas as pd
 from privnb._checks import check_count, check_positive, check_seed
 from privnb._reporting._notices import warn
 from privnb.trajectory._traces._arrays import sort_order
+from privnb.trajectory._traces._columns import Columns
 from privnb.trajectory._traces._grid import Duration, check_duration, microseconds, moved
-from privnb.trajectory._traces._records import Columns, Records, read, reading_notices
+from privnb.trajectory._traces._records import Records, read, reading_notices
 
 
 def observed(
@@ -75,8 +76,6 @@ def simulate(
     metres = 0.0 if in_place else check_positive(displacement, "displacement")
     rng, columns = check_seed(seed), Columns(user, time, lat, lon)
     records = read(traces, columns)
-    warn(*reading_notices(traces=records.tally))
+    warn(*reading_notices(traces=records))
     seen = observed(records, rng, points, users, late, metres)
-    return replace(seen, time=seen.time + np.timedelta64(microseconds(shift), "us")).to_frame(
-        columns
-    )
+    return replace(seen, time=seen.time + np.timedelta64(microseconds(shift), "us")).to_frame()

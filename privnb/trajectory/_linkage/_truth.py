@@ -10,6 +10,10 @@ from privnb._data._people import person_ids
 from privnb.errors import InputError
 
 Matches = pd.Series | pd.DataFrame | Mapping[Any, Any]
+KEEP_THE_IDS = (
+    "To measure a defence, make its release again with keep_ids=True, as in perturb(traces, eps, "
+    "keep_ids=True); or use rotate_ids(..., return_owners=True) and pass owners=."
+)
 
 
 def people_of(ids: pd.Series | pd.Index) -> pd.Index:

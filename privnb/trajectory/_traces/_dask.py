@@ -4,14 +4,12 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from privnb._checks import check_distinct_columns
 from privnb._dask._cluster import Pieces
-from privnb._data._people import person_ids
-from privnb.errors import InputError
-from privnb.trajectory._traces._records import Columns, Records, parse
+from privnb._data._people import person_hashes
+from privnb.trajectory._traces._columns import Columns
+from privnb.trajectory._traces._records import Records, parse
 from privnb.trajectory._traces._shards import Shards
 
 
@@ -41,9 +39,7 @@ def _addressed(partition: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     named = zip(Columns._fields, columns, strict=True)
     plain = pd.DataFrame({name: partition[each].reset_index(drop=True) for name, each in named})
     # Every spelling of an id must reach the same shard.
-    codes, ids = pd.factorize(person_ids(plain["user"]), use_na_sentinel=False)
-    hashes = pd.util.hash_array(np.array([*map(ascii, ids)], object), categorize=False)
-    return plain.assign(person=hashes[codes])
+    return plain.assign(person=person_hashes(plain["user"]))
 
 
 def _parse_shuffled(partition: pd.DataFrame, columns: Columns) -> Records:
@@ -53,10 +49,6 @@ def _parse_shuffled(partition: pd.DataFrame, columns: Columns) -> Records:
 
 def shards_by_user(frame: Any, columns: Columns) -> Shards:
     """Bring each user's records into one partition, and read the partitions where they are."""
-    if frame.ndim != 2:
-        raise InputError("release must be a DataFrame of records, not a Dask Series.")
-    check_distinct_columns(frame.columns, "release")
-    columns = columns.found_in(frame, "release")
     chosen = frame[list(columns)]
     plain = chosen.map_partitions(
         functools.partial(_addressed, columns=columns), meta=_addressed(chosen._meta, columns)

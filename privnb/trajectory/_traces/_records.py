@@ -2,41 +2,27 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_column, check_frame
+from privnb._checks import check_frame
 from privnb._dask._partitions import is_partitioned
 from privnb._data._people import NOBODY, owner_codes
 from privnb._reporting._notices import counted
 from privnb.errors import InputError
 from privnb.trajectory._traces._arrays import offsets, sort_order
+from privnb.trajectory._traces._columns import Columns, find_columns
 from privnb.trajectory._traces._grid import in_space, wrapped
 
 _ZONE_SUFFIX = r"[T ]\d[\d:.,]*\s*(?:Z|[+-]\d[\d:]*)$"
+_TWITTER_TIME = r"\w{3} \w{3} \d\d [\d:]{8} [+-]\d{4} \d{4}"  # Foursquare's check-ins have it too
 _MISREAD = r"[+-]?\d{1,7}(?:\.\d*)?|now|today"  # pandas would take 1200 for a year
 _NUMBERS = ("integer", "floating", "decimal", "mixed-integer", "mixed-integer-float")
-
-
-class Columns(NamedTuple):
-    user: Hashable
-    time: Hashable
-    lat: Hashable
-    lon: Hashable
-
-    def found_in(self, frame: Any, name: str) -> "Columns":
-        try:
-            found = Columns(*map(check_column, [frame] * 4, self, self._fields))
-        except InputError as error:
-            raise InputError(f"In {name}: {error}") from None
-        if len(set(found)) < 4:
-            raise InputError("user, time, lat and lon must name four different columns.")
-        return found
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +39,8 @@ class Records:
     lon: np.ndarray
     zone: datetime.tzinfo | None
     tally: Counter[str]
+    columns: Columns
+    guesses: Mapping[str, Hashable] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.user)
@@ -63,8 +51,17 @@ class Records:
         return offsets(self.user, len(self.ids))
 
     @property
+    def microseconds(self) -> np.ndarray:
+        return self.time.astype("M8[us]", copy=False).view(np.int64)
+
+    @property
     def seconds(self) -> np.ndarray:
-        return self.time.astype("M8[us]", copy=False).view(np.int64) / 1e6
+        return self.microseconds / 1e6
+
+    @cached_property
+    def time_step(self) -> int:
+        """The longest slot, in microseconds, that every time could have been rounded down to."""
+        return int(np.gcd.reduce(self.microseconds)) or 2**62
 
     @property
     def xyz(self) -> np.ndarray:
@@ -83,10 +80,10 @@ class Records:
         index = pd.DatetimeIndex(time)
         return index if self.zone is None else index.tz_localize("UTC").tz_convert(self.zone)
 
-    def to_frame(self, columns: Columns) -> pd.DataFrame:
+    def to_frame(self) -> pd.DataFrame:
         ordered = self.in_order()
         parts = [self.ids[ordered.user], self.on_own_clock(ordered.time), ordered.lat, ordered.lon]
-        return pd.DataFrame(dict(zip(columns, parts, strict=True)))
+        return pd.DataFrame(dict(zip(self.columns, parts, strict=True)))
 
 
 def id_order(ids: pd.Index) -> np.ndarray:
@@ -132,12 +129,16 @@ def _users(column: pd.Series, where: str) -> tuple[np.ndarray, pd.Index]:
 def _times_from_text(column: pd.Series, where: str) -> tuple[np.ndarray, int]:
     refusal = InputError(
         f"{where} holds values that are not ISO times such as 2024-03-01 14:30. Convert it "
-        'first: pd.to_datetime(column, format=...) for text, or unit="s" for bare numbers.'
+        'first: pd.to_datetime(column, format=...) for text, or unit="s" for bare numbers. '
+        'If the day is in a column of its own, join the two: df["date"] + " " + df["time"].'
     )
     try:
         text = column.astype("string").str.strip().fillna("")
     except UnicodeError:
         raise refusal from None
+    if text.head(100).str.fullmatch(_TWITTER_TIME).any():
+        stamps = pd.to_datetime(text, format="%a %b %d %H:%M:%S %z %Y", utc=True, errors="coerce")
+        text = stamps.astype("string").fillna(text)
     zoned = text.str.contains(_ZONE_SUFFIX).to_numpy(dtype=bool)
     # Read apart, as some versions of pandas lend one row's offset to the next.
     parts = [
@@ -216,7 +217,7 @@ def parse(frame: pd.DataFrame, columns: Columns, name: str) -> Records:
         unzoned=len(frame) - zoned - int(untimed.sum()),
     )
     codes, ids = _users(user.rename(columns.user), str(where.user))
-    return Records(ids, codes, times, lats, lons, zone, tally)
+    return Records(ids, codes, times, lats, lons, zone, tally, columns)
 
 
 def check_not_empty(users: int, name: str) -> None:
@@ -234,16 +235,44 @@ def read(frame: Any, columns: Columns, name: str = "traces") -> Records:
             "the users or the period that fit in memory, and pass their .compute()."
         )
     check_frame(frame, name)
-    records = parse(frame, columns.found_in(frame, name), name)
+    columns, guesses = find_columns(frame, columns, name)
+    records = parse(frame, columns, name)
     check_not_empty(len(records.ids), name)
-    return records
+    return replace(records, guesses=guesses)
 
 
-def reading_notices(**tallies: Counter[str]) -> list[str]:
-    """What was left out, doubted or assumed in reading the named tables."""
+class Boxes(NamedTuple):
+    """The two opposite corners of each row of a ``kanon`` release."""
+
+    low: Records
+    high: Records
+
+
+def read_boxes(release: pd.DataFrame, centres: Records) -> Boxes | None:
+    """Read the edges of a release whose rows were read as ``centres``, if every row has them."""
+    user, edges = centres.columns.user, centres.columns.edges
+    if not set(edges) <= set(release.columns) or centres.tally["unusable"]:
+        return None
+    low, high = (read(release, Columns(user, *edges[end::2]), "after") for end in (0, 1))
+    return Boxes(low, high) if len(low) == len(high) == len(centres) else None
+
+
+class _Read(Protocol):
+    @property
+    def tally(self) -> Counter[str]: ...
+    @property
+    def guesses(self) -> Mapping[str, Hashable]: ...
+
+
+def reading_notices(**tables: _Read) -> list[str]:
+    """What was guessed, left out, doubted or assumed in reading the named tables."""
     notices = []
-    any_zoned = any(tally["zoned"] for tally in tallies.values())
-    for name, tally in tallies.items():
+    any_zoned = any(table.tally["zoned"] for table in tables.values())
+    for name, table in tables.items():
+        tally = table.tally
+        if table.guesses:
+            guesses = ", ".join(f"{role}={column!r}" for role, column in table.guesses.items())
+            notices.append(f"Guessed the columns of {name}: {guesses}.")
         if tally["unusable"]:
             rows = counted(tally["unusable"], "row")
             notices.append(f"Left out {rows} of {name} with a missing time or place.")

@@ -7,16 +7,18 @@ depends on how the users were divided.
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from privnb._checks import check_distinct_columns
 from privnb._dask._partitions import is_partitioned
-from privnb.errors import CheckFailed
-from privnb.trajectory._traces._records import Columns, Records, check_not_empty, id_order, read
+from privnb.errors import CheckFailed, InputError
+from privnb.trajectory._traces._columns import Columns, find_columns
+from privnb.trajectory._traces._records import Records, check_not_empty, id_order, read
 
 
 class Shards:
@@ -65,6 +67,7 @@ class Release:
     seating: Seating
     rows: int
     tally: Counter[str]
+    guesses: Mapping[str, Hashable]
 
     @property
     def users(self) -> int:
@@ -114,11 +117,16 @@ def read_release(frame: Any, columns: Columns, rng: np.random.Generator) -> Rele
     if is_partitioned(frame):
         from privnb.trajectory._traces._dask import shards_by_user
 
+        if frame.ndim != 2:
+            raise InputError("release must be a DataFrame of records, not a Dask Series.")
+        check_distinct_columns(frame.columns, "release")
+        columns, guesses = find_columns(frame, columns, "release")
         shards: Shards = shards_by_user(frame, columns)
     else:
-        shards = Shards([read(frame, columns, "release")])
+        records = read(frame, columns, "release")
+        shards, guesses = Shards([records]), dict(records.guesses)
     ids, rows, tallies = zip(*shards.map(_roll_call).collect(), strict=True)
     check_not_empty(sum(rows), "release")
     occupied = type(shards)(part for part, size in zip(shards.parts, rows, strict=True) if size)
     seating = _seat([each for each in ids if len(each)], rng)
-    return Release(occupied, seating, sum(rows), sum(tallies, Counter()))
+    return Release(occupied, seating, sum(rows), sum(tallies, Counter()), guesses)
