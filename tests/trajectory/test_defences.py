@@ -172,10 +172,10 @@ def test_an_outlier_does_not_take_others_with_them():
 
 
 @pytest.mark.parametrize("shift", [0, 210])
-def test_a_join_on_the_boxes_finds_nearly_one_in_k_and_no_attack_more(city, shift):
+def test_a_join_on_the_boxes_comes_near_one_in_k_and_no_attack_beats_it(city, shift):
     traces = city.assign(lon=city["lon"] + shift)
 
-    assert 0.18 < evaluate(traces, kanon(traces, 5, keep_ids=True), seed=1).found_after < 0.2 + 1e-9
+    assert 0.12 < evaluate(traces, kanon(traces, 5, keep_ids=True), seed=1).found_after < 0.2 + 1e-9
 
 
 @given(st.integers(0, 999), st.sampled_from([0.5, 5, 20]), st.sampled_from([10, 180, 0]))

@@ -161,6 +161,8 @@ def evaluate(
     matches = None if truth is None else as_matches(truth, "truth", seen.columns.user)
     exact = observed(records, rng, 8, 500, pd.Timedelta(0), 0)
     limits.append("The joins are by an attacker who knows 8 of a person's records exactly.")
+    if boxes:
+        limits.append("A better attack may find one person in k: rely on k, not on this figure.")
     sides = []
     for release, table, edges, pieces, whose in (
         (before, records, None, None, np.arange(len(records.ids))),

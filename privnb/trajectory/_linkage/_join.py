@@ -34,21 +34,26 @@ def _join_on_values(known: Records, release: Records, on: list[str]) -> _Shared:
 
 
 def _join_on_boxes(known: Records, boxes: Boxes) -> _Shared:
+    """Among traces that hold equally many of the records, the tightest boxes win."""
     order = np.argsort(boxes.low.time)
     low, high = (corner.take(order) for corner in boxes)
     starts, ends, times = low.microseconds, high.microseconds, known.microseconds
     first = np.searchsorted(starts, times - (ends - starts).max())
     last = np.searchsorted(starts, times, side="right")
+    widths = (high.lon - low.lon) % 360
+    volumes = (ends - starts) * (high.lat - low.lat) * widths
+    worth = 1000 - np.frexp(volumes)[1].astype(float)  # whole numbers, so that twins tie exactly
     for user, records in pd.Series(times).groupby(known.user).indices.items():
-        holders = []
+        shared = np.zeros(len(low.ids))
         for at in records:
             near, lat = slice(first[at], last[at]), known.lat[at]
             holds = (ends[near] >= times[at]) & (low.lat[near] <= lat) & (lat <= high.lat[near])
             rows = first[at] + np.flatnonzero(holds)
-            west, east = low.lon[rows], high.lon[rows]
-            rows = rows[(known.lon[at] - west) % 360 <= (east - west) % 360]
-            holders.append(np.unique(low.user[rows]))
-        yield user, np.bincount(np.concatenate(holders))
+            rows = rows[(known.lon[at] - low.lon[rows]) % 360 <= widths[rows]]
+            best = np.zeros(len(low.ids))
+            np.maximum.at(best, low.user[rows], worth[rows])
+            shared += best
+        yield user, shared
 
 
 def _mean_credits(shared: _Shared, owner: np.ndarray, k: int) -> list[float]:
