@@ -16,7 +16,7 @@ from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.memorization._ranking import exposure_bits
-from privnb.memorization._scoring import Scorer, make_batch_scorer
+from privnb.memorization._scorers import Scorer, make_batch_scorer
 from privnb.memorization._template import parse_template
 from privnb.memorization._texts import check_secrets, check_size
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _UNSEEN_MEAN = 1 / math.log(2)
 _ROWS_SHOWN = 10
+_FIGURES = ("bits", "reach", "threshold", "confidence", "texts_scored", "exhaustive")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,12 +74,7 @@ class Exposure(Report):
             "highest_exposure": self.exposure.max(),
             "controls": len(self.controls),
             "mean_control_exposure": self.controls.mean(),
-            "bits": self.bits,
-            "reach": self.reach,
-            "threshold": self.threshold,
-            "confidence": self.confidence,
-            "texts_scored": self.texts_scored,
-            "exhaustive": self.exhaustive,
+            **{name: getattr(self, name) for name in _FIGURES},
             "by_secret": self.to_frame().reset_index(),
             "notices": self.notices,
         }

@@ -14,7 +14,7 @@ from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.memorization._scoring import Scorer, make_batch_scorer
+from privnb.memorization._scorers import Scorer, make_batch_scorer
 from privnb.memorization._template import parse_template
 from privnb.memorization._texts import check_secrets
 

@@ -16,9 +16,8 @@ from privnb._reporting._charts import PROTECTED
 from privnb._reporting._notices import counted
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
-from privnb.dp._core._accounting import Cost, gaussian_cost, pure_cost
-from privnb.dp._core._budget import Budget, charge
-from privnb.dp._core._noise import discrete_gaussian, discrete_laplace, root_above, usable_scale
+from privnb.dp import Budget, discrete_gaussian, discrete_laplace
+from privnb.dp._core import Cost, charge, gaussian_cost, pure_cost, root_above, usable_scale
 from privnb.errors import InputError
 from privnb.memorization._ngram_tree import (
     START,

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from privnb._data._codes import examples, group
 from privnb._reporting._progress import Progress
 
 SYMBOLS = 256
@@ -92,12 +93,6 @@ def _noisy_level(keys: np.ndarray, parents: int, noise: CountNoise) -> NgramCoun
     return NgramCounts(np.concatenate(kept), np.concatenate(counts))
 
 
-def _once_per_owner(keys: np.ndarray, owners: np.ndarray) -> np.ndarray:
-    shape = (owners.max(initial=0) + 1, keys.max(initial=0) + 1)
-    pairs = np.sort(np.ravel_multi_index((owners, keys), shape))
-    return pairs[np.diff(pairs, prepend=-1) != 0] % shape[1]
-
-
 def count_levels(
     symbols: np.ndarray, owners: np.ndarray, order: int, noise: CountNoise | None
 ) -> list[NgramCounts]:
@@ -111,12 +106,12 @@ def count_levels(
     with Progress("Counting n-grams", total=order) as progress:
         for _ in range(order):
             keys, known = contexts * SYMBOLS + symbols, contexts >= 0
+            counted = keys[known]
             if noise is None:
-                level = NgramCounts(*np.unique(keys[known], return_counts=True))
+                level = NgramCounts(*np.unique(counted, return_counts=True))
             else:
-                counted = (
-                    _once_per_owner(keys[known], owners[known]) if noise.gaussian else keys[known]
-                )
+                if noise.gaussian:  # once for each owner
+                    counted = counted[examples(*group([owners[known], counted]))]
                 level = _noisy_level(counted, parents, noise)
             levels.append(level)
             contexts, parents = _contexts_after(_locate(level, keys), symbols), len(level.keys)

@@ -5,7 +5,7 @@ The client receives attribute names, counts, and the few user names at which Das
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -60,15 +60,6 @@ def _as_frame(rows: CodedRows, layout: Layout) -> pd.DataFrame:
     )
 
 
-def _common_type(no_users: Sequence[pd.Index]) -> pd.Index:
-    if len({users.dtype for users in no_users}) > 1:
-        raise InputError(
-            "The users have different types in different partitions, so one user could count as "
-            f"two. {_CONVERT}"
-        )
-    return no_users[0]
-
-
 def _as_block(frame: pd.DataFrame, layout: Layout, no_users: pd.Index) -> Block:
     user, users = read_users(frame.index.rename(no_users.name))
     users = users.astype(no_users.dtype)
@@ -120,7 +111,12 @@ def read_partitions(settings: Any, options: ReadOptions) -> PartitionedPopulatio
     blanks = sum((schema.blanks for schema in schemas), Counter[str]())
     layout = make_layout(found, blanks, cells, notices, options)
 
-    no_users = _common_type([schema.no_users for schema in schemas])
+    if len({schema.no_users.dtype for schema in schemas}) > 1:
+        raise InputError(
+            "The users have different types in different partitions, so one user could count as "
+            f"two. {_CONVERT}"
+        )
+    no_users = schemas[0].no_users
     codes = {"attribute": np.zeros(0, np.int16), "state": np.zeros(0, np.int8)}
     meta = pd.DataFrame({"user": _sortable(no_users), **codes})
     coded = rows.map(partial(_as_frame, layout=layout)).as_frame(meta)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from privnb import dp
 from privnb._reporting._views import shown, table_html
-from privnb.dp._core._replay import StoredAnswer, stored_answers
+from privnb.dp._core import StoredAnswer, stored_answers
 from privnb.widgets._workbench._question import BLANK, label_of
 
 PaidAnswers = dict[str, StoredAnswer]  # by name, the oldest first

@@ -10,7 +10,7 @@ import pandas as pd
 from privnb import dp
 from privnb._io._saving import as_path, write_text
 from privnb._reporting._notices import listed, warn
-from privnb.dp._core._ledger import is_ledger, limits_in
+from privnb.dp._core import is_ledger, limits_in
 from privnb.errors import InputError
 from privnb.widgets._workbench._parts import NumberField, row, with_label
 
