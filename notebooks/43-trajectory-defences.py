@@ -113,7 +113,8 @@ live(
 # %% [markdown]
 # ## What still leaks
 # After `kanon` a join on the boxes usually finds the nurse's *group*. One guess in five is then
-# right, and all five show every box that she was in. If one of them fits tightly around a clinic, that leaks.
+# right, and all five show every box that she was in. If one of them fits tightly around a
+# clinic, that leaks.
 
 # %% [markdown]
 # ## Exercise
