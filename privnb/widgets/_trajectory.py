@@ -1,8 +1,10 @@
 """The trajectory explorer: what an attacker knows of one person, and whom the attack suspects."""
 
+import datetime
 import functools
+import sys
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
@@ -10,24 +12,13 @@ import pandas as pd
 
 from privnb import trajectory
 from privnb._reporting._notices import collected_notices, counted, percent, warn
-from privnb.trajectory._linkage._link import METHODS
-from privnb.trajectory._linkage._truth import positions
-from privnb.trajectory._traces._columns import Columns
-from privnb.trajectory._traces._grid import Duration, check_grid
-from privnb.trajectory._traces._records import read, reading_notices
 from privnb.widgets._live import Live, live
-from privnb.widgets._trace_maps import Suspect, trace_maps
+from privnb.widgets._trace_maps import Candidate, trace_maps
 from privnb.widgets._variable import Variable
 
 _WATCHED = 200
 _SHOWN = 3
-
-
-class _Attack(NamedTuple):
-    known: pd.DataFrame
-    links: trajectory.Links
-    found: float
-    notices: list[str]
+_METHODS = ("me", "pois", "nflx", "msq", "hist", "wyci", "hmm", "sm", "tm", "gm", "gm-b", "auto")
 
 
 def _verdict(scores: np.ndarray, right: np.ndarray) -> str:
@@ -38,15 +29,15 @@ def _verdict(scores: np.ndarray, right: np.ndarray) -> str:
     return f"{'ties for' if (scores == score).sum() > 1 else 'is at'} rank {rank}"
 
 
-def _changed(**arguments: tuple[Any, Any]) -> str:
-    """The keyword arguments, given with their defaults, that a line of code has to spell out."""
+def _type_arguments(**arguments: tuple[Any, Any]) -> str:
+    """Write the keyword arguments, each given with its default, that differ from it."""
     return "".join(f", {name}={now!r}" for name, (now, usual) in arguments.items() if now != usual)
 
 
 def explore(
     traces: pd.DataFrame,
     *,
-    slot: Duration = "1h",
+    slot: str | datetime.timedelta | np.timedelta64 = "1h",
     cell: float = 1000,
     user: Hashable = "user",
     time: Hashable = "time",
@@ -55,9 +46,20 @@ def explore(
 ) -> Live:
     """Open a screen that shows one person's known points beside the attack's top candidates.
 
-    Controls set the attack and what the attacker knows, as in ``simulate``. The maps show no id and
-    no coordinate, only kilometres from the known points, but the shape of a trace is still data
-    about a person: clear the output before sharing the notebook.
+    The maps show no id and no coordinate, only kilometres from the known points, but the shape of
+    a trace is still data about a person: clear the output before sharing the notebook.
+
+    Parameters
+    ----------
+    traces, slot, cell
+        The records to attack, and the grid of ``link``.
+    user, time, lat, lon
+        The columns, as in ``audit``.
+
+    Returns
+    -------
+    Live
+        The screen. Its controls set the attack and what the attacker knows, as in ``simulate``.
 
     Examples
     --------
@@ -68,48 +70,47 @@ def explore(
     >>> "simulate(phones, 6," in screen.code
     True
     """
-    columns = {"user": user, "time": time, "lat": lat, "lon": lon}
-    check_grid(slot, cell)
-    records = read(traces, Columns(**columns))
+    asked: dict[str, Any] = {"user": user, "time": time, "lat": lat, "lon": lon}
+    # An attacker who sees every record gives a checked copy, with one spelling for each person.
+    with collected_notices() as notices:
+        records = trajectory.simulate(traces, sys.maxsize, **asked)
+    names: dict[str, Any] = dict(zip(asked, records.columns, strict=True))
+    ids = records[names["user"]]
     variable = Variable(traces, "your_traces")
-    traces = traces.copy()  # later edits must not reach only some positions of a slider
-    typed_names = _changed(**{role: (name, role) for role, name in columns.items()})
-    if records.guesses:
-        warn(*reading_notices(traces=records))
-    columns = records.columns._asdict()
-    names: dict[str, Any] = columns
-    typed_grid = _changed(slot=(slot, "1h"), cell=(cell, 1000))
+    typed_names = _type_arguments(**{role: (name, role) for role, name in asked.items()})
+    typed_grid = _type_arguments(slot=(slot, "1h"), cell=(cell, 1000))
+
+    def places_of(table: pd.DataFrame, whom: Hashable) -> np.ndarray:
+        rows = table[table[names["user"]].isin([whom])]
+        return np.array([rows[names["lat"]], rows[names["lon"]]])
 
     @functools.lru_cache(8)
-    def attack(method: str, points: int, delay: float, displacement: int) -> _Attack:
+    def attack(method: str, points: int, delay: float, displacement: int) -> tuple[Any, ...]:
         mismatch: dict[str, Any] = {"delay": f"{delay:g}h", "displacement": displacement}
-        with collected_notices():  # link repeats whatever there is to say about the traces
-            known = trajectory.simulate(traces, points, users=_WATCHED, **mismatch, seed=0, **names)
-        with collected_notices() as notices:
-            links = trajectory.link(known, traces, method, slot=slot, cell=cell, seed=0, **names)
-        return _Attack(known, links, links.hit_precision(k=1), notices)
+        with collected_notices():  # whatever there is to say about the traces is in notices
+            known = trajectory.simulate(
+                records, points, users=_WATCHED, **mismatch, seed=0, **names
+            )
+            links = trajectory.link(known, records, method, slot=slot, cell=cell, seed=0, **names)
+        return known, links.candidates, links.hit_precision(k=1)
 
     def show(person: int, **settings: Any) -> list[Any]:
-        known, links, found, notices = attack(**settings)
+        known, candidates, found = attack(**settings)
         warn(*notices)
-        people = known[columns["user"]].drop_duplicates()
+        people = known[names["user"]].drop_duplicates()
         whom = people.iloc[person - 1]
-        seen = known[known[columns["user"]] == whom]
-        places = seen[[columns["lat"], columns["lon"]]].to_numpy(float).T
-        listed = links.candidates[links.candidates["user"] == whom]
-        right, scores = np.asarray(listed["candidate"] == whom, bool), listed["score"].to_numpy()
-        suspects = []
-        for rank, code in enumerate(positions(records.ids, listed["candidate"][:_SHOWN])):
-            rows = records.user == code
+        listed = candidates[candidates["user"].isin([whom])]
+        right, scores = listed["candidate"].isin([whom]).to_numpy(), listed["score"].to_numpy()
+        shown = []
+        for rank, candidate in enumerate(listed["candidate"].iloc[:_SHOWN]):
             who = "the person" if right[rank] else "someone else"
             title = f"{rank + 1}: {who} (score {scores[rank]:.1f})"
-            trace = np.array([records.lat[rows], records.lon[rows]])
-            suspects.append(Suspect(title, right[rank], trace))
+            shown.append(Candidate(title, right[rank], places_of(records, candidate)))
         watched = counted(len(people), "known person", "known people")
         return [
             f"The attack finds {percent(found)} of {watched}. "
             f"Person {person}'s own trace {_verdict(scores, right)}.",
-            *trace_maps(places, suspects),
+            *trace_maps(places_of(known, whom), shown),
         ]
 
     def code(person: int, method: str, points: int, delay: float, displacement: int) -> str:
@@ -121,6 +122,7 @@ def explore(
             f"{typed_grid}{typed_names})"
         )
 
+    attack(points=4, delay=1, displacement=300, method="auto")  # the first view, or a grid's error
     return live(
         show,
         code=code,
@@ -130,6 +132,6 @@ def explore(
             1, min=0, max=12, step=0.5, description="mean delay (h)", readout_format=".1f"
         ),
         displacement=widgets.IntSlider(300, min=0, max=3000, step=100, description="error (m)"),
-        method=widgets.Dropdown(options=METHODS, value="auto", description="attack"),
-        person=widgets.IntSlider(1, min=1, max=min(_WATCHED, len(records.ids))),
+        method=widgets.Dropdown(options=_METHODS, value="auto", description="attack"),
+        person=widgets.IntSlider(1, min=1, max=min(_WATCHED, ids.nunique())),
     )

@@ -1,10 +1,20 @@
+import functools
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from privnb.trajectory import coarsen, kanon, perturb, rotate_ids
+
 PUBLISHED = ["me", "pois", "nflx", "msq", "hist", "wyci", "hmm", "sm", "tm", "gm", "gm-b"]
 METHODS = [*PUBLISHED, "auto"]
 START = pd.Timestamp("2024-03-01")
+DEFENCES = {
+    "coarsen": functools.partial(coarsen, slot="1D", cell=5000),
+    "perturb": functools.partial(perturb, eps=1),
+    "kanon": functools.partial(kanon, k=2),
+    "rotate_ids": rotate_ids,
+}
 
 quiet = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 

@@ -3,7 +3,7 @@ import pytest
 
 import privnb
 from privnb import trajectory
-from privnb.widgets._trace_maps import Suspect, trace_maps
+from privnb.widgets._trace_maps import Candidate, trace_maps
 
 STREETS = np.array([[0, 0.02, 0.04, 0.01], [0, 0.03, 0.01, 0.06]])  # a few km apart
 LISBON, HELSINKI, FIJI = np.array([[38.7, -9.1], [60.2, 24.9], [-17, 179.98]])[:, :, None]
@@ -26,7 +26,7 @@ def marks_told_apart(ax):
     ids=["a far candidate", "a far record", "a far known point", "the date line"],
 )
 def test_far_places_get_a_second_map_and_do_not_collapse_the_first(known, own, other):
-    close_up, whole = trace_maps(known, [Suspect("1", True, own), Suspect("2", False, other)])
+    close_up, whole = trace_maps(known, [Candidate("1", True, own), Candidate("2", False, other)])
 
     assert marks_told_apart(close_up._figure().axes[0]) == 4
     drawn = [len(ax.collections[0].get_offsets()) for ax in whole._figure().axes]
@@ -34,7 +34,7 @@ def test_far_places_get_a_second_map_and_do_not_collapse_the_first(known, own, o
 
 
 def test_one_city_needs_one_map():
-    assert len(trace_maps(LISBON + STREETS, [Suspect("1", True, LISBON + STREETS)])) == 1
+    assert len(trace_maps(LISBON + STREETS, [Candidate("1", True, LISBON + STREETS)])) == 1
 
 
 def test_the_evidence_is_what_the_matches_show_and_lists_no_empty_cell():

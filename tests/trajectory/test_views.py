@@ -6,7 +6,7 @@ import pytest
 import privnb
 from privnb import trajectory
 from tests.support import check_report, with_images_decoded
-from tests.trajectory.samples import frame, quiet
+from tests.trajectory.samples import METHODS, frame, quiet
 
 SECRETS = ["agent-", "45.01", "-29.9", "2024-03"]
 REPORTS = {
@@ -51,6 +51,7 @@ def test_the_explorer_follows_its_controls_and_its_code_gives_the_same_result(tr
     exec(setup, names)
     found = eval(attack, names).hit_precision(k=1)
     assert f"finds {found:.0%} of 20 known people. Person 20" in screen.output.value
+    assert list(screen.controls["method"].options) == METHODS
     assert screen.output.value != opening and not screen.status.value
     assert "agent-" not in with_images_decoded(screen.output.value) + repr(screen) + screen.code
 

@@ -1,4 +1,4 @@
-"""How unique traces are: the crowd that a few of someone's points leave them in."""
+"""How unique traces are: the anonymity set that a few of someone's points leave."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -12,15 +12,8 @@ from privnb._reporting._notices import counted, percent, warn
 from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
-from privnb.trajectory._traces._arrays import (
-    count_rows,
-    offsets,
-    run_starts,
-    slices,
-    sort_order,
-    spans,
-)
-from privnb.trajectory._traces._columns import Columns
+from privnb.trajectory._traces import _arrays
+from privnb.trajectory._traces._columns import TraceColumns
 from privnb.trajectory._traces._grid import Cells, Duration, Grid, check_grid, duration_text
 from privnb.trajectory._traces._points import Points
 from privnb.trajectory._traces._records import read, reading_notices
@@ -31,7 +24,7 @@ if TYPE_CHECKING:
 _COARSER_SLOTS = (pd.Timedelta(days=1), pd.Timedelta(days=7))
 _COARSER_METRES = (5_000, 20_000)
 _FEW_POINTS = (1, 2, 3, 4)
-_SAMPLED_USERS = 10_000  # for the coarser grids, where crowds make counting slow
+_SAMPLED_USERS = 10_000  # for the coarser grids, where large anonymity sets make counting slow
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +33,8 @@ class Audit(Report):
 
     ``anonymity_set`` gives, by user, how many users hold all the points drawn for them, and
     ``unique_share`` the share for whom that is 1. ``top_places_set`` gives how many users have the
-    same two most visited cells, which are often home and work. ``by_resolution`` has the unique
-    share for fewer points and on coarser grids.
+    same two most visited grid cells, often home and work. ``by_resolution`` has the unique share
+    for fewer points and on coarser grids.
     """
 
     points: int
@@ -128,12 +121,14 @@ class _Draw:
 
     def __init__(self, points: Points, users: np.ndarray, rng: np.random.Generator) -> None:
         spot, spots = pd.factorize(points.moment * len(points.cells) + points.place)
-        sorted_spot, self._holder, _ = count_rows(spot, points.user)
-        self._holder_start = offsets(sorted_spot, len(spots))
+        sorted_spot, self._holder, _ = _arrays.count_rows(spot, points.user)
+        self._holder_start = _arrays.offsets(sorted_spot, len(spots))
         self._sizes = points.sizes[users]
         self._start = np.cumsum(self._sizes) - self._sizes
-        own = spans(points.start[users], self._sizes)
-        self._shuffled = spot[own[sort_order(points.user[own], rng.integers(2**62, size=len(own)))]]
+        own = _arrays.spans(points.start[users], self._sizes)
+        self._shuffled = spot[
+            own[_arrays.sort_order(points.user[own], rng.integers(2**62, size=len(own)))]
+        ]
 
     def anonymity_sets(self, known: int, enough: int, progress: Progress) -> np.ndarray:
         from privnb.trajectory._audit._audit_kernels import count_holders
@@ -144,11 +139,11 @@ class _Draw:
         spots, holders = len(self._holder_start), np.diff(self._holder_start)
         drawn = np.sort(holders[drawn] * spots + drawn, axis=1) % spots
         user_row = np.arange(len(drawn))
-        if enough > 2:  # in a crowd, many draw the same points: count those once
+        if enough > 2:  # in a large set, many draw the same points: count those once
             drawn, user_row = np.unique(drawn, axis=0, return_inverse=True)
         counts = np.zeros(len(drawn), dtype=np.int64)
         index, scratch = (self._holder_start, self._holder), np.empty_like(drawn[0])
-        for rows in slices(len(drawn), 5_000):
+        for rows in _arrays.slices(len(drawn), 5_000):
             count_holders(counts[rows], drawn[rows], *index, enough, scratch)
             progress.advance(0)
         return counts[user_row.ravel()]
@@ -157,7 +152,7 @@ class _Draw:
 def _top_places_sets(points: Points) -> np.ndarray:
     user, place, visits = points.visits
     place = place[np.lexsort([-visits, user])]
-    first = np.flatnonzero(run_starts(user))
+    first = np.flatnonzero(_arrays.run_starts(user))
     second = np.minimum(first + 1, np.append(first[1:], len(user)) - 1)
     low, high = np.sort([place[first], place[second]], axis=0)
     pair = pd.factorize(low * len(points.cells) + high)[0]
@@ -178,14 +173,26 @@ def audit(
 ) -> Audit:
     """Count the people whom ``points`` of their own points would single out.
 
-    A point is a ``slot`` of time in a ``cell`` of that many metres. For each user, ``points`` of
-    theirs are drawn at random (all, if they have fewer); their anonymity set is the number of users
-    who hold every one, themselves included. ``seed`` repeats the draw.
+    A user's anonymity set is the number of users, themselves included, who hold every point drawn
+    for them. This assumes that the attacker's points are exactly in the data, and is neither a
+    person's worst case nor a real attack: see ``link``. After de Montjoye et al. (2013), "Unique in
+    the crowd", and Zang and Bolot (2011), "Anonymization of location data does not work".
 
-    This assumes that the attacker's points are exactly in the data, and it is neither the worst
-    case for a person nor a measure of a real attack: use ``link`` for that. See de Montjoye et al.
-    (2013), "Unique in the crowd", and, for the two most visited places, Zang and Bolot (2011),
-    "Anonymization of location data does not work".
+    Parameters
+    ----------
+    traces
+        A table with one row for each record: who was where, and when.
+    points, seed
+        How many points are drawn for each user (all, if they have fewer), and the draw's seed.
+    slot, cell
+        A point is a slot of time this long, in a grid cell this many metres wide.
+    user, time, lat, lon
+        The columns. One that is left out and not in the table is guessed from the usual names.
+
+    Returns
+    -------
+    Audit
+        Each user's anonymity set, and the share who are unique.
 
     Examples
     --------
@@ -196,7 +203,7 @@ def audit(
     {'a': 2, 'b': 2, 'c': 1}
     """
     points, grid, rng = check_count(points, "points"), check_grid(slot, cell), check_seed(seed)
-    records = read(traces, Columns(user, time, lat, lon))
+    records = read(traces, TraceColumns(user, time, lat, lon))
     notices = reading_notices(traces=records)
     warn(*notices)
     slots = [grid.slot, *(each for each in _COARSER_SLOTS if each > grid.slot)]

@@ -17,7 +17,8 @@ def count_holders(
     """For each row of points, count the users who hold them all, stopping at ``enough``.
 
     ``holder`` lists each point's users in order, and a row's rarest point comes first.
-    ``reached`` is scratch space for how far each of the other lists has been searched.
+    ``reached`` is scratch space for how far each of the other lists has been searched. The search
+    gallops on from there, which ``searchsorted`` cannot.
     """
     for row in range(len(drawn)):
         for column in range(drawn.shape[1]):

@@ -1,5 +1,6 @@
 """The strongest attack before and after a defence, beside what the defence cost."""
 
+import functools
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,21 +14,22 @@ from privnb._reporting._notices import percent, warn
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.trajectory._defences._utility import Utility, find_owners, measure
-from privnb.trajectory._display import bar_style
+from privnb.trajectory._defences._utility import Utility, measure_utility
+from privnb.trajectory._linkage._compare import bar_style
 from privnb.trajectory._linkage._join import run_joins
-from privnb.trajectory._linkage._link import METHODS, Contest
-from privnb.trajectory._linkage._simulate import observed
-from privnb.trajectory._linkage._truth import KEEP_THE_IDS, Matches, as_matches
-from privnb.trajectory._traces._columns import Columns
+from privnb.trajectory._linkage._link import METHODS, Linkage
+from privnb.trajectory._linkage._simulate import draw_sightings
+from privnb.trajectory._linkage._truth import KEEP_THE_IDS, Matches, as_matches, find_owners
+from privnb.trajectory._traces._columns import TraceColumns
 from privnb.trajectory._traces._grid import Duration, check_grid
-from privnb.trajectory._traces._records import read, read_boxes, reading_notices
+from privnb.trajectory._traces._records import Records, read, read_boxes, reading_notices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BARELY = 0.75  # an attack that keeps this share of its success was barely hindered
 _FEW = 0.05
+_KNOWN_RECORDS, _KNOWN_PEOPLE = 8, 500  # of a simulated attacker
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,12 +96,6 @@ class Evaluation(Report):
         ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 
-def _by_chance(found: float, known: int, people: int) -> bool:
-    """Whether guessing among ``people`` could well find this share of the ``known``."""
-    expected = known / people
-    return bool(found * known <= expected + 4 * expected**0.5)
-
-
 def evaluate(
     before: pd.DataFrame,
     after: pd.DataFrame,
@@ -119,12 +115,27 @@ def evaluate(
 ) -> Evaluation:
     """Run the same attacks on the traces ``before`` a defence and on the release ``after`` it.
 
-    One attack is ``link``. Without ``known``, its attacker is simulated: 8 records each of up to
-    500 people, an hour late and 250 m off. The others are plain joins, by an attacker who knows 8
-    records exactly. ``truth`` maps known users to those of ``before``, if their ids differ. The
-    release must keep its ids (``keep_ids=True``) or come with the ``owners`` of ``rotate_ids``; a
-    person is then found if any of their pieces is. Attacks that fail do not show that a release is
-    safe. See Wang et al. (2018) for hit-precision.
+    One attack is ``link``. The others are plain joins, by an attacker who knows 8 of a person's
+    records exactly. Attacks that fail do not show that a release is safe.
+
+    Parameters
+    ----------
+    before, after
+        The records, and their release with ``keep_ids=True``.
+    known, truth
+        What ``link``'s attacker knows, and who that is in ``before`` if the ids differ. By default,
+        8 records each of up to 500 people, an hour late and 250 m off.
+    owners
+        From ``rotate_ids``, in place of the old ids. A person is found if any of their pieces is.
+    method, k, seed, slot, cell
+        As in ``link`` and ``Links.hit_precision``.
+    user, time, lat, lon
+        The columns, as in ``audit``.
+
+    Returns
+    -------
+    Evaluation
+        The strongest attack's success before and after, and the defence's cost.
 
     Examples
     --------
@@ -135,62 +146,67 @@ def evaluate(
     True
     """
     method, k = check_option(method, "method", METHODS), check_count(k, "k")
-    columns, grid, rng = Columns(user, time, lat, lon), check_grid(slot, cell), check_seed(seed)
+    columns, grid, rng = (
+        TraceColumns(user, time, lat, lon),
+        check_grid(slot, cell),
+        check_seed(seed),
+    )
     if known is None and truth is not None:
         raise InputError("truth describes the users of known. Pass known too, or leave truth out.")
     records = read(before, columns, "before")
     released = read(after, columns, "after")
-    owner, boxes = find_owners(records, released, owners), read_boxes(after, released)
-    cost, traceable = measure(records, released, boxes, grid, owner)
+    owner, boxes = find_owners(records.ids, released.ids, owners), read_boxes(after, released)
+    cost, traceable = measure_utility(records, released, boxes, grid, owner)
     if not traceable:
         raise InputError(
             "The ids of after are not those of before, so every attack would seem to fail. "
             + KEEP_THE_IDS
         )
-    doubts, limits = reading_notices(before=records, after=released), []
+    tables, limits = {"before": records, "after": released}, []
+    draw = functools.partial(draw_sightings, records, rng, _KNOWN_RECORDS, _KNOWN_PEOPLE)
     if known is None:
-        late = observed(records, rng, 8, 500, pd.Timedelta(hours=1), 250)
-        seen = read(late.to_frame(), records.columns, "known")
+        seen = read(draw(pd.Timedelta(hours=1), 250).to_frame(), records.columns, "known")
         limits.append(
             "The attacker is simulated: 8 records a person, an hour late and 250 m off. Pass "
             "`known=` for another."
         )
     else:
         seen = read(known, columns, "known")
-        doubts = reading_notices(known=seen, before=records, after=released)
+        tables = {"known": seen, **tables}
     matches = None if truth is None else as_matches(truth, "truth", seen.columns.user)
-    exact = observed(records, rng, 8, 500, pd.Timedelta(0), 0)
+    exact = draw(pd.Timedelta(0), 0)
     limits.append("The joins are by an attacker who knows 8 of a person's records exactly.")
     if boxes:
         limits.append("A better attack may find one person in k: rely on k, not on this figure.")
-    sides = []
-    for release, table, edges, pieces, whose in (
-        (before, records, None, None, np.arange(len(records.ids))),
-        (after, released, boxes, owners, owner),
-    ):
-        contest = Contest(seen, release, table.columns, grid, top=k, seed=seed)
-        links = contest.run(method)
-        # The defence may have left out every known person, which is no mistake in the ids.
-        checked = table is released
-        linked = [links._credit(matches, top, pieces, ids_checked=checked)[0] for top in (k, 1)]
-        sides.append({method: linked, **run_joins(exact, table, edges, whose, k)})
-        limits = list(dict.fromkeys([*limits, *contest.limits(method)]))
-    warn(*doubts)
+
+    def link_to(table: Records, **ids: Any) -> dict[str, list[float]]:
+        linkage = Linkage(seen, table, columns, grid, top=k, seed=seed)
+        guesses, _ = linkage.attack(method)
+        limits.extend(linkage.limits(method))
+        return {method: [guesses.hit_precision(matches, top, **ids)[0] for top in (k, 1)]}
+
+    was = link_to(records) | run_joins(exact, records, None, np.arange(len(records.ids)), k)
+    # The defence may have left out every known person, which is no mistake in the ids.
+    now = link_to(released, owners=owners, ids_checked=True)
+    now |= run_joins(exact, released, boxes, owner, k)
     attacks = pd.DataFrame(
-        np.hstack([list(side.values()) for side in sides])[:, [0, 2, 1, 3]],
-        pd.Index(list(sides[0]), name="attack"),
+        [(was[name][0], now[name][0], was[name][1], now[name][1]) for name in was],
+        pd.Index(list(was), name="attack"),
         ["before", "after", "found_before", "found_after"],
     )
     strongest = str(attacks["found_after"].round(9).idxmax())
-    was, now, found_was, found_now = attacks.loc[strongest].tolist()
+    figures = attacks.loc[strongest].to_dict()
     # Ids that were shuffled look just like the old ones, and only boxes can prove whose they are.
-    watched = len(seen.ids) if strongest == method else min(len(records.ids), 500)
-    sizes = watched, min(len(records.ids), len(released.ids))
-    if not cost.boxes and _by_chance(found_now, *sizes) and not _by_chance(found_was, *sizes):
+    watched = len(seen.ids) if strongest == method else min(len(records.ids), _KNOWN_PEOPLE)
+    chance = watched / min(len(records.ids), len(released.ids))
+    lucky = (chance + 4 * chance**0.5) / watched  # the most that guessing could well find
+    if not boxes and figures["found_after"] <= lucky < figures["found_before"]:
         limits.insert(
             0,
             "After the defence the attack does no better than guessing. Renumbering the users has "
             "that effect too, and protects nobody: check that `after` has the ids of `before`.",
         )
-    notices = (*doubts, *limits)
-    return Evaluation(strongest, k, was, now, found_was, found_now, cost, notices, attacks)
+    doubts = reading_notices(**tables)
+    warn(*doubts)
+    notices = (*doubts, *dict.fromkeys(limits))
+    return Evaluation(strongest, k, **figures, utility=cost, notices=notices, attacks=attacks)

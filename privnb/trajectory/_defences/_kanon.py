@@ -14,8 +14,8 @@ from privnb.trajectory._defences import _verify
 from privnb.trajectory._defences._ids import OLD_IDS_KEPT, draw_new_ids
 from privnb.trajectory._defences._rounding import EdgeGrid, choose_edge_grid, round_boxes
 from privnb.trajectory._traces._arrays import offsets, run_starts, spans
-from privnb.trajectory._traces._columns import Columns
-from privnb.trajectory._traces._grid import Duration, check_duration, wrapped
+from privnb.trajectory._traces._columns import TraceColumns
+from privnb.trajectory._traces._grid import Duration, check_duration, wrap_longitude
 from privnb.trajectory._traces._records import Records, read, reading_notices
 
 _SEARCH_WORK = 400_000_000  # choosing groups costs users times records, summed over the blocks
@@ -30,13 +30,17 @@ class _Group(NamedTuple):
     record: np.ndarray
 
 
-def _blocks(users: np.ndarray, middle: np.ndarray, most: int) -> list[np.ndarray]:
+def _split_population(users: np.ndarray, middle: np.ndarray, most: int) -> list[np.ndarray]:
     """Halve a large population by place or period until every part is cheap to search whole."""
     if len(users) <= most:
         return [users]
     low, high = np.quantile(middle[users], [0.1, 0.9], axis=0)
     ordered = users[np.argsort(middle[users, (high - low).argmax()], kind="stable")]
-    return [part for half in np.array_split(ordered, 2) for part in _blocks(half, middle, most)]
+    return [
+        part
+        for half in np.array_split(ordered, 2)
+        for part in _split_population(half, middle, most)
+    ]
 
 
 def _nearest(spots: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> np.ndarray:
@@ -47,7 +51,7 @@ def _nearest(spots: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> np.ndar
     return found
 
 
-def _boxed(members: np.ndarray, spots: np.ndarray, start: np.ndarray) -> _Group:
+def _form_boxes(members: np.ndarray, spots: np.ndarray, start: np.ndarray) -> _Group:
     """Build boxes around the records of the member with fewest, where every member is near."""
     bounds = np.column_stack([start[members], start[members + 1]])
     sizes = bounds[:, 1] - bounds[:, 0]
@@ -62,24 +66,24 @@ def _boxed(members: np.ndarray, spots: np.ndarray, start: np.ndarray) -> _Group:
     return _Group(members, box, np.append(witnesses, rows[joins >= 0]))
 
 
-def _groups(spots: np.ndarray, start: np.ndarray, k: int) -> Iterator[_Group]:
+def _form_groups(spots: np.ndarray, start: np.ndarray, k: int) -> Iterator[_Group]:
     """Take the free user with most records and the k - 1 free users who cover them best."""
-    from privnb.trajectory._defences._kanon_kernels import efforts
+    from privnb.trajectory._defences._kanon_kernels import stretch_efforts
 
     sizes = np.diff(start)
     middle = pd.DataFrame(spots).groupby(np.repeat(np.arange(len(sizes)), sizes)).median()
     free, most = np.arange(0), max(_SEARCH_WORK // len(spots), _SMALLEST_BLOCK, 20 * k)
     with Progress("Grouping traces", total=len(sizes)) as progress:
-        for block in _blocks(np.arange(len(sizes)), middle.to_numpy(), most):
+        for block in _split_population(np.arange(len(sizes)), middle.to_numpy(), most):
             free = np.append(free, block)
             free = free[np.argsort(-sizes[free], kind="stable")]
             while len(free) >= k:
                 leader, free = free[0], free[1:]
                 effort = np.full(len(free), np.inf)
                 if k > 1:
-                    efforts(effort, spots, start, leader, free, np.full(k - 1, np.inf))
+                    stretch_efforts(effort, spots, start, leader, free, np.full(k - 1, np.inf))
                 chosen = np.argpartition(effort, k - 2)[: k - 1] if k > 1 else np.arange(0)
-                group = _boxed(np.append(leader, free[chosen]), spots, start)
+                group = _form_boxes(np.append(leader, free[chosen]), spots, start)
                 progress.advance()
                 if len(group.box):  # otherwise only the leader is lost, and the rest stay free
                     free = np.delete(free, chosen)
@@ -87,12 +91,12 @@ def _groups(spots: np.ndarray, start: np.ndarray, k: int) -> Iterator[_Group]:
                     yield group
 
 
-def _boxes(records: Records, groups: list[_Group], grid: EdgeGrid) -> pd.DataFrame:
-    """One row for each distinct box of each group: its centre, then its edges."""
+def _tabulate_boxes(records: Records, groups: list[_Group], grid: EdgeGrid) -> pd.DataFrame:
+    """Make one row for each distinct box of each group: its centre, then its edges."""
     group = np.repeat(np.arange(len(groups)), [len(each.box) for each in groups])
     pivot = np.concatenate([each.box for each in groups])
     record = np.concatenate([each.record for each in groups])
-    eastward = wrapped(records.lon[record] - records.lon[pivot])
+    eastward = wrap_longitude(records.lon[record] - records.lon[pivot])
     seconds, extents = records.seconds, []
     for values, key in (
         (seconds, seconds[record]),
@@ -123,17 +127,28 @@ def kanon(
 ) -> pd.DataFrame:
     """Make every released trace identical to at least ``k - 1`` others.
 
-    Similar people are grouped, and their records become shared boxes of at most ``max_km`` a side
-    and ``max_time`` long. Each member was in each of the group's boxes. A row has the box's centre
-    in ``time``, ``lat`` and ``lon``, and its edges in ``time_from``, ``time_to`` and so on; across
-    the antimeridian ``lon_from`` is above ``lon_to``. Records and people that fit no box are left
-    out, as are other columns. Users get new ids in a random order, unless ``keep_ids`` keeps the
-    old ids for ``evaluate``: never publish those.
+    Similar people are grouped, and their records become boxes that each member was in. No attack
+    can then pick the right trace for more than one in ``k``, but it can find a person's group, and
+    so learn where they went. See Gramaglia and Fiore (2015), "Hiding mobile traffic fingerprints
+    with GLOVE".
 
-    No attack can then pick the right trace for more than one in ``k`` people. It can still find a
-    person's group, and so learn where they went. Edges lie on a grid of 0.005 degrees and half
-    an hour, strictly outside the records. See Gramaglia and Fiore (2015), "Hiding mobile
-    traffic fingerprints with GLOVE".
+    Parameters
+    ----------
+    traces, k
+        The records, and how many people share each trace.
+    max_km, max_time
+        The longest side and duration of a box. Records and people that fit no box are left out.
+    keep_ids
+        Keep the old ids, for ``evaluate``. Never publish those.
+    user, time, lat, lon
+        The columns, as in ``audit``.
+
+    Returns
+    -------
+    DataFrame
+        Each person's boxes under a new id: the centre in ``time``, ``lat`` and ``lon``, and the
+        edges in ``time_from``, ``time_to`` and so on. Edges lie outside the records, on a grid of
+        0.005 degrees and half an hour. Across the antimeridian ``lon_from`` is above ``lon_to``.
 
     Examples
     --------
@@ -148,7 +163,7 @@ def kanon(
     longest = check_duration(max_time, "max_time")
     grid = choose_edge_grid(max_km, longest)
     check_option(keep_ids, "keep_ids", (False, True))
-    records = read(traces, Columns(user, time, lat, lon)).in_order()
+    records = read(traces, TraceColumns(user, time, lat, lon)).in_order()
     names = [*records.columns, *records.columns.edges]
     if len(set(names)) < len(names):
         raise InputError(
@@ -162,14 +177,14 @@ def kanon(
     seconds = records.seconds - records.seconds.min()
     reach_km, reach_seconds = grid.reach
     spots = np.column_stack([records.xyz / reach_km, seconds / reach_seconds])
-    groups = list(_groups(spots, records.start, k))
+    groups = list(_form_groups(spots, records.start, k))
     if not groups:
         raise Infeasible(
             f"No {k} people were found near enough to share a box, so nothing would be released. "
             f"Use {'a smaller k, or ' if k > 2 else ''}a larger max_km or max_time."
         )
 
-    boxes = _boxes(records, groups, grid)
+    boxes = _tabulate_boxes(records, groups, grid)
     members = np.concatenate([each.members for each in groups])
     # Only those who are released are numbered: a gap would count those who are not.
     ids, number = (records.ids[members], members) if keep_ids else draw_new_ids(len(members))
@@ -184,7 +199,7 @@ def kanon(
     shown = [records.on_own_clock(v.astype(unit)) if v.dtype.kind == "M" else v for v in values]
     release = pd.DataFrame(dict(zip(names, [ids[order].repeat(rows), *shown], strict=True)))
 
-    _verify.check_crowds(release, records.columns.user, k)
+    _verify.check_k_anonymous(release, records.columns.user, k)
     _verify.check_round_edges(release, grid.degrees, grid.seconds)
     if not keep_ids:
         _verify.check_new_ids(release, records.ids, len(members))

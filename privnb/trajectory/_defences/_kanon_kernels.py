@@ -15,10 +15,10 @@ _SAMPLED_RECORDS = 200
 
 
 @kernel
-def _cheapest(spots: np.ndarray, i: int, first: int, end: int) -> tuple[int, float]:
-    """Among one user's records, the nearest to record ``i`` and its cost; or -1 and 1."""
+def _nearest_record(spots: np.ndarray, i: int, first: int, end: int) -> tuple[int, float]:
+    """Return one user's nearest record to record ``i``, and its cost; or -1 and 1."""
     low, high = first, end
-    while low < high:
+    while low < high:  # numba's searchsorted, on a slice, makes kanon a fifth slower
         middle = (low + high) // 2
         if spots[middle, 3] < spots[i, 3]:
             low = middle + 1
@@ -31,11 +31,8 @@ def _cheapest(spots: np.ndarray, i: int, first: int, end: int) -> tuple[int, flo
             late = abs(spots[j, 3] - spots[i, 3])
             if late > 0.5 or late >= least:
                 break
-            x, y, z = (
-                spots[j, 0] - spots[i, 0],
-                spots[j, 1] - spots[i, 1],
-                spots[j, 2] - spots[i, 2],
-            )
+            x, y = spots[j, 0] - spots[i, 0], spots[j, 1] - spots[i, 1]
+            z = spots[j, 2] - spots[i, 2]
             squared = x * x + y * y + z * z
             if squared <= 0.25 and squared < (least - late) ** 2:
                 best, least = j, late + math.sqrt(squared)
@@ -44,7 +41,7 @@ def _cheapest(spots: np.ndarray, i: int, first: int, end: int) -> tuple[int, flo
 
 
 @kernel
-def efforts(
+def stretch_efforts(
     effort: np.ndarray,
     spots: np.ndarray,
     start: np.ndarray,
@@ -52,7 +49,7 @@ def efforts(
     others: np.ndarray,
     lowest: np.ndarray,
 ) -> None:
-    """The cost of covering the leader's records with each other user's.
+    """Find GLOVE's stretch effort: the cost of covering the leader's records with each other's.
 
     ``lowest`` starts infinite and keeps the least efforts so far, in order, so that a user who
     cannot be among them is given up early. A user with no near record gets infinity.
@@ -61,7 +58,7 @@ def efforts(
     for at in range(len(others)):
         total, meets = 0.0, False
         for i in range(start[leader], start[leader + 1], stride):
-            j, cost = _cheapest(spots, i, start[others[at]], start[others[at] + 1])
+            j, cost = _nearest_record(spots, i, start[others[at]], start[others[at] + 1])
             total, meets = total + cost, meets or j >= 0
             if total > lowest[-1]:
                 break
@@ -76,7 +73,9 @@ def efforts(
 
 @kernel
 def nearest(found: np.ndarray, spots: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> None:
-    """For each of ``rows``, its nearest record between each pair of ``bounds``, or -1."""
+    """Find, for each of ``rows``, its nearest record between each pair of ``bounds``, or -1."""
     for at in range(len(rows)):
         for among in range(len(bounds)):
-            found[at, among] = _cheapest(spots, rows[at], bounds[among, 0], bounds[among, 1])[0]
+            found[at, among] = _nearest_record(spots, rows[at], bounds[among, 0], bounds[among, 1])[
+                0
+            ]

@@ -16,16 +16,16 @@ from privnb.dp._core._noise import uniform
 from privnb.errors import InputError
 from privnb.trajectory._defences import _verify
 from privnb.trajectory._defences._ids import OLD_IDS_KEPT, draw_new_ids
-from privnb.trajectory._traces._columns import Columns
+from privnb.trajectory._traces._columns import TraceColumns
 from privnb.trajectory._traces._grid import (
     EARTH_KM,
     Duration,
     check_duration,
     check_grid,
     microseconds,
-    moved,
+    move_on_sphere,
     slots_of,
-    wrapped,
+    wrap_longitude,
 )
 from privnb.trajectory._traces._points import Points
 from privnb.trajectory._traces._records import Records, read, reading_notices
@@ -53,12 +53,23 @@ def coarsen(
     lat: Hashable = "lat",
     lon: Hashable = "lon",
 ) -> pd.DataFrame:
-    """Move each record to the start of its ``slot`` and the centre of its ``cell`` (metres).
+    """Move each record to the start of its ``slot`` and the centre of its grid ``cell``.
 
-    Repeats and other columns are dropped, and slots count from midnight UTC. Users get new ids,
-    unless ``keep_ids`` keeps the old ones for ``evaluate``: never publish those.
-    Coarsening guarantees nothing and often barely helps: measure it with ``evaluate``. See de
-    Montjoye et al. (2013), "Unique in the crowd".
+    This guarantees nothing and often barely helps (de Montjoye et al., 2013): see ``evaluate``.
+
+    Parameters
+    ----------
+    traces, slot, cell
+        The records; a length of time, counted from midnight UTC; and a width in metres.
+    keep_ids
+        Keep the old ids, for ``evaluate``. Never publish those.
+    user, time, lat, lon
+        The columns, as in ``audit``.
+
+    Returns
+    -------
+    DataFrame
+        The four columns, with new ids and no repeated row.
 
     Examples
     --------
@@ -68,7 +79,7 @@ def coarsen(
             time    lat     lon
     0 2024-03-01  45.01 -29.989
     """
-    grid, columns = check_grid(slot, cell), Columns(user, time, lat, lon)
+    grid, columns = check_grid(slot, cell), TraceColumns(user, time, lat, lon)
     check_option(keep_ids, "keep_ids", (False, True))
     records = read(traces, columns)
     points = Points(records, grid)
@@ -82,13 +93,13 @@ def coarsen(
     return release
 
 
-def _chances(size: int) -> np.ndarray:
-    """Uniform between 0 and 1, ends excluded, from the operating system."""
+def _draw_uniform(size: int) -> np.ndarray:
+    """Draw uniformly between 0 and 1, ends excluded, from the operating system."""
     return (uniform(2**52, size) + 0.5) / 2**52
 
 
 def laplace_distances(eps: float, size: int) -> np.ndarray:
-    """Distances in km that give the sphere a density proportional to ``exp(-eps * km)``.
+    """Draw distances in km that give the sphere a density proportional to ``exp(-eps * km)``.
 
     On a plane these are Gamma(2, 1 / eps). Circles on a sphere are shorter by ``sin(arc) / arc``,
     and rejecting by that factor keeps the guarantee true at any distance.
@@ -96,12 +107,12 @@ def laplace_distances(eps: float, size: int) -> np.ndarray:
     arcs = np.empty(0)
     while missing := size - len(arcs):
         if eps * EARTH_KM >= 1:
-            arc = -np.log(_chances(missing) * _chances(missing)) / eps / EARTH_KM
+            arc = -np.log(_draw_uniform(missing) * _draw_uniform(missing)) / eps / EARTH_KM
             chance = np.where(arc < np.pi, np.sinc(arc / np.pi), 0)
         else:  # the noise is wider than the Earth, so start from a uniform place
-            arc = np.arccos(2 * _chances(missing) - 1)
+            arc = np.arccos(2 * _draw_uniform(missing) - 1)
             chance = np.exp(-eps * EARTH_KM * arc)
-        arcs = np.append(arcs, arc[_chances(missing) < chance])
+        arcs = np.append(arcs, arc[_draw_uniform(missing) < chance])
     return arcs * EARTH_KM
 
 
@@ -117,12 +128,24 @@ def perturb(
 ) -> pd.DataFrame:
     """Add planar Laplace noise: move each record in a random direction, ``2 / eps`` km on average.
 
-    ``eps`` is per kilometre. For *one record*, two true places d km apart make any result at most
-    ``exp(eps * d)`` times likelier than each other. A person's n records cost ``n * eps``, and so
-    do n releases of one record: noise on a place that is visited often averages away. Times stay
-    exact, so a join on them finds a person's trace. Other columns are dropped, and ids are new as
-    in ``coarsen``. The noise comes from the operating system.
-    See Andrés et al. (2013), "Geo-indistinguishability".
+    Times stay exact, so a join on them finds a person's trace. The noise comes from the operating
+    system. See Andrés et al. (2013), "Geo-indistinguishability".
+
+    Parameters
+    ----------
+    traces, eps
+        The records, and the privacy loss per km. For *one record*, two true places d km apart make
+        any result at most ``exp(eps * d)`` times likelier than each other. A person's n records
+        cost ``n * eps``, as do n releases of one: noise on an often visited place averages away.
+    keep_ids
+        Keep the old ids, for ``evaluate``. Never publish those.
+    user, time, lat, lon
+        The columns, as in ``audit``.
+
+    Returns
+    -------
+    DataFrame
+        The four columns, with new ids.
 
     Examples
     --------
@@ -132,13 +155,13 @@ def perturb(
     >>> round(privnb.trajectory.utility(traces, noisy).median_error_km)
     1
     """
-    eps, columns = check_positive(eps, "eps"), Columns(user, time, lat, lon)
+    eps, columns = check_positive(eps, "eps"), TraceColumns(user, time, lat, lon)
     check_option(keep_ids, "keep_ids", (False, True))
     records = read(traces, columns)
-    km, bearing = laplace_distances(eps, len(records)), 2 * np.pi * _chances(len(records))
-    lats, lons = moved(records.lat, records.lon, km, bearing)
+    km, bearing = laplace_distances(eps, len(records)), 2 * np.pi * _draw_uniform(len(records))
+    lats, lons = move_on_sphere(records.lat, records.lon, km, bearing)
     # Rounding hides the floating-point pattern of the true place; adding 0 turns -0.0 into 0.0.
-    lats, lons = lats.round(5) + 0.0, wrapped(lons.round(5)) + 0.0
+    lats, lons = lats.round(5) + 0.0, wrap_longitude(lons.round(5)) + 0.0
     before = np.column_stack([records.lat, records.lon])
     _verify.check_noise(before, np.column_stack([lats, lons]), eps)
     release = _write_release(replace(records, lat=lats, lon=lons), keep_ids)
@@ -154,7 +177,7 @@ def perturb(
     return release
 
 
-def _secret(key: str | bytes | None) -> bytes:
+def _check_key(key: str | bytes | None) -> bytes:
     if key is None:
         return secrets.token_bytes(32)
     if not isinstance(key, str | bytes) or not key:
@@ -176,15 +199,28 @@ def rotate_ids(
     lat: Hashable = "lat",
     lon: Hashable = "lon",
 ) -> Any:
-    """Give each person a new id for ``every`` period, counted from midnight UTC.
+    """Give each person a new id for ``every`` period: a keyed hash of the old id and the period.
 
-    An id is a keyed hash of the old id and the period. Without a ``key`` it cannot be made again;
-    with one, later batches get matching ids. Times and places are untouched, so the pieces of a
-    trace can still be found and often rejoined: this guarantees nothing. Other columns are dropped.
-    See Beresford and Stajano (2003), "Location privacy in pervasive computing".
+    Times and places are untouched, so the pieces of a trace can still be found and often rejoined:
+    this guarantees nothing. See Beresford and Stajano (2003), "Location privacy in pervasive
+    computing".
 
-    The result is a DataFrame. With ``return_owners=True`` it is that and a Series from new id to
-    old, which ``evaluate`` and ``hit_precision`` take as ``owners`` and which undoes the defence.
+    Parameters
+    ----------
+    traces, every
+        The records, and the length of a period, counted from midnight UTC.
+    key
+        A secret that gives later batches matching ids. Without one, no id can be made again.
+    return_owners
+        Also return a Series from new id to old, which undoes the defence. ``evaluate`` and
+        ``hit_precision`` take it as ``owners``.
+    user, time, lat, lon
+        The columns, as in ``audit``.
+
+    Returns
+    -------
+    DataFrame, or (DataFrame, Series)
+        The four columns, with the new ids; and the owners, if asked for.
 
     Examples
     --------
@@ -194,23 +230,22 @@ def rotate_ids(
     >>> release["user"].nunique(), owners.tolist()
     (2, ['a', 'a'])
     """
-    length, secret = check_duration(every, "every"), _secret(key)
+    length, secret = check_duration(every, "every"), _check_key(key)
     check_option(return_owners, "return_owners", (False, True))
-    columns = Columns(user, time, lat, lon)
-    records = read(traces, columns)
+    records = read(traces, TraceColumns(user, time, lat, lon))
     period, periods = pd.factorize(slots_of(records.time, length))
     piece, pieces = pd.factorize(records.user * len(periods) + period)
     owner, when = np.divmod(pieces, len(periods))
     # Whether the id is text is hashed too, as it was for the ids that keys have already issued.
     people = person_ids(pd.Series(records.ids))
     names = [f"{microseconds(length)} {not each.lstrip('-').isdecimal()} {each}" for each in people]
+    texts = (
+        f"{number} {names[who]}"
+        for who, number in zip(owner.tolist(), periods[when].tolist(), strict=True)
+    )
     tokens = pd.Index(
-        [
-            hmac.digest(secret, f"{number} {names[who]}".encode(errors="surrogatepass"), "sha256")[
-                :12
-            ].hex()
-            for who, number in zip(owner.tolist(), periods[when].tolist(), strict=True)
-        ]
+        hmac.digest(secret, text.encode(errors="surrogatepass"), "sha256")[:12].hex()
+        for text in texts
     )
     order = tokens.argsort()
     release = replace(records, ids=tokens[order], user=np.argsort(order)[piece]).to_frame()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from privnb.errors import InputError
-from privnb.trajectory._traces._grid import KM_PER_DEGREE, wrapped
+from privnb.trajectory._traces._grid import KM_PER_DEGREE, wrap_longitude
 
 _DEGREE_STEPS = (0.005, 0.002, 0.001, 0.0005, 0.0002, 0.0001)
 _SECOND_STEPS = (1800, 600, 300, 60, 30, 10)
@@ -78,5 +78,7 @@ def round_boxes(extents: list[np.ndarray], grid: EdgeGrid) -> list[np.ndarray]:
     times = [each.astype("M8[s]") for each in ((start + end) // 2, start, end)]
     # Rounding drops floating-point noise, and adding 0 turns -0.0 into 0.0.
     lats = [each.round(6) + 0.0 for each in ((south + north) / 2, south, north)]
-    lons = [wrapped(each.round(6)).round(6) + 0.0 for each in ((west + east) / 2, west, east)]
+    lons = [
+        wrap_longitude(each.round(6)).round(6) + 0.0 for each in ((west + east) / 2, west, east)
+    ]
     return [times[0], lats[0], lons[0], *times[1:], *lats[1:], *lons[1:]]

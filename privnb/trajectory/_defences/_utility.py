@@ -14,9 +14,9 @@ from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.trajectory._defences._ids import NEW_ID_PREFIX
 from privnb.trajectory._defences._verify import boxes_hold
-from privnb.trajectory._linkage._truth import KEEP_THE_IDS, Matches, check_owners, positions
+from privnb.trajectory._linkage._truth import KEEP_THE_IDS, Matches, find_owners
 from privnb.trajectory._traces._arrays import count_rows
-from privnb.trajectory._traces._columns import Columns
+from privnb.trajectory._traces._columns import TraceColumns
 from privnb.trajectory._traces._grid import Duration, Grid, check_grid
 from privnb.trajectory._traces._records import Boxes, Records, read, read_boxes, reading_notices
 
@@ -36,8 +36,8 @@ class Utility(Report):
 
     ``records_kept`` is the share of the original records that some released row stands for. If the
     release has ``boxes``, the errors are their sizes. ``visits_distance`` and ``moves_distance``
-    are total variation distances, from 0 to 1, between the visits to each cell before and after,
-    and between the moves from cell to cell. What cannot be measured without the old ids is NaN.
+    are total variation distances, from 0 to 1, between the visits to each grid cell before and
+    after, and between the moves among them. What cannot be measured without the old ids is NaN.
     """
 
     users_kept: float
@@ -79,15 +79,14 @@ class Utility(Report):
         )
 
     def _draw(self, ax: "Axes") -> None:
-        shares = [
-            self.moves_distance,
-            self.visits_distance,
-            1 - self.records_kept,
-            1 - self.users_kept,
-        ]
-        names = ["moves changed", "visits changed", "records lost", "people lost"]
-        bars = ax.barh(names, np.nan_to_num(shares), color=NEUTRAL)
-        ax.bar_label(bars, list(map(percent, shares)), padding=3)
+        lost = {
+            "moves changed": self.moves_distance,
+            "visits changed": self.visits_distance,
+            "records lost": 1 - self.records_kept,
+            "people lost": 1 - self.users_kept,
+        }
+        bars = ax.barh(list(lost), np.nan_to_num(list(lost.values())), color=NEUTRAL)
+        ax.bar_label(bars, list(map(percent, lost.values())), padding=3)
         ax.set(title="What was lost", xlim=(0, 1.12), xticks=[])
 
 
@@ -101,15 +100,13 @@ class _Errors(NamedTuple):
 def _box_errors(before: Records, owner: np.ndarray, low: Records, high: Records) -> _Errors:
     edges = (low.time, high.time, low.lat, high.lat, low.lon, high.lon)
     holding, held = boxes_hold(owner, edges, (before.user, before.time, before.lat, before.lon))
-    km = np.linalg.norm(high.xyz - low.xyz, axis=1)
+    km, hours = np.linalg.norm(high.xyz - low.xyz, axis=1), (high.seconds - low.seconds) / 3600
     traceable = bool(holding.all())
-    return _Errors(
-        km, (high.seconds - low.seconds) / 3600, held.mean() if traceable else np.nan, traceable
-    )
+    return _Errors(km, hours, held.mean() if traceable else np.nan, traceable)
 
 
 def _nearest_times(before: pd.DataFrame, after: pd.DataFrame) -> np.ndarray:
-    """For each row of ``before``, the same user's nearest time in ``after``, or its own."""
+    """Find, for each row of ``before``, the same user's nearest time in ``after``, or its own."""
     left = before.sort_values("time")
     right = after.assign(found=after["time"]).astype({"found": "Int64"}).sort_values("time")
     found = pd.merge_asof(left, right, on="time", by="user", direction="nearest")
@@ -126,12 +123,11 @@ def _point_errors(before: Records, after: Records, owner: np.ndarray) -> _Errors
         for side, user in ((before, before.user), (after, owner))
     )
     stamp, stamps = pd.MultiIndex.from_frame(now).factorize()
-    step = after.time_step
-    match = stamps.get_indexer(pd.MultiIndex.from_arrays([was["user"], was["time"] // step * step]))
+    slot_starts = was["time"] // after.time_step * after.time_step
+    match = stamps.get_indexer(pd.MultiIndex.from_arrays([was["user"], slot_starts]))
     if len(np.unique(match[match >= 0])) < len(stamps):  # times were moved, not kept or rounded
-        match = stamps.get_indexer(
-            pd.MultiIndex.from_arrays([was["user"], _nearest_times(was, now)])
-        )
+        nearest = _nearest_times(was, now)
+        match = stamps.get_indexer(pd.MultiIndex.from_arrays([was["user"], nearest]))
     kept = match >= 0
     tree = cKDTree(np.column_stack([after.xyz, stamp * _APART]), balanced_tree=False)
     km, row = tree.query(np.column_stack([before.xyz, match * _APART])[kept])
@@ -156,15 +152,7 @@ def _visits_and_moves(records: Records, grid: Grid) -> tuple[pd.DataFrame, pd.Da
     return pd.DataFrame({"at": cell}), pd.DataFrame({"from": cell[:-1], "to": cell[1:]})[moves]
 
 
-def find_owners(before: Records, after: Records, owners: Any) -> np.ndarray:
-    """Return each released user's code in ``before``, or -1."""
-    if owners is None:
-        return positions(before.ids, after.ids)
-    owners = check_owners(owners)
-    return np.append(positions(before.ids, owners), -1)[positions(owners.index, after.ids)]
-
-
-def measure(
+def measure_utility(
     before: Records, after: Records, boxes: Boxes | None, grid: Grid, owner: np.ndarray
 ) -> tuple[Utility, bool]:
     """Return the utility of ``after``, and whether its users can be traced back."""
@@ -211,11 +199,23 @@ def utility(
 ) -> Utility:
     """Measure how far the release ``after`` is from the traces ``before``.
 
-    Each original record is paired with the same user's nearest row at its own time, or at the start
-    of its slot if times were rounded. Visits and moves are counted in cells of ``cell`` metres;
-    times are compared exactly, whatever ``slot`` is. ``owners`` comes from ``rotate_ids``. These
-    are general measures: also run your own analysis on both tables. For the error of boxes, see
-    Gramaglia and Fiore (2015).
+    Each record is paired with the same user's nearest row at its own time, or at the start of its
+    slot if times were rounded. These are general measures: also run your own analysis on both
+    tables. For the error of boxes, see Gramaglia and Fiore (2015).
+
+    Parameters
+    ----------
+    before, after, owners
+        The records; their release, with ``keep_ids=True``; or else the owners from ``rotate_ids``.
+    slot, cell
+        Visits and moves are counted in grid cells of ``cell`` metres. ``slot`` has no effect.
+    user, time, lat, lon
+        The columns, as in ``audit``.
+
+    Returns
+    -------
+    Utility
+        What was lost and how far records moved; NaN for what new ids hide.
 
     Examples
     --------
@@ -226,10 +226,10 @@ def utility(
     >>> cost.records_kept, round(cost.median_error_hours, 1)
     (1.0, 0.5)
     """
-    columns, grid = Columns(user, time, lat, lon), check_grid(slot, cell)
+    columns, grid = TraceColumns(user, time, lat, lon), check_grid(slot, cell)
     records, released = read(before, columns, "before"), read(after, columns, "after")
-    owner = find_owners(records, released, owners)
-    cost, _ = measure(records, released, read_boxes(after, released), grid, owner)
+    owner = find_owners(records.ids, released.ids, owners)
+    cost, _ = measure_utility(records, released, read_boxes(after, released), grid, owner)
     if np.isnan(cost.median_error_km):
         warn(*cost.notices)
     else:

@@ -27,6 +27,10 @@ def _utc(times: pd.Series) -> np.ndarray:
     return np.asarray(times if times.dt.tz is None else times.dt.tz_convert(None))
 
 
+def _since_1970(times: pd.Series) -> np.ndarray:
+    return _utc(times) - np.datetime64(0, "s")
+
+
 def _haversine_km(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     (lat1, lon1), (lat2, lon2) = np.radians(one.T), np.radians(other.T)
     across = np.cos(lat1) * np.cos(lat2) * np.sin((lon2 - lon1) / 2) ** 2
@@ -49,22 +53,19 @@ def check_new_ids(release: pd.DataFrame, old: pd.Index, people: int) -> None:
 
 def check_coarse(release: pd.DataFrame, slot: pd.Timedelta, metres: float) -> None:
     _, time, lat, lon = (column for _, column in release.items())
-    since = (_utc(time) - np.datetime64(0, "s")) % slot.floor("us").to_timedelta64().astype(
-        "m8[us]"
-    )
+    since = _since_1970(time) % slot.floor("us").to_timedelta64().astype("m8[us]")
     _require(not since.any(), "every time starts a slot")
     height = math.degrees(metres / 1000 / _RADIUS_KM)
     columns = np.maximum(1, np.floor(360 * np.cos(np.radians(lat)) / height))
     row, column = (lat + 90) / height, (lon + 180) / 360 * columns
-    centred = (np.isclose(row % 1, 0.5, atol=1e-4) | (lat == 90)) & np.isclose(
-        column % 1, 0.5, atol=1e-4
-    )
+    in_row, in_column = (np.isclose(each % 1, 0.5, atol=1e-4) for each in (row, column))
+    centred = (in_row | (lat == 90)) & in_column
     _require(centred.all(), "every place is the centre of a cell")
     _require(not release.duplicated().any(), "no row is repeated")
 
 
 def check_noise(before: np.ndarray, after: np.ndarray, eps: float) -> None:
-    """Both are rows of latitude and longitude. Sound noise fails less than once in 10^11 calls."""
+    """Check rows of latitude and longitude. Sound noise fails less than once in 10^11 calls."""
     valid = (np.abs(after[:, 0]) <= 90) & (after[:, 1] >= -180) & (after[:, 1] < 180)
     _require(valid.all(), "every place is on the globe")
     _require(np.array_equal(after, after.round(5)), "no digit of the noise is left unrounded")
@@ -86,12 +87,12 @@ def check_rotation(
     _require(owners.index.is_unique and user.isin(owners.index).all(), "each id has one owner")
     _require(not _people(owners.index) & _people(owners), "no old id remains")
     length = every.floor("us").to_timedelta64().astype("m8[us]")
-    period = pd.Series((_utc(time) - np.datetime64(0, "s")) // length)
+    period = pd.Series(_since_1970(time) // length)
     _require(period.groupby(user).nunique().max() == 1, "no id outlasts its period")
 
 
-def check_crowds(release: pd.DataFrame, user: Hashable, k: int) -> None:
-    """Each user's rows, in every other column and in their order, are those of k - 1 others."""
+def check_k_anonymous(release: pd.DataFrame, user: Hashable, k: int) -> None:
+    """Check that each user's rows, in every other column and in order, are k - 1 others' too."""
     rest = release.drop(columns=[user])
     _require(not release.isna().any(axis=None), "no value is missing")
     row = rest.groupby([rest.iloc[:, i] for i in range(rest.shape[1])], sort=False).ngroup()
@@ -105,10 +106,10 @@ def check_crowds(release: pd.DataFrame, user: Hashable, k: int) -> None:
 
 
 def check_round_edges(release: pd.DataFrame, degrees: float, seconds: int) -> None:
-    """Edges lie on the grid, and a centre says nothing that its edges do not."""
+    """Check that edges lie on the grid, and that a centre says nothing that its edges do not."""
     time, lat, lon, time_from, time_to, *sides = (c for _, c in release.iloc[:, 1:].items())
     for edge in (time_from, time_to):
-        past = (_utc(edge) - np.datetime64(0, "s")) % np.timedelta64(seconds, "s")
+        past = _since_1970(edge) % np.timedelta64(seconds, "s")
         _require(not past.any(), "every edge is a round time")
     lines = np.array(sides) / degrees
     _require(np.abs(lines - lines.round()).max() < 1e-6, "every edge is a round place")
@@ -121,7 +122,7 @@ def check_round_edges(release: pd.DataFrame, degrees: float, seconds: int) -> No
 def boxes_hold(
     user: np.ndarray, edges: Sequence[np.ndarray], records: Sequence[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Which boxes hold a record of their own user, and which records lie in such a box.
+    """Mark which boxes hold a record of their own user, and which records lie in such a box.
 
     ``edges`` are the two ends of time, latitude and longitude. ``records`` are user, time, latitude
     and longitude, sorted by the first two. Users are integer codes.

@@ -13,10 +13,9 @@ from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.trajectory._display import bar_style
-from privnb.trajectory._linkage._link import CLASSICS, METHODS, MIXTURES, Contest
+from privnb.trajectory._linkage._link import CLASSICS, METHODS, MIXTURES, Linkage
 from privnb.trajectory._linkage._truth import Matches, as_matches
-from privnb.trajectory._traces._columns import Columns
+from privnb.trajectory._traces._columns import TraceColumns
 from privnb.trajectory._traces._grid import Duration, check_grid
 from privnb.trajectory._traces._records import read
 
@@ -28,6 +27,11 @@ _FAMILIES = {
     "allows for mismatch": (MIXTURES, PROTECTED, "//"),
     "learns the mismatch": (("auto",), EXPOSED, "xx"),
 }
+
+
+def bar_style(colour: str, hatch: str) -> dict[str, Any]:
+    """Style a bar with a hatch, which tells bars apart where colour cannot."""
+    return {"color": colour, "hatch": hatch, "edgecolor": "white", "linewidth": 0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +53,8 @@ class Comparison(Report):
         return pd.concat([self.hit_precision, self.found], axis=1)
 
     def _aggregates(self) -> Mapping[str, Any]:
-        return {
-            "k": self.k,
-            "best": self.best,
-            "hit_precision": self.hit_precision,
-            "found": self.found,
-            "notices": self.notices,
-        }
+        names = ("k", "best", "hit_precision", "found", "notices")
+        return {name: getattr(self, name) for name in names}
 
     def _summary(self) -> Summary:
         ranked = self.hit_precision[::-1].sort_values(ascending=False, kind="stable")
@@ -77,8 +76,7 @@ class Comparison(Report):
         for label, (methods, colour, hatch) in _FAMILIES.items():
             at = [i for i, method in enumerate(scores.index) if method in methods]
             if at:
-                style = bar_style(colour, hatch)
-                bars = ax.bar(at, scores.iloc[at], label=label, **style)
+                bars = ax.bar(at, scores.iloc[at], label=label, **bar_style(colour, hatch))
                 ax.bar_label(bars, fmt="%.2f", fontsize=7)
         ax.set_xticks(range(len(scores)), scores.index, fontsize=8)
         ax.set(ylabel=f"hit-precision at {self.k}", ylim=(0, 1.08))
@@ -102,10 +100,25 @@ def compare(
     lat: Hashable = "lat",
     lon: Hashable = "lon",
 ) -> Comparison:
-    """Run all twelve attacks of ``link``, or those in ``methods``, and measure each on ``truth``.
+    """Run several attacks of ``link``, and measure each against the truth.
 
-    ``truth`` and ``k`` are as in ``Links.hit_precision``, and the other arguments as in ``link``.
     With a few hundred known people, differences of about 0.02 are chance. See Wang et al. (2018).
+
+    Parameters
+    ----------
+    known, release, pairs, order, seed, slot, cell
+        As in ``link``.
+    truth, k
+        As in ``Links.hit_precision``.
+    methods
+        The attacks to run; by default, all twelve.
+    user, time, lat, lon
+        The columns, as in ``audit``.
+
+    Returns
+    -------
+    Comparison
+        Each attack's hit-precision, and the share of people that it ranks first.
 
     Examples
     --------
@@ -122,18 +135,22 @@ def compare(
     chosen = list(dict.fromkeys(check_option(each, "methods", METHODS) for each in methods))
     if not chosen:
         raise InputError("methods is empty. Name at least one, or leave it out to run them all.")
-    k, columns, grid = check_count(k, "k"), Columns(user, time, lat, lon), check_grid(slot, cell)
+    k, columns, grid = (
+        check_count(k, "k"),
+        TraceColumns(user, time, lat, lon),
+        check_grid(slot, cell),
+    )
     seen = read(known, columns, "known")
     matches = None if truth is None else as_matches(truth, "truth", seen.columns.user)
-    contest = Contest(seen, release, columns, grid, top=k, pairs=pairs, order=order, seed=seed)
-    rows, doubts, limits = [], [*contest.notices], []
+    linkage = Linkage(seen, release, columns, grid, top=k, pairs=pairs, order=order, seed=seed)
+    rows, doubts, limits = [], [*linkage.notices], []
     with Progress("Comparing attacks", total=len(chosen)) as progress:
         for method in chosen:
-            links = contest.run(method)
-            credit, said = links._credit(matches, k)
-            rows.append((credit, links._credit(matches, 1)[0]))
+            guesses, _ = linkage.attack(method)
+            credit, said = guesses.hit_precision(matches, k)
+            rows.append((credit, guesses.hit_precision(matches, 1)[0]))
             doubts += said
-            limits += contest.limits(method)
+            limits += linkage.limits(method)
             progress.advance()
     warn(*dict.fromkeys(doubts))
     table = pd.DataFrame(rows, pd.Index(chosen, name="method"), ["hit_precision", "found"])

@@ -16,11 +16,11 @@ from privnb.trajectory._linkage._methods._features import shortlist
 from privnb.trajectory._linkage._methods._mixture import Pairs, mixture_scorers
 from privnb.trajectory._linkage._methods._published import Gridded, classic_scorers
 from privnb.trajectory._linkage._ranking import Ranking, best_of_listed, rank_all
-from privnb.trajectory._linkage._truth import Matches, as_matches, positions
-from privnb.trajectory._traces._columns import Columns
+from privnb.trajectory._linkage._truth import Guesses, Matches, as_matches, positions
+from privnb.trajectory._traces._columns import TraceColumns
 from privnb.trajectory._traces._grid import Duration, Grid, check_grid
+from privnb.trajectory._traces._reading import read_release
 from privnb.trajectory._traces._records import Records, read, reading_notices
-from privnb.trajectory._traces._shards import read_release
 
 CLASSICS = ("me", "pois", "nflx", "msq", "hist", "wyci", "hmm")
 MIXTURES = ("sm", "tm", "gm", "gm-b")
@@ -35,7 +35,7 @@ _MOST_CANDIDATES = 100_000_000
 _LEAST_VISITS = 5  # fewer matched records than this show no clock offset
 
 
-class Contest:
+class Linkage:
     """Two data sets, read once, on which any number of attacks can be run.
 
     Every argument is checked before the release is touched, as that may be a cluster's work.
@@ -45,7 +45,7 @@ class Contest:
         self,
         known: Records,
         release: Any,
-        columns: Columns,
+        columns: TraceColumns,
         grid: Grid,
         *,
         top: int,
@@ -65,9 +65,9 @@ class Contest:
                 "a sample of the known users."
             )
         self.notices = reading_notices(known=self._known, release=self._release)
-        self._pairs = None if matches is None else self._located(matches)
+        self._pairs = None if matches is None else self._locate_pairs(matches)
 
-    def _located(self, matches: pd.DataFrame) -> Pairs:
+    def _locate_pairs(self, matches: pd.DataFrame) -> Pairs:
         user = positions(self._known.ids, matches["user"])
         code = positions(self._release.seating.ids, matches["candidate"])
         usable = np.flatnonzero((user >= 0) & (code >= 0))
@@ -95,7 +95,7 @@ class Contest:
         small = method != "auto" and self._release.users <= _EXACT_USERS
         return small or method in _ALWAYS_EXACT
 
-    def _published(self, method: str) -> tuple[Ranking, dict[str, Any]]:
+    def _run_published(self, method: str) -> tuple[Ranking, dict[str, Any]]:
         release, users, learnt = self._release, len(self._known.ids), {}
         codes = None if self._is_exact(method) else self._shortlist
         if method in CLASSICS:
@@ -113,7 +113,7 @@ class Contest:
         best = best_of_listed(release, scorers, np.arange(users), codes)
         return Ranking(best, release.seating), learnt
 
-    def _automatic(self) -> tuple[Ranking, dict[str, Any]]:
+    def _run_auto(self) -> tuple[Ranking, dict[str, Any]]:
         best, fit = _auto.link_auto(self._known, self._release, self._top, self._pairs)
         delays = pd.Series(fit.model.lags, pd.Index(_auto.LAG_HOURS, name="hours"), name="chance")
         scales = pd.Index(_auto.SCALES_KM, name="km")
@@ -126,7 +126,7 @@ class Contest:
         return Ranking(best, self._release.seating), learnt
 
     def limits(self, method: str) -> list[str]:
-        """Where the method did less than score everything against everyone."""
+        """Say where the method did less than score everything against everyone."""
         notices, users = [], self._release.users
         scored = max(_SHORTLIST, self._top)
         if method == "auto":
@@ -141,7 +141,7 @@ class Contest:
             notices.append(f"Long known traces were thinned to {used} records each.")
         return notices
 
-    def _ignored(self, method: str) -> list[str]:
+    def unused_options(self, method: str) -> list[str]:
         notices = []
         if self._pairs is not None and method not in _LEARNERS:
             notices.append(f"{method!r} learns nothing from pairs; {listed(_LEARNERS)} do.")
@@ -149,33 +149,25 @@ class Contest:
             notices.append(f"order does not affect {method!r}, only {listed(_ORDERED)}.")
         return notices
 
-    def run(self, method: str) -> Links:
-        ranking, learnt = self._automatic() if method == "auto" else self._published(method)
-        codes, scores = (each[:, : self._top] for each in ranking.best)
-        (users, each), ids = codes.shape, ranking.seating.ids
-        candidates = pd.DataFrame(
-            {
-                "user": self._known.ids.repeat(each),
-                "candidate": ids[codes.ravel()],
-                "rank": np.tile(np.arange(1, each + 1), users),
-                "score": scores.ravel(),
-            }
-        )
+    def attack(self, method: str) -> tuple[Guesses, dict[str, Any]]:
+        """Return the attack's ranking, and what it learnt as fields of ``Links``."""
+        ranking, learnt = self._run_auto() if method == "auto" else self._run_published(method)
         taught = self._pairs[0] if self._pairs and method in _LEARNERS else np.arange(0)
-        return Links(
-            method,
-            self._top,
-            candidates,
-            clock_offset=learnt.get("clock_offset"),
-            delays=learnt.get("delays"),
-            errors_km=learnt.get("errors_km"),
-            evidence=learnt.get("evidence"),
-            notices=(*self.notices, *self.limits(method), *self._ignored(method)),
-            _known=self._known.ids,
-            _ranking=ranking,
-            _taught=taught,
-            _user_column=self._known.columns.user,
-        )
+        known = self._known
+        return Guesses(known.ids, ranking, self._top, taught, known.columns.user), learnt
+
+
+def _list_candidates(guesses: Guesses) -> pd.DataFrame:
+    codes, scores = (each[:, : guesses.top] for each in guesses.ranking.best)
+    users, each_has = codes.shape
+    return pd.DataFrame(
+        {
+            "user": guesses.known.repeat(each_has),
+            "candidate": guesses.ranking.seating.ids[codes.ravel()],
+            "rank": np.tile(np.arange(1, each_has + 1), users),
+            "score": scores.ravel(),
+        }
+    )
 
 
 def link(
@@ -196,17 +188,32 @@ def link(
 ) -> Links:
     """Rank, for each person in ``known``, the ``top`` users of ``release`` most likely to be them.
 
-    ``known`` is what an attacker holds: a few timed places of named people, which may be late,
-    displaced or absent from the release. ``release`` may be a Dask DataFrame; its rows stay on the
-    workers and the result is the same. An attack that fails does not show that the release is safe.
+    An attack that fails does not show that the release is safe. See Wang et al. (2018),
+    "De-anonymization of mobility trajectories: dissecting the gaps between theory and practice".
 
-    ``method`` is ``"auto"``, which learns the mismatch and any clock offset up to 36 hours without
-    labels; a classic: ``"me"``, ``"pois"``, ``"nflx"``, ``"msq"``, ``"hist"``, ``"wyci"``,
-    ``"hmm"``; or one of ``"sm"``, ``"tm"``, ``"gm"`` and ``"gm-b"``. All but ``"auto"`` work on a
-    grid of ``slot`` and ``cell`` (metres). ``pairs`` are known matches to learn from, ``order=1``
-    makes GM bridge short gaps with a Markov chain, and ``seed`` repeats the shuffle that breaks
-    ties. See Wang et al. (2018), "De-anonymization of mobility trajectories: dissecting the gaps
-    between theory and practice".
+    Parameters
+    ----------
+    known
+        A few timed places of named people, which may be late, displaced or not in the release.
+    release
+        The traces to search. A Dask DataFrame gives the same result, and stays on its workers.
+    method
+        ``"auto"`` learns the mismatch and any clock offset up to 36 hours, without labels. The
+        classics are ``"me"``, ``"pois"``, ``"nflx"``, ``"msq"``, ``"hist"``, ``"wyci"`` and
+        ``"hmm"``; the paper's own are ``"sm"``, ``"tm"``, ``"gm"`` and ``"gm-b"``.
+    top, seed
+        How many candidates to list for each person, and the seed of the shuffle that breaks ties.
+    pairs, order
+        Known matches to learn from; and 1 to have GM bridge short gaps with a Markov chain.
+    slot, cell
+        The grid, in time and metres, on which all but ``"auto"`` work.
+    user, time, lat, lon
+        The columns, as in ``audit``.
+
+    Returns
+    -------
+    Links
+        The candidates, and what the attack learnt.
 
     Examples
     --------
@@ -220,8 +227,10 @@ def link(
     True
     """
     method = check_option(method, "method", METHODS)
-    columns, grid = Columns(user, time, lat, lon), check_grid(slot, cell)
+    columns, grid = TraceColumns(user, time, lat, lon), check_grid(slot, cell)
     seen = read(known, columns, "known")
-    contest = Contest(seen, release, columns, grid, top=top, pairs=pairs, order=order, seed=seed)
-    warn(*contest.notices)
-    return contest.run(method)
+    linkage = Linkage(seen, release, columns, grid, top=top, pairs=pairs, order=order, seed=seed)
+    warn(*linkage.notices)
+    guesses, learnt = linkage.attack(method)
+    notices = (*linkage.notices, *linkage.limits(method), *linkage.unused_options(method))
+    return Links(method, guesses.top, _list_candidates(guesses), notices, guesses, **learnt)

@@ -9,12 +9,12 @@ import pandas as pd
 from privnb._checks import check_count, check_positive, check_seed
 from privnb._reporting._notices import warn
 from privnb.trajectory._traces._arrays import sort_order
-from privnb.trajectory._traces._columns import Columns
-from privnb.trajectory._traces._grid import Duration, check_duration, microseconds, moved
+from privnb.trajectory._traces._columns import TraceColumns
+from privnb.trajectory._traces._grid import Duration, check_duration, microseconds, move_on_sphere
 from privnb.trajectory._traces._records import Records, read, reading_notices
 
 
-def observed(
+def draw_sightings(
     records: Records,
     rng: np.random.Generator,
     points: int,
@@ -32,7 +32,7 @@ def observed(
     if not metres:
         return seen
     km, bearing = rng.rayleigh(metres / 1000, len(seen)), rng.uniform(0, 2 * np.pi, len(seen))
-    lat, lon = moved(seen.lat, seen.lon, km, bearing)
+    lat, lon = move_on_sphere(seen.lat, seen.lon, km, bearing)
     return replace(seen, lat=lat, lon=lon)
 
 
@@ -52,14 +52,24 @@ def simulate(
 ) -> pd.DataFrame:
     """Make the ``known`` table of an attacker who saw a few of each person's records, imperfectly.
 
-    ``points`` records are drawn for each of ``users`` people (by default, for everyone). Each is
-    late by an exponential time with the mean ``delay``, shifted by ``clock_offset``, and moved by
-    Gaussian noise of ``displacement`` metres on each axis. Ids are kept, so ``hit_precision`` needs
-    no ``truth``.
+    Every record is a visit that ``traces`` holds; for an attacker who saw other visits, split the
+    traces first. The kinds of mismatch are those that Wang et al. (2018) found between services.
 
-    The result is real data about real people, not a release. Every simulated record is a visit
-    that ``traces`` holds; for an attacker who saw other visits, split the traces first and simulate
-    from one part. The kinds of mismatch are those that Wang et al. (2018) found between services.
+    Parameters
+    ----------
+    traces, points, users, seed
+        Draw ``points`` records for each of ``users`` people, or for everyone, with this seed.
+    delay, clock_offset
+        Each record is late by an exponential time with the mean ``delay``, plus the offset.
+    displacement
+        The standard deviation of Gaussian noise on each axis, in metres.
+    user, time, lat, lon
+        The columns, as in ``audit``.
+
+    Returns
+    -------
+    DataFrame
+        Real data about real people, not a release. Ids are kept, so no ``truth`` is needed.
 
     Examples
     --------
@@ -74,8 +84,8 @@ def simulate(
     shift = check_duration(clock_offset, "clock_offset", least=None)
     in_place = np.isscalar(displacement) and displacement == 0
     metres = 0.0 if in_place else check_positive(displacement, "displacement")
-    rng, columns = check_seed(seed), Columns(user, time, lat, lon)
+    rng, columns = check_seed(seed), TraceColumns(user, time, lat, lon)
     records = read(traces, columns)
     warn(*reading_notices(traces=records))
-    seen = observed(records, rng, points, users, late, metres)
+    seen = draw_sightings(records, rng, points, users, late, metres)
     return replace(seen, time=seen.time + np.timedelta64(microseconds(shift), "us")).to_frame()

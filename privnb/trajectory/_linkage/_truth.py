@@ -1,13 +1,17 @@
 """Who is really who, and how well a ranking finds them."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from privnb._checks import check_count
 from privnb._data._people import person_ids
+from privnb._reporting._notices import counted
 from privnb.errors import InputError
+from privnb.trajectory._linkage._ranking import Ranking
 
 Matches = pd.Series | pd.DataFrame | Mapping[Any, Any]
 KEEP_THE_IDS = (
@@ -16,7 +20,7 @@ KEEP_THE_IDS = (
 )
 
 
-def people_of(ids: pd.Series | pd.Index) -> pd.Index:
+def _people_of(ids: pd.Series | pd.Index) -> pd.Index:
     """Ids as text that every spelling of one shares."""
     return pd.Index(person_ids(pd.Series(ids)), dtype=object)
 
@@ -46,27 +50,27 @@ def as_matches(matches: Any, name: str, user: Hashable = "user") -> pd.DataFrame
     except TypeError:
         raise InputError(f"{name} must hold ids such as numbers or text.") from None
     return table[
-        ~pd.DataFrame({side: people_of(table[side]) for side in table}).duplicated().values
+        ~pd.DataFrame({side: _people_of(table[side]) for side in table}).duplicated().values
     ]
 
 
-def check_owners(owners: Any) -> pd.Series:
+def _check_owners(owners: Any) -> pd.Series:
     if not isinstance(owners, pd.Series | Mapping):
         raise InputError(
             "owners must be a Series or a dict from each released id to the id it replaced, as "
             "rotate_ids(..., return_owners=True) gives."
         )
     owners = pd.Series(owners)
-    if people_of(owners.index.to_flat_index()).has_duplicates:
+    if _people_of(owners.index.to_flat_index()).has_duplicates:
         raise InputError("owners lists a released id more than once. Give each id one owner.")
     return owners
 
 
-def through_owners(matches: pd.DataFrame, owners: Any) -> pd.DataFrame:
+def _through_owners(matches: pd.DataFrame, owners: Any) -> pd.DataFrame:
     """Replace each true candidate by all the released ids that they own."""
-    pieces = as_matches(check_owners(owners), "owners").set_axis(["piece", "candidate"], axis=1)
+    pieces = as_matches(_check_owners(owners), "owners").set_axis(["piece", "candidate"], axis=1)
     left, right = (
-        each.assign(candidate=people_of(each["candidate"])) for each in (matches, pieces)
+        each.assign(candidate=_people_of(each["candidate"])) for each in (matches, pieces)
     )
     joined = left.merge(right.dropna(subset="candidate"), how="left", on="candidate")
     return joined[["user", "piece"]].set_axis(["user", "candidate"], axis=1)
@@ -74,7 +78,15 @@ def through_owners(matches: pd.DataFrame, owners: Any) -> pd.DataFrame:
 
 def positions(ids: pd.Index, wanted: pd.Series | pd.Index) -> np.ndarray:
     """Where each wanted id is, or -1. Any spelling of an id finds it."""
-    return np.asarray(people_of(ids).get_indexer(people_of(wanted)))
+    return np.asarray(_people_of(ids).get_indexer(_people_of(wanted)))
+
+
+def find_owners(before: pd.Index, after: pd.Index, owners: Any) -> np.ndarray:
+    """Return, for each released id, the position of the id that it replaced, or -1."""
+    if owners is None:
+        return positions(before, after)
+    owners = _check_owners(owners)
+    return np.append(positions(before, owners), -1)[positions(owners.index, after)]
 
 
 def expected_credit(above: int, tied: int, true: int, k: int) -> float:
@@ -91,3 +103,57 @@ def expected_credit(above: int, tied: int, true: int, k: int) -> float:
         credit += here * (k - above - place) / k
         still_unfound -= here
     return credit
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Guesses:
+    """An attack's ranking for the ``known`` ids, of whom it was told the answer for ``taught``."""
+
+    known: pd.Index
+    ranking: Ranking
+    top: int
+    taught: np.ndarray
+    user_column: Hashable
+
+    def hit_precision(
+        self, truth: Any, k: int, owners: Any = None, *, ids_checked: bool = False
+    ) -> tuple[float, list[str]]:
+        """Return the hit-precision at ``k``, and any doubts about it."""
+        k = check_count(k, "k")
+        if k > self.top:
+            raise InputError(
+                f"k={k} needs {k} candidates for each user, but top={self.top} kept fewer. Use "
+                f"k={self.top}, or link again with top={k}."
+            )
+        answers = pd.Series(self.known, self.known) if truth is None else truth
+        matches = as_matches(answers, "truth", self.user_column)
+        if owners is not None:
+            matches = _through_owners(matches, owners)
+        user = positions(self.known, matches["user"])
+        code = positions(self.ranking.seating.ids, matches["candidate"])
+        present = (user >= 0) & (code >= 0)
+        if not present.any() and not ids_checked:
+            pair = "No user has the same id" if truth is None else "No pair of truth is"
+            raise InputError(
+                f"{pair} in known and in the release, so every attack would seem to fail. "
+                f"{KEEP_THE_IDS} For other ids, pass a truth from known users to released ones."
+            )
+        notices = []
+        if taught := len(np.intersect1d(user, self.taught)):
+            notices.append(
+                f"truth includes {counted(taught, 'user')} from pairs, whom the attack learnt "
+                "from. Measure on the others."
+            )
+        code = code[present]
+        credit = sum(
+            expected_credit(*self.ranking.standing(int(each), code[rows], self.top), k)
+            for each, rows in pd.Series(code).groupby(user[present]).indices.items()
+        )
+        return credit / _people_of(matches["user"]).nunique(dropna=False), notices
+
+    def leads(self) -> np.ndarray:
+        """Return how far each user's first candidate is ahead of their second."""
+        scores = self.ranking.best.scores
+        first = scores[:, 0]
+        second = scores[:, 1] if scores.shape[1] > 1 else np.full(len(first), -np.inf)
+        return np.subtract(first, second, out=np.zeros(len(first)), where=first > second)

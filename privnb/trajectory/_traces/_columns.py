@@ -29,7 +29,7 @@ _SPELLINGS = {
 _RIVALS = {"id": f".*(id|name)|.*({_PEOPLE}).*", "date": "date|.*(time|hour).*"}
 
 
-class Columns(NamedTuple):
+class TraceColumns(NamedTuple):
     user: Hashable
     time: Hashable
     lat: Hashable
@@ -64,7 +64,9 @@ def _guess_column(frame: Any, role: str, free: list[Hashable]) -> Hashable:
     return role
 
 
-def find_columns(frame: Any, asked: Columns, name: str) -> tuple[Columns, dict[str, Hashable]]:
+def find_columns(
+    frame: Any, asked: TraceColumns, name: str
+) -> tuple[TraceColumns, dict[str, Hashable]]:
     """Return the four columns of ``frame``, and the guesses among them by role.
 
     Only an argument left at its default is guessed, and only if no column has that name.
@@ -81,7 +83,9 @@ def find_columns(frame: Any, asked: Columns, name: str) -> tuple[Columns, dict[s
             for role in left_out
             if role not in list(frame.columns)
         }
-        found = Columns(*(check_column(frame, c, role) for role, c in (named | guesses).items()))
+        found = TraceColumns(
+            *(check_column(frame, c, role) for role, c in (named | guesses).items())
+        )
     except InputError as error:
         raise InputError(f"In {name}: {error}") from None
     if len(set(found)) < 4:

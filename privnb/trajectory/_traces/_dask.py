@@ -8,7 +8,7 @@ import pandas as pd
 
 from privnb._dask._cluster import Pieces
 from privnb._data._people import person_hashes
-from privnb.trajectory._traces._columns import Columns
+from privnb.trajectory._traces._columns import TraceColumns
 from privnb.trajectory._traces._records import Records, parse
 from privnb.trajectory._traces._shards import Shards
 
@@ -34,24 +34,25 @@ class DaskShards(Shards):
         return Pieces(self.parts).reduce(functools.partial(_merge, combine)).collect()[0]
 
 
-def _addressed(partition: pd.DataFrame, columns: Columns) -> pd.DataFrame:
-    """Dask's shuffle is safest with plain names and a plain index."""
-    named = zip(Columns._fields, columns, strict=True)
+def _add_person_hash(partition: pd.DataFrame, columns: TraceColumns) -> pd.DataFrame:
+    """Add the shuffle's key. Dask's shuffle is safest with plain names and a plain index."""
+    named = zip(TraceColumns._fields, columns, strict=True)
     plain = pd.DataFrame({name: partition[each].reset_index(drop=True) for name, each in named})
     # Every spelling of an id must reach the same shard.
     return plain.assign(person=person_hashes(plain["user"]))
 
 
-def _parse_shuffled(partition: pd.DataFrame, columns: Columns) -> Records:
+def _parse_shuffled(partition: pd.DataFrame, columns: TraceColumns) -> Records:
     names = pd.Index(columns, tupleize_cols=False)
     return parse(partition.drop(columns="person").set_axis(names, axis=1), columns, "release")
 
 
-def shards_by_user(frame: Any, columns: Columns) -> Shards:
+def shards_by_user(frame: Any, columns: TraceColumns) -> Shards:
     """Bring each user's records into one partition, and read the partitions where they are."""
     chosen = frame[list(columns)]
     plain = chosen.map_partitions(
-        functools.partial(_addressed, columns=columns), meta=_addressed(chosen._meta, columns)
+        functools.partial(_add_person_hash, columns=columns),
+        meta=_add_person_hash(chosen._meta, columns),
     )
     shuffled = plain.shuffle("person", ignore_index=True)
     partitions = DaskShards(shuffled.to_delayed())

@@ -56,7 +56,7 @@ def microseconds(length: pd.Timedelta) -> int:
     return int(length // pd.Timedelta(microseconds=1))
 
 
-def wrapped(lon: np.ndarray) -> np.ndarray:
+def wrap_longitude(lon: np.ndarray) -> np.ndarray:
     """Longitudes from -180 up to 180. Those already there keep every digit."""
     return np.where(lon >= 180, lon - 360, np.where(lon < -180, lon + 360, lon))
 
@@ -68,7 +68,7 @@ def in_space(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
     return np.column_stack([ring * np.cos(lon), ring * np.sin(lon), EARTH_KM * np.sin(lat)])
 
 
-def moved(
+def move_on_sphere(
     lat: np.ndarray, lon: np.ndarray, km: np.ndarray, bearing: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Travel along the sphere; ``bearing`` is in radians from north."""
@@ -78,7 +78,7 @@ def moved(
     upward = np.cos(arc) * np.sin(lat) + north * np.cos(lat)
     return (
         np.degrees(np.arctan2(upward, np.hypot(outward, east))),
-        wrapped(lon + np.degrees(np.arctan2(east, outward))),
+        wrap_longitude(lon + np.degrees(np.arctan2(east, outward))),
     )
 
 

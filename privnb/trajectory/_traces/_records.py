@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,8 @@ from privnb._data._people import NOBODY, owner_codes
 from privnb._reporting._notices import counted
 from privnb.errors import InputError
 from privnb.trajectory._traces._arrays import offsets, sort_order
-from privnb.trajectory._traces._columns import Columns, find_columns
-from privnb.trajectory._traces._grid import in_space, wrapped
+from privnb.trajectory._traces._columns import TraceColumns, find_columns
+from privnb.trajectory._traces._grid import in_space, wrap_longitude
 
 _ZONE_SUFFIX = r"[T ]\d[\d:.,]*\s*(?:Z|[+-]\d[\d:]*)$"
 _TWITTER_TIME = r"\w{3} \w{3} \d\d [\d:]{8} [+-]\d{4} \d{4}"  # Foursquare's check-ins have it too
@@ -39,7 +39,7 @@ class Records:
     lon: np.ndarray
     zone: datetime.tzinfo | None
     tally: Counter[str]
-    columns: Columns
+    columns: TraceColumns
     guesses: Mapping[str, Hashable] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -73,7 +73,7 @@ class Records:
         )
 
     def in_order(self) -> "Records":
-        """By user, time and place: nothing is left of the input's order."""
+        """Sort by user, time and place, so that nothing is left of the input's order."""
         return self.take(sort_order(self.user, self.time, self.lat, self.lon))
 
     def on_own_clock(self, time: np.ndarray) -> pd.DatetimeIndex:
@@ -87,15 +87,15 @@ class Records:
 
 
 def id_order(ids: pd.Index) -> np.ndarray:
-    """One order for any ids, so that a seed gives one result however the rows are arranged."""
+    """Order any ids in one way, so that a seed gives one result however the rows are arranged."""
     try:
         return np.asarray(ids.argsort())
     except TypeError:
         return np.argsort([f"{isinstance(each, str)}{each}" for each in ids])
 
 
-def _plain(column: pd.Series) -> pd.Series:
-    """Values without their dictionary, which would carry unused categories into a release."""
+def _decode_categories(column: pd.Series) -> pd.Series:
+    """Drop the values' dictionary, which would carry unused categories into a release."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         values = column.cat.categories.array
         return pd.Series(values.take(column.cat.codes.to_numpy(), allow_fill=True))
@@ -105,8 +105,8 @@ def _plain(column: pd.Series) -> pd.Series:
     return column
 
 
-def _users(column: pd.Series, where: str) -> tuple[np.ndarray, pd.Index]:
-    """Each row's person, and each person's id in its commonest spelling."""
+def _read_users(column: pd.Series, where: str) -> tuple[np.ndarray, pd.Index]:
+    """Return each row's person, and each person's id in its commonest spelling."""
     try:
         codes, found = pd.factorize(column)
     except (TypeError, NotImplementedError):
@@ -153,8 +153,8 @@ def _times_from_text(column: pd.Series, where: str) -> tuple[np.ndarray, int]:
     return time, int(zoned.sum())
 
 
-def _times(column: pd.Series, where: str) -> tuple[np.ndarray, datetime.tzinfo | None, int]:
-    """The times in UTC, the zone to show them in, and how many came with a zone."""
+def _read_times(column: pd.Series, where: str) -> tuple[np.ndarray, datetime.tzinfo | None, int]:
+    """Return the times in UTC, the zone to show them in, and how many came with a zone."""
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind == "M":
@@ -177,7 +177,7 @@ def _times(column: pd.Series, where: str) -> tuple[np.ndarray, datetime.tzinfo |
     return time, datetime.UTC if zoned else None, zoned
 
 
-def _degrees(column: pd.Series, where: str, limit: int, fix: str) -> np.ndarray:
+def _read_degrees(column: pd.Series, where: str, limit: int, fix: str) -> np.ndarray:
     try:
         if column.dtype.kind not in "iuf":
             column = pd.to_numeric(column.astype("string").str.strip().replace("", None))
@@ -192,20 +192,20 @@ def _degrees(column: pd.Series, where: str, limit: int, fix: str) -> np.ndarray:
     return degrees
 
 
-def parse(frame: pd.DataFrame, columns: Columns, name: str) -> Records:
+def parse(frame: pd.DataFrame, columns: TraceColumns, name: str) -> Records:
     """Read one table or one partition, which may be empty. Rows keep their order."""
-    user, time, lat, lon = (_plain(frame[column]) for column in columns)
-    where = Columns(*(f"Column {column!r} of {name}" for column in columns))
+    user, time, lat, lon = (_decode_categories(frame[column]) for column in columns)
+    where = TraceColumns(*(f"Column {column!r} of {name}" for column in columns))
     if user.isna().any():
         raise InputError(
             f"{where.user} has missing values, and every record must belong to someone. Fill "
             f"them in, or drop those rows with dropna(subset=[{columns.user!r}])."
         )
-    times, zone, zoned = _times(time, str(where.time))
+    times, zone, zoned = _read_times(time, str(where.time))
     swapped = f"Are {columns.lat!r} and {columns.lon!r} swapped? If so, say so with lat= and lon=."
     projected = "Convert projected coordinates to degrees (WGS 84)."
-    lats = _degrees(lat, str(where.lat), 90, f"{swapped} {projected}")
-    lons = wrapped(_degrees(lon, str(where.lon), 360, projected))
+    lats = _read_degrees(lat, str(where.lat), 90, f"{swapped} {projected}")
+    lons = wrap_longitude(_read_degrees(lon, str(where.lon), 360, projected))
     untimed = np.isnat(times)
     usable = ~(untimed | np.isnan(lats) | np.isnan(lons))
     if not usable.all():
@@ -216,7 +216,7 @@ def parse(frame: pd.DataFrame, columns: Columns, name: str) -> Records:
         zoned=zoned,
         unzoned=len(frame) - zoned - int(untimed.sum()),
     )
-    codes, ids = _users(user.rename(columns.user), str(where.user))
+    codes, ids = _read_users(user.rename(columns.user), str(where.user))
     return Records(ids, codes, times, lats, lons, zone, tally, columns)
 
 
@@ -228,7 +228,7 @@ def check_not_empty(users: int, name: str) -> None:
         )
 
 
-def read(frame: Any, columns: Columns, name: str = "traces") -> Records:
+def read(frame: Any, columns: TraceColumns, name: str = "traces") -> Records:
     if is_partitioned(frame):
         raise InputError(
             f"{name} cannot be a Dask DataFrame: only the release of link and compare can. Select "
@@ -253,19 +253,12 @@ def read_boxes(release: pd.DataFrame, centres: Records) -> Boxes | None:
     user, edges = centres.columns.user, centres.columns.edges
     if not set(edges) <= set(release.columns) or centres.tally["unusable"]:
         return None
-    low, high = (read(release, Columns(user, *edges[end::2]), "after") for end in (0, 1))
+    low, high = (read(release, TraceColumns(user, *edges[end::2]), "after") for end in (0, 1))
     return Boxes(low, high) if len(low) == len(high) == len(centres) else None
 
 
-class _Read(Protocol):
-    @property
-    def tally(self) -> Counter[str]: ...
-    @property
-    def guesses(self) -> Mapping[str, Hashable]: ...
-
-
-def reading_notices(**tables: _Read) -> list[str]:
-    """What was guessed, left out, doubted or assumed in reading the named tables."""
+def reading_notices(**tables: Any) -> list[str]:
+    """Say what was guessed, left out or assumed, from each table's ``tally`` and ``guesses``."""
     notices = []
     any_zoned = any(table.tally["zoned"] for table in tables.values())
     for name, table in tables.items():

@@ -14,12 +14,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_distinct_columns
-from privnb._dask._partitions import is_partitioned
-from privnb.errors import CheckFailed, InputError
-from privnb.trajectory._traces._columns import Columns, find_columns
-from privnb.trajectory._traces._records import Records, check_not_empty, id_order, read
-
 
 class Shards:
     """Values that stay where they are. These are in this process; ``DaskShards`` are on workers."""
@@ -89,44 +83,3 @@ class Release:
         results = np.empty_like(found)
         results[order] = found
         return results
-
-
-def _roll_call(records: Records) -> tuple[pd.Index, int, Counter[str]]:
-    return records.ids, len(records), records.tally
-
-
-def _seat(ids: Sequence[pd.Index], rng: np.random.Generator) -> Seating:
-    everyone = ids[0].append(list(ids[1:]))
-    if everyone.inferred_type == "string":  # Dask changes the dtype of text; the result must not
-        everyone = pd.Index(everyone.tolist())
-    if len(ids) > 1 and everyone.has_duplicates:
-        raise CheckFailed(
-            "A user's records did not reach one partition. Give the user column the same dtype in "
-            "every partition, with astype."
-        )
-    sizes = [len(each) for each in ids]
-    order = rng.permutation(id_order(everyone))
-    code = np.empty_like(order)
-    code[order] = np.arange(len(order))
-    shard = np.repeat(np.arange(len(ids)), sizes)[order]
-    ends = np.cumsum(sizes)
-    return Seating(everyone[order], shard, order - (ends - sizes)[shard], np.split(code, ends[:-1]))
-
-
-def read_release(frame: Any, columns: Columns, rng: np.random.Generator) -> Release:
-    if is_partitioned(frame):
-        from privnb.trajectory._traces._dask import shards_by_user
-
-        if frame.ndim != 2:
-            raise InputError("release must be a DataFrame of records, not a Dask Series.")
-        check_distinct_columns(frame.columns, "release")
-        columns, guesses = find_columns(frame, columns, "release")
-        shards: Shards = shards_by_user(frame, columns)
-    else:
-        records = read(frame, columns, "release")
-        shards, guesses = Shards([records]), dict(records.guesses)
-    ids, rows, tallies = zip(*shards.map(_roll_call).collect(), strict=True)
-    check_not_empty(sum(rows), "release")
-    occupied = type(shards)(part for part, size in zip(shards.parts, rows, strict=True) if size)
-    seating = _seat([each for each in ids if len(each)], rng)
-    return Release(occupied, seating, sum(rows), sum(tallies, Counter()), guesses)

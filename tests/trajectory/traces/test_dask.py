@@ -36,7 +36,7 @@ def partitioned(table, cuts=(0, 0, 100, 101)):
 
 def assert_same(spread, whole):
     pd.testing.assert_frame_equal(spread.candidates, whole.candidates, check_exact=True)
-    assert spread._credit(None, 3) == whole._credit(None, 3)
+    assert spread._guesses.hit_precision(None, 3) == whole._guesses.hit_precision(None, 3)
     assert spread.to_dict() == whole.to_dict()
 
 

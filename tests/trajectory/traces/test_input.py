@@ -85,7 +85,15 @@ def test_every_function_takes_other_column_names(call):
     assert "Error" not in (result.status.value if call == "explore" else repr(result))
 
 
-@pytest.mark.parametrize("call", CALLS)
+def test_the_explorer_guesses_the_columns_and_says_so():
+    screen = trajectory.explore(TRACES.set_axis(["uid", "datetime", "lat", "lng"], axis=1))
+
+    assert "Guessed the columns" in screen.status.value and "finds" in screen.output.value
+    with pytest.raises(privnb.InputError, match="metres"):
+        trajectory.explore(TRACES, cell=0.01)
+
+
+@pytest.mark.parametrize("call", [call for call in CALLS if call != "explore"])
 def test_every_function_guesses_the_columns_and_says_so(call):
     table = TRACES.set_axis(["uid", "datetime", "lat", "lng"], axis=1)
 
@@ -94,7 +102,6 @@ def test_every_function_guesses_the_columns_and_says_so(call):
 
     if isinstance(result, pd.DataFrame):
         assert list(result.columns[:4]) == list(table.columns)
-    assert "Error" not in (result.status.value if call == "explore" else repr(result))
 
 
 @quiet
