@@ -4,6 +4,8 @@ import re
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from privnb._checks import check_column
 from privnb._dask._partitions import is_partitioned
 from privnb._reporting._notices import listed
@@ -62,6 +64,13 @@ def _guess_column(frame: Any, role: str, free: list[Hashable]) -> Hashable:
             )
         return found[0]
     return role
+
+
+def find_day_column(frame: pd.DataFrame, time: Hashable) -> Hashable | None:
+    """Return the column of dates that goes with mere times of day, as in Geolife; or None."""
+    days = _spelt_like("(utc|local)?date(str|string)?", [c for c in frame.columns if c != time])
+    first = frame[time].dropna().head(1).tolist() if len(days) == 1 else []
+    return days[0] if first and re.fullmatch(r"\d\d:[\d:.]+", str(first[0])) else None
 
 
 def find_columns(

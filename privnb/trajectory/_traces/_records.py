@@ -16,7 +16,7 @@ from privnb._data._people import NOBODY, owner_codes
 from privnb._reporting._notices import counted
 from privnb.errors import InputError
 from privnb.trajectory._traces._arrays import offsets, sort_order
-from privnb.trajectory._traces._columns import TraceColumns, find_columns
+from privnb.trajectory._traces._columns import TraceColumns, find_columns, find_day_column
 from privnb.trajectory._traces._grid import in_space, wrap_longitude
 
 _ZONE_SUFFIX = r"[T ]\d[\d:.,]*\s*(?:Z|[+-]\d[\d:]*)$"
@@ -236,6 +236,11 @@ def read(frame: Any, columns: TraceColumns, name: str = "traces") -> Records:
         )
     check_frame(frame, name)
     columns, guesses = find_columns(frame, columns, name)
+    if (day := find_day_column(frame, columns.time)) is not None:
+        frame, guesses["day"] = frame.copy(), day
+        frame[columns.time] = (
+            frame[day].astype("string") + " " + frame[columns.time].astype("string")
+        )
     records = parse(frame, columns, name)
     check_not_empty(len(records.ids), name)
     return replace(records, guesses=guesses)

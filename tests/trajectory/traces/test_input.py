@@ -52,6 +52,7 @@ SAME_DATA = {
         lambda t: [(x if i % 3 else y).isoformat() for i, (x, y) in enumerate(zip(t, in_paris(t)))]  # noqa: B905
     ),
     "as Foursquare writes it": with_time(lambda t: in_paris(t).dt.strftime("%a %b %d %X %z %Y")),
+    "as Geolife splits it": lambda t: t.assign(date=t["time"].dt.date, time=t["time"].dt.time),
     "seconds": with_time(lambda t: t.dt.as_unit("s")),
     "nanoseconds": with_time(lambda t: t.dt.as_unit("ns")),
     "periods": with_time(lambda t: t.dt.to_period("s")),
