@@ -192,9 +192,8 @@ class _LocalHashing(FrequencyOracle):
                 slope, hashed, bucket = rows[start : start + _BLOCK].T.astype(np.uint32, order="C")
                 for code in range(len(support)):
                     # numpy divides by a constant much faster than it takes a remainder.
-                    support[code] += np.count_nonzero(
-                        hashed // buckets * buckets + bucket == hashed
-                    )
+                    hits = hashed // buckets * buckets + bucket == hashed
+                    support[code] += np.count_nonzero(hits)
                     hashed += slope
                     np.minimum(hashed, hashed - prime, out=hashed)  # wraps if below the prime
                     progress.advance(len(bucket))

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -73,12 +74,7 @@ class Cost:
     threshold_delta: Fraction = Fraction(0)
 
     def __add__(self, other: "Cost") -> "Cost":
-        return Cost(
-            self.eps + other.eps,
-            self.delta + other.delta,
-            self.rho + other.rho,
-            self.threshold_delta + other.threshold_delta,
-        )
+        return Cost(*map(operator.add, vars(self).values(), vars(other).values()))
 
 
 def pure_cost(eps: Any, delta: Any = 0.0) -> Cost:

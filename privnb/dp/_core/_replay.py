@@ -96,11 +96,8 @@ def _labels(tokens: Any) -> list[Any]:
 def stored_answers(budget: Budget, names: re.Pattern[str]) -> dict[str, StoredAnswer]:
     """Return the single statistics stored under such names, the oldest first. Costs nothing."""
     with budget._ledger.open() as ledger:
-        found = {
-            name: ledger.find_answer(name)
-            for name in ledger.answer_names()
-            if names.fullmatch(name)
-        }
+        wanted = filter(names.fullmatch, ledger.answer_names())
+        found = {name: ledger.find_answer(name) for name in wanted}
     answers = {}
     for name, stored in found.items():
         assert stored is not None

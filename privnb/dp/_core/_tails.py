@@ -131,7 +131,7 @@ class Tail:
         return float(counts[edges > limit] @ weights) + doubt
 
     def excess(self, limit: float, miss: float, power: int = 1) -> float:
-        """As ``counted_excess``, for a tail that goes on unseen. Infinite if it may not end.
+        """Bound the excess over a tail that goes on unseen. It is infinite if that may not end.
 
         No private answer can allow for a few sizes that lie far beyond all others.
         """

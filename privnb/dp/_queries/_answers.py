@@ -33,15 +33,7 @@ from privnb.dp._queries._rows import (
     count_people,
     read_rows,
 )
-from privnb.dp._queries._statistics import (
-    COUNTS,
-    STATISTICS,
-    Statistic,
-    StatisticSpec,
-    count_from,
-    quantile,
-    quantile_of,
-)
+from privnb.dp._queries._statistics import COUNTS, StatisticSpec, count_from, make_statistic
 from privnb.dp._queries._wording import bounds_notices, limits_notices, threshold_notice
 
 _CLEAR_OF_NOISE = 200  # people for each unit of the noise's scale, so that bounds are found
@@ -73,13 +65,6 @@ def _add_magnitudes(sums: np.ndarray, _: np.ndarray, values: np.ndarray) -> None
     sums[:, 0] += count_magnitudes(values)
 
 
-def _allowance_under(allowance: Allowance, view: KeepRows) -> Allowance:
-    """Return the allowance for people who keep what the view leaves them."""
-    return replace(
-        allowance, max_rows=view.most_rows, max_groups=view.most_groups, max_total=view.max_total
-    )
-
-
 def find_bounds(
     aggregate: Aggregator,
     view: KeepRows,
@@ -88,7 +73,7 @@ def find_bounds(
     miss: float,
 ) -> ColumnBounds:
     """Find bounds, and what they cut off, for the columns that have enough values."""
-    noise = _allowance_under(allowance, view).split(len(columns)).over_all_groups().noise()
+    noise = view.limit(allowance).split(len(columns)).over_all_groups().noise()
     counts = [Measurement(_add_magnitudes, MAGNITUDE_BINS, noise, column) for column in columns]
     return {
         column: (bounds, estimate_clipping(bounds, noisy, noise, miss))
@@ -117,7 +102,7 @@ def _select_groups(
     aggregate: Aggregator, view: KeepRows, query: Query, share: Allowance
 ) -> tuple[list[Key], np.ndarray, int]:
     """Select groups by a noisy threshold on people. Return them sorted, their counts, and it."""
-    noise = _allowance_under(share, view).noise()
+    noise = view.limit(share).noise()
     threshold = noise.threshold(query.cost.threshold_delta, view.most_groups)
     people = aggregate(count_people, view)
     keys = list(people)
@@ -146,10 +131,11 @@ def _threshold_allowance(
 
 
 def _run_statistics(
-    aggregate: Aggregator, view: View, statistics: Mapping[int, Statistic], keys: Sequence[Key]
+    aggregate: Aggregator, query: Query, specs: Mapping[int, StatisticSpec], keys: Sequence[Key]
 ) -> dict[int, np.ndarray]:
-    """Drive the statistics side by side, with one pass over the table for each round."""
-    results = {}
+    """Drive the statistics of one view side by side, with one pass over the table a round."""
+    (view,), results = {spec.view for spec in specs.values()}, {}
+    statistics = {at: make_statistic(query.asked[at][0], spec) for at, spec in specs.items()}
     pending = {at: next(statistic) for at, statistic in statistics.items()}
     while pending:
         sums = _measure(aggregate, view, list(pending.values()), keys)
@@ -164,15 +150,14 @@ def _run_statistics(
 
 def _statistic_specs(
     query: Query, limits: ContributionLimits, ranges: ColumnBounds
-) -> dict[int, tuple[View, StatisticSpec]]:
+) -> dict[int, StatisticSpec]:
     """Specify each statistic that can be answered, by its place in the result."""
 
-    def of(view: KeepRows, lost: float, **more: Any) -> tuple[View, StatisticSpec]:
-        return view, StatisticSpec(
-            _allowance_under(query.allowance, view), query.confidence, lost=lost, **more
-        )
+    def of(view: KeepRows, lost: float) -> StatisticSpec:
+        allowance = view.limit(query.allowance)
+        return StatisticSpec(allowance, query.confidence, lost=lost, view=view)
 
-    specs: dict[int, tuple[View, StatisticSpec]] = {}
+    specs = {}
     for at, (stat, column) in enumerate(query.asked):
         if stat == "people":
             specs[at] = of(limits.people, limits.people_lost)
@@ -181,12 +166,11 @@ def _statistic_specs(
         elif stat == "sum" and limits.totals is not None:
             if (most := limits.totals.by_column.get(column)) is not None:
                 spec = StatisticSpec(query.allowance, query.confidence, column, (-most, most))
-                specs[at] = limits.totals, replace(spec, clipped=limits.totals_lost[column])
+                specs[at] = replace(spec, clipped=limits.totals_lost[column], view=limits.totals)
         elif column in ranges:
             bounds, clipped = ranges[column]
-            specs[at] = of(
-                limits.values, limits.values_lost, column=column, bounds=bounds, clipped=clipped
-            )
+            spec = of(limits.values, limits.values_lost)
+            specs[at] = replace(spec, column=column, bounds=bounds, clipped=clipped)
     return specs
 
 
@@ -213,28 +197,25 @@ def answer_query(query: Query, table: Any, allowance: Allowance | None = None) -
     if keys is None and not shared:
         choosing = _threshold_allowance(query, limits, left, len(specs))
         left = replace(left, share=left.share - choosing.share)
-    for at, (view, spec) in specs.items():
+    for at, spec in specs.items():
         allowance = replace(spec.allowance, share=left.split(len(specs)).share)
-        specs[at] = view, replace(spec, allowance=allowance)
+        specs[at] = replace(spec, allowance=allowance)
 
     results: dict[int, np.ndarray] = {}
     if keys is None:
         counted = limits.rows if shared == "count" else limits.people
         keys, people, threshold = _select_groups(aggregate, counted, query, choosing)
         if shared:
-            _, spec = specs.pop(at := query.asked.index((shared, None)))
+            spec = specs.pop(at := query.asked.index((shared, None)))
             results[at] = count_from(people, spec.allowance.noise(), spec)
         if query.request.delta is None or not keys:
             notices.insert(0, threshold_notice(threshold, len(keys)))
 
-    statistics: dict[View, dict[int, Statistic]] = {}
-    for at, (view, spec) in specs.items():
-        stat, spec = query.asked[at][0], replace(spec, groups=len(keys))
-        part = quantile_of(stat)
-        statistic = quantile(part, spec) if part else STATISTICS[stat](spec)
-        statistics.setdefault(view, {})[at] = statistic
-    for view, each in statistics.items():
-        results |= _run_statistics(aggregate, view, each, keys)
+    by_view: dict[View, dict[int, StatisticSpec]] = {}
+    for at, spec in specs.items():
+        by_view.setdefault(spec.view, {})[at] = replace(spec, groups=len(keys))
+    for each in by_view.values():
+        results |= _run_statistics(aggregate, query, each, keys)
 
     figures = np.full((len(keys), len(query.asked), 3), math.nan)
     for at, result in results.items():

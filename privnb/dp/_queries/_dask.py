@@ -40,9 +40,8 @@ def _address_rows(frame: pd.DataFrame, selection: Selection, names: list[Any]) -
     owners = owner_hashes(person_column(frame, selection.unit.person))
     columns = {str(at): _decode_categories(frame[name]) for at, name in enumerate(names)}
     # Rows with blank ids need not meet where each is a person, and they may be many.
-    destinations = (
-        np.where(owners == 0, np.arange(len(frame)), owners) if selection.unit.guessed else owners
-    )
+    guessed = selection.unit.guessed
+    destinations = np.where(owners == 0, np.arange(len(frame)), owners) if guessed else owners
     return pd.DataFrame({**columns, _OWNER: owners, _DESTINATION: destinations})
 
 

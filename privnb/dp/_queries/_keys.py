@@ -92,9 +92,7 @@ def check_keys(
     """The keys, sorted: as tokens to match rows with, and as a column of labels for each ``by``."""
     given = zip(*_as_tuples(keys, by), strict=True)
     columns = [_cast_keys(*each) for each in zip(given, by, dtypes, strict=True)]
-    tokens = list(
-        zip(*([loosen_token(token_of(v)) for v in each] for each in columns), strict=True)
-    )
+    tokens = [tuple(loosen_token(token_of(v)) for v in key) for key in zip(*columns, strict=True)]
     if len(set(tokens)) < len(tokens):
         raise InputError("keys lists a group more than once. List each group once.")
     order = sorted(range(len(tokens)), key=tokens.__getitem__)

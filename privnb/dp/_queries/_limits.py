@@ -75,9 +75,7 @@ class LimitSearch:
 
     def tails(self, binnings: Sequence[SizeBins], view: KeepRows) -> list[Tail | None]:
         """Count once, and again with less noise if that leaves doubt."""
-        people = self._aggregate(
-            lambda rows: np.concatenate([each.count(rows) for each in binnings]), view
-        )
+        people = self._aggregate(lambda rows: np.hstack([b.count(rows) for b in binnings]), view)
         borders = np.cumsum([len(bins.edges) + 1 for bins in binnings])[:-1]
         whole, precision, weighted = self.left, 0.0, np.zeros(len(people))
         for look in (FIRST_LOOK, SECOND_LOOK):
@@ -160,9 +158,7 @@ class _LimitChooser:
         rows, lost = replace(given, max_total=total), 0.0
         # Gaussian noise is smaller for rows that are spread over groups.
         if query.request.gaussian and total > 1 and query.max_rows is None and query.spans_groups:
-            fullest = self._search.tail(
-                lambda rows: largest_group_sizes(rows.owners, rows.groups), given
-            )
+            fullest = self._search.tail(lambda r: largest_group_sizes(r.owners, r.groups), given)
             if fullest.largest < total:
                 rows = replace(rows, max_rows=int(fullest.largest))
                 lost = fullest.excess(fullest.largest, self._miss)

@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -15,7 +14,7 @@ from privnb.dp._core._calibration import Allowance
 from privnb.dp._queries._query import DEFAULT_CONFIDENCE, DEFAULT_DELTA
 from privnb.dp._queries._statistics import (
     COUNTS,
-    QUANTILE_LEAVES,
+    LEAVES,
     QUANTILE_ROUNDS,
     StatisticSpec,
     check_stat,
@@ -94,7 +93,7 @@ def _error(stat: str, spec: StatisticSpec, n: int) -> float:
         return _variance_error(spec, n)
     if part := quantile_of(stat):
         margin = quantile_margin(allowance.split(QUANTILE_ROUNDS).noise(), miss)
-        share = margin * max(part, 1 - part) / n + 1 / QUANTILE_LEAVES
+        share = margin * max(part, 1 - part) / n + 1 / LEAVES
     else:
         share = (allowance.noise(STEPS).margin(miss) / n + 1) / STEPS
     return min(share, 1.0) * spec.span
@@ -144,23 +143,6 @@ def error_for(
     return _error(stat, spec, check_count(1 if n is None else n, "n"))
 
 
-def _least_eps(error_at: Callable[[float], float], error: float) -> float:
-    def too_noisy(eps: float) -> bool:
-        try:
-            return error_at(eps) > error
-        except InputError:  # noise too large to draw
-            return True
-
-    if (floor := error_at(_MOST_EPS)) > error:
-        raise Infeasible(
-            f"No eps up to {_MOST_EPS:,.0f} gives an error of {error!r}. Allow error="
-            f"{floor * 1.01:.3g} or more, or narrow the bounds."
-        )
-    eps = last_true(too_noisy, _LEAST_EPS, _MOST_EPS)
-    step = Fraction(10) ** (math.floor(math.log10(eps)) - 3)
-    return float((Fraction(eps * (1 + 1e-9)) // step + 1) * step)
-
-
 def eps_for(
     error: float,
     stat: str = "count",
@@ -194,7 +176,22 @@ def eps_for(
     limits: dict[str, Any] = {"max_rows": max_rows, "max_groups": max_groups}
     noise: dict[str, Any] = {"confidence": confidence, "mechanism": mechanism, "delta": delta}
     error_at = functools.partial(error_for, stat=stat, **group, **limits, **noise)
-    return _least_eps(error_at, check_positive(error, "error"))
+    error = check_positive(error, "error")
+
+    def too_noisy(eps: float) -> bool:
+        try:
+            return error_at(eps=eps) > error
+        except InputError:  # noise too large to draw
+            return True
+
+    if (floor := error_at(eps=_MOST_EPS)) > error:
+        raise Infeasible(
+            f"No eps up to {_MOST_EPS:,.0f} gives an error of {error!r}. Allow error="
+            f"{floor * 1.01:.3g} or more, or narrow the bounds."
+        )
+    eps = last_true(too_noisy, _LEAST_EPS, _MOST_EPS)
+    step = Fraction(10) ** (math.floor(math.log10(eps)) - 3)
+    return float((Fraction(eps * (1 + 1e-9)) // step + 1) * step)
 
 
 def threshold_for(

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from privnb.dp._core._bounds import MAGNITUDES, Bounds, sum_grid
-from privnb.dp._core._calibration import IntegerNoise
+from privnb.dp._core._calibration import Allowance, IntegerNoise
 from privnb.dp._core._contributions import RandomBytes, bound_contributions, bound_totals
 from privnb.dp._core._person import PrivacyUnit
 from privnb.dp._core._tokens import Key, floats_of, tokenize
@@ -79,6 +79,11 @@ class KeepRows:
     @property
     def most_groups(self) -> int:
         return min(filter(None, (self.max_groups, self.max_total)), default=_NO_LIMIT)
+
+    def limit(self, allowance: Allowance) -> Allowance:
+        """Return the allowance for people who keep what this view leaves them."""
+        limits = self.most_rows, self.most_groups, self.max_total
+        return Allowance(allowance.share, allowance.gaussian, *limits)
 
     def __call__(self, rows: GroupedRows, random_bytes: RandomBytes) -> GroupedRows:
         if rows.owners is None:

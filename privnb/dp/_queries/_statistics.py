@@ -18,7 +18,7 @@ import numpy as np
 from privnb._checks import check_option
 from privnb.dp._core._bounds import STEPS, Bounds, ClippingLoss, sum_grid
 from privnb.dp._core._calibration import Allowance, IntegerNoise
-from privnb.dp._queries._rows import Measurement
+from privnb.dp._queries._rows import ONE_ROW, Measurement, View
 from privnb.errors import InputError
 
 # Its value is three rows, the estimate and the interval's two ends, with a column for each group.
@@ -28,7 +28,7 @@ COUNTS = ("count", "people")  # the statistics that measure no column
 _PERCENTILE = re.compile(r"p(\d\d?(\.\d+)?)", re.A)
 QUANTILE_ROUNDS = 3
 _BINS = 16
-QUANTILE_LEAVES = _BINS**QUANTILE_ROUNDS  # the finest bins of the tree that the rounds descend
+LEAVES = _BINS**QUANTILE_ROUNDS  # the finest bins of the tree that the rounds descend
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class StatisticSpec:
     groups: int = 1
     lost: float = 0.0
     clipped: ClippingLoss | None = None
+    view: View = ONE_ROW
 
     @property
     def miss(self) -> float:
@@ -185,9 +186,7 @@ def _add_bins(
     values: np.ndarray,
 ) -> None:
     """Count rows below, in and above the bins of ``size`` leaves from each group's start."""
-    leaves = _round_steps(
-        np.floor(_shares(values, bounds) * QUANTILE_LEAVES), 0, QUANTILE_LEAVES - 1
-    )
+    leaves = _round_steps(np.floor(_shares(values, bounds) * LEAVES), 0, LEAVES - 1)
     bins = np.clip((leaves - starts[groups]) // size + 1, 0, _BINS + 1)
     np.add.at(sums.reshape(-1), bins * sums.shape[1] + groups, 1)
 
@@ -221,7 +220,7 @@ def quantile(share: float, spec: StatisticSpec) -> Statistic:
     between = share != 0.5
     ahead = margin + (1 - share) * spec.lost + between
     behind = margin + share * spec.lost + between
-    starts, low, high = (np.full(spec.groups, leaf) for leaf in (0, 0, QUANTILE_LEAVES))
+    starts, low, high = (np.full(spec.groups, leaf) for leaf in (0, 0, LEAVES))
     for level in reversed(range(QUANTILE_ROUNDS)):
         size = _BINS**level
         add = partial(_add_bins, spec.bounds, starts, size)
@@ -229,18 +228,15 @@ def quantile(share: float, spec: StatisticSpec) -> Statistic:
         edges = starts + size * np.arange(_BINS + 1)[:, None]
         balance = _balance(share, noisy)
         low = np.maximum(low, np.where(balance > ahead, edges, 0).max(axis=0))
-        high = np.minimum(high, np.where(balance < -behind, edges, QUANTILE_LEAVES).min(axis=0))
-        starts = starts + size * (_balance(share, _zero_outer_bins(noisy, noise))[1:-1] > 0).sum(
-            axis=0
-        )
+        high = np.minimum(high, np.where(balance < -behind, edges, LEAVES).min(axis=0))
+        inner = _balance(share, _zero_outer_bins(noisy, noise))[1:-1]
+        starts = starts + size * (inner > 0).sum(axis=0)
     leaves = np.stack([starts + 0.5, np.minimum(low, starts), np.maximum(high, starts + 1)])
     # At a bound, the quantile may be a clipped value. Then so is every row beyond it.
     clipped, fewest = spec.clipped or ClippingLoss(), np.maximum(noisy.sum(axis=0) - margin, 0)
     down = np.where(leaves[1] == 0, clipped.below / np.maximum(share * fewest, 1), 0)
-    up = np.where(
-        leaves[2] == QUANTILE_LEAVES, clipped.above / np.maximum((1 - share) * fewest, 1), 0
-    )
-    return _widen(spec.values_at(leaves / QUANTILE_LEAVES), down, up)
+    up = np.where(leaves[2] == LEAVES, clipped.above / np.maximum((1 - share) * fewest, 1), 0)
+    return _widen(spec.values_at(leaves / LEAVES), down, up)
 
 
 STATISTICS: dict[str, Callable[[StatisticSpec], Statistic]] = {
@@ -251,6 +247,11 @@ STATISTICS: dict[str, Callable[[StatisticSpec], Statistic]] = {
     "var": variance,
     "median": partial(quantile, 0.5),
 }
+
+
+def make_statistic(stat: str, spec: StatisticSpec) -> Statistic:
+    share = quantile_of(stat)
+    return quantile(share, spec) if share else STATISTICS[stat](spec)
 
 
 def quantile_of(stat: str) -> float | None:

@@ -51,7 +51,7 @@ class ColumnAxis(ABC):
 
     @abstractmethod
     def point_of(self, end: Any) -> float:
-        """Where one end of the user's range lies. Raises ``ValueError`` for the wrong kind."""
+        """Place one end of the user's range. Raises ``ValueError`` for the wrong kind."""
 
     def fits(self, points: np.ndarray, step: Step) -> np.ndarray:
         return np.isclose(points_at(steps_in(points, step), step), points, rtol=1e-15, atol=0)

@@ -26,9 +26,8 @@ def _outside_the_intervals(column: pd.Series, domain: ColumnDomain) -> pd.Series
     axis, intervals = domain.spec.axis, domain.intervals
     if not (axis and intervals):
         return column
-    ends = domain.spec.ends or points_at(
-        np.array([intervals.lows[0], intervals.highs[-1]]), intervals.step
-    )
+    outermost = np.array([intervals.lows[0], intervals.highs[-1]])
+    ends = domain.spec.ends or points_at(outermost, intervals.step)
     low, high = axis.points(axis.values(np.array(ends)))  # as the column's type rounds them
     points = axis.points(column)
     return column[~((low <= points) & (points <= high))]

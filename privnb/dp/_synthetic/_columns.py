@@ -72,9 +72,7 @@ def _check_values(name: Hashable, dtype: Any, given: Any) -> list[Token]:
             typed = pd.Series(present, dtype=kind)
         codes, tokens = tokenize(typed)
         found = [tokens[code] for code in codes]
-        changed = [loosen_token(token_of(value)) for value in present] != [
-            *map(loosen_token, found)
-        ]
+        changed = [*map(loosen_token, map(token_of, present))] != [*map(loosen_token, found)]
         if MISSING in found or (changed and kind.kind in "biu"):
             raise ValueError
     except (TypeError, ValueError, OverflowError, NotImplementedError):

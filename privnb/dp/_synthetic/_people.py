@@ -41,15 +41,6 @@ class BoundedSample:
     notices: Sequence[str] = ()
 
 
-def _choose_contributors(
-    people: np.ndarray, blank: np.ndarray, one_each: bool, are_all_rows: bool
-) -> Contributors:
-    rows = np.flatnonzero(~blank)
-    if one_each:
-        rows = rows[bound_contributions(people[rows])[0]]
-    return Contributors(rows, people[rows].astype(np.int64), are_all_rows)
-
-
 def sample_people(
     df: pd.DataFrame, unit: PrivacyUnit, max_rows: int | None, rho: Fraction, shares: int
 ) -> BoundedSample:
@@ -59,11 +50,16 @@ def sample_people(
     everyone = read_rows(df, person_column(df, unit.person), Selection(unit=unit))
     # Where the person was named, rows with blank ids are one person, who counts as any other.
     owners, blank = everyone.owners, everyone.blank & unit.guessed
+
+    def keep(most: int, one_each: bool, are_all_rows: bool) -> tuple[np.ndarray, Contributors]:
+        kept, _ = bound_contributions(owners, max_rows=most)
+        people, rows = owners[kept], np.flatnonzero(~blank[kept])
+        if one_each:
+            rows = rows[bound_contributions(people[rows])[0]]
+        return kept, Contributors(rows, people[rows].astype(np.int64), most == 1 and are_all_rows)
+
     if max_rows is not None:
-        kept, _ = bound_contributions(owners, max_rows=max_rows)
-        contributors = _choose_contributors(
-            owners[kept], blank[kept], False, max_rows == 1 and not unit.guessed
-        )
+        kept, contributors = keep(max_rows, one_each=False, are_all_rows=not unit.guessed)
         return BoundedSample(PrivacyFilter(rho, max_rows), kept, contributors)
 
     search = LimitSearch(aggregator_in_memory(everyone), Allowance(rho, gaussian=True))
@@ -87,11 +83,7 @@ def sample_people(
             f"Too few people stood out from the noise in {unit.person!r}, so the rows are little "
             "but noise, and may be far too few."
         )
-    kept, _ = bound_contributions(owners, max_rows=max_rows)
     # With one value from each person, the threshold for common values does not grow with the limit.
-    contributors = _choose_contributors(
-        owners[kept], blank[kept], True, max_rows == 1 and not search.blank_rows
-    )
-    return BoundedSample(
-        PrivacyFilter(left, max_rows, max_values=1), kept, contributors, noisy_rows, notices
-    )
+    kept, contributors = keep(max_rows, one_each=True, are_all_rows=not search.blank_rows)
+    accountant = PrivacyFilter(left, max_rows, max_values=1)
+    return BoundedSample(accountant, kept, contributors, noisy_rows, notices)

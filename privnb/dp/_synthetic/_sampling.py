@@ -78,10 +78,9 @@ def _draw_bins(
     for group, rows in enumerate(_rows_by_code(groups, marginal.size)):
         options = np.flatnonzero((marginal.groups == group) & marginal.shown)
         options = options if len(options) else stand_ins
-        one = len(options) == 1
-        bins[rows] = options[
-            0 if one else _systematic_sample(marginal.counts[options], len(rows), rng)
-        ]
+        if len(options) > 1:
+            options = options[_systematic_sample(marginal.counts[options], len(rows), rng)]
+        bins[rows] = options
     return bins
 
 

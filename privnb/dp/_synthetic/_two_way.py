@@ -51,10 +51,8 @@ class TwoWayMarginals:
         """The tables, both ways round, made to agree with ``counts``."""
         counts, tables = self.counts(), {}
         for (first, second), noisy in self.tables.items():
-            tables[first, second] = fit_two_way_marginal(
-                noisy, counts[first], counts[second], self.sigma
-            )
-            tables[second, first] = tables[first, second].T
+            table = fit_two_way_marginal(noisy, counts[first], counts[second], self.sigma)
+            tables[first, second], tables[second, first] = table, table.T
         return tables
 
     def orient_tree(self) -> None:
@@ -74,6 +72,17 @@ def _tree_edges(pairs: Collection[Pair], root: int) -> Iterator[Pair]:
             if far not in reached:
                 reached.append(far)
                 yield near, far
+
+
+def _implied_marginals(
+    tables: dict[Pair, np.ndarray], start: int, rows: np.ndarray
+) -> dict[int, np.ndarray]:
+    """Return the table of ``start`` against each column of its tree, as the tree predicts it."""
+    implied = {start: np.diag(rows)}
+    for near, far in _tree_edges(tables, start):
+        step = tables[near, far]
+        implied[far] = implied[near] @ (step / np.maximum(step.sum(axis=1), 1e-100)[:, None])
+    return implied
 
 
 class _PairSelector:
@@ -101,7 +110,7 @@ class _PairSelector:
         codes = self._groups[pair[0]] * width + self._groups[pair[1]]
         return np.bincount(codes, minlength=height * width).reshape(height, width)[:-1, :-1]
 
-    def score(self, pair: Pair, expected: np.ndarray) -> None:
+    def _score(self, pair: Pair, expected: np.ndarray) -> None:
         """Note how far a pair is from what the model expects, less the noise of measuring it.
 
         ``expected`` comes from noisy counts alone, so a row moves the score by at most 1.
@@ -110,7 +119,7 @@ class _PairSelector:
         misfit = np.abs(self._table(pair) - np.rint(expected).astype(np.int64)).sum()
         self._scores[pair] = int(misfit) - noise
 
-    def measure_one_of(self, pairs: Sequence[Pair]) -> Pair:
+    def _measure_one_of(self, pairs: Sequence[Pair]) -> Pair:
         pair = pairs[0]
         if len(pairs) > 1:
             scores = np.array([self._scores[each] for each in pairs], dtype=np.int64)
@@ -118,58 +127,40 @@ class _PairSelector:
         self._two_way.tables[pair] = self._accountant.measure(self._table(pair), self._measuring)
         return pair
 
+    def add_spanning_tree(self, columns: Sequence[int]) -> None:
+        """Run Kruskal's algorithm, by hand since the exponential mechanism picks each edge."""
+        counts, pairs = self._two_way.counts(), list(itertools.combinations(columns, 2))
+        component = np.arange(len(counts))
+        with Progress("Comparing columns", total=len(pairs)) as progress:
+            for first, second in pairs:
+                unrelated = np.outer(counts[first], counts[second] / counts[second].sum())
+                self._score((first, second), unrelated)
+                progress.advance()
+        while pairs:
+            first, second = self._measure_one_of(pairs)
+            component[component == component[first]] = component[second]
+            pairs = [pair for pair in pairs if component[pair[0]] != component[pair[1]]]
 
-def _select_spanning_tree(
-    two_way: TwoWayMarginals, selector: _PairSelector, columns: Sequence[int]
-) -> None:
-    """Run Kruskal's algorithm. No library will do: the exponential mechanism picks each edge."""
-    counts, pairs = two_way.counts(), list(itertools.combinations(columns, 2))
-    component = np.arange(len(counts))
-    with Progress("Comparing columns", total=len(pairs)) as progress:
-        for first, second in pairs:
-            unrelated = np.outer(counts[first], counts[second] / counts[second].sum())
-            selector.score((first, second), unrelated)
-            progress.advance()
-    while pairs:
-        first, second = selector.measure_one_of(pairs)
-        component[component == component[first]] = component[second]
-        pairs = [pair for pair in pairs if component[pair[0]] != component[pair[1]]]
-
-
-def _implied_marginals(
-    tables: dict[Pair, np.ndarray], start: int, rows: np.ndarray
-) -> dict[int, np.ndarray]:
-    """Return the table of ``start`` against each column of its tree, as the tree predicts it."""
-    implied = {start: np.diag(rows)}
-    for near, far in _tree_edges(tables, start):
-        step = tables[near, far]
-        implied[far] = implied[near] @ (step / np.maximum(step.sum(axis=1), 1e-100)[:, None])
-    return implied
-
-
-def _add_second_parents(two_way: TwoWayMarginals, selector: _PairSelector, most: int) -> None:
-    counts, tables, order, pairs = (
-        two_way.counts(),
-        two_way.consistent_tables(),
-        list(two_way.parents),
-        [],
-    )
-    with Progress("Comparing columns", total=len(order)) as progress:
-        for position, other in enumerate(order):
-            implied = _implied_marginals(tables, other, counts[other])
-            for child in order[position + 1 :]:
-                if child not in implied or other in two_way.parents[child]:
-                    continue
-                size = len(counts[other]) * len(counts[two_way.parents[child][0]])
-                if size <= min(_MOST_PARENT_COUNTS, _MOST_FAMILY_COUNTS // len(counts[child])):
-                    selector.score((other, child), implied[child])
-                    pairs.append((other, child))
-            progress.advance()
-    for _ in range(most):
-        if pairs:
-            other, child = selector.measure_one_of(pairs)
-            two_way.parents[child].append(other)
-            pairs = [pair for pair in pairs if pair[1] != child]
+    def add_second_parents(self, most: int) -> None:
+        counts, tables = self._two_way.counts(), self._two_way.consistent_tables()
+        parents, pairs = self._two_way.parents, []
+        order = list(parents)
+        with Progress("Comparing columns", total=len(order)) as progress:
+            for position, other in enumerate(order):
+                implied = _implied_marginals(tables, other, counts[other])
+                for child in order[position + 1 :]:
+                    if child not in implied or other in parents[child]:
+                        continue
+                    size = len(counts[other]) * len(counts[parents[child][0]])
+                    if size <= min(_MOST_PARENT_COUNTS, _MOST_FAMILY_COUNTS // len(counts[child])):
+                        self._score((other, child), implied[child])
+                        pairs.append((other, child))
+                progress.advance()
+        for _ in range(most):
+            if pairs:
+                other, child = self._measure_one_of(pairs)
+                parents[child].append(other)
+                pairs = [pair for pair in pairs if pair[1] != child]
 
 
 def measure_two_way(
@@ -185,8 +176,8 @@ def measure_two_way(
     large = one_way[0].counts.sum() > _ROWS_PER_NOISE * accountant.sigma(accountant.left / edges)
     extra = min(edges - 1, (3 * edges + 3) // 4) if large else 0
     selector = _PairSelector(two_way, bins, accountant, steps=edges + extra)
-    _select_spanning_tree(two_way, selector, columns)
+    selector.add_spanning_tree(columns)
     two_way.orient_tree()
     if extra:
-        _add_second_parents(two_way, selector, extra)
+        selector.add_second_parents(extra)
     return two_way

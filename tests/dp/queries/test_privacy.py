@@ -20,7 +20,7 @@ from scipy import stats
 import privnb
 from privnb.dp._core import _calibration, _tails
 from privnb.dp._core._calibration import Allowance, IntegerNoise
-from privnb.dp._queries import _answers, _limits, _rows, _statistics
+from privnb.dp._queries import _limits, _rows, _statistics
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 
@@ -120,14 +120,14 @@ def noise_for_one_row(self, unit=1):
 PLANTED = {
     "float noise": ("count", IntegerNoise, "add_to", float_noise),
     "sensitivity high - low": (
-        "sum far from zero", _answers, "STATISTICS", sum_noise_from(lambda low, high: high - low)
+        "sum far from zero", _statistics, "STATISTICS", sum_noise_from(lambda low, high: high - low)
     ),
     "one bound only": (
-        "sum below zero", _answers, "STATISTICS", sum_noise_from(lambda low, high: high)
+        "sum below zero", _statistics, "STATISTICS", sum_noise_from(lambda low, high: high)
     ),
     "infinity past the clip": ("infinity", _statistics, "_add_sum", unclipped),
     "true n in the interval": (
-        "mean of nobody", _answers, "STATISTICS", {"mean": mean_with_the_true_count}
+        "mean of nobody", _statistics, "STATISTICS", {"mean": mean_with_the_true_count}
     ),
     "the whole eps for each": ("joint", Allowance, "split", lambda self, parts: self),
     "rows not bounded": ("many rows", _rows, "bound_contributions", keep_every_row),

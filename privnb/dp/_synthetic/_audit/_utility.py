@@ -33,14 +33,11 @@ def marginal_errors(columns: Mapping[Hashable, ComparedColumn]) -> tuple[pd.Seri
                 for a, b in zip(first.coarse[:2], second.coarse[:2], strict=True)
             )
             unrelated = np.outer(*(singles[name][REAL] for name in names)).ravel()
-            rows.append(
-                (*names, _total_variation(real, synthetic), _total_variation(real, unrelated))
-            )
+            rows.append((*names, *(_total_variation(real, to) for to in (synthetic, unrelated))))
             progress.advance()
     index = pd.Index(list(singles), name="column", tupleize_cols=False)
-    one_way = pd.Series(
-        [_total_variation(*counts) for counts in singles.values()], index, name="error"
-    )
+    errors = [_total_variation(*counts) for counts in singles.values()]
+    one_way = pd.Series(errors, index, name="error")
     two_way = pd.DataFrame(rows, columns=["first", "second", "error", "if_unrelated"])
     return one_way, two_way.sort_values("error", ascending=False, ignore_index=True)
 
