@@ -1,7 +1,7 @@
 """Who a network's shape gives away, releases that hide them, and attacks on those releases.
 
-Everything takes networkx graphs. ``d`` is how many hops around a person the attacker knows, and
-``d=0`` is their number of contacts alone.
+Everything takes networkx graphs or releases. ``d`` is how many hops around a person the attacker
+knows, and ``d=0`` is their number of contacts alone.
 """
 
 from typing import TYPE_CHECKING
@@ -19,14 +19,15 @@ from privnb.graph._attacks._lookup import (
 from privnb.graph._attacks._matching import Matching, seed_attack
 from privnb.graph._audit._audit import Audit, audit
 from privnb.graph._defences._anonymize import anonymize, dkanon, kdegree, perturb
-from privnb.graph._defences._private import (
+from privnb.graph._defences._edge_privacy import (
     PrivateCount,
     private_degree_histogram,
     private_edge_count,
     private_graph,
     private_triangle_count,
 )
-from privnb.graph._defences._release import Release, draw
+from privnb.graph._defences._release import Release
+from privnb.graph._drawing import draw
 
 if TYPE_CHECKING:
     from privnb.widgets._graph import explore

@@ -76,7 +76,7 @@ def attribute_table(columns: Mapping[Hashable, Iterable[Any]], n: int) -> pd.Dat
 
 def read_attributes(graph: "nx.Graph", names: Sequence[Hashable]) -> pd.DataFrame:
     """Tabulate the named attributes of every node. One that a node lacks is None."""
-    columns = {name: [data.get(name) for data in graph.nodes.values()] for name in names}
+    columns = {name: [data.get(name) for _, data in graph.nodes(data=True)] for name in names}
     return attribute_table(columns, len(graph))
 
 

@@ -60,13 +60,9 @@ class Network:
         return self.directions is not None
 
     @property
-    def is_plain(self) -> bool:
-        return self.directions is None and self.keys is None
-
-    @property
     def plain(self) -> "Network":
         """The graph without direction or keys."""
-        return self if self.is_plain else Network(self.n, self.codes)
+        return Network(self.n, self.codes) if self.directed or self.keys is not None else self
 
     @cached_property
     def arcs(self) -> np.ndarray:
@@ -156,17 +152,17 @@ class Network:
         """Whether neighbourhoods of several hops are small enough to hash again after each edit."""
         return bool((self.degrees**2).mean() <= _SPARSE)
 
-    def gaps(self, ranks: np.ndarray) -> np.ndarray:
+    def non_edges(self, ranks: np.ndarray) -> np.ndarray:
         """The pairs at these positions in the sorted list of all pairs that are not joined.
 
-        >>> Network.of(3, [(0, 2)]).gaps(np.array([0, 1])).tolist()
+        >>> Network.of(3, [(0, 2)]).non_edges(np.array([0, 1])).tolist()
         [[0, 1], [1, 2]]
         """
         nodes = np.arange(self.n)
         row_starts = nodes * (2 * self.n - nodes - 1) // 2
         low, high = self.edges.T
-        gaps_before = row_starts[low] + high - low - 1 - np.arange(self.m)
-        positions = ranks + np.searchsorted(gaps_before, ranks, side="right")
+        non_edges_before = row_starts[low] + high - low - 1 - np.arange(self.m)
+        positions = ranks + np.searchsorted(non_edges_before, ranks, side="right")
         rows = np.searchsorted(row_starts, positions, side="right") - 1
         return np.column_stack([rows, rows + 1 + positions - row_starts[rows]])
 
@@ -177,18 +173,14 @@ class Network:
         flat = self.neighbours.tolist()
         return [set(flat[start:stop]) for start, stop in itertools.pairwise(self.starts.tolist())]
 
-    def within(self, root: int, d: int) -> np.ndarray:
-        """The nodes at most ``d`` hops from ``root``, nearest first."""
-        reached, rim = {root: None}, [root]
-        for _ in range(d):
-            beyond = np.concatenate([self.around(node) for node in rim]).tolist()
-            rim = [node for node in dict.fromkeys(beyond) if node not in reached]
-            if not rim:
-                break
-            reached.update(dict.fromkeys(rim))
-        return np.array(list(reached))
+    def nodes_within(self, root: int, d: int) -> np.ndarray:
+        """List the nodes at most ``d`` hops from ``root``, nearest first."""
+        from scipy.sparse.csgraph import dijkstra
 
-    def induced(self, nodes: np.ndarray) -> "Network":
+        hops = dijkstra(self.matrix, indices=root, unweighted=True, limit=min(d, self.n))
+        return np.argsort(hops, kind="stable")[: np.isfinite(hops).sum()]
+
+    def subgraph(self, nodes: np.ndarray) -> "Network":
         """The graph on ``nodes``, numbered in the order given."""
         number = np.full(self.n, -1)
         number[nodes] = np.arange(len(nodes))
@@ -197,7 +189,7 @@ class Network:
         inside = pairs[(pairs >= 0).all(axis=1)]
         return Network.of(len(nodes), inside, directed=self.directed, keys=keys)
 
-    def beside(self, other: "Network") -> "Network":
+    def disjoint_union(self, other: "Network") -> "Network":
         """Two graphs of one kind as one, with the other's nodes numbered after ours."""
         pairs = np.vstack([self.links, other.links + self.n])
         keys = None if self.keys is None or other.keys is None else np.append(self.keys, other.keys)
@@ -228,7 +220,7 @@ class Network:
 
 
 @dataclass(frozen=True, eq=False)
-class Input:
+class InputGraph:
     """A user's graph: its shape, each name's number, the attributes asked for, and the rest.
 
     ``unread`` names the other node attributes. ``has_other_data`` says whether the edges or the
@@ -264,7 +256,7 @@ class Input:
             ) from None
 
 
-def read_graph(graph: Any, name: str = "G", attributes: Any = None) -> Input:
+def read_graph(graph: Any, name: str = "G", attributes: Any = None) -> InputGraph:
     """Take the simple graph from a release or any networkx graph, noting what that drops."""
     import networkx as nx
 
@@ -282,13 +274,15 @@ def read_graph(graph: Any, name: str = "G", attributes: Any = None) -> Input:
 
     numbers = {node: number for number, node in enumerate(graph)}
     ends = np.fromiter((numbers[end] for edge in graph.edges() for end in edge), dtype=np.int64)
-    held = list(dict.fromkeys(itertools.chain.from_iterable(graph.nodes.values())))
+    held = list(
+        dict.fromkeys(itertools.chain.from_iterable(data for _, data in graph.nodes(data=True)))
+    )
     table = read_attributes(graph, check_attributes(attributes, held, name))
     network = Network.of(len(numbers), ends, directed=graph.is_directed()).with_attributes(table)
     loops = int((ends[::2] == ends[1::2]).sum())
     losses = {"repeated edge": len(ends) // 2 - loops - len(network.links), "self-loop": loops}
     lost = " and ".join(counted(count, loss) for loss, count in losses.items() if count)
-    return Input(
+    return InputGraph(
         network,
         numbers,
         dropped=[f"{name} was read as a simple graph, without {lost}."] if lost else [],

@@ -6,10 +6,9 @@ import ipywidgets as widgets
 
 from privnb._checks import check_count
 from privnb._reporting._charts import Chart
+from privnb._reporting._notices import collected_notices
 from privnb._reporting._release import unwrap_release
 from privnb.graph import Release, anonymize, draw
-from privnb.graph._drawing import MOST_DRAWN
-from privnb.graph._network import read_graph
 from privnb.widgets._live import Live, live
 from privnb.widgets._variable import Variable
 
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 _EDIT_SHARES = (0.01, 0.05, 0.1, 0.2)
+_MOST_DRAWN = 1_000  # nodes: the limit of `draw`
 
 
 def _edit_limits(links: int) -> list[tuple[str, int]]:
@@ -33,6 +33,14 @@ def explore(G: "nx.Graph | Release", k: int = 2, d: int = 0) -> Live:
     The line of code underneath makes such a release. The drawing shows the true edges, so treat a
     notebook that holds it as you treat the data.
 
+    Parameters
+    ----------
+    G, k, d : as in `anonymize`. The sliders start at ``k`` and ``d``.
+
+    Returns
+    -------
+    A widget, with its ``controls`` and the current ``code``.
+
     Examples
     --------
     >>> import networkx as nx
@@ -42,7 +50,8 @@ def explore(G: "nx.Graph | Release", k: int = 2, d: int = 0) -> Live:
     >>> explorer.code
     'release = privnb.graph.anonymize(club, k=3, d=0)'
     """
-    network = read_graph(G).network
+    with collected_notices():  # each view gives them again
+        unedited = anonymize(G, k=1).after
     k, d = check_count(k, "k"), check_count(d, "d", least=0)
     variable = Variable(G, "your_graph")
     G = unwrap_release(
@@ -57,21 +66,23 @@ def explore(G: "nx.Graph | Release", k: int = 2, d: int = 0) -> Live:
     def show(k: int, d: int, max_edits: int) -> list[Any]:
         # The seed steadies the picture. The code leaves it out, as a real release must.
         release = anonymize(G, k, d, max_edits=max_edits or None, seed=0)
-        pictures = [_drawings(G, release)] if network.n <= MOST_DRAWN else release._charts()
-        return [release.headline, *pictures, release._cost_table()]
+        return [release.headline, _picture(G, release), release.cost_table()]
 
-    most = max(k, min(10, network.n))
+    most = max(k, min(10, unedited.nodes))
     return live(
         show,
         code=code,
         title="The network explorer",
         k=widgets.IntSlider(k, min=1, max=most, description="k (crowd size)"),
         d=widgets.IntSlider(d, min=0, max=max(d, 2), description="d (hops known)"),
-        max_edits=widgets.Dropdown(options=_edit_limits(network.m), description="most edits"),
+        max_edits=widgets.Dropdown(options=_edit_limits(unedited.edges), description="most edits"),
     )
 
 
-def _drawings(G: "nx.Graph", release: Release) -> Chart:
+def _picture(G: "nx.Graph", release: Release) -> Chart:
+    if release.after.nodes > _MOST_DRAWN:
+        return Chart(release.plot, "Class sizes before and after", size=(3.4, 2.8))
+
     def both(axes: Any) -> None:
         draw(G, release.d, release.k, ax=axes[0]).set_title("Names removed")
         draw(release, ax=axes[1]).set_title("Released")

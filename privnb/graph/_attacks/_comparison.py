@@ -11,7 +11,7 @@ from privnb._reporting._notices import inflect, listed, warn
 from privnb.graph._attributes import compatible_keys, keys_of
 from privnb.graph._audit._classes import classes
 from privnb.graph._defences._release import Release
-from privnb.graph._network import Input, Network, read_graph
+from privnb.graph._network import InputGraph, Network, read_graph
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -27,8 +27,8 @@ class Comparison:
     compare them and never rules out the true node.
     """
 
-    published: Input
-    known: Input
+    published: InputGraph
+    known: InputGraph
     attributes: tuple[Hashable, ...]
     published_keys: np.ndarray
     known_keys: np.ndarray
@@ -47,8 +47,8 @@ class Comparison:
     def candidates_of(self, node: int, d: int) -> np.ndarray:
         """List the published nodes that fit one known node."""
         published, known = self.published.network, self.known.network
-        shape = known.induced(known.within(node, max(d, 1)))
-        labels = classes(published.beside(shape), d, focus=np.array([published.n]))
+        shape = known.subgraph(known.nodes_within(node, max(d, 1)))
+        labels = classes(published.disjoint_union(shape), d, focus=np.array([published.n]))
         alike = np.flatnonzero(labels[: published.n] == labels[published.n])
         return alike[self.attributes_fit(node, alike)]
 
@@ -62,7 +62,9 @@ class Comparison:
         from scipy.sparse import csr_array
 
         n = self.published.network.n
-        labels = classes(self.published.network.beside(self.known.network), d, focus=targets + n)
+        labels = classes(
+            self.published.network.disjoint_union(self.known.network), d, focus=targets + n
+        )
         theirs, columns = _number_classes(labels[:n], self.published_keys, "published")
         ours, rows = _number_classes(labels[n:], self.known_keys, "known")
         fits = rows.merge(pd.DataFrame(self.compatible, columns=["known", "published"]))
@@ -81,7 +83,7 @@ def _number_classes(
     return numbers, pd.DataFrame(table)
 
 
-def _read_shared(graph: Any, name: str, wanted: list[Hashable]) -> Input:
+def _read_shared(graph: Any, name: str, wanted: list[Hashable]) -> InputGraph:
     """Read a graph with those of the ``wanted`` attributes that it has."""
     given = read_graph(graph, name)
     held = [each for each in wanted if each in given.unread]

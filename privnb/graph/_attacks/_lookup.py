@@ -14,9 +14,9 @@ from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.graph._attacks._comparison import compare_graphs
 from privnb.graph._audit._audit import knowledge, people
+from privnb.graph._charts import draw_bars
 from privnb.graph._defences._release import Release
-from privnb.graph._drawing import draw_bars
-from privnb.graph._network import Input
+from privnb.graph._network import InputGraph
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -132,6 +132,14 @@ def degree_attack(
 
     This is `subgraph_attack` at ``d=0``, the attack that `kdegree` stops (Liu and Terzi, 2008).
 
+    Parameters
+    ----------
+    release, G, node, attributes : as in `subgraph_attack`.
+
+    Returns
+    -------
+    Candidates
+
     Examples
     --------
     >>> import networkx as nx
@@ -183,6 +191,14 @@ def reidentify(
     release: "nx.Graph | Release", G: "nx.Graph | Release", d: int = 1, *, attributes: Any = None
 ) -> Reidentification:
     """Run `subgraph_attack` on every node of ``G`` at once, and count the outcomes.
+
+    Parameters
+    ----------
+    release, G, d, attributes : as in `subgraph_attack`.
+
+    Returns
+    -------
+    Reidentification
 
     Examples
     --------
@@ -272,12 +288,21 @@ def link_attack(
     *,
     attributes: Any = None,
 ) -> LinkDisclosure:
-    """Measure how sure an attacker is that two people are linked, for ``pairs`` or every edge.
+    """Measure how sure an attacker is that two people are linked.
 
     Each person is narrowed to their candidates, as in `subgraph_attack`. The confidence is the
     share of pairs, one candidate for each, that the release links. It can be 1 even when both
     people hide in large classes, so k-anonymity does not bound it. See Zhang and Zhang (2009),
     "Edge anonymity in social network graphs".
+
+    Parameters
+    ----------
+    release, G, d, attributes : as in `subgraph_attack`.
+    pairs : pairs of nodes of ``G``, the source first if directed. By default, its edges.
+
+    Returns
+    -------
+    LinkDisclosure
 
     Examples
     --------
@@ -316,7 +341,7 @@ def link_attack(
     )
 
 
-def _numbered_pairs(known: Input, pairs: Any) -> np.ndarray:
+def _numbered_pairs(known: InputGraph, pairs: Any) -> np.ndarray:
     try:
         listed = [(first, second) for first, second in pairs]
     except (TypeError, ValueError):

@@ -14,8 +14,8 @@ from privnb._reporting._release import CheckedRelease
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.graph._audit._classes import class_sizes, classes
-from privnb.graph._drawing import draw_bars, draw_neighbourhoods, size_bands
-from privnb.graph._network import Input, Network, read_graph
+from privnb.graph._charts import draw_bars, draw_neighbourhoods, size_bands
+from privnb.graph._network import InputGraph, Network, read_graph
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -142,9 +142,9 @@ class Audit(Report):
         firsts = firsts[sizes[firsts] < self.threshold]
         shapes = []
         for root in firsts[np.lexsort((extent[firsts], sizes[firsts]))][:_SHAPES_DRAWN]:
-            members = network.within(root, max(self.d, 1))
+            members = network.nodes_within(root, max(self.d, 1))
             if len(members) <= _LARGEST_SHAPE:
-                shape = network.induced(members)
+                shape = network.subgraph(members)
                 if self.d == 0:  # this attacker sees no edges between the contacts
                     star = shape.links[(shape.links == 0).any(axis=1)]
                     shape = Network.of(shape.n, star, directed=shape.directed)
@@ -152,7 +152,7 @@ class Audit(Report):
         return shapes
 
 
-def audit_of(given: Input, d: int, k: int, labels: np.ndarray | None = None) -> Audit:
+def measure_exposure(given: InputGraph, d: int, k: int, labels: np.ndarray | None = None) -> Audit:
     """Audit a graph that has been read. ``labels`` are its classes, if those are at hand."""
     network, counted_names = given.network, tuple(given.attributes.columns)
     labels = classes(network, d) if labels is None else labels
@@ -189,7 +189,7 @@ def audit_of(given: Input, d: int, k: int, labels: np.ndarray | None = None) -> 
     )
 
 
-def _dropped_from_audit(given: Input) -> list[str]:
+def _dropped_from_audit(given: InputGraph) -> list[str]:
     return [f"{notice} What was left out can only expose more people." for notice in given.dropped]
 
 
@@ -239,4 +239,4 @@ def audit(
     k = check_count(usual_k if k is None else k, "k")
     given = read_graph(G, attributes=attributes)
     warn(*_dropped_from_audit(given))
-    return audit_of(given, d, k)
+    return measure_exposure(given, d, k)

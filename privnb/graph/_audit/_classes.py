@@ -36,7 +36,7 @@ def classes(
     >>> classes(Network.of(3, [(0, 1), (1, 2)]), d=2)
     array([0, 1, 0])
     """
-    labels = _searched_classes(network, d) if d and network.n + network.m < _SMALL else None
+    labels = _pairwise_classes(network, d) if d and network.n + network.m < _SMALL else None
     return hashed_classes(network, d, symmetry=symmetry, focus=focus) if labels is None else labels
 
 
@@ -61,20 +61,20 @@ def _degree_classes(network: Network) -> np.ndarray:
     return labels
 
 
-def _searched_classes(network: Network, d: int) -> np.ndarray | None:
+def _pairwise_classes(network: Network, d: int) -> np.ndarray | None:
     """``classes`` in plain Python, or None if too many nodes look alike to compare in pairs."""
-    links, keys = network.neighbour_sets(), _keys(network).tolist()
+    adjacency, keys = network.neighbour_sets(), _keys(network).tolist()
     arcs = set(map(tuple, network.arcs.tolist())) if network.directed else set()
     one_way = [(source, target) for source, target in arcs if (target, source) not in arcs]
     shapes = []
     buckets: dict[tuple[int, ...], list[int]] = defaultdict(list)
     for root, label in enumerate(_degree_classes(network).tolist()):
-        shape = neighbourhood(links, root, d)
+        shape = neighbourhood(adjacency, root, d)
         inside = [arc for arc in one_way if arc[0] in shape and arc[1] in shape]
         shapes.append(colour_graph(shape, root, keys, inside))
         buckets[label, *sorted(map(len, shape.values()))].append(root)
     compared = sum(
-        math.comb(len(bucket), 2) * (len(links[bucket[0]]) + sum(degrees))
+        math.comb(len(bucket), 2) * (len(adjacency[bucket[0]]) + sum(degrees))
         for (_, *degrees), bucket in buckets.items()
     )
     if compared > _MOST_COMPARED:
@@ -111,35 +111,35 @@ def hashed_classes(
 
     d = min(d, network.n)
     graph = network.starts, network.neighbours, network.neighbour_directions, _keys(network)
-    room = kernels.scratch(network.n, network.m)
-    stand_in = _first_twin(network) if symmetry is None else symmetry[_first_twin(network)]
-    stand_ins = np.unique(stand_in)
+    scratch = kernels.new_scratch(network.n, network.m)
+    representative = _first_twin(network) if symmetry is None else symmetry[_first_twin(network)]
+    representatives = np.unique(representative)
 
-    def undecided() -> np.ndarray:
-        roots = stand_ins[class_sizes(labels[stand_ins]) > 1]
+    def undecided_roots() -> np.ndarray:
+        roots = representatives[class_sizes(labels[representatives]) > 1]
         return roots if focus is None else roots[np.isin(labels[roots], labels[focus])]
 
     with Progress("Comparing neighbourhoods") as progress:
         for hops in _doubling(d):
             if hops > 1:  # the neighbours' smaller neighbourhoods lie inside this one
                 labels = _split(labels, _neighbour_hashes(network, labels))
-            hashes, roots = np.zeros(network.n, dtype=np.uint64), undecided()
+            hashes, roots = np.zeros(network.n, dtype=np.uint64), undecided_roots()
             for start in range(0, len(roots), _SLICE):
                 some = roots[start : start + _SLICE]
-                hashes[some] = kernels.fingerprints(graph, some, hops, room)
+                hashes[some] = kernels.fingerprints(graph, some, hops, scratch)
                 progress.advance()
-            labels = _split(labels, hashes[stand_in])
+            labels = _split(labels, hashes[representative])
 
         def certify(root: int) -> bytes:
             progress.advance()
-            return kernels.certificate(graph, root, d, room).tobytes()
+            return kernels.certificate(graph, root, d, scratch).tobytes()
 
-        leaders = np.zeros(network.n, dtype=np.int64)
-        by_label = sorted(undecided().tolist(), key=labels.__getitem__)
+        subclasses = np.zeros(network.n, dtype=np.int64)
+        by_label = sorted(undecided_roots().tolist(), key=labels.__getitem__)
         for _, members in itertools.groupby(by_label, key=labels.__getitem__):
             bucket = list(members)
-            leaders[bucket] = _proven_leaders(bucket, certify)
-    return _split(labels, leaders[stand_in])
+            subclasses[bucket] = _split_by_proof(bucket, certify)
+    return _split(labels, subclasses[representative])
 
 
 def _doubling(d: int) -> Iterator[int]:
@@ -178,7 +178,7 @@ def _first_twin(network: Network) -> np.ndarray:
     )
 
 
-def _proven_leaders(bucket: list[int], certify: Callable[[int], bytes]) -> list[int]:
+def _split_by_proof(bucket: list[int], certify: Callable[[int], bytes]) -> list[int]:
     """Divide nodes that hash alike: by certificate, then by search between certificates."""
     numbers: dict[bytes, int] = {}
     forms = [numbers.setdefault(certify(root), len(numbers)) for root in bucket]
@@ -194,8 +194,8 @@ def _read_certificate(written: bytes) -> ColouredGraph:
     keys, starts = values[2 : 2 + 2 * size].reshape(2, size).tolist()
     spans = itertools.pairwise([*starts, len(values)])
     ranks = (values // 4).tolist()
-    links = {node: set(ranks[start:stop]) for node, (start, stop) in enumerate(spans)}
+    adjacency = {node: set(ranks[start:stop]) for node, (start, stop) in enumerate(spans)}
     places = starts[0] + np.flatnonzero(values[starts[0] :] % 4 == OUT)
     targets = np.searchsorted(starts, places, side="right") - 1
     one_way = zip((values[places] // 4).tolist(), targets.tolist(), strict=True)
-    return colour_graph(links, root, keys, one_way)
+    return colour_graph(adjacency, root, keys, one_way)

@@ -1,6 +1,6 @@
 """Compiled hashing and certificates of rooted neighbourhoods.
 
-Every kernel takes the graph as the arrays of ``Lists``, and works in those of ``scratch``.
+Every kernel takes the graph as ``AdjacencyLists``, and works in the arrays of ``new_scratch``.
 """
 
 import numpy as np
@@ -13,11 +13,11 @@ _HALF = np.uint64(32)
 _WEIGHTS = np.array([0, 0xD6E8FEB86659FD93, 0xBF58476D1CE4E5B9, 1], dtype=np.uint64)  # by direction
 
 # A `Network`'s starts, neighbours, neighbour_directions and keys.
-Lists = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+AdjacencyLists = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 Scratch = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
-def scratch(n: int, m: int) -> Scratch:
+def new_scratch(n: int, m: int) -> Scratch:
     """Room for one neighbourhood: each node's place in it, its members, its graph, its colours."""
     return (
         np.full(n, -1, dtype=np.int64),
@@ -38,12 +38,12 @@ def _mix(value: np.uint64) -> np.uint64:
 
 
 @kernel
-def _extract(graph: Lists, root: int, d: int, room: Scratch) -> int:
-    """Copy a neighbourhood into ``room``, coloured by distance and key. Gives its size."""
+def _extract(graph: AdjacencyLists, root: int, d: int, scratch: Scratch) -> int:
+    """Copy a neighbourhood into ``scratch``, coloured by distance and key. Gives its size."""
     starts, neighbours, directions, keys = graph
-    place, members, inner_starts, inner, inner_directions, colours, _ = room
+    place, members, inner_starts, inner, inner_directions, colours, _ = scratch
     place[root], members[0], colours[0] = 0, root, 0
-    size, head = 1, 0
+    size, head = 1, 0  # breadth first, by hand, as a kernel cannot call scipy
     while head < size and colours[head] < d:
         for at in range(starts[members[head]], starts[members[head] + 1]):
             if place[neighbours[at]] < 0:
@@ -56,19 +56,14 @@ def _extract(graph: Lists, root: int, d: int, room: Scratch) -> int:
     for member in range(size):
         start, stop = starts[members[member]], starts[members[member] + 1]
         if stop - start < 16 * size:
-            for at in range(start, stop):
-                if place[neighbours[at]] >= 0:
-                    inner[filled], inner_directions[filled] = place[neighbours[at]], directions[at]
+            for at in range(np.uint64(start), np.uint64(stop)):  # unsigned indices are quicker
+                other = place[np.uint64(neighbours[at])]
+                if other >= 0:
+                    inner[filled], inner_directions[filled] = other, directions[at]
                     filled += 1
         else:  # a hub on the rim: look the few members up, and do not read its whole list
             for other in range(size):
-                low, high = start, stop - 1
-                while low < high:
-                    middle = (low + high) // 2
-                    if neighbours[middle] < members[other]:
-                        low = middle + 1
-                    else:
-                        high = middle
+                low = start + np.searchsorted(neighbours[start : stop - 1], members[other])
                 if neighbours[low] == members[other]:
                     inner[filled], inner_directions[filled] = other, directions[low]
                     filled += 1
@@ -80,15 +75,15 @@ def _extract(graph: Lists, root: int, d: int, room: Scratch) -> int:
 
 
 @kernel
-def _refine(size: int, room: Scratch) -> np.uint64:
+def _refine(size: int, scratch: Scratch) -> np.uint64:
     """Recolour each node by its own and its neighbours' colours. Gives the sum of the colours."""
-    _, _, inner_starts, inner, inner_directions, colours, mixed = room
+    _, _, inner_starts, inner, inner_directions, colours, mixed = scratch
     for node in range(size):
         mixed[node] = _mix(colours[node])
     total = np.uint64(0)
     for node in range(size):
         colour = _mix(mixed[node])
-        for at in range(inner_starts[node], inner_starts[node + 1]):
+        for at in range(np.uint64(inner_starts[node]), np.uint64(inner_starts[node + 1])):
             colour += mixed[np.uint64(inner[at])] * _WEIGHTS[inner_directions[at]]
         colours[node] = colour
         total += _mix(colour)
@@ -96,13 +91,13 @@ def _refine(size: int, room: Scratch) -> np.uint64:
 
 
 @kernel
-def fingerprints(graph: Lists, roots: np.ndarray, d: int, room: Scratch) -> np.ndarray:
+def fingerprints(graph: AdjacencyLists, roots: np.ndarray, d: int, scratch: Scratch) -> np.ndarray:
     """Hashes that differ only where the roots' neighbourhoods do."""
     hashes = np.empty(len(roots), dtype=np.uint64)
     for number in range(len(roots)):
-        size = _extract(graph, roots[number], d, room)
+        size = _extract(graph, roots[number], d, scratch)
         for _ in range(_HASH_ROUNDS):
-            hashes[number] = _refine(size, room)
+            hashes[number] = _refine(size, scratch)
     return hashes
 
 
@@ -121,13 +116,13 @@ def _sort_by(nodes: np.ndarray, colours: np.ndarray) -> None:
 
 
 @kernel
-def certificate(graph: Lists, root: int, d: int, room: Scratch) -> np.ndarray:
+def certificate(graph: AdjacencyLists, root: int, d: int, scratch: Scratch) -> np.ndarray:
     """Write a neighbourhood out in an order that nearly always depends on its shape alone.
 
     Equal certificates are the same rooted graph, whatever the order. Unequal ones prove nothing.
     """
-    _, members, inner_starts, inner, inner_directions, colours, _ = room
-    size = _extract(graph, root, d, room)
+    _, members, inner_starts, inner, inner_directions, colours, _ = scratch
+    size = _extract(graph, root, d, scratch)
     waiting = np.empty(size + inner_starts[size], dtype=np.int64)
     rank = np.empty(size, dtype=np.int64)
     order = np.empty(size, dtype=np.int64)
@@ -136,7 +131,7 @@ def certificate(graph: Lists, root: int, d: int, room: Scratch) -> np.ndarray:
 
     distinct, before = 1, 0
     while before < distinct < size:
-        _refine(size, room)
+        _refine(size, scratch)
         _sort_by(waiting[:size], colours)
         distinct, before = 1, distinct
         for at in range(1, size):

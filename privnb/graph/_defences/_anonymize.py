@@ -7,15 +7,15 @@ import pandas as pd
 
 from privnb._checks import check_count, check_option, check_seed, check_share
 from privnb._reporting._notices import counted, listed, warn
-from privnb.errors import CheckFailed, Infeasible
-from privnb.graph._audit._audit import Audit, audit_of, people
+from privnb.errors import Infeasible
+from privnb.graph._audit._audit import Audit, measure_exposure, people
 from privnb.graph._audit._classes import classes
 from privnb.graph._defences._degree_targets import edit_bound
 from privnb.graph._defences._generalisation import generalise_attributes, hide_within_keys
 from privnb.graph._defences._release import Release
 from privnb.graph._defences._strategy import Edited, defended
-from privnb.graph._defences._verify import check_blank, check_hidden
-from privnb.graph._network import Input, Network, read_graph
+from privnb.graph._defences._verify import check_classes, check_no_history, require
+from privnb.graph._network import InputGraph, Network, read_graph
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -87,22 +87,20 @@ def anonymize(
             f"Use k={n} or less."
         )
 
-    before = audit_of(given, d, k)
+    before = measure_exposure(given, d, k)
     network = given.network.plain
     table = generalise_attributes(given.attributes, network.degrees, k)
     if table.empty:
-        labels = before.class_id.to_numpy() if given.network.is_plain else classes(network, d)
+        labels = before.class_id.to_numpy() if network is given.network else classes(network, d)
         edited = defended(network, k, d, labels, rng, grouping=grouping, max_edits=max_edits)
     else:
         edited = hide_within_keys(network.with_attributes(table), k, d, rng, grouping, max_edits)
     warnings = [*_dropped(given), *_lost_clustering(before, edited)]
-    release = _released(given, before, edited, table, rng, seed, warnings)
+    release = _build_release(given, before, edited, table, rng, seed, warnings)
     edits = release.added + release.removed
-    if not (release.reached if max_edits is None else edits <= max_edits):
-        raise CheckFailed(
-            "The release was withheld because it does not meet the request. This is a fault in "
-            "privnb: please report it. Another seed may avoid it."
-        )
+    require(
+        release.reached if max_edits is None else edits <= max_edits, "it does not meet the request"
+    )
     if not release.reached:
         warnings.append(
             f"k={k} was not reached within max_edits={max_edits}: it leaves "
@@ -122,10 +120,16 @@ def kdegree(
 ) -> "nx.Graph":
     """Edit a graph so that every degree is shared by at least ``k`` nodes, and rename its nodes.
 
-    ``grouping`` chooses the new degrees: ``"optimal"`` by dynamic programming, and ``"kmeans"``
-    by clustering, which moves them further. This stops only an attacker who knows nothing but a
-    number of contacts. `anonymize` gives the same graph with its report and limits. See Liu and
-    Terzi (2008), "Towards identity anonymization on graphs".
+    This stops only an attacker who knows nothing but a number of contacts. See Liu and Terzi
+    (2008), "Towards identity anonymization on graphs".
+
+    Parameters
+    ----------
+    G, k, attributes, grouping, seed : as in `anonymize`, which also gives the report and limits.
+
+    Returns
+    -------
+    networkx.Graph
 
     Examples
     --------
@@ -142,11 +146,18 @@ def dkanon(
 ) -> "nx.Graph":
     """Edit a graph so that every d-hop neighbourhood is shared by ``k`` nodes, and rename them.
 
-    Several methods are tried, and the one with the fewest edits wins: a local search, removing
-    every triangle (``d=1`` only), and making the whole graph symmetric, which always succeeds.
-    Expect a social network to lose a large share of its edges. `anonymize` gives the same graph
-    with its report and limits. See Zhou and Pei (2008), "Preserving privacy in social networks
+    The method with the fewest edits wins: a local search, removing every triangle (``d=1`` only),
+    or making the whole graph symmetric, which always succeeds. Expect a social network to lose a
+    large share of its edges. See Zhou and Pei (2008), "Preserving privacy in social networks
     against neighborhood attacks", and Zou, Chen and Ozsu (2009), "K-automorphism".
+
+    Parameters
+    ----------
+    G, k, d, attributes, seed : as in `anonymize`, which also gives the report and limits.
+
+    Returns
+    -------
+    networkx.Graph
 
     Examples
     --------
@@ -163,9 +174,18 @@ def perturb(
 ) -> Release:
     """Replace a random ``share`` of the edges by as many random new ones, and rename the nodes.
 
-    This guarantees nothing: it is the baseline that the other defences are measured against.
-    ``d`` and ``k`` only set the audits in the report. For random edits with a guarantee, see
-    `private_graph`. See Hay and others (2007), "Anonymizing social networks".
+    This guarantees nothing: it is the baseline for the other defences. For random edits with a
+    guarantee, see `private_graph`. See Hay and others (2007), "Anonymizing social networks".
+
+    Parameters
+    ----------
+    G, seed : as in `anonymize`.
+    share : the share of the edges to replace, from 0 to 1.
+    d, k : the terms of the report's audits, and nothing else.
+
+    Returns
+    -------
+    Release
 
     Examples
     --------
@@ -179,24 +199,26 @@ def perturb(
     rng = check_seed(seed)
     given = read_graph(G)
     network = given.network
-    moved, gaps = round(share * network.m), network.n * (network.n - 1) // 2 - network.m
-    if moved > gaps:
+    moved, room = round(share * network.m), network.n * (network.n - 1) // 2 - network.m
+    if moved > room:
         raise Infeasible(
             f"share={share} needs {counted(moved, 'new edge')}, but the graph has room for "
-            f"{gaps:,}. Use share={gaps * 1000 // network.m / 1000} or less."
+            f"{room:,}. Use share={room * 1000 // network.m / 1000} or less."
         )
     kept = rng.permutation(network.edges)[moved:]
-    invented = network.gaps(rng.choice(gaps, moved, replace=False))
+    invented = network.non_edges(rng.choice(room, moved, replace=False))
     edited = Edited(Network.of(network.n, np.vstack([kept, invented])), "random edits")
     notices = [
         *_dropped(given),
         "Random edits guarantee nothing: any crowd that they leave is luck.",
     ]
     warn(*_dropped(given))
-    return _released(given, audit_of(given, d, k), edited, given.attributes, rng, seed, notices)
+    return _build_release(
+        given, measure_exposure(given, d, k), edited, given.attributes, rng, seed, notices
+    )
 
 
-def _dropped(given: Input) -> list[str]:
+def _dropped(given: InputGraph) -> list[str]:
     return [*given.dropped, _UNDIRECTED] if given.network.directed else [*given.dropped]
 
 
@@ -211,8 +233,8 @@ def _lost_clustering(before: Audit, edited: Edited) -> list[str]:
     ]
 
 
-def _released(
-    given: Input,
+def _build_release(
+    given: InputGraph,
     before: Audit,
     edited: Edited,
     table: pd.DataFrame,
@@ -220,12 +242,12 @@ def _released(
     seed: int | None,
     notices: list[str],
 ) -> Release:
-    """Rename, build afresh, audit and check."""
+    """Rename the edited graph's nodes, build it afresh, and audit and check the result."""
     n, k, d = given.network.n, before.threshold, before.d
     new_name = rng.permutation(n)
     names, old_name = list(table.columns), np.argsort(new_name)
     graph = Network.of(n, new_name[edited.network.edges]).to_networkx(table.iloc[old_name])
-    check_blank(graph, n, names)
+    check_no_history(graph, n, names)
 
     released = read_graph(graph, attributes=[name for name in names if table[name].notna().any()])
     successor = symmetry = None
@@ -234,7 +256,7 @@ def _released(
         cycles = Network.of(n, np.column_stack([np.arange(n), successor])).components
         symmetry = np.unique(cycles, return_index=True)[1][cycles]
     labels = classes(released.network, d, symmetry=symmetry)
-    check_hidden(graph, k, d, labels.tolist(), None if successor is None else successor.tolist())
+    check_classes(graph, k, d, labels.tolist(), None if successor is None else successor.tolist())
 
     kept = int(given.network.shared_with(edited.network).sum())
     generalised = tuple(name for name in names if not table[name].equals(given.attributes[name]))
@@ -254,7 +276,7 @@ def _released(
         removed=given.network.m - kept,
         edit_bound=edit_bound(given.network.degrees, min(k, n)),
         before=before,
-        after=audit_of(released, d, k, labels),
+        after=measure_exposure(released, d, k, labels),
         notices=(*notices, *left_out, *seeded, _NOT_PROMISED),
         graph=graph,
         mapping=dict(zip(given.names, new_name.tolist(), strict=True)),

@@ -19,11 +19,11 @@ from privnb.graph._network import Network
 _REPLANS = 20
 _REPEATS = 3  # plans made from the same degrees before a try is given up
 _REFUSALS = 200  # partners that may turn one node down before it tries another kind of edit
-_DETOURS_TRIED = 5_000
+_PATHS_TRIED = 5_000
 _SORTS = 500  # how often, at most, partners are ranked again within one kind of edit
 # A hub can nearly always gain an edge to another hub that needs one, but can shed one only where
 # it exists. So targets that lean upwards often take fewer edits than the nearest ones.
-_LEANS = (0.5, 0.6, 0.57, 0.64, 0.5, 0.55, 0.75, 0.42)
+_QUANTILES = (0.5, 0.6, 0.57, 0.64, 0.5, 0.55, 0.75, 0.42)
 
 
 def degree_anonymous(
@@ -39,15 +39,16 @@ def degree_anonymous(
     If the network has keys, those nodes also share a key. With ``triangle_free``, no edge that is
     added closes a triangle.
     """
-    editor = _Editor(network, k, rng, triangle_free)
+    editor = _DegreeEditor(network, k, rng, triangle_free)
     bound = edit_bound(network.degrees, k, network.keys)
     tries = int(np.clip(30_000 // (bound + 200 + network.n // 20), 4, 64))
     best: set[int] | None = None
     with Progress("Editing degrees", tries) as progress:
-        for turn, lean in zip(range(tries), itertools.cycle(_LEANS)):
+        for turn, quantile in zip(range(tries), itertools.cycle(_QUANTILES)):
             if best is None and turn >= max(2, tries // 4):
                 break
-            if editor.anonymise(grouping, lean) and (best is None or len(editor.edits) < len(best)):
+            reached = editor.anonymise(grouping, quantile)
+            if reached and (best is None or len(editor.edits) < len(best)):
                 best = set(editor.edits)
                 if len(best) == bound:
                     break
@@ -58,7 +59,7 @@ def degree_anonymous(
     return replace(network, codes=np.setxor1d(network.codes, np.fromiter(best, dtype=np.int64)))
 
 
-class _Editor:
+class _DegreeEditor:
     """A graph being edited. ``need`` is how far each node still is from its target degree.
 
     A node's class is numbered by its degree plus its ``offset``, which keeps keys apart.
@@ -73,22 +74,22 @@ class _Editor:
         self.offset = np.zeros(self.n, int) if self.keys is None else self.keys * (self.n + 1)
         self.rng = rng
         self.triangle_free = triangle_free
-        self.links = network.neighbour_sets()
+        self.adjacency = network.neighbour_sets()
         self.everyone = rng.permutation(network.n).tolist()
         self.edits: set[int] = set()
         self.need = [0] * network.n
-        self.holders: Counter[int] = Counter()
-        self.needy: list[int] = []
+        self.class_size: Counter[int] = Counter()
+        self.off_target: list[int] = []
 
-    def anonymise(self, grouping: str, lean: float) -> bool:
+    def anonymise(self, grouping: str, quantile: float) -> bool:
         def choose(degrees: np.ndarray) -> np.ndarray:
             if grouping == "kmeans":
                 return kmeans_targets(degrees, self.k)
-            return optimal_targets(degrees, self.k, self.rng, lean)
+            return optimal_targets(degrees, self.k, self.rng, quantile)
 
         seen: Counter[bytes] = Counter()
         for plan in range(_REPLANS + 1):
-            degrees = np.fromiter(map(len, self.links), dtype=np.int64)
+            degrees = np.fromiter(map(len, self.adjacency), dtype=np.int64)
             if np.unique(degrees + self.offset, return_counts=True)[1].min() >= self.k:
                 return True
             seen[degrees.tobytes()] += 1
@@ -102,7 +103,7 @@ class _Editor:
             self._aim(targets, degrees)
             self._pair_up()
             # These two cost the same for each step, and either may use up what the other needs.
-            moves = self._hand_over, self._use_bystanders
+            moves = self._transfer_edges, self._use_spare_nodes
             for move in moves if self.rng.random() < 0.5 else reversed(moves):
                 move()
             self._rewire()
@@ -114,39 +115,39 @@ class _Editor:
 
     def _aim(self, targets: np.ndarray, degrees: np.ndarray) -> None:
         self.need = (targets - degrees).tolist()
-        self.holders = Counter(targets.tolist())
-        self.needy = self.rng.permutation(np.flatnonzero(targets != degrees)).tolist()
+        self.class_size = Counter(targets.tolist())
+        self.off_target = self.rng.permutation(np.flatnonzero(targets != degrees)).tolist()
 
     def _toggle(self, u: int, v: int) -> None:
-        step = -1 if v in self.links[u] else 1
+        step = -1 if v in self.adjacency[u] else 1
         for end, other in ((u, v), (v, u)):
-            self.links[end] ^= {other}
+            self.adjacency[end] ^= {other}
             self.need[end] -= step
         self.edits ^= {min(u, v) * self.n + max(u, v)}
 
     def _can(self, step: int, u: int, v: int) -> bool:
         """Whether the edge can be removed (``step`` is -1) or added (1)."""
         if step < 0:
-            return v in self.links[u]
-        if u == v or v in self.links[u]:
+            return v in self.adjacency[u]
+        if u == v or v in self.adjacency[u]:
             return False
-        return not self.triangle_free or self.links[u].isdisjoint(self.links[v])
+        return not self.triangle_free or self.adjacency[u].isdisjoint(self.adjacency[v])
 
-    def _needing(self, step: int) -> list[int]:
+    def _off_target_by(self, step: int) -> list[int]:
         """The nodes that must move in one direction, furthest first."""
-        nodes = [node for node in self.needy if self.need[node] * step > 0]
+        nodes = [node for node in self.off_target if self.need[node] * step > 0]
         return sorted(nodes, key=lambda node: -abs(self.need[node]))
 
     def _with_partners(self, step: int, partner_step: int) -> Iterator[tuple[int, Iterator[int]]]:
         """Each node that must move by ``step``, and those that still must by ``partner_step``."""
-        nodes, partners = self._needing(step), list[int]()
+        nodes, partners = self._off_target_by(step), list[int]()
         for turn, node in enumerate(nodes):
             if turn % (1 + len(nodes) // _SORTS) == 0:
-                partners = self._needing(partner_step)
+                partners = self._off_target_by(partner_step)
             if self.need[node]:
                 yield node, (other for other in partners if self.need[other])
 
-    def _shuffled(self, nodes: Iterable[int]) -> list[int]:
+    def _shuffle_copy(self, nodes: Iterable[int]) -> list[int]:
         listed = list(nodes)
         self.rng.shuffle(listed)
         return listed
@@ -156,17 +157,17 @@ class _Editor:
         for step in (-1, 1):
             for u, partners in self._with_partners(step, step):
                 if step < 0:
-                    partners = filter(self.links[u].__contains__, partners)
+                    partners = filter(self.adjacency[u].__contains__, partners)
                 for v in itertools.islice(partners, abs(self.need[u]) + _REFUSALS):
                     if self._can(step, u, v):
                         self._toggle(u, v)
                         if not self.need[u]:
                             break
 
-    def _hand_over(self) -> None:
+    def _transfer_edges(self) -> None:
         """Move an edge's end from a node with too many to a node with too few."""
         for u, partners in self._with_partners(-1, 1):
-            offered = self._shuffled(self.links[u])
+            offered = self._shuffle_copy(self.adjacency[u])
             for v in itertools.islice(partners, _REFUSALS - self.need[u]):
                 refused = []
                 while offered and self.need[u] and self.need[v]:
@@ -180,18 +181,18 @@ class _Editor:
                 if not self.need[u]:
                     break
 
-    def _use_bystanders(self) -> None:
+    def _use_spare_nodes(self) -> None:
         """Edit edges to nodes that can step into a neighbouring class without exposing anyone."""
         offset = self.offset.tolist()
         for step in (-1, 1):
-            for u in self._needing(step):
-                if not any(self._has_room(degree, step) for degree in self.holders):
+            for u in self._off_target_by(step):
+                if not any(self._has_room(degree, step) for degree in self.class_size):
                     break
-                for w in self._shuffled(self.links[u]) if step < 0 else self._strangers(u):
-                    degree = len(self.links[w]) + offset[w]
+                for w in self._partners(step, u):
+                    degree = len(self.adjacency[w]) + offset[w]
                     if not self.need[w] and self._has_room(degree, step) and self._can(step, u, w):
-                        self.holders[degree] -= 1
-                        self.holders[degree + step] += 1
+                        self.class_size[degree] -= 1
+                        self.class_size[degree + step] += 1
                         self.need[w] = step
                         self._toggle(u, w)
                         if not self.need[u]:
@@ -200,33 +201,36 @@ class _Editor:
     def _has_room(self, degree: int, step: int) -> bool:
         """Whether a class can spare a node for the next, short of isolating it."""
         isolates = degree % (self.n + 1) + step <= 0
-        return not isolates and self.holders[degree] > self.k <= self.holders[degree + step]
+        return not isolates and self.class_size[degree] > self.k <= self.class_size[degree + step]
 
-    def _strangers(self, u: int) -> Iterator[int]:
-        """Friends of friends first, so that new edges stay inside communities."""
+    def _partners(self, step: int, u: int) -> Iterator[int]:
+        """List whom ``u`` might unlink or link: near nodes first, to keep edges in communities."""
+        if step < 0:
+            yield from self._shuffle_copy(self.adjacency[u])
+            return
         if not self.triangle_free:
-            for friend in self._shuffled(self.links[u]):
-                yield from self._shuffled(self.links[friend] - self.links[u])
+            for friend in self._shuffle_copy(self.adjacency[u]):
+                yield from self._shuffle_copy(self.adjacency[friend] - self.adjacency[u])
         start = int(self.rng.integers(self.n))
         yield from (self.everyone[at - start] for at in range(self.n))
 
     def _rewire(self) -> None:
         """Three edits for two steps: swap ``u-a`` and ``v-b`` for ``a-b``, or the reverse."""
         for step in (-1, 1):
-            ends = [node for node in self._needing(step) for _ in range(abs(self.need[node]))]
+            ends = [node for node in self._off_target_by(step) for _ in range(abs(self.need[node]))]
             for u, v in zip(ends[::2], ends[1::2], strict=False):
-                tried = itertools.islice(self._detours(step, u, v), _DETOURS_TRIED)
-                detour = next(filter(None, tried), None)
-                if detour is None:
+                tried = itertools.islice(self._alternating_paths(step, u, v), _PATHS_TRIED)
+                path = next(filter(None, tried), None)
+                if path is None:
                     break
-                for pair in itertools.pairwise((u, *detour, v)):
+                for pair in itertools.pairwise((u, *path, v)):
                     self._toggle(*pair)
 
-    def _detours(self, step: int, u: int, v: int) -> Iterator[tuple[int, int] | None]:
+    def _alternating_paths(self, step: int, u: int, v: int) -> Iterator[tuple[int, int] | None]:
         """Every pair that was looked at: itself if it serves, or else None."""
-        for a in self._shuffled(self.links[u]) if step < 0 else self._strangers(u):
+        for a in self._partners(step, u):
             if a != v and self._can(step, u, a):
-                for b in self.links[v if step < 0 else a]:
+                for b in self.adjacency[v if step < 0 else a]:
                     serves = b != u and self._can(-step, a, b) and self._can(step, v, b)
                     yield (a, b) if serves else None
 

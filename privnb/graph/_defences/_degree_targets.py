@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-_BLOCK_CELLS = 1 << 18
+_COSTS_AT_ONCE = 1 << 18
 
 
 def optimal_runs(ordered: np.ndarray, k: int, upward: float = 0.5) -> list[int]:
@@ -23,7 +23,7 @@ def optimal_runs(ordered: np.ndarray, k: int, upward: float = 0.5) -> list[int]:
     previous = np.zeros(count + 1, dtype=np.int64)
     lengths = np.arange(k, 2 * k)
     # Up to k ends in a row depend only on earlier ones, so they are settled together.
-    block = max(1, min(k, _BLOCK_CELLS // k))
+    block = max(1, min(k, _COSTS_AT_ONCE // k))
     for first in range(k, count + 1, block):
         stops = np.arange(first, min(first + block, count + 1))[:, None]
         starts = np.maximum(stops - lengths, 0)
@@ -106,13 +106,13 @@ def kmeans_targets(degrees: np.ndarray, k: int) -> np.ndarray:
         smallest = int(np.diff(cuts).argmin())
         gaps = np.diff(means(cuts), prepend=-np.inf, append=np.inf)
         cuts = np.delete(cuts, smallest + int(gaps[smallest + 1] < gaps[smallest]))
-    cuts = _halved(cuts, k)
+    cuts = _halve_large_clusters(cuts, k)
     targets = np.empty_like(degrees)
     targets[order] = np.repeat(ordered[(cuts[:-1] + cuts[1:] - 1) // 2], np.diff(cuts))
     return targets
 
 
-def _halved(cuts: np.ndarray, k: int) -> np.ndarray:
+def _halve_large_clusters(cuts: np.ndarray, k: int) -> np.ndarray:
     """Merging leaves some clusters large enough for two, and splitting one never costs more."""
     while (large := np.flatnonzero(np.diff(cuts) >= 2 * k)).size:
         cuts = np.insert(cuts, large + 1, (cuts[large] + cuts[large + 1]) // 2)

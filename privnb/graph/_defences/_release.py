@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from privnb._io._saving import replacing, write_table
-from privnb._reporting._charts import Chart, draw_on
+from privnb._reporting._charts import Chart
 from privnb._reporting._notices import counted, inflect, listed, percent
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._views import Summary, as_html, shown
 from privnb.errors import InputError
-from privnb.graph._audit._audit import Audit, audit, knowledge, people
+from privnb.graph._audit._audit import Audit, knowledge, people
+from privnb.graph._charts import degree_bands, draw_change
 from privnb.graph._defences._utility import as_table, quick_measures, slow_measures
-from privnb.graph._drawing import MOST_DRAWN, degree_bands, draw_change, draw_network, layout
-from privnb.graph._network import Network, read_graph
+from privnb.graph._network import Network
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -150,7 +150,8 @@ class Release(CheckedRelease[Audit]):
             notices=self.notices,
         )
 
-    def _cost_table(self) -> pd.DataFrame:
+    def cost_table(self) -> pd.DataFrame:
+        """Word ``utility`` as the report shows it, leaving slow measures out of a large one."""
         rows = [
             (_WORDS[str(measure)], *map(percent if measure in _SHARES else shown, figures))
             for measure, figures in self._utility_at_hand().iterrows()
@@ -159,7 +160,7 @@ class Release(CheckedRelease[Audit]):
 
     def _repr_html_(self) -> str:
         # The table is left out of the summary, as it takes seconds and the text does not show it.
-        return as_html(self._summary({"What it cost": self._cost_table()}), self._charts())
+        return as_html(self._summary({"What it cost": self.cost_table()}), self._charts())
 
     def _aggregates(self) -> Mapping[str, Any]:
         names = "d", "attributes", "generalised", "reached", "added", "removed", "edit_bound"
@@ -213,47 +214,3 @@ class Release(CheckedRelease[Audit]):
                 nodes = rows[end].to_numpy(dtype=np.int64, na_value=-1)
                 rows[f"{end}_{name}"] = column.array.take(nodes, allow_fill=True)
         write_table(rows, path)
-
-
-def draw(
-    G: "nx.Graph | Release",
-    d: int | None = None,
-    k: int | None = None,
-    *,
-    attributes: Any = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
-    """Draw a network of up to 1,000 nodes, marking those in classes of fewer than ``k`` at ``d``.
-
-    Given a `Release`, it also marks the edges added and removed, and keeps every node where the
-    drawing of the original has it. That picture undoes the edits, so do not publish it. An edge
-    that points only one way has an arrowhead. No names are shown.
-
-    Parameters
-    ----------
-    G, d, k, attributes : as in `audit`.
-    ax : the matplotlib axes to draw on; new ones by default.
-
-    Returns
-    -------
-    The axes.
-
-    Examples
-    --------
-    >>> import networkx as nx
-    >>> from matplotlib.figure import Figure
-    >>> ax = draw(nx.karate_club_graph(), d=0, k=2, ax=Figure().subplots())
-    >>> [text.get_text() for text in ax.get_legend().get_texts()]
-    ['28 hidden', '6 exposed']
-    """
-    if (n := read_graph(G).network.n) > MOST_DRAWN:
-        raise InputError(
-            f"A drawing holds at most {MOST_DRAWN:,} nodes, and this network has {n:,}. "
-            "Plot its audit instead: privnb.graph.audit(G).plot()."
-        )
-    found = audit(G, d, k, attributes=attributes)
-    exposed = found.class_size.to_numpy() < found.threshold
-    before = after = found._network
-    if isinstance(G, Release):
-        before, after, exposed = G.before._network, G._edited, exposed[list(G.mapping.values())]
-    return draw_on(ax, lambda axes: draw_network(axes, before, after, exposed, layout(before)))

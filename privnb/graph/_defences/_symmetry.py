@@ -1,9 +1,9 @@
 """Anonymity at every d at once, by giving the graph an automorphism (Zou, Chen and Ozsu, 2009).
 
-Nodes sit on cycles of at least k seats. Moving everyone one seat on sorts the pairs of nodes into
-orbits, and a graph made of whole orbits looks the same from every seat of a cycle. So each orbit is
-filled or emptied, and annealing finds a seating for which that takes few edits. The nodes on one
-cycle share a key.
+This is k-automorphism. Nodes are assigned to slots on cycles of at least k, and those on one cycle
+share a key. Rotating every cycle sorts the pairs of nodes into orbits, and a graph made of whole
+orbits looks the same from every slot of a cycle. So each orbit is filled or emptied, and annealing
+finds an assignment for which that takes few edits.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ _SWAPS_PER_NODE = 1200
 _LEAST_SWAPS_PER_EDGE = 1000
 _LEAST_SWAPS = 400_000
 _MOST_EDGE_VISITS = 6e8
-_MOST_CELLS = 1 << 23
+_MOST_ORBITS = 1 << 23
 _SLICE = 100_000
 _HOT, _COLD = 1.5, 0.12
 _PAIRS_AT_ONCE = 20_000
@@ -29,20 +29,20 @@ def symmetrised(
 
     ``labels`` are the classes to be made large. Components that are safe already stay as they are.
     """
-    movers = np.flatnonzero(~_safe_components(network, k, labels))
+    moving = np.flatnonzero(~_safe_components(network, k, labels))
     keys = np.zeros(network.n, dtype=np.int64) if network.keys is None else network.keys
-    if len(movers) < k or class_sizes(keys[movers]).min() < k:
-        movers = np.arange(network.n)
-    part = network.induced(movers)
-    seats = _seats(keys[movers], k)
-    seat = _seating(part, keys[movers], k, seats, rng)
-    occupant = np.argsort(seat)
+    if len(moving) < k or class_sizes(keys[moving]).min() < k:
+        moving = np.arange(network.n)
+    part = network.subgraph(moving)
+    slots = _lay_out_cycles(keys[moving], k)
+    slot_of = _anneal_assignment(part, keys[moving], k, slots, rng)
+    node_in = np.argsort(slot_of)
 
-    kept = _whole_orbits(Network.of(part.n, seat[part.edges]), k, seats, rng)
-    untouched = network.edges[~np.isin(network.edges[:, 0], movers)]
+    kept = _complete_orbits(Network.of(part.n, slot_of[part.edges]), k, slots, rng)
+    untouched = network.edges[~np.isin(network.edges[:, 0], moving)]
     successor = np.arange(network.n)
-    successor[movers] = movers[occupant[_moved(seats, seat, 1)]]
-    edges = np.vstack([untouched, movers[occupant[kept.edges]]])
+    successor[moving] = moving[node_in[_rotate(slots, slot_of, 1)]]
+    edges = np.vstack([untouched, moving[node_in[kept.edges]]])
     return Network.of(network.n, edges, keys=network.keys), successor
 
 
@@ -56,8 +56,8 @@ def _safe_components(network: Network, k: int, labels: np.ndarray) -> np.ndarray
         safe &= ~np.isin(network.components, network.components[exposed])
 
 
-def _seats(keys: np.ndarray, k: int) -> np.ndarray:
-    """Lay out cycles of ``k`` seats for each key in turn. A key's last cycle takes the rest."""
+def _lay_out_cycles(keys: np.ndarray, k: int) -> np.ndarray:
+    """Lay out cycles of ``k`` slots for each key in turn. A key's last cycle takes the rest."""
     keys, number = np.sort(keys), np.arange(len(keys))
     among_key = number - np.searchsorted(keys, keys)
     cycle = np.cumsum((among_key % k == 0) & (among_key + k <= class_sizes(keys))) - 1
@@ -66,75 +66,79 @@ def _seats(keys: np.ndarray, k: int) -> np.ndarray:
     )
 
 
-def _width(seats: np.ndarray, k: int) -> int:
+def _width(slots: np.ndarray, k: int) -> int:
     """Bound the orbits between two cycles, by the length of the second longest."""
-    return int(np.sort(seats[seats[:, 1] == 0, 2])[:-1].max(initial=k))
+    return int(np.sort(slots[slots[:, 1] == 0, 2])[:-1].max(initial=k))
 
 
-def _moved(seats: np.ndarray, start: np.ndarray, steps: np.ndarray | int) -> np.ndarray:
-    place = seats[start, 1]
-    return np.asarray(start - place + (place + steps) % seats[start, 2])
+def _rotate(slots: np.ndarray, start: np.ndarray, steps: np.ndarray | int) -> np.ndarray:
+    place = slots[start, 1]
+    return np.asarray(start - place + (place + steps) % slots[start, 2])
 
 
-def _seating(
-    network: Network, node_keys: np.ndarray, k: int, seats: np.ndarray, rng: np.random.Generator
+def _anneal_assignment(
+    network: Network, node_keys: np.ndarray, k: int, slots: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     from privnb.graph._defences._symmetry_kernels import anneal
 
-    occupant = np.lexsort((rng.random(network.n), -network.degrees, node_keys))
-    seat = np.argsort(occupant)
+    node_in = np.lexsort((rng.random(network.n), -network.degrees, node_keys))
+    slot_of = np.argsort(node_in)
     if not network.m:
-        return seat
+        return slot_of
     degrees = network.degrees
     visits_per_swap = 2 + degrees.mean() + (degrees**2).sum() / degrees.sum() / 4
     wanted = max(_SWAPS_PER_NODE * network.n, min(_LEAST_SWAPS, _LEAST_SWAPS_PER_EDGE * network.m))
     swaps = int(min(wanted, _MOST_EDGE_VISITS / visits_per_swap))
     slices = max(20, swaps // _SLICE)
-    width = _width(seats, k)
-    cells = (int(seats[-1, 0]) + 2) ** 2 * width // 2
-    keys = np.empty(0 if cells <= _MOST_CELLS else 1 << (6 * network.m).bit_length(), np.int64)
-    counts = np.empty(len(keys) or cells, dtype=np.int32)
-    state = network.starts, network.neighbours, seats, seat, occupant, keys, counts
+    width = _width(slots, k)
+    most_orbits = (int(slots[-1, 0]) + 2) ** 2 * width // 2
+    hashed = most_orbits > _MOST_ORBITS
+    keys = np.empty(1 << (6 * network.m).bit_length() if hashed else 0, dtype=np.int64)
+    counts = np.empty(len(keys) if hashed else most_orbits, dtype=np.int32)
+    state = network.starts, network.neighbours, slots, slot_of, node_in, keys, counts
     with Progress("Making the graph symmetric", slices) as progress:
         for done in np.linspace(0, 1, slices):
             draws = rng.random((swaps // slices, 6))
             temperature = _HOT * (_COLD / _HOT) ** done
             anneal(*state, width, draws, temperature, done**2)
             progress.advance()
-    return seat
+    return slot_of
 
 
-def _whole_orbits(seated: Network, k: int, seats: np.ndarray, rng: np.random.Generator) -> Network:
+def _complete_orbits(
+    placed: Network, k: int, slots: np.ndarray, rng: np.random.Generator
+) -> Network:
     """Fill the orbits that are over half full, and choose among those that are exactly half."""
     from privnb.graph._defences._symmetry_kernels import orbits
 
-    keys, sizes = orbits(seats, seated.edges, _width(seats, k)).T
+    keys, sizes = orbits(slots, placed.edges, _width(slots, k)).T
     _, first, counts = np.unique(keys, return_index=True, return_counts=True)
     wanted = 2 * counts >= sizes[first]
     first, counts = first[wanted], counts[wanted]
     sizes = sizes[first]
     orbit = np.repeat(np.arange(len(first)), sizes)
     steps = np.arange(len(orbit)) - (np.cumsum(sizes) - sizes)[orbit]
-    pairs = _moved(seats, seated.edges[first][orbit], steps[:, None])
+    pairs = _rotate(slots, placed.edges[first][orbit], steps[:, None])
 
     tied = np.flatnonzero(2 * counts == sizes)
-    fullest = Network.of(seated.n, pairs)
+    fullest = Network.of(placed.n, pairs)
     if not len(tied):
         return fullest
     # A tie costs the same either way, so ties restore the edge count and the clustering.
-    rank = np.argsort(np.argsort(_closeness(fullest, seated.edges[first[tied]]))) / len(tied)
-    surplus = fullest.m - seated.m
+    similarity = _cosine_similarity(fullest, placed.edges[first[tied]])
+    rank = np.argsort(np.argsort(similarity)) / len(tied)
+    surplus = fullest.m - placed.m
 
     def choice(weight: float) -> Network:
         order = tied[np.argsort(weight * rank + (1 - weight) * rng.random(len(tied)))]
         emptied = order[np.cumsum(sizes[order]) - sizes[order] / 2 <= surplus]
-        return Network.of(seated.n, pairs[~np.isin(orbit, emptied)])
+        return Network.of(placed.n, pairs[~np.isin(orbit, emptied)])
 
     choices = map(choice, (0, 0.2, 0.35, 0.5, 0.7, 1))
-    return min(choices, key=lambda each: abs(each.transitivity - seated.transitivity))
+    return min(choices, key=lambda each: abs(each.transitivity - placed.transitivity))
 
 
-def _closeness(network: Network, pairs: np.ndarray) -> np.ndarray:
+def _cosine_similarity(network: Network, pairs: np.ndarray) -> np.ndarray:
     """The cosine between the neighbours of each pair's ends."""
     matrix = network.matrix
     common = [

@@ -1,6 +1,6 @@
-"""Compiled annealing of the seating that `_symmetry` turns into an automorphism.
+"""Compiled annealing of the assignment that `_symmetry` turns into an automorphism.
 
-``seats`` has a row for each seat: its cycle, its place on the cycle, the cycle's length, and the
+``slots`` has a row for each slot: its cycle, its place on the cycle, the cycle's length, and the
 key of the nodes that may sit there. No two cycles have more than ``width`` orbits between them.
 ``counts`` holds how many edges lie in each orbit. It is indexed by the orbit's key, or, where
 that would take too much memory, it is the value column of a hash table of ``keys``.
@@ -14,27 +14,27 @@ from privnb._jit import kernel
 
 
 @kernel
-def _orbit(seats: np.ndarray, first: int, second: int, width: int) -> tuple[int, int]:
-    """The key and size of the set of pairs that a pair of seats visits as all move on."""
+def _orbit(slots: np.ndarray, first: int, second: int, width: int) -> tuple[int, int]:
+    """The key and size of the set of pairs that a pair of slots visits as all move on."""
     low, high = np.uint64(min(first, second)), np.uint64(max(first, second))
-    shift, length = seats[high, 1] - seats[low, 1], seats[high, 2]
-    if seats[low, 0] == seats[high, 0]:
+    shift, length = slots[high, 1] - slots[low, 1], slots[high, 2]
+    if slots[low, 0] == slots[high, 0]:
         shift = min(shift, length - shift)
         size = length >> (2 * shift == length)
-    elif length == seats[low, 2]:
+    elif length == slots[low, 2]:
         shift, size = shift + length * (shift < 0), length
     else:  # a key's last cycle is longer
-        common = max(math.gcd(seats[low, 2], length), 1)
-        shift, size = shift % common, seats[low, 2] * length // common
-    return (seats[high, 0] * (seats[high, 0] + 1) // 2 + seats[low, 0]) * width + shift, size
+        common = max(math.gcd(slots[low, 2], length), 1)
+        shift, size = shift % common, slots[low, 2] * length // common
+    return (slots[high, 0] * (slots[high, 0] + 1) // 2 + slots[low, 0]) * width + shift, size
 
 
 @kernel
-def orbits(seats: np.ndarray, pairs: np.ndarray, width: int) -> np.ndarray:
+def orbits(slots: np.ndarray, pairs: np.ndarray, width: int) -> np.ndarray:
     """The key and size of each pair's orbit."""
     found = np.empty((len(pairs), 2), dtype=np.int64)
     for at in range(len(pairs)):
-        found[at, 0], found[at, 1] = _orbit(seats, pairs[at, 0], pairs[at, 1], width)
+        found[at, 0], found[at, 1] = _orbit(slots, pairs[at, 0], pairs[at, 1], width)
     return found
 
 
@@ -62,9 +62,9 @@ def _price(count: int, size: int, sharpness: float) -> float:
 def anneal(
     starts: np.ndarray,
     neighbours: np.ndarray,
-    seats: np.ndarray,
-    seat: np.ndarray,
-    occupant: np.ndarray,
+    slots: np.ndarray,
+    slot_of: np.ndarray,
+    node_in: np.ndarray,
     keys: np.ndarray,
     counts: np.ndarray,
     width: int,
@@ -72,7 +72,7 @@ def anneal(
     temperature: float,
     sharpness: float,
 ) -> None:
-    """Try one swap of two nodes' seats for each row of six uniform ``draws``."""
+    """Try one swap of two nodes' slots for each row of six uniform ``draws``."""
     hashed = len(keys) > 0
     used = 0
     for draw in range(len(draws)):
@@ -80,34 +80,34 @@ def anneal(
             used = 0
             keys.fill(-1)
             counts.fill(0)
-            for u in range(len(seat)):
+            for u in range(len(slot_of)):
                 for at in range(starts[u], starts[u + 1]):
                     if u < neighbours[at]:
-                        row = key = _orbit(seats, seat[u], seat[neighbours[at]], width)[0]
+                        row = key = _orbit(slots, slot_of[u], slot_of[neighbours[at]], width)[0]
                         if hashed:
                             row = _row(keys, key)
                             used += keys[row] < 0
                             keys[row] = key
                         counts[row] += 1
 
-        if draw % 4 == 0:  # in proportion to degree, as a hub's seat decides more than a leaf's
+        if draw % 4 == 0:  # in proportion to degree, as a hub's slot decides more than a leaf's
             u = neighbours[int(draws[draw, 0] * len(neighbours))]
         else:
-            u = int(draws[draw, 0] * len(seat))
+            u = int(draws[draw, 0] * len(slot_of))
         degree = starts[u + 1] - starts[u]
         if degree == 0:
             continue
-        friend = seat[neighbours[starts[u] + int(draws[draw, 1] * degree)]]
+        friend = slot_of[neighbours[starts[u] + int(draws[draw, 1] * degree)]]
         turn = 1 + int(draws[draw, 2] * (width - 1))
-        v = occupant[friend - seats[friend, 1] + (seats[friend, 1] + turn) % seats[friend, 2]]
+        v = node_in[friend - slots[friend, 1] + (slots[friend, 1] + turn) % slots[friend, 2]]
         if draws[draw, 3] < 0.05:
-            v = int(draws[draw, 4] * len(seat))
+            v = int(draws[draw, 4] * len(slot_of))
         elif draws[draw, 3] < 0.9 and starts[v + 1] > starts[v]:
-            # The seat from which u's edge to its friend would turn into one of v's edges.
-            far = seat[neighbours[starts[v] + int(draws[draw, 4] * (starts[v + 1] - starts[v]))]]
-            v = occupant[far - seats[far, 1] + (seats[far, 1] - turn) % seats[far, 2]]
+            # The slot from which u's edge to its friend would turn into one of v's edges.
+            far = slot_of[neighbours[starts[v] + int(draws[draw, 4] * (starts[v + 1] - starts[v]))]]
+            v = node_in[far - slots[far, 1] + (slots[far, 1] - turn) % slots[far, 2]]
         other_degree = starts[v + 1] - starts[v]
-        if seats[seat[u], 3] != seats[seat[v], 3]:
+        if slots[slot_of[u], 3] != slots[slot_of[v], 3]:
             continue
         if u == v or max(degree, other_degree) > 2 * min(degree, other_degree) + 4:
             continue
@@ -122,23 +122,23 @@ def anneal(
             change = 0.0
             for side in range(4):
                 mover, partner = (u, v) if side % 2 else (v, u)
-                here, step = (seat[mover], -1) if side < 2 else (seat[partner], 1)
+                here, step = (slot_of[mover], -1) if side < 2 else (slot_of[partner], 1)
                 for at in range(starts[mover], starts[mover + 1]):
                     other = neighbours[np.uint64(at)]
                     if other == partner:
                         continue
-                    key, size = _orbit(seats, here, seat[np.uint64(other)], width)
-                    cell = np.uint64(_row(keys, key) if hashed else key)
-                    change += step * _price(counts[cell] - (step < 0), size, sharpness)
+                    key, size = _orbit(slots, here, slot_of[np.uint64(other)], width)
+                    entry = np.uint64(_row(keys, key) if hashed else key)
+                    change += step * _price(counts[entry] - (step < 0), size, sharpness)
                     if stage:
-                        counts[cell] += step
+                        counts[entry] += step
                         if hashed:
-                            used += keys[cell] < 0
-                            keys[cell] = key
+                            used += keys[entry] < 0
+                            keys[entry] = key
                 if stage == 0 and side == 2 and change - degree > allowed:
                     break
             if stage:
-                seat[u], seat[v] = seat[v], seat[u]
-                occupant[seat[u]], occupant[seat[v]] = u, v
+                slot_of[u], slot_of[v] = slot_of[v], slot_of[u]
+                node_in[slot_of[u]], node_in[slot_of[v]] = u, v
             if (change > allowed) == (stage == 0):
                 break

@@ -11,10 +11,10 @@ from privnb.graph._network import Network
 _SOURCES = 100
 _CENTRAL_SHARE = 0.05
 
-Rows = dict[str, tuple[float, float]]
+Measures = dict[str, tuple[float, float]]
 
 
-def quick_measures(before: Network, after: Network) -> Rows:
+def quick_measures(before: Network, after: Network) -> Measures:
     """A comparison has, as its ``before``, the value that it takes when nothing is edited."""
     length = max(before.degrees.max(), after.degrees.max()) + 1
     first, second = (np.bincount(each.degrees, minlength=length) for each in (before, after))
@@ -29,7 +29,7 @@ def quick_measures(before: Network, after: Network) -> Rows:
     }
 
 
-def slow_measures(before: Network, after: Network) -> Rows:
+def slow_measures(before: Network, after: Network) -> Measures:
     from sklearn.metrics import normalized_mutual_info_score
 
     distances, central, communities = [], [], []
@@ -47,7 +47,7 @@ def slow_measures(before: Network, after: Network) -> Rows:
     }
 
 
-def as_table(rows: Rows) -> pd.DataFrame:
+def as_table(rows: Measures) -> pd.DataFrame:
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["before", "after"], dtype=float)
     return table.rename_axis("measure")
 

@@ -24,7 +24,7 @@ def require(holds: bool, failure: str) -> None:
         )
 
 
-def check_blank(graph: "nx.Graph", n: int, attributes: Sequence[Hashable] = ()) -> None:
+def check_no_history(graph: "nx.Graph", n: int, attributes: Sequence[Hashable] = ()) -> None:
     """Require nodes ``0..n-1`` and edges in rising order, and no self-loop or other attribute."""
     require(not graph.is_directed(), "it has directions, which nothing here checks")
     require(list(graph) == list(range(n)), "its nodes are not numbered afresh")
@@ -35,7 +35,7 @@ def check_blank(graph: "nx.Graph", n: int, attributes: Sequence[Hashable] = ()) 
         require(not (graph.graph or others or any(around.values())), "it has attributes")
 
 
-def check_hidden(
+def check_classes(
     graph: "nx.Graph", k: int, d: int, claimed: Sequence[int], successor: Sequence[int] | None
 ) -> None:
     """Require that every node in a ``claimed`` class of ``k`` or more is alike to ``k`` nodes.
@@ -45,30 +45,32 @@ def check_hidden(
     numbers: dict[str, int] = {}
     keys = [numbers.setdefault(repr(data), len(numbers)) for data in graph.nodes.values()]
     require(min(Counter(keys).values()) >= min(k, len(keys)), "it shows rare attributes")
-    links = [set(graph[node]) for node in range(len(graph))]
+    adjacency = [set(graph[node]) for node in range(len(graph))]
     members: dict[int, list[int]] = defaultdict(list)
     for node, label in enumerate(claimed):
         members[label].append(node)
-    group = _twins(links, keys) if successor is None else _cycles(links, keys, successor)
+    group = _twins(adjacency, keys) if successor is None else _cycles(adjacency, keys, successor)
     group_size = Counter(group)
 
-    with Progress("Checking the release", len(links)) as progress:
+    with Progress("Checking the release", len(adjacency)) as progress:
         for nodes in members.values():
             if len(nodes) < k:
                 continue
             require(len({keys[node] for node in nodes}) == 1, "a class mixes attributes")
             if d == 0:
-                require(len({len(links[node]) for node in nodes}) == 1, "a class mixes degrees")
+                require(len({len(adjacency[node]) for node in nodes}) == 1, "a class mixes degrees")
             elif any(group_size[group[node]] < k for node in nodes):
                 first, *others = {group[node]: node for node in nodes}.values()
-                shape = colour_graph(neighbourhood(links, first, d), first, keys)
+                shape = colour_graph(neighbourhood(adjacency, first, d), first, keys)
                 for other in others:
-                    alike = _alike(shape, colour_graph(neighbourhood(links, other, d), other, keys))
+                    alike = _alike(
+                        shape, colour_graph(neighbourhood(adjacency, other, d), other, keys)
+                    )
                     require(alike, "a class mixes different neighbourhoods")
                     progress.advance()
 
 
-def _twins(links: list[set[int]], keys: list[int]) -> list[int]:
+def _twins(adjacency: list[set[int]], keys: list[int]) -> list[int]:
     """Group nodes with the same key and neighbours, counting or not counting themselves."""
     first: dict[tuple[bool, int, frozenset[int]], int] = {}
     return [
@@ -76,38 +78,39 @@ def _twins(links: list[set[int]], keys: list[int]) -> list[int]:
             first.setdefault((False, keys[node], frozenset(around)), node),
             first.setdefault((True, keys[node], frozenset(around | {node})), node),
         )
-        for node, around in enumerate(links)
+        for node, around in enumerate(adjacency)
     ]
 
 
-def _cycles(links: list[set[int]], keys: list[int], successor: Sequence[int]) -> list[int]:
+def _cycles(adjacency: list[set[int]], keys: list[int], successor: Sequence[int]) -> list[int]:
     """Group the nodes that an automorphism moves into each other's places."""
-    whole = ColouredGraph(dict(enumerate(links)), dict(enumerate(keys)))
+    import networkx as nx
+
+    whole = ColouredGraph(dict(enumerate(adjacency)), dict(enumerate(keys)))
     require(_maps_onto(whole, whole, dict(enumerate(successor))), "it is not symmetric")
-    group = [-1] * len(links)
-    for start in range(len(links)):
-        node = start
-        while group[node] < 0:
-            group[node], node = start, successor[node]
-    return group
+    cycles = nx.connected_components(nx.Graph(enumerate(successor)))
+    group = {node: number for number, cycle in enumerate(cycles) for node in cycle}
+    return [group[node] for node in range(len(adjacency))]
 
 
 def _maps_onto(first: ColouredGraph, second: ColouredGraph, mapping: Mapping[int, int]) -> bool:
     return (
-        len(first.links) == len(second.links)
-        and mapping.keys() == first.links.keys()
-        and set(mapping.values()) == second.links.keys()
+        len(first.adjacency) == len(second.adjacency)
+        and mapping.keys() == first.adjacency.keys()
+        and set(mapping.values()) == second.adjacency.keys()
         and all(
-            {mapping[other] for other in around} == second.links[mapping[node]]
+            {mapping[other] for other in around} == second.adjacency[mapping[node]]
             and first.colours[node] == second.colours[mapping[node]]
-            for node, around in first.links.items()
+            for node, around in first.adjacency.items()
         )
     )
 
 
 def _alike(first: ColouredGraph, second: ColouredGraph) -> bool:
     def by_degree(shape: ColouredGraph) -> list[int]:
-        return sorted(shape.links, key=lambda node: (shape.colours[node], len(shape.links[node])))
+        return sorted(
+            shape.adjacency, key=lambda node: (shape.colours[node], len(shape.adjacency[node]))
+        )
 
     guess = dict(zip(by_degree(first), by_degree(second), strict=False))
     if _maps_onto(first, second, guess):  # enough for stars and cliques, which are most of them

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import privnb
 from privnb.graph import anonymize, audit, dkanon, kdegree, perturb
 from privnb.graph._defences import _anonymize, _generalisation
-from privnb.graph._defences._verify import check_hidden
+from privnb.graph._defences._verify import check_classes
 from tests.graph import oracle
 from tests.support import check_report
 
@@ -146,9 +146,9 @@ def test_the_check_sees_attributes(d):
     nx.set_node_attributes(G, dict(enumerate("aaabbb")), "x")
     claimed = [0] * 6 if d == 0 else [0, 0, 0, 1, 1, 1]
     with pytest.raises(privnb.CheckFailed, match="a class mixes"):
-        check_hidden(G, 3, d, claimed, None)
+        check_classes(G, 3, d, claimed, None)
     with pytest.raises(privnb.CheckFailed, match="not symmetric"):
-        check_hidden(G, 3, d, claimed, [1, 2, 3, 4, 5, 0])
+        check_classes(G, 3, d, claimed, [1, 2, 3, 4, 5, 0])
 
 
 def test_false_labels_and_a_defence_that_forgets_the_attributes_are_caught(monkeypatch):

@@ -24,7 +24,7 @@ from privnb.dp._core._accounting import pure_cost
 from privnb.dp._core._budget import Budget, charge
 from privnb.dp._core._noise import coin, discrete_laplace, uniform
 from privnb.errors import InputError
-from privnb.graph._defences._verify import check_blank
+from privnb.graph._defences._verify import check_no_history
 from privnb.graph._network import Network, read_graph
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class PrivateCount(Report):
         ax.errorbar([self.estimate], [self.statistic], xerr=reach, fmt="o", capsize=6)
 
 
-def _read(G: "nx.Graph | Release", eps: Fraction) -> Network:
+def _read_undirected(G: "nx.Graph | Release", eps: Fraction) -> Network:
     if eps < _LEAST_EPS:
         raise InputError(f"eps below {_LEAST_EPS} leaves nothing but noise. Try eps=1.0.")
     network, graph = read_graph(G).network.plain, unwrap_release(G)
@@ -93,12 +93,21 @@ def _noisy_count(
 def private_edge_count(
     G: "nx.Graph | Release", eps: float, *, confidence: float = 0.95, budget: Budget | None = None
 ) -> PrivateCount:
-    """Count the edges with eps-edge differential privacy, spending ``eps`` from ``budget``.
+    """Count the edges with eps-edge differential privacy.
 
     Edge privacy hides whether any one link exists, not a person with all their links, and takes
-    the nodes as public. Self-loops are not counted. The noise comes from the operating system and
-    cannot be seeded. See Nissim, Raskhodnikova and Smith (2007), "Smooth sensitivity and sampling
-    in private data analysis".
+    the nodes as public. The noise comes from the operating system and cannot be seeded. See Nissim,
+    Raskhodnikova and Smith (2007), "Smooth sensitivity and sampling in private data analysis".
+
+    Parameters
+    ----------
+    G : a networkx graph or a `Release`. Direction, repeated edges and self-loops are left out.
+    eps, budget : the privacy loss, and a `Budget` to charge it to.
+    confidence : the chance that the interval holds the true count.
+
+    Returns
+    -------
+    PrivateCount
 
     Examples
     --------
@@ -109,7 +118,7 @@ def private_edge_count(
     """
     cost = pure_cost(eps)
     confidence = check_share(confidence, "confidence", zero=False, one=False)
-    network = _read(G, cost.eps)
+    network = _read_undirected(G, cost.eps)
     charge(budget, "count a graph's edges", cost)
     return _noisy_count("edges", network.m, 1 / cost.eps, confidence, float(eps), 0.0)
 
@@ -122,12 +131,21 @@ def private_triangle_count(
     confidence: float = 0.95,
     budget: Budget | None = None,
 ) -> PrivateCount:
-    """Count the triangles with (eps, delta)-edge differential privacy, spending from ``budget``.
+    """Count the triangles with (eps, delta)-edge differential privacy.
 
     An edge closes as many triangles as its ends have common neighbours. Half of ``eps`` buys a
-    noisy ceiling on that number, too low with chance at most ``delta``, and the other half adds
-    noise scaled to the ceiling. The limits are those of `private_edge_count`. See Karwa and others
-    (2011), "Private analysis of graph structure".
+    noisy ceiling on that number, and the other half adds noise scaled to the ceiling. The limits
+    are those of `private_edge_count`. See Karwa and others (2011), "Private analysis of graph
+    structure".
+
+    Parameters
+    ----------
+    G, eps, confidence, budget : as in `private_edge_count`.
+    delta : the greatest chance that the ceiling is too low. It is charged too.
+
+    Returns
+    -------
+    PrivateCount
 
     Examples
     --------
@@ -138,7 +156,7 @@ def private_triangle_count(
     """
     cost = pure_cost(eps, check_share(delta, "delta", zero=False, one=False))
     confidence = check_share(confidence, "confidence", zero=False, one=False)
-    network = _read(G, cost.eps)
+    network = _read_undirected(G, cost.eps)
     charge(budget, "count a graph's triangles", cost)
     half = cost.eps / 2
     margin = math.ceil(-math.log(delta) / half)
@@ -166,12 +184,20 @@ def most_common_neighbours(network: Network) -> int:
 def private_degree_histogram(
     G: "nx.Graph | Release", eps: float, *, budget: Budget | None = None
 ) -> pd.Series:
-    """Count the nodes of each degree with eps-edge differential privacy, spending from ``budget``.
+    """Count the nodes of each degree with eps-edge differential privacy.
 
     Noise is added to the sorted degrees, which one edge moves by 2 in all, and the nearest sorted
     sequence is then counted. That is far more accurate than noise on each count. The limits are
     those of `private_edge_count`. See Hay, Li, Miklau and Jensen (2009), "Accurate estimation of
     the degree distribution of private networks".
+
+    Parameters
+    ----------
+    G, eps, budget : as in `private_edge_count`.
+
+    Returns
+    -------
+    Series : the number of nodes, by degree.
 
     Examples
     --------
@@ -182,7 +208,7 @@ def private_degree_histogram(
     from scipy.optimize import isotonic_regression
 
     cost = pure_cost(eps)
-    network = _read(G, cost.eps)
+    network = _read_undirected(G, cost.eps)
     charge(budget, "a graph's degree histogram", cost)
     noisy = np.sort(network.degrees) + discrete_laplace(2 / cost.eps, network.n)
     degrees = np.clip(np.rint(isotonic_regression(noisy).x), 0, network.n - 1).astype(np.int64)
@@ -201,6 +227,14 @@ def private_graph(
     ``(edges - q * P) / (1 - 2 * q)`` estimates the true edge count. The limits are those of
     `private_edge_count`. See Warner (1965), "Randomized response".
 
+    Parameters
+    ----------
+    G, eps, budget : as in `private_edge_count`.
+
+    Returns
+    -------
+    networkx.Graph
+
     Examples
     --------
     >>> import networkx as nx, warnings
@@ -210,7 +244,7 @@ def private_graph(
     """
     cost = pure_cost(eps)
     with collected_notices() as notices:
-        network = _read(G, cost.eps)
+        network = _read_undirected(G, cost.eps)
     n, pairs = network.n, network.n * (network.n - 1) // 2
     # Rounded up, with room for the float's own error, as more flipping is never less private.
     odds = math.exp(-cost.eps)
@@ -235,8 +269,8 @@ def private_graph(
         for start in range(0, pairs, _AT_ONCE):
             flipped.append(start + np.flatnonzero(coin(flips, 2**62, min(_AT_ONCE, pairs - start))))
             progress.advance(_AT_ONCE)
-    changes = Network.of(n, Network.of(n, []).gaps(np.concatenate(flipped)))
+    changes = Network.of(n, Network.of(n, []).non_edges(np.concatenate(flipped)))
     noisy = Network(n, np.setxor1d(network.codes, changes.codes, assume_unique=True))
     graph = Network.of(n, np.argsort(uniform(2**62, n))[noisy.edges]).to_networkx()
-    check_blank(graph, n)
+    check_no_history(graph, n)
     return graph

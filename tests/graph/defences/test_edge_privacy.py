@@ -14,7 +14,7 @@ from privnb.graph import (
     private_graph,
     private_triangle_count,
 )
-from privnb.graph._defences import _private
+from privnb.graph._defences import _edge_privacy
 from privnb.graph._network import Network, read_graph
 from tests.graph import oracle
 from tests.support import check_report
@@ -32,7 +32,7 @@ def scales(monkeypatch):
         asked.append(scale)
         return np.zeros(size, dtype=np.int64)
 
-    monkeypatch.setattr(_private, "discrete_laplace", silent)
+    monkeypatch.setattr(_edge_privacy, "discrete_laplace", silent)
     return asked
 
 
@@ -49,16 +49,16 @@ def test_noise_is_scaled_to_what_one_edge_can_change(scales):
 def test_the_ceiling_starts_from_the_most_triangles_that_any_edge_closes(G):
     shared = [len(G[u].keys() & G[v].keys()) for u, v in itertools.combinations(G, 2)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_private, "_AT_ONCE", 2 * len(G))
-        assert _private.most_common_neighbours(read_graph(G).network) == max(shared, default=0)
+        patch.setattr(_edge_privacy, "_AT_ONCE", 2 * len(G))
+        assert _edge_privacy.most_common_neighbours(read_graph(G).network) == max(shared, default=0)
 
 
 def test_a_large_sparse_graph_is_not_multiplied_a_few_rows_at_a_time(monkeypatch):
     products = []
-    monkeypatch.setattr(_private.Progress, "advance", lambda _: products.append(1))
+    monkeypatch.setattr(_edge_privacy.Progress, "advance", lambda _: products.append(1))
     nodes = np.arange(50_000)
     ring = Network.of(len(nodes), np.column_stack([nodes, np.roll(nodes, 1)]))
-    assert _private.most_common_neighbours(ring) == 1
+    assert _edge_privacy.most_common_neighbours(ring) == 1
     assert len(products) == 1
 
 

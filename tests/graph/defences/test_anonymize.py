@@ -14,7 +14,7 @@ from privnb.graph._defences import _anonymize as _defences
 from privnb.graph._defences import _symmetry
 from privnb.graph._defences._degree_targets import edit_bound, kmeans_targets, optimal_targets
 from privnb.graph._defences._strategy import Edited
-from privnb.graph._defences._verify import check_blank, check_hidden
+from privnb.graph._defences._verify import check_classes, check_no_history
 from privnb.graph._network import Network
 from tests.graph import oracle
 from tests.support import check_report, expected
@@ -80,7 +80,7 @@ def test_a_sparse_graph_is_repaired_locally_at_two_hops():
 
 
 def test_symmetry_spares_safe_components_and_works_from_a_hash_table(monkeypatch):
-    monkeypatch.setattr(_symmetry, "_MOST_CELLS", 0)
+    monkeypatch.setattr(_symmetry, "_MOST_ORBITS", 0)
     G = nx.disjoint_union(nx.complete_graph(11), nx.karate_club_graph())
     release = anonymize(G, 3, d=2, seed=0)
     clique = [release.mapping[node] for node in range(11)]
@@ -181,15 +181,15 @@ def test_the_check_is_not_fooled_by_hubs_that_hash_alike():
     G = nx.disjoint_union(oracle.cone(oracle.rook()), oracle.cone(oracle.shrikhande()))
     claimed = [0 if G.degree(node) == 16 else node + 1 for node in G]
     with pytest.raises(privnb.CheckFailed, match="different neighbourhoods"):
-        check_hidden(G, 2, 1, claimed, None)
+        check_classes(G, 2, 1, claimed, None)
 
 
 def test_the_check_refuses_a_graph_that_tells_its_history():
     G = Network.of(4, [(0, 2), (0, 3)]).to_networkx()
-    check_blank(G, 4)
+    check_no_history(G, 4)
     G.add_edge(0, 1)
     with pytest.raises(privnb.CheckFailed, match="order"):
-        check_blank(G, 4)
+        check_no_history(G, 4)
 
 
 def test_perturbing_moves_exactly_its_share_and_promises_nothing():
