@@ -12,7 +12,7 @@ from privnb._reporting._notices import counted, inflect
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.graph._attacks._comparison import compare_graphs
+from privnb.graph._attacks._graph_pair import read_pair
 from privnb.graph._audit._audit import knowledge, people
 from privnb.graph._charts import draw_bars
 from privnb.graph._defences._release import Release
@@ -115,7 +115,7 @@ def subgraph_attack(
     [92]
     """
     d = check_count(d, "d", least=0)
-    both = compare_graphs(release, G, "G", attributes)
+    both = read_pair(release, G, "G", attributes)
     numbers = both.candidates_of(both.known.number_of(node, "node", "G"), d)
     fitting = [both.published.names[number] for number in numbers]
     return Candidates(d, both.directed, both.attributes, both.published.network.n, fitting)
@@ -210,7 +210,7 @@ def reidentify(
     0
     """
     d = check_count(d, "d", least=0)
-    both = compare_graphs(release, G, "G", attributes)
+    both = read_pair(release, G, "G", attributes)
     known = both.known
     theirs, ours, fits = both.candidate_classes(d, np.arange(known.network.n))
     found = (fits @ np.bincount(theirs))[ours]
@@ -314,7 +314,7 @@ def link_attack(
     from scipy.sparse import csr_array
 
     d = check_count(d, "d", least=0)
-    both = compare_graphs(release, G, "G", attributes)
+    both = read_pair(release, G, "G", attributes)
     network, known = both.published.network, both.known
     ends = known.network.links if pairs is None else _numbered_pairs(known, pairs)
     theirs, ours, fits = both.candidate_classes(d, np.unique(ends))

@@ -12,7 +12,7 @@ from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.graph._attacks._comparison import Comparison, compare_graphs
+from privnb.graph._attacks._graph_pair import GraphPair, read_pair
 from privnb.graph._audit._audit import people
 from privnb.graph._defences._release import Release
 from privnb.graph._network import Network
@@ -116,7 +116,7 @@ def seed_attack(
     >>> seed_attack(release, G, seeds).recall > 0.9
     True
     """
-    both = compare_graphs(release, known, "known", attributes)
+    both = read_pair(release, known, "known", attributes)
     published, attacker = both.published, both.known
     seeds = _as_mapping(seeds, "seeds")
     if truth is not None:
@@ -167,7 +167,7 @@ def _as_mapping(pairs: Any, name: str) -> dict[Hashable, Hashable]:
     return dict(pairs.items())
 
 
-def _propagate(both: Comparison, seeds: np.ndarray) -> tuple[np.ndarray, list[int]]:
+def _propagate(both: GraphPair, seeds: np.ndarray) -> tuple[np.ndarray, list[int]]:
     """Each known node's partner, or -1, and how many were matched after each round."""
     known, release = both.known.network, both.published.network
     seeded = np.flatnonzero(seeds >= 0)

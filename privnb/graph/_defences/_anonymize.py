@@ -95,7 +95,7 @@ def anonymize(
         edited = defended(network, k, d, labels, rng, grouping=grouping, max_edits=max_edits)
     else:
         edited = hide_within_keys(network.with_attributes(table), k, d, rng, grouping, max_edits)
-    warnings = [*_dropped(given), *_lost_clustering(before, edited)]
+    warnings = [*_input_notices(given), *_lost_clustering(before, edited)]
     release = _build_release(given, before, edited, table, rng, seed, warnings)
     edits = release.added + release.removed
     require(
@@ -209,16 +209,16 @@ def perturb(
     invented = network.non_edges(rng.choice(room, moved, replace=False))
     edited = Edited(Network.of(network.n, np.vstack([kept, invented])), "random edits")
     notices = [
-        *_dropped(given),
+        *_input_notices(given),
         "Random edits guarantee nothing: any crowd that they leave is luck.",
     ]
-    warn(*_dropped(given))
+    warn(*_input_notices(given))
     return _build_release(
         given, measure_exposure(given, d, k), edited, given.attributes, rng, seed, notices
     )
 
 
-def _dropped(given: InputGraph) -> list[str]:
+def _input_notices(given: InputGraph) -> list[str]:
     return [*given.dropped, _UNDIRECTED] if given.network.directed else [*given.dropped]
 
 

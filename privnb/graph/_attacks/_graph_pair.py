@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class GraphPair:
     """Two graphs, reduced to the direction and the attributes that both have.
 
     ``compatible`` lists the pairs of one of ``known_keys`` and one of ``published_keys`` whose
@@ -90,9 +90,9 @@ def _read_shared(graph: Any, name: str, wanted: list[Hashable]) -> InputGraph:
     return read_graph(graph, name, held) if held else given
 
 
-def compare_graphs(
+def read_pair(
     release: "nx.Graph | Release", other: "nx.Graph | Release", name: str, attributes: Any
-) -> Comparison:
+) -> GraphPair:
     """Read the attacked graph and the attacker's, with one warning for the two."""
     if attributes is None and isinstance(release, Release):
         known = _read_shared(other, name, list(release.attributes))
@@ -123,4 +123,4 @@ def compare_graphs(
     elif absent:
         ours = replace(ours, keys=None)
     published, known = replace(published, network=theirs), replace(known, network=ours)
-    return Comparison(published, known, tuple(shared), published_keys, known_keys, compatible)
+    return GraphPair(published, known, tuple(shared), published_keys, known_keys, compatible)
