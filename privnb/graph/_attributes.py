@@ -89,6 +89,17 @@ def keys_of(table: pd.DataFrame) -> np.ndarray:
     return np.array([numbers.setdefault(row, len(numbers)) for row in rows])
 
 
+def mixed_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Turn columns that mix text and numbers into text, since a label cannot tell 1 from "1"."""
+    columns = {
+        name: [None if value is None else value_text(value) for value in values]
+        if any(isinstance(value, str) for value in values)
+        else values
+        for name, values in table.items()
+    }
+    return attribute_table(columns, len(table)).set_axis(table.index)
+
+
 def _link_by_tag(
     labels: pd.DataFrame, label_tags: np.ndarray, values: pd.DataFrame, value_tags: np.ndarray
 ) -> Any:
@@ -118,6 +129,7 @@ def compatible_keys(released: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
     if equal.max() < len(values):  # nothing was generalised
         return np.column_stack([equal, np.arange(len(labels))])
 
+    values = mixed_as_text(values)
     attack = _link_by_tag(labels, np.ones(len(labels)), values, np.ones(len(values)))
     pairs = list(attack.matches.items())
     ambiguous = values[attack.candidates > 1]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from privnb._reporting._notices import listed
 from privnb.errors import InputError
-from privnb.graph._attributes import ROW, attribute_table, covers, keys_of
+from privnb.graph._attributes import ROW, attribute_table, covers, keys_of, mixed_as_text
 from privnb.graph._audit._classes import class_sizes, classes, exposed_nodes
 from privnb.graph._defences._degree_edits import degree_anonymous
 from privnb.graph._defences._degree_targets import edit_bound
@@ -55,7 +55,7 @@ def generalise_attributes(table: pd.DataFrame, degrees: np.ndarray, k: int) -> p
     if class_sizes(keys_of(table)).min() >= k:
         return table
     affordable = edit_bound(degrees, k) + _EXTRA_EDITS * degrees.sum() / 2
-    size = k
+    size, table = k, mixed_as_text(table)
     while True:
         labels = _anonymous_table(table, size)
         keys = keys_of(labels)

@@ -67,6 +67,13 @@ def test_labels_are_true_and_show_no_rare_value(tmp_path):
     check_report(release, tmp_path, secrets=["SECRET"])
 
 
+def test_a_number_and_its_text_get_one_label():
+    G = nx.empty_graph(9)
+    nx.set_node_attributes(G, dict(enumerate([1, 1, 1, "1", "x", "x", "x", "y", "z"])), "x")
+    release = anonymize(G, 3, attributes="x")
+    assert release.graph.nodes[release.mapping[3]] == release.graph.nodes[release.mapping[0]]
+
+
 def test_labels_are_widened_rather_than_rewriting_the_network():
     G = oracle.with_attribute(privnb.datasets.social_network(300, seed=2), "age", range(18, 90))
     release = anonymize(G, 5, attributes="age", seed=0)
