@@ -6,10 +6,9 @@ The calls that take a table first are also on ``df.priv``.
 from privnb._data._roles import roles
 from privnb.table._attacks._complementary import ComplementaryAttack, complementary_attack
 from privnb.table._attacks._homogeneity import HomogeneityAttack, homogeneity_attack
-from privnb.table._attacks._knowledge import sample_knowledge
 from privnb.table._attacks._linkage import LinkageAttack, linkage_attack
 from privnb.table._attacks._order import OrderAttack, order_attack
-from privnb.table._attacks._sparse import SparseAttack, sparse_attack
+from privnb.table._attacks._sparse import SparseAttack, sample_knowledge, sparse_attack
 from privnb.table._audit._audit import audit
 from privnb.table._audit._report import Audit
 from privnb.table._hierarchy._automatic import hierarchy

@@ -12,7 +12,7 @@ import pandas as pd
 
 from privnb._data._values import canonical_text
 from privnb.errors import CheckFailed
-from privnb.table._kanon._guarantee import Guarantee
+from privnb.table._core._guarantee import Guarantee
 
 _SLACK = 1e-9
 
@@ -34,7 +34,7 @@ def _comparable(column: pd.Series) -> pd.Series:
     return column.reset_index(drop=True)
 
 
-def numbered(column: pd.Series, sort: bool = False) -> tuple[np.ndarray, pd.Index]:
+def number_values(column: pd.Series, sort: bool = False) -> tuple[np.ndarray, pd.Index]:
     """As ``pd.factorize``. A blank is added, or pandas 2 would compare text only up to a NUL."""
     column = _comparable(column)
     if column.dtype != object:
@@ -43,8 +43,8 @@ def numbered(column: pd.Series, sort: bool = False) -> tuple[np.ndarray, pd.Inde
     return places[1:], pd.Index(values, dtype=object, tupleize_cols=False)
 
 
-def _key(column: pd.Series) -> pd.Series:
-    """Equal where the column is. Labels are few objects, so each is compared once, not per row."""
+def _group_key(column: pd.Series) -> pd.Series:
+    """Return what is equal where the column is. Each label object is compared once, not by row."""
     column = _comparable(column)
     if column.dtype != object:
         return column
@@ -52,36 +52,40 @@ def _key(column: pd.Series) -> pd.Series:
     which, distinct = pd.factorize(np.fromiter(map(id, objects), np.uintp, len(objects)))
     rows = np.empty(len(distinct), dtype=np.intp)
     rows[which] = np.arange(len(objects))
-    return pd.Series(numbered(column.iloc[rows])[0].astype(np.int32)[which])
+    return pd.Series(number_values(column.iloc[rows])[0].astype(np.int32)[which])
 
 
 def group_numbers(frame: pd.DataFrame, names: Sequence[Hashable]) -> np.ndarray:
     columns = dict(frame.items())
-    keys = pd.DataFrame({at: _key(columns[name]) for at, name in enumerate(names)}, copy=False)
-    return keys.groupby(list(keys), dropna=False, observed=True, sort=False).ngroup().to_numpy()
+    table = pd.DataFrame(
+        {at: _group_key(columns[name]) for at, name in enumerate(names)}, copy=False
+    )
+    return table.groupby(list(table), dropna=False, observed=True, sort=False).ngroup().to_numpy()
 
 
-class Source(NamedTuple):
-    """A column of the input. ``rows`` and ``people`` say how many each value is, and whose."""
+class InputColumn(NamedTuple):
+    """A column of the input. ``rows`` and ``people`` say how many each value is, and whose.
+
+    It is ``ordered`` if t takes the ordered distance.
+    """
 
     values: pd.Series
     rows: np.ndarray | None = None
     people: np.ndarray | None = None
+    ordered: bool = False
 
 
 def _meanings(values: pd.Index) -> list[Any]:
     return values.tolist() if values.dtype.kind in "iuf" else [*map(canonical_text, values)]
 
 
-def _ranked(source: Source, released: pd.Series, ordered: bool) -> list[np.ndarray]:
+def _rank_values(source: InputColumn, released: pd.Series) -> list[np.ndarray]:
     """The rank of each value of the input, and of the release, among the input's; -1 if blank."""
     columns = [source.values, released]
     if source.values.dtype.kind != released.dtype.kind:
         columns = [column.astype(object) for column in columns]
-    (places, values), (own_places, own_values) = (
-        numbered(columns[0], ordered),
-        numbered(columns[1]),
-    )
+    places, values = number_values(columns[0], source.ordered)
+    own_places, own_values = number_values(columns[1])
     meanings, own = _meanings(values), _meanings(own_values)
     ranks = {meaning: at - 1 for at, meaning in enumerate(dict.fromkeys([None, *meanings]))}
     require(ranks.keys() >= {*own}, "a sensitive value that the input lacks")
@@ -152,15 +156,14 @@ def check_classes(
     release: pd.DataFrame,
     qi: Sequence[Hashable],
     guarantee: Guarantee,
-    *,
     people: np.ndarray | None,
-    sensitive: Mapping[Hashable, tuple[Source, bool]],
+    sensitive: Mapping[Hashable, InputColumn],
     rows: np.ndarray | None = None,
 ) -> None:
     """Raise ``CheckFailed`` unless every class of ``release`` meets the guarantee.
 
     ``people`` says whose each released row is, or is negative; ``rows`` how many it stands for if
-    not one. ``sensitive`` has each such column of the input, and whether its distance is ordered.
+    not one. ``sensitive`` has each such column of the input.
     """
     columns = dict(release.items())
     classes = group_numbers(release, qi)
@@ -170,12 +173,12 @@ def check_classes(
         table = pd.DataFrame({"class": classes, "person": pd.Series(people).where(people >= 0)})
         sizes = table.groupby("class")["person"].nunique().to_numpy()
     require(sizes.min() >= guarantee.k, f"a class under k={guarantee.k}")
-    for name, (source, ordered) in sensitive.items() if guarantee.reads_values else ():
-        before, after = _ranked(source, columns[name], ordered)
+    for name, source in sensitive.items() if guarantee.reads_values else ():
+        before, after = _rank_values(source, columns[name])
         by_row, by_person = (None, None), (source.people, people)
         for owners, members in [by_row] if people is None else [by_row, by_person]:
             whole = _tally(0, before, source.rows, owners)[0].droplevel("class")
             overall = whole.reindex(range(before.max() + 1), fill_value=0).to_numpy() / whole.sum()
             counts, everyone = _tally(classes, after, rows, members)
             require(len(everyone) == len(sizes), "a class with no sensitive value")
-            _check_sensitive(counts, everyone, overall, ordered, guarantee)
+            _check_sensitive(counts, everyone, overall, source.ordered, guarantee)

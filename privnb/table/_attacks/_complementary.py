@@ -14,18 +14,18 @@ from privnb._reporting._notices import counted
 from privnb._reporting._progress import Progress
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.table._attacks._covers import MatchingVariable, read_column, witnesses
+from privnb.table._attacks._covers import MatchingVariable, read_column, values_named
 from privnb.table._attacks._indexing import InvertedIndex, Pairs, batches
 from privnb.table._attacks._matching import (
     Hierarchies,
     RecordLinker,
     check_hierarchies,
     check_release,
-    check_table,
     require_columns,
 )
 from privnb.table._attacks._read_back import restore_column
 from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest_candidates
+from privnb.table._core._roles import check_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,7 +189,9 @@ def _read_shared_column(
     if first.dtype == second.dtype and first.dtype.kind in "iufmM":
         values = pd.concat([first, second])
     else:
-        values = pd.Series(witnesses(first, hierarchy) + witnesses(second, hierarchy), dtype=object)
+        values = pd.Series(
+            values_named(first, hierarchy) + values_named(second, hierarchy), dtype=object
+        )
     return [read_column(column, values, hierarchy, alone=False) for column in (first, second)]
 
 

@@ -136,7 +136,7 @@ def read_column(
     return MatchingVariable(labels, ranks[values], cover)
 
 
-def witnesses(released: pd.Series, hierarchy: pd.DataFrame | None) -> list[object]:
+def values_named(released: pd.Series, hierarchy: pd.DataFrame | None) -> list[object]:
     """List the values that the labels name. Two labels overlap only if both cover one of them."""
     meanings = meanings_of(with_missing(encode(released)[1]), hierarchy)
     return [value for each in meanings for value in (*each.members, *each.examples)]

@@ -19,9 +19,9 @@ from privnb.table._attacks._covers import with_missing
 from privnb.table._attacks._matching import check_release, require_columns
 from privnb.table._attacks._read_back import restore_column
 from privnb.table._attacks._results import AttackReport, Bars
-from privnb.table._cells import Cells, Coded
-from privnb.table._columns import people_of
-from privnb.table._diversity import spreads
+from privnb.table._core._diversity import count_sensitive
+from privnb.table._core._keys import CodedColumn, KeyCounts
+from privnb.table._core._roles import people_of
 from privnb.table._hierarchy._labels import ValueFinder
 
 _LIKELY = 0.8
@@ -155,9 +155,9 @@ def homogeneity_attack(
         odds = _confidence(classes[held], values[held], people[held], possible, background)
         confidence[held] = np.maximum(confidence[held], odds)
         # As the audit counts: a class with one value gives it away for all its rows, blank or not.
-        rows = Cells((), (Coded(values, domain),), owners, np.ones(len(values), np.int64))
-        for spread in spreads(rows, classes, count):
-            confidence[(spread.distinct_l() == 1)[classes]] = 1
+        rows = KeyCounts((), (CodedColumn(values, domain),), owners, np.ones(len(values), np.int64))
+        for counts in count_sensitive(rows, classes, count):
+            confidence[(counts.distinct_l == 1)[classes]] = 1
     if background:
         notices.append(f"The attacker could rule out any {counted(background, 'wrong value')}.")
 

@@ -16,7 +16,7 @@ from privnb.errors import InputError
 from privnb.table._attacks._indexing import batches
 from privnb.table._attacks._matching import Hierarchies, RecordLinker, check_linkage
 from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest_candidates
-from privnb.table._columns import people_of
+from privnb.table._core._roles import people_of
 
 
 @dataclass(frozen=True, eq=False)

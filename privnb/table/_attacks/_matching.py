@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_columns, check_frame
+from privnb._checks import check_columns
 from privnb._data._codes import column_of, encode, examples, group
 from privnb._reporting._notices import listed
-from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
 from privnb.table._attacks._covers import Cover, MatchingVariable, read_column
 from privnb.table._attacks._indexing import Pairs
@@ -20,18 +19,13 @@ from privnb.table._attacks._read_back import (
     restore_column,
     restore_names,
 )
+from privnb.table._core._roles import check_table
 from privnb.table._hierarchy._given import as_hierarchy
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Hierarchies = Mapping[Hashable, Any]
-
-
-def check_table(table: Any, name: str) -> pd.DataFrame:
-    rows = unwrap_release(table)
-    check_frame(rows, name)
-    return rows
 
 
 def check_release(release: Any, name: str = "release") -> pd.DataFrame:

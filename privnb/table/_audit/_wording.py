@@ -1,30 +1,33 @@
 """An audit in words: its headline, its figures and what to do next."""
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from privnb._reporting._notices import counted, inflect, listed, percent
 from privnb._reporting._views import Summary
-from privnb.table._kanon._guarantee import PEOPLE
+from privnb.table._audit._figures import AuditFigures
+from privnb.table._core._guarantee import PEOPLE
 
-if TYPE_CHECKING:
-    from privnb.table._audit._report import Audit
-
+BLANK_IDS = "Rows with a blank id hide nobody, and each counts as a person among the exposed."
+LIGHT_WEIGHTS = (
+    "Some classes weigh less than their own size, which was used instead. Weights should add up to "
+    "the population, not to 1 or to the sample."
+)
 _CAUSES_SHOWN = 10
 
 
-def named(columns: Sequence[Hashable]) -> str:
+def name_columns(columns: Sequence[Hashable]) -> str:
     return listed(columns) if len(columns) <= 4 else f"{len(columns)} columns"
 
 
-def _of_everyone(report: "Audit", people: int) -> str:
+def _of_everyone(report: AuditFigures, people: int) -> str:
     return f"{people:,} of {counted(report.people, *PEOPLE)} ({percent(people / report.people)})"
 
 
-def _headline(report: "Audit") -> str:
-    known = named(report.qi)
+def _headline(report: AuditFigures) -> str:
+    known = name_columns(report.qi)
     if report.uniques:
         return f"{_of_everyone(report, report.uniques)} can be singled out by {known}."
     if report.uniques_by_rows:
@@ -43,17 +46,17 @@ def _headline(report: "Audit") -> str:
             f"Nobody is unique on {known}, but "
             f"{_of_everyone(report, report.uniques_with_unlisted)} "
             f"{inflect(report.uniques_with_unlisted, 'is', 'are')} to anyone who also knows "
-            f"{named(report.unlisted)}."
+            f"{name_columns(report.unlisted)}."
         )
     if report.identifiers:
         return (
-            f"Nobody is unique on {known}, but {named(report.identifiers)} may identify people "
-            "directly."
+            f"Nobody is unique on {known}, but {name_columns(report.identifiers)} may identify "
+            "people directly."
         )
     return f"Everyone hides among at least {report.k:,} people who look the same on {known}."
 
 
-def _facts(report: "Audit") -> dict[str, Any]:
+def _facts(report: AuditFigures) -> dict[str, Any]:
     facts = {
         "People in the smallest class (k)": report.k,
         "Classes of look-alike rows": report.classes,
@@ -76,7 +79,7 @@ def _facts(report: "Audit") -> dict[str, Any]:
     return {name: value for name, value in facts.items() if value is not None}
 
 
-def _advice(report: "Audit") -> list[str]:
+def _advice(report: AuditFigures) -> list[str]:
     advice = []
     if report.uniques and len(report.causes) > 1:
         worst, left = report.causes.index[0], report.causes["uniques_without"].iloc[0]
@@ -85,8 +88,10 @@ def _advice(report: "Audit") -> list[str]:
                 f"{listed([worst])} gives most away: without it, {left:,} would be unique."
             )
     arguments = [f"{min(max(report.threshold, 2), report.people)}", f"qi={report.qi!r}"]
-    arguments += [f"sensitive={report.sensitive!r}"] if report.sensitive else []
-    arguments += [f"person={report.person!r}"] if report.person is not None else []
+    if report.sensitive:
+        arguments.append(f"sensitive={report.sensitive!r}")
+    if report.person is not None:
+        arguments.append(f"person={report.person!r}")
     if report.homogeneous and report._can_diversify:
         arguments.append("l=2")
     if report.below_k or report.uniques_by_rows or "l=2" in arguments:
@@ -98,7 +103,7 @@ def _advice(report: "Audit") -> list[str]:
     return advice
 
 
-def summary_of(report: "Audit") -> Summary:
+def summarize_audit(report: AuditFigures) -> Summary:
     tables = {}
     if report.uniques and len(report.causes) > 1:
         headings = ["Column", "Values", "Unique on it alone", "Unique without it"]

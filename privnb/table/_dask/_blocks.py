@@ -1,10 +1,10 @@
-"""Mondrian where the cells are too many for one worker: the first cuts are made on a sample.
+"""Mondrian where the keys are too many for one worker: the first cuts are made on a sample.
 
 Those cuts divide the rows into blocks. Each block meets the guarantee as a whole, so a worker can
 finish cutting it alone.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -14,14 +14,15 @@ import pandas as pd
 
 from privnb._dask._cluster import Pieces, homes
 from privnb._data._codes import column_of, examples
-from privnb.table._cells import Cells
-from privnb.table._columns import Columns
-from privnb.table._dask._counting import ROWS, Tally, cells_of, coded_beside, total_rows
-from privnb.table._dask._source import Schema, joined
-from privnb.table._hierarchy._rare_values._holders import Holders
-from privnb.table._kanon._guarantee import Guarantee
-from privnb.table._kanon._search import plan
-from privnb.table._request import Request
+from privnb.table._core._guarantee import Guarantee
+from privnb.table._core._keys import KeyCounts
+from privnb.table._core._roles import ColumnRoles
+from privnb.table._dask._counting import ROWS, KeyCounter, total_rows
+from privnb.table._dask._labelling import Labeller
+from privnb.table._dask._source import concat_pieces
+from privnb.table._hierarchy._rare_values._holders import ValueHolders
+from privnb.table._kanon._request import KanonRequest
+from privnb.table._kanon._search import plan_release
 
 _BLOCK = "privnb: block"
 _FEWEST_BLOCK_ROWS = 250_000
@@ -33,7 +34,7 @@ _SAMPLE_ROWS_PER_BLOCK = 100
 class Router:
     """Gives any row a block. A decision tree learns the cuts, as Mondrian keeps only classes."""
 
-    schema: Schema
+    counter: KeyCounter
     sample: Sequence[pd.Series]
     tree: Any = None
     merged: np.ndarray | None = None
@@ -42,9 +43,8 @@ class Router:
         """Where each cell falls among the sample's values."""
         ranks = np.empty((len(frame), len(self.sample)), np.float32)
         for at, values in enumerate(self.sample):
-            known, (codes, domain) = coded_beside(
-                self.schema, values, column_of(frame, values.name)
-            )
+            column = column_of(frame, values.name)
+            known, (codes, domain) = self.counter.encode_beside(values, column)
             ranks[:, at] = np.cumsum(np.bincount(known, minlength=domain.size))[codes]
         return ranks
 
@@ -55,49 +55,46 @@ class Router:
         return blocks if self.merged is None else self.merged[blocks]
 
 
-def _sampled(qi: Sequence[Hashable], rate: float, table: pd.DataFrame) -> pd.DataFrame:
+def _sample_classes(counter: KeyCounter, rate: float, table: pd.DataFrame) -> pd.DataFrame:
     """Classes are drawn by their values, so the sample does not depend on the partitions."""
-    classes = Tally(qi)(table)
+    classes = counter(table)
     expected = classes[ROWS].to_numpy() * rate
     classes[ROWS] = np.maximum(np.rint(expected), 1).astype(np.int64)
     # Hashed once more, since the same numbers chose this piece.
-    return classes[pd.util.hash_array(homes(classes, qi)) / 2.0**64 < expected]
+    return classes[pd.util.hash_array(homes(classes, counter.qi)) / 2.0**64 < expected]
 
 
-def _classes(cells: Cells, columns: Columns, request: Request) -> np.ndarray:
+def _classes(keys: KeyCounts, roles: ColumnRoles, request: KanonRequest) -> np.ndarray:
     """No label of these classes is released, so no value need be hidden as rare."""
-    holders = [Holders(cells, column, k=1) for column in cells.qi]
-    return plan(cells, columns, request, holders=holders).recoding.class_of_cell
+    holders = [ValueHolders(keys, column, k=1) for column in keys.qi]
+    return plan_release(keys, roles, request, holders=holders).recoding.class_of_key
 
 
-def _learn_cuts(
-    columns: Columns, request: Request, schema: Schema, blocks: int, sample: pd.DataFrame
-) -> Router:
+def _learn_cuts(labeller: Labeller, blocks: int, sample: pd.DataFrame) -> Router:
     from sklearn.tree import DecisionTreeClassifier
 
-    cells, cell_of_row = cells_of(sample, Tally(columns.qi), schema, {})
+    counter = KeyCounter(labeller.counter.types, labeller.roles.qi)
+    keys, key_of_row = counter.keys_of(sample, {})
     coarse = Guarantee(max(total_rows(sample) // blocks, 1))
-    only_qi = replace(columns, sensitive=[], person=None)
-    block_of_cell = _classes(cells, only_qi, replace(request, guarantee=coarse))
-    in_order = sample.take(examples(cell_of_row, len(cells)))
-    router = Router(schema, [column_of(in_order, name).drop_duplicates() for name in columns.qi])
-    tree = DecisionTreeClassifier(random_state=0).fit(router.ranks(in_order), block_of_cell)
+    only_qi = replace(labeller.roles, sensitive=[], person=None)
+    block_of_key = _classes(keys, only_qi, replace(labeller.request, guarantee=coarse))
+    in_order = sample.take(examples(key_of_row, len(keys)))
+    router = Router(counter, [column_of(in_order, name).drop_duplicates() for name in counter.qi])
+    tree = DecisionTreeClassifier(random_state=0).fit(router.ranks(in_order), block_of_key)
     return replace(router, tree=tree)
 
 
-def _count_blocks(tally: Tally, table: pd.DataFrame, router: Router) -> pd.DataFrame:
-    return tally(table.assign(**{_BLOCK: router(table)}))
+def _count_blocks(counter: KeyCounter, table: pd.DataFrame, router: Router) -> pd.DataFrame:
+    return counter(table.assign(**{_BLOCK: router(table)}))
 
 
-def _merge_blocks(
-    columns: Columns, request: Request, tally: Tally, table: pd.DataFrame, router: Router
-) -> Router:
+def _merge_blocks(labeller: Labeller, table: pd.DataFrame, router: Router) -> Router:
     """Join each block that fails the guarantee with its neighbours: Mondrian on their numbers."""
-    cells, cell_of_row = cells_of(table, tally, router.schema, {})
-    plain = replace(request, hierarchies={}, loss="gcp")
-    groups = _classes(cells, replace(columns, qi=[_BLOCK], person=None), plain)
+    keys, key_of_row = replace(labeller.counter, qi=[_BLOCK]).keys_of(table, {})
+    plain = replace(labeller.request, hierarchies={}, loss="gcp")
+    groups = _classes(keys, replace(labeller.roles, qi=[_BLOCK], person=None), plain)
     merged = np.zeros(router.tree.classes_.max() + 1, np.int64)
-    merged[table[_BLOCK].to_numpy()] = groups[cell_of_row]
+    merged[table[_BLOCK].to_numpy()] = groups[key_of_row]
     return replace(router, merged=merged)
 
 
@@ -105,16 +102,15 @@ def _block_count(router: Router) -> int:
     return 1 if router.merged is None else int(router.merged.max()) + 1
 
 
-def find_blocks(
-    cells: Pieces, tally: Tally, columns: Columns, request: Request, schema: Schema
-) -> tuple[Pieces, int]:
+def find_blocks(keys: Pieces, labeller: Labeller) -> tuple[Pieces, int]:
     """A single piece that holds the router, and the number of blocks."""
-    rows = sum(cells.map(total_rows).collect())
+    rows = sum(keys.map(total_rows).collect())
     blocks = max(rows // _FEWEST_BLOCK_ROWS, 1)
     rate = min(max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_BLOCK * blocks) / rows, 1)
-    sample = cells.map(partial(_sampled, columns.qi, rate)).reduce(joined)
-    router = sample.map(partial(_learn_cuts, columns, request, schema, blocks)).keep()
-    by_block = replace(tally, qi=[_BLOCK])
-    table = cells.map(partial(_count_blocks, by_block), router).reduce(by_block)
-    router = table.map(partial(_merge_blocks, columns, request, by_block), router).keep()
+    by_class = KeyCounter(labeller.counter.types, labeller.roles.qi)
+    sample = keys.map(partial(_sample_classes, by_class, rate)).reduce(concat_pieces)
+    router = sample.map(partial(_learn_cuts, labeller, blocks)).keep()
+    by_block = replace(labeller.counter, qi=[_BLOCK])
+    table = keys.map(partial(_count_blocks, by_block), router).reduce(by_block)
+    router = table.map(partial(_merge_blocks, labeller), router).keep()
     return router, router.map(_block_count).collect()[0]

@@ -1,42 +1,35 @@
 """Releasing a Dask frame: count, search on the workers, label, check, and shuffle lazily."""
 
-import operator
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter, call, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_seed
 from privnb._dask._cluster import Pieces, homes
 from privnb._data._codes import column_of
 from privnb._data._scan import refuse_identifiers
 from privnb._reporting._notices import warn
 from privnb.errors import InputError
-from privnb.table._columns import scan
+from privnb.table._core._frames import build_release
+from privnb.table._core._roles import scan
 from privnb.table._dask import _counting
 from privnb.table._dask._blocks import find_blocks
-from privnb.table._dask._counting import ColumnCounts, Tally, counted, total_rows
-from privnb.table._dask._labelling import Labeller, changed_input, outline, plain_type
-from privnb.table._dask._source import (
-    PERSON,
-    Schema,
-    assign_roles,
-    check_source,
-    partitions,
-    portable,
-)
-from privnb.table._dask._verify import check_partitions, recounted
+from privnb.table._dask._counting import KeyCounter, count_partitions, total_rows
+from privnb.table._dask._labelling import Labeller, changed_input, label_partition, plain_type
+from privnb.table._dask._source import PERSON, assign_roles, partitions, portable
+from privnb.table._dask._verify import check_partitions, recount_rows
 from privnb.table._hierarchy._given import as_hierarchy
-from privnb.table._request import Request, check_request
+from privnb.table._kanon._request import KanonRequest
 from privnb.table._verify import check_size
 
-_LATTICE_CELLS = 3  # times the cells that Mondrian takes in one task
+_WITHOUT_BLOCKS = 3  # times as many keys go to one task, for a method that cannot work in blocks
 _CELLS_PER_PARTITION = 4_000_000
-_KEY = "privnb: key"
+_TICKET = "privnb: ticket"  # a random number for each row, which gives its partition and place
 
 
 def _kept_person() -> InputError:
@@ -46,12 +39,12 @@ def _kept_person() -> InputError:
     )
 
 
-def _servable(request: Request) -> Request:
+def _check_servable(request: KanonRequest) -> KanonRequest:
     """Refuse what needs every row in one place, and read hierarchy files where the user is."""
-    if request.method == "mdav":
+    if request.method.no_dask:
         raise InputError(
-            "method='mdav' compares all rows with each other, which Dask cannot serve. Use "
-            "method='mondrian' or 'lattice', or release a pandas frame from .compute()."
+            f"method={request.method.name!r} {request.method.no_dask}, which Dask cannot serve. "
+            "Use method='mondrian' or 'lattice', or release a pandas frame from .compute()."
         )
     if request.named.person is not False and request.named.person in request.named.keep:
         raise _kept_person()
@@ -59,23 +52,22 @@ def _servable(request: Request) -> Request:
     return replace(request, hierarchies={name: as_hierarchy(each, name) for name, each in given})
 
 
-def _labelled(rows: Pieces, cells: Pieces, labeller: Labeller, meta: pd.DataFrame) -> Any:
+def _label_rows(rows: Pieces, keys: Pieces, labeller: Labeller, meta: pd.DataFrame) -> Any:
     """The released rows in pieces, not yet shuffled, and the outlines of their labels."""
-    if len(cells) == 1:
-        labels = cells.map(labeller.labels).keep()
-        return rows.map(labeller.partition, labels), labels.map(outline).collect()
-    if labeller.request.method == "lattice":
+    if len(keys) == 1:
+        labels = keys.map(labeller.labels).keep()
+        return rows.map(label_partition, labels), labels.map(attrgetter("outline")).collect()
+    if not (method := labeller.request.method).in_blocks:
         raise InputError(
-            f"The lattice searches a table of at most {_LATTICE_CELLS * _counting.MOST_CELLS:,} "
-            "different rows, and this one has more. Use method='mondrian', or round the finest "
-            "columns first."
+            f"The {method.name} searches a table of at most "
+            f"{_WITHOUT_BLOCKS * _counting.MOST_KEYS:,} different rows, and this one has more. "
+            "Use method='mondrian', or round the finest columns first."
         )
-    columns, schema = labeller.columns, labeller.schema
-    router, count = find_blocks(cells, labeller.tally, columns, labeller.request, schema)
-    counts = ColumnCounts(schema, labeller.tally, columns.qi).of(cells)
-    blocks = rows.map(portable).regrouped(meta, operator.call, count, router)
+    router, count = find_blocks(keys, labeller)
+    counts = labeller.counter.by_column(keys, spanned=labeller.roles.qi)
+    blocks = rows.map(portable).regrouped(meta, call, count, router)
     done = blocks.map(labeller.block, counts).keep()
-    return done.map(operator.itemgetter(0)), done.map(operator.itemgetter(1)).collect()
+    return done.map(itemgetter(0)), done.map(itemgetter(1)).collect()
 
 
 class _Inspection(NamedTuple):
@@ -84,97 +76,87 @@ class _Inspection(NamedTuple):
     identifiers: dict[Hashable, dict[str, int]]
 
 
-def _inspected(labeller: Labeller, rows: pd.DataFrame) -> _Inspection:
-    keys, found = labeller.tally.keys, scan(rows, [*labeller.columns.keep, PERSON])
-    return _Inspection(recounted(keys, rows), int(homes(rows, keys).sum()), found)
+def _inspect(labeller: Labeller, rows: pd.DataFrame) -> _Inspection:
+    names, found = labeller.counter.names, scan(rows, [*labeller.roles.keep, PERSON])
+    return _Inspection(recount_rows(names, rows), int(homes(rows, names).sum()), found)
 
 
 def _refuse_identifiers(inspected: Pieces) -> None:
     total: dict[Hashable, Counter[str]] = defaultdict(Counter)
-    for found in inspected.map(operator.attrgetter("identifiers")).collect():
+    for found in inspected.map(attrgetter("identifiers")).collect():
         for name, kinds in found.items():
             total[name].update(kinds)
     refuse_identifiers(total)
 
 
-def _keyed(
+def _deal_tickets(
     labeller: Labeller, entropy: int, rows: pd.DataFrame, checked: int, partition: int
 ) -> pd.DataFrame:
-    """The rows that were checked, with no person and with a random key.
+    """The rows that were checked, with no person and with a random ticket.
 
-    Keys are dealt in the order of the values. So a retried task, even if its rows come in another
-    order, sends every new partition the same classes as before.
+    Tickets are dealt in the order of the values. So a retried task, even if its rows come in
+    another order, sends every new partition the same classes as before.
     """
-    values = homes(rows, labeller.tally.keys)
+    values = homes(rows, labeller.counter.names)
     if int(values.sum()) != checked:
         raise changed_input()
-    keys = np.empty(len(rows), np.int64)
+    tickets = np.empty(len(rows), np.int64)
     drawn = np.random.default_rng([entropy, partition]).integers(2**63, size=len(rows))
-    keys[np.argsort(values)] = drawn
-    columns = labeller.columns
-    released = [
-        column_of(rows, name) if name in columns.qi else labeller.plain(column_of(rows, name))
-        for name in columns.released
-    ]
-    return pd.DataFrame(dict(enumerate(released))).assign(**{_KEY: keys})
+    tickets[np.argsort(values)] = drawn
+    names, qi = labeller.roles.released, labeller.roles.qi
+    plain = {name: labeller.plain(name, column_of(rows, name)) for name in names if name not in qi}
+    data = build_release(rows, slice(None), names, plain).set_axis(range(len(names)), axis=1)
+    return data.assign(**{_TICKET: tickets})
 
 
-def _by_key(count: int, rows: pd.DataFrame) -> np.ndarray:
-    return rows[_KEY].to_numpy() % count
+def _by_ticket(count: int, rows: pd.DataFrame) -> np.ndarray:
+    return rows[_TICKET].to_numpy() % count
 
 
-def _in_key_order(names: pd.Index, rows: pd.DataFrame) -> pd.DataFrame:
-    shuffled = rows.sort_values(_KEY, ignore_index=True).drop(columns=_KEY)
+def _in_ticket_order(names: pd.Index, rows: pd.DataFrame) -> pd.DataFrame:
+    shuffled = rows.sort_values(_TICKET, ignore_index=True).drop(columns=_TICKET)
     return shuffled.set_axis(names, axis=1)
 
 
-def partitioned_kanon(df: Any, seed: int | None, **options: Any) -> Any:
-    check_source(df)
-    return _released(df, _servable(check_request(df, **options)), check_seed(seed))
-
-
-def _released(frame: Any, request: Request, rng: np.random.Generator) -> Any:
-    schema = Schema(frame._meta)
-    guarantee = request.guarantee
-    columns = assign_roles(frame, request.named, guarantee.k)
-    columns.refuse_identifying_secrets()
-    if columns.joins_rows:
+def release_partitions(frame: Any, request: KanonRequest) -> Any:
+    """Check the release of a Dask frame now, and return its rows as a lazy one."""
+    request, guarantee = _check_servable(request), request.guarantee
+    roles = assign_roles(frame, request.named, guarantee.k)
+    roles.refuse_identifying_secrets()
+    if roles.joins_rows:
         raise _kept_person()
     if not guarantee.reads_values:
-        columns = replace(columns, sensitive=[])
-    person = columns.person
+        roles = replace(roles, sensitive=[])
+    person = roles.person
     # Sensitive values are also judged by person, which takes every one of them.
-    most_people = None if columns.sensitive else guarantee.k
-    tally = Tally(columns.qi, columns.sensitive, person is not None, most_people)
-    most = _counting.MOST_CELLS * (_LATTICE_CELLS if request.method == "lattice" else 1)
-    cells = counted(partitions(frame, tally.keys, person), tally, most)
-    total = sum(cells.map(total_rows).collect())
+    most_people = None if roles.sensitive else guarantee.k
+    counter = KeyCounter(frame._meta, roles.qi, roles.sensitive, person is not None, most_people)
+    most = _counting.MOST_KEYS * (1 if request.method.in_blocks else _WITHOUT_BLOCKS)
+    keys = count_partitions(partitions(frame, counter.names, person), counter, most)
+    total = sum(keys.map(total_rows).collect())
 
-    labeller = Labeller(columns, request, tally, schema)
-    needed = list(dict.fromkeys([*columns.released, *tally.keys]))
+    labeller = Labeller(roles, request, counter)
+    needed = list(dict.fromkeys([*roles.released, *counter.names]))
     meta = frame._meta.assign(**{PERSON: 0})[needed]
-    rows, outlines = _labelled(partitions(frame, needed, person), cells, labeller, meta)
-    del cells
+    rows, outlines = _label_rows(partitions(frame, needed, person), keys, labeller, meta)
+    del keys
 
-    inspected = rows.map(partial(_inspected, labeller)).keep()
-    sensitive = {
-        name: (partitions(frame, [name, *[PERSON] * tally.by_person], person), ordered)
-        for name, ordered in zip(columns.sensitive, outlines[0].ordered, strict=True)
-    }
-    tables = inspected.map(operator.attrgetter("counts"))
-    released = check_partitions(tables, columns.qi, tally.by_person, sensitive, guarantee, schema)
+    inspected = rows.map(partial(_inspect, labeller)).keep()
+    tables = inspected.map(attrgetter("counts"))
+    released = check_partitions(frame, tables, roles, guarantee, outlines[0].ordered)
     check_size(released, total, request.suppress)
     _refuse_identifiers(inspected)
-    checked = inspected.map(operator.attrgetter("checksum")).collect()
+    checked = inspected.map(attrgetter("checksum")).collect()
 
-    labels = outlines[0].released.dtypes
-    types = [labels.get(name, plain_type(frame.dtypes[name])) for name in columns.released]
+    labels = outlines[0].types
+    types = [labels.get(name, plain_type(frame.dtypes[name])) for name in roles.released]
     meta = pd.DataFrame({at: pd.Series(dtype=dtype) for at, dtype in enumerate(types)})
     # The number of partitions follows from the release alone.
     count = -(-released * len(types) // _CELLS_PER_PARTITION)
-    entropy = int.from_bytes(rng.bytes(16))
-    keyed = rows.map(partial(_keyed, labeller, entropy), checked, range(len(rows)))
-    spread = keyed.regrouped(meta.assign(**{_KEY: 0}), partial(_by_key, count), count, typed=True)
-    names = frame._meta[columns.released].columns
+    entropy = int.from_bytes(request.rng.bytes(16))
+    dealt = rows.map(partial(_deal_tickets, labeller, entropy), checked, range(len(rows)))
+    target = partial(_by_ticket, count)
+    spread = dealt.regrouped(meta.assign(**{_TICKET: 0}), target, count, typed=True)
+    names = frame._meta[roles.released].columns
     warn(*dict.fromkeys(notice for each in outlines for notice in each.notices))
-    return spread.map(partial(_in_key_order, names)).as_frame(meta.set_axis(names, axis=1))
+    return spread.map(partial(_in_ticket_order, names)).as_frame(meta.set_axis(names, axis=1))

@@ -2,31 +2,26 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import column_of
+from privnb._data._codes import Domain, column_of
 from privnb.errors import CheckFailed
-from privnb.table._cells import Cells, Coded
-from privnb.table._columns import Columns
-from privnb.table._dask._counting import (
-    Counts,
-    Tally,
-    cells_of,
-    overall_from,
-    places_in,
-    rows_of,
-)
-from privnb.table._dask._source import Schema, people_in
+from privnb.table._core._frames import build_release, drop_unused_categories
+from privnb.table._core._keys import CodedColumn, KeyCounts
+from privnb.table._core._roles import ColumnRoles
+from privnb.table._dask._counting import Counts, KeyCounter, places_in, rows_of
+from privnb.table._dask._source import people_in
+from privnb.table._hierarchy._labels import lone_labels
 from privnb.table._hierarchy._rare_values._check import check_rare_values
-from privnb.table._hierarchy._rare_values._holders import Holders
-from privnb.table._kanon._anonymize import released_rows, without_traces
-from privnb.table._kanon._recoding import Recoded, lone_labels
-from privnb.table._kanon._search import Plan, plan
-from privnb.table._request import Request
-from privnb.table._verify import Source
+from privnb.table._hierarchy._rare_values._holders import ValueHolders
+from privnb.table._kanon._recoding import RecodedColumn, write_labels
+from privnb.table._kanon._request import KanonRequest
+from privnb.table._kanon._search import plan_release
+from privnb.table._kanon._wording import plan_notices
+from privnb.table._verify import InputColumn
 
 TEXT = pd.StringDtype("pyarrow")
 _WITH_MISSING = {"O": TEXT, "i": pd.Int64Dtype(), "u": pd.UInt64Dtype(), "b": pd.BooleanDtype()}
@@ -44,101 +39,93 @@ def plain_type(dtype: Any) -> Any:
     if isinstance(dtype, pd.CategoricalDtype):
         values = dtype.categories
         return _WITH_MISSING.get(values.dtype.kind, values.dtype)
-    return without_traces(pd.Series(dtype=dtype)).dtype
+    return drop_unused_categories(pd.Series(dtype=dtype)).dtype
 
 
-def _as_text(column: Recoded, plan: Plan, at: int) -> Recoded:
+def _as_text(column: RecodedColumn, domain: Domain) -> RecodedColumn:
     if column.labels is not None:
         return column
-    domain = plan.cells.qi[at].domain
     return replace(column, labels=np.array(lone_labels(domain, np.arange(domain.size)), object))
 
 
-@dataclass(frozen=True)
-class Labels:
-    """``raw`` and ``released`` have a row for each cell, and ``kept`` says if it is released."""
+class Outline(NamedTuple):
+    """What the client may see of a search. ``ordered`` is by sensitive column."""
 
-    raw: pd.DataFrame
-    released: pd.DataFrame
-    kept: np.ndarray
+    types: dict[Hashable, Any]
     notices: list[str]
     ordered: list[bool]
 
 
+class KeyLabels(NamedTuple):
+    """``raw`` and ``released`` have a row for each key, and ``kept`` says if it is released."""
+
+    raw: pd.DataFrame
+    released: dict[Hashable, pd.Series]
+    kept: np.ndarray
+    outline: Outline
+
+
 @dataclass(frozen=True)
 class Labeller:
-    columns: Columns
-    request: Request
-    tally: Tally
-    schema: Schema
+    """What a worker needs in order to search, and to write released rows."""
 
-    def plain(self, column: pd.Series) -> pd.Series:
-        dtype = self.schema.meta.dtypes[column.name]
+    roles: ColumnRoles
+    request: KanonRequest
+    counter: KeyCounter
+
+    def plain(self, name: Hashable, column: pd.Series) -> pd.Series:
+        dtype = self.counter.types.dtypes[name]
         if isinstance(dtype, pd.CategoricalDtype):
             return column.astype(object).astype(plain_type(dtype)).reset_index(drop=True)
-        return without_traces(column)
+        return drop_unused_categories(column)
 
-    def _holders(self, cells: Cells, column: Coded, whole: Counts) -> Holders:
+    def _holders(self, keys: KeyCounts, column: CodedColumn, whole: Counts) -> ValueHolders:
         if (name := column.domain.name) in whole:
-            alone = replace(self.tally, qi=[name], sensitive=())
-            cells = cells_of(whole[name], alone, self.schema, {})[0]
-            column = cells.qi[0]
-        return Holders(cells, column, self.request.guarantee.k)
+            alone = replace(self.counter, qi=[name], sensitive=())
+            keys = alone.keys_of(whole[name], {})[0]
+            column = keys.qi[0]
+        return ValueHolders(keys, column, self.request.guarantee.k)
 
-    def labels(self, table: pd.DataFrame, counts: Counts | None = None) -> Labels:
+    def labels(self, table: pd.DataFrame, counts: Counts | None = None) -> KeyLabels:
         """Search. ``counts`` describe the whole input, if ``table`` is only a block of it."""
-        cells, cell_of_row = cells_of(table, self.tally, self.schema, counts or {})
-        distance = self.request.guarantee.distance
-        overall = overall_from(counts, self.tally, self.schema, distance) if counts else None
+        keys, key_of_row = self.counter.keys_of(table, counts or {})
+        overall = self.counter.overall(counts, self.request.guarantee.distance) if counts else None
         # A block may cut its own ranges, but (rare) must mean the same in all of them.
-        whole = {d.name: counts[d.name] for _, d in cells.qi if counts and not d.is_ranged}
-        holders = [self._holders(cells, column, whole) for column in cells.qi]
-        planned = plan(cells, self.columns, self.request, overall, holders)
-        recoded = planned.recoding.columns
+        whole = {d.name: counts[d.name] for _, d in keys.qi if counts and not d.is_ranged}
+        holders = [self._holders(keys, column, whole) for column in keys.qi]
+        plan = plan_release(keys, self.roles, self.request, overall, holders)
+        recoding = plan.recoding
         if counts:  # another block may generalise a column that this one leaves alone
-            recoded = [_as_text(column, planned, at) for at, column in enumerate(recoded)]
-        only_qi = replace(
-            planned,
-            columns=replace(self.columns, released=self.columns.qi),
-            recoding=replace(planned.recoding, columns=recoded),
-        )
-        released = released_rows(table, cell_of_row, only_qi, np.arange(len(table)))
-        for name, column in zip(self.columns.qi, recoded, strict=True):
-            labels = column_of(released, name).rename(name)
-            released[name] = self.plain(labels) if column.labels is None else labels.astype(TEXT)
-        kept = planned.recoding.class_of_cell[cell_of_row] >= 0
-        for name in self.request.labelled_here(self.columns):
+            domains = [domain for _, domain in keys.qi]
+            recoding = replace(recoding, columns=[*map(_as_text, recoding.columns, domains)])
+        released = write_labels(table, keys, key_of_row, recoding, np.arange(len(table)))
+        for (name, text), column in zip(released.items(), recoding.columns, strict=True):
+            released[name] = self.plain(name, text) if column.labels is None else text.astype(TEXT)
+        kept = recoding.class_of_key[key_of_row] >= 0
+        for name in self.request.labelled_here(self.roles):
             held = whole.get(name, table)
-            source = Source(column_of(held, name), rows_of(held), people_in(held))
-            check_rare_values(column_of(released, name)[kept], source, self.request.guarantee.k)
-        ordered = [each.ordered for each in planned.overall[: len(self.columns.sensitive)]]
-        return Labels(table[self.columns.qi], released, kept, planned.notices, ordered)
+            source = InputColumn(column_of(held, name), rows_of(held), people_in(held))
+            check_rare_values(released[name][kept].rename(name), source, self.request.guarantee.k)
+        types = {name: column.dtype for name, column in released.items()}
+        ordered = [each.ordered for each in plan.overall[: len(self.roles.sensitive)]]
+        outline = Outline(types, plan_notices(plan), ordered)
+        return KeyLabels(table[self.roles.qi], released, kept, outline)
 
-    def _rows(self, frame: pd.DataFrame, labels: Labels, places: np.ndarray) -> pd.DataFrame:
-        kept = labels.kept[places]
-        rows, released = frame[kept], labels.released.take(places[kept])
-        columns: dict[Hashable, pd.Series] = {
-            name: column_of(released if name in self.columns.qi else rows, name)
-            for name in frame.columns
-        }
-        plain = [column.reset_index(drop=True) for column in columns.values()]
-        return pd.DataFrame(dict(enumerate(plain))).set_axis(frame.columns, axis=1)
-
-    def partition(self, frame: pd.DataFrame, labels: Labels) -> pd.DataFrame:
-        places = places_in(labels.raw, frame) if len(frame) else np.zeros(0, np.intp)
-        if (places < 0).any():
-            raise changed_input()
-        return self._rows(frame, labels, places)
-
-    def block(self, frame: pd.DataFrame, counts: Counts) -> tuple[pd.DataFrame, Labels]:
-        """The block's released rows, and its labels without their rows."""
+    def block(self, frame: pd.DataFrame, counts: Counts) -> tuple[pd.DataFrame, Outline]:
+        """Search a block, and write its released rows."""
         labels = self.labels(frame, counts)
-        rows = self._rows(frame, labels, np.arange(len(frame)))
-        return rows, outline(labels)
+        return _write_rows(frame, labels, np.arange(len(frame))), labels.outline
 
 
-def outline(labels: Labels) -> Labels:
-    """What the client may see: types and notices, in frames that share no memory with the rows."""
-    types = pd.DataFrame({at: pd.Series(dtype=t) for at, t in enumerate(labels.released.dtypes)})
-    types.columns = labels.released.columns
-    return replace(labels, raw=types, released=types, kept=np.zeros(0, bool))
+def _write_rows(frame: pd.DataFrame, labels: KeyLabels, places: np.ndarray) -> pd.DataFrame:
+    order = np.flatnonzero(labels.kept[places])
+    changed = {name: column.iloc[places[order]] for name, column in labels.released.items()}
+    return build_release(frame, order, list(frame.columns), changed)
+
+
+def label_partition(frame: pd.DataFrame, labels: KeyLabels) -> pd.DataFrame:
+    """Write a partition's released rows, from the labels of the whole table."""
+    places = places_in(labels.raw, frame) if len(frame) else np.zeros(0, np.intp)
+    if (places < 0).any():
+        raise changed_input()
+    return _write_rows(frame, labels, places)

@@ -59,7 +59,7 @@ def _by_id(count: int, sightings: pd.DataFrame) -> np.ndarray:
     return np.asarray((sightings["id"].to_numpy() >> 1) % count)  # every hash is odd
 
 
-def _counted(keys: int, most: int, sightings: pd.DataFrame) -> list[Repeats]:
+def _count_by_candidate(keys: int, most: int, sightings: pd.DataFrame) -> list[Repeats]:
     groups = sightings.groupby("key").indices
     ids, at, rows = (sightings[name].to_numpy(np.int64) for name in ("id", "at", "rows"))
     return [
@@ -68,7 +68,7 @@ def _counted(keys: int, most: int, sightings: pd.DataFrame) -> list[Repeats]:
     ]
 
 
-def _merged(most: int, *parts: list[Repeats]) -> list[Repeats]:
+def _merge_by_candidate(most: int, *parts: list[Repeats]) -> list[Repeats]:
     return [merge_repeats(each, most) for each in zip(*parts, strict=True)]
 
 
@@ -97,7 +97,11 @@ def find_partitioned_person(frame: Any) -> Hashable | None:
     most, count = ids_to_inspect(len(names)), -(-length * len(names) // _MOST_IDS)
     sightings = parts.map(partial(_sightings, names), starts)
     by_id = sightings.regrouped(_SIGHTINGS, partial(_by_id, count), count, typed=True)
-    repeats = by_id.map(partial(_counted, len(names), most)).reduce(partial(_merged, most)).keep()
+    repeats = (
+        by_id.map(partial(_count_by_candidate, len(names), most))
+        .reduce(partial(_merge_by_candidate, most))
+        .keep()
+    )
 
     inspected = repeats.map(partial(rows_to_inspect, length=length))
     rows = parts.map(_rows_among, starts, inspected).reduce(stacked)

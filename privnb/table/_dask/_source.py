@@ -1,53 +1,33 @@
 """A Dask frame as pieces that can be joined, and its columns' roles."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_distinct_columns
 from privnb._dask._cluster import Pieces, stacked
 from privnb._data._codes import examples
 from privnb._data._people import NOBODY, owner_hashes, person_column
 from privnb._data._roles import SHAPE_REASONS, identifiers_among, revealing_among
 from privnb._data._texts import distinct_texts
-from privnb._reporting._notices import listed
 from privnb.errors import InputError
-from privnb.table._columns import Columns, Named, scan
+from privnb.table._core._roles import ColumnRoles, NamedColumns, scan
 from privnb.table._dask._person import find_partitioned_person
 
-PERSON = "privnb: person"  # in place of the key, which each partition may spell in its own way
+PERSON = "privnb: person"  # in place of the id, which each partition may spell in its own way
 _SAMPLE_ROWS = 20_000
 _UNUSUAL_ROWS = 1_000  # of each column
 _FEW_ROWS = 100
-
-
-def check_source(frame: Any) -> None:
-    """Reads no partition."""
-    if frame.ndim != 2:
-        raise InputError("This needs a Dask DataFrame, not a Series. Use .to_frame().")
-    check_distinct_columns(frame.columns)
-    unknown = [
-        name
-        for name, dtype in frame.dtypes.items()
-        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and not frame[name].cat.known
-    ]
-    if unknown:
-        raise InputError(
-            f"Dask does not know the order of the categories in {listed(unknown)}. Give it, as "
-            "with .astype(pd.CategoricalDtype([...], ordered=True))."
-        )
 
 
 def empty_table() -> InputError:
     return InputError("The table is empty: it has no rows. Check the filter that made it.")
 
 
-def joined(*frames: pd.DataFrame) -> pd.DataFrame:
-    """An empty partition may have any types, so it must not take part."""
+def concat_pieces(*frames: pd.DataFrame) -> pd.DataFrame:
+    """Join frames under a new index. An empty one may have any types, so it takes no part."""
     return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
 
 
@@ -58,18 +38,12 @@ def portable(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.astype(plain).reset_index(drop=True)
 
 
-@dataclass(frozen=True)
-class Schema:
-    """The input's column types, which is all of it that tasks may carry."""
-
-    meta: pd.DataFrame
-
-    def restored(self, column: pd.Series) -> pd.Series:
-        """Undo ``portable``: the engine treats categories differently from numbers."""
-        dtype = self.meta.dtypes.get(column.name)
-        if not isinstance(dtype, pd.CategoricalDtype):
-            return column
-        return column.astype(dtype if dtype.ordered else "category")
+def restore_type(meta: pd.DataFrame, column: pd.Series) -> pd.Series:
+    """Undo ``portable``, by the input's types: categories are not treated as numbers are."""
+    dtype = meta.dtypes.get(column.name)
+    if not isinstance(dtype, pd.CategoricalDtype):
+        return column
+    return column.astype(dtype if dtype.ordered else "category")
 
 
 def _with_person(names: list[Hashable], person: Hashable, frame: pd.DataFrame) -> pd.DataFrame:
@@ -77,10 +51,10 @@ def _with_person(names: list[Hashable], person: Hashable, frame: pd.DataFrame) -
 
 
 def partitions(frame: Any, names: Sequence[Hashable], person: Hashable | None = None) -> Pieces:
-    """``names`` may include ``PERSON``, which is made from the column or index ``person``."""
-    names = list(dict.fromkeys(names))
-    if PERSON not in names:
-        return Pieces(frame[names].to_delayed())
+    """The columns ``names`` and, given the column or index ``person``, ``PERSON`` made from it."""
+    if person is None:
+        return Pieces(frame[list(dict.fromkeys(names))].to_delayed())
+    names = list(dict.fromkeys([*names, PERSON]))
     read = [name for name in frame.columns if name in names or name == person]
     return Pieces(frame[read].to_delayed()).map(partial(_with_person, names, person))
 
@@ -108,7 +82,7 @@ def _unusual_texts(frame: pd.DataFrame, most: int) -> np.ndarray:
     return np.concatenate(found)
 
 
-def _sampled(step: int, unusual: int, frame: pd.DataFrame, start: int) -> pd.DataFrame:
+def _sample_rows(step: int, unusual: int, frame: pd.DataFrame, start: int) -> pd.DataFrame:
     """The table's first rows, rows evenly spaced through all of it, and those with unusual text."""
     places = np.arange(start, start + len(frame))
     chosen = (places < _SAMPLE_ROWS) | (places % step == 0)
@@ -117,7 +91,7 @@ def _sampled(step: int, unusual: int, frame: pd.DataFrame, start: int) -> pd.Dat
     return portable(frame[chosen]).set_axis(places[chosen])
 
 
-def _judged(
+def _guess_roles(
     names: Sequence[Hashable], k: int | None, step: int, sample: pd.DataFrame
 ) -> tuple[dict[Hashable, str], set[Hashable]]:
     """The identifiers and, given ``k``, the columns that may not pass through."""
@@ -132,30 +106,26 @@ def _judged(
     return identifiers, {*(revealing_among(spaced, others, k, people_in(spaced)) if k else ())}
 
 
-def _surveyed(frame: pd.DataFrame) -> tuple[int, list[Hashable]]:
+def _scan_partition(frame: pd.DataFrame) -> tuple[int, list[Hashable]]:
     """The rows, and the columns in which any cell holds an identifier."""
     return len(frame), [name for name, found in scan(frame, ()).items() if found]
 
 
-def assign_roles(frame: Any, named: Named, k: int | None = None) -> Columns:
+def assign_roles(frame: Any, named: NamedColumns, k: int | None = None) -> ColumnRoles:
     """Guess on a worker, from rows chosen by their place in the whole table."""
-    person = named.person
-    person = (
-        find_partitioned_person(frame) if person is None else None if person is False else person
-    )
-    judged = named.judged(person)
-    if not judged:
+    found_or_given = find_partitioned_person(frame) if named.person is None else named.person
+    person = None if named.person is False else found_or_given
+    suspects = named.suspects(person)
+    if not suspects:
         return named.assign(person, {}, ())
-    lengths, found = zip(*partitions(frame, judged).map(_surveyed).collect(), strict=True)
+    lengths, found = zip(*partitions(frame, suspects).map(_scan_partition).collect(), strict=True)
     if not sum(lengths):
         raise empty_table()
     step = -(-sum(lengths) // _SAMPLE_ROWS)
     starts = np.cumsum([0, *lengths[:-1]]).tolist()
     k = k if named.qi else None
-    rows = partitions(frame, judged + [PERSON] * (person is not None), person)
-    sample = rows.map(
-        partial(_sampled, step, max(_UNUSUAL_ROWS // len(lengths), 3)), starts
-    ).reduce(stacked)
-    identifiers, revealing = sample.map(partial(_judged, judged, k, step)).collect()[0]
+    take = partial(_sample_rows, step, max(_UNUSUAL_ROWS // len(lengths), 3))
+    sample = partitions(frame, suspects, person).map(take, starts).reduce(stacked)
+    identifiers, revealing = sample.map(partial(_guess_roles, suspects, k, step)).collect()[0]
     scanned = {name: "holds identifiers" for names in found for name in names}
     return named.assign(person, identifiers | scanned, revealing)

@@ -11,15 +11,13 @@ import pandas as pd
 from privnb._checks import check_count
 from privnb._data._codes import Domain, examples, text_codes
 from privnb.errors import InputError
-from privnb.table._cells import Cells, Coded
+from privnb.table._core._keys import CodedColumn, KeyCounts, encode_quasi
 from privnb.table._hierarchy._labels import ANY, prefix_label, set_label
 from privnb.table._hierarchy._rare_values._axis import axis_of, even_grid
-from privnb.table._hierarchy._rare_values._bins import Bins, nested_bins, shows_values
-from privnb.table._hierarchy._rare_values._holders import Holders
-from privnb.table._hierarchy._rare_values._pools import Pools, postal_texts
-from privnb.table._hierarchy._tree import Tree, spans
-from privnb.table._kanon._recoding import free_scheme, members_of
-from privnb.table._quasi import encode_quasi
+from privnb.table._hierarchy._rare_values._bins import RangeBins, bins_of, nested_bins, shows_values
+from privnb.table._hierarchy._rare_values._holders import ValueHolders
+from privnb.table._hierarchy._rare_values._pools import CategoryPools, pools_of, postal_texts
+from privnb.table._hierarchy._tree import Tree, members_of, spans
 
 _MOST_LEVELS = 6
 _FEW_VALUES = 16
@@ -27,11 +25,16 @@ _WIDTHS = (40, 20, 10, 5, 1)
 _MONTHS = (240, 120, 60, 12, 3, 1)
 
 
-class _Level(NamedTuple):
-    """A key for each value but missing, and what names a node: a scheme, or by key a prefix."""
+class _Grouping(NamedTuple):
+    """A group for each value but missing, and what names a node: a scheme, or by group a prefix."""
 
-    keys: np.ndarray
-    names: Bins | Pools | np.ndarray
+    groups: np.ndarray
+    names: RangeBins | CategoryPools | np.ndarray
+
+
+def free_scheme(holders: ValueHolders) -> RangeBins | CategoryPools:
+    """The ranges or sets of a column that has no hierarchy."""
+    return bins_of(holders) if holders.domain.is_ranged else pools_of(holders)
 
 
 def _halves(rows: np.ndarray) -> list[np.ndarray]:
@@ -48,7 +51,7 @@ def _halves(rows: np.ndarray) -> list[np.ndarray]:
     return levels[::-1]
 
 
-def _round_ranges(holders: Holders) -> list[_Level]:
+def _round_ranges(holders: ValueHolders) -> list[_Grouping]:
     """Round intervals or periods, unless there are few values or one would hold most rows."""
     domain, size = holders.domain, len(holders.domain.values)
     if domain.kind == "duration" or (domain.kind == "number" and size <= _FEW_VALUES):
@@ -56,20 +59,22 @@ def _round_ranges(holders: Holders) -> list[_Level]:
     axis = axis_of(domain)
     if axis.is_calendar:
         grids = [*map(axis.months, _MONTHS), even_grid(axis.per_day or 1)]
-        if np.ptp(axis.months(1).cell(axis.ticks)) < 2:
+        if np.ptp(axis.months(1).interval(axis.ticks)) < 2:
             return []
     else:
         span = int(axis.ticks[-1]) - int(axis.ticks[0])
         unit = 10 ** math.ceil(math.log10(max(span / 200, 1)))
         grids = [even_grid(unit * width) for width in _WIDTHS]
-        tens = pd.factorize(even_grid(unit * 10).cell(axis.ticks))[0]
+        tens = pd.factorize(even_grid(unit * 10).interval(axis.ticks))[0]
         lopsided = np.bincount(tens, holders.rows[:size]).max() * 2 > holders.rows[:size].sum()
         if lopsided or shows_values(even_grid(unit * 10), axis, holders):
             return []
-    return [_Level(bins.of_code[:size], bins) for bins in nested_bins(axis, holders, grids)[::-1]]
+    return [
+        _Grouping(bins.of_code[:size], bins) for bins in nested_bins(axis, holders, grids)[::-1]
+    ]
 
 
-def _prefixes(holders: Holders) -> list[_Level]:
+def _prefixes(holders: ValueHolders) -> list[_Grouping]:
     texts, levels = postal_texts(holders.domain), []
     # A rare code that is shorter than the others still loses a character.
     longest = [
@@ -78,63 +83,64 @@ def _prefixes(holders: Holders) -> list[_Level]:
     for keep in range(max(map(len, texts), default=0) - 1, 0, -1):
         kept = (min(keep, most) for most in longest)
         labels = np.array([*map(prefix_label, texts, kept)], dtype=object)
-        keys, count = text_codes(labels)
-        levels.append(_Level(keys, labels[examples(keys, count)]))
+        groups, count = text_codes(labels)
+        levels.append(_Grouping(groups, labels[examples(groups, count)]))
     return levels
 
 
 def _rarest_merged(rows: np.ndarray) -> Iterator[np.ndarray]:
     """At each level, merge the two rarest groups until half as many are left."""
     heap = sorted(zip(rows.tolist(), range(len(rows)), strict=True))
-    keys = np.arange(len(rows))
+    groups = np.arange(len(rows))
     while len(heap) > 2:
         parent = np.arange(len(rows))
         for _ in range(len(heap) // 2):
             (few, first), (more, second) = heapq.heappop(heap), heapq.heappop(heap)
             parent[first] = second
             heapq.heappush(heap, (few + more, second))
+        # Not scipy's components: the heap knows each group by the number of its root.
         while (parent[parent] != parent).any():
             parent = parent[parent]
-        keys = parent[keys]
-        yield keys
+        groups = parent[groups]
+        yield groups
 
 
-def _joined(holders: Holders) -> list[_Level]:
+def _merged_levels(holders: ValueHolders) -> list[_Grouping]:
     """Ever fewer groups of bins or of pooled categories, the first level having them all."""
     scheme, size = free_scheme(holders), len(holders.domain.values)
-    units = scheme.disjoint() if isinstance(scheme, Bins) else scheme.of_code[:size]
+    units = scheme.disjoint() if isinstance(scheme, RangeBins) else scheme.of_code[:size]
     rows = np.bincount(units, holders.rows[:size]).astype(np.int64)
     merged = _rarest_merged(rows) if holders.domain.kind == "category" else _halves(rows)
-    return [_Level(units, scheme), *(_Level(keys[units], scheme) for keys in merged)]
+    return [_Grouping(units, scheme), *(_Grouping(groups[units], scheme) for groups in merged)]
 
 
-def _useful_levels(holders: Holders) -> list[_Level]:
+def _useful_levels(holders: ValueHolders) -> list[_Grouping]:
     size = len(holders.domain.values)
     if size < 3:
         return []
-    for build in (_round_ranges if holders.domain.is_ranged else _prefixes, _joined):
-        by_groups = {len(pd.unique(level.keys)): level for level in reversed(build(holders))}
-        if useful := [level for groups, level in reversed(by_groups.items()) if 1 < groups < size]:
+    for build in (_round_ranges if holders.domain.is_ranged else _prefixes, _merged_levels):
+        by_groups = {len(pd.unique(level.groups)): level for level in reversed(build(holders))}
+        if useful := [level for count, level in reversed(by_groups.items()) if 1 < count < size]:
             break
     chosen = np.linspace(0, len(useful) - 1, min(len(useful), _MOST_LEVELS))
     return [useful[round(place)] for place in chosen]
 
 
-def _labels(domain: Domain, level: _Level, nodes: np.ndarray, count: int) -> list[str | None]:
+def _labels(domain: Domain, level: _Grouping, nodes: np.ndarray, count: int) -> list[str | None]:
     names, codes = level.names, np.arange(domain.size)
-    if isinstance(names, Bins):
+    if isinstance(names, RangeBins):
         return names.labels(*spans(domain, nodes, count, codes))
-    if isinstance(names, Pools):
+    if isinstance(names, CategoryPools):
         return names.labels(members_of(nodes, count, names.of_code))
     labels = np.full(count, None)
-    labels[nodes[: len(level.keys)]] = names[level.keys]
+    labels[nodes[: len(level.groups)]] = names[level.groups]
     if domain.has_missing and labels[nodes[-1]] is not None:
         labels[nodes[-1]] = set_label([], missing=True, pooled=[labels[nodes[-1]]])
     return labels.tolist()
 
 
-def built_tree(holders: Holders) -> Tree:
-    """No label above the raw values shows a rare one.
+def build_tree(holders: ValueHolders) -> Tree:
+    """Build a column's hierarchy, in which no label above the raw values shows a rare one.
 
     Missing stays apart up to the root, unless under k people have it. Then it joins the smallest
     group, so that one blank does not wipe out the column.
@@ -143,15 +149,15 @@ def built_tree(holders: Holders) -> Tree:
     present = holders.rows[: len(domain.values)]
     levels, host = _useful_levels(holders), None
     if holders.few_missing and len(present) > 1:
-        levels = levels or _joined(holders)[:1]
-        first = pd.factorize(levels[0].keys)[0]
+        levels = levels or _merged_levels(holders)[:1]
+        first = pd.factorize(levels[0].groups)[0]
         host = np.argmin(np.bincount(first, present)[first])
     elif domain.has_missing and len(present) > 1:
-        levels = [*levels, _Level(np.zeros(len(present), dtype=int), free_scheme(holders))]
+        levels = [*levels, _Grouping(np.zeros(len(present), dtype=int), free_scheme(holders))]
 
     nodes, labels = [np.arange(domain.size)], [np.empty(0)]
     for level in levels:
-        of_code = pd.factorize(level.keys)[0]
+        of_code = pd.factorize(level.groups)[0]
         if domain.has_missing:
             of_code = np.append(of_code, of_code.max() + 1 if host is None else of_code[host])
         nodes.append(of_code)
@@ -169,19 +175,24 @@ def column_tree(
     rows: np.ndarray | None = None,
 ) -> Tree:
     """The tree of one column. ``people`` and ``rows`` say whose each code is, and how many."""
-    column = Coded(codes, domain)
-    cells = Cells((column,), (), people, np.ones(len(codes), np.int64) if rows is None else rows)
-    return built_tree(Holders(cells, column, k))
+    column = CodedColumn(codes, domain)
+    keys = KeyCounts((column,), (), people, np.ones(len(codes), np.int64) if rows is None else rows)
+    return build_tree(ValueHolders(keys, column, k))
 
 
 def hierarchy(column: pd.Series, k: int = 5) -> pd.DataFrame:
-    """The hierarchy that ``method="lattice"`` builds for a column, to look at or to edit.
+    """Build the hierarchy that ``method="lattice"`` would use for a column, to see or to edit.
 
     Numbers fall into round intervals, or into ever larger runs of neighbours if they are few or
     skewed. Dates follow the calendar, postal codes lose a character at each level, and categories
-    are merged rarest first, with no regard to their meaning. No label shows a value that fewer
-    than ``k`` rows hold, and a missing value stays apart unless it is that rare. The first level
-    lists every value of the column, so the result is as private as the column is.
+    are merged rarest first, with no regard to their meaning. The first level lists every value of
+    the column, so the result is as private as the column is.
+
+    Parameters
+    ----------
+    column, k
+        No label shows a value that fewer than ``k`` rows of ``column`` hold, and a missing value
+        stays apart unless it is that rare.
 
     Returns
     -------

@@ -34,9 +34,16 @@ def _split(text: str) -> list[list[str]]:
 def read_hierarchy(path: PathLike) -> pd.DataFrame:
     """Read a hierarchy file as ARX writes it: a line for each value, then its ever wider labels.
 
-    The separator may be a semicolon, a tab, a comma or a bar, and a header is optional. Everything
-    stays text, so postal codes keep their zeros; an empty field is a missing value.
-    ``hierarchies=`` also takes the path itself.
+    Parameters
+    ----------
+    path
+        A file whose separator is a semicolon, a tab, a comma or a bar; a header is optional.
+
+    Returns
+    -------
+    DataFrame
+        For ``hierarchies=``, which also takes the path. Everything stays text, so postal codes keep
+        their zeros; an empty field is a missing value.
 
     Examples
     --------

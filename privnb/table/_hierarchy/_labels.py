@@ -14,8 +14,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from privnb._data._codes import Domain
 from privnb._data._values import Point, is_missing, point, value_text
 
 ANY = "*"
@@ -31,6 +33,14 @@ def lone_label(value: Any) -> str:
     """A value that a whole class shares. One that would read as a label becomes a set of one."""
     text = value_text(value)
     return set_label([text]) if text.startswith(("[", "{", ANY)) or text == RARE else text
+
+
+def lone_labels(domain: Domain, codes: np.ndarray) -> list[str | None]:
+    """The ``lone_label`` of each code, and None for missing."""
+    present = codes < len(domain.values)
+    labels = np.full(len(codes), None, dtype=object)
+    labels[present] = [lone_label(value) for value in domain.values.take(codes[present]).tolist()]
+    return list(labels)
 
 
 def range_label(low: Any, high: Any, missing: bool = False) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from privnb._data._codes import Domain, group
-from privnb.table._cells import Cells
+from privnb._data._codes import Domain, examples, group
+from privnb.table._core._keys import KeyCounts
 
 
 def extremes(groups: np.ndarray, count: int, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -31,12 +32,23 @@ def spans(
     return np.minimum(low, high), high, np.bincount(groups[absent], minlength=count) > 0
 
 
-def span_penalties(
-    domain: Domain, low: np.ndarray, high: np.ndarray, missing: np.ndarray
+def members_of(groups: np.ndarray, count: int, codes: np.ndarray) -> list[tuple[int, ...]]:
+    """The different codes of each group, in order."""
+    example = examples(*group([groups, codes]))
+    members = codes[example].tolist()
+    bounds = np.searchsorted(groups[example], np.arange(count + 1)).tolist()
+    return [tuple(members[start:end]) for start, end in pairwise(bounds)]
+
+
+def range_penalties(
+    domain: Domain, low: np.ndarray, high: np.ndarray, missing: np.ndarray, loss: str
 ) -> np.ndarray:
-    """The share of the column's range that each span covers; all of it if mixed with missing."""
+    """The share of the column's range, or for ``"loss"`` of its other values, in each span."""
+    mixed = missing & (high >= 0)
+    if loss == "loss":
+        return (high - low + mixed) / max(domain.size - 1, 1)
     line = np.append(domain.positions, 0.0)
-    return np.where(missing & (high >= 0), 1.0, line[high] - line[low])
+    return np.where(mixed, 1.0, line[high] - line[low])
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,17 +80,19 @@ class Tree:
             return (leaves - 1) / max(self.leaves[-1][0] - 1, 1)
         if self.domain.is_ranged:
             codes = np.arange(self.domain.size)
-            return span_penalties(self.domain, *spans(self.domain, nodes, len(leaves), codes))
+            return range_penalties(
+                self.domain, *spans(self.domain, nodes, len(leaves), codes), loss
+            )
         return (np.bincount(nodes) - 1) / max(self.domain.size - 1, 1)
 
 
 def classes_at(
-    cells: Cells, trees: Sequence[Tree], levels: Sequence[int]
+    keys: KeyCounts, trees: Sequence[Tree], levels: Sequence[int]
 ) -> tuple[np.ndarray, int]:
-    """Each cell's class when every column is raised to its level, and the number of classes."""
+    """Each key's class when every column is raised to its level, and the number of classes."""
     below_the_root = [
         tree.nodes[level].take(column.codes) if level else column.codes
-        for tree, level, column in zip(trees, levels, cells.qi, strict=True)
+        for tree, level, column in zip(trees, levels, keys.qi, strict=True)
         if level < tree.height
     ]
-    return group(below_the_root or [np.zeros(len(cells), dtype=np.intp)])
+    return group(below_the_root or [np.zeros(len(keys), dtype=np.intp)])

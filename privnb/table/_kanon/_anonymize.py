@@ -1,124 +1,98 @@
-"""Releasing a pandas table: count its cells, search, write the rows, and check them."""
+"""``anonymize`` and ``kanon``: check the request, and hand it to pandas' engine or to Dask's."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_frame, check_seed
 from privnb._dask._partitions import is_partitioned
-from privnb._data._codes import column_of, encode, examples
+from privnb._data._codes import column_of
 from privnb._data._scan import refuse_identifiers
 from privnb._reporting._notices import warn
-from privnb.table._audit._audit import frame_rows
-from privnb.table._cells import count_cells
-from privnb.table._columns import assign_roles, scan
+from privnb._reporting._release import unwrap_release
+from privnb.table._audit._measures import EquivalenceClasses, measure
+from privnb.table._core._frames import build_release
+from privnb.table._core._keys import count_keys
+from privnb.table._core._roles import assign_roles, check_table, scan
 from privnb.table._hierarchy._rare_values._check import check_rare_values
+from privnb.table._kanon._recoding import write_labels
 from privnb.table._kanon._release import Release
-from privnb.table._kanon._search import UNPROVEN, Plan, plan
-from privnb.table._request import check_request
-from privnb.table._verify import Source, check_classes, check_size
+from privnb.table._kanon._request import KanonRequest, check_request, with_arguments_of
+from privnb.table._kanon._search import ReleasePlan, plan_release
+from privnb.table._kanon._wording import UNPROVEN, plan_notices
+from privnb.table._verify import InputColumn, check_classes, check_size
 
 
-def without_traces(column: pd.Series) -> pd.Series:
-    """Categories can name values of rows that were left out, in the order of the input."""
-    values = column.array
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        values = values.remove_unused_categories()
-        if not values.ordered:
-            order = np.argsort(encode(pd.Series(values.categories))[0])
-            values = values.reorder_categories(values.categories[order])
-    elif isinstance(column.dtype, pd.ArrowDtype) and str(column.dtype).startswith("dictionary"):
-        values = values.astype(pd.ArrowDtype(column.dtype.pyarrow_dtype.value_type))
-    return pd.Series(values, dtype=object if column.dtype == object else None, copy=False)
-
-
-def released_rows(
-    frame: pd.DataFrame, cell_of_row: np.ndarray, planned: Plan, order: np.ndarray
-) -> pd.DataFrame:
-    """The rows of ``frame`` at ``order``, recoded. Each cell must have a row in ``frame``."""
-    cells, recoding = planned.cells, planned.recoding
-    classes = recoding.class_of_cell[cell_of_row[order]]
-    row_of_cell = examples(cell_of_row, len(cells))
-    recoded = {}
-    for (codes, domain), column in zip(cells.qi, recoding.columns, strict=True):
-        if column.labels is None:
-            # All copies of one row's value, since None and NaN, or 0.0 and -0.0, can be told apart.
-            rows = row_of_cell[examples(codes, domain.size)][column.codes][classes]
-            recoded[domain.name] = without_traces(column_of(frame, domain.name).iloc[rows])
-        else:
-            labels = column.labels[column.codes][classes]
-            recoded[domain.name] = pd.Series(labels, dtype=labels.dtype, copy=False)
-    names = planned.columns.released
-    columns = [
-        recoded[name] if name in recoded else without_traces(column_of(frame, name).iloc[order])
-        for name in names
-    ]
-    every = list(frame.columns)
-    data = pd.DataFrame(dict(enumerate(columns)), copy=False)
-    data.columns = frame.columns.take([every.index(name) for name in names])
-    return data
-
-
-@dataclass(frozen=True, eq=False)
-class _Checked:
-    """``order`` holds the input's position of each released row."""
+class _ReleasedRows(NamedTuple):
+    """Rows that passed their check. ``order`` holds the input's position of each."""
 
     data: pd.DataFrame
-    planned: Plan
-    cell_of_row: np.ndarray
+    plan: ReleasePlan
+    key_of_row: np.ndarray
     order: np.ndarray
 
 
-def _checked_release(df: pd.DataFrame, seed: int | None, **options: Any) -> _Checked:
-    check_frame(df)
-    request, rng = check_request(df, **options), check_seed(seed)
-    columns, people = assign_roles(df, request.named, request.guarantee.k)
-    columns.refuse_identifying_secrets()
-    cells, cell_of_row = count_cells(df, columns.qi, columns.sensitive, people)
-    planned = plan(cells, columns, request)
-    order = np.flatnonzero(planned.recoding.class_of_cell[cell_of_row] >= 0)
-    rng.shuffle(order)
-    data = released_rows(df, cell_of_row, planned, order)
-    check_size(len(data), len(df), request.suppress)
-    check_classes(
-        data,
-        columns.qi,
-        request.guarantee,
-        people=None if people is None else people[order],
-        sensitive={
-            name: (Source(column_of(df, name), people=people), whole.ordered)
-            for name, whole in zip(columns.sensitive, planned.overall, strict=False)
-        },
+def _release_frame(table: Any, request: KanonRequest) -> _ReleasedRows:
+    """Make and check the rows of a release of ``table``, a frame or an earlier release."""
+    frame, guarantee = unwrap_release(table), request.guarantee
+    roles, people = assign_roles(table, request.named, guarantee.k)
+    roles.refuse_identifying_secrets()
+    keys, key_of_row = count_keys(frame, roles.qi, roles.sensitive, people)
+    plan = plan_release(keys, roles, request)
+    order = np.flatnonzero(plan.recoding.class_of_key[key_of_row] >= 0)
+    request.rng.shuffle(order)
+    labels = write_labels(frame, keys, key_of_row, plan.recoding, order)
+    data = build_release(frame, order, roles.released, labels)
+
+    check_size(len(data), len(frame), request.suppress)
+    sensitive = {
+        name: InputColumn(column_of(frame, name), people=people, ordered=whole.ordered)
+        for name, whole in zip(roles.sensitive, plan.overall, strict=False)
+    }
+    owners = None if people is None else people[order]
+    check_classes(data, roles.qi, guarantee, people=owners, sensitive=sensitive)
+    for name in request.labelled_here(roles):
+        source = InputColumn(column_of(frame, name), people=people)
+        check_rare_values(column_of(data, name), source, guarantee.k)
+    refuse_identifiers(scan(data, roles.keep))
+    return _ReleasedRows(data, plan, key_of_row, order)
+
+
+def _report(frame: pd.DataFrame, released: _ReleasedRows) -> Release:
+    """Measure the input and the release, and what the one cost the other."""
+    data, plan, key_of_row, order = released
+    roles, recoding, request, costs = plan.roles, plan.recoding, plan.request, plan.costs
+    k, levels = request.guarantee.k, recoding.levels
+    released_keys, became = costs.released
+    before = EquivalenceClasses(frame, roles, plan.keys, key_of_row)
+    clean = replace(roles, identifiers=[])
+    after = EquivalenceClasses(data, clean, released_keys, became[key_of_row[order]])
+    return Release(
+        data=data,
+        k=k,
+        method=request.method.name,
+        guarantee=str(request.guarantee),
+        loss=costs.loss,
+        measure=request.loss,
+        loss_by_column=costs.by_column,
+        levels=None if levels is None else dict(zip(roles.qi, levels, strict=True)),
+        optimal=recoding.optimal,
+        variance_lost=recoding.variance_lost,
+        suppressed=frame.index[became[key_of_row] < 0],
+        before=measure(before, plan.overall, k, joinable=True),
+        after=measure(after, plan.overall, k, joinable=roles.joins_rows),
+        dropped=[name for name in request.named.every if name not in roles.released],
+        notices=tuple(plan_notices(plan)),
+        _guarantee=request.guarantee,
+        _how=request.method.description,
+        _roles=roles,
+        _costs=costs,
     )
-    for name in request.labelled_here(columns):
-        source = Source(column_of(df, name), people=people)
-        check_rare_values(column_of(data, name), source, request.guarantee.k)
-    refuse_identifiers(scan(data, columns.keep))
-    return _Checked(data, planned, cell_of_row, order)
 
 
-def anonymize(
-    df: pd.DataFrame,
-    k: int,
-    qi: Any = None,
-    *,
-    sensitive: Any = None,
-    keep: Any = None,
-    person: Hashable | None = None,
-    l: int | None = None,
-    t: float | None = None,
-    method: str = "mondrian",
-    hierarchies: Mapping[Hashable, Any] | None = None,
-    suppress: float = 0.0,
-    loss: str = "gcp",
-    seed: int | None = None,
-    diversity: str = "distinct",
-    c: float | None = None,
-    distance: str = "auto",
-) -> Release:
+@with_arguments_of(check_request)
+def anonymize(df: Any, *arguments: Any, **options: Any) -> Release:
     """Make a k-anonymous release, and report what it cost.
 
     In the release, every combination of quasi-identifiers is shared by at least ``k`` people, and
@@ -129,6 +103,8 @@ def anonymize(
 
     Parameters
     ----------
+    df, k
+        The table or an earlier ``Release``, and the fewest people in an equivalence class.
     qi
         The columns that others may know. By default, all but identifiers, ``sensitive`` and
         ``keep``. A generalised column is released as text; an unchanged one keeps its type. Of the
@@ -162,6 +138,10 @@ def anonymize(
     seed
         Repeats the shuffle. Whoever knows it can undo the shuffle, so do not publish it.
 
+    Returns
+    -------
+    Release
+
     Raises
     ------
     Infeasible
@@ -176,44 +156,32 @@ def anonymize(
     >>> release.before.uniques, release.after.uniques, round(release.loss, 3)
     (4, 0, 0.227)
     """
-    made = _checked_release(**locals())
-    planned = made.planned
-    if planned.recoding.optimal is False:
+    frame = check_table(df)
+    released = _release_frame(df, check_request(df, *arguments, **options))
+    if released.plan.recoding.optimal is False:
         warn(UNPROVEN)
-    became = np.full(len(planned.cells), -1)
-    became[planned.costs.kept] = planned.costs.released[1]
-    return planned.report(
-        made.data,
-        suppressed=df.index[became[made.cell_of_row] < 0],
-        before=frame_rows(df, planned.columns, made.cell_of_row),
-        after=frame_rows(made.data, planned.columns, became[made.cell_of_row[made.order]]),
-    )
+    return _report(frame, released)
 
 
-def kanon(
-    df: pd.DataFrame,
-    k: int,
-    qi: Any = None,
-    *,
-    sensitive: Any = None,
-    keep: Any = None,
-    person: Hashable | None = None,
-    l: int | None = None,
-    t: float | None = None,
-    method: str = "mondrian",
-    hierarchies: Mapping[Hashable, Any] | None = None,
-    suppress: float = 0.0,
-    loss: str = "gcp",
-    seed: int | None = None,
-    diversity: str = "distinct",
-    c: float | None = None,
-    distance: str = "auto",
-) -> pd.DataFrame:
-    """The table, changed so that everyone looks the same as at least ``k - 1`` others.
+@with_arguments_of(check_request)
+def kanon(df: Any, *arguments: Any, **options: Any) -> pd.DataFrame:
+    """Change the table so that everyone looks the same as at least ``k - 1`` others.
 
-    This is ``anonymize(...).data``; see there for the arguments and for what k-anonymity does not
-    cover. ``qi`` lists the columns that others may know, and ``sensitive`` those to release as they
-    are. What was guessed or dropped is said in one warning. A Dask frame gives a lazy Dask frame.
+    This is ``anonymize(...).data``; see there for what k-anonymity does not cover. What was guessed
+    or dropped is said in one warning.
+
+    Parameters
+    ----------
+    df, k, qi, sensitive
+        The table, the fewest people in a class, the columns that others may know, and those to
+        release as they are.
+    keep, person, l, t, method, hierarchies, suppress, loss, seed, diversity, c, distance
+        As in ``anonymize``.
+
+    Returns
+    -------
+    DataFrame
+        The released rows, shuffled. A Dask frame gives a lazy Dask frame.
 
     Examples
     --------
@@ -221,11 +189,12 @@ def kanon(
     >>> staff.priv.kanon(2, ["age"], sensitive="pay").sort_values("pay").to_numpy().tolist()
     [['<= 34', 38], ['<= 34', 41], ['>= 50', 55], ['>= 50', 60]]
     """
-    arguments = dict(locals())
+    check_table(df, dask=True)
+    request = check_request(df, *arguments, **options)
     if is_partitioned(df):
-        from privnb.table._dask._kanon import partitioned_kanon
+        from privnb.table._dask._kanon import release_partitions
 
-        return partitioned_kanon(**arguments)
-    made = _checked_release(**arguments)
-    warn(*made.planned.notices)
-    return made.data
+        return release_partitions(df, request)
+    released = _release_frame(df, request)
+    warn(*plan_notices(released.plan))
+    return released.data

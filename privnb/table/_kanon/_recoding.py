@@ -1,26 +1,26 @@
-"""From classes to what is released: each class's label in each column, and what it loses."""
+"""From equivalence classes to what is released: each one's labels, and what they lose."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
+import pandas as pd
 
-from privnb._data._codes import Domain, examples, group, text_codes
+from privnb._data._codes import Domain, column_of, examples, group, text_codes
 from privnb._data._values import value_text
-from privnb.table._cells import Cells, Coded
-from privnb.table._hierarchy._labels import lone_label
-from privnb.table._hierarchy._rare_values._bins import Bins, bins_of
-from privnb.table._hierarchy._rare_values._holders import Holders
-from privnb.table._hierarchy._rare_values._pools import Pools, pools_of
-from privnb.table._hierarchy._tree import Tree, extremes, span_penalties, spans
+from privnb.table._core._keys import CodedColumn, KeyCounts
+from privnb.table._hierarchy._labels import lone_label, lone_labels
+from privnb.table._hierarchy._rare_values._bins import RangeBins
+from privnb.table._hierarchy._rare_values._pools import CategoryPools
+from privnb.table._hierarchy._tree import Tree, extremes, members_of, range_penalties, spans
 
-Scheme = Tree | Bins | Pools  # the labels that a column may have
+Scheme = Tree | RangeBins | CategoryPools  # the labels that a column may have
 
 
 @dataclass(frozen=True, eq=False)
-class Recoded:
+class RecodedColumn:
     """One released column. ``codes`` and ``penalties`` are by class.
 
     ``codes`` index the distinct ``labels``: text with None for missing, or means. Without labels
@@ -36,22 +36,22 @@ class Recoded:
 
 @dataclass(frozen=True, eq=False)
 class Recoding:
-    """A method's answer: each cell's class, or -1 to leave it out, and the classes' labels."""
+    """A method's answer: each key's class, or -1 to leave it out, and the classes' labels."""
 
-    class_of_cell: np.ndarray
-    columns: Sequence[Recoded]
+    class_of_key: np.ndarray
+    columns: Sequence[RecodedColumn]
     levels: Sequence[int] | None = None
     optimal: bool | None = None
     variance_lost: float | None = None
 
     def as_read(self) -> tuple[np.ndarray, int]:
-        """Each cell's class to a reader, to whom classes with the same labels are one."""
+        """Each key's class to a reader, to whom classes with the same labels are one."""
         same, count = group(column.codes for column in self.columns)
-        return same[self.class_of_cell], count
+        return same[self.class_of_key], count
 
 
 def _over_members(
-    pools: Pools, owners: np.ndarray, members: np.ndarray, rows: np.ndarray
+    pools: CategoryPools, owners: np.ndarray, members: np.ndarray, rows: np.ndarray
 ) -> np.ndarray:
     widths = pools.widths
     each = rows / np.bincount(owners, widths[members])
@@ -78,53 +78,32 @@ def _over_leaves(tree: Tree, levels: np.ndarray, nodes: np.ndarray, rows: np.nda
     return estimate
 
 
-def _labelled(
+def _as_text(
     codes: np.ndarray,
     labels: Sequence[str | None],
     penalties: np.ndarray,
     estimate: Callable[[np.ndarray], np.ndarray],
-) -> Recoded:
+) -> RecodedColumn:
     """Labels that read the same are the same to whoever sees the release."""
     texts = np.array(labels, dtype=object)
     same, distinct = text_codes(texts)
-    return Recoded(
+    return RecodedColumn(
         same.astype(np.int32)[codes], texts[examples(same, distinct)], penalties, estimate
     )
 
 
-def lone_labels(domain: Domain, codes: np.ndarray) -> list[str | None]:
-    present = codes < len(domain.values)
-    labels = np.full(len(codes), None, dtype=object)
-    labels[present] = [lone_label(value) for value in domain.values.take(codes[present]).tolist()]
-    return list(labels)
-
-
-def _unchanged(domain: Domain, codes: np.ndarray) -> Recoded:
+def _as_it_came(domain: Domain, codes: np.ndarray) -> RecodedColumn:
     """A column that no class generalises keeps its type, unless a value would read as a label."""
     penalties = np.zeros(len(codes))
     estimate = partial(np.bincount, codes, minlength=domain.size)
     if domain.is_ranged or all(lone_label(v) == value_text(v) for v in domain.values):
-        return Recoded(codes, None, penalties, estimate)
-    return _labelled(codes, lone_labels(domain, np.arange(domain.size)), penalties, estimate)
+        return RecodedColumn(codes, None, penalties, estimate)
+    return _as_text(codes, lone_labels(domain, np.arange(domain.size)), penalties, estimate)
 
 
-def members_of(groups: np.ndarray, count: int, codes: np.ndarray) -> list[tuple[int, ...]]:
-    """The different codes of each group, in order."""
-    example = examples(*group([groups, codes]))
-    members = codes[example].tolist()
-    bounds = np.searchsorted(groups[example], np.arange(count + 1)).tolist()
-    return [tuple(members[start:end]) for start, end in pairwise(bounds)]
-
-
-def range_penalties(
-    domain: Domain, low: np.ndarray, high: np.ndarray, missing: np.ndarray, loss: str
-) -> np.ndarray:
-    if loss == "loss":
-        return (high - low + (missing & (high >= 0))) / max(domain.size - 1, 1)
-    return span_penalties(domain, low, high, missing)
-
-
-def _as_ranges(bins: Bins, raw: np.ndarray, classes: np.ndarray, count: int, loss: str) -> Recoded:
+def _as_ranges(
+    bins: RangeBins, raw: np.ndarray, classes: np.ndarray, count: int, loss: str
+) -> RecodedColumn:
     domain = bins.domain
     low, high, missing = spans(domain, classes, count, raw)
     first, last = (np.where(high < 0, -1, bins.of_code[end]) for end in (low, high))
@@ -137,10 +116,12 @@ def _as_ranges(bins: Bins, raw: np.ndarray, classes: np.ndarray, count: int, los
         widths = np.append(bins.highs, 0)[last] - np.append(bins.lows, 0)[first]
         penalties = np.where(missing, penalties, widths)
     estimate = partial(_over_spans, domain.size, low, high, missing)
-    return _labelled(codes, labels, penalties, estimate)
+    return _as_text(codes, labels, penalties, estimate)
 
 
-def _as_sets(pools: Pools, raw: np.ndarray, classes: np.ndarray, count: int) -> Recoded:
+def _as_sets(
+    pools: CategoryPools, raw: np.ndarray, classes: np.ndarray, count: int
+) -> RecodedColumn:
     own, also = pools.of_code[raw], pools.also[raw]
     if (also >= 0).any():  # a code needs no place beside its own prefix
         offsets = classes.astype(np.int64) * (len(pools.widths) + 1)
@@ -152,20 +133,20 @@ def _as_sets(pools: Pools, raw: np.ndarray, classes: np.ndarray, count: int) -> 
     members = np.fromiter(chain.from_iterable(sets), dtype=np.int32)
     penalties = (np.bincount(owners, pools.widths[members]) - 1) / (pools.domain.size - 1)
     estimate = partial(_over_members, pools, owners, members)
-    return _labelled(codes, pools.labels(list(distinct)), penalties, estimate)
+    return _as_text(codes, pools.labels(list(distinct)), penalties, estimate)
 
 
-def as_ancestors(tree: Tree, levels: np.ndarray, members: np.ndarray, loss: str) -> Recoded:
+def as_ancestors(tree: Tree, levels: np.ndarray, members: np.ndarray, loss: str) -> RecodedColumn:
     """Label each class by the ancestor, at the class's level, of one of its values."""
     if not levels.any():
-        return _unchanged(tree.domain, members)
+        return _as_it_came(tree.domain, members)
     nodes = tree.nodes[levels, members]
     codes, distinct = group([levels, nodes])
     example = examples(codes, distinct)
     raw = example[levels[example] == 0]
     labels = lone_labels(tree.domain, members[raw])
     labels += [tree.labels[levels[i]][nodes[i]] for i in example[len(raw) :]]
-    return _labelled(
+    return _as_text(
         codes,
         labels,
         tree.penalties(loss)[levels, members],
@@ -174,26 +155,43 @@ def as_ancestors(tree: Tree, levels: np.ndarray, members: np.ndarray, loss: str)
 
 
 def label_classes(
-    cells: Cells, classes: np.ndarray, count: int, schemes: Sequence[Scheme], loss: str
+    keys: KeyCounts, classes: np.ndarray, count: int, schemes: Sequence[Scheme], loss: str
 ) -> Recoding:
     """Give each class the tightest labels that cover its own values."""
     example = examples(classes, count)
 
-    def recode(column: Coded, scheme: Scheme) -> Recoded:
+    def recode(column: CodedColumn, scheme: Scheme) -> RecodedColumn:
         members = column.codes[example]
         if (column.codes == members[classes]).all():
-            return _unchanged(column.domain, members)
+            return _as_it_came(column.domain, members)
         if isinstance(scheme, Tree):
             bounds = (extremes(classes, count, nodes[column.codes]) for nodes in scheme.nodes)
             levels = np.sum([low != high for low, high in bounds], axis=0)
             return as_ancestors(scheme, levels, members, loss)
-        if isinstance(scheme, Bins):
+        if isinstance(scheme, RangeBins):
             return _as_ranges(scheme, column.codes, classes, count, loss)
         return _as_sets(scheme, column.codes, classes, count)
 
-    return Recoding(classes, [recode(*pair) for pair in zip(cells.qi, schemes, strict=True)])
+    return Recoding(classes, [recode(*pair) for pair in zip(keys.qi, schemes, strict=True)])
 
 
-def free_scheme(holders: Holders) -> Bins | Pools:
-    """The ranges or sets of a column that has no hierarchy."""
-    return bins_of(holders) if holders.domain.is_ranged else pools_of(holders)
+def write_labels(
+    frame: pd.DataFrame,
+    keys: KeyCounts,
+    key_of_row: np.ndarray,
+    recoding: Recoding,
+    order: np.ndarray,
+) -> dict[Hashable, pd.Series]:
+    """Write the quasi-identifiers of the rows at ``order``. Each key has a row in ``frame``."""
+    classes = recoding.class_of_key[key_of_row[order]]
+    row_of_key = examples(key_of_row, len(keys))
+    written = {}
+    for (codes, domain), column in zip(keys.qi, recoding.columns, strict=True):
+        if column.labels is None:
+            # All copies of one row's value, since None and NaN, or 0.0 and -0.0, can be told apart.
+            rows = row_of_key[examples(codes, domain.size)][column.codes][classes]
+            written[domain.name] = column_of(frame, domain.name).iloc[rows]
+        else:
+            labels = column.labels[column.codes][classes]
+            written[domain.name] = pd.Series(labels, dtype=labels.dtype, copy=False)
+    return written

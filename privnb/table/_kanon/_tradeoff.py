@@ -4,21 +4,22 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from privnb._checks import check_count, check_frame
+from privnb._checks import check_count
 from privnb._data._codes import totals
 from privnb._reporting._charts import PROTECTED
 from privnb._reporting._notices import counted, percent
 from privnb._reporting._progress import Progress
+from privnb._reporting._release import CheckedRelease
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary, shown
 from privnb.errors import InputError
-from privnb.table._cells import count_cells
-from privnb.table._columns import assign_roles
-from privnb.table._kanon._search import UNPROVEN, Plan, plan
-from privnb.table._request import check_request
+from privnb.table._core._keys import count_keys
+from privnb.table._core._roles import assign_roles, check_table
+from privnb.table._kanon._request import check_request
+from privnb.table._kanon._search import ReleasePlan, plan_release
+from privnb.table._kanon._wording import UNPROVEN
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -77,22 +78,25 @@ class Tradeoff(Report):
         ax.margins(0.12)
 
 
-def _point(planned: Plan) -> dict[str, float]:
-    cells = planned.costs.released[0]
-    classes, count = cells.classes()
-    sizes, rows = cells.sizes(classes, count), totals(classes, count, cells.rows)
+def _point(plan: ReleasePlan) -> dict[str, float]:
+    keys = plan.costs.released[0]
+    classes, count = keys.classes()
+    sizes, rows = keys.sizes(classes, count), totals(classes, count, keys.rows)
     return {
-        "k": planned.request.guarantee.k,
-        "loss": planned.costs.loss,
+        "k": plan.request.guarantee.k,
+        "loss": plan.costs.loss,
         "prosecutor_risk": 1 / sizes.min(),
         "marketer_risk": (rows / sizes).sum() / rows.sum(),
         "classes": count,
-        "suppressed": planned.costs.rows_left_out,
+        "suppressed": plan.costs.rows_left_out,
     }
 
 
 def tradeoff(
-    df: pd.DataFrame, ks: Iterable[int] | None = None, qi: Any = None, **options: Any
+    df: pd.DataFrame | CheckedRelease[Any],
+    ks: Iterable[int] | None = None,
+    qi: Any = None,
+    **options: Any,
 ) -> Tradeoff:
     """Find the risk and the loss of a release for each of several values of k.
 
@@ -104,8 +108,12 @@ def tradeoff(
     ----------
     ks
         By default 1, 2, 3, 5, 10, 20, 50 and 100, as far as the table has people.
-    qi, options
+    df, qi, options
         As in ``anonymize``, but for ``seed``.
+
+    Returns
+    -------
+    Tradeoff
 
     Examples
     --------
@@ -116,8 +124,9 @@ def tradeoff(
     1  2   0.2           0.50
     2  4   1.0           0.25
     """
-    check_frame(df)
-    if unknown := sorted(options.keys() - (check_request.__kwdefaults__ or {}).keys()):
+    frame = check_table(df)
+    known = (check_request.__kwdefaults__ or {}).keys() - {"seed"}
+    if unknown := sorted(options.keys() - known):
         raise InputError(
             f"tradeoff has no option {unknown[0]}. It takes ks, and anonymize's options but seed."
         )
@@ -126,18 +135,18 @@ def tradeoff(
         ks = sorted({check_count(k, "k") for k in (ks if isinstance(ks, Iterable) else [ks])})
         if not ks:
             raise InputError("ks is empty. List the values of k to try, such as [2, 5, 10].")
-    columns, people = assign_roles(df, request.named)
-    cells, _ = count_cells(df, columns.qi, columns.sensitive, people)
-    most = cells.sizes(np.zeros(len(cells), dtype=np.intp), 1)[0]
+    roles, people = assign_roles(df, request.named)
+    keys, _ = count_keys(frame, roles.qi, roles.sensitive, people)
+    most = keys.sizes(*keys.one_class())[0]
     ks = ks or [k for k in _USUAL_KS if k <= max(most, 1)]
-    points, notices = [], dict.fromkeys(columns.notices)
+    points, notices = [], dict.fromkeys(roles.notices)
     with Progress("Trying each k", total=len(ks)) as progress:
         for k in reversed(ks):  # the largest first, since it is the one that may be refused
-            planned = plan(
-                cells, columns, replace(request, guarantee=replace(request.guarantee, k=k))
+            plan = plan_release(
+                keys, roles, replace(request, guarantee=replace(request.guarantee, k=k))
             )
-            points.append(_point(planned))
-            if planned.recoding.optimal is False:
+            points.append(_point(plan))
+            if plan.recoding.optimal is False:
                 notices[UNPROVEN] = None
             progress.advance()
-    return Tradeoff(pd.DataFrame(points[::-1]), request.method, request.loss, tuple(notices))
+    return Tradeoff(pd.DataFrame(points[::-1]), request.method.name, request.loss, tuple(notices))

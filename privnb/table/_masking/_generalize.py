@@ -14,18 +14,12 @@ from privnb._data._roles._profile import RARE
 from privnb._data._values import value_text
 from privnb._reporting._notices import listed, warn
 from privnb.errors import InputError
+from privnb.table._core._keys import encode_quasi
+from privnb.table._core._roles import check_table
 from privnb.table._hierarchy._automatic import column_tree
 from privnb.table._hierarchy._given import fitted_tree
-from privnb.table._hierarchy._labels import lone_label, prefix_label, range_label
-from privnb.table._kanon._recoding import lone_labels
-from privnb.table._masking._releasing import (
-    Microdata,
-    as_labels,
-    by_column,
-    check_input,
-    unpack_categories,
-)
-from privnb.table._quasi import encode_quasi
+from privnb.table._hierarchy._labels import lone_label, lone_labels, prefix_label, range_label
+from privnb.table._masking._releasing import Microdata, as_labels, by_column, unpack_categories
 
 _MONTHS = {"day": 0, "month": 1, "quarter": 3, "year": 12, "decade": 120}
 _EXACT_IN_A_FLOAT = 2**52
@@ -75,13 +69,13 @@ def generalize(
             age    zip
     0  [30, 39]  021**
     """
-    df = check_input(df)
+    source, df = df, check_table(df)
     rng = check_seed(seed)
     levels = by_column(levels, "levels", "{'age': 2}")
     hierarchies = by_column(hierarchies, "hierarchies", "{'age': table}")
     if unused := [name for name in hierarchies if name not in levels]:
         raise InputError(f"hierarchies has {listed(unused)}, but levels does not. Give its level.")
-    table = Microdata(df, keep, person)
+    table = Microdata(source, keep, person)
     recodings: list[tuple[str, Mapping[Any, Any], Callable[..., _Labels]]] = [
         ("levels", levels, partial(_label_by_level, hierarchies, table.people)),
         ("widths", by_column(widths, "widths", "{'age': 10}"), _label_by_interval),

@@ -24,7 +24,8 @@ from privnb.dp._core import (
     uniform,
 )
 from privnb.errors import InputError
-from privnb.table._masking._releasing import by_column, released
+from privnb.table._core._frames import build_release
+from privnb.table._masking._releasing import by_column
 
 _Randomizers = dict[Hashable, NumberRandomizer | CategoryRandomizer]
 
@@ -77,16 +78,19 @@ def perturb(
     >>> bool(39 < noisy.mean() < 41), bool(noisy.std() > 30)
     (True, True)
     """
-    df = unwrap_release(df)
+    source, df = df, unwrap_release(df)
     check_frame(df, empty=True)
+    if source is not df and person is None and source.after.rows > source.after.people:
+        raise InputError(
+            "People have several rows in this release, so eps would not cover a person. Perturb "
+            "the table that it was made from, or pass person=False to protect single rows."
+        )
     eps = check_positive(eps, "eps")
     randomizers = _check_randomizers(df, bounds, categories)
     keep = check_columns(df, keep, "keep")
     unit = PrivacyUnit.choose(df, person)
     person = unit.person
-    if (
-        unit.guessed and person in randomizers
-    ):  # or the noise, and the rows kept, would depend on it
+    if unit.guessed and person in randomizers:  # the noise and the rows kept would depend on it
         raise InputError(
             f"{person!r} is named like a person's key, so it cannot be perturbed. Name the real "
             "key with person=, or pass person=False if each row is a person."
@@ -122,7 +126,8 @@ def perturb(
         notices.append(f"eps was divided among {counted(most, 'row')} a person; see `max_rows=`.")
     warn(*notices)
     order = np.argsort(uniform(2**63, len(rows)))
-    return unit.attach_to(released(table, order, noisy, [*noisy, *keep]))
+    shuffled = {name: column.iloc[order] for name, column in noisy.items()}
+    return unit.attach_to(build_release(table, order, [*noisy, *keep], shuffled))
 
 
 def _check_randomizers(df: pd.DataFrame, bounds: Any, categories: Any) -> _Randomizers:

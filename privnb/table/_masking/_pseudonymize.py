@@ -16,13 +16,9 @@ from privnb._data._values import is_missing, value_text
 from privnb._reporting._notices import warn
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
-from privnb.table._masking._releasing import (
-    TOKEN_BYTES,
-    Microdata,
-    as_labels,
-    check_input,
-    released,
-)
+from privnb.table._core._frames import build_release
+from privnb.table._core._roles import check_table
+from privnb.table._masking._releasing import TOKEN_BYTES, Microdata, as_labels
 
 _LEAST_KEY_BYTES = 16
 _BLOCK = 2**14
@@ -60,7 +56,7 @@ def pseudonymize(
     >>> visits.priv.pseudonymize("patient", key="an example, not a real key")["patient"].nunique()
     1
     """
-    df = check_input(df)
+    source, df = df, check_table(df)
     columns = check_columns(df, columns, "columns")
     if not columns:
         raise InputError("columns is empty. Name the columns to replace.")
@@ -69,13 +65,13 @@ def pseudonymize(
     secret = _as_bytes(key) if isinstance(key, str) else bytes(key)
 
     tokens = {name: _make_tokens(column_of(df, name), secret) for name in columns}
-    table = Microdata(df, keep, person)
+    table = Microdata(source, keep, person)
     names, notices = table.screen_columns(columns)
     rows = table.release(np.arange(len(df)), tokens, names)
     if len(secret) < _LEAST_KEY_BYTES:
         notices.insert(0, _WEAK_KEY)
     warn(*notices)
-    return released(rows, _keyed_order(rows, secret), {})
+    return build_release(rows, _keyed_order(rows, secret), names, {})
 
 
 def _as_bytes(text: str) -> bytes:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_columns, check_frame
+from privnb._checks import check_columns
 from privnb._data._codes import column_of
 from privnb._data._column_names import Vocabulary
 from privnb._data._roles import identifiers_among, singling_out_among
@@ -15,8 +15,8 @@ from privnb._data._scan import refuse_identifiers
 from privnb._reporting._notices import listed
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
-from privnb.table._columns import people_of, scan
-from privnb.table._kanon._anonymize import without_traces
+from privnb.table._core._frames import build_release
+from privnb.table._core._roles import people_of, scan
 
 TOKEN_BYTES = 16
 # An MD5 hash looks like a token, and can be undone.
@@ -25,19 +25,13 @@ _UNKEYED = Vocabulary("hash hashed md5 sha digest uuid guid")
 Masked = Mapping[Hashable, pd.Series]
 
 
-def check_input(table: Any) -> pd.DataFrame:
-    rows = unwrap_release(table)
-    check_frame(rows)
-    return rows
-
-
 class Microdata:
     """A table to mask, the columns that the user takes responsibility for, and its people."""
 
-    def __init__(self, df: pd.DataFrame, keep: Any, person: Any) -> None:
-        self.df = df
-        self.keep = check_columns(df, keep, "keep")
-        self.person, self.people = people_of(df, person)
+    def __init__(self, table: Any, keep: Any, person: Any) -> None:
+        self.df: pd.DataFrame = unwrap_release(table)
+        self.keep = check_columns(self.df, keep, "keep")
+        self.person, self.people = people_of(table, person)
 
     def find_identifiers(self, names: Iterable[Hashable]) -> list[Hashable]:
         """Find those of the columns that say whose a row is, but for the ones to keep."""
@@ -76,7 +70,8 @@ class Microdata:
 
     def release(self, order: np.ndarray, masked: Masked, names: list[Hashable]) -> pd.DataFrame:
         """Build the released frame, and refuse it if a scan finds identifiers in its cells."""
-        rows = released(self.df, order, masked, names)
+        changed = {name: column.iloc[order] for name, column in masked.items()}
+        rows = build_release(self.df, order, names, changed)
         refuse_identifiers(scan(rows, self.keep))
         return rows
 
@@ -85,18 +80,6 @@ def _holds_tokens(name: Hashable, column: pd.Series) -> bool:
     """Say whether every filled cell is written as ``pseudonymize`` writes a token."""
     pattern = f"^[0-9a-f]{{{2 * TOKEN_BYTES}}}$"
     return name not in _UNKEYED and Profile(name, column).all_match(pattern)
-
-
-def released(
-    df: pd.DataFrame, order: np.ndarray, masked: Masked, names: Collection[Hashable] | None = None
-) -> pd.DataFrame:
-    """Copy the cells at ``order`` and ``names``, and nothing else. ``masked`` is in input order."""
-    places = [place for place, name in enumerate(df.columns) if names is None or name in names]
-    kept = df.columns.take(places)
-    columns = (masked[name] if name in masked else column_of(df, name) for name in kept)
-    data = pd.DataFrame(dict(enumerate(without_traces(each.iloc[order]) for each in columns)))
-    data.columns = kept
-    return data
 
 
 def as_labels(labels: Iterable[str | None], codes: np.ndarray) -> pd.Series:

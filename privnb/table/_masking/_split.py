@@ -14,8 +14,8 @@ from privnb._data._secrets import encode_secret
 from privnb._data._values import canonical_text
 from privnb._reporting._notices import counted, warn
 from privnb.errors import CheckFailed, Infeasible, InputError
-from privnb.table._columns import check_named
-from privnb.table._masking._releasing import Microdata, check_input
+from privnb.table._core._roles import check_named, check_table
+from privnb.table._masking._releasing import Microdata
 
 _GROUP, _COUNT = "group", "count"
 
@@ -66,7 +66,7 @@ def split(
     >>> list(rows.columns), list(values.columns), values["group"].tolist()
     (['age', 'group'], ['group', 'illness', 'count'], [1, 1, 2, 2])
     """
-    df = check_input(df)
+    source, df = df, check_table(df)
     if isinstance(sensitive, list) and len(sensitive) == 1:
         (sensitive,) = sensitive
     sensitive, l = check_column(df, sensitive, "sensitive"), check_count(l, "l")
@@ -79,7 +79,7 @@ def split(
     if _GROUP in list(df.columns) or sensitive == _COUNT:
         taken = _COUNT if sensitive == _COUNT else _GROUP
         raise InputError(f"split adds a column named {taken!r}. Rename yours first.")
-    table = Microdata(df, named.keep, named.person)
+    table = Microdata(source, named.keep, named.person)
     _refuse_several_rows(table)
     names, notices = table.screen_columns([sensitive], exact=True)
     others = [name for name in names if name not in named.sensitive]

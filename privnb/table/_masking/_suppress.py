@@ -13,12 +13,12 @@ from privnb._data._people import crowd_sizes
 from privnb._data._scan import refuse_identifiers
 from privnb._reporting._notices import counted, listed, percent, warn
 from privnb.errors import Infeasible, InputError
-from privnb.table._columns import Columns, assign_roles, check_named, scan
-from privnb.table._hierarchy._labels import ANY
-from privnb.table._kanon._costs import _bands
-from privnb.table._kanon._guarantee import Guarantee
-from privnb.table._kanon._recoding import lone_labels
-from privnb.table._masking._releasing import Microdata, as_labels, check_input, released
+from privnb.table._core._frames import build_release
+from privnb.table._core._guarantee import Guarantee
+from privnb.table._core._roles import ColumnRoles, assign_roles, check_named, check_table, scan
+from privnb.table._hierarchy._labels import ANY, lone_labels
+from privnb.table._kanon._costs import hardest_hit_groups, sum_by_band
+from privnb.table._masking._releasing import Microdata, as_labels
 from privnb.table._verify import check_classes
 
 _COLUMNS_NAMED = 3
@@ -64,7 +64,7 @@ def suppress(
     >>> sorted(staff.priv.suppress("age", where=staff["age"] > 90)["age"])
     ['*', '30', '30']
     """
-    df = check_input(df)
+    source, df = df, check_table(df)
     columns, rng = check_columns(df, columns, "columns"), check_seed(seed)
     if where is not None and not columns:
         raise InputError("where says in which rows to blank. Name the columns to blank as well.")
@@ -75,7 +75,7 @@ def suppress(
     hidden = _check_where(df, where)
     blanked = {name: _blank_cells(column_of(df, name), hidden) for name in columns}
     if k is None:
-        table = Microdata(df, keep, person)
+        table = Microdata(source, keep, person)
         # Blanking some names leaves the others.
         partly = [] if hidden.all() else table.find_identifiers(blanked)
         names, notices = table.screen_columns(blanked.keys() - partly)
@@ -88,12 +88,12 @@ def suppress(
     named = check_named(df, qi, sensitive, person, keep)
     # A column of nothing but * gives nothing away.
     emptied = [name for name in gone if named.qi and name not in named.qi]
-    roles, people = assign_roles(df, replace(named, keep=[*named.keep, *emptied]), k)
+    roles, people = assign_roles(source, replace(named, keep=[*named.keep, *emptied]), k)
     roles.refuse_identifying_secrets()
-    rows = released(df, np.arange(len(df)), blanked, roles.released)
+    rows = build_release(df, slice(None), roles.released, blanked)
     order = rng.permutation(_rows_in_classes_of_k(rows, roles, people, k))
-    alike = {name: _unify_spellings(column_of(rows, name)) for name in roles.qi}
-    data = released(rows, order, alike)
+    alike = {name: _unify_spellings(column_of(rows, name)).iloc[order] for name in roles.qi}
+    data = build_release(rows, order, roles.released, alike)
     owners = None if people is None else people[order]
     check_classes(data, roles.qi, Guarantee(k), people=owners, sensitive={})
     refuse_identifiers(scan(data, roles.keep))
@@ -135,7 +135,7 @@ def _unify_spellings(column: pd.Series) -> pd.Series:
 
 
 def _rows_in_classes_of_k(
-    table: pd.DataFrame, roles: Columns, people: np.ndarray | None, k: int
+    table: pd.DataFrame, roles: ColumnRoles, people: np.ndarray | None, k: int
 ) -> np.ndarray:
     classes, count = classes_of(table, roles.qi)
     owners = np.arange(len(table)) if people is None else people
@@ -151,27 +151,22 @@ def _rows_in_classes_of_k(
     return rows
 
 
-def _loss_notices(df: pd.DataFrame, kept: np.ndarray, roles: Columns, k: int) -> list[str]:
+def _loss_notices(df: pd.DataFrame, kept: np.ndarray, roles: ColumnRoles, k: int) -> list[str]:
     if len(kept) == len(df):
         return []
     notices = [
         f"Left out {len(df) - len(kept):,} of {counted(len(df), 'row')}, in classes under k={k}. "
         "They are the unusual people, so the rest is not representative."
     ]
-    names = [*roles.qi, *roles.sensitive]
-    hit = {name: _hardest_hit(column_of(df, name), kept, k) for name in names}
+    by_band = {}
+    for name in [*roles.qi, *roles.sensitive]:
+        codes, domain = encode(column_of(df, name))
+        left = np.bincount(codes[kept], minlength=domain.size)
+        by_band[name] = sum_by_band(domain, np.bincount(codes), kept=left)
+    hit = hardest_hit_groups(by_band, k).drop_duplicates("column")
     # A group under k rows could not have been released, so its loss says least.
-    large = [name for name in names if hit[name][0]]
-    worst = sorted(large or names, key=hit.__getitem__, reverse=True)[:_COLUMNS_NAMED]
-    shares = [f"{listed([name])} lost {percent(hit[name][1])}" for name in worst]
+    hit = hit[hit["rows"] >= k] if hit["rows"].max() >= k else hit
+    share = dict(zip(hit["column"], hit["share"], strict=True))
+    worst = sorted((name for name in by_band if name in share), key=lambda name: -share[name])
+    shares = [f"{listed([name])} lost {percent(share[name])}" for name in worst[:_COLUMNS_NAMED]]
     return [*notices, f"The hardest-hit group of {', of '.join(shares)} of its rows."]
-
-
-def _hardest_hit(column: pd.Series, kept: np.ndarray, k: int) -> tuple[bool, float]:
-    """Say whether a value or band of k rows or more lost any, and the largest share one lost."""
-    codes, domain = encode(column)
-    groups = _bands(domain, np.bincount(codes))[0][codes]
-    rows = np.bincount(groups)
-    shares = (rows - np.bincount(groups[kept], minlength=len(rows))) / rows.clip(1)
-    large = shares[(rows >= k) & (shares > 0)]
-    return bool(len(large)), float((large if len(large) else shares).max())

@@ -11,7 +11,8 @@ from privnb._checks import check_columns, check_seed, check_share
 from privnb._data._codes import classes_of, column_of, encode
 from privnb._reporting._notices import counted, listed, warn
 from privnb.errors import InputError
-from privnb.table._masking._releasing import Microdata, check_input, unpack_categories
+from privnb.table._core._roles import check_table
+from privnb.table._masking._releasing import Microdata, unpack_categories
 
 
 def swap(
@@ -56,14 +57,14 @@ def swap(
     >>> staff.priv.swap("pay", within="job").groupby("job")["pay"].sum().to_dict()
     {'cook': 42, 'vet': 108}
     """
-    df = check_input(df)
+    source, df = df, check_table(df)
     columns, within = check_columns(df, columns, "columns"), check_columns(df, within, "within")
     if not columns:
         raise InputError("columns is empty. Name the columns to swap.")
     if both := [name for name in columns if name in within]:
         raise InputError(f"{listed(both)} cannot be in both columns and within. Choose one.")
     rng = check_seed(seed)
-    table = Microdata(df, keep, person)
+    table = Microdata(source, keep, person)
     groups = classes_of(df, within)[0] if within else np.zeros(len(df), dtype=np.intp)
 
     if ranks is None:

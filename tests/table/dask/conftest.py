@@ -20,7 +20,7 @@ def cramped(monkeypatch):
     from privnb.table._dask import _blocks, _counting, _kanon
     from privnb.table._dask import _verify as _check
 
-    monkeypatch.setattr(_counting, "MOST_CELLS", 500)
+    monkeypatch.setattr(_counting, "MOST_KEYS", 500)
     monkeypatch.setattr(_blocks, "_FEWEST_BLOCK_ROWS", 400)
     monkeypatch.setattr(_blocks, "_SAMPLE_ROWS", 800)
     monkeypatch.setattr(_check, "_MOST_GROUPS", 200)

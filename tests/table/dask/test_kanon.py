@@ -108,9 +108,9 @@ def test_input_that_changes_after_the_check_is_not_released(tmp_path):
 
 
 def test_a_faulty_search_is_caught_by_the_check(monkeypatch, cramped):
-    from privnb.table._kanon import _search
+    from privnb.table._kanon._methods import _mondrian
 
-    monkeypatch.setattr(_search, "mondrian", lambda cells, *_: cells.classes())
+    monkeypatch.setattr(_mondrian, "mondrian", lambda keys, *_: keys.classes())
     with pytest.raises(privnb.CheckFailed, match="under k=5"):
         cut(table(400), 200).priv.kanon(5, QI)
 

@@ -20,16 +20,18 @@ _SECONDS = (6 * 3600, 3600, 900, 300, 60, 30, 5)
 _FIRST_MONDAY = 4  # days after 1 January 1970
 
 
-class Grid(NamedTuple):
-    """Cells about ``width`` ticks wide. ``cell`` numbers them, and ``edge`` is where one starts."""
+class RoundGrid(NamedTuple):
+    """Intervals about ``width`` ticks wide: a tick's ``interval``, and its lower ``edge``."""
 
     width: float
-    cell: Callable[[np.ndarray], np.ndarray]
+    interval: Callable[[np.ndarray], np.ndarray]
     edge: Callable[[Any], Any]
 
 
-def even_grid(step: int, origin: int = 0) -> Grid:
-    return Grid(step, lambda ticks: (ticks - origin) // step, lambda cell: cell * step + origin)
+def even_grid(step: int, origin: int = 0) -> RoundGrid:
+    return RoundGrid(
+        step, lambda ticks: (ticks - origin) // step, lambda interval: interval * step + origin
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,22 +49,21 @@ class Axis:
     is_calendar: bool = False
     decimals: int = 0
 
-    def months(self, count: int) -> Grid:
+    def months(self, count: int) -> RoundGrid:
         """Periods of so many months, counted from the year 0."""
         day, since = self.per_day or 1, 1970 * 12
 
-        def cell(ticks: np.ndarray) -> np.ndarray:
-            return (
-                (ticks // day).astype("M8[D]").astype("M8[M]").astype(np.int64) + since
-            ) // count
+        def interval(ticks: np.ndarray) -> np.ndarray:
+            months = (ticks // day).astype("M8[D]").astype("M8[M]").astype(np.int64)
+            return (months + since) // count
 
-        def edge(cells: Any) -> Any:
-            months = np.asarray(cells * count - since).astype("M8[M]")
+        def edge(intervals: Any) -> Any:
+            months = np.asarray(intervals * count - since).astype("M8[M]")
             return months.astype("M8[D]").astype(np.int64) * day
 
-        return Grid(30.4 * day * count, cell, edge)
+        return RoundGrid(30.4 * day * count, interval, edge)
 
-    def grids(self) -> Iterator[Grid]:
+    def grids(self) -> Iterator[RoundGrid]:
         """Every round grid, from the coarsest to the finest."""
         day = self.per_day or 1
         if self.is_calendar:
@@ -82,12 +83,12 @@ def _whole(numbers: Any) -> np.ndarray:
     return np.array(numbers, np.int64) if fits else np.array([*map(int, numbers)], object)
 
 
-def _scaled(ticks: Any, decimals: int) -> Any:
+def _shift_point(ticks: Any, decimals: int) -> Any:
     return ticks / 10.0**decimals if decimals >= 0 else ticks * 10.0**-decimals
 
 
 def _number_text(decimals: int, tick: int) -> str:
-    return value_text(_scaled(tick, decimals))
+    return value_text(_shift_point(tick, decimals))
 
 
 @np.errstate(all="ignore")
@@ -98,15 +99,19 @@ def _of_numbers(values: pd.Index) -> Axis:
     finite = numbers[np.isfinite(numbers)]
     for decimals in range(_MOST_DECIMALS + 1):
         ticks = np.rint(finite * 10.0**decimals)
-        if (_scaled(ticks, decimals) == finite).all() and (np.abs(ticks) < _LARGEST_TICK).all():
+        if (_shift_point(ticks, decimals) == finite).all() and (
+            np.abs(ticks) < _LARGEST_TICK
+        ).all():
             exact = True
             break
     else:
         typical = np.quantile(np.abs(finite[finite != 0]), 0.5, method="lower")
         decimals, exact = min(max(9 - math.floor(math.log10(typical)), -22), 22), False
     # Float arithmetic can be out by one, so the edges as they will be written decide.
-    ticks = np.floor(_scaled(numbers, -decimals))
-    ticks += (_scaled(ticks + 1, decimals) <= numbers) * 1 - (_scaled(ticks, decimals) > numbers)
+    ticks = np.floor(_shift_point(numbers, -decimals))
+    ticks += (_shift_point(ticks + 1, decimals) <= numbers) * 1 - (
+        _shift_point(ticks, decimals) > numbers
+    )
     ticks = ticks.clip(-_LARGEST_TICK, _LARGEST_TICK).astype(np.int64)
     return Axis(ticks, exact, partial(_number_text, decimals), decimals=decimals)
 
@@ -126,10 +131,7 @@ def _of_times(values: pd.Index, is_date: bool) -> Axis:
     else:
         ticks = np.array([(point(value_text(value)) or (0, 0))[1] for value in values], object)
         per_second = 10**9
-    seconds, exact = (
-        (ticks // per_second).astype(np.int64),
-        not (ticks % per_second).any(),
-    )
+    seconds, exact = (ticks // per_second).astype(np.int64), not (ticks % per_second).any()
     zoned = getattr(values[0], "tzinfo", None) is not None
     unit = _DAY if exact and not zoned and not (seconds % _DAY).any() else 1
     text = partial(_time_text, is_date, zoned, unit)

@@ -8,12 +8,14 @@ import numpy as np
 
 from privnb._data._codes import Domain
 from privnb.table._hierarchy._labels import range_label
-from privnb.table._hierarchy._rare_values._axis import Axis, Grid, axis_of
-from privnb.table._hierarchy._rare_values._holders import Holders
+from privnb.table._hierarchy._rare_values._axis import Axis, RoundGrid, axis_of
+from privnb.table._hierarchy._rare_values._holders import ValueHolders
 
-_CELLS_ACROSS = 250  # a grid with more, from the 1st to the 99th percentile, needs crowded cells
-_CROWDED = 4  # times k
-_MOST_CROWDED_CELLS = 1_000
+_INTERVALS_ACROSS = (
+    250  # a grid with more, from the 1st to the 99th percentile, needs dense intervals
+)
+_DENSE = 4  # times k
+_MOST_DENSE_INTERVALS = 1_000
 _MOST_NINES = 3
 _SHORT_RUN = 10  # ticks; common values so near are ends enough for the rare ones between them
 
@@ -22,7 +24,7 @@ _Cuts = dict[int, tuple[int, int]]
 
 
 @dataclass(frozen=True, eq=False)
-class Bins:
+class RangeBins:
     """Runs of a column's values. A label is a run of bins. The missing value has the last code.
 
     By bin, ``first`` and ``last`` are the least and greatest value that its label covers, and
@@ -67,10 +69,10 @@ class Bins:
         return np.cumsum(apart)[self.of_code[: len(self.domain.values)]]
 
 
-def shows_values(grid: Grid, axis: Axis, holders: Holders) -> bool:
+def shows_values(grid: RoundGrid, axis: Axis, holders: ValueHolders) -> bool:
     """Whether the grid is so fine that its edges would be the rare values themselves."""
     rare = axis.ticks[~holders.common & (holders.counts > 0)]
-    return bool(2 * np.count_nonzero(grid.edge(grid.cell(rare)) == rare) > len(rare))
+    return bool(2 * np.count_nonzero(grid.edge(grid.interval(rare)) == rare) > len(rare))
 
 
 def _cuttable(ticks: np.ndarray, alone: np.ndarray) -> np.ndarray:
@@ -81,29 +83,33 @@ def _cuttable(ticks: np.ndarray, alone: np.ndarray) -> np.ndarray:
 
 
 def _cut(
-    axis: Axis, holders: Holders, grids: Iterable[Grid], alone: np.ndarray, finest: float = 0
+    axis: Axis,
+    holders: ValueHolders,
+    grids: Iterable[RoundGrid],
+    alone: np.ndarray,
+    finest: float = 0,
 ) -> Iterator[_Cuts]:
     """Cut at the roundest edges first, wherever both sides keep k people. Yields after each grid.
 
     An edge then says only that k people lie on either side. The values ``alone`` are bins by
-    themselves. Grids narrower than ``finest`` cut only between crowded cells.
+    themselves. Grids narrower than ``finest`` cut only between dense intervals.
     """
     ticks, before, size = axis.ticks, holders.before, len(axis.ticks)
-    crowd = max(_CROWDED * holders.k, before[-1] // _MOST_CROWDED_CELLS)
+    dense = max(_DENSE * holders.k, before[-1] // _MOST_DENSE_INTERVALS)
     walls = np.unique([0, size, *np.flatnonzero(alone), *np.flatnonzero(alone) + 1]).tolist()
     cuttable = _cuttable(ticks, alone)
     cuts: _Cuts = {}
     for grid in grids:
         if shows_values(grid, axis, holders):
             return
-        cells = grid.cell(ticks)
-        starts = np.concatenate([[0], np.flatnonzero(cells[1:] != cells[:-1]) + 1, [size]])
+        intervals = grid.interval(ticks)
+        starts = np.concatenate([[0], np.flatnonzero(intervals[1:] != intervals[:-1]) + 1, [size]])
         held, inner = np.diff(before[starts]), starts[1:-1]
         wanted = cuttable[inner - 1]
         if grid.width < finest:
-            if held.max() < crowd:
+            if held.max() < dense:
                 return
-            wanted &= np.minimum(held[:-1], held[1:]) >= crowd
+            wanted &= np.minimum(held[:-1], held[1:]) >= dense
         for at in inner[wanted].tolist():
             place = bisect.bisect_left(walls, at)
             is_wall = walls[place] == at
@@ -112,22 +118,22 @@ def _cut(
                 and (alone[at - 1] or holders.enough(walls[place - 1], at))
                 and (alone[at] or holders.enough(at, walls[place + is_wall]))
             ):
-                cuts[at] = (int(grid.edge(cells[at])),) * 2
+                cuts[at] = (int(grid.edge(intervals[at])),) * 2
                 walls[place:place] = [] if is_wall else [at]
-        # An empty stretch is left out where the cell beside it holds k people by itself.
-        apart = np.flatnonzero(cells[inner] - cells[inner - 1] > 1)
+        # An empty stretch is left out where the interval beside it holds k people by itself.
+        apart = np.flatnonzero(intervals[inner] - intervals[inner - 1] > 1)
         for place in apart[np.isin(inner[apart], [*cuts])].tolist():
             start, at, stop = starts[place : place + 3].tolist()
             high, low = cuts[at]
             if holders.enough(start, at):
-                high = min(high, int(grid.edge(cells[at - 1] + 1)))
+                high = min(high, int(grid.edge(intervals[at - 1] + 1)))
             if holders.enough(at, stop):
-                low = max(low, int(grid.edge(cells[at])))
+                low = max(low, int(grid.edge(intervals[at])))
             cuts[at] = high, low
         yield cuts
 
 
-def _bins(axis: Axis | None, holders: Holders, cuts: _Cuts, alone: np.ndarray) -> Bins:
+def _bins(axis: Axis | None, holders: ValueHolders, cuts: _Cuts, alone: np.ndarray) -> RangeBins:
     """With no cut beside it, a run of rare values reaches to the common value next to it."""
     domain, size, common = holders.domain, len(alone), holders.common
     begins = alone | np.roll(alone, 1)
@@ -151,10 +157,10 @@ def _bins(axis: Axis | None, holders: Holders, cuts: _Cuts, alone: np.ndarray) -
                 share = (tick - below) / (above - below)
                 places[of_code[code]] = line[at - 1] + share * (line[at] - line[at - 1])
     of_code = np.append(of_code, [len(starts)] * domain.has_missing).astype(np.int32)
-    return Bins(domain, of_code, first, last, lows, highs, edges)
+    return RangeBins(domain, of_code, first, last, lows, highs, edges)
 
 
-def bins_of(holders: Holders) -> Bins:
+def bins_of(holders: ValueHolders) -> RangeBins:
     """The finest bins that the column can afford. Each common value is one."""
     if holders.common.all():
         return _bins(None, holders, {}, holders.common)
@@ -162,12 +168,12 @@ def bins_of(holders: Holders) -> Bins:
     if axis.decimals > _MOST_NINES:  # [20, 30] reads better than [20, 29.999999]
         axis = replace(axis, exact=False)
     low, high = np.searchsorted(holders.before[1:], [total / 100, total * 0.99])
-    finest = (int(axis.ticks[high]) - int(axis.ticks[low])) / _CELLS_ACROSS
+    finest = (int(axis.ticks[high]) - int(axis.ticks[low])) / _INTERVALS_ACROSS
     *_, cuts = {}, *_cut(axis, holders, axis.grids(), holders.common, finest)
     return _bins(axis, holders, cuts, holders.common)
 
 
-def nested_bins(axis: Axis, holders: Holders, grids: Iterable[Grid]) -> list[Bins]:
-    """The cells of each of the ever finer grids, joined until each has k people."""
+def nested_bins(axis: Axis, holders: ValueHolders, grids: Iterable[RoundGrid]) -> list[RangeBins]:
+    """The intervals of each of the ever finer grids, joined until each has k people."""
     none = np.zeros(len(axis.ticks), dtype=bool)
     return [_bins(axis, holders, cuts, none) for cuts in _cut(axis, holders, grids, none)]

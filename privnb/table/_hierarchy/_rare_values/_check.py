@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._values import value_text
-from privnb.table._verify import Source, numbered, require
+from privnb.table._verify import InputColumn, number_values, require
 
 _RANGE = re.compile(r"(?:\[(.+), (.+)\]|>= (.+?)|<= (.+?))(?: or missing)?")
 _MEMBER = re.compile(r'("(?:[^"\\]|\\.)*")(?:, |\Z)|(.+?)(?:, |\Z)', re.S)
@@ -21,7 +21,7 @@ _WHOLE_DAY = re.compile(r"[\d-]+( days \+?00:00:00)?")
 _DIGITS_OF_A_FLOAT = 15
 
 
-def _named(label: str) -> Iterator[tuple[str, bool | None]]:
+def _values_named(label: str) -> Iterator[tuple[str, bool | None]]:
     """Each value that a label names, and whether it is the upper end of a range, if an end."""
     if found := _RANGE.fullmatch(label):
         ends = (found[1] or found[3], False), (found[2] or found[4], True)
@@ -86,14 +86,14 @@ class _Roundness:
         return False
 
 
-def check_rare_values(labels: pd.Series, source: Source, k: int) -> None:
+def check_rare_values(labels: pd.Series, source: InputColumn, k: int) -> None:
     """Raise ``CheckFailed`` if a label names a value that under k people of ``source`` hold.
 
     A round end of a range is no value, even where someone happens to lie on it.
     """
     if labels.dtype.kind in "biufmM":
         return  # released as it came, so that each value is a whole class's
-    places, values = numbered(source.values)
+    places, values = number_values(source.values)
     held = places >= 0
     if source.people is None:
         holders = np.bincount(places[held], None if source.rows is None else source.rows[held])
@@ -106,7 +106,7 @@ def check_rare_values(labels: pd.Series, source: Source, k: int) -> None:
     is_round = _Roundness(values)
     doubtful = {
         text
-        for text, is_upper in {each for label in texts for each in _named(label)}
+        for text, is_upper in {each for label in texts for each in _values_named(label)}
         if text not in allowed and (is_upper is None or not is_round(text, is_upper))
     }
     shown = doubtful and not doubtful.isdisjoint(map(value_text, values))

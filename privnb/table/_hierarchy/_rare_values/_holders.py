@@ -6,30 +6,30 @@ import numpy as np
 
 from privnb._data._codes import Domain, distinct_counts, examples, group
 from privnb._data._people import NOBODY
-from privnb.table._cells import Cells, Coded
+from privnb.table._core._keys import CodedColumn, KeyCounts
 
 
-class Holders:
-    """The codes are those of ``domain``. ``rows`` includes the missing value; the rest do not.
+class ValueHolders:
+    """The people who hold each code of ``domain``. Only ``rows`` includes the missing value.
 
     >>> import pandas as pd
-    >>> from privnb.table._cells import count_cells
+    >>> from privnb.table._core._keys import count_keys
     >>> visits = pd.DataFrame({"age": [30, 30, 31, 32]})
-    >>> cells, _ = count_cells(visits, ["age"], people=np.array([0, 1, 2, 2]))
-    >>> holders = Holders(cells, cells.qi[0], k=2)
+    >>> keys, _ = count_keys(visits, ["age"], people=np.array([0, 1, 2, 2]))
+    >>> holders = ValueHolders(keys, keys.qi[0], k=2)
     >>> holders.common.tolist(), holders.enough(0, 2), holders.enough(1, 3)
     ([True, False, False], True, False)
     """
 
-    def __init__(self, cells: Cells, column: Coded, k: int) -> None:
+    def __init__(self, keys: KeyCounts, column: CodedColumn, k: int) -> None:
         self.domain: Domain = column.domain
         self.k = k
-        self.rows = cells.rows_by_value(column)
+        self.rows = keys.rows_by_value(column)
         self._people: np.ndarray | None = None
         counts = self.rows
-        if cells.person is not None:
-            known = cells.person != NOBODY
-            codes, people = column.codes[known], cells.person[known]
+        if keys.person is not None:
+            known = keys.person != NOBODY
+            codes, people = column.codes[known], keys.person[known]
             once = examples(*group([codes, people]))
             self._people = people[once]
             counts = np.bincount(codes[once], minlength=self.domain.size)

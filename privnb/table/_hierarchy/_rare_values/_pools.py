@@ -10,14 +10,14 @@ from privnb._data._codes import Domain, examples, text_codes
 from privnb._data._roles import POSTAL_CODE, POSTAL_NAMES
 from privnb._data._values import value_text
 from privnb.table._hierarchy._labels import ANY, RARE, lone_label, prefix_label, set_label
-from privnb.table._hierarchy._rare_values._holders import Holders
+from privnb.table._hierarchy._rare_values._holders import ValueHolders
 
 _LONGEST_FULL_SET = 10  # a longer set of all the column's members is written as *
 _MOSTLY = 0.8
 
 
 @dataclass(frozen=True, eq=False)
-class Pools:
+class CategoryPools:
     """The members of sets: each common value, then the ``pooled`` labels, then missing.
 
     ``texts`` are the common values. A prefix covers common values too: by code, ``also`` is that
@@ -66,7 +66,7 @@ def postal_texts(domain: Domain) -> list[str]:
     return texts if digits or all(map(shape.fullmatch, texts)) else []
 
 
-def _shared_prefixes(holders: Holders) -> np.ndarray:
+def _shared_prefixes(holders: ValueHolders) -> np.ndarray:
     """By value, the longest prefix under which most rare codes find k people; None for the rest."""
     texts, rare = postal_texts(holders.domain), ~holders.common
     for keep in range(max(map(len, texts), default=0) - 1, 0, -1):
@@ -78,12 +78,12 @@ def _shared_prefixes(holders: Holders) -> np.ndarray:
     return np.full(len(rare), None)
 
 
-def pools_of(holders: Holders) -> Pools:
+def pools_of(holders: ValueHolders) -> CategoryPools:
     domain, common = holders.domain, holders.common
     texts = [value_text(value) for value in domain.values[common]]
     of_code, also = np.arange(domain.size, dtype=np.int32), np.full(domain.size, -1)
     if common.all():
-        return Pools(domain, of_code, also, texts, [])
+        return CategoryPools(domain, of_code, also, texts, [])
     labels = _shared_prefixes(holders)
     labels[~common & ~labels.astype(bool)] = RARE
     within = np.flatnonzero(labels.astype(bool))
@@ -92,4 +92,6 @@ def pools_of(holders: Holders) -> Pools:
     of_code[: len(common)] = np.where(common, np.cumsum(common) - 1, also[: len(common)])
     of_code[len(common) :] = len(texts) + count
     also[also == of_code] = -1
-    return Pools(domain, of_code, also, texts, labels[within[examples(pools, count)]].tolist())
+    return CategoryPools(
+        domain, of_code, also, texts, labels[within[examples(pools, count)]].tolist()
+    )

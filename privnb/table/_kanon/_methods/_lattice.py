@@ -16,10 +16,9 @@ import numpy as np
 from privnb._data._codes import examples, group, totals
 from privnb._reporting._progress import Progress
 from privnb.errors import Infeasible
-from privnb.table._cells import Cells
-from privnb.table._diversity import Overall
+from privnb.table._core._keys import KeyCounts
 from privnb.table._hierarchy._tree import Tree, classes_at
-from privnb.table._kanon._guarantee import Guarantee
+from privnb.table._kanon._method import Method, RecodingProblem
 from privnb.table._kanon._recoding import Recoding, as_ancestors
 
 # Work is counted in values grouped, not in seconds, so that the answer is the same everywhere.
@@ -34,15 +33,15 @@ _Node = tuple[int, ...]
 class _Box(NamedTuple):
     """The nodes from ``low`` to ``high``.
 
-    ``cells`` were last merged at ``merged_at``, at or below ``low``; each has the codes of one of
-    the raw cells in it. ``doomed``, once known, marks those that fail at ``high``, so throughout.
+    ``keys`` were last merged at ``merged_at``, at or below ``low``; each has the codes of one of
+    the raw keys in it. ``suppressed``, once known, marks those that fail even at ``high``.
     """
 
     low: _Node
     high: _Node
-    cells: Cells
+    keys: KeyCounts
     merged_at: _Node
-    doomed: np.ndarray | None
+    suppressed: np.ndarray | None
 
 
 def _with(node: _Node, column: int, level: int) -> _Node:
@@ -59,25 +58,18 @@ def _entropy(rows: np.ndarray) -> float:
     return float(-_dot(shares, np.log(shares)))
 
 
-class _Search:
-    def __init__(
-        self,
-        cells: Cells,
-        guarantee: Guarantee,
-        overall: Sequence[Overall],
-        trees: Sequence[Tree],
-        loss: str,
-        ceiling: int,
-    ) -> None:
+class _BranchAndBound:
+    def __init__(self, problem: RecodingProblem, trees: Sequence[Tree]) -> None:
+        keys, loss = problem.keys, problem.loss
         self.best: _Node | None = None
         self.work = 0
         self._score = math.inf
-        self._guarantee, self._overall, self._trees = guarantee, overall, trees
-        self._ceiling, self._total = ceiling, int(cells.rows.sum())
+        self._guarantee, self._overall, self._trees = problem.guarantee, problem.overall, trees
+        self._ceiling, self._total = problem.most_suppressed, int(keys.rows.sum())
         self._by_size = loss == "discernibility"
         self._full_price = self._total if self._by_size else len(trees)
         self._penalties = [np.ascontiguousarray(tree.penalties(loss).T) for tree in trees]
-        rows = [cells.rows_by_value(column) for column in cells.qi]
+        rows = [keys.rows_by_value(column) for column in keys.qi]
         self._prices = [
             _dot(n, penalties) for penalties, n in zip(self._penalties, rows, strict=True)
         ]
@@ -86,89 +78,86 @@ class _Search:
             for tree, n in zip(trees, rows, strict=True)
         ]
 
-    def _classes(self, cells: Cells, node: _Node) -> tuple[np.ndarray, int]:
-        self.work += (len(cells) + _WORK_PER_COLUMN) * len(node)
-        return classes_at(cells, self._trees, node)
+    def _classes(self, keys: KeyCounts, node: _Node) -> tuple[np.ndarray, int]:
+        self.work += (len(keys) + _WORK_PER_COLUMN) * len(node)
+        return classes_at(keys, self._trees, node)
 
-    def _kept_prices(self, cells: Cells, out: np.ndarray) -> list[np.ndarray]:
-        """By column and level, what the cells that are not ``out`` cost. Few are, so subtract them.
+    def _kept_prices(self, keys: KeyCounts, out: np.ndarray) -> list[np.ndarray]:
+        """By column and level, what the keys that are not ``out`` cost. Few are, so subtract them.
 
-        It holds only from the levels at which the cells were merged.
+        It holds only from the levels at which the keys were merged.
         """
         few = np.flatnonzero(out)
-        rows = cells.rows[few].astype(float)
+        rows = keys.rows[few].astype(float)
         return [
             prices - _dot(rows, penalties.take(column.codes[few], axis=0))
             for prices, penalties, column in zip(
-                self._prices, self._penalties, cells.qi, strict=True
+                self._prices, self._penalties, keys.qi, strict=True
             )
         ]
 
     def _cost(
-        self, cells: Cells, node: _Node, out: np.ndarray, classes: np.ndarray | None = None
+        self, keys: KeyCounts, node: _Node, out: np.ndarray, classes: np.ndarray | None = None
     ) -> tuple[float, list[np.ndarray]]:
-        """The loss if the cells ``out`` are left out and the others are released at ``node``.
+        """The loss if the keys ``out`` are left out and the others are released at ``node``.
 
         Also gives their prices at other levels, unless the loss goes by the size of classes.
         """
-        cost = float(cells.rows @ out) * self._full_price
+        cost = float(keys.rows @ out) * self._full_price
         if self._by_size:
-            kept = np.where(out, 0.0, cells.rows)
-            sizes = np.bincount(self._classes(cells, node)[0] if classes is None else classes, kept)
+            kept = np.where(out, 0.0, keys.rows)
+            sizes = np.bincount(self._classes(keys, node)[0] if classes is None else classes, kept)
             return cost + float(_dot(sizes, np.maximum(sizes, self._guarantee.k))), []
-        prices = self._kept_prices(cells, out)
+        prices = self._kept_prices(keys, out)
         return cost + sum(price[level] for price, level in zip(prices, node, strict=True)), prices
 
-    def _try(self, cells: Cells, node: _Node) -> np.ndarray:
-        """Keep the node if it is the best so far. Returns the cells that fail at all below it."""
-        classes, count = self._classes(cells, node)
-        too_few, failing = self._guarantee.judge(cells, classes, count, self._overall)
+    def _try(self, keys: KeyCounts, node: _Node) -> np.ndarray:
+        """Keep the node if it is the best so far. Returns the keys that fail at all below it."""
+        classes, count = self._classes(keys, node)
+        too_few, failing = self._guarantee.failures(keys, classes, count, self._overall)
         out = failing[classes]
-        if cells.rows @ out <= self._ceiling:
-            score, _ = self._cost(cells, node, out, classes)
+        if keys.rows @ out <= self._ceiling:
+            score, _ = self._cost(keys, node, out, classes)
             if score < self._score:
                 self.best, self._score = node, score
         # A skewed class may hold one that passes, which matters only if the rest can be left out.
         # Nor need two classes that pass do so together, if they share people.
-        return too_few[classes] if self._ceiling or cells.person is not None else out
+        return too_few[classes] if self._ceiling or keys.person is not None else out
 
-    def lowered(self, cells: Cells, node: _Node) -> _Node:
+    def lowest_tie(self, keys: KeyCounts, node: _Node) -> _Node:
         """Of nodes that tie, prefer the lower: a level can blur a column and yet cost nothing."""
         for j, prices in enumerate(self._prices):
             while node[j] and (self._by_size or prices[node[j] - 1] >= prices[node[j]]):
                 lower = _with(node, j, node[j] - 1)
-                if self._classes(cells, lower)[1] > self._classes(cells, node)[1]:
+                if self._classes(keys, lower)[1] > self._classes(keys, node)[1]:
                     break
                 node = lower
         return node
 
     def _rolled_up(self, box: _Box) -> _Box:
-        cells = box.cells
-        into, count = self._classes(cells, box.low)
-        others = [column.codes for column in cells.sensitive]
-        if others or cells.person is not None:
-            into, count = group(
-                [into, *others, *([] if cells.person is None else [cells.person + 1])]
-            )
-        if count > max(_LARGE, len(cells) * 0.7):  # not worth the memory of another copy
+        keys = box.keys
+        into, count = self._classes(keys, box.low)
+        if others := keys.beside_qi():
+            into, count = group([into, *others])
+        if count > max(_LARGE, len(keys) * 0.7):  # not worth the memory of another copy
             return box
         example = examples(into, count)
-        merged = replace(cells.take(example), rows=totals(into, count, cells.rows))
-        doomed = None if box.doomed is None else box.doomed[example]
-        return _Box(box.low, box.high, merged, box.low, doomed)
+        merged = replace(keys.take(example), rows=totals(into, count, keys.rows))
+        suppressed = None if box.suppressed is None else box.suppressed[example]
+        return _Box(box.low, box.high, merged, box.low, suppressed)
 
-    def _reach(self, box: _Box, doomed: np.ndarray) -> _Node | None:
+    def _reach(self, box: _Box, suppressed: np.ndarray) -> _Node | None:
         """The highest levels at which the box may still beat the best node; None if it cannot.
 
-        Doomed cells cost the full price throughout the box, and others at least what they do at
+        Suppressed keys cost the full price throughout the box, and others at least what they do at
         its low corner.
         """
-        low, cells = box.low, box.cells
-        if cells.rows @ doomed > self._ceiling:
+        low, keys = box.low, box.keys
+        if keys.rows @ suppressed > self._ceiling:
             return None
-        are_classes = box.merged_at == low and cells.person is None and not cells.sensitive
+        are_classes = box.merged_at == low and keys.person is None and not keys.sensitive
         least, prices = self._cost(
-            cells, low, doomed, np.arange(len(cells)) if are_classes else None
+            keys, low, suppressed, np.arange(len(keys)) if are_classes else None
         )
         room = self._score * (1 - 1e-12) - least
         if room <= 0 or self._by_size:
@@ -186,58 +175,55 @@ class _Search:
             j = max(columns, key=lambda j: len(self._trees[j].leaves[low[j]]))
             return j, low[j]
 
-        def undecided(j: int) -> float:
+        def room_in(j: int) -> float:
             price, entropy = self._prices[j], self._entropies[j]
             return (price[high[j]] - price[low[j]]) * (entropy[low[j]] - entropy[high[j]])
 
-        j = max(columns, key=undecided)
+        j = max(columns, key=room_in)
         return j, (low[j] + high[j]) // 2
 
     def halves(self, box: _Box) -> list[_Box]:
         """What is left to search of the box, the more promising half last."""
-        if box.merged_at != box.low and box.doomed is not None:
+        if box.merged_at != box.low and box.suppressed is not None:
             box = self._rolled_up(box)
         low, high = box.low, box.high
-        doomed = self._try(box.cells, high) if box.doomed is None else box.doomed
-        reach = None if low == high else self._reach(box, doomed)
+        suppressed = self._try(box.keys, high) if box.suppressed is None else box.suppressed
+        reach = None if low == high else self._reach(box, suppressed)
         if reach != high:
-            return [] if reach is None else [box._replace(high=reach, doomed=None)]
+            return [] if reach is None else [box._replace(high=reach, suppressed=None)]
         column, level = self._divide(low, high)
         return [
-            box._replace(high=_with(high, column, level), doomed=None),
-            box._replace(low=_with(low, column, level + 1), doomed=doomed),
+            box._replace(high=_with(high, column, level), suppressed=None),
+            box._replace(low=_with(low, column, level + 1), suppressed=suppressed),
         ]
 
 
-def lattice(
-    cells: Cells,
-    guarantee: Guarantee,
-    overall: Sequence[Overall],
-    trees: Sequence[Tree],
-    loss: str,
-    ceiling: int,
-) -> Recoding:
-    """The feasible node of least loss; past the work limit, the best one found."""
-    search = _Search(cells, guarantee, overall, trees, loss, ceiling)
-    limit = max(WORK_LIMIT, _LEAST_PASSES * len(cells) * len(trees))
+def _recode(problem: RecodingProblem) -> Recoding:
+    """Find the feasible node of least loss; past the work limit, the best one so far."""
+    keys, guarantee, trees = problem.keys, problem.guarantee, problem.trees()
+    search = _BranchAndBound(problem, trees)
+    limit = max(WORK_LIMIT, _LEAST_PASSES * len(keys) * len(trees))
     raw = (0,) * len(trees)
-    boxes = [_Box(raw, tuple(tree.height for tree in trees), cells, raw, None)]
+    boxes = [_Box(raw, tuple(tree.height for tree in trees), keys, raw, None)]
     with Progress("Searching the lattice", total=limit) as progress:
         while boxes and search.work < limit:
             done = search.work
             boxes += search.halves(boxes.pop())
             progress.advance(search.work - done)
     if search.best is None:
-        guarantee.refuse_skewed(cells)
+        guarantee.refuse_skewed(keys)
         raise Infeasible("No levels meet the request. Raise suppress=, or use method='mondrian'.")
 
-    best = search.lowered(cells, search.best)
-    classes, count = classes_at(cells, trees, best)
-    passing = ~guarantee.judge(cells, classes, count, overall)[1]
+    best = search.lowest_tie(keys, search.best)
+    classes, count = classes_at(keys, trees, best)
+    passing = ~guarantee.failures(keys, classes, count, problem.overall)[1]
     example = examples(classes, count)[passing]
     columns = [
-        as_ancestors(tree, np.full(len(example), level), column.codes[example], loss)
-        for tree, level, column in zip(trees, best, cells.qi, strict=True)
+        as_ancestors(tree, np.full(len(example), level), column.codes[example], problem.loss)
+        for tree, level, column in zip(trees, best, keys.qi, strict=True)
     ]
     renumbered = np.where(passing, np.cumsum(passing) - 1, -1)
     return Recoding(renumbered[classes], columns, levels=best, optimal=not boxes)
+
+
+METHOD = Method("lattice", _recode, "full-domain generalisation", suppresses=True)

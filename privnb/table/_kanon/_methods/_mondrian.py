@@ -1,4 +1,4 @@
-"""Local recoding: cut the cells into classes, always by the cut that loses least.
+"""Local recoding: cut the keys into classes, always by the cut that loses least.
 
 After LeFevre, DeWitt and Ramakrishnan (2006), "Mondrian multidimensional k-anonymity", which cuts
 at the median of the widest column. Here every cut is priced by its loss over all the columns.
@@ -10,33 +10,37 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from privnb._data._codes import examples
+from privnb._data._codes import examples, group
 from privnb._reporting._progress import Progress
-from privnb.table._cells import Cells
-from privnb.table._diversity import Overall
-from privnb.table._hierarchy._rare_values._bins import Bins
-from privnb.table._hierarchy._rare_values._pools import Pools
+from privnb.table._core._diversity import Overall
+from privnb.table._core._guarantee import ROUNDING, Guarantee
+from privnb.table._core._keys import KeyCounts
+from privnb.table._hierarchy._automatic import free_scheme
+from privnb.table._hierarchy._rare_values._bins import RangeBins
+from privnb.table._hierarchy._rare_values._pools import CategoryPools
 from privnb.table._hierarchy._tree import Tree
-from privnb.table._kanon._guarantee import ROUNDING, Guarantee
-from privnb.table._kanon._recoding import Scheme
+from privnb.table._kanon._costs import Costs
+from privnb.table._kanon._method import Method, RecodingProblem
+from privnb.table._kanon._methods._peeling import peel
+from privnb.table._kanon._recoding import Recoding, Scheme, label_classes
 
 if TYPE_CHECKING:
-    from privnb.table._kanon._methods._mondrian_kernel import Demands, Scratch, Table
+    from privnb.table._kanon._methods._mondrian_kernel import Demands, PackedKeys, Scratch
 
-_CELLS_PER_SLICE = 200_000
+_KEYS_PER_SLICE = 200_000
 _FAR = 3.0  # where missing lies, so that a range which includes it costs the full price
 
 
-def _joined(arrays: Sequence[np.ndarray], dtype: type) -> np.ndarray:
+def _concatenate(arrays: Sequence[np.ndarray], dtype: type) -> np.ndarray:
     return np.concatenate([np.empty(0, dtype), *arrays], dtype=dtype)
 
 
-def _table(cells: Cells, schemes: Sequence[Scheme], loss: str, order: np.ndarray) -> "Table":
-    from privnb.table._kanon._methods._mondrian_kernel import Table
+def _pack(keys: KeyCounts, schemes: Sequence[Scheme], loss: str, order: np.ndarray) -> "PackedKeys":
+    from privnb.table._kanon._methods._mondrian_kernel import PackedKeys
 
-    pairs = list(zip(cells.qi, schemes, strict=True))
-    ranges = [(column, bins) for column, bins in pairs if isinstance(bins, Bins)]
-    sets = [(column, pools) for column, pools in pairs if isinstance(pools, Pools)]
+    pairs = list(zip(keys.qi, schemes, strict=True))
+    ranges = [(column, bins) for column, bins in pairs if isinstance(bins, RangeBins)]
+    sets = [(column, pools) for column, pools in pairs if isinstance(pools, CategoryPools)]
     bound = [(column, tree) for column, tree in pairs if isinstance(tree, Tree)]
     depth = max((tree.height for _, tree in bound), default=0) + 1
     ancestors, prices, leaves = [], [], []
@@ -51,8 +55,8 @@ def _table(cells: Cells, schemes: Sequence[Scheme], loss: str, order: np.ndarray
         *(bins.of_code[column.codes] for column, bins in ranges),
         *leaves,
         *(pools.of_code[column.codes] for column, pools in sets),
-        *([] if cells.person is None else [cells.person + 1]),
-        *(column.codes for column in cells.sensitive),
+        *([] if keys.person is None else [keys.person + 1]),
+        *(column.codes for column in keys.sensitive),
     ]
     ends = [
         [np.append(side, [_FAR] * column.domain.has_missing) for side in bins.reach(loss)]
@@ -61,32 +65,33 @@ def _table(cells: Cells, schemes: Sequence[Scheme], loss: str, order: np.ndarray
     widths: list[np.ndarray] = [np.ones(len(lows)) for lows, _ in ends]
     widths += [np.ones(column.domain.size) for column, _ in bound]
     widths += [pools.widths for _, pools in sets]
-    widths += [] if cells.person is None else [np.arange(cells.person.max() + 2) > 0]
-    widths += [np.arange(domain.size) < len(domain.values) for _, domain in cells.sensitive]
+    if keys.person is not None:
+        widths.append(np.arange(keys.person.max() + 2) > 0)
+    widths += [np.arange(domain.size) < len(domain.values) for _, domain in keys.sensitive]
     codes = np.stack(columns, axis=1, dtype=np.int32)
     in_order = [True] * len(ranges) + [False] * len(bound)
-    return Table(
+    return PackedKeys(
         codes=codes,
-        rows=cells.rows.astype(np.int64),
+        rows=keys.rows.astype(np.int64),
         ranks=codes[order],
         order=order,
         offsets=np.cumsum([0, *map(len, widths)]),
         first_tree=len(ranges),
         first_set=len(ranges) + len(bound),
-        first_count=len(cells.qi),
-        first_sensitive=len(columns) - len(cells.sensitive),
+        first_count=len(keys.qi),
+        first_sensitive=len(columns) - len(keys.sensitive),
         in_order=np.array(in_order + [column.domain.kind == "ordered" for column, _ in sets]),
         widths=np.concatenate(widths).astype(np.int64),
         spans=np.array([each.sum() for each in widths], np.int64),
-        lows=_joined([lows for lows, _ in ends], np.float64),
-        highs=_joined([highs for _, highs in ends], np.float64),
+        lows=_concatenate([lows for lows, _ in ends], np.float64),
+        highs=_concatenate([highs for _, highs in ends], np.float64),
         ancestors=np.ascontiguousarray(np.hstack([np.empty((depth, 0), np.int32), *ancestors])),
         prices=np.ascontiguousarray(np.hstack([np.empty((depth, 0)), *prices])),
     )
 
 
 def _demands(
-    table: "Table", guarantee: Guarantee, overall: Sequence[Overall], loss: str
+    table: "PackedKeys", guarantee: Guarantee, overall: Sequence[Overall], loss: str
 ) -> "Demands":
     from privnb.table._kanon._methods._mondrian_kernel import Demands
 
@@ -97,7 +102,7 @@ def _demands(
     sizes = np.diff(table.offsets[table.first_sensitive :])
     overall = overall[: len(sizes)]  # by row
     shares = [np.pad(o.shares, (0, n - len(o.shares))) for o, n in zip(overall, sizes, strict=True)]
-    cumulative = _joined([np.cumsum(each) for each in shares], np.float64)
+    cumulative = _concatenate([np.cumsum(each) for each in shares], np.float64)
     return Demands(
         k=guarantee.k,
         least=least,
@@ -106,14 +111,14 @@ def _demands(
         c=(guarantee.c or 0.0) * (1 - ROUNDING),
         t=2.0 if guarantee.t is None else guarantee.t + ROUNDING,
         ordered=np.array([False] * table.first_sensitive + [whole.ordered for whole in overall]),
-        shares=_joined(shares, np.float64),
+        shares=_concatenate(shares, np.float64),
         cumulative=cumulative,
         area=np.append(0.0, np.cumsum(cumulative)),
         thrifty=loss == "discernibility",
     )
 
 
-def _scratch(table: "Table") -> "Scratch":
+def _scratch(table: "PackedKeys") -> "Scratch":
     from privnb.table._kanon._methods._mondrian_kernel import MOST_CUTS, Scratch
 
     width, values = table.codes.shape[1], table.offsets[-1]
@@ -125,7 +130,7 @@ def _scratch(table: "Table") -> "Scratch":
         bucket=np.empty(values, np.int32),
         first=np.empty(widest, np.int32),
         last=np.empty(widest, np.int32),
-        keys=np.empty(widest, np.int64),
+        buffer=np.empty(widest, np.int64),
         low=np.empty((buckets, table.first_set), np.int32),
         high=np.empty((buckets, table.first_set), np.int32),
         cuts=np.empty(width, np.int64),
@@ -146,58 +151,82 @@ def _undo_cuts(failing: np.ndarray, parted: np.ndarray) -> np.ndarray:
 
 
 def mondrian(
-    cells: Cells,
+    keys: KeyCounts,
     guarantee: Guarantee,
     overall: Sequence[Overall],
     schemes: Sequence[Scheme],
     loss: str,
     parts: np.ndarray | None = None,
 ) -> tuple[np.ndarray, int]:
-    """Each cell's class, and the number of classes.
+    """Cut the keys into equivalence classes, and give each key's class and their number.
 
     Cutting starts from the whole table, or from ``parts``. Each must meet the guarantee.
     """
-    parts = np.zeros(len(cells), dtype=np.intp) if parts is None else parts
-    if all(isinstance(s, Tree) or s.of_code.max() + 1 == len(s.of_code) for s in schemes):
-        return _cut(cells, guarantee, overall, schemes, loss, parts)
-    # Cells that no label could tell apart are searched as one.
-    shown = (
-        column.codes if isinstance(scheme, Tree) else scheme.of_code[column.codes]
-        for column, scheme in zip(cells.qi, schemes, strict=True)
-    )
-    cells, into = cells.merged(chain([parts], shown))
-    parts = parts[examples(into, len(cells))]
-    classes, count = _cut(cells, guarantee, overall, schemes, loss, parts)
-    return classes[into], count
-
-
-def _cut(
-    cells: Cells,
-    guarantee: Guarantee,
-    overall: Sequence[Overall],
-    schemes: Sequence[Scheme],
-    loss: str,
-    parts: np.ndarray,
-) -> tuple[np.ndarray, int]:
     from privnb.table._kanon._methods._mondrian_kernel import cut_some
 
-    table = _table(cells, schemes, loss, np.argsort(parts, kind="stable"))
+    parts = np.zeros(len(keys), dtype=np.intp) if parts is None else parts
+    into: np.ndarray | slice = slice(None)
+    if any(not isinstance(s, Tree) and s.of_code.max() + 1 < len(s.of_code) for s in schemes):
+        # Keys that no label could tell apart are searched as one.
+        shown = (
+            column.codes if isinstance(scheme, Tree) else scheme.of_code[column.codes]
+            for column, scheme in zip(keys.qi, schemes, strict=True)
+        )
+        keys, into = keys.merge_equal(chain([parts], shown))
+        parts = parts[examples(into, len(keys))]
+    table = _pack(keys, schemes, loss, np.argsort(parts, kind="stable"))
     demands, scratch = _demands(table, guarantee, overall, loss), _scratch(table)
-    ends, parted = np.zeros(len(cells), dtype=np.int64), np.full(len(cells), len(cells) + 1)
+    ends, parted = np.zeros(len(keys), dtype=np.int64), np.full(len(keys), len(keys) + 1)
     sizes, done = np.bincount(parts), 0
     ends[np.cumsum(sizes) - sizes] = np.cumsum(sizes)
-    with Progress("Forming classes", total=len(cells)) as progress:
-        while done < len(cells):
-            reached = cut_some(table, demands, scratch, ends, parted, done, _CELLS_PER_SLICE)
+    with Progress("Forming classes", total=len(keys)) as progress:
+        while done < len(keys):
+            reached = cut_some(table, demands, scratch, ends, parted, done, _KEYS_PER_SLICE)
             progress.advance(reached - done)
             done = reached
-    classes, starts = np.empty(len(cells), dtype=np.intp), np.flatnonzero(ends)
+    classes, starts = np.empty(len(keys), dtype=np.intp), np.flatnonzero(ends)
     while True:
-        classes[table.order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(cells)))
-        if cells.person is None or not cells.sensitive or len(starts) == 1:
-            return classes, len(starts)
+        classes[table.order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(keys)))
+        if keys.person is None or not keys.sensitive or len(starts) == 1:
+            return classes[into], len(starts)
         # The kernel judges sensitive values by row, which is quick. By person, a few classes fail.
-        failing = guarantee.judge(cells, classes, len(starts), overall)[1]
+        failing = guarantee.failures(keys, classes, len(starts), overall)[1]
         if not failing.any():
-            return classes, len(starts)
+            return classes[into], len(starts)
         starts = starts[_undo_cuts(failing, parted[starts])]
+
+
+def _cut_and_label(
+    problem: RecodingProblem, schemes: Sequence[Scheme], parts: np.ndarray | None
+) -> Recoding:
+    keys, guarantee, overall = problem.keys, problem.guarantee, problem.overall
+    classes, count = mondrian(keys, guarantee, overall, schemes, problem.loss, parts)
+    while True:
+        recoding = label_classes(keys, classes, count, schemes, problem.loss)
+        if keys.person is None or not keys.sensitive:
+            return recoding
+        # Classes with the same labels are one, which may fail by person though each passed.
+        classes, count = recoding.as_read()
+        failing = guarantee.failures(keys, classes, count, overall)[1]
+        if count == 1 or not failing.any():
+            return recoding
+        failing[1] |= failing[0]
+        classes, count = group([np.cumsum(~failing | (np.arange(count) == 0))[classes]])
+
+
+def _recode(problem: RecodingProblem) -> Recoding:
+    """Cut the whole table. Where peeling classes off first tends to lose less, try that too."""
+    pairs = zip(problem.given_trees, problem.holders, strict=True)
+    schemes = [tree or free_scheme(holders) for tree, holders in pairs]
+    if not any(problem.given_trees) and problem.loss != "discernibility":
+        return _cut_and_label(problem, schemes, None)
+    both = (_cut_and_label(problem, schemes, parts) for parts in (None, peel(problem)))
+    return min(both, key=lambda recoding: Costs(problem.keys, recoding, problem.loss).loss)
+
+
+METHOD = Method(
+    "mondrian",
+    _recode,
+    "local recoding with a greedy variant of Mondrian (LeFevre et al. 2006)",
+    in_blocks=True,
+)

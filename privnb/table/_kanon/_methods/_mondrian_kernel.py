@@ -1,7 +1,7 @@
 """Mondrian's greedy cuts, compiled: a table has thousands of tiny parts.
 
-A part is a stretch of ``Table.ranks``. Its values are renumbered from 0 before it is cut, so every
-tally is a dense array no longer than the part, and numbers never need sorting again.
+A part is a stretch of ``PackedKeys.ranks``. Its values are renumbered from 0 before it is cut, so
+every tally is a dense array no longer than the part, and numbers never need sorting again.
 """
 
 import math
@@ -13,15 +13,15 @@ from numba.extending import register_jitable
 from privnb._jit import kernel
 
 MOST_CUTS = 128  # a column with more is tried at this many evenly spaced ones
-_PRICED = 16_384  # a part with many more cells is priced on about this many of them
+_PRICED = 16_384  # a part with many more keys is priced on about this many of them
 
 # A step is called only by the kernel and allocates nothing. Sparing it a Python entry point and
 # reference counts cuts the time to compile by more than half.
 _step = register_jitable(_nrt=False, no_cfunc_wrapper=True, error_model="numpy")
 
 
-class Table(NamedTuple):
-    """Cells by columns. The columns are, in order: ranges, trees, sets, person, sensitive.
+class PackedKeys(NamedTuple):
+    """Keys by columns. The columns are, in order: ranges, trees, sets, person, sensitive.
 
     Arrays by value hold all columns end to end: column ``c`` starts at ``offsets[c]``.
     """
@@ -67,7 +67,7 @@ class Scratch(NamedTuple):
     bucket: np.ndarray  # the cut after bucket b leaves buckets 0 to b on the left
     first: np.ndarray  # by value of one set
     last: np.ndarray
-    keys: np.ndarray  # as long as the widest column
+    buffer: np.ndarray  # as long as the widest column
     low: np.ndarray  # by bucket and column
     high: np.ndarray
     cuts: np.ndarray  # by column
@@ -78,23 +78,23 @@ class Scratch(NamedTuple):
 
 
 @_step
-def _sort(keys: np.ndarray, size: int) -> None:
+def _sort(buffer: np.ndarray, size: int) -> None:
     """Shell's sort, which compiles in a fraction of the time of numpy's and allocates nothing."""
     gap = 1
     while gap < size // 3:
         gap = 3 * gap + 1
     while gap:
         for i in range(gap, size):
-            key, place = keys[i], i
-            while place >= gap and keys[place - gap] > key:
-                keys[place] = keys[place - gap]
+            item, place = buffer[i], i
+            while place >= gap and buffer[place - gap] > item:
+                buffer[place] = buffer[place - gap]
                 place -= gap
-            keys[place] = key
+            buffer[place] = item
         gap //= 3
 
 
 @_step
-def _renumber(table: Table, scratch: Scratch, start: int, end: int) -> int:
+def _renumber(table: PackedKeys, scratch: Scratch, start: int, end: int) -> int:
     """Rank the part's own values, note their codes and rows, and return the part's rows."""
     ranks, offsets, distinct = table.ranks, table.offsets, scratch.distinct
     count, code, renumbered = scratch.value_rows, scratch.code, scratch.bucket
@@ -110,11 +110,11 @@ def _renumber(table: Table, scratch: Scratch, start: int, end: int) -> int:
             count[at] = 0
     total = 0
     for i in range(start, end):
-        cell = order[i]
-        total += rows[cell]
+        key = order[i]
+        total += rows[key]
         for c in range(width):
-            count[offsets[c] + ranks[i, c]] += rows[cell]
-            code[offsets[c] + ranks[i, c]] = codes[cell, c]
+            count[offsets[c] + ranks[i, c]] += rows[key]
+            code[offsets[c] + ranks[i, c]] = codes[key, c]
     for c in range(width):
         kept = offsets[c]
         for at in range(offsets[c], offsets[c] + distinct[c]):
@@ -130,13 +130,13 @@ def _renumber(table: Table, scratch: Scratch, start: int, end: int) -> int:
 
 
 @_step
-def _line_up(table: Table, scratch: Scratch, j: int, total: int) -> None:
-    """Put column j's ranks into ``keys`` in cutting order: the commonest value or branch first."""
-    keys, count, code = scratch.keys, scratch.value_rows, scratch.code
+def _line_up(table: PackedKeys, scratch: Scratch, j: int, total: int) -> None:
+    """Put column j's ranks into ``buffer`` in cutting order: commonest value or branch first."""
+    buffer, count, code = scratch.buffer, scratch.value_rows, scratch.code
     base, values = table.offsets[j], scratch.distinct[j]
     if table.in_order[j]:
         for rank in range(values):
-            keys[rank] = rank
+            buffer[rank] = rank
         return
     ancestors, shift, level = table.ancestors, base - table.offsets[table.first_tree], 0
     if j < table.first_set:
@@ -153,27 +153,23 @@ def _line_up(table: Table, scratch: Scratch, j: int, total: int) -> None:
             != ancestors[level, shift + code[base + rank + 1]]
         ):
             for member in range(start, rank + 1):
-                keys[member] = (total - rows) * values + member
+                buffer[member] = (total - rows) * values + member
             start, rows = rank + 1, 0
-    _sort(keys, values)
+    _sort(buffer, values)
     for place in range(values):
-        keys[place] %= values
+        buffer[place] %= values
 
 
 @_step
-def _fill_buckets(table: Table, scratch: Scratch, j: int, total: int, k: int) -> int:
+def _fill_buckets(table: PackedKeys, scratch: Scratch, j: int, total: int, k: int) -> int:
     """Group the lined-up values between the cuts that leave k rows a side. Returns the cuts."""
-    keys, count, bucket, rows = (
-        scratch.keys,
-        scratch.value_rows,
-        scratch.bucket,
-        scratch.bucket_rows,
-    )
+    buffer, count = scratch.buffer, scratch.value_rows
+    bucket, rows = scratch.bucket, scratch.bucket_rows
     base, values = table.offsets[j], scratch.distinct[j]
     first = last = -1
     left = 0
     for place in range(values - 1):
-        left += count[base + keys[place]]
+        left += count[base + buffer[place]]
         if left >= k and total - left >= k:
             first, last = place if first < 0 else first, place
     if first < 0:
@@ -190,19 +186,21 @@ def _fill_buckets(table: Table, scratch: Scratch, j: int, total: int, k: int) ->
         if place > bucket_end:
             b += 1
             bucket_end = values if b == cuts else first + b * (last - first) // (cuts - 1)
-        bucket[base + keys[place]] = b
-        rows[b] += count[base + keys[place]]
+        bucket[base + buffer[place]] = b
+        rows[b] += count[base + buffer[place]]
     return cuts
 
 
 @_step
-def _stride(cells: int) -> int:
+def _stride(keys: int) -> int:
     """Odd, so as not to fall in step with a column of two values."""
-    return cells // _PRICED | 1
+    return keys // _PRICED | 1
 
 
 @_step
-def _price_spans(table: Table, scratch: Scratch, start: int, end: int, j: int, cuts: int) -> None:
+def _price_spans(
+    table: PackedKeys, scratch: Scratch, start: int, end: int, j: int, cuts: int
+) -> None:
     """Add the penalties of ranges and trees, which depend only on a side's least and greatest."""
     ranks, offsets, spans = table.ranks, table.offsets, table.first_set
     lows, highs, ancestors, prices = table.lows, table.highs, table.ancestors, table.prices
@@ -235,7 +233,7 @@ def _price_spans(table: Table, scratch: Scratch, start: int, end: int, j: int, c
 
 @_step
 def _price_sets(
-    table: Table, least: np.ndarray, scratch: Scratch, start: int, end: int, j: int, cuts: int
+    table: PackedKeys, least: np.ndarray, scratch: Scratch, start: int, end: int, j: int, cuts: int
 ) -> None:
     """Add the penalties of sets, and forbid sides with too few people or sensitive values."""
     ranks, offsets, distinct = table.ranks, table.offsets, scratch.distinct
@@ -282,9 +280,9 @@ def _is_varied(rows: np.ndarray, values: int, total: int, demands: Demands) -> b
 
 
 @_step
-def _distance(table: Table, demands: Demands, scratch: Scratch, c: int, total: int) -> float:
-    """How far the side whose rows by value are in ``keys`` lies from the whole table."""
-    rows, code, base, values = scratch.keys, scratch.code, table.offsets[c], scratch.distinct[c]
+def _distance(table: PackedKeys, demands: Demands, scratch: Scratch, c: int, total: int) -> float:
+    """How far the side whose rows by value are in ``buffer`` lies from the whole table."""
+    rows, code, base, values = scratch.buffer, scratch.code, table.offsets[c], scratch.distinct[c]
     shift, width = base - table.offsets[table.first_sensitive], table.spans[c]
     shares, cumulative, area = demands.shares, demands.cumulative, demands.area
     distance = 0.0
@@ -298,7 +296,7 @@ def _distance(table: Table, demands: Demands, scratch: Scratch, c: int, total: i
             continue
         high = shift + (code[base + rank] if rank < values else width)
         level, cross, limit = seen / total, low, high
-        while cross < limit:
+        while cross < limit:  # not np.searchsorted, for the same reasons as in _sort
             middle = (cross + limit) // 2
             cross, limit = (middle + 1, limit) if cumulative[middle] < level else (cross, middle)
         distance += level * (2 * cross - low - high) + area[low] + area[high] - 2 * area[cross]
@@ -308,10 +306,10 @@ def _distance(table: Table, demands: Demands, scratch: Scratch, c: int, total: i
 
 @_step
 def _shares_pass(
-    table: Table, demands: Demands, scratch: Scratch, start: int, end: int, j: int, cut: int
+    table: PackedKeys, demands: Demands, scratch: Scratch, start: int, end: int, j: int, cut: int
 ) -> bool:
-    ranks, rows, bucket, base = table.ranks, scratch.keys, scratch.bucket, table.offsets[j]
-    cell_rows, order = table.rows, table.order
+    ranks, rows, bucket, base = table.ranks, scratch.buffer, scratch.bucket, table.offsets[j]
+    key_rows, order = table.rows, table.order
     for c in range(table.first_sensitive, ranks.shape[1]):
         last = scratch.distinct[c] - 1
         is_blank = table.widths[table.offsets[c] + scratch.code[table.offsets[c] + last]] == 0
@@ -322,8 +320,8 @@ def _shares_pass(
             total = 0
             for i in range(start, end):
                 if (bucket[base + ranks[i, j]] > cut) == side and ranks[i, c] != blank:
-                    rows[ranks[i, c]] += cell_rows[order[i]]
-                    total += cell_rows[order[i]]
+                    rows[ranks[i, c]] += key_rows[order[i]]
+                    total += key_rows[order[i]]
             if demands.t < 1 and _distance(table, demands, scratch, c, total) > demands.t:
                 return False
             if not _is_varied(rows, scratch.distinct[c], total, demands):
@@ -332,7 +330,7 @@ def _shares_pass(
 
 
 @_step
-def _cut(table: Table, demands: Demands, scratch: Scratch, start: int, end: int) -> int:
+def _cut(table: PackedKeys, demands: Demands, scratch: Scratch, start: int, end: int) -> int:
     """Make the part's cheapest allowed cut and return where it falls, or ``start`` if none is."""
     ranks, order, costs, penalty = table.ranks, table.order, scratch.costs, scratch.penalty
     total, k, columns = _renumber(table, scratch, start, end), demands.k, table.first_count
@@ -380,7 +378,7 @@ def _cut(table: Table, demands: Demands, scratch: Scratch, start: int, end: int)
 
 @kernel
 def cut_some(
-    table: Table,
+    table: PackedKeys,
     demands: Demands,
     scratch: Scratch,
     ends: np.ndarray,
@@ -388,7 +386,7 @@ def cut_some(
     start: int,
     work: int,
 ) -> int:
-    """Cut parts from ``start`` on until about ``work`` cells were read; return where to resume.
+    """Cut parts from ``start`` on until about ``work`` keys were read; return where to resume.
 
     ``ends[i]`` is the end of the part that starts at i, which makes a stack needless.
     ``parted[i]`` is the length of the part that was cut there.

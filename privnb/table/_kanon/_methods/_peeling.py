@@ -12,13 +12,11 @@ import numpy as np
 
 from privnb._data._codes import group
 from privnb._reporting._progress import Progress
-from privnb.table._cells import Cells
-from privnb.table._diversity import Overall
-from privnb.table._hierarchy._tree import Tree, classes_at
-from privnb.table._kanon._guarantee import Guarantee
+from privnb.table._hierarchy._tree import classes_at
+from privnb.table._kanon._method import RecodingProblem
 
 _MOST_NODES = 5_000
-_MOST_CELLS_GROUPED = 30_000_000
+_MOST_KEYS_GROUPED = 30_000_000
 
 
 def _cheapest_first(prices: Sequence[np.ndarray]) -> Iterator[tuple[int, ...]]:
@@ -34,29 +32,28 @@ def _cheapest_first(prices: Sequence[np.ndarray]) -> Iterator[tuple[int, ...]]:
                 heapq.heappush(heap, (price + step, raised, j))
 
 
-def peel(
-    cells: Cells, guarantee: Guarantee, overall: Sequence[Overall], trees: Sequence[Tree], loss: str
-) -> np.ndarray:
-    """Each cell's part. Every part meets the guarantee, as the whole table must."""
+def peel(problem: RecodingProblem) -> np.ndarray:
+    """Give each key a part. Every part meets the guarantee, as the whole table must."""
+    keys, guarantee, overall = problem.keys, problem.guarantee, problem.overall
+    trees = problem.trees()
     prices = [
-        tree.penalties(loss) @ cells.rows_by_value(column)
-        for tree, column in zip(trees, cells.qi, strict=True)
+        tree.penalties(problem.loss) @ keys.rows_by_value(column)
+        for tree, column in zip(trees, keys.qi, strict=True)
     ]
-    parts, left = np.zeros(len(cells), dtype=np.intp), np.arange(len(cells))
+    parts, left = np.zeros(len(keys), dtype=np.intp), np.arange(len(keys))
     count = grouped = 0
     with Progress("Finding close classes", total=_MOST_NODES) as progress:
         for node in islice(_cheapest_first(prices), _MOST_NODES):
-            classes, found = classes_at(cells, trees, node)
-            stays = guarantee.judge(cells, classes, found, overall)[1][classes]
-            grouped += len(cells)
+            classes, found = classes_at(keys, trees, node)
+            stays = guarantee.failures(keys, classes, found, overall)[1][classes]
+            grouped += len(keys)
             progress.advance()
             if not stays.all():
-                rest = cells.take(np.flatnonzero(stays))
-                as_one = np.zeros(len(rest), dtype=np.intp)
-                if len(rest) and guarantee.judge(rest, as_one, 1, overall)[1][0]:
+                rest = keys.take(np.flatnonzero(stays))
+                if len(rest) and guarantee.failures(rest, *rest.one_class(), overall)[1][0]:
                     continue
                 parts[left[~stays]] = count + 1 + classes[~stays]
-                cells, left, count = rest, left[stays], count + found
-            if cells.rows.sum() < 2 * guarantee.k or grouped > _MOST_CELLS_GROUPED:
+                keys, left, count = rest, left[stays], count + found
+            if keys.rows.sum() < 2 * guarantee.k or grouped > _MOST_KEYS_GROUPED:
                 break
     return group([parts])[0]

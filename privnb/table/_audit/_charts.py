@@ -31,7 +31,7 @@ def _label(ax: "Axes", starts: list[int]) -> None:
     ax.legend()
 
 
-def draw_crowds(ax: "Axes", class_sizes: pd.DataFrame, threshold: int) -> None:
+def draw_class_sizes(ax: "Axes", class_sizes: pd.DataFrame, threshold: int) -> None:
     starts = _band_starts(threshold)
     rows, exposed = _rows_by_band(class_sizes, starts), np.array(starts) < threshold
     for chosen, colour, hatch, label in (
@@ -46,7 +46,7 @@ def draw_crowds(ax: "Axes", class_sizes: pd.DataFrame, threshold: int) -> None:
     _label(ax, starts)
 
 
-def draw_both_crowds(ax: "Axes", before: pd.DataFrame, after: pd.DataFrame, k: int) -> None:
+def draw_before_and_after(ax: "Axes", before: pd.DataFrame, after: pd.DataFrame, k: int) -> None:
     starts = _band_starts(k)
     for class_sizes, shift, colour, hatch, label in (
         (before, -0.2, EXPOSED, "//", "before"),

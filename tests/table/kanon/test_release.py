@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import privnb
-from privnb.table._kanon._guarantee import Guarantee
+from privnb.table._core._guarantee import Guarantee
 from privnb.table._kanon._methods import _mdav
 from privnb.table._verify import check_classes
 from tests.support import check_report, expected, shared_file
@@ -148,7 +148,7 @@ def test_dates_held_as_text_are_pointed_out():
         births.priv.kanon(2, "born")
 
 
-def test_a_table_priced_on_a_sample_of_its_cells_is_still_cut_finely():
+def test_a_table_priced_on_a_sample_of_its_keys_is_still_cut_finely():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(
         {"x": rng.random(40_000), "y": rng.random(40_000), "z": [*"abcd"] * 10_000}

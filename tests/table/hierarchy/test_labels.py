@@ -4,7 +4,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from privnb.table import linkage_attack
-from privnb.table._attacks._covers import read_column, witnesses
+from privnb.table._attacks._covers import read_column, values_named
 from privnb.table._hierarchy._labels import lone_label, range_label, set_label
 
 TEXT = st.text('ab ,"{}[]*\\\n', max_size=4) | st.sampled_from(["missing", "(rare)"])
@@ -63,9 +63,9 @@ def test_a_raw_table_s_own_brackets_are_not_read_as_labels():
     assert linkage_attack(raw, raw[:3], "x").candidates.tolist() == [1, 1, 1]
 
 
-def test_labels_overlap_exactly_when_one_of_their_witnesses_lies_under_both():
+def test_labels_overlap_exactly_when_a_value_that_they_name_lies_under_both():
     ranges = ["[100, 130]", "[130, 200] or missing", "[110, 115]", "<= 105", ">= 350", ">= 390"]
     labels = [*ranges, "{120, 300}", "300", "1**", "12*", "{3**, 120}", None, "*"]
     under = covers(labels, [*range(100, 400), None]).astype(int)
-    seen = covers(labels, witnesses(pd.Series(labels, dtype=object), None)).astype(int)
+    seen = covers(labels, values_named(pd.Series(labels, dtype=object), None)).astype(int)
     assert ((seen @ seen.T > 0) == (under @ under.T > 0)).all()

@@ -1,4 +1,4 @@
-"""What every class of a release must meet, and the nearest request when none can."""
+"""What every equivalence class of a release must meet, and the nearest request when none can."""
 
 import math
 from collections.abc import Sequence
@@ -8,10 +8,11 @@ import numpy as np
 
 from privnb._reporting._notices import counted
 from privnb.errors import Infeasible
-from privnb.table._cells import Cells
-from privnb.table._diversity import Overall, spreads, views
+from privnb.table._core._diversity import Overall, count_sensitive, views
+from privnb.table._core._keys import KeyCounts
 
 DIVERSITIES = ("distinct", "entropy", "recursive")
+PEOPLE = ("person", "people")
 ROUNDING = 1e-12  # a class exactly at the limit passes, however its floats were summed
 
 
@@ -39,31 +40,30 @@ class Guarantee:
             parts.append(f"{self.t:g}-close")
         return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
-    def judge(
-        self, cells: Cells, classes: np.ndarray, count: int, overall: Sequence[Overall]
+    def failures(
+        self, keys: KeyCounts, classes: np.ndarray, count: int, overall: Sequence[Overall]
     ) -> tuple[np.ndarray, np.ndarray]:
         """By class: whether it has too few people or values, and whether it fails at all."""
-        too_few = cells.sizes(classes, count) < self.k
+        too_few = keys.sizes(classes, count) < self.k
         skewed = np.zeros(count, dtype=bool)
         if self.reads_values:
-            for spread, whole in zip(spreads(cells, classes, count), overall, strict=True):
-                too_few |= spread.distinct() < (self.l or 1)
+            for counts, whole in zip(count_sensitive(keys, classes, count), overall, strict=True):
+                too_few |= counts.distinct() < (self.l or 1)
                 if self.l is not None:
-                    skewed |= spread.distinct_l() < self.l
+                    skewed |= counts.distinct_l < self.l
                     if self.diversity == "entropy":
-                        skewed |= spread.entropy_l() < self.l * (1 - ROUNDING)
+                        skewed |= counts.entropy_l() < self.l * (1 - ROUNDING)
                     elif self.c is not None:
-                        skewed |= spread.recursive_c(self.l) >= self.c * (1 - ROUNDING)
+                        skewed |= counts.recursive_c(self.l) >= self.c * (1 - ROUNDING)
                 if self.t is not None:
-                    skewed |= spread.distance(whole) > self.t + ROUNDING
+                    skewed |= counts.distance(whole) > self.t + ROUNDING
         return too_few, too_few | skewed
 
-    def refuse_too_few(self, cells: Cells) -> None:
+    def refuse_too_few(self, keys: KeyCounts) -> None:
         """Raise if the whole table has too few people or sensitive values."""
-        everyone = np.zeros(len(cells), dtype=np.intp)
-        people = int(cells.sizes(everyone, 1)[0])
+        people = int(keys.sizes(*keys.one_class())[0])
         if people < self.k:
-            have = counted(people, "row") if cells.person is None else counted(people, *PEOPLE)
+            have = counted(people, "row") if keys.person is None else counted(people, *PEOPLE)
             raise Infeasible(
                 f"k={self.k} needs {counted(self.k, *PEOPLE)} in every class, but the whole table "
                 f"has {have}. "
@@ -71,8 +71,8 @@ class Guarantee:
             )
         if not self.reads_values:
             return
-        values = [int(spread.distinct()[0]) for spread in spreads(cells, everyone, 1)]
-        name = views(cells)[np.argmin(values)][0].domain.name
+        values = [int(counts.distinct()[0]) for counts in count_sensitive(keys, *keys.one_class())]
+        name = views(keys)[np.argmin(values)][0].domain.name
         if not min(values):
             raise Infeasible(f"{name!r} is blank for everyone. Take it out of sensitive=.")
         if min(values) < (self.l or 1):
@@ -82,13 +82,13 @@ class Guarantee:
                 f"l={min(values)}, or bound the class's distribution with t=."
             )
 
-    def refuse_skewed(self, cells: Cells) -> None:
+    def refuse_skewed(self, keys: KeyCounts) -> None:
         """Raise if the whole table, taken as one class, is too skewed for this kind of l."""
         if self.l is None:
             return
-        whole = spreads(cells, np.zeros(len(cells), dtype=np.intp), 1)
-        names = [column.domain.name for column, _ in views(cells)]
-        values = [int(spread.distinct_l()[0]) for spread in whole]
+        whole = count_sensitive(keys, *keys.one_class())
+        names = [column.domain.name for column, _ in views(keys)]
+        values = [int(counts.distinct_l[0]) for counts in whole]
         if min(values) < self.l:
             raise Infeasible(
                 f"l={self.l} cannot be met: people have several values of "
@@ -98,12 +98,12 @@ class Guarantee:
         if self.diversity == "distinct":
             return
         if self.c is None:
-            figures = [-spread.entropy_l()[0] for spread in whole]
+            figures = [-counts.entropy_l()[0] for counts in whole]
             reached = -max(figures)
             met = reached >= self.l * (1 - ROUNDING)
             fix = f"its entropy l is {reached:.3f}. Use l={math.floor(reached * (1 + ROUNDING))}"
         else:
-            figures = [spread.recursive_c(self.l)[0] for spread in whole]
+            figures = [counts.recursive_c(self.l)[0] for counts in whole]
             reached = max(figures)
             met = reached < self.c * (1 - ROUNDING)
             fix = f"c must exceed {reached:.3f}. Use c={math.floor(reached * 100 + 1.001) / 100}"
@@ -113,6 +113,3 @@ class Guarantee:
                 f"{name!r} is too skewed for {self.diversity} l={self.l}: even in the whole "
                 f"table {fix}, or diversity='distinct'."
             )
-
-
-PEOPLE = ("person", "people")

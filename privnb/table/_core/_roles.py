@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_columns
+from privnb._checks import check_columns, check_distinct_columns, check_frame
+from privnb._dask._partitions import is_partitioned
 from privnb._data._codes import distinct_counts
 from privnb._data._people import NOBODY, check_person, owner_codes, person_column
 from privnb._data._person_key import find_person
@@ -16,16 +17,17 @@ from privnb._data._roles import SHAPE_REASONS, identifiers_among, revealing_amon
 from privnb._data._scan import identifiers_in
 from privnb._data._values import MISSING_COLUMN
 from privnb._reporting._notices import listed
+from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
 
 
 @dataclass(frozen=True)
-class Columns:
-    """``passed`` are released as they are, sensitive ones aside.
+class ColumnRoles:
+    """The columns in each role.
 
-    ``withheld`` were not listed, and are left out since others may know them. ``keep`` are those
-    that the user takes responsibility for. ``telling`` are sensitive, and yet identifiers, for
-    the reasons given.
+    ``keep`` are those that the user takes responsibility for. ``withheld`` were not listed, and are
+    left out since others may know them. ``passed`` are released as they are, sensitive ones aside.
+    ``identifying_secrets`` are sensitive, and yet identifiers, for the reasons given.
     """
 
     qi: list[Hashable]
@@ -33,7 +35,7 @@ class Columns:
     keep: list[Hashable]
     person: Hashable | None
     identifiers: list[Hashable]
-    telling: dict[Hashable, str]
+    identifying_secrets: dict[Hashable, str]
     withheld: list[Hashable]
     passed: list[Hashable]
     released: list[Hashable]
@@ -45,20 +47,21 @@ class Columns:
         return self.person is not None and self.person in {*self.released} - {*self.qi}
 
     def refuse_identifying_secrets(self) -> None:
-        """It is easy to think that ``sensitive=`` hides a column.
+        """Refuse a sensitive identifier: it is easy to think that ``sensitive=`` hides a column.
 
         A shape alone is no ground, as a secret may well differ for everyone. What a column
         "holds" is left to the scan of the release, which counts it.
         """
         spared = (*SHAPE_REASONS, "holds")
-        if names := [name for name, why in self.telling.items() if not why.startswith(spared)]:
+        reasons = self.identifying_secrets.items()
+        if names := [name for name, why in reasons if not why.startswith(spared)]:
             raise InputError(
                 f"Sensitive columns are released as they are, and {listed(names)} would identify "
                 f"people. Take that out of sensitive= to have it dropped, or add keep={names!r}."
             )
 
     def refuse_fingerprints(self, people: np.ndarray, classes: np.ndarray) -> None:
-        """With the key released, the set of classes that someone falls in can identify them."""
+        """Refuse to keep the person column if the set of someone's classes could identify them."""
         known = people != NOBODY
         if self.joins_rows and distinct_counts(people[known], 1, classes[known]).max() > 1:
             raise InputError(
@@ -84,7 +87,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Named:
+class NamedColumns:
     """The columns that the user named. An empty ``qi`` and a ``person`` of None are to be found."""
 
     every: list[Hashable]
@@ -93,24 +96,24 @@ class Named:
     keep: list[Hashable]
     person: Hashable | None
 
-    def unnamed(self, person: Hashable | None) -> list[Hashable]:
+    def not_named(self, person: Hashable | None) -> list[Hashable]:
         named = {*self.qi, *self.sensitive, *self.keep, *([] if person is None else [person])}
         return [name for name in self.every if name not in named]
 
-    def judged(self, person: Hashable | None) -> list[Hashable]:
+    def suspects(self, person: Hashable | None) -> list[Hashable]:
         """The columns that might be identifiers without the user's knowing."""
-        return [*self.unnamed(person), *(name for name in self.sensitive if name not in self.keep)]
+        return self.not_named(person) + [name for name in self.sensitive if name not in self.keep]
 
     def assign(
         self,
         person: Hashable | None,
         identifiers: Mapping[Hashable, str],
         revealing: Iterable[Hashable],
-    ) -> Columns:
-        """Give every column its role, once the unnamed ones have been judged."""
-        unnamed, revealing = self.unnamed(person), {*revealing}
-        dropped = [name for name in unnamed if name in identifiers]
-        others = [name for name in unnamed if name not in identifiers]
+    ) -> ColumnRoles:
+        """Give every column its role, once the unlisted ones have been guessed."""
+        unlisted, revealing = self.not_named(person), {*revealing}
+        dropped = [name for name in unlisted if name in identifiers]
+        others = [name for name in unlisted if name not in identifiers]
         qi = self.qi or others
         if not qi:
             raise InputError(
@@ -130,13 +133,13 @@ class Named:
             notices.append(
                 f"Counted people by {listed([person])}, which repeats; `person=False` counts rows."
             )
-        return Columns(
+        return ColumnRoles(
             qi=qi,
             sensitive=self.sensitive,
             keep=self.keep,
             person=person,
             identifiers=dropped,
-            telling={name: identifiers[name] for name in self.sensitive if name in identifiers},
+            identifying_secrets={c: identifiers[c] for c in self.sensitive if c in identifiers},
             withheld=withheld,
             passed=passed,
             released=released,
@@ -144,8 +147,30 @@ class Named:
         )
 
 
-def check_named(frame: Any, qi: Any, sensitive: Any, person: Any, keep: Any = None) -> Named:
-    """``frame`` needs only the names of its columns and index."""
+def check_table(table: Any, name: str = "The table", *, dask: bool = False) -> Any:
+    """Return the frame of a table or a release. No partition of a ``dask`` frame is read."""
+    frame = unwrap_release(table)
+    if not (dask and is_partitioned(frame)):
+        check_frame(frame, name)
+        return frame
+    if frame.ndim != 2:
+        raise InputError("This needs a Dask DataFrame, not a Series. Use .to_frame().")
+    check_distinct_columns(frame.columns)
+    unknown = [
+        name
+        for name, dtype in frame.dtypes.items()
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and not frame[name].cat.known
+    ]
+    if unknown:
+        raise InputError(
+            f"Dask does not know the order of the categories in {listed(unknown)}. Give it, as "
+            "with .astype(pd.CategoricalDtype([...], ordered=True))."
+        )
+    return frame
+
+
+def check_named(frame: Any, qi: Any, sensitive: Any, person: Any, keep: Any = None) -> NamedColumns:
+    """Check the named columns. ``frame`` needs only the names of its columns and index."""
     given = {"qi": qi, "sensitive": sensitive, "keep": keep}
     lists = {name: check_columns(frame, columns, name) for name, columns in given.items()}
     if qi is not None and not lists["qi"]:
@@ -159,27 +184,39 @@ def check_named(frame: Any, qi: Any, sensitive: Any, person: Any, keep: Any = No
                 f"{listed(both)} cannot be in both {first} and {second}. Take it out of one."
             )
     # Whoever knows that an age is blank may know why.
-    unnamed = {*frame.columns}.difference(*lists.values())
-    lists["qi"] += [codes for codes in map(MISSING_COLUMN.format, lists["qi"]) if codes in unnamed]
-    return Named(list(frame.columns), lists["qi"], lists["sensitive"], lists["keep"], person)
+    unlisted = {*frame.columns}.difference(*lists.values())
+    lists["qi"] += [codes for codes in map(MISSING_COLUMN.format, lists["qi"]) if codes in unlisted]
+    return NamedColumns(list(frame.columns), lists["qi"], lists["sensitive"], lists["keep"], person)
 
 
-def people_of(frame: pd.DataFrame, person: Any) -> tuple[Hashable | None, np.ndarray | None]:
-    """Settle ``person=``. Gives the key and each row's person; None if each row is one."""
+def people_of(table: Any, person: Any) -> tuple[Hashable | None, np.ndarray | None]:
+    """Settle ``person=``: give the column and each row's person, or None if each row is one.
+
+    ``table`` is a frame or a release. A release still knows its people, without their column.
+    """
+    frame = unwrap_release(table)
     person = check_person(frame, person)
-    key = find_person(frame) if person is None else None if person is False else person
-    return key, None if key is None else owner_codes(person_column(frame, key))
+    if person is None and table is not frame:
+        people = table.after._people_by_row()
+        if people is not None and not frame.index.equals(pd.RangeIndex(len(people))):
+            raise InputError(
+                "The rows of this release were changed, so its people are no longer known. Make "
+                "the release again, or pass its .data, in which each row counts as a person."
+            )
+        return table.person, people
+    name = find_person(frame) if person is None else None if person is False else person
+    return name, None if name is None else owner_codes(person_column(frame, name))
 
 
 def assign_roles(
-    frame: pd.DataFrame, named: Named, k: int | None = None
-) -> tuple[Columns, np.ndarray | None]:
-    """The columns' roles, and each row's person. Without ``k``, no column is withheld."""
-    person, people = people_of(frame, named.person)
-    unnamed = named.unnamed(person)
-    identifiers = identifiers_among(frame, named.judged(person), people)
-    unlisted = [name for name in unnamed if name not in identifiers] if named.qi else []
-    revealing = {} if k is None else revealing_among(frame, unlisted, k, people)
+    table: Any, named: NamedColumns, k: int | None = None
+) -> tuple[ColumnRoles, np.ndarray | None]:
+    """Find the columns' roles, and each row's person. Without ``k``, no column is withheld."""
+    frame = unwrap_release(table)
+    person, people = people_of(table, named.person)
+    identifiers = identifiers_among(frame, named.suspects(person), people)
+    others = [name for name in named.not_named(person) if named.qi and name not in identifiers]
+    revealing = {} if k is None else revealing_among(frame, others, k, people)
     return named.assign(person, identifiers, revealing), people
 
 

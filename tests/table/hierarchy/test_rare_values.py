@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import privnb
 from privnb.table import complementary_attack, hierarchy, linkage_attack
-from privnb.table._hierarchy._rare_values._holders import Holders
+from privnb.table._hierarchy._rare_values._holders import ValueHolders
 from privnb.table._kanon import _search
 from tests.table import oracle
 
@@ -155,6 +155,8 @@ def test_two_releases_agree_on_their_pools_and_open_ranges():
 @pytest.mark.parametrize("kind", COLUMNS)
 def test_the_check_withholds_labels_that_show_rare_values(monkeypatch, kind):
     df = pd.DataFrame({"x": COLUMNS[kind][0](np.random.default_rng(1).random(80))})
-    monkeypatch.setattr(_search, "Holders", lambda cells, column, _: Holders(cells, column, 1))
+    monkeypatch.setattr(
+        _search, "ValueHolders", lambda keys, column, _: ValueHolders(keys, column, 1)
+    )
     with pytest.raises(privnb.CheckFailed, match="a value of 'x' that fewer than 5"):
         df.priv.kanon(5, "x")

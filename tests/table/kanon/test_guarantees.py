@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import privnb
-from privnb.table._kanon import _search
+from privnb.table._kanon._methods import _mondrian
 from tests.table import oracle
-from tests.table.test_labels import covers
+from tests.table.hierarchy.test_labels import covers
 
 METHODS = ["mondrian", "lattice", "mdav"]
 DEMANDS = st.sampled_from(
@@ -171,19 +171,19 @@ def test_the_check_withholds_what_a_faulty_search_made(monkeypatch, demands, fau
     frame = pd.DataFrame(
         {"age": [1, 1, 1, 2, 2], "who": [*"aaabc"], "pay": [5, 5, 5, 6, 7], "skewed": [*"xxyyz"]}
     )
-    monkeypatch.setattr(_search, "mondrian", lambda cells, *_: cells.classes())
+    monkeypatch.setattr(_mondrian, "mondrian", lambda keys, *_: keys.classes())
 
     with pytest.raises(privnb.CheckFailed, match=fault):
         frame.priv.kanon(**{"qi": "age", "sensitive": "pay", **demands})
 
 
 def test_the_check_counts_the_rows_left_out(monkeypatch):
-    honest = _search.label_classes
+    honest = _mondrian.label_classes
 
     def careless(*arguments):
         recoding = honest(*arguments)
-        return dataclasses.replace(recoding, class_of_cell=np.array([0, -1]))
+        return dataclasses.replace(recoding, class_of_key=np.array([0, -1]))
 
-    monkeypatch.setattr(_search, "label_classes", careless)
+    monkeypatch.setattr(_mondrian, "label_classes", careless)
     with pytest.raises(privnb.CheckFailed, match="more rows left out"):
         pd.DataFrame({"age": [1, 1, 2, 2]}).priv.kanon(2, suppress=0.25)

@@ -1,0 +1,1 @@
+"""What audits, releases and attacks share: roles, keys, diversity, the guarantee, the frame."""

@@ -1,0 +1,128 @@
+"""The arguments of a release, checked against column names before any row is read."""
+
+import functools
+import inspect
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import (
+    check_column,
+    check_count,
+    check_option,
+    check_positive,
+    check_seed,
+    check_share,
+)
+from privnb._reporting._release import CheckedRelease, unwrap_release
+from privnb.errors import InputError
+from privnb.table._core._diversity import DISTANCES
+from privnb.table._core._guarantee import DIVERSITIES, Guarantee
+from privnb.table._core._roles import ColumnRoles, NamedColumns, check_named
+from privnb.table._kanon._method import Method
+from privnb.table._kanon._methods import METHODS
+
+_LOSSES = ("gcp", "discernibility", "loss")
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class KanonRequest:
+    named: NamedColumns
+    guarantee: Guarantee
+    method: Method
+    hierarchies: Mapping[Hashable, Any]
+    suppress: float
+    loss: str
+    rng: np.random.Generator
+
+    def labelled_here(self, roles: ColumnRoles) -> list[Hashable]:
+        """The quasi-identifiers whose labels are not the user's own."""
+        return [name for name in roles.qi if name not in self.hierarchies]
+
+
+def check_request(
+    df: pd.DataFrame | CheckedRelease[Any],
+    k: int,
+    qi: Any = None,
+    *,
+    sensitive: Any = None,
+    keep: Any = None,
+    person: Hashable | None = None,
+    l: int | None = None,
+    t: float | None = None,
+    method: str = "mondrian",
+    hierarchies: Mapping[Hashable, Any] | None = None,
+    suppress: float = 0.0,
+    loss: str = "gcp",
+    seed: int | None = None,
+    diversity: str = "distinct",
+    c: float | None = None,
+    distance: str = "auto",
+) -> KanonRequest:
+    """Check the arguments of ``anonymize`` and ``kanon``, whose signature this is."""
+    frame = unwrap_release(df)
+    named = check_named(frame, qi, sensitive, person, keep)
+    guarantee = Guarantee(
+        check_count(k, "k"),
+        None if l is None else check_count(l, "l"),
+        check_option(diversity, "diversity", DIVERSITIES),
+        None if c is None else check_positive(c, "c"),
+        None if t is None else check_share(t, "t"),
+        check_option(distance, "distance", DISTANCES),
+    )
+    if guarantee.reads_values and not named.sensitive:
+        raise InputError("l and t protect a sensitive column. Name it with sensitive=.")
+    if l is None and diversity != "distinct":
+        raise InputError(f"diversity={diversity!r} says how l is measured. Give l as well: l=2.")
+    if (c is None) == (diversity == "recursive"):
+        raise InputError(
+            "c and diversity='recursive' go together. Pass both, as in "
+            "l=2, diversity='recursive', c=3, or neither."
+        )
+    chosen = METHODS[check_option(method, "method", METHODS)]
+    if not isinstance(hierarchies, Mapping | None):
+        raise InputError(
+            "hierarchies must map each column to its hierarchy, as in hierarchies={'age': table}."
+        )
+    if hierarchies and chosen.no_hierarchies:
+        raise InputError(
+            f"method={chosen.name!r} {chosen.no_hierarchies} and has no use for hierarchies. Leave "
+            "them out, or use method='mondrian' or 'lattice'."
+        )
+    return KanonRequest(
+        named,
+        guarantee,
+        chosen,
+        {check_column(frame, name, "hierarchies"): h for name, h in (hierarchies or {}).items()},
+        check_share(suppress, "suppress"),
+        check_option(loss, "loss", _LOSSES),
+        check_seed(seed),
+    )
+
+
+def with_arguments_of(
+    check: Callable[_Arguments, KanonRequest],
+) -> Callable[[Callable[..., _Result]], Callable[_Arguments, _Result]]:
+    """Give a function the signature of ``check``, to which it passes its arguments."""
+
+    def decorate(function: Callable[..., _Result]) -> Callable[_Arguments, _Result]:
+        returns = function.__annotations__["return"]
+        signature = inspect.signature(check).replace(return_annotation=returns)
+
+        @functools.wraps(function)
+        def call(*arguments: Any, **options: Any) -> _Result:
+            try:
+                signature.bind(*arguments, **options)
+            except TypeError as error:  # or it would name ``check``, which nobody called
+                raise TypeError(f"{function.__name__}() {error}") from None
+            return function(*arguments, **options)
+
+        call.__signature__ = signature  # type: ignore[attr-defined]
+        return call
+
+    return decorate
