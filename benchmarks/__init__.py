@@ -1,1 +1,1 @@
-"""Speed, memory and quality targets. Run one area with `python -m benchmarks.<area> [--write]`."""
+"""Speed, memory and quality targets. Run one area with `python -m benchmarks.<area>`."""

@@ -1,8 +1,6 @@
-"""What the benchmarks share: timing, peak memory, the peers' environments, and the results page."""
+"""What the benchmarks share: timing, peak memory, the peers' environments, and targets."""
 
 import json
-import os
-import re
 import subprocess
 import sys
 import time
@@ -12,7 +10,6 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
-_PAGE = ROOT / "docs" / "benchmarks.md"
 _PEERS = ROOT / "benchmarks" / ".peers"
 
 
@@ -52,32 +49,21 @@ def peer_python(name: str, requirements: Sequence[str], version: str | None = No
 
 
 class Results:
-    """One section of docs/benchmarks.md, which `--write` replaces."""
+    """Prints figures beside their targets. docs/benchmarks.md quotes those that users need."""
 
     def __init__(self, heading: str, module: str) -> None:
-        self._heading = heading
-        self._module = module
-        self._rows: list[str] = []
-        self._notes: list[str] = []
+        self._verdicts: list[bool] = []
+        print(f"## {heading}\n\n| What | Measured | Target | |\n|---|---|---|---|", flush=True)
 
     def add(self, what: str, measured: str, target: str = "", met: bool | None = None) -> None:
         verdict = "" if met is None else "met" if met else "**missed**"
-        self._rows.append(f"| {what} | {measured} | {target} | {verdict} |")
-        print(self._rows[-1], flush=True)
+        if met is not None:
+            self._verdicts.append(bool(met))
+        print(f"| {what} | {measured} | {target} | {verdict} |", flush=True)
 
     def note(self, markdown: str) -> None:
         """A paragraph or a further table: the method, or why a target is missed."""
-        self._notes.append(markdown)
-        print(markdown, flush=True)
+        print(f"\n{markdown}\n", flush=True)
 
     def finish(self) -> None:
-        if "--write" not in sys.argv:
-            return
-        table = "\n".join(["| What | Measured | Target | |", "|---|---|---|---|", *self._rows])
-        command = f"`python -m benchmarks.{self._module}`"
-        section = "\n\n".join([f"## {self._heading}", command, table, *self._notes]) + "\n\n"
-        old = re.compile(rf"^## {re.escape(self._heading)}\n.*?(?=^## |\Z)", re.M | re.S)
-        page, replaced = old.subn(lambda _: section, _PAGE.read_text().rstrip() + "\n\n")
-        draft = _PAGE.with_suffix(f".{os.getpid()}")
-        draft.write_text((page if replaced else page + section).rstrip() + "\n")
-        draft.replace(_PAGE)
+        print(f"{sum(self._verdicts)} of {len(self._verdicts)} targets met.")

@@ -21,8 +21,9 @@ _OPENING = """# API reference
 Every public name, with the first line of its docstring. `help(name)`, or Shift+Tab in a notebook,
 gives the rest, with an example. Names that are not here may change.
 
-Every result is a `Report`: it shows itself in a notebook, and has `to_dict()`, `to_frame()`,
-`plot(ax=None)` and `save(path)`. Its fields and methods follow its name below.
+Calls that make data, such as `kanon`, `laplace` and `synthesize`, return plain pandas objects.
+Audits, releases and attacks return a class marked *report* below: it shows itself in a notebook,
+and has `to_dict()`, `to_frame()`, `plot(ax=None)` and `save(path)` besides what is listed.
 """
 
 
@@ -106,7 +107,9 @@ def page():
         for name, thing in things.items():
             if name not in same:
                 summary = " ".join(inspect.getdoc(thing).split("\n\n")[0].split())
-                entry = f"- {_call(name, thing)}\n  {summary.replace('``', '`')}"
+                is_report = inspect.isclass(thing) and issubclass(thing, privnb.Report)
+                mark = " (report)" if is_report and thing is not privnb.Report else ""
+                entry = f"- {_call(name, thing)}{mark}\n  {summary.replace('``', '`')}"
                 if inspect.isclass(thing) and members(thing):
                     calls = (_call(each, getattr(thing, each, None)) for each in members(thing))
                     entry += f"\n  Has {', '.join(calls)}."

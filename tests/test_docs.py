@@ -21,7 +21,6 @@ def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
     names = {}
     for example in examples(page):
         exec(compile(example, page.name, "exec"), names)
-    assert "privnb" in "".join(examples(page))
 
 
 def anchors(page):

@@ -1,10 +1,11 @@
-"""Imports point one way: widgets, lab and the accessors -> areas -> shared modules."""
+"""Imports point one way: widgets, lab and the accessors -> areas -> shared folders."""
 
 import ast
 import json
 import subprocess
 import sys
 
+import networkx as nx
 import pytest
 
 from tests.support import ROOT
@@ -15,58 +16,88 @@ HEAVY = {"dask", "ipywidgets", "matplotlib", "networkx", "numba", "scipy", "skle
 NETWORK = {"ftplib", "http", "httpx", "requests", "smtplib", "socket", "urllib"}
 
 
+def module_name(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+SOURCES = {
+    module_name(path): path.read_text("utf-8")
+    for path in (ROOT / "privnb").rglob("*.py")
+    if "node_modules" not in path.parts
+}
+
+
 def imports(source):
-    """Each imported name in full, with the top-level function or class that imports it."""
-    for statement in ast.parse(source).body:
-        if isinstance(statement, ast.If) and ast.unparse(statement.test) == "TYPE_CHECKING":
-            continue
-        for node in ast.walk(statement):
-            inside = getattr(statement, "name", None)
-            if isinstance(node, ast.Import):
-                yield from ((alias.name, inside) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                assert node.level == 0, "relative imports would hide from this test"
-                yield from ((f"{node.module}.{alias.name}", inside) for alias in node.names)
+    """Each imported name in full, wherever in the module it is imported."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, "relative imports would hide from this test"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def wrong_imports(part, source):
-    for name, inside in imports(source):
-        package, target, *_ = [*name.split("."), "__init__"]
-        if package in NETWORK and not name.startswith("urllib.parse"):
-            yield name
-        if package != "privnb" or part in FRONT or target == part:
-            continue
-        draws_noise = part in AREAS and target == "dp"
-        opens_its_explorer = part in AREAS and target == "widgets" and inside == "explore"
-        if target in AREAS | FRONT and not (draws_noise or opens_its_explorer):
-            yield name
+def is_loaded_by_name(module, name):
+    """The package's lazy names and an area's `explore`, imported only for type checkers."""
+    if module == "privnb":
+        return True
+    return module.removeprefix("privnb.") in AREAS and name.endswith(".explore")
+
+
+def is_allowed(module, name):
+    if name.split(".")[0] != "privnb":
+        return name.split(".")[0] not in NETWORK or name.startswith("urllib.parse")
+    part = [*module.split("."), "__init__"][1]
+    target, *inside = name.split(".")[1:] or ["__init__"]
+    if target == part or target == "__version__" or is_loaded_by_name(module, name):
+        return True
+    if target in FRONT:
+        return part in FRONT
+    if target not in AREAS:
+        return True
+    if part in AREAS and target == "dp" and inside[:-1] == ["_core"]:
+        return True
+    return part in AREAS | FRONT and not any(each.startswith("_") for each in inside)
+
+
+def circles(sources):
+    graph = nx.DiGraph()
+    for module, source in sources.items():
+        for name in imports(source):
+            home = name if name in sources else name.rpartition(".")[0]
+            if home in sources and not is_loaded_by_name(module, name):
+                graph.add_edge(module, home)
+    return [sorted(group) for group in nx.strongly_connected_components(graph) if len(group) > 1]
 
 
 def test_imports_point_one_way_and_none_reaches_the_network():
-    package = ROOT / "privnb"
-    found = [
-        (path.name, name)
-        for path in package.rglob("*.py")
-        if "node_modules" not in path.parts
-        for name in wrong_imports(
-            path.relative_to(package).parts[0].removesuffix(".py"), path.read_text("utf-8")
-        )
-    ]
-    assert found == []
+    pairs = [(module, name) for module, source in SOURCES.items() for name in imports(source)]
+    assert [pair for pair in pairs if not is_allowed(*pair)] == []
 
 
 @pytest.mark.parametrize(
-    ("part", "line"),
+    ("module", "name"),
     [
-        ("graph", "from privnb.table import audit"),
-        ("report", "from privnb import dp"),
-        ("table", "import privnb.widgets"),
-        ("table", "import privnb"),
-        ("lab", "import urllib.request"),
+        ("privnb.graph._audit", "privnb.table._kanon._search.Plan"),
+        ("privnb.table._masking", "privnb.dp._core._noise.discrete_laplace"),
+        ("privnb._reporting._report", "privnb.dp"),
+        ("privnb.table._audit", "privnb.widgets._graph.explore"),
+        ("privnb.table._audit", "privnb"),
+        ("privnb.widgets._graph", "privnb.graph._network.read_graph"),
+        ("privnb.widgets._graph", "privnb.dp._core.charge"),
+        ("privnb.lab._cli", "urllib.request"),
     ],
 )
-def test_a_wrong_import_is_caught(part, line):
-    assert list(wrong_imports(part, line))
+def test_a_wrong_import_is_caught(module, name):
+    assert not is_allowed(module, name)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    assert circles(SOURCES) == []
+
+
+def test_a_circle_through_a_function_is_caught():
+    assert circles({"a": "from b import f", "b": "def f():\n    import a"}) == [["a", "b"]]
 
 
 def test_heavy_packages_arrive_only_on_use():
