@@ -18,7 +18,7 @@ from privnb.errors import InputError, MissingExtra
 _Option = TypeVar("_Option")
 
 
-def _described(value: Any) -> str:
+def _describe(value: Any) -> str:
     """Show a small argument; of anything larger, which may hold data, only the type."""
     if isinstance(value, np.generic):
         value = value.item()
@@ -42,7 +42,7 @@ def check_count(value: Any, name: str, least: int = 1) -> int:
     number = as_float(value)
     if not (number.is_integer() and number >= least):
         raise InputError(
-            f"{name} must be a whole number of {least} or more, not {_described(value)}. "
+            f"{name} must be a whole number of {least} or more, not {_describe(value)}. "
             f"Try {name}={max(least, 2) if least else 1}."
         )
     return int(value)
@@ -53,7 +53,7 @@ def check_positive(value: Any, name: str) -> float:
     number = as_float(value)
     if not 0 < number < math.inf:
         raise InputError(
-            f"{name} must be a finite number above 0, not {_described(value)}. Try {name}=1.0."
+            f"{name} must be a finite number above 0, not {_describe(value)}. Try {name}=1.0."
         )
     return number
 
@@ -64,7 +64,7 @@ def check_share(value: Any, name: str, *, zero: bool = True, one: bool = True) -
     if not (0 < number < 1 or (zero and number == 0) or (one and number == 1)):
         raise InputError(
             f"{name} must be {'at least' if zero else 'above'} 0 and "
-            f"{'at most' if one else 'below'} 1, not {_described(value)}. "
+            f"{'at most' if one else 'below'} 1, not {_describe(value)}. "
             "Write a percentage as a share: 5% is 0.05."
         )
     return number
@@ -74,7 +74,7 @@ def check_option(value: Any, name: str, options: Collection[_Option]) -> _Option
     """One of a fixed list of choices."""
     if isinstance(value, Hashable) and value in options:
         return next(option for option in options if option == value)
-    raise InputError(f"{name} cannot be {_described(value)}. Choose from {listed(options, 20)}.")
+    raise InputError(f"{name} cannot be {_describe(value)}. Choose from {listed(options, 20)}.")
 
 
 def check_seed(seed: Any) -> np.random.Generator:
@@ -114,7 +114,7 @@ def check_column(frame: Any, column: Any, name: str) -> Hashable:
     """One column of ``frame``, given as the argument ``name``."""
     known = list(frame.columns)
     if not isinstance(column, Hashable):
-        raise InputError(f"{name} must be the name of one column, not {_described(column)}.")
+        raise InputError(f"{name} must be the name of one column, not {_describe(column)}.")
     if column in known:
         return known[known.index(column)]
     spellings = {str(each).casefold(): each for each in known}

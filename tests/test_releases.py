@@ -37,8 +37,8 @@ def of_table(qi=("age", "sex"), **options):
     return patients, functools.partial(table.anonymize, k=4, qi=list(qi), **options)
 
 
-def of_graph(defence, kind=nx.Graph, **options):
-    return functools.partial(network, kind), functools.partial(defence, k=3, **options)
+def of_graph(kind=nx.Graph, **options):
+    return functools.partial(network, kind), functools.partial(graph.anonymize, k=3, **options)
 
 
 KINDS = {
@@ -46,12 +46,12 @@ KINDS = {
     "diverse": of_table(sensitive="diagnosis", l=2),
     "lattice": of_table(method="lattice", suppress=0.1),
     "mdav": of_table(["age", "height"], method="mdav"),
-    "degree": of_graph(graph.kdegree),
-    "neighbourhood": of_graph(graph.dkanon),
-    "directed": of_graph(graph.anonymize, nx.DiGraph),
-    "attributes": of_graph(graph.anonymize, attributes="team"),
-    "edit limit": of_graph(graph.anonymize, d=1, max_edits=5),
-    "random edits": of_graph(graph.perturb),
+    "degree": of_graph(),
+    "neighbourhood": of_graph(d=1),
+    "directed": of_graph(nx.DiGraph),
+    "attributes": of_graph(attributes="team"),
+    "edit limit": of_graph(d=1, max_edits=5),
+    "two hops": of_graph(d=2),
 }
 every_release = pytest.mark.parametrize("kind", KINDS)
 

@@ -28,7 +28,7 @@ def _attempt(function: Callable[..., Any], *arguments: Any) -> Any:
         return type(refusal)(str(refusal))
 
 
-def _settled(value: Any) -> Any:
+def _raise_if_error(value: Any) -> Any:
     if isinstance(value, PrivnbError):
         raise value
     return value
@@ -53,10 +53,10 @@ def _run(run: Callable[..., Any], parts: Sequence[Any]) -> Any:
 
 def _opaque(value: Any) -> Any:
     """One node of the graph, sent once, which Dask neither hashes nor looks inside."""
-    return dask.delayed(functools.partial(_settled, value), pure=False)()
+    return dask.delayed(functools.partial(_raise_if_error, value), pure=False)()
 
 
-def _addressed(
+def _add_targets(
     target_of: Callable[..., np.ndarray], frame: pd.DataFrame, *others: Any
 ) -> pd.DataFrame:
     """Dask's shuffle is safest with plain names and a plain index."""
@@ -65,7 +65,7 @@ def _addressed(
     return plain.reset_index(drop=True).assign(**{_TARGET: targets})
 
 
-def _arrived(columns: pd.Index, frame: pd.DataFrame) -> pd.DataFrame:
+def _restore_columns(columns: pd.Index, frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis(columns, axis=1).reset_index(drop=True)
 
 
@@ -107,10 +107,10 @@ class Pieces:
         return Pieces(_run(dask.persist, self.parts))
 
     def collect(self) -> list[Any]:
-        return [_settled(value) for value in _run(dask.compute, self.parts)]
+        return [_raise_if_error(value) for value in _run(dask.compute, self.parts)]
 
     def as_frame(self, meta: pd.DataFrame) -> Any:
-        parts = [dask.delayed(_settled, pure=False)(part) for part in self.parts]
+        parts = [dask.delayed(_raise_if_error, pure=False)(part) for part in self.parts]
         with dask.config.set({"dataframe.convert-string": False}):  # values keep their types
             return dd.from_delayed(parts, meta, verify_meta=False)
 
@@ -127,15 +127,15 @@ class Pieces:
         Dask's tasks move any object as it is. Its faster shuffle goes through Arrow, which is safe
         only if the frames are ``typed`` exactly as ``meta`` is, with no Python objects.
         """
-        frame = self.map(functools.partial(_addressed, target_of), *others).as_frame(
-            _addressed(lambda _: np.zeros(0), meta)
+        frame = self.map(functools.partial(_add_targets, target_of), *others).as_frame(
+            _add_targets(lambda _: np.zeros(0), meta)
         )
         method = None if typed and object not in set(meta.dtypes) else "tasks"
         if count == 1:
             frame = frame.drop(columns=_TARGET).repartition(npartitions=1)
         else:
             frame = frame.set_index(_TARGET, divisions=[*range(count + 1)], shuffle_method=method)
-        return Pieces(frame.to_delayed()).map(functools.partial(_arrived, meta.columns))
+        return Pieces(frame.to_delayed()).map(functools.partial(_restore_columns, meta.columns))
 
 
 def _spelling(value: Any) -> str:
@@ -146,7 +146,7 @@ def _spelling(value: Any) -> str:
     return repr(value) if isinstance(value, bytes | dt.date) else ""
 
 
-def _homes_of_values(values: pd.Index) -> np.ndarray:
+def _hash_values(values: pd.Index) -> np.ndarray:
     if values.dtype.kind in "iufb":
         return pd.util.hash_array(values.to_numpy(dtype=float, na_value=np.nan) + 0.0)
     if isinstance(values, pd.DatetimeIndex | pd.TimedeltaIndex):
@@ -156,7 +156,7 @@ def _homes_of_values(values: pd.Index) -> np.ndarray:
         return pd.util.hash_array(objects, categorize=False)
     numeric = np.array([isinstance(each, numbers.Number | np.bool_) for each in objects], bool)
     found = pd.util.hash_array(np.array([*map(_spelling, objects)], object), categorize=False)
-    found[numeric] = _homes_of_values(pd.Index(objects[numeric].astype(float)))
+    found[numeric] = _hash_values(pd.Index(objects[numeric].astype(float)))
     return found
 
 
@@ -174,7 +174,7 @@ def homes(frame: pd.DataFrame, columns: Sequence[Hashable]) -> np.ndarray:
                 # Given nothing but text, pandas 2 compares it only as far as a NUL.
                 column = pd.Series([*column, None], dtype=object)
             codes, values = column.factorize()
-            of_value = np.append(_homes_of_values(values), np.uint64(0))
+            of_value = np.append(_hash_values(values), np.uint64(0))
             mixed = pd.util.hash_array(mixed ^ of_value[codes[: len(frame)]])
     return mixed
 

@@ -75,7 +75,7 @@ def short_labels(names: Iterable[Hashable], width: int = 28) -> list[str]:
 
 
 @contextmanager
-def _styled() -> Iterator[None]:
+def _apply_style() -> Iterator[None]:
     import matplotlib
     from matplotlib.rcsetup import cycler
 
@@ -102,7 +102,7 @@ def _plain_log_labels(ax: "Axes") -> None:
 
 def draw_on(ax: "Axes | None", draw: Callable[["Axes"], object]) -> "Axes":
     """Draw on the user's axes, or on new pyplot axes, which a notebook shows by itself."""
-    with _styled():
+    with _apply_style():
         if ax is None:
             import matplotlib.pyplot as plt
 
@@ -148,7 +148,7 @@ class Chart:
 
     def _repr_html_(self) -> str:
         image = io.BytesIO()
-        with _styled():
+        with _apply_style():
             if self.raster:
                 self._figure().savefig(image, format="png", dpi=144, transparent=True)
             else:
