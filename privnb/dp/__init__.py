@@ -10,6 +10,7 @@ from privnb.dp._attacks._reconstruct_bits import reconstruct_bits
 from privnb.dp._attacks._reconstruct_table import Reconstruction, reconstruct_table
 from privnb.dp._core._budget import Budget, running_total
 from privnb.dp._core._noise import discrete_gaussian, discrete_laplace
+from privnb.dp._core._replay import StoredAnswer, stored_answers
 from privnb.dp._local import FrequencyOracle, frequency_oracle, randomized_response
 from privnb.dp._queries._histogram import histogram
 from privnb.dp._queries._mechanisms import gaussian, laplace
@@ -24,6 +25,7 @@ __all__ = [
     "FrequencyOracle",
     "MechanismAudit",
     "Reconstruction",
+    "StoredAnswer",
     "SyntheticAudit",
     "audit",
     "audit_synthetic",
@@ -42,6 +44,7 @@ __all__ = [
     "reconstruct_table",
     "running_total",
     "sensitivity",
+    "stored_answers",
     "synthesize",
     "threshold_for",
 ]

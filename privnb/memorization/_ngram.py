@@ -17,7 +17,7 @@ from privnb._reporting._notices import counted
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.dp import Budget, discrete_gaussian, discrete_laplace
-from privnb.dp._core import Cost, charge, gaussian_cost, pure_cost, root_above, usable_scale
+from privnb.dp._core import Cost, charge, gaussian_cost, pure_cost, sqrt_rounded_up, usable_scale
 from privnb.errors import InputError
 from privnb.memorization._ngram_tree import (
     START,
@@ -103,7 +103,7 @@ def _calibrate_noise(eps: float, delta: float, sensitivity: int) -> tuple[Cost, 
     """Scale noise to how far one person moves the counts in sum; with a delta, each by up to 1."""
     if delta:
         cost = gaussian_cost(eps, delta)
-        scale = usable_scale(root_above(Fraction(sensitivity) / (2 * cost.rho)))
+        scale = usable_scale(sqrt_rounded_up(Fraction(sensitivity) / (2 * cost.rho)))
     else:
         cost = pure_cost(eps)
         scale = usable_scale(sensitivity / cost.eps)

@@ -6,30 +6,23 @@ Other areas may use the names listed here, beside the public ones of `privnb.dp`
 from privnb.dp._core._accounting import Cost, gaussian_cost, pure_cost
 from privnb.dp._core._budget import charge, check_budget
 from privnb.dp._core._contributions import bound_contributions
-from privnb.dp._core._ledger import Limits, is_ledger, limits_in
-from privnb.dp._core._noise import coin, root_above, uniform, usable_scale
+from privnb.dp._core._noise import coin, sqrt_rounded_up, uniform, usable_scale
 from privnb.dp._core._person import PrivacyUnit
 from privnb.dp._core._randomizers import CategoryRandomizer, NumberRandomizer, divide_eps
-from privnb.dp._core._replay import StoredAnswer, stored_answers
 
 __all__ = [
     "CategoryRandomizer",
     "Cost",
-    "Limits",
     "NumberRandomizer",
     "PrivacyUnit",
-    "StoredAnswer",
     "bound_contributions",
     "charge",
     "check_budget",
     "coin",
     "divide_eps",
     "gaussian_cost",
-    "is_ledger",
-    "limits_in",
     "pure_cost",
-    "root_above",
-    "stored_answers",
+    "sqrt_rounded_up",
     "uniform",
     "usable_scale",
 ]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from fractions import Fraction
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -15,7 +16,7 @@ from privnb._reporting._notices import counted, warn
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.dp._core._accounting import Cost, epsilon_of_rho, float_below, pure_cost, rho_of_epsilon
-from privnb.dp._core._ledger import FileLedger, Limits, MemoryLedger
+from privnb.dp._core._ledger import FileLedger, Limits, MemoryLedger, is_ledger, read_limits
 from privnb.dp._core._noise import exact
 from privnb.errors import BudgetExceeded, InputError
 
@@ -66,6 +67,17 @@ class Budget(Report):
         ledger = MemoryLedger(limits) if path is None else FileLedger(limits, path)
         for name, value in {**limits._asdict(), "path": path, "_ledger": ledger}.items():
             object.__setattr__(self, name, value)
+
+    @staticmethod
+    def open(path: PathLike) -> "Budget":
+        """Return the budget in the existing ledger at ``path``, with the limits that it holds."""
+        epsilon, delta, accounting = read_limits(as_path(path))
+        return Budget(epsilon, delta, path, accounting=accounting)
+
+    @staticmethod
+    def ledgers_in(folder: PathLike) -> list[Path]:
+        """Return the ledgers in ``folder``, told by their headers. No database is opened."""
+        return sorted(filter(is_ledger, as_path(folder).iterdir()))
 
     def _check_limits(self) -> Limits:
         limits = Limits(

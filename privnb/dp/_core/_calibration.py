@@ -7,7 +7,12 @@ from statistics import NormalDist
 
 import numpy as np
 
-from privnb.dp._core._noise import discrete_gaussian, discrete_laplace, root_above, usable_scale
+from privnb.dp._core._noise import (
+    discrete_gaussian,
+    discrete_laplace,
+    sqrt_rounded_up,
+    usable_scale,
+)
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,7 @@ class Allowance:
     def noise(self, unit: int = 1) -> IntegerNoise:
         """The noise for integer sums by group, to which a row adds at most ``unit`` in L1 norm."""
         if self.gaussian:
-            scale = root_above(self.max_rows * self._rows_in_all * unit**2 / (2 * self.share))
+            scale = sqrt_rounded_up(self.max_rows * self._rows_in_all * unit**2 / (2 * self.share))
         else:
             scale = self._rows_in_all * unit / self.share
         return IntegerNoise(usable_scale(scale), self.gaussian)

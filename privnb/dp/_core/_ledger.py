@@ -232,8 +232,8 @@ def _check_limits(ledger: LedgerTransaction, path: Path) -> Limits:
     return ledger.limits()
 
 
-def limits_in(path: Path) -> Limits:
-    """The limits that an existing ledger was made with."""
+def read_limits(path: Path) -> Limits:
+    """Return the limits that an existing ledger was made with."""
     with _connect(path, "rw") as connection, _transaction(connection, write=False) as ledger:
         return _check_limits(ledger, path)
 

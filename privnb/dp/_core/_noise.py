@@ -112,10 +112,10 @@ def usable_scale(scale: Fraction) -> Fraction:
     return Fraction(math.ceil(scale * denominator), denominator)
 
 
-def root_above(square: Fraction) -> Fraction:
+def sqrt_rounded_up(square: Fraction) -> Fraction:
     """A square root, rounded up by less than one part in 2^60.
 
-    >>> root_above(Fraction(9, 4))
+    >>> sqrt_rounded_up(Fraction(9, 4))
     Fraction(3, 2)
     """
     product = (square.numerator * square.denominator) << 120

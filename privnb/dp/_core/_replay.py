@@ -77,7 +77,7 @@ def _decode(stored: AnswerRecord, name: str) -> tuple[dict[str, Any], Answer]:
 
 
 class StoredAnswer(NamedTuple):
-    """One statistic of at most one column. ``figures`` has a row for each of ``keys``."""
+    """One statistic of at most one column. ``figures`` has (estimate, low, high) for each key."""
 
     time: datetime
     eps: float
@@ -93,10 +93,29 @@ def _labels(tokens: Any) -> list[Any]:
     return list(labels_of(_tuples(tokens), np.dtype(object)))
 
 
-def stored_answers(budget: Budget, names: re.Pattern[str]) -> dict[str, StoredAnswer]:
-    """Return the single statistics stored under such names, the oldest first. Costs nothing."""
+def stored_answers(budget: Budget, names: str = ".*") -> dict[str, StoredAnswer]:
+    """Read back the single statistics that were paid for under a ``name=``, at no cost.
+
+    Parameters
+    ----------
+    budget : the budget that was charged.
+    names : a regular expression that the whole name must match.
+
+    Returns
+    -------
+    Each answer by its name, the oldest first. For an answer of several statistics or columns,
+    repeat its call instead.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> budget = Budget(1.0)
+    >>> _ = pd.Series([34, 51, 29]).priv.laplace(0.5, "count", budget=budget, name="patients")
+    >>> stored_answers(budget)["patients"].eps
+    0.5
+    """
     with budget._ledger.open() as ledger:
-        wanted = filter(names.fullmatch, ledger.answer_names())
+        wanted = filter(re.compile(names, re.S).fullmatch, ledger.answer_names())
         found = {name: ledger.find_answer(name) for name in wanted}
     answers = {}
     for name, stored in found.items():

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,12 +9,12 @@ import pandas as pd
 
 from privnb import dp
 from privnb._reporting._views import shown, table_html
-from privnb.dp._core import StoredAnswer, stored_answers
+from privnb.dp import StoredAnswer, stored_answers
 from privnb.widgets._workbench._question import BLANK, label_of
 
 PaidAnswers = dict[str, StoredAnswer]  # by name, the oldest first
 
-_NAME = re.compile(r"\S+ #[0-9a-f]{6}-[0-9a-f]{6}-\d+")
+_NAME = r"\S+ #[0-9a-f]{6}-[0-9a-f]{6}-\d+"
 _COLUMNS = "group stat column estimate low high eps note clipped table time"
 _NEAR_AN_END = (0.02, 0.1)  # as a share of the range: with little noise, and with much
 

@@ -10,7 +10,6 @@ import pandas as pd
 from privnb import dp
 from privnb._io._saving import as_path, write_text
 from privnb._reporting._notices import listed, warn
-from privnb.dp._core import is_ledger, limits_in
 from privnb.errors import InputError
 from privnb.widgets._workbench._parts import NumberField, row, with_label
 
@@ -32,7 +31,7 @@ def _read_record(folder: Path) -> dict[str, list[list[str]]]:
 
 def _ledgers_in(folder: Path) -> list[str]:
     with suppress(OSError):
-        return sorted(path.name for path in folder.iterdir() if is_ledger(path))
+        return [path.name for path in dp.Budget.ledgers_in(folder)]
     return []
 
 
@@ -89,9 +88,9 @@ class LedgerPicker(widgets.VBox):
         """Return epsilon, delta and accounting: the file's, or else from the total typed."""
         self._total.disabled = False
         if self.exists():
-            epsilon, delta, accounting = limits_in(self._path)
-            self._total.disabled, self._total.value = True, f"{epsilon:.15g}"
-            return epsilon, delta, accounting
+            held = dp.Budget.open(self._path)
+            self._total.disabled, self._total.value = True, f"{held.epsilon:.15g}"
+            return held.epsilon, held.delta, held.accounting
         total = self._total.number()
         if total is None or total <= 0:
             raise InputError("'budget: total eps' must be a number above 0, such as 3.")

@@ -77,7 +77,7 @@ def test_exponential_coins_have_their_chance(numerator, denominator):
 @given(st.fractions(Fraction(1, 10**6), 2**52))
 def test_a_scale_is_only_ever_rounded_up(scale):
     assert scale <= _noise.usable_scale(scale) <= scale * Fraction(1_000_001, 1_000_000)
-    assert scale <= _noise.root_above(scale) ** 2 <= scale * (1 + Fraction(1, 2**58))
+    assert scale <= _noise.sqrt_rounded_up(scale) ** 2 <= scale * (1 + Fraction(1, 2**58))
 
 
 def test_noise_ignores_seeds():
