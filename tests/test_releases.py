@@ -69,8 +69,13 @@ def contents(data):
     return repr((data.graph, data.nodes(data=True), data.edges(data=True)))
 
 
+def leaves(kind):
+    below = [leaf for each in kind.__subclasses__() for leaf in leaves(each)]
+    return below or [kind]
+
+
 def test_the_battery_covers_every_class_of_release():
-    assert {type(release_of(kind)) for kind in KINDS} == set(CheckedRelease.__subclasses__())
+    assert {type(release_of(kind)) for kind in KINDS} == set(leaves(CheckedRelease))
 
 
 @every_release
@@ -116,3 +121,33 @@ def test_it_can_be_released_again(kind):
 def test_it_survives_pickling(kind):
     release = release_of(kind)
     assert pickle.loads(pickle.dumps(release)).to_dict() == release.to_dict()
+
+
+@pytest.fixture(scope="module")
+def visits():
+    """Four people in two classes, with three visits each. The release drops their id."""
+    rows = pd.DataFrame({"id": [*"abcd"] * 3, "age": [30, 30, 50, 50] * 3, "fee": [1, 1, 2, 3] * 3})
+    return rows, table.anonymize(rows, 2, ["age"], sensitive="fee", person="id")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda data, **person: privnb.dp.laplace(data, 1, "count", **person),
+        lambda data, **person: privnb.dp.gaussian(data, 1, 1e-6, "count", **person),
+        lambda data, **person: privnb.dp.histogram(data, 1, "fee", keys=[1, 2, 3], **person),
+        lambda data, **person: privnb.dp.synthesize(data, 1, domain={"fee": [1, 2, 3]}, **person),
+        lambda data, **person: table.perturb(data, 1, {"fee": (1, 3)}, **person),
+        lambda data, **person: pd.DataFrame.priv.explore(data, k=2, **person),
+    ],
+)
+def test_rows_of_a_release_are_not_taken_for_people(visits, call):
+    with pytest.raises(privnb.InputError, match="several rows"):
+        call(visits[1])
+    assert call(visits[1], person=False) is not None
+
+
+def test_attacks_on_a_release_count_its_people(visits):
+    rows, release = visits
+    assert table.linkage_attack(release, rows[:4], ["age"]).candidates.tolist() == [2] * 4
+    assert table.homogeneity_attack(release, ["age"], "fee").people == 4

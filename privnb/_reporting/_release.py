@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from privnb._reporting._report import Report
+from privnb.errors import InputError
 
 _Audit = TypeVar("_Audit", bound=Report)
 
@@ -29,6 +30,9 @@ class CheckedRelease(Report, Generic[_Audit]):
     def _save_data(self, path: Path) -> None:
         """Write what may be shared, in the format that ``path`` names."""
 
+    def _repeats_people(self) -> bool:
+        return False
+
     def _aggregates(self) -> Mapping[str, Any]:
         return {name: getattr(self, name) for name in ("k", "method", "before", "after", "notices")}
 
@@ -36,3 +40,14 @@ class CheckedRelease(Report, Generic[_Audit]):
 def unwrap_release(data: Any) -> Any:
     """Return the table or graph of a release, and anything else as it is."""
     return data._published() if isinstance(data, CheckedRelease) else data
+
+
+def unwrap_with_person(data: Any, person: Any) -> Any:
+    """Unwrap for a call that counts people by ``person=``, which a release may have dropped."""
+    if isinstance(data, CheckedRelease) and person is None and data._repeats_people():
+        raise InputError(
+            "People have several rows in this release, so a row is not a person. Use the table "
+            "that it was made from, or name the column that says whose row it is with person=, "
+            "or pass person=False to protect single rows."
+        )
+    return unwrap_release(data)

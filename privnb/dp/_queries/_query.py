@@ -12,7 +12,7 @@ from privnb._dask._partitions import is_partitioned
 from privnb._data._column_names import reads_as_identifier, words
 from privnb._data._people import index_levels, person_column
 from privnb._reporting._notices import listed
-from privnb._reporting._release import unwrap_release
+from privnb._reporting._release import unwrap_with_person
 from privnb.dp._core._accounting import Cost, gaussian_cost, pure_cost
 from privnb.dp._core._bounds import STEPS, Bounds, check_bounds
 from privnb.dp._core._calibration import Allowance
@@ -102,7 +102,7 @@ class Query:
 
 def as_table(data: Any, person: Any) -> tuple[Any, pd.DataFrame, bool]:
     """Return a pandas or Dask frame, a frame with its types, and whether it was a Series."""
-    data = unwrap_release(data)
+    data = unwrap_with_person(data, person)
     lazy = is_partitioned(data)
     series = isinstance(data._meta if lazy else data, pd.Series)
     table = data.to_frame("value" if data.name is None else data.name) if series else data

@@ -9,7 +9,7 @@ import pandas as pd
 from privnb._checks import check_count, check_frame
 from privnb._reporting._notices import counted, listed, warn
 from privnb._reporting._progress import Progress
-from privnb._reporting._release import unwrap_release
+from privnb._reporting._release import unwrap_with_person
 from privnb.dp._core._accounting import gaussian_cost
 from privnb.dp._core._budget import Budget, charge
 from privnb.dp._core._person import PrivacyUnit
@@ -99,7 +99,7 @@ def synthesize(
     >>> made.shape, made.groupby("smokes")["age"].median().to_dict()
     ((1000, 2), {False: 70.0, True: 30.0})
     """
-    df = unwrap_release(df)
+    df = unwrap_with_person(df, person)
     check_frame(df, empty=True)
     unit = PrivacyUnit.choose(df, person)
     max_rows = unit.check_limit(max_rows, "max_rows")

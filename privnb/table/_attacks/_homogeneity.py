@@ -13,6 +13,7 @@ from privnb._data._people import with_blanks_apart
 from privnb._data._secrets import encode_secret
 from privnb._data._values import canonical_text
 from privnb._reporting._notices import counted, listed
+from privnb._reporting._release import CheckedRelease
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.table._attacks._covers import with_missing
@@ -126,14 +127,14 @@ def homogeneity_attack(
     >>> homogeneity_attack(release, "age", "illness", ruled_out=["flu"]).disclosed
     3
     """
-    release = check_release(release)
+    given, release = release, check_release(release)
     qi = require_columns(release, qi, "qi")
     sensitive = require_columns(release, sensitive, "sensitive")
     if both := [name for name in sensitive if name in qi]:
         raise InputError(f"{listed(both)} cannot be in both qi and sensitive. Choose one role.")
     background = check_count(background, "background", least=0)
     excluded = _ruled_out_by_column(release, ruled_out, sensitive)
-    _, owners = people_of(release, person)
+    _, owners = people_of(given if isinstance(given, CheckedRelease) else release, person)
     people = np.arange(len(release)) if owners is None else with_blanks_apart(owners)
 
     classes, count = classes_of(release, qi)

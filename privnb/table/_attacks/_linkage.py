@@ -11,6 +11,7 @@ import pandas as pd
 from privnb._data._codes import examples
 from privnb._data._people import NOBODY, index_levels, with_blanks_apart
 from privnb._reporting._notices import counted, listed
+from privnb._reporting._release import CheckedRelease
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.table._attacks._indexing import batches
@@ -117,9 +118,9 @@ def linkage_attack(
     >>> attack.candidates.tolist(), attack.singled_out
     ([2, 1], 1)
     """
-    release, known, on, hierarchies = check_linkage(release, known, on, hierarchies)
-    id_column, people = people_of(release, person)
-    linker = RecordLinker(release, known, on, hierarchies, means=means)
+    rows, known, on, hierarchies = check_linkage(release, known, on, hierarchies)
+    id_column, people = people_of(release if isinstance(release, CheckedRelease) else rows, person)
+    linker = RecordLinker(rows, known, on, hierarchies, means=means)
 
     class_sizes = np.bincount(linker.classes)
     counts = np.zeros(linker.key_count, dtype=np.int64)
@@ -132,13 +133,13 @@ def linkage_attack(
 
     candidates = counts[linker.keys]
     alone = candidates == 1
-    rows = examples(linker.classes, linker.class_count)[a_class[linker.keys[alone]]]
+    matches = examples(linker.classes, linker.class_count)[a_class[linker.keys[alone]]]
     targets = _known_people(known, False if person is False else id_column)
     singled_out, matched = (len(np.unique(targets[each])) for each in (alone, candidates > 0))
     everyone = len(np.unique(targets))
     return LinkageAttack(
         candidates=pd.Series(candidates, index=known.index, name="candidates"),
-        matches=pd.Series(rows, index=known.index[alone], name="row"),
+        matches=pd.Series(matches, index=known.index[alone], name="row"),
         on=tuple(on),
         known=everyone,
         singled_out=singled_out,

@@ -56,6 +56,9 @@ class Release(ReleaseFigures):
     def _published(self) -> pd.DataFrame:
         return self.data
 
+    def _repeats_people(self) -> bool:
+        return self.after.rows > self.after.people
+
     def _save_data(self, path: Path) -> None:
         write_table(self.data, path)
 

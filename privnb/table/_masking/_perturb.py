@@ -11,7 +11,7 @@ from privnb._data._codes import column_of
 from privnb._data._column_names import reads_as_identifier
 from privnb._data._people import person_column
 from privnb._reporting._notices import counted, listed, warn
-from privnb._reporting._release import unwrap_release
+from privnb._reporting._release import unwrap_with_person
 from privnb.dp import Budget
 from privnb.dp._core import (
     CategoryRandomizer,
@@ -78,13 +78,8 @@ def perturb(
     >>> bool(39 < noisy.mean() < 41), bool(noisy.std() > 30)
     (True, True)
     """
-    source, df = df, unwrap_release(df)
+    df = unwrap_with_person(df, person)
     check_frame(df, empty=True)
-    if source is not df and person is None and source.after.rows > source.after.people:
-        raise InputError(
-            "People have several rows in this release, so eps would not cover a person. Perturb "
-            "the table that it was made from, or pass person=False to protect single rows."
-        )
     eps = check_positive(eps, "eps")
     randomizers = _check_randomizers(df, bounds, categories)
     keep = check_columns(df, keep, "keep")

@@ -7,7 +7,7 @@ import ipywidgets as widgets
 import pandas as pd
 
 from privnb._checks import check_count, check_frame
-from privnb._reporting._release import unwrap_release
+from privnb._reporting._release import unwrap_with_person
 from privnb._reporting._views import escaped, list_html
 from privnb.dp import Budget
 from privnb.errors import InputError
@@ -157,7 +157,7 @@ def explore(
     >>> bench.release.after.k, bench.code
     (4, "release = staff.priv.anonymize(4, qi=['age', 'job'])")
     """
-    frame = unwrap_release(df)
+    frame = unwrap_with_person(df, person)
     check_frame(frame)
     if not isinstance(budget, Budget | None):
         raise InputError(

@@ -21,10 +21,13 @@ class Attacker:
         self._qi, self._key = qi, unused_identifier(df, "person")
         targets = np.arange(len(df)) if people is None else with_blanks_apart(people)
         chosen = np.random.default_rng(0).permutation(np.unique(targets))[:_PEOPLE_KNOWN]
-        rows = np.flatnonzero(np.isin(targets, chosen))
-        self._targets, self._count = targets[rows], len(chosen)
-        self._known = self._with_key(df.iloc[rows], self._targets)
-        self._before = self._attack(df, people, means=False)
+        known = np.flatnonzero(np.isin(targets, chosen))
+        self._targets, self._count = targets[known], len(chosen)
+        self._known = self._with_key(df.iloc[known], self._targets)
+        rows, person = (df, False) if people is None else (self._with_key(df, people), self._key)
+        self._before = self._figures(
+            table.linkage_attack(rows, self._known, qi, person=person, means=False)
+        )
 
     def _with_key(self, rows: pd.DataFrame, people: np.ndarray) -> pd.DataFrame:
         ids = pd.arrays.IntegerArray(people.astype(np.int64), people == NOBODY)
@@ -33,22 +36,20 @@ class Attacker:
             pd.Index([*self._qi, self._key], tupleize_cols=False), axis=1
         )
 
-    def _attack(self, rows: pd.DataFrame, people: np.ndarray | None, means: bool) -> list[str]:
+    def _figures(self, attack: table.LinkageAttack) -> list[str]:
         """Those who are found, and the chance of a right guess from each one's rarest row."""
-        attack = table.linkage_attack(
-            rows if people is None else self._with_key(rows, people),
-            self._known,
-            self._qi,
-            person=False if people is None else self._key,
-            means=means,
-        )
         candidates = attack.candidates.where(attack.candidates > 0)
         chances = (1 / candidates).groupby(self._targets).max()
         return [f"{attack.singled_out:,}", percent(chances.sum() / self._count)]
 
     def html(self, release: table.Release) -> str:
         before, after = release.before, release.after
-        outcome = self._attack(release.data, after._people_by_row(), release.method == "mdav")
+        known, person = self._known, False
+        if release.person is not None:  # the release knows its people, under this name
+            known, person = known.rename(columns={self._key: release.person}), None
+        means = release.method == "mdav"
+        attack = table.linkage_attack(release, known, self._qi, person=person, means=means)
+        outcome = self._figures(attack)
         labels = ["Found by a join", "Chance that a guess is right"]
         lines: list[tuple[str, ...]] = list(zip(labels, self._before, outcome, strict=True))
         if before.sensitive:
