@@ -18,13 +18,7 @@ from privnb.errors import InputError
 Kind = Literal["number", "date", "duration", "ordered", "category"]
 
 _LARGEST_KEY = 2**62
-_KINDS: dict[str, Kind] = {
-    "i": "number",
-    "u": "number",
-    "f": "number",
-    "M": "date",
-    "m": "duration",
-}
+_KINDS: dict[str, Kind] = {**dict.fromkeys("iuf", "number"), "M": "date", "m": "duration"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +84,8 @@ def _in_order(values: pd.Index) -> tuple[Kind, np.ndarray]:
         return _KINDS[values.dtype.kind], values.argsort()
     objects = values.tolist()
     kind = _kind_of_objects(objects)
-    if kind == "number" and any(
-        isinstance(n, int) and abs(n) > sys.float_info.max for n in objects
-    ):
+    integers = (value for value in objects if isinstance(value, int))
+    if kind == "number" and any(abs(value) > sys.float_info.max for value in integers):
         kind = "ordered"  # no float can say where they lie
     if kind != "category":
         try:
@@ -142,13 +135,10 @@ def _factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     return codes, values
 
 
-def _missing_last(codes: np.ndarray, values: pd.Index) -> np.ndarray:
-    return np.where(codes < 0, len(values), codes).astype(np.int32)
-
-
 def distinct_codes(column: pd.Series) -> np.ndarray:
     """Codes from 0 in no set order, where all that matters is which rows are equal."""
-    return _missing_last(*_factorize(column))
+    codes, values = _factorize(column)
+    return np.where(codes < 0, len(values), codes).astype(np.int32)
 
 
 def encode(column: pd.Series) -> tuple[np.ndarray, Domain]:
@@ -245,5 +235,5 @@ def classes_of(frame: pd.DataFrame, columns: Sequence[Hashable]) -> tuple[np.nda
 
 
 def column_of(frame: pd.DataFrame, name: Hashable) -> pd.Series:
-    """One column by position, as ``frame[name]`` misreads names such as None or True."""
+    """One column, taken by position, as ``frame[name]`` misreads names such as None or True."""
     return frame.iloc[:, list(frame.columns).index(name)]

@@ -30,9 +30,7 @@ class Vocabulary:
         return (
             not self._words.isdisjoint([*found, *map("".join, pairwise(found))])
             or any(word.startswith(self._stems) for word in found)
-            or (
-                not text.isascii() and any(fragment in text.lower() for fragment in self._fragments)
-            )
+            or (not text.isascii() and any(each in text.lower() for each in self._fragments))
         )
 
 
@@ -62,7 +60,11 @@ def words(name: Hashable) -> list[str]:
     return list(_words(str(name)))
 
 
-_PEOPLE = (
+def words_but_numbers(name: Hashable) -> list[str]:
+    return [word for word in words(name) if not word.isdigit()]
+
+
+_PEOPLE = terms(
     "user person patient pt pat customer cust client employee emp student stu member mbr owner "
     "contact voter respondent resp participant applicant doctor dr physician surgeon nurse "
     "clinician therapist mother father parent spouse partner husband wife child guardian holder "
@@ -72,24 +74,20 @@ _PEOPLE = (
     "witness suspect offender officer judge attorney lawyer interviewer worker volunteer pupil "
     "player athlete caller visitor attendee claimant decedent individual reviewer leader"
 )
-_PARTS = (
+_PARTS = terms(
     "first last full given family middle maiden nick legal display preferred birth married real "
     "christian sur fore screen login"
 )
-_OF_A_NAME = {
-    *_PEOPLE.split(),
-    *_PARTS.split(),
-    *terms(
-        "your my his her their the of s what is please enter and or in print emergency next "
-        "complete former previous other alias account billing shipping f l m mid raw clean text q "
-        "completo complet completa de del do da du la le cliente paciente persona usuario "
-        "empleado alumno famille naissance usage mae pai primer segundo y voller vollstandiger "
-        "ihr"
-    ),
-}
+_WHOSE_OR_PART = _PEOPLE | _PARTS
+_OF_A_NAME = _WHOSE_OR_PART | terms(
+    "your my his her their the of s what is please enter and or in print emergency next "
+    "complete former previous other alias account billing shipping f l m mid raw clean text q "
+    "completo complet completa de del do da du la le cliente paciente persona usuario "
+    "empleado alumno famille naissance usage mae pai primer segundo y voller vollstandiger ihr"
+)
 _NAME = {"name", "names", "nm", "nom", "nombre", "nombres", "nome", "naam", "navn", "namn", "nama"}
 _DIRECT = Vocabulary(
-    " ".join(f"{word}name {word}sname name{word}" for word in f"{_PEOPLE} {_PARTS}".split())
+    " ".join(f"{word}name {word}sname name{word}" for word in _WHOSE_OR_PART)
     + " surname surnames forename forenames fname lname mname firstnames givennames initials "
     "lastinitial nextofkin ofkin emergencycontact contactperson signature email emails "
     "emailaddress emailaddr phone telephone tel cellphone homephone workphone mobilephone "
@@ -118,8 +116,8 @@ _ABOUT = Vocabulary(
     "型号 关系"
 )
 # Those to whom a number is given, and the papers that are one person's.
-_NUMBERED = (
-    f"{_PEOPLE} account acct acc policy claim case record rec chart file card badge ticket order "
+_NUMBERED = _PEOPLE | terms(
+    "account acct acc policy claim case record rec chart file card badge ticket order "
     "invoice booking reservation contract loan licence license membership registration insurance "
     "medicare medicaid tax serial roll payroll personnel reference ref household hh id ident "
     "identity identification docket"
@@ -130,7 +128,7 @@ _KEY = Vocabulary(
     "编号 編號 学号 學號 工号 账号 帐号 病历号 病案号 住院号 门诊号 会员号 客户号 保单号 订单号 "
     + " ".join(
         f"{word}{ending}"
-        for word in _NUMBERED.split()
+        for word in _NUMBERED
         for ending in ("no", "nr", "nbr", "num", "number", "key", "ref")
     )
 )
@@ -152,7 +150,7 @@ def _names_a_person(found: list[str]) -> bool:
 
 def reads_as_direct_identifier(name: Hashable) -> bool:
     """Whether the name is that of a person's name, contact detail or official number."""
-    found = [word for word in words(name) if not word.isdigit()]
+    found = words_but_numbers(name)
     alone = " ".join(found) or str(name).strip().lower()
     asked = "your" in found  # in "What is your phone number?", "is" marks no yes-or-no column
     about = " ".join(word for word in found if word != "is") if asked else name
@@ -161,16 +159,14 @@ def reads_as_direct_identifier(name: Hashable) -> bool:
 
 def ends_with_a_person(name: Hashable) -> bool:
     """Whether the name's last word is one for a person, as in ``ward_nurse`` or ``Guardian 2``."""
-    found = [word for word in words(name) if not word.isdigit()]
-    return bool(found) and found[-1] in _PEOPLE.split()
+    found = words_but_numbers(name)
+    return bool(found) and found[-1] in _PEOPLE
 
 
 def hints_at_names(name: Hashable) -> bool:
     """Whether a column so called holds people's names if it holds words, as ``LAST`` does."""
-    found = [word for word in words(name) if not word.isdigit()]
-    return bool(found) and (
-        _OF_A_NAME.issuperset(found) and not {*_PEOPLE.split(), *_PARTS.split()}.isdisjoint(found)
-    )
+    found = words_but_numbers(name)
+    return _OF_A_NAME.issuperset(found) and not _WHOSE_OR_PART.isdisjoint(found)
 
 
 def reads_as_key(name: Hashable) -> bool:

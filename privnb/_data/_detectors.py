@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from privnb._data._column_names import Vocabulary
 
@@ -46,7 +47,8 @@ def _digits(text: str) -> str:
 
 
 def _luhn(text: str) -> bool:
-    """
+    """Whether the last digit is Luhn's check digit.
+
     >>> _luhn("4111 1111 1111 1111"), _luhn("4111 1111 1111 1112")
     (True, False)
     """
@@ -108,9 +110,8 @@ def _is_international(text: str) -> bool:
 
 def _is_trunk_dialled(text: str) -> bool:
     # Drug codes and ranges of postal codes also start with a zero.
-    return 10 <= len(_digits(text)) <= 12 and not re.fullmatch(
-        r"\d{4,5}-\d{3,4}-\d\d|\d{5}-0\d{4}", text
-    )
+    code = re.fullmatch(r"\d{4,5}-\d{3,4}-\d\d|\d{5}-0\d{4}", text)
+    return 10 <= len(_digits(text)) <= 12 and not code
 
 
 def _is_long_number(text: str) -> bool:
@@ -118,7 +119,7 @@ def _is_long_number(text: str) -> bool:
     return 7 <= len(_digits(text)) <= 19 and _is_not_round(text) and not date
 
 
-def _after(cues: str) -> str:
+def _number_after(cues: str) -> str:
     """A number that the words before it explain, as in "call her on 5550104477"."""
     fillers = "no|nr|num|number|id|is|was|me|us|him|her|them|back|on|at|号码|号|是|为"
     return rf"(?i:{cues})(?:[ .:#=;_-]|(?i:{fillers})){{0,12}}[A-Z]{{0,2}}{_ANY_NUMBER}"
@@ -138,17 +139,17 @@ _NATIONAL_HEADER = Vocabulary(
 _CARD_HEADER = Vocabulary("cardnumber cardno ccnum ccnumber iban 卡号")
 
 EMAIL = r"[\pL\pM\pN_]@(?:[\pL\pN][\pL\pM\pN_-]*\.)+\pL{2,}"
+UUID = r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}"
 # What holds long runs of digits, or an at sign, and is none of these identifiers.
-LOOKALIKES = "|".join(
-    [
-        r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}",
-        r"\b(?:19|20)\d\d-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d)?|\b)",
-        r"\b[0-3]?\d-[0-3]?\d-(?:19|20)\d\d\b",
-        # Labels of ranges and prefixes.
-        r"\[\d+(?:00|99), \d+\]|\[\d+, \d+(?:00|99)\]|[<>]=? \d+00\b|\d[\d ()-]*\*{2,}",
-        r"@\dx\.(?:png|jpe?g|gif|webp|svg)\b",
-    ]
+LOOKALIKES = (
+    rf"{UUID}|\b(?:19|20)\d\d-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d)?|\b)"
+    r"|\b[0-3]?\d-[0-3]?\d-(?:19|20)\d\d\b"
+    # Labels of ranges and prefixes.
+    r"|\[\d+(?:00|99), \d+\]|\[\d+, \d+(?:00|99)\]|[<>]=? \d+00\b|\d[\d ()-]*\*{2,}"
+    r"|@\dx\.(?:png|jpe?g|gif|webp|svg)\b"
 )
+
+_bare_phone = partial(Detector, PHONES, valid=_is_not_round, rivals=_NINE_DIGITS, weak=True)
 
 # A cell counts as the first kind that it holds, since "tel" may precede any number.
 NUMBERS = [
@@ -174,7 +175,7 @@ NUMBERS = [
     ),
     Detector(
         CARDS,
-        _after("card|visa|mastercard|amex|卡"),
+        _number_after("card|visa|mastercard|amex|卡"),
         lambda text: len(_digits(text)) >= 13 and _is_not_round(text),
     ),
     Detector(CARDS, _ANY_NUMBER, _is_long_number, r"\d", header=_CARD_HEADER),
@@ -209,7 +210,7 @@ NUMBERS = [
     ),
     Detector(
         NATIONAL,
-        _after("ssn|social security|nhs|national|passport|aadhaar|cpf|dni|身份证|证件|护照"),
+        _number_after("ssn|social security|nhs|national|passport|aadhaar|cpf|dni|身份证|证件|护照"),
         _is_long_number,
     ),
     Detector(NATIONAL, _ANY_NUMBER, _is_long_number, r"\d", header=_NATIONAL_HEADER),
@@ -250,28 +251,13 @@ NUMBERS = [
     ),
     Detector(
         PHONES,
-        _after(
+        _number_after(
             "(?:tele|cell)?phoned?|tel|mobile|mob|cell|call(?:ed)?|ring|text|fax|whatsapp|contact"
             "|电话|電話|手机|联系"
         ),
         _is_long_number,
     ),
     Detector(PHONES, _ANY_NUMBER, _is_long_number, r"\d", header=_PHONE_HEADER),
-    Detector(
-        PHONES,
-        r"(?:86)?1[3-9]\d{9}|0[1-9]\d{8,9}",
-        _is_not_round,
-        _NINE_DIGITS,
-        share=0.9,
-        weak=True,
-    ),
-    Detector(
-        PHONES,
-        r"1?[2-9][0-8]\d[2-9]\d{6}",
-        _is_not_round,
-        _NINE_DIGITS,
-        fewest=20,
-        share=0.97,
-        weak=True,
-    ),
+    _bare_phone(r"(?:86)?1[3-9]\d{9}|0[1-9]\d{8,9}", share=0.9),
+    _bare_phone(r"1?[2-9][0-8]\d[2-9]\d{6}", fewest=20, share=0.97),
 ]

@@ -1,6 +1,5 @@
 """Who is one person, for every area and engine: the ``person=`` argument, and equal ids."""
 
-import re
 from collections.abc import Hashable
 from typing import Any
 
@@ -13,11 +12,10 @@ from privnb._checks import check_column
 from privnb._dask._partitions import is_partitioned
 from privnb._data._codes import column_of, distinct_counts
 from privnb._data._rounded_ids import refuse_rounded_ids
-from privnb._data._values import BLANKS, canonical_text
+from privnb._data._values import BLANKS, SHORT_INTEGER, canonical_text
 from privnb.errors import InputError
 
 NOBODY = -1  # the code of a row whose id is blank
-_SHORT_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.A)
 # A whole number as Python writes it, or ASCII with a letter and with no space at either end.
 _PLAIN_ID = r"^(?:[1-9][0-9]*|(?:[!-~][ -~]*)?[A-Za-z](?:[ -~]*[!-~])?)$"
 
@@ -154,7 +152,7 @@ def person_hashes(column: pd.Series) -> np.ndarray:
             return np.where(blank, 0, hashes.view(np.int64) | 1)
     codes, texts = _distinct_ids(column)
     hashes = pd.util.hash_array(np.array([*map(ascii, texts)], object), categorize=False)
-    whole = [at for at, text in enumerate(texts) if text and _SHORT_INTEGER.fullmatch(text)]
+    whole = [at for at, text in enumerate(texts) if text and SHORT_INTEGER.fullmatch(text)]
     hashes[whole] = pd.util.hash_array(np.array([int(texts[at] or 0) for at in whole], np.int64))
     return np.where([text is None for text in texts], 0, hashes.view(np.int64) | 1)[codes]
 

@@ -163,7 +163,7 @@ def _names_a_household(name: Hashable) -> bool:
 
 
 class TwoColumnKeyError(InputError):
-    """Its ``args`` are the household's column and the member's."""
+    """The key takes two columns, which are its ``args``: the household's and the member's."""
 
     def __str__(self) -> str:
         household, member = self.args
@@ -230,22 +230,19 @@ def person_by_name(frame: Any) -> Hashable | None:
     """
     types = _types(frame)
     political = any(name in _POLITICS for name in types)  # where PID is a party
+    names = [name for name, dtype in types.items() if _can_be_a_key(dtype)]
     candidates = {
         name: ranked
-        for name, dtype in types.items()
-        if (ranked := rank_of(name)) and _can_be_a_key(dtype)
-        if not (political and _letters(name) == ["pid"])
+        for name in names
+        if (ranked := rank_of(name)) and not (political and _letters(name) == ["pid"])
     }
     candidates = candidates or {
         name: ranked
-        for name, dtype in types.items()
-        if labels_a_key(topic := topic_of(label_of(frame, name))) and _can_be_a_key(dtype)
-        if (ranked := rank_of(topic))
+        for name in names
+        if labels_a_key(topic := topic_of(label_of(frame, name))) and (ranked := rank_of(topic))
     }
-    households, members = (
-        [name for name in types if named(name) and _can_be_a_key(types[name])]
-        for named in (_names_a_household, names_a_member)
-    )
+    households = list(filter(_names_a_household, names))
+    members = list(filter(names_a_member, names))
     if households and any(map(_names_a_member_number, candidates)):
         # It may start again in each household. If it does not, no lesser key may stand in for it.
         candidates = {

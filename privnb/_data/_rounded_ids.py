@@ -47,12 +47,8 @@ def _end_in_zeros(column: pd.Series) -> bool:
     """Whether the long ids all turn to zeros just where a spreadsheet stops keeping digits."""
     if column.dtype.kind not in "iufOU":
         return False
-    cells = column.iloc[:: len(column) // _SAMPLED_IDS + 1]
-    texts = {
-        str(cell).strip()
-        for cell in cells.to_numpy(dtype=object)
-        if isinstance(cell, str | float | int)
-    }
+    cells = column.iloc[:: len(column) // _SAMPLED_IDS + 1].to_numpy(dtype=object)
+    texts = {str(cell).strip() for cell in cells if isinstance(cell, str | float | int)}
     is_number = re.compile(rf"[1-9]\d{{{_LONG - 1},30}}(\.0)?|{_SCIENTIFIC}", re.A).fullmatch
     ids = [f"{Decimal(text.replace(',', '.')):.0f}" for text in texts if is_number(text)]
     kept = max((len(digits.rstrip("0")) for digits in ids), default=0)

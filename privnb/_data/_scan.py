@@ -44,8 +44,8 @@ def _long_whole_numbers(column: pd.Series) -> pd.Series | None:
     return pd.Series(numbers, name=column.name)
 
 
-def _plain(texts: pa.Array) -> pa.Array:
-    """With full-width signs, odd spaces and dashes as their ASCII counterparts."""
+def _as_ascii_signs(texts: pa.Array) -> pa.Array:
+    """Turn full-width signs, odd spaces and dashes into their ASCII counterparts."""
     if pc.all(pc.string_is_ascii(texts)).as_py():
         return texts
     visible = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKC"), r"\p{Cf}", "")
@@ -66,15 +66,15 @@ def _detect(
             rf"(?<![0-9A-Za-z])(?<!\d[.-])(?:{detector.pattern})(?![0-9A-Za-z]|[.-]\d)", re.A
         )
 
-        def checked(places: np.ndarray) -> np.ndarray:
+        def are_valid(places: np.ndarray) -> np.ndarray:
             cells = texts.take(places).to_pylist()
             return np.array([any(map(valid, word.findall(cell))) for cell in cells], dtype=bool)
 
         if len(found) > _TRIAL:
             trial = np.random.default_rng(0).choice(found, _TRIAL)
-            if (checked(trial).mean() + 0.15) * len(found) < fewest:
+            if (are_valid(trial).mean() + 0.15) * len(found) < fewest:
                 return found[:0]
-        found = found[checked(found)]
+        found = found[are_valid(found)]
     return found if len(found) >= fewest else found[:0]
 
 
@@ -93,7 +93,7 @@ def identifiers_in(column: pd.Series) -> dict[str, int]:
         return {}
     codes, texts = distinct_texts(cells)
     counts = np.bincount(codes[codes >= 0], minlength=len(texts))
-    every = _plain(texts)
+    every = _as_ascii_signs(texts)
     suspect = np.flatnonzero(matching(every, _SUSPECT))
     suspect = suspect[~matching(every.take(suspect), _DECIMAL_OR_TOKEN)]
     if not len(suspect):

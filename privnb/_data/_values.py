@@ -16,6 +16,7 @@ BLANKS = frozenset(["", "nan", "NaN", "NaT", "<NA>", "NA", "N/A", "n/a", "#N/A",
 # How ``privnb.read`` ends a missing code, and the name of a column that holds another's.
 MISSING_MARK = " (missing)"
 MISSING_COLUMN = "{}_missing"
+SHORT_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.A)  # as Python writes it, and within 64 bits
 _INTEGER = re.compile(r"[+-]?\d{1,300}", re.A)
 _FLOAT = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.I | re.A)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d.*)?")
@@ -65,10 +66,9 @@ def point(text: str) -> Point | None:
 
 
 def _nanoseconds(moment: pd.Timestamp | pd.Timedelta) -> int:
-    """As a Python integer, which does not overflow in the year 9999."""
-    return (
-        int(moment.asm8.view("i8")) * {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}[moment.unit]
-    )
+    """Count nanoseconds as a Python integer, which does not overflow in the year 9999."""
+    tick = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}[moment.unit]
+    return int(moment.asm8.view("i8")) * tick
 
 
 def canonical_text(value: Any) -> str | None:

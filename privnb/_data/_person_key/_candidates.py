@@ -73,7 +73,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Survey:
+class KeyClues:
     """What a sample of the rows shows. It holds names and no cell."""
 
     candidates: list[Candidate]
@@ -114,7 +114,7 @@ _HOLDINGS = re.compile(rf"(pol|licen[cs]e|loan|subscription) ?{_KEY_WORD}")
 _DOER = re.compile(r"(?!number)[a-z]{3,}(er|or|ant|ee|ist|ian)")
 _AGENT = re.compile(rf"{_DOER.pattern} ?{_KEY_WORD}")
 _NAME_PARTS = Vocabulary("surname lastname familyname lname firstname givenname forename fname")
-_ROW_LABEL = re.compile(r"unnamed \d+|index|level \d+|row( ?names?)?")
+_UNNAMED_INDEX = re.compile(r"unnamed \d+|index|level \d+|row( ?names?)?")
 _OCCASION = re.compile(r"(visit|wave|occasion|round|follow ?up|time ?point|time|week)( n\w+)?")
 
 _SEX = Vocabulary("sex gender female male sexe sexo sesso geschlecht geslacht 性别 性別")
@@ -154,9 +154,8 @@ def _mostly(pattern: re.Pattern[str], texts: list[str]) -> bool:
 
 def sex_codes(column: pd.Series) -> np.ndarray:
     """Codes in which ``F`` is ``female``, with -1 for a blank."""
-    return pd.factorize(np.array([_SEXES.get(text, text) for text in person_ids(column)], object))[
-        0
-    ]
+    sexes = [_SEXES.get(text, text) for text in person_ids(column)]
+    return pd.factorize(np.array(sexes, object))[0]
 
 
 def numbers_of(column: pd.Series) -> np.ndarray:
@@ -169,7 +168,7 @@ def numbers_of(column: pd.Series) -> np.ndarray:
     return np.asarray(numbers.fillna(years[0] + years[1] / 12))
 
 
-def _distinct_texts(column: pd.Series) -> list[str]:
+def _sample_ids(column: pd.Series) -> list[str]:
     """Some of the different values, as ids."""
     if column.dtype.kind in "iuf":
         column = column.dropna().drop_duplicates()
@@ -201,7 +200,7 @@ def _claim(name: Hashable, texts: list[str]) -> tuple[Claim, int, str] | None:
         return Claim.NAME if named else Claim.PERSON, *ranked
     spaced = " ".join(words(name))
     stem = re.sub(rf"(?<=\w\w)({_KEY_WORD}|name|code)$", "", spaced)
-    if _ROW_LABEL.fullmatch(spaced):
+    if _UNNAMED_INDEX.fullmatch(spaced):
         return Claim.ROW, UNRANKED, ""
     if spaced in ("name", "nom", "nombre", "nome", "naam") or name in ("姓名", "氏名"):
         return Claim.NAME, BARE_NAME, ""
@@ -269,12 +268,12 @@ def _trait(name: Hashable, texts: list[str]) -> Trait | None:
     return None
 
 
-def survey(sample: pd.DataFrame) -> Survey:
+def survey(sample: pd.DataFrame) -> KeyClues:
     """Judge each column by its name, its label and a sample of its values."""
-    found = Survey([], {}, [])
+    found = KeyClues([], {}, [])
     shared_names = sample.columns.duplicated(keep=False)
     for at, (name, column) in enumerate(sample.items()):
-        texts, topic = _distinct_texts(column), topic_of(label_of(sample, name))
+        texts, topic = _sample_ids(column), topic_of(label_of(sample, name))
         trait = _trait(name, texts) if texts else None
         if texts and topic and trait in (None, Trait.LIKELY):
             trait = _trait(topic, texts) or trait

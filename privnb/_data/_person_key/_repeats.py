@@ -29,7 +29,7 @@ class Repeats:
         return 1 - (self.ids - self.repeated_ids) / max(self.rows, 1)
 
 
-def lot(positions: np.ndarray) -> np.ndarray:
+def random_keys(positions: np.ndarray) -> np.ndarray:
     """A number for each position that is as good as random, and the same on every engine."""
     return (pd.util.hash_array(positions.astype(np.int64) + 1) >> np.uint64(2)).astype(np.int64)
 
@@ -37,7 +37,7 @@ def lot(positions: np.ndarray) -> np.ndarray:
 def sample_positions(length: int) -> np.ndarray:
     """One row from each stretch. Evenly spaced rows would fall in step with a panel."""
     edges = np.linspace(0, length, min(length, SAMPLE_ROWS) + 1).round().astype(np.int64)
-    return edges[:-1] + lot(edges[:-1]) % np.diff(edges)
+    return edges[:-1] + random_keys(edges[:-1]) % np.diff(edges)
 
 
 def ids_to_inspect(candidates: int) -> int:
@@ -45,7 +45,7 @@ def ids_to_inspect(candidates: int) -> int:
     return int(np.clip(4_000 // max(candidates, 1), 6, 250))
 
 
-def _least(ids: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
+def _mark_least(ids: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
     """Mark each id's ``count`` rows of least key, without sorting."""
     keys, marked = keys.copy(), np.zeros(len(ids), bool)
     for _ in range(count):
@@ -61,11 +61,15 @@ def representatives(ids: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
     Marking the parts of a table, and then what was marked, gives the same as marking the whole.
     """
-    return _least(ids, positions, _FIRST_ROWS) | _least(ids, lot(positions), _RANDOM_ROWS)
+    return _mark_least(ids, positions, _FIRST_ROWS) | _mark_least(
+        ids, random_keys(positions), _RANDOM_ROWS
+    )
 
 
-def _drawn(firsts: np.ndarray, most: int) -> np.ndarray:
-    return firsts if len(firsts) <= most else firsts[np.argpartition(lot(firsts), most)[:most]]
+def _draw_ids(firsts: np.ndarray, most: int) -> np.ndarray:
+    return (
+        firsts if len(firsts) <= most else firsts[np.argpartition(random_keys(firsts), most)[:most]]
+    )
 
 
 def count_repeats(
@@ -84,7 +88,7 @@ def count_repeats(
     sizes[0] = 0
     firsts = np.full(len(sizes), _NEVER)
     np.minimum.at(firsts, ids, positions)
-    inspected = np.flatnonzero(np.isin(firsts, _drawn(firsts[sizes > 1], most))[ids])
+    inspected = np.flatnonzero(np.isin(firsts, _draw_ids(firsts[sizes > 1], most))[ids])
     inspected = inspected[representatives(pd.factorize(ids[inspected])[0], positions[inspected])]
     return Repeats(
         rows=int(sizes.sum()),
@@ -100,7 +104,7 @@ def count_repeats(
 def merge_repeats(parts: Sequence[Repeats], most: int) -> Repeats:
     """Add up the counts of parts that share no id."""
     firsts = np.concatenate([part.firsts for part in parts])
-    kept = np.isin(firsts, _drawn(np.unique(firsts), most))
+    kept = np.isin(firsts, _draw_ids(np.unique(firsts), most))
     return Repeats(
         rows=sum(part.rows for part in parts),
         ids=sum(part.ids for part in parts),

@@ -28,16 +28,16 @@ _CHINESE = re.compile(r"[\u3400-\u9fff]")
 _CHINESE_STORY = re.compile("我|她|(?<!其)他|先生|女士|患者|家属|妻子|丈夫|儿子|女儿|联系|来电")
 
 
-def _length(text: str) -> int:
-    """In words, of which Chinese has one to about two signs."""
+def _count_words(text: str) -> int:
+    """Count words, of which Chinese has one to about two signs."""
     return max(len(text.split()), len(_CHINESE.findall(text)) // 2)
 
 
 def holds_free_text(profile: Profile) -> bool:
-    texts, holders = profile.worded
+    texts, holders = profile.word_values
     if not texts or all(map(is_date, texts)):
         return False
-    lengths = np.array([_length(text) for text in texts])
+    lengths = np.array([_count_words(text) for text in texts])
     if profile.name in _NOTES and words(profile.name)[-1:] not in (["type"], ["status"]):
         return bool(lengths.max() > 1 or holders.min() < RARE)
 

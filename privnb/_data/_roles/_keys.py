@@ -27,17 +27,10 @@ _SERIAL = re.compile(r"([A-Za-z#]{1,12}[-_ /#]?)(\d+)")
 _TOKEN = re.compile(r"(?=.*\d)[\w/+=-]{8,}")
 
 
-def _is_whole(profile: Profile) -> bool:
-    return bool((profile.numbers == np.rint(profile.numbers)).all())
-
-
 def _is_party(profile: Profile) -> bool:
-    """In surveys of voters, ``pid`` is party identification: a few codes or labels."""
-    if (
-        words(profile.name)[:1] != ["pid"]
-        or profile.distinct > _MANY_PEOPLE
-        or profile.variety > 0.5
-    ):
+    """Whether ``pid`` is party identification, as in surveys of voters: a few codes or labels."""
+    is_pid = words(profile.name)[:1] == ["pid"]
+    if not is_pid or profile.distinct > _MANY_PEOPLE or profile.variety > 0.5:
         return False
     if profile.is_text:
         return not profile.mostly(re.compile(r"\d\d|[A-Za-z]\d").search)
@@ -52,7 +45,7 @@ def key_by_name(profile: Profile) -> str | None:
         fewest = _MANY_KEYS if of_things else FEWEST_FOR_SHAPE
         many = profile.variety > 0.5 or profile.distinct >= fewest
         personal = name in _OF_A_PERSON or name in _OF_AN_ACCOUNT or found == ["id"]
-        if (many or personal) and ("id" in found or _is_whole(profile)):
+        if (many or personal) and ("id" in found or profile.is_whole):
             return "named like an ID"
     if reads_as_row_label(name):
         labels = profile.variety == 1 and profile.distinct > 1
@@ -61,13 +54,11 @@ def key_by_name(profile: Profile) -> str | None:
     elif ends_with_a_person(name):
         labels = profile.distinct > _MANY_PEOPLE and profile.mostly(_SERIAL.fullmatch)
     elif len(found) > 1 and found[-1] in _NUMBER_OF and not of_things:
-        lengths = {len(text) for text in profile.texts} or {
-            len(f"{n:.0f}") for n in profile.numbers
-        }
+        lengths = set(map(len, profile.texts or [f"{n:.0f}" for n in profile.numbers]))
         labels = profile.distinct >= FEWEST_FOR_SHAPE and min(lengths) >= 5 and len(lengths) <= 2
     else:
         labels = False
-    return "labels people or rows" if labels and _is_whole(profile) else None
+    return "labels people or rows" if labels and profile.is_whole else None
 
 
 def counts_up(profile: Profile) -> bool:
@@ -75,7 +66,7 @@ def counts_up(profile: Profile) -> bool:
     if profile.is_text:
         if not profile.mostly(re.compile(r"\d{1,15}", re.A).fullmatch, 0.99):
             return False
-    elif not len(profile.numbers) or not _is_whole(profile) or profile.numbers.min() < 0:
+    elif not len(profile.numbers) or not profile.is_whole or profile.numbers.min() < 0:
         return False
     column = profile.column.astype(object) if profile.is_text else profile.column
     try:

@@ -4,7 +4,7 @@ import functools
 import importlib
 import pkgutil
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,12 +48,12 @@ def tokens(text: str) -> list[str]:
     return _LETTERS.findall(text)
 
 
-def folded(word: str) -> str:
-    return word.lower() if word.isascii() or ord(word[0]) > 0x2FF else without_accents(word).lower()
+def fold_word(word: str) -> str:
+    return (word if word.isascii() or ord(word[0]) > 0x2FF else without_accents(word)).lower()
 
 
 def phrase(text: str) -> str:
-    return " ".join(map(folded, tokens(text)))
+    return " ".join(map(fold_word, tokens(text)))
 
 
 def _provider(path: str) -> Any:
@@ -69,11 +69,7 @@ def _names(*prefixes: str) -> frozenset[str]:
         if any(prefix in attribute for prefix in prefixes) and isinstance(names, Collection)
     )
     every = {name for names in lists for name in names if isinstance(name, str)}
-    return frozenset(folded(name) for name in every if " " not in name and name)
-
-
-def _words_of(texts: Iterable[str]) -> set[str]:
-    return {folded(word) for text in texts for word in tokens(text)}
+    return frozenset(fold_word(name) for name in every if " " not in name and name)
 
 
 @functools.cache
@@ -82,6 +78,7 @@ def lexicon() -> Lexicon:
     jobs = _provider("job.en_US").jobs
     everyday = [word for part in english.parts_of_speech.values() for word in part]
     colours = _provider("color").all_colors
+    ordinary = [*english.word_list, *everyday, *colours, *jobs, _CATEGORY_WORDS]
     cities = [place[2] for place in _provider("geo").land_coords]
     continents = ["Africa", "Asia", "Europe", "America", "Oceania", "England", "Scotland", "Wales"]
     countries = [
@@ -92,9 +89,7 @@ def lexicon() -> Lexicon:
     return Lexicon(
         given_names=_names("first_name", "first_romanized"),
         surnames=_names("last_name", "last_romanized"),
-        ordinary=frozenset(
-            _words_of([*english.word_list, *everyday, *colours, *jobs, _CATEGORY_WORDS])
-        ),
+        ordinary=frozenset(fold_word(word) for text in ordinary for word in tokens(text)),
         places=frozenset(map(phrase, [*countries, *address.states, *cities, *continents])),
         jobs=frozenset(phrase(job.split(",")[0]) for job in jobs),
     )

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from privnb._data._column_names import Vocabulary, ends_with_a_person, hints_at_names, terms
-from privnb._data._roles._lexicon import east_asian_surnames, folded, lexicon, phrase, tokens
+from privnb._data._roles._lexicon import east_asian_surnames, fold_word, lexicon, phrase, tokens
 from privnb._data._roles._profile import RARE, Profile
 from privnb._data._roles._traits import PLACE_NAMES
 
@@ -29,10 +29,9 @@ _THINGS = Vocabulary(
     "疾病 药 产品 商品 品牌 公司 单位 学校 医院 科室 部门 职业 民族"
 )
 _TITLES = {"mr", "mrs", "ms", "miss", "mx", "dr", "prof", "sir", "rev", "mme", "sr", "sra", "frau"}
-_PARTICLES = {
-    *_TITLES,
-    *terms("jr ii iii iv md phd dds dvm van von de der den del della di da dos du la le el al bin"),
-}
+_PARTICLES = _TITLES | terms(
+    "jr ii iii iv md phd dds dvm van von de der den del della di da dos du la le el al bin"
+)
 # After "Charles Bonnet" or "George Mason", these show that no person is meant.
 _NAMED_AFTER = re.compile(
     r"(?i)\b(?:syndrome|disease|disorder|palsy|tear|ulcer|lymphoma|sarcoma|tumou?r|virus|fever"
@@ -71,7 +70,7 @@ def names_things(profile: Profile) -> bool:
     return (name in _THINGS or name in PLACE_NAMES) and not ends_with_a_person(name)
 
 
-def _read_east_asian(text: str) -> _Reading:
+def _classify_east_asian(text: str) -> _Reading:
     if _EAST_ASIAN_THING.fullmatch(text) or is_stock_phrase(text) or text in lexicon().places:
         return _Reading.OTHER
     # A given name has one sign or two, or three after a longer surname.
@@ -92,7 +91,7 @@ def _has_full_name(spelled: list[str]) -> bool:
     known = lexicon()
     kept = [word for word in spelled if len(word) > 1]
     for first, second in pairwise(kept):
-        given, last = folded(first), folded(second)
+        given, last = fold_word(first), fold_word(second)
         capitals = first[0].isupper(), second[0].isupper()
         if capitals[0] != capitals[1] or f"{given} {last}" in known.places:
             continue
@@ -101,25 +100,27 @@ def _has_full_name(spelled: list[str]) -> bool:
                 return True
         elif given in known.given_names and last in known.surnames and len(given) > 2:
             plain = given in known.ordinary, last in known.ordinary
-            if not any(plain) or (first.istitle() and not all(plain) and not plain[0]):
+            if not any(plain) or (first.istitle() and not plain[0]):
                 return True
     return False
 
 
 @functools.lru_cache(maxsize=2**14)
-def _read(text: str) -> _Reading:
+def _classify(text: str) -> _Reading:
     if _EAST_ASIAN.fullmatch(compact := re.sub(r"\s|[(\uff08].*", "", text)):
-        return _read_east_asian(compact)
+        return _classify_east_asian(compact)
     known = lexicon()
     spelled = tokens(text)
     if phrase(text) in known.places:
-        listed = folded(spelled[0]) in known.given_names or folded(spelled[0]) in known.surnames
+        listed = (
+            fold_word(spelled[0]) in known.given_names or fold_word(spelled[0]) in known.surnames
+        )
         return _Reading.EITHER if listed and len(spelled) == 1 else _Reading.OTHER
     if _NAMED_AFTER.search(text):
         return _Reading.OTHER
     if _has_full_name(spelled):
         return _Reading.FULL_NAME
-    parts = [word for word in map(folded, spelled) if len(word) > 1 and word not in _PARTICLES]
+    parts = [word for word in map(fold_word, spelled) if len(word) > 1 and word not in _PARTICLES]
     if not 1 <= len(parts) <= 4 or re.search(r"(?<![^\W_])\d|[_/:=<>&+%]", text):
         return _Reading.OTHER
     listed_parts = [word in known.given_names or word in known.surnames for word in parts]
@@ -130,19 +131,17 @@ def _read(text: str) -> _Reading:
     unlisted = [word for word, listed in zip(parts, listed_parts, strict=True) if not listed]
     if any(_is_ordinary(word) or _TECHNICAL.fullmatch(word) for word in unlisted):
         return _Reading.OTHER
-    if any(
-        word in known.given_names and word not in known.ordinary and len(word) > 2 for word in parts
-    ):
+    if any(len(word) > 2 for word in (known.given_names & set(parts)) - known.ordinary):
         return _Reading.NAME
     return _Reading.UNKNOWN if max(map(len, parts)) > 3 else _Reading.OTHER
 
 
 def has_full_name(text: str) -> bool:
-    return _read(text) is _Reading.FULL_NAME
+    return _classify(text) is _Reading.FULL_NAME
 
 
 def are_full_names(texts: list[str]) -> bool:
-    """Lists know a quarter or more of the full names in a column of them."""
+    """Whether these are full names, of which the lists know a quarter or more."""
     return 4 * sum(map(has_full_name, texts)) >= len(texts) > 0
 
 
@@ -150,18 +149,15 @@ def is_stock_phrase(text: str) -> bool:
     """Whether it is made of everyday words alone, as "none given" is."""
     if _EAST_ASIAN.match(text):
         return bool(re.fullmatch(r"[无無暂没沒有未知不详詳填其他正常]+", text))
-    return all(len(word) <= 2 or _is_ordinary(folded(word)) for word in tokens(text))
+    return all(len(word) <= 2 or _is_ordinary(fold_word(word)) for word in tokens(text))
 
 
 def _are_names(readings: np.ndarray, fewest: int) -> bool:
-    """Lists hold a quarter or more of the names in a column of names, and few of any other."""
+    """Whether these are names: the lists hold a quarter or more of those, and few of any other."""
     total, counts = len(readings), Counter(readings)
     names, either = counts[_Reading.NAME] + counts[_Reading.FULL_NAME], counts[_Reading.EITHER]
-    if (
-        total >= _MANY
-        and names > max(0.25 * total, either)
-        and counts[_Reading.OTHER] <= 0.15 * total
-    ):
+    few_others = counts[_Reading.OTHER] <= 0.15 * total
+    if total >= _MANY and names > max(0.25 * total, either) and few_others:
         return True
     names += counts[_Reading.AFTER_A_SURNAME]
     if total >= _MANY and counts[_Reading.AFTER_A_SURNAME] >= 0.6 * total:
@@ -171,7 +167,7 @@ def _are_names(readings: np.ndarray, fewest: int) -> bool:
 
 def _has_names_among_others(profile: Profile, readings: np.ndarray, stock: np.ndarray) -> bool:
     """A few names among other text, or where most people left a blank or a stock phrase."""
-    (texts, holders), uncommon = profile.worded, profile.uncommon
+    (texts, holders), uncommon = profile.word_values, profile.uncommon
     full = readings == _Reading.FULL_NAME
     if any(full[holders <= most].mean() >= 0.25 for most in np.unique(holders[uncommon])):
         return True
@@ -185,7 +181,7 @@ def _has_names_among_others(profile: Profile, readings: np.ndarray, stock: np.nd
 
 def _has_unlisted_names(profile: Profile, readings: np.ndarray, stock: np.ndarray) -> bool:
     """Names that no list has: unknown words, too many or too rare to be categories."""
-    texts, holders = profile.worded
+    texts, holders = profile.word_values
     wordlike = (readings != _Reading.OTHER) & [bool(_WORDS.fullmatch(text)) for text in texts]
     if (~stock).sum() < _MANY or wordlike[~stock].mean() < 0.85 or stock.mean() > 0.3:
         return False
@@ -197,10 +193,10 @@ def _has_unlisted_names(profile: Profile, readings: np.ndarray, stock: np.ndarra
 
 def holds_names(profile: Profile) -> bool:
     """Whether the column's values, or its uncommon values, are people's names."""
-    texts, holders = profile.worded
+    texts, holders = profile.word_values
     if not texts:
         return False
-    readings = np.array([_read(text) for text in texts])
+    readings = np.array([_classify(text) for text in texts])
     full = readings == _Reading.FULL_NAME
     hinted = hints_at_names(profile.name)
     if not hinted and names_things(profile):

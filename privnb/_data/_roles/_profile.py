@@ -20,8 +20,8 @@ _SAMPLED_NUMBERS = 10_000
 _BLANK = r"^\s*(?:nan|NaN|NaT|<NA>|N/?A|n/a|NULL|null|None|[-.?]*)\s*$"
 
 
-def _some(positions: np.ndarray, most: int) -> np.ndarray:
-    """Drawn at random, as evenly spaced ones would fall in step with a table that repeats."""
+def _sample(positions: np.ndarray, most: int) -> np.ndarray:
+    """Draw at random, as evenly spaced positions would fall in step with a table that repeats."""
     if len(positions) <= most:
         return positions
     return np.random.default_rng(0).choice(positions, most, replace=False)
@@ -34,22 +34,17 @@ class Profile:
     """
 
     def __init__(self, name: Hashable, column: pd.Series, people: np.ndarray | None = None) -> None:
-        self.name = name
-        self.label = label_of(column, name)
-        self.people = people
-        if (
-            isinstance(column.dtype, pd.CategoricalDtype)
-            and column.cat.categories.dtype.kind != "O"
-        ):
+        self.name, self.label, self.people = name, label_of(column, name), people
+        dtype = column.dtype
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind != "O":
             column = pd.Series(np.asarray(column))
         if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
-            column = _inferred(column)
+            column = _infer_type(column)
         self.column = column.rename(name)
-        self.is_text = column.dtype.kind in "OSU" and not (
-            column.dtype == object and pd.api.types.infer_dtype(column) == "integer"
-        )
+        long_integers = column.dtype == object and pd.api.types.infer_dtype(column) == "integer"
+        self.is_text = column.dtype.kind in "OSU" and not long_integers
 
-    def named(self, name: str) -> "Profile":
+    def with_name(self, name: str) -> "Profile":
         """The same values under another name."""
         other = copy.copy(self)
         other.name = name
@@ -61,38 +56,39 @@ class Profile:
         if self.column.dtype.kind not in "iuf":
             return np.empty(0)
         numbers = self.column.to_numpy(dtype=float, na_value=np.nan)
-        return numbers[_some(np.flatnonzero(np.isfinite(numbers)), _SAMPLED_NUMBERS)]
+        return numbers[_sample(np.flatnonzero(np.isfinite(numbers)), _SAMPLED_NUMBERS)]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether none of ``numbers`` has a fraction."""
+        return bool((self.numbers == np.rint(self.numbers)).all())
 
     @functools.cached_property
-    def _counted(self) -> tuple[pa.Array | None, np.ndarray, np.ndarray]:
+    def _value_counts(self) -> tuple[pa.Array | None, np.ndarray, np.ndarray]:
         """Each different value's text, if it is text, its rows and the people who hold it."""
         if self.is_text:
             codes, texts = distinct_texts(self.column)
             filled = ~matching(texts, _BLANK)
+            texts = texts.filter(pa.array(filled))
         else:
-            codes, values = pd.factorize(
-                self.column.to_numpy() if self.column.dtype == object else self.column
-            )
+            cells = self.column.to_numpy() if self.column.dtype == object else self.column
+            codes, values = pd.factorize(cells)
             texts, filled = None, np.ones(len(values), dtype=bool)
         rows = holders = np.bincount(codes[codes >= 0], minlength=len(filled))
         if self.people is not None:
             known = (codes >= 0) & (self.people >= 0)
             holders = distinct_counts(codes[known], len(filled), self.people[known])
-        return (
-            None if texts is None else texts.filter(pa.array(filled)),
-            rows[filled],
-            holders[filled],
-        )
+        return texts, rows[filled], holders[filled]
 
     @property
     def rows(self) -> np.ndarray:
         """The rows of each different value."""
-        return self._counted[1]
+        return self._value_counts[1]
 
     @property
     def holders(self) -> np.ndarray:
         """The people who hold each different value."""
-        return self._counted[2]
+        return self._value_counts[2]
 
     @property
     def distinct(self) -> int:
@@ -106,18 +102,18 @@ class Profile:
     @functools.cached_property
     def texts(self) -> list[str]:
         """Up to 300 of the different values of a text column."""
-        return self.texts_like("")[0]
+        return self._texts_like("")[0]
 
     @functools.cached_property
-    def worded(self) -> tuple[list[str], np.ndarray]:
+    def word_values(self) -> tuple[list[str], np.ndarray]:
         """As ``texts``, but of the values with words in them, and the people who hold each."""
-        return self.texts_like(r"[A-Za-z][^ -@]|[^\x00-\x7f]")
+        return self._texts_like(r"[A-Za-z][^ -@]|[^\x00-\x7f]")
 
-    def texts_like(self, pattern: str) -> tuple[list[str], np.ndarray]:
-        texts = self._counted[0]
+    def _texts_like(self, pattern: str) -> tuple[list[str], np.ndarray]:
+        texts = self._value_counts[0]
         if texts is None:
             return [], np.empty(0, dtype=np.intp)
-        chosen = _some(np.flatnonzero(matching(texts, pattern)), _INSPECTED)
+        chosen = _sample(np.flatnonzero(matching(texts, pattern)), _INSPECTED)
         starts = [text.strip()[:_LONGEST] for text in texts.take(chosen).to_pylist()]
         return starts, self.holders[chosen]
 
@@ -127,13 +123,13 @@ class Profile:
 
     @functools.cached_property
     def uncommon(self) -> np.ndarray:
-        """Which of ``worded`` could be one person's, whose rows may not be known to be theirs."""
+        """Which of ``word_values`` could be one person's, whose rows may not be known to be theirs."""
         rows = len(self.column) if self.people is None else 0
-        return self.worded[1] < max(RARE, min(0.05 * rows, _MOST_ROWS))
+        return self.word_values[1] < max(RARE, min(0.05 * rows, _MOST_ROWS))
 
     def all_match(self, pattern: str) -> bool:
         """Whether it is text, and every filled cell holds the pattern."""
-        texts = self._counted[0] if self.is_text else None
+        texts = self._value_counts[0] if self.is_text else None
         return texts is not None and len(texts) > 0 and bool(matching(texts, pattern).all())
 
     def rare_share(self, k: int) -> float:
@@ -141,7 +137,7 @@ class Profile:
         return float(self.rows[self.holders < k].sum()) / max(int(self.rows.sum()), 1)
 
 
-def _inferred(column: pd.Series) -> pd.Series:
+def _infer_type(column: pd.Series) -> pd.Series:
     """Numbers and dates that are stored as objects, in a type of their own where one fits."""
     kind = pd.api.types.infer_dtype(column)
     try:

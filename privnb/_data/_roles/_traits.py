@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from privnb._data._column_names import Vocabulary, words
+from privnb._data._column_names import Vocabulary, words_but_numbers
 from privnb._data._roles._lexicon import lexicon, phrase
 from privnb._data._roles._profile import Profile
 
@@ -83,7 +83,7 @@ def is_date(text: str) -> bool:
 def _numbers_are_dates(profile: Profile) -> bool:
     """Years under a name that says so, or days written as 19800517."""
     numbers = profile.numbers
-    if not len(numbers) or (numbers != np.rint(numbers)).any():
+    if not len(numbers) or not profile.is_whole:
         return False
     if ((numbers >= 1900) & (numbers <= 2100)).mean() > 0.9:
         return profile.name in _CALENDAR or (numbers.max() <= 2030 and np.ptp(numbers) >= 20)
@@ -101,9 +101,8 @@ def _by_values(profile: Profile) -> str | None:
     if profile.mostly(is_date):
         return "holds dates"
     five_digits = profile.mostly(re.compile(r"\d{5}").fullmatch, 0.95)
-    if profile.mostly(POSTAL_CODE.fullmatch) or (
-        five_digits and profile.mostly(re.compile("0").match, 0)
-    ):
+    padded = five_digits and any(text.startswith("0") for text in profile.texts)
+    if padded or profile.mostly(POSTAL_CODE.fullmatch):
         return "looks like postal codes"
     if profile.mostly(_COORDINATES.fullmatch):
         return "looks like coordinates"
@@ -145,18 +144,14 @@ def known_to_others(profile: Profile, *, sensitive: bool) -> str | None:
     if reason := _by_values(profile):
         return reason
     name = profile.name
-    found = [word for word in words(name) if not word.isdigit()]
+    found = words_but_numbers(name)
     if sensitive and found and found[0] not in ("age", "date"):
         name = "" if found[-1] == "sex" else found[-1]
     if profile.name not in _OUTCOMES:
         for reason, vocabulary in _NAMED.items():
             if name in vocabulary:
                 return reason
-    if (
-        found[-1:] == ["month"]
-        and "per" not in found
-        and 1 < profile.distinct <= 12
-        and not sensitive
-    ):
+    is_month = found[-1:] == ["month"] and "per" not in found
+    if is_month and not sensitive and 1 < profile.distinct <= 12:
         return "named like a date"
     return None if sensitive else _by_words(profile)
