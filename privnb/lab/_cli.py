@@ -21,7 +21,7 @@ from privnb.errors import InputError, PrivnbError
 from privnb.lab import _notebooks
 from privnb.lab._lessons import FOLDER, copy_lessons, find_lesson
 from privnb.lab._scrub._readable import cells_with_pictures, places
-from privnb.lab._scrub._search import Finder
+from privnb.lab._scrub._search import LeakFinder
 from privnb.lab._scrub._spellings import file_spellings
 
 _PASSED, _FAILED, _ERROR, _INTERRUPTED = 0, 1, 2, 130
@@ -126,19 +126,16 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--header", type=int, metavar="ROW", help="from 1, or 0 if there is none")
 
 
-def _reading_options(options: argparse.Namespace) -> dict[str, Any]:
+def _read(path: str, options: argparse.Namespace) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Return the table, and the arguments with which it was read."""
     how = {name: getattr(options, name) for name in _READING}
     if how["header"] == 0:
         how["header"] = False
-    return how
-
-
-def _read(path: str, options: argparse.Namespace) -> pd.DataFrame:
     with collected_notices() as notices:
-        table = privnb.read(path, **_reading_options(options))
+        table = privnb.read(path, **how)
     for notice in notices:
         _tell(f"note: {notice}")
-    return table
+    return table, how
 
 
 def _split_lesson(arguments: list[str]) -> tuple[str, list[str]]:
@@ -175,17 +172,16 @@ def _lab(options: argparse.Namespace, arguments: list[str]) -> int:
     return _PASSED
 
 
-def _columns(table: pd.DataFrame, typed: list[str] | None) -> list[Hashable] | None:
+def _columns(known: dict[str, Hashable], typed: list[str] | None) -> list[Hashable] | None:
     """Names as typed, apart or joined by commas. A name that holds a comma stays whole."""
     if typed is None:
         return None
-    known = {str(name): name for name in table.columns}
     names = [part for each in typed for part in ([each] if each in known else each.split(","))]
     return [known.get(name, name) for name in names]
 
 
 def _format(options: argparse.Namespace) -> str:
-    """Checked before the work starts, so that a slip cannot put a report over a data file."""
+    """Choose the report's format, before the work, and refuse to put it over a data file."""
     if options.output is None:
         return str(options.format or "text")
     output = as_path(options.output)
@@ -199,12 +195,12 @@ def _format(options: argparse.Namespace) -> str:
 def _audit(options: argparse.Namespace) -> int:
     kind = _format(options)
     least = 1 if options.min_k is None else check_count(options.min_k, "--min-k")
-    table = _read(options.file, options)
+    table, _ = _read(options.file, options)
     known = {str(name): name for name in table.columns}
     report = privnb.table.audit(
         table,
-        _columns(table, options.qi),
-        sensitive=_columns(table, options.sensitive),
+        _columns(known, options.qi),
+        sensitive=_columns(known, options.sensitive),
         person=False if options.no_person else known.get(options.person, options.person),
         k=(options.min_k or 5) if options.k is None else options.k,
         population=options.population,
@@ -242,11 +238,11 @@ def _notebook_paths(names: list[str]) -> Iterator[Path]:
                 yield found
 
 
-def _finder(path: str, options: argparse.Namespace) -> Finder:
-    table = _read(path, options)
+def _finder(path: str, options: argparse.Namespace) -> LeakFinder:
+    table, how = _read(path, options)
     roles = privnb.table.roles(table)["role"]
-    table, spellings = file_spellings(as_path(path), table, _reading_options(options))
-    return Finder(table, list(roles.index[roles == "identifier"]), spellings)
+    table, spellings = file_spellings(as_path(path), table, how)
+    return LeakFinder(table, list(roles.index[roles == "identifier"]), spellings)
 
 
 def _scrub(options: argparse.Namespace) -> int:
@@ -264,7 +260,7 @@ def _scrub(options: argparse.Namespace) -> int:
     return status
 
 
-def _scrub_one(path: Path, finders: dict[str, Finder], check: bool) -> int:
+def _scrub_one(path: Path, finders: dict[str, LeakFinder], check: bool) -> int:
     checkpoint = _notebooks.checkpoint_of(path)
     if not check:
         removed = _notebooks.scrub_file(path)

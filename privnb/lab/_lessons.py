@@ -37,9 +37,19 @@ def find_lesson(wanted: str) -> str:
 
 
 def copy_lessons(folder: PathLike = FOLDER) -> list[Path]:
-    """Write the lessons to ``folder`` as notebooks without outputs, and list those written.
+    """Write the lessons to ``folder`` as notebooks without outputs.
 
     A file that is already there is never replaced. Delete a lesson to get a fresh copy of it.
+
+    Parameters
+    ----------
+    folder
+        Made if it does not exist.
+
+    Returns
+    -------
+    list of Path
+        The notebooks that were written.
 
     Examples
     --------

@@ -20,7 +20,7 @@ _TYPED_KEY = re.compile(
 
 
 def load(path: Path) -> Notebook:
-    """Plain JSON, not nbformat, so that a scrub changes nothing but what it removes."""
+    """Read plain JSON, not through nbformat, so that a scrub changes only what it removes."""
     try:
         notebook = json.loads(path.read_bytes())
     except OSError as error:
@@ -59,8 +59,8 @@ def save(notebook: Notebook, path: Path) -> None:
     write_text(path, text.encode(errors="backslashreplace").decode() + "\n")
 
 
-def joined(text: Any) -> str:
-    """A notebook stores text whole or as a list of lines."""
+def join_lines(text: Any) -> str:
+    """Return text that a notebook stores either whole or as a list of lines."""
     return "".join(map(str, text)) if isinstance(text, list) else str(text)
 
 
@@ -106,7 +106,7 @@ def cautions(notebook: Notebook) -> list[str]:
     """What a scrub leaves, because only the author can tell whether it matters."""
     found = []
     for number, cell in enumerate(notebook["cells"], 1):
-        source = joined(cell.get("source", ""))
+        source = join_lines(cell.get("source", ""))
         if _TYPED_KEY.search(source):
             found.append(
                 f"cell {number} seems to have a key typed into it. Read keys from os.environ."

@@ -123,7 +123,7 @@ class Profile:
 
     @functools.cached_property
     def uncommon(self) -> np.ndarray:
-        """Which of ``word_values`` could be one person's, whose rows may not be known to be theirs."""
+        """Which ``word_values`` could be one person's, whose rows may not be known as theirs."""
         rows = len(self.column) if self.people is None else 0
         return self.word_values[1] < max(RARE, min(0.05 * rows, _MOST_ROWS))
 

@@ -12,7 +12,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from privnb._io._reading import _typed
 from privnb.errors import InputError
 
 EMPTY = "It is empty. Check that the export finished."
@@ -21,7 +20,11 @@ _FORMATS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "JSON Lines"),
     ".gpx": "GPX",
-    **_typed.FORMATS,
+    **dict.fromkeys((".parquet", ".pq"), "Parquet"),
+    **dict.fromkeys((".feather", ".arrow"), "Feather"),
+    ".dta": "Stata",
+    **dict.fromkeys((".sav", ".zsav", ".por"), "SPSS"),
+    **dict.fromkeys((".sas7bdat", ".xpt"), "SAS"),
 }
 _UNPACKERS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,

@@ -28,17 +28,10 @@ def _points(raw: bytes) -> Iterator[dict[str, str | None]]:
     for _, element in ElementTree.iterparse(io.BytesIO(raw)):
         tag = _local_name(element)
         if tag in _POINTS:
-            fields = {
-                _local_name(field): field.text
-                for field in element.iterfind(".//*")
-                if not len(field) and field.text
-            }
-            yield {
-                "track": None if tag == "wpt" else str(track),
-                "lat": element.get("lat"),
-                "lon": element.get("lon"),
-                **fields,
-            }
+            leaves = (field for field in element.iterfind(".//*") if not len(field) and field.text)
+            fields = {_local_name(field): field.text for field in leaves}
+            number = None if tag == "wpt" else str(track)
+            yield {"track": number, "lat": element.get("lat"), "lon": element.get("lon"), **fields}
             element.clear()
         elif tag in ("trk", "rte"):
             track += 1

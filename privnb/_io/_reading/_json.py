@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from privnb._checks import check_frame
 from privnb._io._reading._values._cells import as_cells
 from privnb._io._reading._values._dates import iso_dates
 from privnb.errors import InputError
@@ -16,7 +15,6 @@ _LONG_INTEGER = 10**15  # as floats, longer ids would merge
 
 def json_table(utf8: bytes) -> pd.DataFrame:
     table = pd.DataFrame(_records(utf8.decode("utf-8-sig")), dtype=object)
-    check_frame(table, "Its table")
     return pd.DataFrame({name: _json_column(column) for name, column in table.items()})
 
 

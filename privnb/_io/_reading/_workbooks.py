@@ -12,31 +12,30 @@ import numpy as np
 import pyarrow.compute as pc
 from python_calamine import CalamineWorkbook
 
-from privnb._io._reading._layout._grid import Grid
-from privnb._io._reading._values._cells import as_cells, tidy
+from privnb._io._reading._layout._grid import TextGrid
+from privnb._io._reading._values._cells import as_cells, is_equal, tidy
+from privnb._io._saving._workbook import BLANK_RECORD, RELEASE_SHEET
 from privnb._reporting._notices import listed
 from privnb.errors import InputError
 
-_RELEASE_SHEET = "release"
-_BLANK_RECORD = "#N/A"  # what `save` writes in every cell of a record with no value
 _LONGEST_WHOLE_NUMBER = 1e21
 
 _Sheets = dict[str, list[list[Any]]]
 
 
-def sheet_grid(path: Path, sheet: str | int | None, notices: list[str]) -> Grid:
+def sheet_grid(path: Path, sheet: str | int | None, notices: list[str]) -> TextGrid:
     sheets = _open(path)
     name = _choose_sheet(sheets, sheet, notices)
     rows = sheets[name]
     columns = [tidy(as_cells([*map(_as_text, cells)])) for cells in zip(*rows, strict=True)]
     blank = np.ones(len(rows), bool)
     for cells in columns:
-        blank &= pc.equal(cells, _BLANK_RECORD).fill_null(False).to_numpy(zero_copy_only=False)
+        blank &= is_equal(cells, BLANK_RECORD)
     blank[:1] = False
     if blank.any():
         columns = [pc.if_else(blank, None, cells) for cells in columns]
     lengths = np.full(len(rows), len(columns))
-    return Grid(columns, lengths, blank, ".", like_release=list(sheets) == [_RELEASE_SHEET])
+    return TextGrid(columns, lengths, blank, ".", like_release=list(sheets) == [RELEASE_SHEET])
 
 
 def _open(path: Path) -> _Sheets:
@@ -61,7 +60,7 @@ def _sheets(file: IO[bytes]) -> _Sheets:
 
 
 def _repack(path: Path) -> IO[bytes]:
-    """calamine refuses a zip whose two records of a part disagree, if only on the time of day.
+    """Zip the parts anew, as calamine refuses a zip whose two records of a part disagree.
 
     Spreadsheets open such files, and zipfile still checks every part against its checksum.
     """

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import pandas as pd
 
-from privnb._io._saving._cells import Cells, blank_rows
+from privnb._io._saving._columns import FactorizedColumn, blank_rows
 from privnb._io._saving._formulas import FORMULA_START, guard_formula
 from privnb.errors import InputError
 
@@ -22,7 +22,7 @@ def _field(text: str, sep: str) -> str:
     return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES[sep].search(text) else text
 
 
-def _fields(column: Cells, sep: str) -> list[str]:
+def _fields(column: FactorizedColumn, sep: str) -> list[str]:
     if column.values.dtype.kind in "biufmM":
         return column.texts
     if any("\0" in text for text in column.texts):
@@ -34,7 +34,7 @@ def _fields(column: Cells, sep: str) -> list[str]:
 
 
 def write_delimited(table: pd.DataFrame, file: BinaryIO, sep: str) -> None:
-    columns = [Cells.of(column) for _, column in table.items()]
+    columns = [FactorizedColumn.of(column) for _, column in table.items()]
     fields = [column.by_row(_fields(column, sep), "") for column in columns]
     blank = blank_rows(columns)
     for place, field in enumerate(fields):

@@ -18,15 +18,12 @@ _read: set[Path] = set()
 
 
 def _digest(path: Path) -> bytes:
-    digest = hashlib.sha256()
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest().encode()
+        return hashlib.file_digest(file, "sha256").hexdigest().encode()
 
 
 def note_read(path: Path) -> None:
-    """From now on the file is somebody's input, even if privnb saved it."""
+    """Take the file for somebody's input from now on, even if privnb saved it."""
     _read.add(path.resolve())
 
 

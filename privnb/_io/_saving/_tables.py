@@ -21,15 +21,6 @@ _WRITERS: dict[str, Callable[[pd.DataFrame, BinaryIO], None]] = {
 }
 
 
-def _named_as_text(table: pd.DataFrame) -> pd.DataFrame:
-    names = pd.Index([str(name) for name in table.columns])
-    if names.has_duplicates:
-        raise InputError(
-            f"Two columns would both be saved as {listed(names[names.duplicated()])}. Rename one."
-        )
-    return table.set_axis(names, axis=1).reset_index(drop=True)
-
-
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write rows, without the index, in the format that the extension names."""
     write = _WRITERS.get(path.suffix.lower())
@@ -38,5 +29,9 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             f"Cannot tell a format from the name {path.name!r}. End it with one of "
             f"{', '.join(_WRITERS)} for the rows, or with .html or .json for the report."
         )
+    names = pd.Index([str(name) for name in table.columns])
+    if names.has_duplicates:
+        repeated = listed(names[names.duplicated()])
+        raise InputError(f"Two columns would both be saved as {repeated}. Rename one.")
     with replacing(path) as draft, draft.open("wb") as file:
-        write(_named_as_text(table), file)
+        write(table.set_axis(names, axis=1).reset_index(drop=True), file)

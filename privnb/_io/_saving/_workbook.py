@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pandas as pd
 
-from privnb._io._saving._cells import Cells, blank_rows
+from privnb._io._saving._columns import FactorizedColumn, blank_rows
 from privnb.errors import InputError
 
 _SHEET_ROWS = 1_048_576
@@ -17,7 +17,9 @@ _SHEET_COLUMNS = 16_384
 _CELL_CHARACTERS = 32_767
 _EXACT_DIGITS = 15
 _FIRST_DAY = dt.datetime(1900, 3, 1)  # Excel takes 1900 for a leap year, and has no earlier one
-_NO_VALUE = "#N/A"  # fills a blank row, which a sheet would not tell from no row
+
+RELEASE_SHEET = "release"
+BLANK_RECORD = "#N/A"  # fills a blank row, which a sheet would not tell from no row
 
 
 class _ExactFloat(float):
@@ -27,16 +29,7 @@ class _ExactFloat(float):
         return repr(self)
 
 
-def _check_fits_a_sheet(table: pd.DataFrame) -> None:
-    if len(table) >= _SHEET_ROWS or len(table.columns) > _SHEET_COLUMNS:
-        raise InputError(
-            f"An Excel sheet holds {_SHEET_ROWS:,} rows, header included, and {_SHEET_COLUMNS:,} "
-            f"columns; this table is {len(table):,} by {len(table.columns):,}. "
-            "Save as .csv or .parquet."
-        )
-
-
-def _native(value: Any, text: str) -> Any:
+def _to_sheet_value(value: Any, text: str) -> Any:
     """The value as a sheet stores it, or None if a sheet would change it."""
     if isinstance(value, str):
         return text
@@ -44,9 +37,9 @@ def _native(value: Any, text: str) -> Any:
         return bool(value)
     if isinstance(value, float | np.floating):
         return _ExactFloat(text) if math.isfinite(value) else text
-    if isinstance(value, int | np.integer | decimal.Decimal) and not isinstance(
-        value, np.timedelta64
-    ):
+    if isinstance(value, np.timedelta64):  # which numpy counts as an integer
+        return None
+    if isinstance(value, int | np.integer | decimal.Decimal):
         if not abs(value) < 10**_EXACT_DIGITS:
             return None
         rounded = f"{float(value):.{_EXACT_DIGITS}g}"
@@ -58,25 +51,27 @@ def _native(value: Any, text: str) -> Any:
     return None
 
 
-def _stored(column: Cells) -> list[Any]:
+def _to_storable(column: FactorizedColumn) -> list[Any]:
     if max(map(len, [column.name, *column.texts])) > _CELL_CHARACTERS:
         raise InputError(
             f"Column {column.name[:100]!r} has text longer than the {_CELL_CHARACTERS:,} "
             "characters that an Excel cell holds. Save as .csv or .parquet."
         )
-    stored = list(map(_native, column.values.tolist(), column.texts))
+    stored = list(map(_to_sheet_value, column.values.tolist(), column.texts))
     return column.texts if any(value is None for value in stored) else stored
 
 
-def _write_column(book: Any, sheet: Any, place: int, column: Cells, blank: np.ndarray) -> None:
-    stored = _stored(column)
+def _write_column(
+    book: Any, sheet: Any, place: int, column: FactorizedColumn, blank: np.ndarray
+) -> None:
+    stored = _to_storable(column)
     moments = [value for value in stored if isinstance(value, dt.datetime)]
     clock = " hh:mm:ss" if any(moment.time() != dt.time() for moment in moments) else ""
     dates = book.add_format({"num_format": f"yyyy-mm-dd{clock}"})
     if moments:
         sheet.set_column(place, place, 12 + len(clock))  # a date that does not fit shows as ###
     cells = column.by_row(stored, "")
-    cells[blank] = _NO_VALUE
+    cells[blank] = BLANK_RECORD
     # Not sheet.write, which lets "{=1+1}" through as an array formula whatever its switches.
     for row, cell in enumerate([column.name, *cells]):
         if isinstance(cell, bool):
@@ -95,12 +90,17 @@ def _write_column(book: Any, sheet: Any, place: int, column: Cells, blank: np.nd
 def write_workbook(table: pd.DataFrame, file: BinaryIO) -> None:
     from xlsxwriter import Workbook
 
-    _check_fits_a_sheet(table)
-    columns = [Cells.of(column) for _, column in table.items()]
+    if len(table) >= _SHEET_ROWS or len(table.columns) > _SHEET_COLUMNS:
+        raise InputError(
+            f"An Excel sheet holds {_SHEET_ROWS:,} rows, header included, and {_SHEET_COLUMNS:,} "
+            f"columns; this table is {len(table):,} by {len(table.columns):,}. "
+            "Save as .csv or .parquet."
+        )
+    columns = [FactorizedColumn.of(column) for _, column in table.items()]
     # In memory, or a failure would leave the rows in the system's temporary folder.
     packed = io.BytesIO()
     book = Workbook(packed, {"in_memory": True, "use_zip64": True})
-    sheet, blank = book.add_worksheet("release"), blank_rows(columns)
+    sheet, blank = book.add_worksheet(RELEASE_SHEET), blank_rows(columns)
     for place, column in enumerate(columns):
         _write_column(book, sheet, place, column, blank)
     book.close()

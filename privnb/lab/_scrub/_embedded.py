@@ -12,6 +12,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO
 
 import numpy as np
@@ -83,19 +84,12 @@ def _unpack(content: bytes) -> list[bytes] | None:
         if _WORKBOOK_PARTS.isdisjoint(archive.namelist()):
             return [archive.read(name) for name in archive.namelist()]
     elif not content.startswith(b"\xd0\xcf\x11\xe0"):  # an older workbook
-        return _inflate(content)
+        with suppress(zlib.error):  # its signature is so short that other bytes may start with it
+            if _ZLIB.match(content):
+                return [zlib.decompressobj().decompress(content, _MOST_BYTES + 1)]
+        return None
     sheets = pd.read_excel(io.BytesIO(content), sheet_name=None, dtype=object, engine="calamine")
     return [_as_csv(sheet) for sheet in sheets.values()]
-
-
-def _inflate(content: bytes) -> list[bytes] | None:
-    """zlib's signature is so short that other bytes may start with it."""
-    if not _ZLIB.match(content):
-        return None
-    try:
-        return [zlib.decompressobj().decompress(content, _MOST_BYTES + 1)]
-    except zlib.error:
-        return None
 
 
 def _as_csv(table: pd.DataFrame) -> bytes:
@@ -114,7 +108,7 @@ def _as_text(content: bytes) -> str | None:
 
 
 def _as_numbers(content: bytes) -> str | None:
-    """Charts and grids send a column as the bare bytes of its array."""
+    """Read the bare bytes of an array, in which charts and grids send a column."""
     for dtype, (least, most) in _PLAUSIBLE.items():
         if content and len(content) % np.dtype(dtype).itemsize == 0:
             numbers = np.frombuffer(content, dtype)

@@ -26,7 +26,7 @@ _CACHED_BYTES = 10**8
 _NO_PHRASE = -1
 
 
-def _coded(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+def _factorize_phrases(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """A code for each row, -1 if it is blank, and a phrase for each code."""
     try:
         codes, values = pd.factorize(column)
@@ -35,8 +35,8 @@ def _coded(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return codes, [phrase_of(value) or MISSING for value in values.tolist()]
 
 
-class Index:
-    """Columns are known by their position."""
+class PhraseIndex:
+    """An inverted index from phrases to rows and columns. Columns are known by their position."""
 
     def __init__(
         self, table: pd.DataFrame, identifiers: list[Hashable], spellings: Spellings
@@ -85,7 +85,7 @@ class Index:
     def _add(self, column: pd.Series, others: list[pd.Series], identifies: bool) -> None:
         position = len(self._cells)
         self._cells.append([])
-        codes, phrases = _coded(column)
+        codes, phrases = _factorize_phrases(column)
         if (codes < 0).any():
             codes = np.where(codes < 0, len(phrases), codes)
             phrases.append(MISSING)
@@ -101,13 +101,12 @@ class Index:
                 continue
             if column.dtype.kind in "iuf" and isinstance(other.dtype, pd.StringDtype):
                 self.has_commas |= bool(other.str.contains(",", regex=False).any())
-                self._add_spelling(other.map(with_points, na_action="ignore"), telling, personal)
-            else:
-                self._add_spelling(other, telling, personal)
+                other = other.map(with_points, na_action="ignore")
+            self._add_spelling(other, telling, personal)
 
     def _add_spelling(self, other: pd.Series, telling: np.ndarray, personal: np.ndarray) -> None:
-        """A spelling says as much as the value that it stands for, unless it is too short to."""
-        codes, phrases = _coded(other)
+        """Add a spelling, which tells as much as the value does, unless it is too short to."""
+        codes, phrases = _factorize_phrases(other)
         self._store(codes, phrases)
         for code in pd.unique(codes[telling & (codes >= 0)]):
             if len(phrases[code]) == _LONG_SPELLING:  # such as 2139 for 02139

@@ -16,7 +16,7 @@ _INNERMOST_LIST = re.compile(r"[\[({][^\[\](){}]*[\])}]")
 _BLANK_FIELD = re.compile(r"(?<=[,;])(?=[,;])|(?<=\d[,;])$|(?<=\t) *(?=\t)")
 _FIGURE = r"(?:-?\d[\d.e+-]*|NaN|\.\.\.)"
 _DESCRIPTION = re.compile(rf"(?m)^[ \t]*(count|mean|std|min|\d+%|max)(?:[ \t]+{_FIGURE})+[ \t\\]*$")
-_CORRELATIONS = re.compile(r"(?:\s(?:-?0\.\d+|-?1\.0+|NaN|\.\.\.)\s*?){3}[\s\\]*$")
+CORRELATIONS = re.compile(r"(?:\s(?:-?0\.\d+|-?1\.0+|NaN|\.\.\.)\s*?){3}[\s\\]*$")
 _ENDS_IN_FIGURE = re.compile(rf"(?:\t ?| {{2}}){_FIGURE}\s*$")
 
 STATISTICS = {"count", "size", "sum", "mean", "median", "std", "var", "min", "max", "nunique"}
@@ -63,7 +63,7 @@ def without_index(text: str) -> str:
     return _NUMBERED_KEY.sub("", _ROW_NUMBER.sub("", text))
 
 
-def lists_and_lines(text: str) -> Iterator[str]:
+def lists_and_lines(text: str) -> list[str]:
     r"""Each list on a line of its own, however it was wrapped, and the other lines as they are.
 
     >>> [line for line in lists_and_lines("[[31,\n 45], [7, 8]]") if "," in line.strip(", ")]
@@ -71,7 +71,7 @@ def lists_and_lines(text: str) -> Iterator[str]:
     """
     text = _CALL.sub(r" \1", text)  # Timestamp('2025-01-14') is one value, not a list
     text = _INNERMOST_LIST.sub(lambda found: "\n" + found[0].replace("\n", " ") + "\n", text)
-    yield from text.splitlines()
+    return text.splitlines()
 
 
 def fields_of(line: str) -> list[str]:
@@ -101,10 +101,6 @@ def without_descriptions(text: str) -> str:
     if {"mean", "std", "min", "max"} <= set(_DESCRIPTION.findall(text)):
         return _DESCRIPTION.sub("", text)
     return text
-
-
-def is_correlations(line: str) -> bool:
-    return _CORRELATIONS.search(line) is not None
 
 
 def summary_lines(lines: list[str]) -> Iterator[tuple[str, list[str]]]:

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from privnb.lab._scrub._index import Index
+from privnb.lab._scrub._index import PhraseIndex
 from privnb.lab._scrub._phrases import MISSING, is_number
 
 MOST = 0.75
 
-_ROW_EVIDENCE = 6  # in the units of Index.weight
+_ROW_EVIDENCE = 6  # in the units of PhraseIndex.weight
 _LEADING_NUMBERS = 2  # such as the row's own number
 _BEYOND_CHANCE = 10  # bits: once in a thousand
 
@@ -30,7 +30,7 @@ class Match:
     is_plain: bool
 
 
-class Tally:
+class RunningEvidence:
     """Adds up the matches of neighbouring rows, which may each be too weak alone."""
 
     def __init__(self) -> None:
@@ -44,12 +44,8 @@ class Tally:
         return match is not None and self._bits >= _BEYOND_CHANCE + math.log2(self._tries)
 
 
-def _choices(shown: int, matched: int) -> float:
-    return math.log2(math.comb(shown, matched))
-
-
-class Matcher:
-    def __init__(self, index: Index) -> None:
+class RowMatcher:
+    def __init__(self, index: PhraseIndex) -> None:
         self._index = index
         self._whole_row = max(index.width, 2)
         # CSV and XML show nothing for a missing value, so a few of those need not be seen.
@@ -62,7 +58,7 @@ class Matcher:
         return whole or evidence >= _ROW_EVIDENCE
 
     def _is_word(self, value: str) -> bool:
-        """A long number is as good as one."""
+        """Whether it is a word, or a long number, which is as good as one."""
         return not is_number(value) or self._index.weight(value) > 1
 
     def _whole_rows(self, matched: np.ndarray, shows_blanks: bool) -> np.ndarray:
@@ -93,7 +89,7 @@ class Matcher:
         rows = rows[plain] if is_plain else rows
         best = int(rows[matched[rows].argmax()])
         bits = sum(index.bits(times >= times[best]) for times in held.values())
-        bits -= self._any_row + _choices(len(values), int(matched[best]))
+        bits -= self._any_row + math.log2(math.comb(len(values), int(matched[best])))
         return Match(index.columns_holding(best, set(counts)), bits, is_plain)
 
     def in_order(self, values: list[str]) -> Match | None:
@@ -143,7 +139,7 @@ class Matcher:
         best = int(rows[matched[rows].argmax()])
         columns = {column for column in record if agrees[column][best]}
         bits = sum(index.bits(agrees[column]) for column in columns)
-        bits -= self._any_row + _choices(len(record), len(columns))
+        bits -= self._any_row + math.log2(math.comb(len(record), len(columns)))
         shown = [record[column] for column in columns]
         words = sum(index.weight(v) for v in shown if self._is_word(v))
         return Match(columns, bits, bool(whole[best]) or words > 1)

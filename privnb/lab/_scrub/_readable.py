@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from html.parser import HTMLParser
 from typing import Any
 
-from privnb.lab._notebooks import Notebook, joined
+from privnb.lab._notebooks import Notebook, join_lines
 from privnb.lab._scrub._embedded import Unsearchable, array_text, embedded_text
 from privnb.lab._scrub._phrases import without_web_escapes
 
@@ -46,7 +46,7 @@ class Place:
     has_unsearchable_file: bool
 
 
-class _Markup(HTMLParser):
+class _MarkupParser(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.shown: list[str] = []
@@ -88,7 +88,7 @@ def _unescape(escape: re.Match[str]) -> str:
     return chr(int(escape[1], 16)) if escape[1] else escape[2] or " "
 
 
-class _Reader:
+class _Extractor:
     """Turns one place into text, and notes whether it met a file that it could not open."""
 
     def __init__(self) -> None:
@@ -124,13 +124,13 @@ class _Reader:
         """The words of what may be HTML or SVG. In other XML, the tags name the columns."""
         if not _TAG.search(text) or (text.startswith("<?xml") and "<svg" not in text):
             return self.plain(text)
-        parser = _Markup()
+        parser = _MarkupParser()
         parser.feed(text)
         parser.close()
         return "\n".join([self.plain("".join(parser.shown)), *map(self.markup, parser.hidden)])
 
     def json(self, node: Any) -> str:
-        """The plain members of a list or an object may be a row, so they share a line."""
+        """Write out JSON. A list's or an object's plain members may be a row, so share a line."""
         if isinstance(node, list):
             return f"[{', '.join(map(self.json, node))}]\n"
         if not isinstance(node, dict):
@@ -162,13 +162,13 @@ class _Reader:
             if kind.endswith("json"):
                 texts.append(self.json(content))
             elif kind in ("text/html", "image/svg+xml"):
-                texts.append(self.markup(joined(content)))
+                texts.append(self.markup(join_lines(content)))
             elif not _PICTURE.fullmatch(kind):
-                texts.append(self.plain(joined(content)))
+                texts.append(self.plain(join_lines(content)))
         return "\n".join(texts)
 
     def output(self, output: dict[str, Any]) -> str:
-        said = [joined(output.get(field, "")) for field in ("text", "ename", "evalue")]
+        said = [join_lines(output.get(field, "")) for field in ("text", "ename", "evalue")]
         said += map(str, output.get("traceback") or ())
         texts = [*map(self.plain, said), self.bundle(output.get("data"))]
         return "\n".join([*texts, self.json(output.get("metadata", ""))])
@@ -182,19 +182,22 @@ def _metadata(part: dict[str, Any], *but: str) -> dict[str, Any]:
 def places(notebook: Notebook) -> Iterator[Place]:
     """Each place in the notebook, with its text. Cells are numbered from 1."""
 
-    def place(name: str, read: Callable[[_Reader, Any], str], parts: Iterable[Any]) -> Place:
-        reader = _Reader()
+    def place(name: str, read: Callable[[_Extractor, Any], str], parts: Iterable[Any]) -> Place:
+        reader = _Extractor()
         text = "\n".join(read(reader, part) for part in parts)
         return Place(name, text, reader.met_unsearchable_file)
 
     for number, cell in enumerate(notebook["cells"], 1):
         attachments = cell.get("attachments") or {}
-        yield place(f"cell {number} (source)", _Reader.plain, [joined(cell.get("source", ""))])
-        yield place(f"cell {number} (output)", _Reader.output, cell.get("outputs", []))
-        yield place(f"cell {number} (attachment)", _Reader.bundle, attachments.values())
-        yield place(f"cell {number} (metadata)", _Reader.json, [_metadata(cell)])
-    yield place("the widget state", _Reader.json, [notebook.get("metadata", {}).get("widgets", "")])
-    yield place("the notebook's metadata", _Reader.json, [_metadata(notebook, "widgets")])
+        yield place(
+            f"cell {number} (source)", _Extractor.plain, [join_lines(cell.get("source", ""))]
+        )
+        yield place(f"cell {number} (output)", _Extractor.output, cell.get("outputs", []))
+        yield place(f"cell {number} (attachment)", _Extractor.bundle, attachments.values())
+        yield place(f"cell {number} (metadata)", _Extractor.json, [_metadata(cell)])
+    widgets = notebook.get("metadata", {}).get("widgets", "")
+    yield place("the widget state", _Extractor.json, [widgets])
+    yield place("the notebook's metadata", _Extractor.json, [_metadata(notebook, "widgets")])
 
 
 def cells_with_pictures(notebook: Notebook) -> list[int]:

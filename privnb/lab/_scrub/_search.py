@@ -13,11 +13,11 @@ from itertools import groupby
 import pandas as pd
 
 from privnb._reporting._progress import Progress
-from privnb.lab._scrub._index import Index
+from privnb.lab._scrub._index import PhraseIndex
 from privnb.lab._scrub._layouts import (
+    CORRELATIONS,
     STATISTICS,
     fields_of,
-    is_correlations,
     lists_and_lines,
     summary_lines,
     unwrapped_rows,
@@ -25,7 +25,7 @@ from privnb.lab._scrub._layouts import (
     without_descriptions,
     without_index,
 )
-from privnb.lab._scrub._matches import MOST, Matcher, Tally
+from privnb.lab._scrub._matches import MOST, RowMatcher, RunningEvidence
 from privnb.lab._scrub._phrases import MISSING, with_points
 from privnb.lab._scrub._spellings import Spellings
 
@@ -36,15 +36,14 @@ _MOST_GROUPINGS = 5
 Block = dict[int, list[str]]
 
 
-class Finder:
+class LeakFinder:
     """Says which columns of ``table`` a text holds values of."""
 
     def __init__(
         self, table: pd.DataFrame, identifiers: list[Hashable], spellings: Spellings | None = None
     ) -> None:
         self._names = list(table.columns)
-        self._index = Index(table, identifiers, spellings or {})
-        self._matcher = Matcher(self._index)
+        self._index = PhraseIndex(table, identifiers, spellings or {})
 
     def columns_in(self, text: str) -> list[Hashable]:
         # A comma between digits may part two values, or be a mark within one.
@@ -52,16 +51,16 @@ class Finder:
         found: set[int] = set()
         with Progress("Searching") as progress:
             for reading in readings:
-                found |= _Search(self._index, self._matcher, progress.advance).columns_in(reading)
+                found |= _TextSearch(self._index, progress.advance).columns_in(reading)
         return [self._names[position] for position in sorted(found)]
 
 
-class _Search:
+class _TextSearch:
     """One text's search. Each piece of it is split into phrases once."""
 
-    def __init__(self, index: Index, matcher: Matcher, advance: Callable[[], object]) -> None:
+    def __init__(self, index: PhraseIndex, advance: Callable[[], object]) -> None:
         self._index = index
-        self._matcher = matcher
+        self._matcher = RowMatcher(index)
         self._advance = advance
         self._phrases_in = cache(lambda text: list(index.phrases_in(text)))
 
@@ -82,25 +81,19 @@ class _Search:
 
     def _row_on_a_line(self, text: str) -> set[int]:
         lines = text.splitlines()
-        summaries = {
-            line
-            for header, body in summary_lines(lines)
-            if self._heads_summary(header)
-            for line in body
-        }
+        bodies = (body for header, body in summary_lines(lines) if self._heads_summary(header))
+        summaries = {line for body in bodies for line in body}
         lines += unwrapped_rows(text)
-        in_any_order, in_order = Tally(), Tally()
-        for line, values in self._possible_rows(lines):
-            match = self._matcher.in_any_order(values)
-            plain = match and match.is_plain and line not in summaries
-            if (in_any_order.is_beyond_chance(match) or plain) and match:
-                return match.columns
-        pieces = [*lines, *lists_and_lines(text)]
-        for line, values in self._possible_rows(map(with_blanks_shown, pieces)):
-            match = self._matcher.in_order(values)
-            plain = match and match.is_plain and line not in summaries
-            if (in_order.is_beyond_chance(match) or plain) and match:
-                return match.columns
+        for matcher, pieces in (
+            (self._matcher.in_any_order, lines),
+            (self._matcher.in_order, map(with_blanks_shown, [*lines, *lists_and_lines(text)])),
+        ):
+            evidence = RunningEvidence()
+            for line, values in self._possible_rows(pieces):
+                match = matcher(values)
+                plain = match and match.is_plain and line not in summaries
+                if (evidence.is_beyond_chance(match) or plain) and match:
+                    return match.columns
         return set()
 
     def _possible_rows(self, lines: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
@@ -148,7 +141,7 @@ class _Search:
             named = self._columns_named(line)
             if self._is_header(line):
                 header = named
-            if not (header and len(named) == 1 and is_correlations(line)):
+            if not (header and len(named) == 1 and CORRELATIONS.search(line)):
                 kept.append(line)
                 header = header if named or not line.strip() else []
         return "\n".join(kept)
@@ -249,10 +242,10 @@ class _Search:
         matches = [match for match in map(self._matcher.by_column, records) if match]
         if 2 * len(matches) < tried:
             return set()
-        tally = Tally()
+        evidence = RunningEvidence()
         # Under the columns' own names, exact rows count even where chance could supply them.
         exact = is_named and 2 * sum(len(match.columns) == len(block) for match in matches) >= tried
-        if exact or any(match.is_plain or tally.is_beyond_chance(match) for match in matches):
+        if exact or any(match.is_plain or evidence.is_beyond_chance(match) for match in matches):
             return set().union(*(match.columns for match in matches))
         return set()
 

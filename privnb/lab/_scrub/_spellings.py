@@ -11,10 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-import privnb
 from privnb._data._values import BLANKS, MISSING_COLUMN, MISSING_MARK
-from privnb._io._reading._files import format_of
-from privnb._io._reading._typed._readstat import stored_codes
+from privnb._io._reading import format_of, read, stored_codes
 from privnb._reporting._notices import collected_notices
 from privnb.lab._scrub._phrases import MISSING
 
@@ -40,7 +38,7 @@ def file_spellings(
     if kind not in ("text", "workbook"):
         return table, {}
     with collected_notices():  # they were given on the first reading
-        written = privnb.read(path, dtype=str, **how)
+        written = read(path, dtype=str, **how)
     return table, {name: list(_as_written(table[name], written[name])) for name in table}
 
 
@@ -58,7 +56,7 @@ def _as_written(column: pd.Series, texts: pd.Series) -> Iterator[pd.Series]:
 def _codes_and_labels(
     path: Path, table: pd.DataFrame, encoding: str | None
 ) -> tuple[pd.DataFrame, Spellings]:
-    """Other readers show a code, or its bare label, or a blank if it stands for no answer."""
+    """Spell a cell as other readers do: its code, its bare label, or a blank for no answer."""
     stored, meta = stored_codes(path, encoding)
     spellings: Spellings = defaultdict(list)
     for name, codes in stored.items():
@@ -100,9 +98,8 @@ def _text_spellings(texts: pd.Series) -> Iterator[pd.Series]:
     yield texts[marked].str.removesuffix(MISSING_MARK)
     yield pd.Series(MISSING, texts.index[marked | texts.isin(BLANKS)], dtype=object)
     numeric = texts[texts.str.fullmatch(r"[+-]?\d[\d.,/-]*")]
-    yield numeric[numeric.str.fullmatch(r"[+-]?0\d+(?:\.\d+)?")].str.replace(
-        r"^[+-]?0+(?=\d)", "", regex=True
-    )
+    padded = numeric[numeric.str.fullmatch(r"[+-]?0\d+(?:\.\d+)?")]
+    yield padded.str.replace(r"^[+-]?0+(?=\d)", "", regex=True)
     # What privnb.read left as text for being ambiguous, the notebook may have read either way.
     grouped = numeric[numeric.str.fullmatch(r"[+-]?\d{1,3}(?:[.,]\d{3})+")]
     yield grouped.str.replace(r"[.,]", "", regex=True)

@@ -12,7 +12,7 @@ Row = list[str]
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextGrid:
     """Rows are counted from 0 here, and from 1 in messages."""
 
     columns: list[Cells]

@@ -5,20 +5,20 @@ from collections import Counter
 
 import numpy as np
 
-from privnb._io._reading._layout._grid import Grid, Row
-from privnb._io._reading._layout._rows import Body, all_labels, filled, is_label, is_value
+from privnb._io._reading._layout._grid import Row, TextGrid
+from privnb._io._reading._layout._rows import Body, all_labels, filled_cells, is_label, is_value
 from privnb._io._reading._layout._surveys import survey_header
 from privnb._reporting._notices import counted, listed
 from privnb.errors import InputError
 
 _HEADER_WITHIN = 30
 _HEADER_FULLNESS = 0.8
-_NO_ANSWER = re.compile(r"(?i)unknown|refused|declined|missing|withheld|don'?t know|not \w+")
+_ANSWER_NOT_NAME = re.compile(r"(?i)unknown|refused|declined|missing|withheld|don'?t know|not \w+")
 _YEAR = re.compile(r"(19|20)\d\d")
 _YEAR_OR_POSITION = re.compile(r"(19|20)\d\d|\d\d?")
 
 
-def search_header(grid: Grid, places: np.ndarray, rows: list[Row]) -> int:
+def search_header(grid: TextGrid, places: np.ndarray, rows: list[Row]) -> int:
     """The header's position in ``rows``, which are the grid's filled rows from ``places[0]`` on."""
     fullness = grid.fullness[places[:_HEADER_WITHIN]]
     # One row with a stray separator must not set the standard for the header.
@@ -26,9 +26,8 @@ def search_header(grid: Grid, places: np.ndarray, rows: list[Row]) -> int:
     standard = min(fullness.max(), np.flatnonzero(usual_length == usual_length.max())[-1])
     is_full = fullness >= _HEADER_FULLNESS * standard
     # pandas and R leave the name of the index column empty.
-    has_index = np.array([not row[0] for row in rows[: len(fullness)]]) & bool(
-        rows[len(fullness) - 1][0]
-    )
+    starts_blank = np.array([not row[0] for row in rows[: len(fullness)]])
+    has_index = starts_blank & ~starts_blank[-1]
     first = int(np.argmax(is_full | (has_index & (fullness == standard - 1))))
     if first and places[first - 1] == places[first] - 1 and _heads_from_above(rows, first):
         return first - 1
@@ -44,13 +43,12 @@ def search_header(grid: Grid, places: np.ndarray, rows: list[Row]) -> int:
 
 
 def _is_among_records(rows: list[Row], at: int, fullness: np.ndarray) -> bool:
-    row, others = rows[at], Body(rows[:at] + rows[at + 1 :])
-    below = Body(rows[at + 1 :] or rows[:at])
+    row, below = rows[at], Body(rows[at + 1 :] or rows[:at])
+    echoes = Body(rows[:at] + rows[at + 1 :]).echoes(row)
     tops_values = any(is_value(cell) and below.holds_values(p) for p, cell in enumerate(row))
     follows_its_like = (fullness[:at] >= max(2, np.median(fullness))).sum() > 1
-    return not below.contrast(row) > others.echoes(row) and bool(
-        others.echoes(row) or (tops_values and not _is_series(row)) or follows_its_like
-    )
+    like_a_record = echoes or (tops_values and not _is_series(row)) or follows_its_like
+    return below.contrast(row) <= echoes and bool(like_a_record)
 
 
 def _heads_from_above(rows: list[Row], first: int) -> bool:
@@ -58,7 +56,7 @@ def _heads_from_above(rows: list[Row], first: int) -> bool:
     above, row, body = rows[first - 1], rows[first], Body(rows[first + 1 :])
     if survey_header(above, rows[first:], like_release=False):
         return True
-    reaches_the_end = len(filled(above)) > 1 and bool(above[-1])
+    reaches_the_end = len(filled_cells(above)) > 1 and bool(above[-1])
     return reaches_the_end and all_labels(above) and body.admits(row) and not _is_series(row)
 
 
@@ -73,11 +71,11 @@ def _follows_preamble(places: np.ndarray, rows: list[Row], first: int, later: in
     )
     if not (set_apart or later - first <= 3) or not body.rows or not all_labels(names):
         return False
-    if any(map(body.admits, above[1:])) or any(map(_NO_ANSWER.fullmatch, names)):
+    if any(map(body.admits, above[1:])) or any(map(_ANSWER_NOT_NAME.fullmatch, names)):
         return False
-    if all(cell.endswith(":") for cell in filled(above[0])):
+    if all(cell.endswith(":") for cell in filled_cells(above[0])):
         return False  # names, as on a form
-    if names in above or len(set(filled(names))) < len(filled(names)):
+    if names in above or len(set(filled_cells(names))) < len(filled_cells(names)):
         return False
     if any(name in body.column(place) for place, name in enumerate(names)):
         return False
@@ -100,21 +98,18 @@ def _is_series(names: Row) -> bool:
     """Whether the names that are numbers count up, as a wide table's years do."""
     values = [name for name in names if is_value(name)]
     pattern = _YEAR_OR_POSITION if len(values) > 2 else _YEAR
-    return (
-        len(values) > 1
-        and all(map(pattern.fullmatch, values))
-        and values == sorted(set(values), key=int)
-    )
+    numbered = len(values) > 1 and all(map(pattern.fullmatch, values))
+    return numbered and values == sorted(set(values), key=int)
 
 
-def is_record(grid: Grid, rows: list[Row]) -> bool:
+def is_record(grid: TextGrid, rows: list[Row]) -> bool:
     """Whether the would-be header is like the rows below it. A release would show it whole."""
     names, body = rows[0], Body(rows[1:])
     values = [name for name in names if is_value(name)]
     if grid.spaced:
         if values:
             return is_value(names[0]) or not _is_series(names)
-        return any(cell in filled(names) for row in body.rows if row != names for cell in row)
+        return any(cell in filled_cells(names) for row in body.rows if row != names for cell in row)
     positions = values == [str(place) for place in range(len(values))]  # as pandas names columns
     if len(names) < 2 or (values and positions) or _is_series(names):
         return False
@@ -133,16 +128,13 @@ def is_record(grid: Grid, rows: list[Row]) -> bool:
 
 
 def _alike_in_form(names: Row, rows: list[Row]) -> bool:
-    """Dates or wavelengths over measurements are names, though both are values."""
+    """Whether each value is written like those below it, as a date over measurements is not."""
 
     def form(cell: str) -> str:
         return "@" if "@" in cell else re.sub(r"\d+", "1", cell.lstrip("-"))
 
-    return all(
-        form(name) in {form(row[at]) for row in rows}
-        for at, name in enumerate(names)
-        if is_value(name)
-    )
+    values = {at: name for at, name in enumerate(names) if is_value(name)}
+    return all(form(name) in {form(row[at]) for row in rows} for at, name in values.items())
 
 
 def notice_header_like_data(names: Row, row: int, notices: list[str]) -> None:

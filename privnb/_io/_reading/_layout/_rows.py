@@ -24,12 +24,12 @@ def is_label(cell: str) -> bool:
     return any(map(str.isalpha, cell)) and not is_value(cell) and not means_missing(cell)
 
 
-def filled(row: Row) -> Row:
+def filled_cells(row: Row) -> Row:
     return [cell for cell in row if cell]
 
 
 def all_labels(row: Row) -> bool:
-    return any(row) and all(map(is_label, filled(row)))
+    return any(row) and all(map(is_label, filled_cells(row)))
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,6 @@ class Body:
 
     def admits(self, row: Row) -> bool:
         """Whether the row has values just where the others do, and they have some."""
-        cells = [
-            (place, cell) for place, cell in enumerate(row) if cell and not means_missing(cell)
-        ]
-        return any(map(is_value, row)) and all(
-            is_value(cell) == self.holds_values(place) for place, cell in cells
-        )
+        cells = {at: cell for at, cell in enumerate(row) if cell and not means_missing(cell)}
+        alike = (is_value(cell) == self.holds_values(at) for at, cell in cells.items())
+        return any(map(is_value, row)) and all(alike)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from privnb._io._reading._layout._grid import Row
-from privnb._io._reading._layout._rows import Body, all_labels, filled, is_value
+from privnb._io._reading._layout._rows import Body, all_labels, filled_cells, is_value
 
 _IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']\s*:""")
 _RESPONDENT = re.compile(r"respondent[ _]?id", re.IGNORECASE)
@@ -37,8 +37,8 @@ def survey_header(names: Row, below: list[Row], like_release: bool) -> Header | 
 
 
 def _is_import_row(row: Row) -> bool:
-    """Qualtrics' third row."""
-    return 2 * sum(bool(_IMPORT_ID.match(cell)) for cell in row) > len(filled(row))
+    """Whether it is the third row of Qualtrics' header."""
+    return 2 * sum(bool(_IMPORT_ID.match(cell)) for cell in row) > len(filled_cells(row))
 
 
 def _letters(cell: str) -> str:
@@ -46,7 +46,7 @@ def _letters(cell: str) -> str:
 
 
 def _asks_questions(names: Row, second: Row, body: Body, like_release: bool) -> bool:
-    """Qualtrics' workbooks and older exports have the question text, and no third row."""
+    """Whether the second row is question text, as in Qualtrics' workbooks and older exports."""
     if second == names:
         return False
     if any(
@@ -54,7 +54,11 @@ def _asks_questions(names: Row, second: Row, body: Body, like_release: bool) -> 
         for name, cell in zip(names, second, strict=True)
     ):
         return True
-    if not all_labels(second) or len(filled(second)) < len(filled(names)) or body.echoes(second):
+    if (
+        not all_labels(second)
+        or len(filled_cells(second)) < len(filled_cells(names))
+        or body.echoes(second)
+    ):
         return False
     asked = any(
         _QUESTION.fullmatch(cell) and body.holds_values(place) for place, cell in enumerate(second)
@@ -63,7 +67,7 @@ def _asks_questions(names: Row, second: Row, body: Body, like_release: bool) -> 
 
 
 def _lists_choices(names: Row, second: Row, body: Body, like_release: bool) -> bool:
-    """SurveyMonkey's second row is empty under the respondent's id, and then names the choices."""
+    """Whether the second row is SurveyMonkey's: empty under the id, and then the choices."""
     if not names[0] or second[0] or not any(second) or len(body.column(0)) < len(body.rows):
         return False
     spanned = [place for place, name in enumerate(names) if not name and body.column(place)]
@@ -73,7 +77,7 @@ def _lists_choices(names: Row, second: Row, body: Body, like_release: bool) -> b
     if _RESPONDENT.fullmatch(names[0]):
         unnamed = any(cell and not name for name, cell in zip(names, second, strict=True))
         return one_answer or unnamed
-    if like_release or len(filled(names)) < 2 or any(map(is_value, names)):
+    if like_release or len(filled_cells(names)) < 2 or any(map(is_value, names)):
         return False
     if one_answer:
         return True
@@ -83,7 +87,8 @@ def _lists_choices(names: Row, second: Row, body: Body, like_release: bool) -> b
 
 
 def _name_choices(questions: Row, choices: Row) -> Row:
-    """
+    """Name each column by its question and its choice.
+
     >>> _name_choices(["Id", "Smokes", "Pets", ""], ["", "Response", "Cat", "Dog"])
     ['Id', 'Smokes', 'Pets - Cat', 'Pets - Dog']
     """

@@ -1,22 +1,20 @@
 """Find the table in a grid: its header and its rows, without what people put around them."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.compute as pc
 
 from privnb._io._reading._files import EMPTY
-from privnb._io._reading._layout._grid import Grid, Row
+from privnb._io._reading._layout._grid import Row, TextGrid
 from privnb._io._reading._layout._header import (
     column_names,
     is_record,
     notice_header_like_data,
     search_header,
 )
-from privnb._io._reading._layout._rows import Body, filled, is_label, is_value
+from privnb._io._reading._layout._rows import Body, filled_cells, is_label, is_value
 from privnb._io._reading._layout._surveys import Header, survey_header
-from privnb._io._reading._values._cells import Cells, is_filled
+from privnb._io._reading._values._cells import Cells, is_equal, is_filled
 from privnb._reporting._notices import counted
 from privnb.errors import InputError
 
@@ -31,13 +29,10 @@ _NOTE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Table:
-    columns: dict[str, Cells]
-    labels: dict[str, str]  # the question that a column answers
-
-
-def find_table(grid: Grid, header: int | bool | None, notices: list[str]) -> Table:
+def find_table(
+    grid: TextGrid, header: int | bool | None, notices: list[str]
+) -> tuple[dict[str, Cells], dict[str, str]]:
+    """Return the columns by name, and the question that each answers if it is a survey's."""
     places = np.flatnonzero(grid.fullness)
     if not len(places):
         raise InputError(EMPTY)
@@ -63,10 +58,10 @@ def find_table(grid: Grid, header: int | bool | None, notices: list[str]) -> Tab
         notice_header_like_data(found.names, top, notices)
     names = column_names({place: found.names[place] for place in used}, notices)
     labels = {names[at]: text for at, text in enumerate(found.questions) if text and at in names}
-    return Table({names[place]: cells[place] for place in used}, labels)
+    return {names[place]: cells[place] for place in used}, labels
 
 
-def _is_as_saved(grid: Grid) -> bool:
+def _is_as_saved(grid: TextGrid) -> bool:
     """Whether `save` could have written this: a full first row, no gaps, and rows of one length."""
     width = len(grid.columns)
     written = (grid.fullness > 0) | grid.blank_records
@@ -76,7 +71,11 @@ def _is_as_saved(grid: Grid) -> bool:
 
 
 def _find_header(
-    grid: Grid, places: np.ndarray, header: int | bool | None, as_saved: bool, notices: list[str]
+    grid: TextGrid,
+    places: np.ndarray,
+    header: int | bool | None,
+    as_saved: bool,
+    notices: list[str],
 ) -> tuple[int, Header]:
     """The row at which the table starts, and its header, of depth 0 if it has none."""
     if header is False:
@@ -112,7 +111,7 @@ def _find_header(
     return top, survey
 
 
-def _numbered_columns(grid: Grid) -> Header:
+def _numbered_columns(grid: TextGrid) -> Header:
     names = [
         f"column {place + 1}" if cells.null_count < len(cells) else ""
         for place, cells in enumerate(grid.columns)
@@ -120,18 +119,12 @@ def _numbered_columns(grid: Grid) -> Header:
     return Header(names, depth=0)
 
 
-def _with_row_names(grid: Grid, top: int, rows: list[Row]) -> Row:
-    """R's write.table starts every row with its number, and gives that column no header cell."""
+def _with_row_names(grid: TextGrid, top: int, rows: list[Row]) -> Row:
+    """Return the names, with a blank first if R's write.table put row numbers under none."""
     names, width = rows[0], len(grid.columns)
     numbered = [row[0] for row in rows[1:]] == [str(n) for n in range(1, len(rows))]
-    if (
-        grid.spaced
-        and numbered
-        and grid.lengths[top] == width - 1
-        and all(row[-1] for row in rows[1:])
-    ):
-        return ["", *names[:-1]]
-    return names
+    one_short = grid.lengths[top] == width - 1 and all(row[-1] for row in rows[1:])
+    return ["", *names[:-1]] if grid.spaced and numbered and one_short else names
 
 
 def _take(cells: Cells, places: np.ndarray) -> Cells:
@@ -140,15 +133,14 @@ def _take(cells: Cells, places: np.ndarray) -> Cells:
 
 
 def _drop_repeated_headers(
-    grid: Grid, places: np.ndarray, top: int, header: Header, as_saved: bool, notices: list[str]
+    grid: TextGrid, places: np.ndarray, top: int, header: Header, as_saved: bool, notices: list[str]
 ) -> np.ndarray:
-    """Joined exports repeat their header. In a single column, the same word may be a value."""
+    """Drop the headers of joined exports. In a single column, the same word may be a value."""
     (names,) = grid.rows([top])
-    if len(filled(names)) < 2 or any(map(is_value, names)) or not len(places):
+    if len(filled_cells(names)) < 2 or any(map(is_value, names)) or not len(places):
         return places
     first = next(place for place, name in enumerate(names) if name)
-    same = pc.equal(_take(grid.columns[first], places), names[first]).fill_null(False)
-    suspects = np.flatnonzero(same.to_numpy(zero_copy_only=False))
+    suspects = np.flatnonzero(is_equal(_take(grid.columns[first], places), names[first]))
     if not len(suspects):
         return places
     starts = suspects[[row == names for row in grid.rows(places[suspects])]]
@@ -163,7 +155,7 @@ def _drop_repeated_headers(
 
 
 def _drop_footnotes(
-    grid: Grid, places: np.ndarray, as_saved: bool, notices: list[str]
+    grid: TextGrid, places: np.ndarray, as_saved: bool, notices: list[str]
 ) -> np.ndarray:
     """Drop the last rows if they are nearly empty, and read as notes and not as records."""
     full = np.flatnonzero(grid.fullness[places] > max(1, len(grid.columns) // 3))
@@ -178,7 +170,7 @@ def _drop_footnotes(
             continue
         between = slice(places[at - 1] + 1, places[at])
         set_apart = places[at] - places[at - 1] > spacing and not grid.blank_records[between].any()
-        if set_apart or (_NOTE.match(filled(row)[0]) and not as_saved):
+        if set_apart or (_NOTE.match(filled_cells(row)[0]) and not as_saved):
             notices.append(
                 f"Skipped {counted(len(places) - at, 'row')} of notes below the table, from row "
                 f"{places[at] + 1:,} on."
@@ -188,7 +180,7 @@ def _drop_footnotes(
 
 
 def _reads_as_note(row: Row, body: Body) -> bool:
-    text = filled(row)[0]
+    text = filled_cells(row)[0]
     place = row.index(text)
     longest = max((len(cell.split()) for cell in body.column(place)), default=0)
     if any(map(_NOTE.match, body.column(place))):
@@ -200,7 +192,7 @@ def _reads_as_note(row: Row, body: Body) -> bool:
 
 
 def _check_row_lengths(
-    grid: Grid, places: np.ndarray, top: int, named: int, notices: list[str]
+    grid: TextGrid, places: np.ndarray, top: int, named: int, notices: list[str]
 ) -> None:
     beyond = np.zeros(len(places), bool)
     for cells in grid.columns[named:]:
@@ -221,11 +213,11 @@ def _check_row_lengths(
         )
 
 
-def _notice_odd_ends(grid: Grid, places: np.ndarray, notices: list[str]) -> None:
+def _notice_odd_ends(grid: TextGrid, places: np.ndarray, notices: list[str]) -> None:
     usual = np.median(grid.fullness[places])
     ends = places[[0, -1]]
     for which, place, row in zip(("first", "last"), ends, grid.rows(ends), strict=True):
-        cells = filled(row)
+        cells = filled_cells(row)
         if len(cells) <= usual / 2 or (which == "last" and _TOTAL.fullmatch(cells[0])):
             notices.append(
                 f"The {which} row of data, row {place + 1:,}, may hold units, totals or a note. It "

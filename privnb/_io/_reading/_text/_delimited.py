@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +11,11 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from privnb._io._reading._files import EMPTY, bytes_of, inner_suffix
-from privnb._io._reading._layout._grid import Grid
-from privnb._io._reading._text import _quotes
+from privnb._io._reading._layout._grid import TextGrid
 from privnb._io._reading._text._encodings import as_utf8
+from privnb._io._reading._text._quotes import are_plain_characters, is_standard, standardize
 from privnb._io._reading._text._separators import COMMENTS, ONE_COLUMN, find_separator
-from privnb._io._reading._values._cells import Cells, is_filled, tidy
+from privnb._io._reading._values._cells import Cells, is_equal, is_filled, tidy
 from privnb.errors import InputError
 
 _MOST_COLUMNS = 16_384
@@ -30,27 +29,26 @@ _OTHER_SYNTAX = {
 }
 
 
-@dataclass(frozen=True)
-class _Dialect:
-    sep: str
-    quoting: bool
-
-
-def text_grid(path: Path, sep: str | None, encoding: str | None, notices: list[str]) -> Grid:
+def text_grid(path: Path, sep: str | None, encoding: str | None, notices: list[str]) -> TextGrid:
     text, suffix = as_utf8(bytes_of(path), encoding, notices), inner_suffix(path)
     like_release = bool(re.match(codecs.BOM_UTF8 + rb'(?:[^"\r\n]++|"[^"]*+")++\r\n', text))
     text = text.removeprefix(codecs.BOM_UTF8)
     if not text or text.isspace():
         raise InputError(EMPTY)
     if sep is None:
-        _refuse_other_syntax(text)
+        for start, what in _OTHER_SYNTAX.items():
+            if re.match(start, text):
+                raise InputError(f"It is not a table of delimited text, but {what}.")
         sep = find_separator(text, suffix, like_release)
     if sep == " ":
-        text = _single_spaced(text)
-    elif not sep.isascii():  # the parser splits at one byte
+        text = _normalize_spaces(text)
+    elif not sep.isascii():
         text = text.replace(sep.encode(), ONE_COLUMN.encode())
-    text, dialect = _settle_quotes(text, sep if sep.isascii() else ONE_COLUMN, like_release)
-    columns, lengths = _parse_rows(text, dialect)
+    byte = (sep if sep.isascii() else ONE_COLUMN).encode()  # the parser splits at one byte
+    quoting = b'"' in text and not (sep == "\t" and are_plain_characters(text, like_release))
+    if quoting and not is_standard(text, byte):
+        text = standardize(text, byte)
+    columns, lengths = _parse_rows(text, byte, quoting)
     del text
     blank_records = _blank_records(columns)
     for place, cells in enumerate(columns):
@@ -58,16 +56,12 @@ def text_grid(path: Path, sep: str | None, encoding: str | None, notices: list[s
             cells = pc.replace_substring(cells, ONE_COLUMN, sep)
         columns[place] = tidy(cells if like_release else _unix_line_ends(cells))
     plain = sep in (",", " ", ONE_COLUMN) or (like_release and suffix == ".tsv")
-    return Grid(columns, lengths, blank_records, "." if plain else None, like_release, sep == " ")
+    return TextGrid(
+        columns, lengths, blank_records, "." if plain else None, like_release, sep == " "
+    )
 
 
-def _refuse_other_syntax(text: bytes) -> None:
-    for start, what in _OTHER_SYNTAX.items():
-        if re.match(start, text):
-            raise InputError(f"It is not a table of delimited text, but {what}.")
-
-
-def _single_spaced(text: bytes) -> bytes:
+def _normalize_spaces(text: bytes) -> bytes:
     """One space between cells, and empty lines in place of the opening comments."""
     comments = COMMENTS.match(text)
     if comments and comments[0]:
@@ -81,21 +75,13 @@ def _single_spaced(text: bytes) -> bytes:
     return text
 
 
-def _settle_quotes(text: bytes, sep: str, like_release: bool) -> tuple[bytes, _Dialect]:
-    if b'"' not in text or (sep == "\t" and _quotes.are_plain_characters(text, like_release)):
-        return text, _Dialect(sep, quoting=False)
-    if not _quotes.is_standard(text, sep.encode()):
-        text = _quotes.standardize(text, sep.encode())
-    return text, _Dialect(sep, quoting=True)
-
-
-def _parse_rows(text: bytes, dialect: _Dialect) -> tuple[list[Cells], np.ndarray]:
+def _parse_rows(text: bytes, sep: bytes, quoting: bool) -> tuple[list[Cells], np.ndarray]:
     """The columns, and how many cells each row wrote.
 
     Arrow takes rows of one length. It hands the others back, to be parsed with their like.
     """
-    usual = _usual_length(text, dialect)
-    table, others = _parse(text, usual, dialect)
+    usual = _usual_length(text, sep, quoting)
+    table, others = _parse(text, usual, sep, quoting)
     lengths = np.full(len(table) + len(others), usual, np.int32)
     by_length = defaultdict(list)
     for row in others:
@@ -104,7 +90,7 @@ def _parse_rows(text: bytes, dialect: _Dialect) -> tuple[list[Cells], np.ndarray
     _check_length(int(lengths.max()), int(lengths.argmax()))
     parts = {usual: table}
     for length, rows in by_length.items():
-        parts[length] = _parse("\n".join([*rows, ""]).encode(), length, dialect)[0]
+        parts[length] = _parse("\n".join([*rows, ""]).encode(), length, sep, quoting)[0]
     table = pa.concat_tables([parts[n] for n in sorted(parts)], promote_options="default")
     order = np.argsort(np.argsort(lengths, kind="stable"), kind="stable") if others else None
     chunked = table.columns
@@ -116,11 +102,11 @@ def _parse_rows(text: bytes, dialect: _Dialect) -> tuple[list[Cells], np.ndarray
     return columns, lengths
 
 
-def _usual_length(text: bytes, dialect: _Dialect) -> int:
+def _usual_length(text: bytes, sep: bytes, quoting: bool) -> int:
     sample = text[:_SAMPLE_BYTES]
-    if dialect.quoting:
+    if quoting:
         sample = re.sub(rb'"[^"]*"?', b"q", sample)
-    counts = Counter(line.count(dialect.sep.encode()) for line in sample.splitlines() if line)
+    counts = Counter(line.count(sep) for line in sample.splitlines() if line)
     usual = 1 + max(counts, key=counts.__getitem__, default=0)
     _check_length(usual, 0)
     return usual
@@ -135,7 +121,7 @@ def _check_length(cells: int, row: int) -> None:
 
 
 def _parse(
-    text: bytes, length: int, dialect: _Dialect, block: int = _BLOCK_BYTES
+    text: bytes, length: int, sep: bytes, quoting: bool, block: int = _BLOCK_BYTES
 ) -> tuple[pa.Table, list[csv.InvalidRow]]:
     others: list[csv.InvalidRow] = []
 
@@ -150,9 +136,9 @@ def _parse(
             # With threads, the rows that are set aside would have no numbers.
             csv.ReadOptions(use_threads=False, column_names=names, block_size=block),
             csv.ParseOptions(
-                delimiter=dialect.sep,
-                quote_char='"' if dialect.quoting else False,
-                newlines_in_values=dialect.quoting,
+                delimiter=sep.decode(),
+                quote_char='"' if quoting else False,
+                newlines_in_values=quoting,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
@@ -167,18 +153,17 @@ def _parse(
     except pa.ArrowInvalid:  # its message would quote the row
         if block > len(text):
             raise InputError("Its rows cannot be told apart. Check sep=, and the quotes.") from None
-        return _parse(text, length, dialect, len(text) + 1)  # a row is longer than a block
+        return _parse(text, length, sep, quoting, len(text) + 1)  # a row is longer than a block
     return table, others
 
 
 def _blank_records(columns: list[Cells]) -> np.ndarray:
-    """`save` writes a record with no value as a quoted empty cell, and then bare separators."""
-    marked = pc.equal(pc.binary_length(columns[0]), 0).fill_null(False)
-    marked = marked.to_numpy(zero_copy_only=False)
+    """Mark records with no value, which `save` writes as a quoted empty cell and separators."""
+    marked = is_equal(columns[0], "")
     for cells in columns[1:]:
         if marked.any():
             marked = marked & ~is_filled(cells)
-    return np.asarray(marked)
+    return marked
 
 
 def _unix_line_ends(cells: Cells) -> Cells:

@@ -67,7 +67,7 @@ def _first_lines(text: bytes) -> list[str]:
 
 
 def _without_comments(lines: list[str]) -> list[str]:
-    """Comments say nothing about the separator, but a header may start with # or % too."""
+    """Drop opening comments, which say nothing of the separator. A header may start so too."""
     first = next((place for place, line in enumerate(lines) if line[:1] not in "#%"), 0)
     return lines[first:] if first > 1 or lines[0].startswith(("# ", "% ", "%%")) else lines
 
@@ -84,7 +84,7 @@ def _ends_in_table(lines: list[str], sep: str) -> bool:
 
 
 def _is_one_column_release(lines: list[str], sep: str, own: str, text: bytes) -> bool:
-    """A saved TSV quotes only tabs, so the cells of one column may all hold another separator."""
+    """Whether it is one saved column, whose cells may all hold another separator if a TSV."""
     if any(own in line for line in lines):
         return False
     if sep in lines[0]:
@@ -109,11 +109,10 @@ def _is_spaced(lines: list[str], suffix: str) -> bool:
         return False
     numeric = [all(map(_NUMBER.fullmatch, column)) for column in columns]
     has_unit = numeric == [True, False] and len({*columns[1]}) == 1 and len(body) > 1
-    if has_unit or (
-        suffix in _ONE_COLUMN_SUFFIXES and any(re.match(r"0\d", c) for c in columns[0])
-    ):
+    one_column = suffix in _ONE_COLUMN_SUFFIXES
+    if has_unit or (one_column and any(re.match(r"0\d", cell) for cell in columns[0])):
         return False  # "20 years", or a telephone number
-    if suffix in _ONE_COLUMN_SUFFIXES:
+    if one_column:
         if not all(numeric) or len(body[0]) > len(rows[0]):
             return False
     elif any(numeric) or suffix in _SPACED_SUFFIXES:

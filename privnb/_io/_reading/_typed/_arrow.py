@@ -9,13 +9,13 @@ from urllib.parse import unquote
 import pandas as pd
 import pyarrow as pa
 
+from privnb._data._values import SHORT_INTEGER
 from privnb._io._reading._typed._arrow_columns import to_frame
 from privnb._io._reading._typed._refusals import check_cells, refusing_damage
 from privnb.errors import InputError
 
 _KEY = re.compile("([^=]+)=(.*)")
 _NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _STREAM_START = b"\xff\xff\xff\xff"
 
 
@@ -36,15 +36,12 @@ def _read_feather(path: Path) -> pa.Table:
         if start == _STREAM_START:
             return pa.ipc.open_stream(file).read_all()
         if start != b"FEA1":  # the first version, which is never packed
-            _check_feather_size(file)
+            # The footer counts no rows, so the first column's are counted.
+            columns = len(pa.ipc.open_file(file).schema)
+            first = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(included_fields=[0]))
+            rows = sum(len(first.get_batch(at)) for at in range(first.num_record_batches))
+            check_cells(rows, columns)
         return feather.read_table(file)
-
-
-def _check_feather_size(file: pa.NativeFile) -> None:
-    """The footer counts no rows, so the first column's are counted."""
-    columns = len(pa.ipc.open_file(file).schema)
-    first = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(included_fields=[0]))
-    check_cells(sum(len(first.get_batch(at)) for at in range(first.num_record_batches)), columns)
 
 
 def _read_parquet(path: Path) -> pa.Table:
@@ -78,26 +75,19 @@ def _parts_of(folder: Path) -> list[Path]:
     ]
     if not files:
         raise InputError("The folder holds no Parquet files. Check that the export finished.")
-    return sorted(files, key=_in_counting_order)
+    # So that part.2 comes before part.10.
+    return sorted(files, key=lambda f: re.sub("[0-9]+", lambda n: n[0].zfill(20), f.as_posix()))
 
 
 def _is_bookkeeping(name: str) -> bool:
     return name.startswith(".") or (name.startswith("_") and "=" not in name)
 
 
-def _in_counting_order(file: Path) -> str:
-    """So that part.2 comes before part.10."""
-    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), file.as_posix())
-
-
 def _stack_parts(parts: list[pa.Table], places: list[Path]) -> pa.Table:
     for name, keys in _hive_keys(places):
-        parts = [
-            part
-            if name in part.column_names
-            else part.append_column(name, pa.repeat(key, len(part)))
-            for part, key in zip(parts, keys, strict=True)
-        ]
+        for at, (part, key) in enumerate(zip(parts, keys, strict=True)):
+            if name not in part.column_names:
+                parts[at] = part.append_column(name, pa.repeat(key, len(part)))
     try:
         return pa.concat_tables(parts, promote_options="permissive") if parts[1:] else parts[0]
     except pa.ArrowException:
@@ -115,5 +105,5 @@ def _hive_keys(places: list[Path]) -> Iterator[tuple[str, pa.Array]]:
     ]
     for name in dict.fromkeys(name for keys in found for name in keys):
         texts = [None if keys.get(name) == _NULL_KEY else keys.get(name) for keys in found]
-        plain = all(_PLAIN_INTEGER.fullmatch(text) for text in texts if text is not None)
+        plain = all(SHORT_INTEGER.fullmatch(text) for text in texts if text is not None)
         yield name, pa.array(texts, pa.string()).cast(pa.int64() if plain else pa.string())

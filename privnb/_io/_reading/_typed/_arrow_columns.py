@@ -17,7 +17,7 @@ _UNNAMED = (None, "__null_dask_index__")
 
 
 def to_frame(table: pa.Table, notices: list[str]) -> pd.DataFrame:
-    """Column by column, as ``Table.to_pandas`` rounds integers and restores the file's attrs."""
+    """Convert column by column, as ``Table.to_pandas`` rounds integers and restores attrs."""
     described = table.schema.pandas_metadata or {}
     fields = {field.get("field_name"): field for field in described.get("columns", ())}
     levels = described.get("index_columns", [])
@@ -42,7 +42,7 @@ def to_frame(table: pa.Table, notices: list[str]) -> pd.DataFrame:
 
 
 def _flatten(name: str, values: pa.ChunkedArray) -> Iterator[tuple[str, pa.ChunkedArray]]:
-    """A struct's fields are columns of their own, so that each is given its role."""
+    """Make a column of each field of a struct, so that each is given its role."""
     if not pa.types.is_struct(values.type):
         yield name, values
         return
@@ -75,7 +75,7 @@ def _convert(values: pa.ChunkedArray, field: Mapping[str, Any]) -> pd.Series:
         return pd.Series(values.to_numpy(), dtype=float)
     dtype = field.get("numpy_type", "")
     if values.null_count and pa.types.is_integer(stored):
-        dtype = f"{'U' * pa.types.is_unsigned_integer(stored)}Int{stored.bit_width}"
+        dtype = f"{'UInt' if pa.types.is_unsigned_integer(stored) else 'Int'}{stored.bit_width}"
     elif values.null_count and pa.types.is_boolean(stored):
         dtype = "boolean"
     if _NULLABLE.fullmatch(dtype):
@@ -84,7 +84,7 @@ def _convert(values: pa.ChunkedArray, field: Mapping[str, Any]) -> pd.Series:
 
 
 def _without_views(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Polars writes its categories as views of text, which Arrow cannot unpack."""
+    """Copy the views of text in which Polars writes categories, as Arrow cannot unpack them."""
     ordered = values.type.ordered
     chunks = [
         pa.DictionaryArray.from_arrays(
@@ -102,23 +102,21 @@ def _name_apart(
 ) -> dict[Hashable, pd.Series]:
     taken = {name for name, _ in columns}
     named: dict[Hashable, pd.Series] = {}
-    repeated = []
+    repeated: dict[Hashable, None] = {}
     for name, column in columns:
         if name in named:
-            repeated.append(name)
+            repeated[name] = None
             name = unused_name(str(name), {*taken, *named})
         named[name] = column
     if repeated:
-        notices.append(
-            f"Numbered the repeats of the column name {listed(dict.fromkeys(repeated))}."
-        )
+        notices.append(f"Numbered the repeats of the column name {listed(repeated)}.")
     return named
 
 
 def _index_columns(
     levels: list[tuple[Hashable, pd.Series]], columns: Mapping[Hashable, pd.Series]
 ) -> dict[Hashable, pd.Series]:
-    """An index often holds the identifier, and an audit looks only at columns."""
+    """Make columns of the index, which often holds the identifier, so that an audit sees it."""
     kept: dict[Hashable, pd.Series] = {}
     for name, level in levels:
         if name in _UNNAMED:
@@ -133,9 +131,7 @@ def _index_columns(
 
 def _are_row_numbers(level: pd.Series) -> bool:
     """Whether this is what filtering, shuffling or stacking frames leaves of pandas' own index."""
-    if level.dtype != np.int64:
-        return False
-    if not level.between(0, 10 * len(level) + 100).all():
+    if level.dtype != np.int64 or not level.between(0, 10 * len(level) + 100).all():
         return False
     # Ids that repeat say which rows are one person's. Stacked frames count up from 0 again.
     counts_up = (level.diff() == 1) | (level == 0)

@@ -2,6 +2,7 @@
 
 import codecs
 import mmap
+import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,9 +12,10 @@ from typing import Any
 import pandas as pd
 
 from privnb._data._values import MISSING_COLUMN
+from privnb._data._variable_labels import VariableLabels
 from privnb._io._reading._typed._names import unused_name
 from privnb._io._reading._typed._refusals import check_cells, refusing_damage
-from privnb._io._reading._typed._variables import Variable, decode
+from privnb._io._reading._typed._variables import StoredVariable, decode
 from privnb._reporting._notices import listed
 from privnb.errors import InputError
 
@@ -28,7 +30,7 @@ def labelled_table(path: Path, kind: str, encoding: str | None, notices: list[st
     columns: dict[Hashable, pd.Series] = {}
     for name, cells in stored.items():
         display = meta.original_variable_types[name] or ""
-        variable = Variable(
+        variable = StoredVariable(
             package=kind,
             storage=meta.readstat_variable_types[name],
             display=display,
@@ -45,7 +47,7 @@ def labelled_table(path: Path, kind: str, encoding: str | None, notices: list[st
     table = pd.DataFrame(columns, copy=False)
     described = {name: (text or "").strip() for name, text in meta.column_names_to_labels.items()}
     if labels := {name: text for name, text in described.items() if text}:
-        table.attrs["labels"] = labels
+        table.attrs["labels"] = VariableLabels(labels)
     return table
 
 
@@ -91,7 +93,7 @@ def _parse_with_missing_codes(path: str, **options: Any) -> tuple[pd.DataFrame, 
 
 
 def _check_transport(content: mmap.mmap) -> None:
-    """This format counts no rows, so whatever follows the header is taken for some."""
+    """Refuse a file with more, or less, than one data set, as the format counts no rows."""
     if content[:14] == b"**COMPRESSED**":
         raise InputError(
             "It was written by PROC CPORT, which only SAS can open. Export it with the XPORT "
@@ -104,28 +106,26 @@ def _check_transport(content: mmap.mmap) -> None:
 
 
 def _catalogue_beside(path: Path, encoding: str | None) -> dict[str, dict[Any, str]]:
-    """SAS keeps value labels in a file of their own: each format's labels, by its name."""
+    """Read each format's value labels, by its name, from the file in which SAS keeps them."""
     import pyreadstat
 
-    for stem in (path.stem, "formats"):
-        for file in (path.with_name(stem + end) for end in (".sas7bcat", ".SAS7BCAT")):
-            if file.is_file():
-                try:
-                    with refusing_damage("SAS catalogue"), _refusing_encoding():
-                        _, meta = pyreadstat.read_sas7bcat(
-                            str(file.resolve()), encoding=_iconv_name(encoding)
-                        )
-                except InputError as error:
-                    raise InputError(
-                        f"Its value labels are in {file.name!r}. {error} Or move that file away "
-                        "to read the bare codes."
-                    ) from None
-                return {_format_name(name): labels for name, labels in meta.value_labels.items()}
-    return {}
+    names = (stem + end for stem in (path.stem, "formats") for end in (".sas7bcat", ".SAS7BCAT"))
+    file = next(filter(Path.is_file, map(path.with_name, names)), None)
+    if file is None:
+        return {}
+    try:
+        with refusing_damage("SAS catalogue"), _refusing_encoding():
+            _, meta = pyreadstat.read_sas7bcat(str(file.resolve()), encoding=_iconv_name(encoding))
+    except InputError as error:
+        raise InputError(
+            f"Its value labels are in {file.name!r}. {error} Or move that file away to read the "
+            "bare codes."
+        ) from None
+    return {_format_name(name): labels for name, labels in meta.value_labels.items()}
 
 
 def _format_name(display: str) -> str:
-    """Without its width, as a name cannot end in a digit: ``SEXF8.`` is ``SEXF``."""
+    """Drop a format's width, as a name cannot end in a digit: ``SEXF8.`` is ``SEXF``."""
     return display.upper().rstrip("0123456789.")
 
 
@@ -146,11 +146,7 @@ def _refusing_encoding() -> Iterator[None]:
     try:
         yield
     except (UnicodeError, ReadstatError) as error:
-        if (
-            isinstance(error, UnicodeError)
-            or "encoding" in str(error)
-            or "character set" in str(error)
-        ):
+        if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
             raise InputError(
                 "Its text is not in the encoding that was expected. Pass the right one, such as "
                 "encoding='cp1252' for Western European text, or 'utf-8', 'cp1251' or 'gbk'."

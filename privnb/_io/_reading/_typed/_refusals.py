@@ -10,7 +10,7 @@ MOST_CELLS = 500_000_000  # 4 GB as numbers
 
 @contextmanager
 def refusing_damage(kind: str) -> Iterator[None]:
-    """Each library has errors of its own, and some quote the data."""
+    """Turn a library's own errors, some of which quote the data, into an InputError."""
     try:
         yield
     except InputError:
@@ -26,7 +26,7 @@ def refusing_damage(kind: str) -> Iterator[None]:
 
 
 def check_cells(rows: int, columns: int) -> None:
-    """These formats are packed, so a file's size says little about the memory that it takes."""
+    """Refuse too many cells. A packed file's size says little about the memory that it takes."""
     if rows * columns > MOST_CELLS:
         raise InputError(
             f"The table is too large: it has {rows:,} rows of {columns:,} columns, and privnb.read "

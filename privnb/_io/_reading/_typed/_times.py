@@ -64,9 +64,8 @@ def _period_starts(numbers: pd.Series, a_year: int) -> pd.Series | None:
     if numbers.abs().max() > 10_000 * a_year or (numbers % 1 > 0).any():
         return None
     years, periods = np.divmod(numbers.to_numpy(), a_year)
-    within = (
-        (periods * 7).astype("m8[D]") if a_year == 52 else (periods * 12 / a_year).astype("m8[M]")
-    )
+    step, unit = (7, "m8[D]") if a_year == 52 else (12 // a_year, "m8[M]")
+    within = (periods * step).astype(unit)
     return _dates((np.datetime64("1960") + years.astype("m8[Y]") + within).astype("M8[us]"))
 
 

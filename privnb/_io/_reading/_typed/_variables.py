@@ -20,7 +20,7 @@ _MOST_SCALE_POINTS = 11  # 0 to 10
 
 
 @dataclass(frozen=True)
-class Variable:
+class StoredVariable:
     """What the file says of a column. ``missing`` has the ranges that it declares missing."""
 
     package: str
@@ -30,7 +30,7 @@ class Variable:
     missing: Sequence[tuple[Any, Any]]
 
     def is_tag(self, value: Any) -> bool:
-        """Stata's and SAS's ``.a`` to ``.z`` arrive as letters among numbers."""
+        """Whether it is one of Stata's and SAS's ``.a`` to ``.z``, which arrive as letters."""
         return isinstance(value, str) and self.storage != "string"
 
     def declares_missing(self, value: Any) -> bool:
@@ -40,7 +40,7 @@ class Variable:
         return f".{value}" if self.is_tag(value) else value_text(value)
 
 
-def decode(cells: pd.Series, variable: Variable) -> tuple[pd.Series, pd.Series | None]:
+def decode(cells: pd.Series, variable: StoredVariable) -> tuple[pd.Series, pd.Series | None]:
     """The column and, if its blanks would not tell them apart, the missing code of each row."""
     is_text = variable.storage == "string"
     if is_text:
@@ -71,7 +71,7 @@ def decode(cells: pd.Series, variable: Variable) -> tuple[pd.Series, pd.Series |
 
 
 def _holds_answers(
-    values: set[Any], labelled: set[Any], missing: set[Any], variable: Variable
+    values: set[Any], labelled: set[Any], missing: set[Any], variable: StoredVariable
 ) -> bool:
     """Whether the numbers are codes for answers, rather than a measurement."""
     given = values - missing
@@ -83,7 +83,7 @@ def _holds_answers(
 
 
 def _spell_apart(
-    values: list[Any], labels: Mapping[Any, str], missing: Collection[Any], variable: Variable
+    values: list[Any], labels: Mapping[Any, str], missing: Collection[Any], variable: StoredVariable
 ) -> list[str]:
     """Each value's text. Those that share a label have their code after it."""
     texts = {code: labels.get(code) or variable.spell(code) for code in [*labels, *values]}
@@ -93,14 +93,14 @@ def _spell_apart(
             code: f"{text} ({variable.spell(code)})" if uses[text] > 1 else text
             for code, text in texts.items()
         }
-    return [texts[value] + MISSING_MARK * (value in missing) for value in values]
+    return [texts[value] + (MISSING_MARK if value in missing else "") for value in values]
 
 
 def _spread(texts: Sequence[str | None], places: np.ndarray) -> pd.Series:
     return pd.Series(texts).reindex(places).reset_index(drop=True)
 
 
-def _to_measurement(cells: pd.Series, variable: Variable) -> pd.Series:
+def _to_measurement(cells: pd.Series, variable: StoredVariable) -> pd.Series:
     numbers = cells.astype(float)
     if (times := to_times(numbers, variable.package, variable.display)) is not None:
         return times

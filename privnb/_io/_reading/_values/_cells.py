@@ -45,6 +45,10 @@ def is_filled(cells: Cells) -> np.ndarray:
     return np.asarray(cells.is_valid().to_numpy(zero_copy_only=False))
 
 
+def is_equal(cells: Cells, text: str) -> np.ndarray:
+    return np.asarray(pc.equal(cells, text).fill_null(False).to_numpy(zero_copy_only=False))
+
+
 def sample(cells: Cells, size: int) -> Cells:
     """Up to ``size`` filled cells, from all over the column."""
     cells = cells.drop_null() if cells.null_count else cells

@@ -35,9 +35,7 @@ _FLOAT_DIGITS = 15
 
 def written_as_codes(shapes: Shapes) -> bool:
     """Leading zeros, a telephone number, or more digits than a float holds."""
-    if shapes.any_holds(r"^\+1{7,}$|^-?1{16,}$"):
-        return True
-    return shapes.has_zero("11", 0)
+    return shapes.any_holds(r"^\+1{7,}$|^-?1{16,}$") or shapes.has_zero("11", 0)
 
 
 def are_codes(name: Hashable, shapes: Shapes, decimal: str, numbers: pd.Series) -> bool:
@@ -55,13 +53,13 @@ def are_codes(name: Hashable, shapes: Shapes, decimal: str, numbers: pd.Series) 
         like_labels = not shapes.any_holds("[-+.,]") and shapes.any_holds("E|11e")
         if like_labels or _merges(shapes, numbers):
             return True
-    subject = subject if str(name).isascii() else name
+    if not str(name).isascii():  # `words` keeps none of another script
+        subject = name
     classified = subject in _CLASSIFICATIONS
     named = classified or subject in _CODE_NAMES or words(name)[-1:] == ["number"]
     like_icd9 = _like_icd9(shapes)
-    if (classified or (like_icd9 and subject in _DIAGNOSES)) and _has_short_fractions(
-        shapes, numbers
-    ):
+    listed = classified or (like_icd9 and subject in _DIAGNOSES)
+    if listed and not shapes.any_holds(r"[^1.]|\.1{5}") and (numbers % 1 > 0).any():  # as in 250.1
         return True
     return (named or like_icd9 or _like_outline(shapes)) and _merges(shapes, numbers)
 
@@ -71,10 +69,6 @@ def _like_icd9(shapes: Shapes) -> bool:
     if not shapes.all_fit(_ICD9) or not shapes.any_holds(r"\.11"):
         return False
     return len(shapes.rows_of("111")) >= 0.75 * len(shapes.rows_of("1"))
-
-
-def _has_short_fractions(shapes: Shapes, numbers: pd.Series) -> bool:
-    return not shapes.any_holds(r"[^1.]|\.1{5}") and bool((numbers % 1 > 0).any())
 
 
 def _like_outline(shapes: Shapes) -> bool:

@@ -3,13 +3,12 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from privnb._io._reading._dtypes import cannot_convert
 from privnb._io._reading._values._cells import (
     Cells,
     Shapes,
@@ -25,6 +24,7 @@ from privnb._io._reading._values._dates import (
     like_serial_days,
     resembles_date,
 )
+from privnb._io._reading._values._dtypes import cannot_convert
 from privnb._io._reading._values._numbers import is_number, number_readings, resembles_number
 from privnb._reporting._notices import listed
 
@@ -71,7 +71,7 @@ class Conventions:
 
 
 @dataclass(frozen=True)
-class _Column:
+class _Readings:
     """The ways to read a column, keyed by decimal mark or by ``dayfirst``."""
 
     kind: str  # "flag", "date", "number", "code", or "text" if it may be a spoilt one of those
@@ -93,24 +93,21 @@ def typed_columns(
     examined = {name: _examine(name, cells, wanted.get(name)) for name, cells in columns.items()}
     given = {"number": conventions.decimal, "date": conventions.dayfirst}
     shown = {kind: _shown_by(examined.values(), kind) for kind in given}
+    likely_decimal = shown["number"] or conventions.usual_decimal
     remarks: defaultdict[str, list[Hashable]] = defaultdict(list)
 
-    def choose(name: str, column: _Column) -> pd.Series | None:
+    def choose(name: str, column: _Readings) -> pd.Series | None:
         if given.get(column.kind) is not None:
             values = column.readings.get(given[column.kind])
         elif not column.ambiguous:
             values = next(iter(column.readings.values()), None)
-        elif (
-            column.kind == "number"
-            and (shown["number"] or conventions.usual_decimal) == "."
-            and not column.has_commas
-        ):
+        elif column.kind == "number" and likely_decimal == "." and not column.has_commas:
             values = column.readings["."]  # 1.234, in a file that gives no reason for doubt
         else:
             values = column.readings.get(shown[column.kind])
             remarks[(_UNDECIDED if values is None else _BORROWED)[column.kind]].append(name)
             return values
-        if values is None and (meant := _nearly(columns[name], column)):
+        if values is None and (meant := _intended_kind(columns[name], column)):
             remarks[_NEARLY[meant]].append(name)
         return values
 
@@ -118,41 +115,44 @@ def typed_columns(
     for name, column in examined.items():
         values = choose(name, column)
         if values is None:
-            _refuse_to_guess(name, columns[name], wanted.get(name))
+            # pandas' own conversion would settle, silently, what was found to be ambiguous.
+            converts = name in wanted and wanted[name].kind in "iufM"
+            if converts and Shapes.of(columns[name]).any_holds(r"\d"):
+                raise cannot_convert(name, wanted[name])
             values = text_column(columns[name])
             if _has_rival_spellings(columns[name]):
                 remarks[_SPELLINGS].append(name)
-        elif column.kind == "number" and name not in wanted and _like_serials(name, values):
+        elif column.kind == "number" and name not in wanted and like_serial_days(name, values):
             remarks[_SERIALS].append(name)
         typed[name] = values
     notices.extend(remark.format(listed(names)) for remark, names in remarks.items())
     return pd.DataFrame(typed, copy=False)
 
 
-def _examine(name: str, cells: Cells, wanted: Any) -> _Column:
+def _examine(name: str, cells: Cells, wanted: Any) -> _Readings:
     if wanted is not None and pd.api.types.is_string_dtype(wanted):
-        return _Column("code")
+        return _Readings("code")
     if not all(map(_may_be_typed, sample(cells, _FIRST_LOOK).to_pylist())):
-        return _Column("text")
+        return _Readings("text")
     shapes = Shapes.of(cells)
     if not shapes.distinct:
-        return _Column("text")
+        return _Readings("text")
     if shapes.all_fit(_BOOLEAN):
-        return _Column("flag", {None: _flags(shapes)})
+        return _Readings("flag", {None: _flags(shapes)})
     as_number = wanted is not None and pd.api.types.is_numeric_dtype(wanted)
     as_date = wanted is not None and wanted.kind == "M"
     if not as_number and (dates := date_readings(shapes, as_date or is_date_name(name))):
-        return _Column("date", dates)
+        return _Readings("date", dates)
     if not as_number and written_as_codes(shapes):
-        return _Column("text")
+        return _Readings("text")
     numbers = number_readings(shapes)
     if not as_number and any(are_codes(name, shapes, *reading) for reading in numbers.items()):
-        return _Column("code")
-    return _Column("number", numbers, shapes.any_holds(",")) if numbers else _Column("text")
+        return _Readings("code")
+    return _Readings("number", numbers, shapes.any_holds(",")) if numbers else _Readings("text")
 
 
 def _may_be_typed(cell: str) -> bool:
-    """A quick test that spares names and free text the rest."""
+    """Whether a cell could be anything but text: a quick test that spares free text the rest."""
     return bool(
         not cell.strip("0123456789+-.,/: TZ")
         or is_number(cell)
@@ -170,28 +170,21 @@ def _flags(shapes: Shapes) -> pd.Series:
     return flags
 
 
-def _shown_by(columns: Iterable[_Column], kind: str) -> Any:
+def _shown_by(columns: Iterable[_Readings], kind: str) -> Any:
     """The convention that the unambiguous columns follow, if they agree."""
     shown = {key for c in columns if c.kind == kind and len(c.readings) == 1 for key in c.readings}
     return shown.pop() if len(shown) == 1 else None
 
 
-def _nearly(cells: Cells, column: _Column) -> str | None:
+def _intended_kind(cells: Cells, column: _Readings) -> str | None:
     """What a column that stays text was probably meant to hold."""
     if column.kind != "text":
         return column.kind if column.readings else None
-    some = sample(cells, _SAMPLE)
-
-    def mostly(resembles: Callable[[str], bool]) -> bool:
-        return 2 * sum(map(resembles, some.to_pylist())) > len(some)
-
-    if mostly(resembles_date):
+    some = sample(cells, _SAMPLE).to_pylist()
+    if 2 * sum(map(resembles_date, some)) > len(some):
         return "date"
-    return "number" if mostly(resembles_number) and not written_as_codes(Shapes.of(cells)) else None
-
-
-def _like_serials(name: str, numbers: pd.Series) -> bool:
-    return is_date_name(name) and like_serial_days(numbers)
+    numeric = 2 * sum(map(resembles_number, some)) > len(some)
+    return "number" if numeric and not written_as_codes(Shapes.of(cells)) else None
 
 
 def _has_rival_spellings(cells: Cells) -> bool:
@@ -203,9 +196,3 @@ def _has_rival_spellings(cells: Cells) -> bool:
 
 def _plain_spelling(cell: str) -> str:
     return unicodedata.normalize("NFKC", cell).casefold().replace("\u2019", "'").rstrip(".")
-
-
-def _refuse_to_guess(name: str, cells: Cells, wanted: Any) -> None:
-    """pandas' own conversion would settle, silently, what was found to be ambiguous."""
-    if wanted is not None and wanted.kind in "iufM" and Shapes.of(cells).any_holds(r"\d"):
-        raise cannot_convert(name, wanted)

@@ -88,8 +88,10 @@ def is_date_name(name: Hashable) -> bool:
     return (by_ending or name in _DATE_NAMES) and name not in _NOT_DATE_NAMES
 
 
-def like_serial_days(numbers: pd.Series) -> bool:
-    """Counts of days, or dates such as 20200131 of which some are not in the calendar."""
+def like_serial_days(name: Hashable, numbers: pd.Series) -> bool:
+    """Whether a date's column holds counts of days, or dates such as 20200131 with some wrong."""
+    if not is_date_name(name):
+        return False
     usual = numbers.median()
     first, last = _COMPACT_YEARS
     return bool(_SERIAL_DAYS[0] < usual < _SERIAL_DAYS[1] or first < usual / 10_000 < last)

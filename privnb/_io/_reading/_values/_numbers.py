@@ -56,7 +56,7 @@ def number_readings(shapes: Shapes) -> dict[str, pd.Series]:
 
 
 def _groups_a_zero(shapes: Shapes, decimal: str) -> bool:
-    """The mark in 0,125 sets off no thousands, which its shape does not show."""
+    """Whether a mark follows a zero, as in 0,125, and so sets off no thousands."""
     return any(
         shapes.has_zero(f"{re.escape(sign)}1[{_GROUP_MARKS[decimal]}]", len(sign.encode()))
         for sign in ("", "-", "+", _MINUS)

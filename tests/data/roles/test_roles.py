@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 
 from privnb._data._column_names import reads_as_identifier
-from privnb._data._roles import identifiers_among, revealing_among
+from privnb._data._roles import identifiers_among, revealing_among, roles
 from privnb.datasets import people
 from tests.data.test_scan import with_luhn_digit
 from tests.support import shared_file
@@ -238,3 +238,9 @@ def test_names_notes_and_keys_under_any_header_are_never_released(seed):
 
     for qi in (None, ["age", "sex"]):
         assert list(table.priv.kanon(5, qi)) == ["age", "sex", "diagnosis"]
+
+
+def test_a_release_has_the_roles_of_its_table():
+    release = people(200, seed=1).priv.anonymize(5)
+
+    pd.testing.assert_frame_equal(roles(release), roles(release.data))

@@ -18,7 +18,7 @@ from IPython.lib.pretty import pretty
 from nbformat import v4
 
 from privnb.lab._scrub._readable import places
-from privnb.lab._scrub._search import Finder
+from privnb.lab._scrub._search import LeakFinder
 
 
 def tables(rows=600):
@@ -46,7 +46,7 @@ def tables(rows=600):
 
 
 TABLES = tables()
-FINDERS = {name: Finder(table, []) for name, table in TABLES.items()}
+FINDERS = {name: LeakFinder(table, []) for name, table in TABLES.items()}
 
 
 def printed(text):

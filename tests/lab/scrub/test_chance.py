@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from privnb.lab._scrub._search import Finder
+from privnb.lab._scrub._search import LeakFinder
 
 RNG = np.random.default_rng(0)
 ITEMS = pd.DataFrame(RNG.integers(1, 6, (500, 30))).add_prefix("q")
 ITEMS.iloc[-5:] = np.arange(1, 6)[:, None]  # some people tick one box throughout
-FINDER = Finder(ITEMS, [])
+FINDER = LeakFinder(ITEMS, [])
 SOME = ["q20", "q3", "q11", "q7", "q28", "q15"]
 
 CHANCE = {
@@ -53,7 +53,7 @@ def test_real_rows_of_digits_are_found(text):
 def test_rows_with_skipped_questions_are_found_without_their_header():
     patchy = ITEMS.mask(np.random.default_rng(1).random(ITEMS.shape) < 0.2)
 
-    assert Finder(patchy, []).columns_in(patchy.head(1).to_csv(header=False))
+    assert LeakFinder(patchy, []).columns_in(patchy.head(1).to_csv(header=False))
 
 
 def test_statistics_by_group_are_not_taken_for_the_other_columns():
@@ -66,7 +66,7 @@ def test_statistics_by_group_are_not_taken_for_the_other_columns():
         "children": range(5),
     }
     table = pd.DataFrame({name: rng.choice(each, 400) for name, each in levels.items()})
-    finder = Finder(table, [])
+    finder = LeakFinder(table, [])
     summary = table.groupby(["sex", "region", "smoker"])["age"].agg(["count", "median"])
 
     assert finder.columns_in(str(summary)) == []

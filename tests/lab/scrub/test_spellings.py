@@ -10,7 +10,7 @@ import pyreadstat
 import pytest
 
 import privnb
-from tests.lab.test_search import link, notebook_with, printed, shown
+from tests.lab.scrub.test_search import link, notebook_with, printed, shown
 
 ROWS = 300
 

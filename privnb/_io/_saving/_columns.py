@@ -15,7 +15,7 @@ _INVISIBLE = re.compile(r"[\s\ufeff\u200b]*")
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class FactorizedColumn:
     """Row i holds ``values.iloc[codes[i]]``, or is missing where its code is ``len(values)``."""
 
     name: str
@@ -23,7 +23,7 @@ class Cells:
     values: pd.Series
 
     @classmethod
-    def of(cls, column: pd.Series) -> "Cells":
+    def of(cls, column: pd.Series) -> "FactorizedColumn":
         if isinstance(column.dtype, pd.SparseDtype):
             column = column.sparse.to_dense()
         if column.dtype.kind == "f":  # Arrow tells NaN from null, and text tells -0.0 from 0.0
@@ -70,5 +70,5 @@ def _with_a_full_year(text: str) -> str:
     return text if len(year) not in (1, 2, 3) else f"{year:0>4}-{rest}"
 
 
-def blank_rows(columns: list[Cells]) -> np.ndarray:
+def blank_rows(columns: list[FactorizedColumn]) -> np.ndarray:
     return np.logical_and.reduce([column.blank for column in columns])
