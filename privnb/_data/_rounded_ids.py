@@ -36,13 +36,6 @@ def _floats_as_text(column: pd.Series) -> list[str]:
     return []
 
 
-def _floats_among(column: pd.Series) -> np.ndarray:
-    if column.dtype.kind == "f":
-        return np.asarray(column.dropna().to_numpy())
-    cells = column.to_numpy() if column.dtype == object else ()
-    return np.array([cell for cell in cells if isinstance(cell, float)], float)
-
-
 def _end_in_zeros(column: pd.Series) -> bool:
     """Whether the long ids all turn to zeros just where a spreadsheet stops keeping digits."""
     if column.dtype.kind not in "iufOU":
@@ -62,7 +55,11 @@ def refuse_rounded_ids(column: pd.Series) -> None:
         used = column.cat.remove_unused_categories().cat.categories
         column = pd.Series(used, name=column.name)
     texts = _floats_as_text(column)
-    floats = _floats_among(column)
+    if column.dtype.kind == "f":
+        floats = column.dropna().to_numpy()
+    else:
+        cells = column.to_numpy() if column.dtype == object else ()
+        floats = np.array([cell for cell in cells if isinstance(cell, float)], float)
     if texts:
         floats = np.append(floats, [float(text.replace(",", ".")) for text in texts])
     if any(map(_AS_SHOWN.fullmatch, texts)) or _end_in_zeros(column):

@@ -46,11 +46,9 @@ def _is_part(part: Any) -> bool:
 
 def _is_cell(cell: Any) -> bool:
     outputs = cell.get("outputs", []) if _is_part(cell) else None
-    return (
-        isinstance(outputs, list)
-        and all(isinstance(output, dict) for output in outputs)
-        and isinstance(cell.get("attachments") or {}, dict)
-    )
+    if not isinstance(outputs, list):
+        return False
+    return all(isinstance(part, dict) for part in [*outputs, cell.get("attachments") or {}])
 
 
 def save(notebook: Notebook, path: Path) -> None:

@@ -62,7 +62,7 @@ class Shape(IntEnum):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class KeyCandidate:
     name: Hashable
     claim: Claim
     rank: int  # among names, as in ``_person_name``: the least is the surest
@@ -76,7 +76,7 @@ class Candidate:
 class KeyClues:
     """What a sample of the rows shows. It holds names and no cell."""
 
-    candidates: list[Candidate]
+    candidates: list[KeyCandidate]
     traits: dict[int, Trait]  # by the column's position
     occasions: list[int]  # the positions of columns such as "visit" and "wave"
 
@@ -227,7 +227,7 @@ def _claim(name: Hashable, texts: list[str]) -> tuple[Claim, int, str] | None:
     return Claim.UNKNOWN, UNRANKED, ""
 
 
-def _candidate(name: Hashable, topic: str, texts: list[str]) -> Candidate | None:
+def _candidate(name: Hashable, topic: str, texts: list[str]) -> KeyCandidate | None:
     called = topic if labels_a_key(topic) and not rank_of(name) else name
     if not (claimed := _claim(called, texts)):
         return None
@@ -241,7 +241,7 @@ def _candidate(name: Hashable, topic: str, texts: list[str]) -> Candidate | None
     if _KEYED.fullmatch(" ".join(words(called))):
         shape = max(shape, Shape.CODE)
     wordy, full_names = _mostly(_WORDS, texts), _mostly(_FULL_NAME, texts)
-    return Candidate(name, claim, rank, whose, shape, wordy, full_names)
+    return KeyCandidate(name, claim, rank, whose, shape, wordy, full_names)
 
 
 def _trait(name: Hashable, texts: list[str]) -> Trait | None:

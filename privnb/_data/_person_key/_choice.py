@@ -68,9 +68,8 @@ def _named_key_is_person(key: RepeatedKey) -> bool:
         return True
     # Two sites may each have a patient 1. Taking them for one person exposes nobody.
     surely = candidate.rank <= Rank.SUBJECT or (candidate.whose == "subject" and candidate.shape)
-    shared = [
-        at for at in key.fixed_columns(drawn) if key.table.traits.get(at) in (None, Trait.HOME)
-    ]
+    traits = key.table.traits
+    shared = [at for at in key.fixed_columns(drawn) if traits.get(at) in (None, Trait.HOME)]
     household = key.varies(drawn, VARIES) and (drawn.bits[shared] > CONVINCING).any()
     return bool(surely and not household)
 
@@ -114,7 +113,7 @@ def _values_show_person(key: RepeatedKey) -> bool:
     levels = np.prod([float(table.combinations(at)) for at in fixed[:4]])
     coded, numbered = candidate.shape >= Shape.CODE, candidate.shape is Shape.SERIAL
     if not (key.adjacent or coded) and len(fixed) > 1 and 0.8 * levels <= repeats.ids <= levels:
-        return False  # it numbers the cells of a cross-classification
+        return False  # it numbers the combinations of those columns
     traits = [at for at in fixed if at in table.traits]
     if traits and key.keeps_a_person(drawn):
         return coded or numbered or candidate.wordy or repeats.repeated_share >= 0.5
@@ -227,15 +226,12 @@ def _pick_best(keys: Sequence[RepeatedKey]) -> Hashable:
             best = other
     # With neither a name nor a trait to go by, a clinic looks much like its patients.
     agreeing = 0.5 if best.candidate.rank < UNRANKED or best.fixed_traits else _WITHIN
+    shape = min(best.candidate.shape, Shape.CODE)
+    peers = [k for k in keys if _standing(k) == _standing(best) and k.candidate.shape >= shape]
     rivals = [
         key.candidate.name
-        for key in keys
-        if key is best
-        or (
-            _standing(key) == _standing(best)
-            and key.candidate.shape >= min(best.candidate.shape, Shape.CODE)
-            and max(key.within(best), best.within(key)) < agreeing
-        )
+        for key in peers
+        if key is best or max(key.within(best), best.within(key)) < agreeing
     ]
     if len(rivals) > 1:
         lines = " or ".join(f"person={name!r}" for name in rivals[:4])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from privnb._data._people import person_codes
 from privnb._data._person_key._candidates import (
-    Candidate,
+    KeyCandidate,
     KeyClues,
     Trait,
     make_a_person,
@@ -152,7 +152,7 @@ class InspectedRows:
 class RepeatedKey:
     """A candidate whose ids repeat, and what the rows of one id have in common."""
 
-    def __init__(self, candidate: Candidate, repeats: Repeats, table: InspectedRows) -> None:
+    def __init__(self, candidate: KeyCandidate, repeats: Repeats, table: InspectedRows) -> None:
         self.candidate, self.repeats, self.table = candidate, repeats, table
         self.at = table.names.index(candidate.name)
         self._rows = rows = table.rows.index.get_indexer(repeats.positions)

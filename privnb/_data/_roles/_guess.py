@@ -16,7 +16,7 @@ from privnb._data._roles._free_text import holds_free_text
 from privnb._data._roles._keys import FEWEST_FOR_SHAPE, counts_up, holds_serial_codes, key_by_name
 from privnb._data._roles._names_in_cells import holds_names, is_stock_phrase
 from privnb._data._roles._profile import RARE, Profile
-from privnb._data._roles._sensitive import asks_a_secret, is_sensitive
+from privnb._data._roles._sensitive import SENSITIVE_NAMES, is_sensitive
 from privnb._data._roles._traits import are_coordinates, known_to_others
 from privnb._data._scan import identifiers_in
 from privnb._data._variable_labels import head_of, topic_of
@@ -160,7 +160,7 @@ def _guess_role(profile: Profile) -> tuple[str, str]:
         return "other", "the same in every row"
     if reason := _known_by_label(profile):
         return "quasi", reason
-    if asks_a_secret(profile):
+    if profile.label in SENSITIVE_NAMES:
         return "sensitive", _IF_PRIVATE
     return "quasi", "others might know it"
 
@@ -228,9 +228,8 @@ def _is_rare_text(profile: Profile, k: int, sensitive: bool) -> bool:
     if rare >= FEWEST_FOR_SHAPE:
         return rare * 2 > profile.distinct or profile.rare_share(k) > 0.5
     each_their_own = profile.distinct > 0.8 * profile.holders.sum() and profile.rare_share(k) > 0.5
-    if not each_their_own or profile.mostly(is_stock_phrase):
-        return False
-    return len(profile.column) >= FEWEST_FOR_SHAPE
+    enough_rows = len(profile.column) >= FEWEST_FOR_SHAPE
+    return bool(each_their_own and enough_rows and not profile.mostly(is_stock_phrase))
 
 
 def revealing_among(

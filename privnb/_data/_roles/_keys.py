@@ -74,9 +74,8 @@ def counts_up(profile: Profile) -> bool:
     except (OverflowError, TypeError):
         return False
     numbers = numbers[np.isfinite(numbers)]
-    if len(numbers) < FEWEST_FOR_SHAPE or not 0.9 <= (np.ptp(numbers) + 1) / len(numbers) <= 1.1:
-        return False
-    return profile.variety > 0.9
+    fills = len(numbers) >= FEWEST_FOR_SHAPE and 0.9 <= (np.ptp(numbers) + 1) / len(numbers) <= 1.1
+    return bool(fills and profile.variety > 0.9)
 
 
 def holds_serial_codes(profile: Profile) -> bool:

@@ -208,7 +208,5 @@ def holds_names(profile: Profile) -> bool:
     shaped = (readings[~stock] != _Reading.OTHER).sum()
     if hinted and shaped >= max(2 if all_rare else 8, 0.6 * (~stock).sum()):
         return True
-    return bool(
-        _has_names_among_others(profile, readings, stock)
-        or _has_unlisted_names(profile, readings, stock)
-    )
+    among_others = _has_names_among_others(profile, readings, stock)
+    return bool(among_others or _has_unlisted_names(profile, readings, stock))

@@ -17,6 +17,8 @@ _MOST_ROWS = 100  # of one person
 _INSPECTED = 300
 _LONGEST = 500  # characters of a value that are inspected
 _SAMPLED_NUMBERS = 10_000
+_OWN_TYPES = {"boolean": "boolean", "integer": "Int64"}
+_OWN_TYPES |= dict.fromkeys(("floating", "mixed-integer-float", "decimal"), "float64")
 _BLANK = r"^\s*(?:nan|NaN|NaT|<NA>|N/?A|n/a|NULL|null|None|[-.?]*)\s*$"
 
 
@@ -143,12 +145,6 @@ def _infer_type(column: pd.Series) -> pd.Series:
     try:
         if kind in ("date", "datetime", "datetime64"):
             return pd.to_datetime(column, utc=True)
-        if kind == "boolean":
-            return column.astype("boolean")
-        if kind == "integer":
-            return column.astype("Int64")
-        if kind in ("floating", "mixed-integer-float", "decimal"):
-            return column.astype(float)
+        return column.astype(_OWN_TYPES[kind]) if kind in _OWN_TYPES else column
     except (TypeError, ValueError, ArithmeticError):
-        pass
-    return column
+        return column

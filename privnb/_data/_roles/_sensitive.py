@@ -13,7 +13,7 @@ _DISEASES = (
     "angina headache* infarct* ischem* wheez* anemia anaemia cirrhosis "
     "malaria adhd autis* suicid* disorder* disease* syndrome"
 )
-_NAMES = Vocabulary(
+SENSITIVE_NAMES = Vocabulary(
     f"{_DISEASES} "
     # Health and care.
     "diagnos* diag dx illness* condition conditions comorbid* symptom* icd medication* meds drug "
@@ -58,12 +58,8 @@ _ANSWERS = Vocabulary(
 _ICD_10 = re.compile(r"[A-TV-Z]\d\d\.\d[\dA-Z]{0,3}")
 
 
-def asks_a_secret(profile: Profile) -> bool:
-    return profile.label in _NAMES
-
-
 def is_sensitive(profile: Profile) -> bool:
-    if profile.name in _NAMES or words(profile.name)[:1] == ["pid"]:
+    if profile.name in SENSITIVE_NAMES or words(profile.name)[:1] == ["pid"]:
         return True
     if not profile.is_text or profile.distinct < 2:
         return False

@@ -104,9 +104,7 @@ def _by_values(profile: Profile) -> str | None:
     padded = five_digits and any(text.startswith("0") for text in profile.texts)
     if padded or profile.mostly(POSTAL_CODE.fullmatch):
         return "looks like postal codes"
-    if profile.mostly(_COORDINATES.fullmatch):
-        return "looks like coordinates"
-    return None
+    return "looks like coordinates" if profile.mostly(_COORDINATES.fullmatch) else None
 
 
 def _by_words(profile: Profile) -> str | None:

@@ -77,7 +77,13 @@ class _TextSearch:
             found.update(*(self._index.personal.get(value, ()) for value in self._values_in(line)))
             self._advance()
         text = self._without_correlations(without_descriptions(text))
-        return found | (self._row_on_a_line(text) or self._rows_in_blocks(text))
+        if columns := self._row_on_a_line(text):
+            return found | columns
+        for block, is_named in self._blocks(text):
+            if columns := self._rows_in_block(block, is_named):
+                return found | columns
+            self._advance()
+        return found
 
     def _row_on_a_line(self, text: str) -> set[int]:
         lines = text.splitlines()
@@ -111,13 +117,6 @@ class _TextSearch:
         named = set(self._columns_named(header))
         has_statistics = (STATISTICS & set(header.split())) - self._index.labels.keys()
         return bool(has_statistics) and 0 < len(named) < self._index.width - 1
-
-    def _rows_in_blocks(self, text: str) -> set[int]:
-        for block, is_named in self._blocks(text):
-            if columns := self._rows_in_block(block, is_named):
-                return columns
-            self._advance()
-        return set()
 
     def _blocks(self, text: str) -> Iterator[tuple[Block, bool]]:
         """Each block, and whether the text names its columns."""

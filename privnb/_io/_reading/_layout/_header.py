@@ -5,8 +5,15 @@ from collections import Counter
 
 import numpy as np
 
-from privnb._io._reading._layout._grid import Row, TextGrid
-from privnb._io._reading._layout._rows import Body, all_labels, filled_cells, is_label, is_value
+from privnb._io._reading._layout._grid import (
+    Body,
+    Row,
+    TextGrid,
+    all_labels,
+    filled_cells,
+    is_label,
+    is_value,
+)
 from privnb._io._reading._layout._surveys import survey_header
 from privnb._reporting._notices import counted, listed
 from privnb.errors import InputError

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from privnb._io._reading._layout._grid import Row
-from privnb._io._reading._layout._rows import Body, all_labels, filled_cells, is_value
+from privnb._io._reading._layout._grid import Body, Row, all_labels, filled_cells, is_value
 
 _IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']\s*:""")
 _RESPONDENT = re.compile(r"respondent[ _]?id", re.IGNORECASE)

@@ -5,14 +5,13 @@ import re
 import numpy as np
 
 from privnb._io._reading._files import EMPTY
-from privnb._io._reading._layout._grid import Row, TextGrid
+from privnb._io._reading._layout._grid import Body, Row, TextGrid, filled_cells, is_label, is_value
 from privnb._io._reading._layout._header import (
     column_names,
     is_record,
     notice_header_like_data,
     search_header,
 )
-from privnb._io._reading._layout._rows import Body, filled_cells, is_label, is_value
 from privnb._io._reading._layout._surveys import Header, survey_header
 from privnb._io._reading._values._cells import Cells, is_equal, is_filled
 from privnb._reporting._notices import counted

@@ -2,8 +2,9 @@
 
 import codecs
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 import pyarrow as pa
@@ -80,7 +81,9 @@ def _parse_rows(text: bytes, sep: bytes, quoting: bool) -> tuple[list[Cells], np
 
     Arrow takes rows of one length. It hands the others back, to be parsed with their like.
     """
-    usual = _usual_length(text, sep, quoting)
+    sample = re.sub(rb'"[^"]*"?', b"q", text[:_SAMPLE_BYTES]) if quoting else text[:_SAMPLE_BYTES]
+    usual = 1 + mode([line.count(sep) for line in sample.splitlines() if line] or [0])
+    _check_length(usual, 0)
     table, others = _parse(text, usual, sep, quoting)
     lengths = np.full(len(table) + len(others), usual, np.int32)
     by_length = defaultdict(list)
@@ -100,16 +103,6 @@ def _parse_rows(text: bytes, sep: bytes, quoting: bool) -> tuple[list[Cells], np
         cells = chunked.pop(0).combine_chunks()
         columns.append(cells if order is None else cells.take(order))
     return columns, lengths
-
-
-def _usual_length(text: bytes, sep: bytes, quoting: bool) -> int:
-    sample = text[:_SAMPLE_BYTES]
-    if quoting:
-        sample = re.sub(rb'"[^"]*"?', b"q", sample)
-    counts = Counter(line.count(sep) for line in sample.splitlines() if line)
-    usual = 1 + max(counts, key=counts.__getitem__, default=0)
-    _check_length(usual, 0)
-    return usual
 
 
 def _check_length(cells: int, row: int) -> None:

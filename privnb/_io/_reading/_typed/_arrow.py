@@ -15,6 +15,7 @@ from privnb._io._reading._typed._refusals import check_cells, refusing_damage
 from privnb.errors import InputError
 
 _KEY = re.compile("([^=]+)=(.*)")
+_BOOKKEEPING = re.compile(r"\.|_[^=]*\Z")  # such as _SUCCESS, but not the folder _key=1
 _NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
 _STREAM_START = b"\xff\xff\xff\xff"
 
@@ -71,16 +72,12 @@ def _parts_of(folder: Path) -> list[Path]:
     files = [
         file
         for file in folder.rglob("*")
-        if file.is_file() and not any(map(_is_bookkeeping, file.relative_to(folder).parts))
+        if file.is_file() and not any(map(_BOOKKEEPING.match, file.relative_to(folder).parts))
     ]
     if not files:
         raise InputError("The folder holds no Parquet files. Check that the export finished.")
     # So that part.2 comes before part.10.
     return sorted(files, key=lambda f: re.sub("[0-9]+", lambda n: n[0].zfill(20), f.as_posix()))
-
-
-def _is_bookkeeping(name: str) -> bool:
-    return name.startswith(".") or (name.startswith("_") and "=" not in name)
 
 
 def _stack_parts(parts: list[pa.Table], places: list[Path]) -> pa.Table:

@@ -36,10 +36,6 @@ _FIRST, _LAST = np.datetime64("0001-01-01", "us"), np.datetime64("9999-12-31T23:
 _MOST_SECONDS = 10_000 * 366 * _DAY
 
 
-def is_time(package: str, display: str) -> bool:
-    return to_times(pd.Series([0.0]), package, display) is not None
-
-
 def to_times(numbers: pd.Series, package: str, display: str) -> pd.Series | None:
     """The dates or durations; None if the format is not one, or a number is in no calendar.
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from privnb._data._values import MISSING_MARK, value_text
 from privnb._io._reading._typed._missing_codes import non_answers, sentinels
-from privnb._io._reading._typed._times import is_time, to_times
+from privnb._io._reading._typed._times import to_times
 
 _MOST_SCALE_POINTS = 11  # 0 to 10
 
@@ -78,8 +78,8 @@ def _holds_answers(
     if len(labelled) > len(given - labelled) and (labelled & given or not given):
         return True
     # A short scale loses little as text, and its missing codes can then stay in the column.
-    is_short = len(given) <= _MOST_SCALE_POINTS and not is_time(variable.package, variable.display)
-    return is_short and len(values & missing) > 1
+    is_time = to_times(pd.Series([0.0]), variable.package, variable.display) is not None
+    return len(given) <= _MOST_SCALE_POINTS and not is_time and len(values & missing) > 1
 
 
 def _spell_apart(
