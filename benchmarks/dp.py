@@ -107,7 +107,7 @@ def main():
     python = peer_python("dp", PEERS, "3.11")
     peer = partial(run_json, "-m", "benchmarks.dp_peers", python=python)
     warnings.simplefilter("ignore", privnb.PrivnbWarning)
-    results = Results("Central differential privacy", "dp")
+    results = Results("Central differential privacy")
     versions = sampling(results, peer)
     means(results, peer)
     coverage(results)

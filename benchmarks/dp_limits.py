@@ -79,7 +79,7 @@ def speed(results):
 def main():
     warnings.simplefilter("ignore", privnb.PrivnbWarning)
     python = peer_python("dp", PEERS, "3.11")
-    results = Results("Limits found privately", "dp_limits")
+    results = Results("Limits found privately")
     targets(results, run_json("-m", "benchmarks.dp_peers", "pipeline_dp_totals", python=python))
     tails(results)
     speed(results)

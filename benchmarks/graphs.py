@@ -158,7 +158,7 @@ def matching(results: Results, G: nx.Graph, defended: dict[str, Any]) -> None:
 
 
 def main() -> None:
-    results = Results("Graphs", "graphs")
+    results = Results("Graphs")
     reference = json.loads((SHARED / "expected" / "graphs.json").read_text())["graphs"]
     graphs = {name: load(name) for name in reference}
     anonymize(graphs["polbooks"], 2, 1)  # compiles the kernels

@@ -51,7 +51,7 @@ def peer_python(name: str, requirements: Sequence[str], version: str | None = No
 class Results:
     """Prints figures beside their targets. docs/benchmarks.md quotes those that users need."""
 
-    def __init__(self, heading: str, module: str) -> None:
+    def __init__(self, heading: str) -> None:
         self._verdicts: list[bool] = []
         print(f"## {heading}\n\n| What | Measured | Target | |\n|---|---|---|---|", flush=True)
 

@@ -84,7 +84,7 @@ def speed(results):
 
 
 def main():
-    results = Results("Memorisation", "memorization")
+    results = Results("Memorisation")
     agreement(results)
     defences(results)
     speed(results)

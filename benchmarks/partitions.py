@@ -94,7 +94,7 @@ def timed(paths: list[Path], folder: Path) -> dict[str, float]:
 
 def main() -> None:
     warnings.simplefilter("ignore", privnb.PrivnbWarning)
-    results = Results("Dask", "partitions")
+    results = Results("Dask")
     cluster: dict[str, Any] = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "2GB"}
     quiet = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.ERROR}
     with tempfile.TemporaryDirectory() as name, Client(**cluster, **quiet) as client:

@@ -213,7 +213,7 @@ def scoring_cost(results):
 
 
 def main():
-    results = Results("Privacy scores", "preference")
+    results = Results("Privacy scores")
     peers = peer_python("preference", ["girth==0.8.0", "pydpc==0.2.1"])
     likelihoods(results)
     accuracy(results)

@@ -51,7 +51,7 @@ def compare(results: Results, what: str, path: Path, options: dict[str, str]) ->
 
 
 def main() -> None:
-    results = Results("Reading files", "reading")
+    results = Results("Reading files")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "people.csv")
         for rows, most in MOST_MEGABYTES.items():

@@ -113,7 +113,7 @@ def local_model(results: Results) -> None:
 
 def main() -> None:
     warnings.simplefilter("ignore", privnb.PrivnbWarning)
-    results = Results("Synthetic tables and the local model", "synthetic")
+    results = Results("Synthetic tables and the local model")
     adult = pd.read_csv(SHARED / "data/tables/adult.csv.gz")
     beside_the_reference(results, adult)
     growth(results, "Adult resampled", adult.sample(3_000_000, replace=True, random_state=0))

@@ -46,7 +46,7 @@ def jobs(scale: int) -> dict[str, Callable[[], object]]:
 
 def main() -> None:
     warnings.simplefilter("ignore", privnb.PrivnbWarning)
-    results = Results("Table attacks and masking methods", "table_attacks")
+    results = Results("Table attacks and masking methods")
     seconds = pd.DataFrame(
         {scale: {name: cpu_seconds(job) for name, job in jobs(scale).items()} for scale in (1, 10)}
     )

@@ -158,7 +158,7 @@ def main() -> None:
     if "--scale" in sys.argv:
         at_scale(sys.argv[-1])
         return
-    results = Results("Tables", "tables")
+    results = Results("Tables")
     adult = pd.read_csv(TABLES / "adult.csv.gz")
     trees = {name: pd.read_csv(TABLES / f"adult_hierarchy_{name}.csv") for name in adult}
     quality(results, adult, trees)

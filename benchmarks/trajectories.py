@@ -87,7 +87,7 @@ def defences(known, release, truth):
 
 def main():
     warnings.simplefilter("ignore", privnb.PrivnbWarning)
-    results = Results("Trajectories: attacks and defences", "trajectories")
+    results = Results("Trajectories: attacks and defences")
     cases = {case: load(case) for case in EXPECTED["hit_precision_at_10"]}
     scores = {f"`{case}`": attacks(results, case, *data) for case, data in cases.items()}
     results.note(

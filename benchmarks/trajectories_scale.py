@@ -173,7 +173,7 @@ def main():
     if len(sys.argv) == 3:
         measure_alone(*sys.argv[1:])
         return
-    results = Results("Trajectories: time and memory", "trajectories_scale")
+    results = Results("Trajectories: time and memory")
     with tempfile.TemporaryDirectory() as folder:
         release = linking(results, Path(folder))
         auditing(results, Path(folder))

@@ -7,7 +7,7 @@ from benchmarks.harness import SHARED, Results, cpu_seconds
 
 
 def main() -> None:
-    results = Results("The workbench", "workbench")
+    results = Results("The workbench")
     adult = privnb.read(SHARED / "data/tables/adult.csv.gz")
     bench = adult.priv.explore(sensitive="salary-class")
     bench.controls["suppress"].value = 5

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._dask._partitions import is_partitioned
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError, MissingExtra
 
 _Option = TypeVar("_Option")
@@ -74,7 +74,7 @@ def check_option(value: Any, name: str, options: Collection[_Option]) -> _Option
     """One of a fixed list of choices."""
     if isinstance(value, Hashable) and value in options:
         return next(option for option in options if option == value)
-    raise InputError(f"{name} cannot be {_describe(value)}. Choose from {listed(options, 20)}.")
+    raise InputError(f"{name} cannot be {_describe(value)}. Choose from {list_names(options, 20)}.")
 
 
 def check_seed(seed: Any) -> np.random.Generator:
@@ -104,7 +104,7 @@ def check_frame(frame: Any, name: str = "The table", *, empty: bool = False) -> 
 
 def check_distinct_columns(columns: pd.Index, name: str = "The table") -> None:
     if columns.has_duplicates:
-        repeated = listed(columns[columns.duplicated()].unique())
+        repeated = list_names(columns[columns.duplicated()].unique())
         raise InputError(
             f"{name} has more than one column named {repeated}. Rename or drop the duplicates."
         )
@@ -119,7 +119,11 @@ def check_column(frame: Any, column: Any, name: str) -> Hashable:
         return known[known.index(column)]
     spellings = {str(each).casefold(): each for each in known}
     close = difflib.get_close_matches(str(column).casefold(), spellings, n=1)
-    fix = f"Did you mean {spellings[close[0]]!r}?" if close else f"Choose from {listed(known, 20)}."
+    fix = (
+        f"Did you mean {spellings[close[0]]!r}?"
+        if close
+        else f"Choose from {list_names(known, 20)}."
+    )
     raise InputError(f"{name} names {column!r}, but the table has no such column. {fix}")
 
 
@@ -135,7 +139,9 @@ def check_columns(frame: Any, columns: Any, name: str) -> list[Hashable]:
     found = [check_column(frame, column, name) for column in columns]
     repeated = [column for column in dict.fromkeys(found) if found.count(column) > 1]
     if repeated:
-        raise InputError(f"{name} names {listed(repeated)} more than once. List each column once.")
+        raise InputError(
+            f"{name} names {list_names(repeated)} more than once. List each column once."
+        )
     return found
 
 

@@ -69,7 +69,7 @@ def _restore_columns(columns: pd.Index, frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis(columns, axis=1).reset_index(drop=True)
 
 
-def stacked(*parts: pd.DataFrame) -> pd.DataFrame:
+def concat_parts(*parts: pd.DataFrame) -> pd.DataFrame:
     """A ``merge`` that keeps the index. An empty part may have any types, so it takes no part."""
     return pd.concat([part for part in parts if len(part)] or parts[:1])
 
@@ -114,7 +114,7 @@ class Pieces:
         with dask.config.set({"dataframe.convert-string": False}):  # values keep their types
             return dd.from_delayed(parts, meta, verify_meta=False)
 
-    def regrouped(
+    def repartition(
         self,
         meta: pd.DataFrame,
         target_of: Callable[..., np.ndarray],
@@ -160,7 +160,7 @@ def _hash_values(values: pd.Index) -> np.ndarray:
     return found
 
 
-def homes(frame: pd.DataFrame, columns: Sequence[Hashable]) -> np.ndarray:
+def hash_rows(frame: pd.DataFrame, columns: Sequence[Hashable]) -> np.ndarray:
     """A number that is the same for rows that are equal on ``columns``, in any partition.
 
     Dask's own hash would part ``1`` from ``1.0``, ``0.0`` from ``-0.0`` and None from NaN.
@@ -179,6 +179,6 @@ def homes(frame: pd.DataFrame, columns: Sequence[Hashable]) -> np.ndarray:
     return mixed
 
 
-def by_homes(columns: Sequence[Hashable], count: int, frame: pd.DataFrame) -> np.ndarray:
-    """A ``target_of`` for ``Pieces.regrouped``, once its first two arguments are bound."""
-    return homes(frame, columns) % np.uint64(count)
+def partition_of(columns: Sequence[Hashable], count: int, frame: pd.DataFrame) -> np.ndarray:
+    """A ``target_of`` for ``Pieces.repartition``, once its first two arguments are bound."""
+    return hash_rows(frame, columns) % np.uint64(count)

@@ -212,7 +212,7 @@ def group(columns: Iterable[np.ndarray]) -> tuple[np.ndarray, int]:
     return _compact(key, span)
 
 
-def examples(groups: np.ndarray, count: int) -> np.ndarray:
+def group_representatives(groups: np.ndarray, count: int) -> np.ndarray:
     """The position of one member of each group."""
     positions = np.empty(count, dtype=np.intp)
     positions[groups] = np.arange(len(groups))
@@ -226,7 +226,7 @@ def totals(groups: np.ndarray, count: int, rows: np.ndarray) -> np.ndarray:
 
 def distinct_counts(groups: np.ndarray, count: int, codes: np.ndarray) -> np.ndarray:
     """How many different codes each group holds: its people, say, or its sensitive values."""
-    return np.bincount(groups[examples(*group([groups, codes]))], minlength=count)
+    return np.bincount(groups[group_representatives(*group([groups, codes]))], minlength=count)
 
 
 def classes_of(frame: pd.DataFrame, columns: Sequence[Hashable]) -> tuple[np.ndarray, int]:

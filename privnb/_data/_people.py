@@ -163,10 +163,10 @@ def owner_hashes(column: pd.Series) -> np.ndarray:
     return person_hashes(column)
 
 
-def crowd_sizes(groups: np.ndarray, count: int, people: np.ndarray) -> np.ndarray:
+def class_sizes(groups: np.ndarray, count: int, people: np.ndarray) -> np.ndarray:
     """Count the different people in each group. A row with a blank id may be any of them.
 
-    >>> crowd_sizes(np.array([0, 0, 1, 1]), 2, people=np.array([7, 8, 9, NOBODY]))
+    >>> class_sizes(np.array([0, 0, 1, 1]), 2, people=np.array([7, 8, 9, NOBODY]))
     array([2, 1])
     """
     known = people != NOBODY

@@ -12,7 +12,7 @@ from privnb._dask._partitions import is_partitioned
 from privnb._data._column_names import Vocabulary, terms, words
 from privnb._data._people import index_levels
 from privnb._data._variable_labels import label_of, topic_of
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 
 
@@ -260,8 +260,8 @@ def person_by_name(frame: Any) -> Hashable | None:
         tied = {name: kind for name, kind in tied.items() if kind != "subject"}
     if len(set(tied.values())) > 1:
         raise InputError(
-            f"Each of {listed(list(tied))} is named like a person's key. Say whom to protect, as "
-            f"in person={next(iter(tied))!r}, or pass person=False if each row is a person."
+            f"Each of {list_names(list(tied))} is named like a person's key. Say whom to protect, "
+            f"as in person={next(iter(tied))!r}, or pass person=False if each row is a person."
         )
     # In a clinical trial, SUBJID starts again in each study and USUBJID does not.
     return min(tied, key=lambda name: not str(name).lower().startswith(("usubj", "unique")))

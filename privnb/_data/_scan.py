@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from privnb._data._column_names import Vocabulary, reads_as_direct_identifier
 from privnb._data._detectors import EMAIL, EMAILS, LOOKALIKES, NUMBERS, Detector
 from privnb._data._texts import distinct_texts, matching
-from privnb._reporting._notices import counted, listed
+from privnb._reporting._notices import count_of, list_names
 from privnb.errors import InputError
 
 _TRIAL = 300  # matches that are checked before a column is taken to be full of them
@@ -130,8 +130,10 @@ def refuse_identifiers(found: Mapping[Hashable, dict[str, int]]) -> None:
     if not names:
         return
     findings = "; ".join(
-        f"{listed([name])} holds "
-        + " and ".join(f"{kind} in {counted(cells, 'cell')}" for kind, cells in found[name].items())
+        f"{list_names([name])} holds "
+        + " and ".join(
+            f"{kind} in {count_of(cells, 'cell')}" for kind, cells in found[name].items()
+        )
         for name in names
     )
     raise InputError(

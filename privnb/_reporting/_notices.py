@@ -32,12 +32,12 @@ def collected_notices() -> Iterator[list[str]]:
     notices.extend(dict.fromkeys(str(each.message) for each in ours))
 
 
-def listed(names: Iterable[Hashable], most: int = 8) -> str:
+def list_names(names: Iterable[Hashable], most: int = 8) -> str:
     """Name columns in a sentence.
 
-    >>> listed(["age", "sex", 3])
+    >>> list_names(["age", "sex", 3])
     "'age', 'sex' and 3"
-    >>> listed("abcd", most=2)
+    >>> list_names("abcd", most=2)
     "'a', 'b' and 2 more"
     """
     quoted = [repr(str(name)) if isinstance(name, str) else str(name) for name in names]
@@ -46,10 +46,10 @@ def listed(names: Iterable[Hashable], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 
 
-def counted(number: int, one: str, many: str | None = None) -> str:
+def count_of(number: int, one: str, many: str | None = None) -> str:
     """Write a count with its noun.
 
-    >>> counted(1, "person", "people"), counted(1200, "row")
+    >>> count_of(1, "person", "people"), count_of(1200, "row")
     ('1 person', '1,200 rows')
     """
     return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -23,7 +23,7 @@ class CheckedRelease(Report, Generic[_Audit]):
     notices: tuple[str, ...]
 
     @abstractmethod
-    def _published(self) -> Any:
+    def _published_data(self) -> Any:
         """Return the one thing that may be shared: the released table or graph."""
 
     @abstractmethod
@@ -39,7 +39,7 @@ class CheckedRelease(Report, Generic[_Audit]):
 
 def unwrap_release(data: Any) -> Any:
     """Return the table or graph of a release, and anything else as it is."""
-    return data._published() if isinstance(data, CheckedRelease) else data
+    return data._published_data() if isinstance(data, CheckedRelease) else data
 
 
 def unwrap_with_person(data: Any, person: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from privnb._reporting._charts import EXPOSED, NEUTRAL, PROTECTED, Chart
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 
 _MOST_ROWS = 60
 _RULE = "1px solid rgba(128,128,128,.35)"
@@ -70,7 +70,7 @@ def as_text(summary: Summary) -> str:
     return "\n".join(lines)
 
 
-def escaped(text: str) -> str:
+def escape_html(text: str) -> str:
     """Text that stays text. Each dollar sign stands alone, or Jupyter would typeset a formula."""
     return html.escape(text).replace("$", "<span>$</span>")
 
@@ -85,8 +85,8 @@ def code_html(code: str) -> str:
 def text_html(text: str) -> str:
     parts = text.split("`")
     if len(parts) % 2 == 0:
-        return escaped(text)
-    return "".join(code_html(part) if i % 2 else escaped(part) for i, part in enumerate(parts))
+        return escape_html(text)
+    return "".join(code_html(part) if i % 2 else escape_html(part) for i, part in enumerate(parts))
 
 
 def headline_html(text: str, exposed: bool | None = None) -> str:
@@ -98,7 +98,9 @@ def headline_html(text: str, exposed: bool | None = None) -> str:
 
 
 def caption_html(text: str) -> str:
-    return f'<div style="font-weight:600;margin:8px 0 2px">{escaped(text)}</div>' if text else ""
+    return (
+        f'<div style="font-weight:600;margin:8px 0 2px">{escape_html(text)}</div>' if text else ""
+    )
 
 
 def table_html(table: pd.DataFrame, caption: str = "", *, header: bool = True) -> str:
@@ -107,7 +109,7 @@ def table_html(table: pd.DataFrame, caption: str = "", *, header: bool = True) -
     def row(tag: str, cells: Iterable[str]) -> str:
         style = f"padding:2px 14px 2px 0;border-bottom:{_RULE};max-width:36em;line-height:1.4"
         parts = (
-            f'<{tag} style="text-align:{side};{style}">{escaped(cell)}</{tag}>'
+            f'<{tag} style="text-align:{side};{style}">{escape_html(cell)}</{tag}>'
             for side, cell in zip(sides, cells, strict=True)
         )
         return f'<tr style="background:none">{"".join(parts)}</tr>'
@@ -115,7 +117,7 @@ def table_html(table: pd.DataFrame, caption: str = "", *, header: bool = True) -
     rows = [row("th", map(str, table.columns))] if header else []
     rows += [row("td", map(shown, cells)) for cells in table[:_MOST_ROWS].itertuples(index=False)]
     hidden = len(table) - _MOST_ROWS
-    more = f"<div>and {counted(hidden, 'more row')}</div>" if hidden > 0 else ""
+    more = f"<div>and {count_of(hidden, 'more row')}</div>" if hidden > 0 else ""
     return (
         f'<div style="max-width:100%;overflow-x:auto">{caption_html(caption)}'
         '<table style="border-collapse:collapse;table-layout:auto;margin:0;color:inherit;'
@@ -143,7 +145,7 @@ def as_html(summary: Summary, charts: Sequence[Chart]) -> str:
     figures = [table_html(facts, header=False)] if summary.facts else []
     return (
         '<div style="max-width:70em;line-height:1.45">'
-        f'<div style="opacity:.75">{escaped(summary.title)}</div>'
+        f'<div style="opacity:.75">{escape_html(summary.title)}</div>'
         + headline_html(summary.headline, summary.exposed)
         + side_by_side([*figures, *(chart._repr_html_() for chart in charts)])
         + side_by_side(table_html(table, caption) for caption, table in summary.tables.items())

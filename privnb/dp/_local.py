@@ -11,7 +11,7 @@ import pandas as pd
 
 from privnb._checks import check_option, check_positive, check_share
 from privnb._reporting._progress import Progress
-from privnb.dp._core._noise import coin, uniform
+from privnb.dp._core._noise import bernoulli, uniform
 from privnb.dp._core._randomizers import (
     SIDES,
     biased_coins,
@@ -160,7 +160,7 @@ class _UnaryEncoding(FrequencyOracle):
                 block = flat[start : start + 4 * _BLOCK]
                 block[:] = biased_coins(sides, block.size)
                 progress.advance(block.size)
-        bits[np.arange(len(codes)), codes] = coin(1, 2, len(codes))
+        bits[np.arange(len(codes)), codes] = bernoulli(1, 2, len(codes))
         return bits
 
     def _support(self, reports: Any) -> tuple[np.ndarray, int]:

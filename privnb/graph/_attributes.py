@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._values import is_missing, value_text
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def check_attributes(wanted: Any, held: Sequence[Hashable], graph: str) -> list[
             if close:
                 fix = f"Did you mean {spellings[close[0]]!r}?"
             elif held:
-                fix = f"Choose from {listed(held, 20)}."
+                fix = f"Choose from {list_names(held, 20)}."
             else:
                 fix = f"Add it with networkx.set_node_attributes({graph}, values, {name!r})."
             raise InputError(f"attributes names {name!r}, which no node of {graph} has. {fix}")

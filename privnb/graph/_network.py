@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
 from privnb.graph._attributes import check_attributes, keys_of, read_attributes
@@ -281,7 +281,7 @@ def read_graph(graph: Any, name: str = "G", attributes: Any = None) -> InputGrap
     network = Network.of(len(numbers), ends, directed=graph.is_directed()).with_attributes(table)
     loops = int((ends[::2] == ends[1::2]).sum())
     losses = {"repeated edge": len(ends) // 2 - loops - len(network.links), "self-loop": loops}
-    lost = " and ".join(counted(count, loss) for loss, count in losses.items() if count)
+    lost = " and ".join(count_of(count, loss) for loss, count in losses.items() if count)
     return InputGraph(
         network,
         numbers,

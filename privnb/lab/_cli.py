@@ -15,7 +15,7 @@ import pandas as pd
 import privnb
 from privnb._checks import check_count
 from privnb._io._saving import as_path, sparing_data, write_text
-from privnb._reporting._notices import collected_notices, counted, listed
+from privnb._reporting._notices import collected_notices, count_of, list_names
 from privnb._reporting._views import as_page
 from privnb.errors import InputError, PrivnbError
 from privnb.lab import _notebooks
@@ -150,7 +150,7 @@ def _split_lesson(arguments: list[str]) -> tuple[str, list[str]]:
         (options if is_option or wants_value else lessons).append(word)
         wants_value = is_option and "=" not in word and word.lstrip("-") not in LabApp.flags
     if len(lessons) > 1:
-        raise InputError(f"Name one lesson, not {listed(lessons)}. A folder goes after --dir.")
+        raise InputError(f"Name one lesson, not {list_names(lessons)}. A folder goes after --dir.")
     return find_lesson(lessons[0] if lessons else "00-start"), options
 
 
@@ -188,7 +188,9 @@ def _format(options: argparse.Namespace) -> str:
     if output.resolve() == as_path(options.file).resolve():
         raise InputError("--output names the data file. Choose another name.")
     if output.suffix.lower() not in _FORMAT_OF_SUFFIX:
-        raise InputError(f"--output takes a name that ends in one of {listed(_FORMAT_OF_SUFFIX)}.")
+        raise InputError(
+            f"--output takes a name that ends in one of {list_names(_FORMAT_OF_SUFFIX)}."
+        )
     return str(options.format or _FORMAT_OF_SUFFIX[output.suffix.lower()])
 
 
@@ -219,10 +221,12 @@ def _audit(options: argparse.Namespace) -> int:
         with sparing_data(output, report, options.overwrite, "--overwrite"):
             write_text(output, text)
     if report.k < least:
-        _tell(f"the smallest class has {counted(report.k, 'person', 'people')}, not {least}.")
+        _tell(f"the smallest class has {count_of(report.k, 'person', 'people')}, not {least}.")
         return _FAILED
     if options.min_k and report.identifiers:
-        _tell(f"note: --min-k is met, but {listed(report.identifiers)} may name people outright.")
+        _tell(
+            f"note: --min-k is met, but {list_names(report.identifiers)} may name people outright."
+        )
     return _PASSED
 
 
@@ -248,7 +252,9 @@ def _finder(path: str, options: argparse.Namespace) -> LeakFinder:
 def _scrub(options: argparse.Namespace) -> int:
     paths = list(dict.fromkeys(_notebook_paths(options.notebooks)))
     if not paths:
-        raise InputError(f"There are no notebooks in {listed(options.notebooks)}. Check the name.")
+        raise InputError(
+            f"There are no notebooks in {list_names(options.notebooks)}. Check the name."
+        )
     finders = {data: _finder(data, options) for data in options.against}
     status = _PASSED
     for path in paths:
@@ -276,7 +282,7 @@ def _scrub_one(path: Path, finders: dict[str, LeakFinder], check: bool) -> int:
     searched = list(places(notebook)) if finders else []
     for data, finder in finders.items():
         leaks = [
-            f"{place.name} holds values of {listed(columns)} from {data}."
+            f"{place.name} holds values of {list_names(columns)} from {data}."
             for place in searched
             if (columns := finder.columns_in(place.text))
         ]
@@ -291,7 +297,7 @@ def _scrub_one(path: Path, finders: dict[str, LeakFinder], check: bool) -> int:
         notes.append(f"the copy in {checkpoint} has outputs. Scrub or delete it too.")
     if pictured := cells_with_pictures(notebook):
         cells = "cells" if len(pictured) > 1 else "cell"
-        notes.append(f"pictures cannot be searched. Look at {cells} {listed(pictured)}.")
+        notes.append(f"pictures cannot be searched. Look at {cells} {list_names(pictured)}.")
     for line in [*lines, *(f"note: {note}" for note in notes)]:
         print(f"{path}: {line}")
     return _FAILED if failed else _PASSED

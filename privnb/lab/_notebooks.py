@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from privnb._io._saving import write_text
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb.errors import InputError
 
 Notebook = dict[str, Any]
@@ -76,8 +76,8 @@ def scrub(notebook: Notebook) -> list[str]:
             cell.pop("outputs", None)
             cell.pop("execution_count", None)
     removed = {
-        f"the outputs of {counted(with_outputs, 'cell')}": with_outputs,
-        counted(with_counts, "execution count"): with_counts,
+        f"the outputs of {count_of(with_outputs, 'cell')}": with_outputs,
+        count_of(with_counts, "execution count"): with_counts,
         "widget state": notebook.get("metadata", {}).pop("widgets", None),
     }
     return [name for name, present in removed.items() if present]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from privnb._checks import check_seed, check_share
 from privnb._reporting._charts import EXPOSED, NEUTRAL, PROTECTED
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
@@ -95,9 +95,8 @@ class Exposure(Report):
             return "This test is too small to say which secrets are exposed."
         exposed, secrets = int(self.exposed.sum()), len(self.exposure)
         verb = "is" if 1 in (exposed, secrets) else "are"
-        return (
-            f"{exposed:,} of {counted(secrets, 'secret')} {verb} more exposed than chance explains."
-        )
+        total = count_of(secrets, "secret")
+        return f"{exposed:,} of {total} {verb} more exposed than chance explains."
 
     def _summary(self) -> Summary:
         exposed = int(self.exposed.sum())
@@ -158,7 +157,7 @@ def _cautions(scores: np.ndarray, reach: float, threshold: float, floors: int) -
         )
     if floors:
         notices.append(
-            f"{counted(floors, 'secret')} beat every sampled text, and may be more exposed than "
+            f"{count_of(floors, 'secret')} beat every sampled text, and may be more exposed than "
             "shown. Raise `samples`, or see the guess in `.extrapolated`."
         )
     return notices

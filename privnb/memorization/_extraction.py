@@ -9,7 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_count
 from privnb._reporting._charts import EXPOSED, NEUTRAL
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
@@ -54,13 +54,13 @@ class Extraction(Report):
         }
 
     def _summary(self) -> Summary:
-        guesses = counted(len(self.guesses), "guess", "guesses")
+        guesses = count_of(len(self.guesses), "guess", "guesses")
         expected = self.chance * len(self.rank)
         facts: dict[str, Any] = {"Texts scored": self.texts_scored}
         headline = f"The search made {guesses} at the secret."
         if len(self.rank):
             headline = (
-                f"{self.extracted:,} of {counted(len(self.rank), 'secret')} "
+                f"{self.extracted:,} of {count_of(len(self.rank), 'secret')} "
                 f"{'is' if 1 in (self.extracted, len(self.rank)) else 'are'} among "
                 f"the attacker's {guesses}."
             )

@@ -13,7 +13,7 @@ from privnb._checks import check_count, check_share
 from privnb._data._people import index_levels, person_codes, person_column
 from privnb._data._person_name import person_by_name
 from privnb._reporting._charts import PROTECTED
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.dp import Budget, discrete_gaussian, discrete_laplace
@@ -81,14 +81,14 @@ class NgramModel(Report):
         }
 
     def _summary(self) -> Summary:
-        held = counted(int(self.to_frame()["ngrams"].sum()), "n-gram")
+        held = count_of(int(self.to_frame()["ngrams"].sum()), "n-gram")
         return Summary(
             title="N-gram model",
             headline=f"Exact counts of {held}, which can give the training text away."
             if self.eps is None
             else f"Noisy counts of {held}, private at eps={self.eps:g} and delta={self.delta:g}.",
             exposed=self.eps is None,
-            facts={"Longest n-gram": counted(self.order, "byte")},
+            facts={"Longest n-gram": count_of(self.order, "byte")},
             notices=self.notices,
         )
 
@@ -121,7 +121,7 @@ def _index_key(texts: Any, person: Any) -> Hashable | None:
     return person if isinstance(person, str) and person in index_levels(frame) else None
 
 
-def _authors(person: Any, texts: Any, count: int) -> np.ndarray:
+def _encode_authors(person: Any, texts: Any, count: int) -> np.ndarray:
     """Code the author of each text; -1 if there is none."""
     if person is None:
         return np.arange(count)
@@ -152,14 +152,14 @@ def _train_privately(
         person = person_column(texts.to_frame(_TEXT), key)
     person = None if person is False else person
     listed = as_list(texts, "texts")
-    authors = _authors(person, texts, len(listed))
+    authors = _encode_authors(person, texts, len(listed))
     charge(budget, f"ngram of order {order}", cost)
     levels = count_levels(*_bound_contributions(listed, authors, most), order, noise)
     notices = [
         "The guarantee covers one text. If someone wrote several, pass `person=`."
         if person is None
         else "The guarantee covers all of one person's texts; those with no person were left out.",
-        f"The model read only the first {counted(most, 'byte')} that each person wrote, counting "
+        f"The model read only the first {count_of(most, 'byte')} that each person wrote, counting "
         "one to open each text. Change that with `max_bytes=`.",
         "A secret that many people wrote is a pattern, and the model may learn it.",
     ]

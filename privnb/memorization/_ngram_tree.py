@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from privnb._data._codes import examples, group
+from privnb._data._codes import group, group_representatives
 from privnb._reporting._progress import Progress
 
 SYMBOLS = 256
@@ -111,7 +111,7 @@ def count_levels(
                 level = NgramCounts(*np.unique(counted, return_counts=True))
             else:
                 if noise.gaussian:  # once for each owner
-                    counted = counted[examples(*group([owners[known], counted]))]
+                    counted = counted[group_representatives(*group([owners[known], counted]))]
                 level = _noisy_level(counted, parents, noise)
             levels.append(level)
             contexts, parents = _contexts_after(_locate(level, keys), symbols), len(level.keys)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from privnb._checks import check_count, import_extra
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
 from privnb.memorization._texts import check_texts
@@ -26,12 +26,12 @@ def _check_scores(returned: Any, count: int) -> np.ndarray:
         ) from None
     if scores.shape != (count,):
         raise InputError(
-            f"scorer was given {counted(count, 'text')} and returned scores of the wrong length or "
-            f"shape, {scores.shape}. It must return one log-perplexity for each text."
+            f"scorer was given {count_of(count, 'text')} and returned scores of the wrong length "
+            f"or shape, {scores.shape}. It must return one log-perplexity for each text."
         )
     if unusable := int((np.isnan(scores) | np.isneginf(scores)).sum()):
         raise InputError(
-            f"scorer returned NaN or minus infinity for {counted(unusable, 'text')}, which cannot "
+            f"scorer returned NaN or minus infinity for {count_of(unusable, 'text')}, which cannot "
             "be ranked. Return a log-perplexity: low for a likely text, infinite if impossible."
         )
     return scores

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 
 _ALPHABETS = {
@@ -87,7 +87,7 @@ def parse_template(template: Any) -> Template:
         elif hole is None or hole[1] not in _ALPHABETS or not int(hole[2]):
             raise InputError(
                 f"template has a malformed hole at character {piece.start() + 1}. Write a kind and "
-                f"a length, as in {_EXAMPLE}. The kinds are {listed(_ALPHABETS)}. For a brace "
+                f"a length, as in {_EXAMPLE}. The kinds are {list_names(_ALPHABETS)}. For a brace "
                 "itself, write it twice."
             )
         elif len(alphabets) + int(hole[2]) > _MOST_RANDOM_CHARACTERS:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from privnb._checks import check_count, check_seed
 from privnb._dask._partitions import is_partitioned
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb.errors import InputError
 from privnb.memorization._template import Template, parse_template
 
@@ -33,7 +33,7 @@ def check_texts(texts: Any, name: str = "texts") -> list[str]:
     found = as_list(texts, name)
     if others := sum(not isinstance(text, str) for text in found):
         raise InputError(
-            f"{name} has {counted(others, 'value')} other than text. "
+            f"{name} has {count_of(others, 'value')} other than text. "
             "Drop the missing ones, and convert the rest with str."
         )
     return [str(text) for text in found]
@@ -44,7 +44,7 @@ def check_secrets(secrets: Any, name: str, template: Template | None = None) -> 
     found = check_texts([secrets] if isinstance(secrets, str) else secrets, name)
     if template is not None and (mismatches := template.count_mismatches(found)):
         raise InputError(
-            f"{name} has {counted(mismatches, 'text')} that the template cannot make. Pass whole "
+            f"{name} has {count_of(mismatches, 'text')} that the template cannot make. Pass whole "
             "texts, as canaries(template, n) gives them, and not only what fills the holes."
         )
     return found
@@ -86,7 +86,7 @@ def canaries(template: str, n: int, *, seed: int | None = None) -> list[str]:
     space, n = parse_template(template), check_size(n, "n")
     if n > space.size:
         raise InputError(
-            f"The template makes only {counted(space.size, 'different text')}, fewer than n={n}. "
+            f"The template makes only {count_of(space.size, 'different text')}, fewer than n={n}. "
             f"Lengthen a hole, or use n={space.size} or less."
         )
     return space.sample(n, check_seed(seed))

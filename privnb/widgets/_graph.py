@@ -10,7 +10,7 @@ from privnb._reporting._notices import collected_notices
 from privnb._reporting._release import unwrap_release
 from privnb.graph import Release, anonymize, draw
 from privnb.widgets._live import Live, live
-from privnb.widgets._variable import Variable
+from privnb.widgets._variable import CallerName
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -53,10 +53,8 @@ def explore(G: "nx.Graph | Release", k: int = 2, d: int = 0) -> Live:
     with collected_notices():  # each view gives them again
         unedited = anonymize(G, k=1).after
     k, d = check_count(k, "k"), check_count(d, "d", least=0)
-    variable = Variable(G, "your_graph")
-    G = unwrap_release(
-        G
-    ).copy()  # results are remembered, so later changes to the user's graph must not reach us
+    variable = CallerName(G, "your_graph")
+    G = unwrap_release(G).copy()  # results are remembered, so later changes must not reach us
 
     def code(k: int, d: int, max_edits: int) -> str:
         limit = f", max_edits={max_edits}" if max_edits else ""

@@ -9,11 +9,11 @@ import pandas as pd
 from privnb import preference
 from privnb._dask._partitions import is_partitioned
 from privnb._reporting._charts import EXPOSED, INK, NEUTRAL, Chart, short_labels
-from privnb._reporting._notices import collected_notices, counted, warn
+from privnb._reporting._notices import collected_notices, count_of, warn
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
 from privnb.widgets._live import Live
-from privnb.widgets._variable import Variable
+from privnb.widgets._variable import CallerName
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,12 +43,12 @@ def _cluster_notices(sizes: pd.Series, asked: int) -> list[str]:
     notices = []
     if len(sizes) < asked:
         notices.append(
-            f"The settings vary too little for {counted(asked, 'cluster')}: they form only "
+            f"The settings vary too little for {count_of(asked, 'cluster')}: they form only "
             f"{len(sizes)}."
         )
     if empty := int((sizes == 0).sum()):
         notices.append(
-            f"{counted(empty, 'cluster has', 'clusters have')} no users. Clusters group settings, "
+            f"{count_of(empty, 'cluster has', 'clusters have')} no users. Clusters group settings, "
             "and a user is counted in that of the attribute which adds most to their score."
         )
     return notices
@@ -139,7 +139,7 @@ def explore(
             ".compute(), or use privnb.preference.score, which does."
         )
     options: dict[str, Any] = {"sensitivity": sensitivity, "cares_most": cares_most, "cells": cells}
-    variable = Variable(settings, "your_settings")
+    variable = CallerName(settings, "your_settings")
     settings = unwrap_release(settings)
     if isinstance(settings, pd.DataFrame):
         settings = settings.copy()  # later edits must not reach only some positions of a slider
@@ -167,7 +167,7 @@ def explore(
 
         return [
             f"This user scores {own:.2f}, above {(result.scores < own).sum():,} of "
-            f"{counted(users, 'user')}. 0 is nothing shown, and 1 is everything open.",
+            f"{count_of(users, 'user')}. 0 is nothing shown, and 1 is everything open.",
             Chart(draw, "All scores, the clusters, and this user's attributes", (9.8, 2.8), 3),
             _steps(result.plan(user, audience=audience)),
         ]

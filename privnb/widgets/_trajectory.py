@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from privnb import trajectory
-from privnb._reporting._notices import collected_notices, counted, percent, warn
+from privnb._reporting._notices import collected_notices, count_of, percent, warn
 from privnb.widgets._live import Live, live
 from privnb.widgets._trace_maps import Candidate, trace_maps
-from privnb.widgets._variable import Variable
+from privnb.widgets._variable import CallerName
 
 _WATCHED = 200
 _SHOWN = 3
@@ -23,7 +23,7 @@ _METHODS = ("me", "pois", "nflx", "msq", "hist", "wyci", "hmm", "sm", "tm", "gm"
 
 def _verdict(scores: np.ndarray, right: np.ndarray) -> str:
     if not right.any():
-        return f"is not among the first {counted(len(scores), 'candidate')}"
+        return f"is not among the first {count_of(len(scores), 'candidate')}"
     score = scores[right][0]
     rank = int((scores > score).sum()) + 1
     return f"{'ties for' if (scores == score).sum() > 1 else 'is at'} rank {rank}"
@@ -76,7 +76,7 @@ def explore(
         records = trajectory.simulate(traces, sys.maxsize, **asked)
     names: dict[str, Any] = dict(zip(asked, records.columns, strict=True))
     ids = records[names["user"]]
-    variable = Variable(traces, "your_traces")
+    variable = CallerName(traces, "your_traces")
     typed_names = _type_arguments(**{role: (name, role) for role, name in asked.items()})
     typed_grid = _type_arguments(slot=(slot, "1h"), cell=(cell, 1000))
 
@@ -106,7 +106,7 @@ def explore(
             who = "the person" if right[rank] else "someone else"
             title = f"{rank + 1}: {who} (score {scores[rank]:.1f})"
             shown.append(Candidate(title, right[rank], places_of(records, candidate)))
-        watched = counted(len(people), "known person", "known people")
+        watched = count_of(len(people), "known person", "known people")
         return [
             f"The attack finds {percent(found)} of {watched}. "
             f"Person {person}'s own trace {_verdict(scores, right)}.",

@@ -16,7 +16,7 @@ def _users_frame() -> FrameType:
     return frame
 
 
-class Variable:
+class CallerName:
     """Formats as a name that the caller has for ``value``, and never as the name of anything else.
 
     Make it from the very object that the user passed, before any copy. The name is looked up each
@@ -26,7 +26,7 @@ class Variable:
     ``is_unchanged`` tells whether the object still holds what the explorer shows.
 
     >>> women = [1, 2]
-    >>> f"len({Variable(women, 'your_table')})", f"len({Variable(women[:1], 'your_table')})"
+    >>> f"len({CallerName(women, 'your_table')})", f"len({CallerName(women[:1], 'your_table')})"
     ('len(women)', 'len(your_table)')
     """
 

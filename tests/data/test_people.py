@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import privnb
 from privnb._data._people import person_codes, person_ids
 from privnb.errors import InputError
-from privnb.memorization._ngram import _authors
+from privnb.memorization._ngram import _encode_authors
 from tests.support import require_module, shared_file
 
 PEOPLE = 20
@@ -43,7 +43,7 @@ def on_dask(df):
         return dd.from_pandas(df, npartitions=4).persist()
 
 
-def counted(df):
+def count_of(df):
     """At this eps, the noise is all but surely 0."""
     return df.priv.laplace(1000, "count", person="id", max_rows=1)["estimate"].item()
 
@@ -57,7 +57,7 @@ PLACES = {"pandas": lambda df: df, "dask": on_dask}
 def test_audits_and_private_answers_count_two_spellings_once(place, dtype, spelling):
     df = PLACES[place](visits(*SPELLINGS[spelling]).astype({"id": dtype}))
     report = df.priv.audit(["age"], person="id")
-    assert (report.people, report.k, counted(df)) == (PEOPLE, 1, PEOPLE)
+    assert (report.people, report.k, count_of(df)) == (PEOPLE, 1, PEOPLE)
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
@@ -75,13 +75,13 @@ def test_a_crowd_of_one_person_twice_is_never_released(spelling):
 def test_other_ids_stay_other_people(other):
     df = visits(int, other)
     assert df.priv.audit(["age"], person="id").k == 2
-    assert counted(df) == 2 * PEOPLE
+    assert count_of(df) == 2 * PEOPLE
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_an_author_has_one_allowance(spelling):
     ids = visits(*SPELLINGS[spelling])["id"].tolist()
-    authors = _authors(ids, ids, len(ids)).tolist()
+    authors = _encode_authors(ids, ids, len(ids)).tolist()
     assert authors[:PEOPLE] == authors[PEOPLE:] and len({*authors}) == PEOPLE
 
 

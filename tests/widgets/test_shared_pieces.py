@@ -6,7 +6,7 @@ from privnb.errors import InputError
 from privnb.widgets import live
 from privnb.widgets._controls import NumberSlider
 from privnb.widgets._labels import with_labels
-from privnb.widgets._variable import Variable
+from privnb.widgets._variable import CallerName
 
 
 def test_the_old_answer_is_faded_under_working_until_the_new_one_is_there():
@@ -64,16 +64,16 @@ def test_an_error_gives_the_labels_on_screen():
 @pytest.mark.parametrize(
     ("cells", "name"),
     [
-        ("women = df[:1]; v = Variable(women, 'your_table')", "women"),
-        ("v = Variable(df[:1], 'your_table')", "your_table"),
-        ("v = Variable(df.copy(), 'df')", "df_"),
-        ("v = Variable(df, 'your_table'); df = df[:1]", "your_table"),
-        ("v = Variable(df, 'your_table'); raw = df; df = df[:1]", "raw"),
-        ("_ = df[:1]; v = Variable(_, 'your_table')", "your_table"),
-        ("v = (lambda df: Variable(df, 'your_table'))(df[:1])", "your_table"),
+        ("women = df[:1]; v = CallerName(women, 'your_table')", "women"),
+        ("v = CallerName(df[:1], 'your_table')", "your_table"),
+        ("v = CallerName(df.copy(), 'df')", "df_"),
+        ("v = CallerName(df, 'your_table'); df = df[:1]", "your_table"),
+        ("v = CallerName(df, 'your_table'); raw = df; df = df[:1]", "raw"),
+        ("_ = df[:1]; v = CallerName(_, 'your_table')", "your_table"),
+        ("v = (lambda df: CallerName(df, 'your_table'))(df[:1])", "your_table"),
     ],
 )
 def test_a_variable_never_names_another_table(cells, name):
-    notebook = {"Variable": Variable, "df": pd.DataFrame({"age": [30, 40]})}
+    notebook = {"CallerName": CallerName, "df": pd.DataFrame({"age": [30, 40]})}
     exec(cells, notebook)
     assert str(notebook["v"]) == name

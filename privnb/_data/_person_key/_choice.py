@@ -26,7 +26,7 @@ from privnb._data._person_key._evidence import (
 )
 from privnb._data._person_key._repeats import Repeats
 from privnb._data._person_name import Rank, TwoColumnKeyError, names_a_member
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 
 _WITHIN = 0.9  # the share of one key's pairs of rows that must agree on another that contains it
@@ -236,8 +236,8 @@ def _pick_best(keys: Sequence[RepeatedKey]) -> Hashable:
     if len(rivals) > 1:
         lines = " or ".join(f"person={name!r}" for name in rivals[:4])
         raise InputError(
-            f"Each of {listed(rivals)} could say whose row it is, and they disagree. Say whom to "
-            f"protect with {lines}, or pass person=False if each row is a different person."
+            f"Each of {list_names(rivals)} could say whose row it is, and they disagree. Say whom "
+            f"to protect with {lines}, or pass person=False if each row is a different person."
         )
     return best.candidate.name
 

@@ -21,7 +21,7 @@ from privnb._io._reading._values._columns import Conventions, typed_columns
 from privnb._io._reading._values._dtypes import as_type, wanted_types
 from privnb._io._reading._workbooks import sheet_grid
 from privnb._io._saving import PathLike, as_path, note_read
-from privnb._reporting._notices import listed, warn
+from privnb._reporting._notices import list_names, warn
 from privnb.errors import InputError
 
 _CELL_OPTIONS = ("decimal", "dayfirst", "header")
@@ -122,7 +122,7 @@ def _check_options(kind: str, **options: Any) -> None:
     given = {name: value for name, value in options.items() if value is not None}
     unused = [name for name in given if name not in _OPTIONS.get(kind, ())]
     if unused:
-        raise InputError(f"A {kind} file has no use for {listed(unused)}. Leave that out.")
+        raise InputError(f"A {kind} file has no use for {list_names(unused)}. Leave that out.")
     sep = given.get("sep", ",")
     if not isinstance(sep, str) or len(sep) != 1 or sep in '"\r\n':
         raise InputError("sep must be one character, such as ',', ';' or '\\t'.")

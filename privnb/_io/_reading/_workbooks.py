@@ -15,7 +15,7 @@ from python_calamine import CalamineWorkbook
 from privnb._io._reading._layout._grid import TextGrid
 from privnb._io._reading._values._cells import as_cells, is_equal, tidy
 from privnb._io._saving._workbook import BLANK_RECORD, RELEASE_SHEET
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 
 _LONGEST_WHOLE_NUMBER = 1e21
@@ -94,13 +94,13 @@ def _choose_sheet(sheets: _Sheets, sheet: str | int | None, notices: list[str]) 
         largest = max(names, key=filled.__getitem__)
         if others := [name for name in names if filled[name] and name != largest]:
             notices.append(
-                f"The largest sheet, {largest!r}, was read. Pass sheet= for {listed(others)}."
+                f"The largest sheet, {largest!r}, was read. Pass sheet= for {list_names(others)}."
             )
         return largest
     if isinstance(sheet, int) and 0 <= sheet < len(names):
         return names[sheet]
     if sheet not in names:
-        raise InputError(f"It has no sheet {sheet!r}. Choose sheet= from {listed(names, 20)}.")
+        raise InputError(f"It has no sheet {sheet!r}. Choose sheet= from {list_names(names, 20)}.")
     return str(sheet)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import distinct_codes, examples
+from privnb._data._codes import distinct_codes, group_representatives
 from privnb.errors import InputError
 
 _INVISIBLE = re.compile(r"[\s\ufeff\u200b]*")
@@ -40,7 +40,7 @@ class FactorizedColumn:
         count = int(numbers.max(initial=-1)) + 1
         codes = np.full(len(column), count)
         codes[filled] = numbers
-        return cls(str(column.name), codes, present.iloc[examples(numbers, count)])
+        return cls(str(column.name), codes, present.iloc[group_representatives(numbers, count)])
 
     @cached_property
     def texts(self) -> list[str]:

@@ -10,7 +10,7 @@ from privnb._io._saving._delimited import write_delimited
 from privnb._io._saving._drafts import replacing
 from privnb._io._saving._parquet import write_parquet
 from privnb._io._saving._workbook import write_workbook
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 
 _WRITERS: dict[str, Callable[[pd.DataFrame, BinaryIO], None]] = {
@@ -31,7 +31,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         )
     names = pd.Index([str(name) for name in table.columns])
     if names.has_duplicates:
-        repeated = listed(names[names.duplicated()])
+        repeated = list_names(names[names.duplicated()])
         raise InputError(f"Two columns would both be saved as {repeated}. Rename one.")
     with replacing(path) as draft, draft.open("wb") as file:
         write(table.set_axis(names, axis=1).reset_index(drop=True), file)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.dp._core._noise import exact
 from privnb.errors import InputError
 
@@ -80,7 +80,7 @@ class RecordUniverse:
             if name not in self._values:
                 raise InputError(
                     f"A condition names {name!r}, which is not among the attributes. Choose from "
-                    f"{listed(self._values)}."
+                    f"{list_names(self._values)}."
                 )
             several = isinstance(wanted, list | tuple)
             if name in self._ranges:
@@ -104,9 +104,9 @@ class RecordUniverse:
         unknown = [key for key in line if key not in (*figures, *_LABELS, "where", "count")]
         if unknown:
             raise InputError(
-                f"A statistic has {listed(unknown)}, which is not understood. Use "
-                f"{listed(['where', 'count', *figures, *_LABELS], 20)}. A median or a mean needs "
-                "its attribute given as a (low, high) tuple."
+                f"A statistic has {list_names(unknown)}, which is not understood. Use "
+                f"{list_names(['where', 'count', *figures, *_LABELS], 20)}. A median or a mean "
+                "needs its attribute given as a (low, high) tuple."
             )
         count = None if _is_missing(line["count"]) else check_count(line["count"], "count", least=0)
         if (count or 0) > _MOST_PEOPLE:

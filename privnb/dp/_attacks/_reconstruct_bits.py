@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
 from privnb.dp._attacks._arrays import finite_array
 from privnb.errors import InputError
@@ -45,7 +45,7 @@ def reconstruct_bits(queries: Any, answers: Any) -> np.ndarray:
     questions, people = matrix.shape
     if len(totals) != questions:
         raise InputError(
-            f"queries has {counted(questions, 'row')} for {counted(len(totals), 'answer')}. "
+            f"queries has {count_of(questions, 'row')} for {count_of(len(totals), 'answer')}. "
             "Give one row for each question and one column for each person."
         )
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from privnb._checks import check_count, check_positive
 from privnb._reporting._charts import EXPOSED, NEUTRAL
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
@@ -55,7 +55,7 @@ class Reconstruction(Report):
         }
 
     def _summary(self) -> Summary:
-        people = counted(self.people, "person", "people")
+        people = count_of(self.people, "person", "people")
         found = f"{'' if self.complete else 'at least '}{len(self.solutions):,}"
         advice = ["Read the records in `.certain` and `.solutions`."] if self.solutions else []
         notices = []

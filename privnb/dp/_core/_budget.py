@@ -12,11 +12,11 @@ import pandas as pd
 from privnb._checks import check_option, check_positive, check_share
 from privnb._io._saving import PathLike, as_path
 from privnb._reporting._charts import INK, NEUTRAL, PROTECTED, Chart
-from privnb._reporting._notices import counted, warn
+from privnb._reporting._notices import count_of, warn
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.dp._core._accounting import Cost, epsilon_of_rho, float_below, pure_cost, rho_of_epsilon
-from privnb.dp._core._ledger import FileLedger, Limits, MemoryLedger, is_ledger, read_limits
+from privnb.dp._core._ledger import BudgetLimits, FileLedger, MemoryLedger, is_ledger, read_limits
 from privnb.dp._core._noise import exact
 from privnb.errors import BudgetExceeded, InputError
 
@@ -79,8 +79,8 @@ class Budget(Report):
         """Return the ledgers in ``folder``, told by their headers. No database is opened."""
         return sorted(filter(is_ledger, as_path(folder).iterdir()))
 
-    def _check_limits(self) -> Limits:
-        limits = Limits(
+    def _check_limits(self) -> BudgetLimits:
+        limits = BudgetLimits(
             check_positive(self.epsilon, "epsilon"),
             check_share(self.delta, "delta", one=False),
             check_option(self.accounting, "accounting", ("basic", "zcdp")),
@@ -237,8 +237,8 @@ class _RunningTotal(Budget):
 
     _noisy_calls = 0
 
-    def _check_limits(self) -> Limits:
-        return Limits(math.inf, math.inf, "basic")
+    def _check_limits(self) -> BudgetLimits:
+        return BudgetLimits(math.inf, math.inf, "basic")
 
     def _left_after(self, total: Cost) -> float:
         return math.inf
@@ -259,7 +259,7 @@ class _RunningTotal(Budget):
         ]
 
     def _summary(self) -> Summary:
-        queries = counted(len(self.history()), "query", "queries")
+        queries = count_of(len(self.history()), "query", "queries")
         return Summary(
             title="Running total",
             headline=f"This kernel has spent epsilon {self.spent:.4g} on {queries} with no budget.",

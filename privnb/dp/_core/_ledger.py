@@ -32,7 +32,7 @@ _SCHEMA = (
 )
 
 
-class Limits(NamedTuple):
+class BudgetLimits(NamedTuple):
     epsilon: float
     delta: float
     accounting: str
@@ -96,7 +96,7 @@ class LedgerTransaction:
             raise _Damaged
         return list(rows[0])
 
-    def create(self, limits: Limits) -> None:
+    def create(self, limits: BudgetLimits) -> None:
         for statement in _SCHEMA:
             self._run(statement)
         self._run("INSERT INTO limits VALUES (?, ?, ?)", [str(each) for each in limits])
@@ -114,10 +114,10 @@ class LedgerTransaction:
         if not (sound and self.format() == FORMAT and total == self.spent()):
             raise _Damaged
 
-    def limits(self) -> Limits:
+    def limits(self) -> BudgetLimits:
         epsilon, delta, accounting = self._only_row("SELECT epsilon, delta, accounting FROM limits")
         try:
-            return Limits(float(epsilon), float(delta), accounting)
+            return BudgetLimits(float(epsilon), float(delta), accounting)
         except (TypeError, ValueError):
             raise _Damaged from None
 
@@ -159,7 +159,7 @@ def _transaction(connection: sqlite3.Connection, write: bool) -> Iterator[Ledger
 class MemoryLedger:
     """Lasts as long as the process. A copy of it could be spent a second time, so none is made."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: BudgetLimits) -> None:
         self._connection = sqlite3.connect(
             ":memory:", isolation_level=None, check_same_thread=False
         )
@@ -222,7 +222,7 @@ def _explain(code: str) -> str:
     )
 
 
-def _check_limits(ledger: LedgerTransaction, path: Path) -> Limits:
+def _check_limits(ledger: LedgerTransaction, path: Path) -> BudgetLimits:
     if ledger.format() > FORMAT:
         raise InputError(
             f"The ledger {str(path)!r} was written by a newer privnb, in format "
@@ -232,7 +232,7 @@ def _check_limits(ledger: LedgerTransaction, path: Path) -> Limits:
     return ledger.limits()
 
 
-def read_limits(path: Path) -> Limits:
+def read_limits(path: Path) -> BudgetLimits:
     """Return the limits that an existing ledger was made with."""
     with _connect(path, "rw") as connection, _transaction(connection, write=False) as ledger:
         return _check_limits(ledger, path)
@@ -253,7 +253,7 @@ def is_ledger(path: Path) -> bool:
 class FileLedger:
     """Holds no connection: every operation opens the file, checks it, and is one transaction."""
 
-    def __init__(self, limits: Limits, path: Path) -> None:
+    def __init__(self, limits: BudgetLimits, path: Path) -> None:
         self._limits = limits
         self._path = path
         with _connect(path, "rwc") as connection, _transaction(connection, write=True) as ledger:

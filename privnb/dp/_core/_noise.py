@@ -55,7 +55,7 @@ def uniform(bound: int, size: int) -> np.ndarray:
     return draws.astype(np.int64)
 
 
-def coin(numerator: int | np.ndarray, denominator: int, size: int) -> np.ndarray:
+def bernoulli(numerator: int | np.ndarray, denominator: int, size: int) -> np.ndarray:
     """``size`` coins, true with chance ``numerator / denominator``; one numerator, or one each."""
     return uniform(denominator, size) < numerator
 
@@ -67,14 +67,16 @@ def _bernoulli_exp_of(toss: Callable[[np.ndarray], np.ndarray], size: int) -> np
     while undecided.size:
         undecided = undecided[toss(undecided)]
         if k > 1:
-            undecided = undecided[coin(1, k, undecided.size)]
+            undecided = undecided[bernoulli(1, k, undecided.size)]
         k += 1
         heads[undecided] = k % 2 == 1
     return heads
 
 
 def _exp_of_fraction(numerators: np.ndarray, denominator: int) -> np.ndarray:
-    return _bernoulli_exp_of(lambda at: coin(numerators[at], denominator, at.size), numerators.size)
+    return _bernoulli_exp_of(
+        lambda at: bernoulli(numerators[at], denominator, at.size), numerators.size
+    )
 
 
 def _exp_of_one(at: np.ndarray) -> np.ndarray:
@@ -131,7 +133,7 @@ def _try_laplace(scale: Fraction, tries: int) -> np.ndarray:
     while running.size:  # to overflow, this would have to win 2^11 times running
         running = running[_exp_of_one(running)]
         fine[running] += t
-    magnitude, negative = fine // s, coin(1, 2, fine.size)
+    magnitude, negative = fine // s, bernoulli(1, 2, fine.size)
     return np.where(negative, -magnitude, magnitude)[~(negative & (magnitude == 0))]
 
 
@@ -144,7 +146,11 @@ def _try_gaussian(sigma: Fraction, tries: int) -> np.ndarray:
     draws, whole, rest = draws[kept], whole[kept], rest[kept]
 
     def half_square(at: np.ndarray) -> np.ndarray:
-        return coin(rest[at], t, at.size) & coin(rest[at], t, at.size) & coin(1, 2, at.size)
+        return (
+            bernoulli(rest[at], t, at.size)
+            & bernoulli(rest[at], t, at.size)
+            & bernoulli(1, 2, at.size)
+        )
 
     cross_term = _all_heads(lambda at: _exp_of_fraction(rest[at], t), whole)
     return draws[cross_term & _bernoulli_exp_of(half_square, draws.size)]

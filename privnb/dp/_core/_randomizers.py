@@ -10,7 +10,7 @@ import pandas as pd
 
 from privnb.dp._core._accounting import float_below
 from privnb.dp._core._bounds import check_bounds
-from privnb.dp._core._noise import LARGEST_SCALE, coin, discrete_laplace, exact, uniform
+from privnb.dp._core._noise import LARGEST_SCALE, bernoulli, discrete_laplace, exact, uniform
 from privnb.dp._core._tokens import category_index, floats_of, is_number, positions_in
 from privnb.errors import InputError
 
@@ -33,7 +33,7 @@ def biased_coins(sides: int, size: int) -> np.ndarray:
     top, rest = divmod(sides, SIDES // 256)
     first = uniform(256, size)
     heads, tied = first < top, np.flatnonzero(first == top)
-    heads[tied] = coin(rest, SIDES // 256, tied.size)
+    heads[tied] = bernoulli(rest, SIDES // 256, tied.size)
     return heads
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.dp._core._budget import Budget, check_budget
 from privnb.dp._core._ledger import AnswerRecord
 from privnb.dp._core._tokens import Key, labels_of, token_of
@@ -143,7 +143,7 @@ def _replay(stored: AnswerRecord, name: str, arguments: str, cost: str) -> Answe
     before, answer = _decode(stored, name)
     if changed := [each for each, now in json.loads(arguments).items() if before.get(each) != now]:
         raise InputError(
-            f"The name {name!r} belongs to a query that differs in {listed(changed)}. Give the "
+            f"The name {name!r} belongs to a query that differs in {list_names(changed)}. Give the "
             "same arguments to replay it, or another name to pay for a new answer."
         )
     replay = (

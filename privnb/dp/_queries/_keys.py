@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.dp._core._tokens import MISSING, Key, is_number, is_text, loosen_token, token_of
 from privnb.errors import InputError
 
@@ -29,7 +29,9 @@ def _as_list(values: Any) -> list[Any]:
 def _as_tuples(keys: Any, by: Sequence[Hashable]) -> list[tuple[Any, ...]]:
     if isinstance(keys, Mapping | pd.DataFrame):
         if set(keys) != set(by):
-            raise InputError(f"keys must give the values of {listed(by)}, and of no other column.")
+            raise InputError(
+                f"keys must give the values of {list_names(by)}, and of no other column."
+            )
         lists = [_as_list(keys[column]) for column in by]
         paired = zip(*lists, strict=True) if isinstance(keys, pd.DataFrame) else None
         return _as_list(paired or itertools.product(*lists))
@@ -39,8 +41,8 @@ def _as_tuples(keys: Any, by: Sequence[Hashable]) -> list[tuple[Any, ...]]:
     ]
     if any(len(row) != len(by) for row in rows):
         raise InputError(
-            f"Each of keys must give one value for each column of by: {listed(by)}. Pass a list "
-            "of values for one column; for several, a list of tuples or a dict of lists."
+            f"Each of keys must give one value for each column of by: {list_names(by)}. Pass a "
+            "list of values for one column; for several, a list of tuples or a dict of lists."
         )
     return rows
 

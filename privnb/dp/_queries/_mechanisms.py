@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.dp._core._budget import Budget
 from privnb.dp._queries._answers import answer_query
 from privnb.dp._queries._execution import frame_answer, key_columns, pay_for_answer
@@ -25,9 +25,9 @@ def _answer_request(data: Any, request: QueryRequest) -> pd.DataFrame:
     query = check_query(schema, request, series, reserved=("stat", "column", *FIGURES))
     description = f"{query.mechanism}: {', '.join(query.stats)}"
     if query.selection.columns:
-        description += f" of {listed(query.selection.columns)}"
+        description += f" of {list_names(query.selection.columns)}"
     if query.selection.by:
-        description += f" by {listed(query.selection.by)}"
+        description += f" by {list_names(query.selection.by)}"
     found = pay_for_answer(query, lambda: answer_query(query, table), description)
     group, position = np.divmod(np.arange(len(found.figures)), len(query.asked))
     stats, measured = zip(*query.asked, strict=True)

@@ -11,7 +11,7 @@ from privnb._checks import check_column, check_columns, check_frame, check_share
 from privnb._dask._partitions import is_partitioned
 from privnb._data._column_names import reads_as_identifier, words
 from privnb._data._people import index_levels, person_column
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb._reporting._release import unwrap_with_person
 from privnb.dp._core._accounting import Cost, gaussian_cost, pure_cost
 from privnb.dp._core._bounds import STEPS, Bounds, check_bounds
@@ -122,7 +122,7 @@ def _check_stats(stat: Any) -> tuple[str, ...]:
     stats = [check_stat(each) for each in (stat if several else [stat])]
     if not stats or len(set(stats)) < len(stats):
         raise InputError(
-            f"stat must name one or more of {listed([*STATISTICS, 'p90'])}, each once."
+            f"stat must name one or more of {list_names([*STATISTICS, 'p90'])}, each once."
         )
     return tuple(stats)
 
@@ -175,7 +175,9 @@ def _check_cost(gaussian: bool, eps: Any, delta: Any, thresholds: bool) -> Cost:
 def _check_by(schema: pd.DataFrame, by: Any, keys: Any, reserved: Sequence[str]) -> list[Hashable]:
     columns = check_columns(schema, by, "by")
     if clashes := [column for column in columns if column in reserved]:
-        raise InputError(f"The result has its own column {listed(clashes)}. Rename yours first.")
+        raise InputError(
+            f"The result has its own column {list_names(clashes)}. Rename yours first."
+        )
     if keys is not None and not columns:
         raise InputError("keys lists the groups of by=, which is missing. Name the column in by=.")
     return columns
@@ -195,9 +197,9 @@ def _choose_columns(
     if series and used:
         return used, []
     skipped = [column for column in free if column not in used]
-    notice = f"Used the columns {listed(used)}" if used else "Found no column of numbers to use"
+    notice = f"Used the columns {list_names(used)}" if used else "Found no column of numbers to use"
     if skipped:
-        notice += f"; skipped {listed(skipped)} as not numbers, or named like identifiers"
+        notice += f"; skipped {list_names(skipped)} as not numbers, or named like identifiers"
     return used, [f"{notice}." if series else f"{notice}. Choose others with columns=."]
 
 
@@ -229,7 +231,7 @@ def check_query(
     _check_value_columns(schema, used)
     if not used and set(stats).isdisjoint(COUNTS):
         raise InputError(
-            f"There is no column of numbers for {listed(stats)}. Name one with columns=, or "
+            f"There is no column of numbers for {list_names(stats)}. Name one with columns=, or "
             "ask for stat='count'."
         )
     ids = None if unit.person is None else person_column(schema.iloc[:0], unit.person).dtype

@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Mapping
 from fractions import Fraction
 
-from privnb._reporting._notices import counted, listed, percent
+from privnb._reporting._notices import count_of, list_names, percent
 from privnb.dp._core._bounds import Bounds, ColumnBounds
 from privnb.dp._queries._limits import ContributionLimits
 from privnb.dp._queries._query import DEFAULT_STATS, Query
@@ -50,7 +50,7 @@ def _line_to_type(query: Query, bounds: Mapping[Hashable, Bounds]) -> str:
 
 def _too_few_values(query: Query, failed: list[Hashable], bounds: Mapping[Hashable, Bounds]) -> str:
     return (
-        f"Too few values stood out from the noise in {listed(failed)}, so those answers are "
+        f"Too few values stood out from the noise in {list_names(failed)}, so those answers are "
         "NaN. Name fewer columns, raise eps, or fill in the range that you know: "
         f"{_line_to_type(query, bounds)}"
     )
@@ -67,7 +67,9 @@ def bounds_notices(query: Query, ranges: ColumnBounds, spent: Fraction) -> list[
         )
     clipped = {column: each for column, (_, each) in ranges.items() if each}
     if endless := [name for name, each in clipped.items() if math.isinf(each.below + each.above)]:
-        notices.append(f"The values of {listed(endless)} show no end, so intervals are left open.")
+        notices.append(
+            f"The values of {list_names(endless)} show no end, so intervals are left open."
+        )
     if failed := [column for column in query.unbounded if column not in ranges]:
         notices.append(_too_few_values(query, failed, bounds))
     return notices
@@ -80,10 +82,10 @@ def _found_limits(query: Query, limits: ContributionLimits) -> list[str]:
         if query.selection.by:
             found[0] += f", max_groups={min(rows.most_groups, len(keys or ()) or math.inf)}"
             if rows.max_total > 1:
-                found[0] += f" and {counted(rows.max_total, 'row')} in all"
+                found[0] += f" and {count_of(rows.max_total, 'row')} in all"
         if limits.values != rows and not set(query.stats) <= {*COUNTS, "sum"}:
             found.append(
-                f"{counted(limits.values.max_total or 1, 'row')} for averages and percentiles"
+                f"{count_of(limits.values.max_total or 1, 'row')} for averages and percentiles"
             )
     groups_found = query.max_groups is None and query.spans_groups and rows.max_total != 1
     if "people" in query.stats and groups_found:
@@ -97,7 +99,7 @@ def _blank_notices(query: Query, limits: ContributionLimits) -> list[str]:
     person = query.unit.person
     if limits.blank_rows:
         return [
-            f"About {counted(limits.blank_rows, 'row has', 'rows have')} no {person!r}. Each is "
+            f"About {count_of(limits.blank_rows, 'row has', 'rows have')} no {person!r}. Each is "
             "protected as a person, but does not count among a group's people."
         ]
     if query.may_be_blank and not query.unit.guessed:
@@ -128,7 +130,7 @@ def limits_notices(query: Query, limits: ContributionLimits, spent: Fraction) ->
             f"open. Pass {options} from what you know, or raise eps."
         )
     elif found:
-        few = f", but cannot for under {counted(limits.hidden, 'person', 'people')}"
+        few = f", but cannot for under {count_of(limits.hidden, 'person', 'people')}"
         few += " far beyond the rest"
         notices.append(
             f"The intervals allow for what that cut off{few if limits.hidden else ''}; pass "
@@ -143,6 +145,6 @@ def limits_notices(query: Query, limits: ContributionLimits, spent: Fraction) ->
 
 def threshold_notice(threshold: int, shown: int) -> str:
     return (
-        f"Groups with a noisy count below {counted(threshold, 'person', 'people')} are withheld"
+        f"Groups with a noisy count below {count_of(threshold, 'person', 'people')} are withheld"
         f"{'' if shown else ', which left none'}; list the groups with keys= to answer them all."
     )

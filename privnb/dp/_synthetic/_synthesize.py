@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_frame
-from privnb._reporting._notices import counted, listed, warn
+from privnb._reporting._notices import count_of, list_names, warn
 from privnb._reporting._progress import Progress
 from privnb._reporting._release import unwrap_with_person
 from privnb.dp._core._accounting import gaussian_cost
@@ -52,7 +52,7 @@ def _notices(domains: Sequence[ColumnDomain], one_way: Sequence[OneWayMarginal])
         "In {}, over 5% of rows hold values that domain does not list, and listed ones took their "
         "place. A range is a tuple; a list names every value, with None for missing.": unlisted,
     }
-    return [wording.format(listed(names)) for wording, names in wordings.items() if names]
+    return [wording.format(list_names(names)) for wording, names in wordings.items() if names]
 
 
 def synthesize(
@@ -115,7 +115,7 @@ def synthesize(
             f"The noise on each count would be over {_MOST_NOISE:,} rows. Raise eps, lower "
             "max_rows or select fewer columns."
         )
-    charge(budget, f"synthesize {counted(len(specs), 'column')}", cost)
+    charge(budget, f"synthesize {count_of(len(specs), 'column')}", cost)
 
     sample = sample_people(df, unit, max_rows, cost.rho, shares)
     accountant, rng = sample.accountant, np.random.default_rng()
@@ -147,7 +147,8 @@ def synthesize(
     notices = unit.notices()
     if left_out:
         notices.append(
-            f"Left out {listed(left_out)}, named like identifiers; to keep one, name it in domain=."
+            f"Left out {list_names(left_out)}, named like identifiers; to keep one, name it in "
+            "domain=."
         )
         if unit.person is None:
             notices.append("If one marks several rows of a person, pass it as person=.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from privnb._reporting._notices import inflect, listed, warn
+from privnb._reporting._notices import inflect, list_names, warn
 from privnb.graph._attributes import compatible_keys, keys_of
 from privnb.graph._audit._classes import classes
 from privnb.graph._defences._release import Release
@@ -103,7 +103,7 @@ def read_pair(
     notices = [*published.dropped, *known.dropped]
     if absent := [each for each in known.attributes.columns if each not in shared]:
         notices.append(
-            f"The release does not have {listed(absent)}, so knowing "
+            f"The release does not have {list_names(absent)}, so knowing "
             f"{inflect(len(absent), 'it', 'them')} did not help."
         )
     theirs, ours = published.network, known.network

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count
-from privnb._reporting._notices import counted, inflect
+from privnb._reporting._notices import count_of, inflect
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -257,7 +257,7 @@ class LinkDisclosure(_Lookup):
         return Summary(
             title="Link disclosure",
             headline=f"Knowing people by {self._knowledge}, an attacker is certain of "
-            f"{self.certain:,} of {counted(len(self.pairs), 'link')}.",
+            f"{self.certain:,} of {count_of(len(self.pairs), 'link')}.",
             exposed=self.likely > 0,
             facts={
                 "Certain": self.certain,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
@@ -50,7 +50,7 @@ class Matching(Report):
     matches: dict[Hashable, Hashable] = field(repr=False)
 
     def _summary(self) -> Summary:
-        others, start = people(self.nodes - self.seeds), counted(self.seeds, "seed")
+        others, start = people(self.nodes - self.seeds), count_of(self.seeds, "seed")
         facts: dict[str, Any] = {"Seeds": self.seeds, "Matched": self.found}
         if self.correct is None:
             headline = f"From {start}, the attack claims {self.found:,} of the other {others}."

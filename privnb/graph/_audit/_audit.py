@@ -9,7 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_count
 from privnb._reporting._charts import Chart
-from privnb._reporting._notices import counted, inflect, listed, warn
+from privnb._reporting._notices import count_of, inflect, list_names, warn
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
@@ -33,7 +33,7 @@ def knowledge(d: int, directed: bool, attributes: Sequence[Hashable]) -> str:
         shape = f"their {'directed ' if directed else ''}{d}-hop neighbourhood"
     else:
         shape = "their numbers of links in and out" if directed else "their number of contacts"
-    return f"{shape} together with {listed(attributes)}" if attributes else shape
+    return f"{shape} together with {list_names(attributes)}" if attributes else shape
 
 
 def _attributes_argument(names: Sequence[Hashable]) -> str:
@@ -41,7 +41,7 @@ def _attributes_argument(names: Sequence[Hashable]) -> str:
 
 
 def people(number: int) -> str:
-    return counted(number, "person", "people")
+    return count_of(number, "person", "people")
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ class Audit(Report):
         else:
             headline = f"Everyone hides among at least {people(self.k)} {by}."
         if self._uncounted and not self.uniques:
-            headline = f"{headline[:-1]}, not counting {listed(self._uncounted)}."
+            headline = f"{headline[:-1]}, not counting {list_names(self._uncounted)}."
         known = _attributes_argument(self.attributes)
         reachable = min(self.threshold, self.nodes)
         advice = [
@@ -162,8 +162,8 @@ def measure_exposure(given: InputGraph, d: int, k: int, labels: np.ndarray | Non
         were = inflect(len(given.unread), "was", "were")
         every = _attributes_argument([*counted_names, *given.unread[:_MOST_SUGGESTED]])
         notices.append(
-            f"Attributes were ignored: the nodes' {listed(given.unread)} {were} not counted, and "
-            f"could expose more people. Try `privnb.graph.audit(G, d={d}{every})`."
+            f"Attributes were ignored: the nodes' {list_names(given.unread)} {were} not counted, "
+            f"and could expose more people. Try `privnb.graph.audit(G, d={d}{every})`."
         )
     if given.has_other_data:
         notices.append(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_option, check_seed, check_share
-from privnb._reporting._notices import counted, listed, warn
+from privnb._reporting._notices import count_of, list_names, warn
 from privnb.errors import Infeasible
 from privnb.graph._audit._audit import Audit, measure_exposure, people
 from privnb.graph._audit._classes import classes
@@ -83,7 +83,7 @@ def anonymize(
     given = read_graph(G, attributes=attributes)
     if k > (n := given.network.n):
         raise Infeasible(
-            f"k={k} needs {k} nodes that look alike, but the graph has {counted(n, 'node')}. "
+            f"k={k} needs {k} nodes that look alike, but the graph has {count_of(n, 'node')}. "
             f"Use k={n} or less."
         )
 
@@ -202,7 +202,7 @@ def perturb(
     moved, room = round(share * network.m), network.n * (network.n - 1) // 2 - network.m
     if moved > room:
         raise Infeasible(
-            f"share={share} needs {counted(moved, 'new edge')}, but the graph has room for "
+            f"share={share} needs {count_of(moved, 'new edge')}, but the graph has room for "
             f"{room:,}. Use share={room * 1000 // network.m / 1000} or less."
         )
     kept = rng.permutation(network.edges)[moved:]
@@ -262,9 +262,8 @@ def _build_release(
     generalised = tuple(name for name in names if not table[name].equals(given.attributes[name]))
     left_out = []
     if given.unread or given.has_other_data:
-        left_out = [
-            f"Attributes {'other than ' + listed(names) + ' ' if names else ''}were not released."
-        ]
+        others = f" other than {list_names(names)}" if names else ""
+        left_out = [f"Attributes{others} were not released."]
     seeded = [] if seed is None else [_SEEDED]
     return Release(
         k=k,

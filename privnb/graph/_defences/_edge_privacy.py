@@ -15,14 +15,13 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_share
-from privnb._reporting._notices import collected_notices, counted, warn
+from privnb._reporting._notices import collected_notices, count_of, warn
 from privnb._reporting._progress import Progress
 from privnb._reporting._release import unwrap_release
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
-from privnb.dp._core._accounting import pure_cost
-from privnb.dp._core._budget import Budget, charge
-from privnb.dp._core._noise import coin, discrete_laplace, uniform
+from privnb.dp import Budget
+from privnb.dp._core import bernoulli, charge, discrete_laplace, pure_cost, uniform
 from privnb.errors import InputError
 from privnb.graph._defences._verify import check_no_history
 from privnb.graph._network import Network, read_graph
@@ -261,13 +260,17 @@ def private_graph(
             f"eps={eps} would invent about {invented:,.0f} edges, and the limit is "
             f"{_MOST_INVENTED:,}. Use eps={enough} or more, or publish private_degree_histogram."
         )
-    warn(*notices, f"At eps={eps}, expect up to about {counted(round(invented), 'invented edge')}.")
+    warn(
+        *notices, f"At eps={eps}, expect up to about {count_of(round(invented), 'invented edge')}."
+    )
     charge(budget, "randomise a graph's edges", cost)
 
     flipped = [np.empty(0, dtype=np.int64)]
     with Progress("Flipping pairs", pairs) as progress:
         for start in range(0, pairs, _AT_ONCE):
-            flipped.append(start + np.flatnonzero(coin(flips, 2**62, min(_AT_ONCE, pairs - start))))
+            flipped.append(
+                start + np.flatnonzero(bernoulli(flips, 2**62, min(_AT_ONCE, pairs - start)))
+            )
             progress.advance(_AT_ONCE)
     changes = Network.of(n, Network.of(n, []).non_edges(np.concatenate(flipped)))
     noisy = Network(n, np.setxor1d(network.codes, changes.codes, assume_unique=True))

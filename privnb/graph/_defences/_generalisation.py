@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 from privnb.graph._attributes import ROW, attribute_table, covers, keys_of, mixed_as_text
 from privnb.graph._audit._classes import class_sizes, classes, exposed_nodes
@@ -28,7 +28,7 @@ def _refuse_identifiers(table: pd.DataFrame) -> None:
     if named:
         others = [name for name in table.columns if name not in named]
         raise InputError(
-            f"Nothing was released, as attributes holds what names people: {listed(named)}. A "
+            f"Nothing was released, as attributes holds what names people: {list_names(named)}. A "
             f"release leaves out whatever is not listed, so use attributes={others!r}."
         )
 

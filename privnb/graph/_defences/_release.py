@@ -11,7 +11,7 @@ import pandas as pd
 
 from privnb._io._saving import replacing, write_table
 from privnb._reporting._charts import Chart
-from privnb._reporting._notices import counted, inflect, listed, percent
+from privnb._reporting._notices import count_of, inflect, list_names, percent
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._views import Summary, as_html, shown
 from privnb.errors import InputError
@@ -104,7 +104,7 @@ class Release(CheckedRelease[Audit]):
     def headline(self) -> str:
         """Who is hidden and after how many edits, as the report opens."""
         before, after, count = self.before, self.after, self.added + self.removed
-        edits, by = counted(count, "edit"), f"by {knowledge(self.d, False, self.attributes)}"
+        edits, by = count_of(count, "edit"), f"by {knowledge(self.d, False, self.attributes)}"
         if before.directed:
             edits += " and with direction left out"
         if self.reached:
@@ -143,7 +143,7 @@ class Release(CheckedRelease[Audit]):
                 "Links added": self.added,
                 "Links removed": self.removed,
                 "Lower bound on edits": self.edit_bound,
-                **{fact: listed(names) for fact, names in kept.items() if names},
+                **{fact: list_names(names) for fact, names in kept.items() if names},
             },
             tables=tables or {},
             advice=advice if self.reached else ["`.exposed` lists who is left.", *advice],
@@ -187,7 +187,7 @@ class Release(CheckedRelease[Audit]):
             ),
         ]
 
-    def _published(self) -> "nx.Graph":
+    def _published_data(self) -> "nx.Graph":
         return self.graph
 
     def _save_data(self, path: Path) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from privnb._checks import check_count
 from privnb._reporting._charts import EXPOSED, NEUTRAL, Chart
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -45,7 +45,7 @@ def _check_points(points: Any, weights: Any) -> tuple[np.ndarray, np.ndarray, np
     weights = np.ones(len(points)) if weights is None else _check_finite(weights, "weights")
     if weights.shape != (len(points),) or (weights <= 0).any():
         raise InputError(
-            f"weights must be {counted(len(points), 'number')} above 0, one for each point. "
+            f"weights must be {count_of(len(points), 'number')} above 0, one for each point. "
             "Leave out the points that should not count."
         )
     distinct, mass, places = distinct_points(points.reshape(len(points), -1), weights)
@@ -61,7 +61,7 @@ def _check_clusters(clusters: Any, distinct: int) -> int:
     clusters = check_count(clusters, "clusters")
     if clusters > distinct:
         raise InputError(
-            f"clusters={clusters} is more than the {counted(distinct, 'distinct point')}. "
+            f"clusters={clusters} is more than the {count_of(distinct, 'distinct point')}. "
             f"Use clusters={distinct} or fewer."
         )
     return clusters
@@ -136,8 +136,8 @@ class DecisionGraph(Report):
     def _summary(self) -> Summary:
         return Summary(
             title="Decision graph",
-            headline=f"{counted(int(self._peaks.is_peak.sum()), 'peak')} of density among "
-            f"{counted(len(self.density), 'point')}.",
+            headline=f"{count_of(int(self._peaks.is_peak.sum()), 'peak')} of density among "
+            f"{count_of(len(self.density), 'point')}.",
             facts={"Distinct points": len(self._peaks.points), "Cut-off": self.cutoff},
         )
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_frame, check_option
 from privnb._reporting._charts import PROTECTED
-from privnb._reporting._notices import counted, listed, warn
+from privnb._reporting._notices import count_of, list_names, warn
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -59,8 +59,8 @@ class ItemResponses(Report):
     def _summary(self) -> Summary:
         return Summary(
             title="Item response model",
-            headline=f"{counted(len(self.abilities), 'person', 'people')} and "
-            f"{counted(len(self.items), 'item')} placed on one scale.",
+            headline=f"{count_of(len(self.abilities), 'person', 'people')} and "
+            f"{count_of(len(self.items), 'item')} placed on one scale.",
             facts={"Model": self.model, "Log-likelihood": f"{self.log_likelihood:,.3f}"},
             tables={"Items": self._item_table()},
             notices=self.notices,
@@ -83,13 +83,13 @@ def _rank_answers(column: pd.Series, model: str) -> np.ndarray:
         usable = False
     if not (usable and np.isfinite(values.astype(float)).all()):
         raise InputError(
-            f"Item {listed([column.name])} holds something other than finite numbers, so its "
+            f"Item {list_names([column.name])} holds something other than finite numbers, so its "
             "answers have no order. Use numbers or an ordered Categorical, and NaN for a blank."
         )
     if len(answers) > _MOST_CATEGORIES[model]:
         fix = "Use model='graded'." if model == "2pl" else "Group them first, as with pd.qcut."
         raise InputError(
-            f"Item {listed([column.name])} has {len(answers):,} different answers, but "
+            f"Item {list_names([column.name])} has {len(answers):,} different answers, but "
             f"model={model!r} takes at most {_MOST_CATEGORIES[model]}. {fix}"
         )
     return np.append(values.argsort().argsort(), -1).astype(np.int8)[codes]
@@ -151,6 +151,6 @@ def irt(responses: Any, model: str = "2pl") -> ItemResponses:
     notices = convergence_notices(fit)
     warn(*notices)
     if (steep := np.abs(fit.slopes) > STEEPEST - 1e-6).any():
-        notices.append(f"Discrimination stopped at its bound for {listed(items.index[steep])}.")
+        notices.append(f"Discrimination stopped at its bound for {list_names(items.index[steep])}.")
     abilities = pd.Series(fit.abilities[places], index=responses.index, name="ability")
     return ItemResponses(model, fit.log_likelihood, items, abilities, tuple(notices))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from privnb._data._codes import examples, group
+from privnb._data._codes import group, group_representatives
 
 BLANK = -1
 
@@ -28,7 +28,7 @@ def count_patterns(
     """
     places, count = group(column - BLANK for column in codes.T)
     counts = np.bincount(places, weights, count).astype(np.int64)
-    return Patterns(codes[examples(places, count)], counts), places
+    return Patterns(codes[group_representatives(places, count)], counts), places
 
 
 def pool_patterns(parts: Sequence[Patterns]) -> Patterns:

@@ -13,7 +13,7 @@ from privnb._checks import check_count, check_option
 from privnb._dask._partitions import is_partitioned
 from privnb._io._saving import PathLike, as_path, write_text
 from privnb._reporting._charts import short_labels
-from privnb._reporting._notices import counted, warn
+from privnb._reporting._notices import count_of, warn
 from privnb._reporting._release import unwrap_release
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
@@ -106,8 +106,8 @@ class Model(Report):
         figures = self._aggregates()
         return Summary(
             title="Privacy score model",
-            headline=f"The visibility of {counted(len(self._tables.attributes), 'attribute')}, "
-            f"from {counted(int(figures['clusters']), 'cluster')} of settings.",
+            headline=f"The visibility of {count_of(len(self._tables.attributes), 'attribute')}, "
+            f"from {count_of(int(figures['clusters']), 'cluster')} of settings.",
             tables={"Visibility of a stated value, by audience": figures["attributes"].round(3)},
             advice=["`.score(settings)` scores users, and `.save('model.json')` keeps the model."],
             notices=self.notices,

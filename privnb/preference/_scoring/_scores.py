@@ -10,7 +10,7 @@ import pandas as pd
 
 from privnb._checks import check_count, check_option
 from privnb._reporting._charts import EXPOSED, Chart, short_labels
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -120,7 +120,7 @@ class Scores(Report):
         ]
         return Summary(
             title="Privacy scores",
-            headline=f"{high:,} of {counted(total, 'user')} "
+            headline=f"{high:,} of {count_of(total, 'user')} "
             f"{'scores' if 1 in (high, total) else 'score'} 0.5 or more, where 0 is "
             "nothing shown and 1 is everything open.",
             exposed=True if high else None,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._reporting._notices import counted, listed
+from privnb._reporting._notices import count_of, list_names
 from privnb.errors import InputError
 from privnb.preference._settings._levels import fold_text
 from privnb.preference._settings._reading import Layout
@@ -63,7 +63,9 @@ def check_sensitivity(sensitivity: Any) -> dict[str, float]:
             "Try sensitivity={'phone': 0.9}."
         )
     if unusable := [name for name, weight in sensitivity.items() if not is_weight(weight)]:
-        raise InputError(f"sensitivity of {listed(unusable)} must be a finite number of 0 or more.")
+        raise InputError(
+            f"sensitivity of {list_names(unusable)} must be a finite number of 0 or more."
+        )
     given = {str(name): float(weight) for name, weight in sensitivity.items()}
     if len(given) < len(sensitivity):
         raise InputError("sensitivity names an attribute more than once. Give each one weight.")
@@ -77,14 +79,16 @@ def sensitivity_of(layout: Layout, given: Mapping[str, float]) -> tuple[np.ndarr
     weights = np.array([given.get(name, loosely.get(fold_text(name), np.nan)) for name in names])
     notices = []
     if unknown := [name for name, weight in zip(names, weights, strict=True) if np.isnan(weight)]:
-        which = listed(unknown) if layout.cells else counted(len(unknown), "attribute")
+        which = list_names(unknown) if layout.cells else count_of(len(unknown), "attribute")
         notices.append(
             f"No sensitivity is known for {which}, so the highest default, {_UNKNOWN}, was used. "
             "Set it with sensitivity={name: weight}."
         )
     usable = {*map(fold_text, names), *_DEFAULTS}
     if unused := [name for name in given if fold_text(name) not in usable]:
-        notices.append(f"sensitivity names {listed(unused)}, which settings lacks; check spelling.")
+        notices.append(
+            f"sensitivity names {list_names(unused)}, which settings lacks; check spelling."
+        )
     weights = np.nan_to_num(weights, nan=_UNKNOWN)
     if not weights.any():
         raise InputError(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_distinct_columns, check_frame, check_option
-from privnb._reporting._notices import counted, listed
+from privnb._reporting._notices import count_of, list_names
 from privnb.errors import InputError
 from privnb.preference._settings._levels import (
     ABSENT,
@@ -105,7 +105,7 @@ def _standard_names(columns: pd.Index) -> list[Hashable]:
         places = [place for place, name in enumerate(names) if fold_text(name) == role]
         if len(places) > 1:
             raise InputError(
-                f"Columns {listed(names[place] for place in places)} could each be {role!r}. "
+                f"Columns {list_names(names[place] for place in places)} could each be {role!r}. "
                 "Rename or drop all but one."
             )
         if places:
@@ -130,7 +130,7 @@ def is_wide(columns: pd.Index, options: ReadOptions) -> bool:
     missing = [name for name in ("user", "attribute", "accessibility") if name not in names]
     if missing and not wide:
         raise InputError(
-            f"settings has no column {listed(missing)}. A long table needs 'user', 'attribute' "
+            f"settings has no column {list_names(missing)}. A long table needs 'user', 'attribute' "
             "and 'accessibility': rename your columns, or call reset_index() if they are in the "
             "index. A wide table has one column per attribute, and neither of the last two."
         )
@@ -167,12 +167,12 @@ def _check_attributes(
     known = {str(label): label for label in options.attributes}
     if unknown := [label for name, label in named.items() if name not in known]:
         cause = (
-            f"The model was not fitted on column {listed(unknown)}"
+            f"The model was not fitted on column {list_names(unknown)}"
             if wide
-            else f"Column 'attribute' holds {counted(len(unknown), 'name')} that the model lacks"
+            else f"Column 'attribute' holds {count_of(len(unknown), 'name')} that the model lacks"
         )
         raise InputError(
-            f"{cause}. Keep only its attributes, {listed(known, 12)}, or fit a new model."
+            f"{cause}. Keep only its attributes, {list_names(known, 12)}, or fit a new model."
         )
     return tuple(named.get(name, label) for name, label in known.items())
 
@@ -208,7 +208,7 @@ def choose_reading(
     cells = next((choice for choice in choices if not against[choice]), None)
     if cells is None:
         raise InputError(
-            f"Column {listed(against[choices[0]])} has a level that is out of range: cells are "
+            f"Column {list_names(against[choices[0]])} has a level that is out of range: cells are "
             f"read as {READINGS[choices[0]]}. Correct it, or pass cells='values' to count every "
             "filled cell as shown."
         )
@@ -216,7 +216,7 @@ def choose_reading(
         return cells, []
     notice = f"Read one column per attribute, and the cells as {READINGS[cells]}"
     if cells == "values" and against["levels"]:
-        notice += f" (not all of {listed(against['levels'], 3)} is audiences)"
+        notice += f" (not all of {list_names(against['levels'], 3)} is audiences)"
     others = " or ".join(f"cells={other!r}" for other in READINGS if other != cells)
     return cells, [f"{notice}. A blank is 'only me'. Override with {others}."]
 
@@ -264,7 +264,7 @@ def _long_rows(table: pd.DataFrame, options: ReadOptions) -> CodedRows:
                 words = [word for word in known if not word.isdigit()]
                 raise InputError(
                     f"Column {quantity!r} has a level that is out of range. Use whole numbers "
-                    f"from 1 to {highest}, or the words {listed(words)}."
+                    f"from 1 to {highest}, or the words {list_names(words)}."
                 )
             blanks[quantity] = int((code == EMPTY).sum())
         codes.append(np.where(code == EMPTY, np.int8(highest), code))
@@ -298,7 +298,7 @@ def make_layout(
     notices: Sequence[str],
     options: ReadOptions,
 ) -> Layout:
-    gaps = [f"{name!r} in {counted(blanks[name], 'row')}" for name in QUANTITIES if blanks[name]]
+    gaps = [f"{name!r} in {count_of(blanks[name], 'row')}" for name in QUANTITIES if blanks[name]]
     if gaps:
         notices = [
             *notices,

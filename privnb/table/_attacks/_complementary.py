@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_count
-from privnb._data._codes import column_of, distinct_counts, examples, group, totals
+from privnb._data._codes import column_of, distinct_counts, group, group_representatives, totals
 from privnb._data._secrets import encode_secret
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -57,7 +57,7 @@ class ComplementaryAttack(AttackReport):
     def to_frame(self) -> pd.DataFrame:
         """Tabulate the people exposed by either release alone, and by the two together."""
         rows = {
-            f"Under {counted(self.k, 'candidate')}": (self.below_k_alone, self.below_k),
+            f"Under {count_of(self.k, 'candidate')}": (self.below_k_alone, self.below_k),
             "Singled out": (self.singled_out_alone, self.singled_out),
             "Sensitive value revealed": (self.disclosed_alone, self.disclosed),
         }
@@ -69,10 +69,10 @@ class ComplementaryAttack(AttackReport):
         return candidate_bars(self.candidates, "Known people, by candidates left", self.k)
 
     def _summary(self) -> Summary:
-        known = counted(self.known, "known person", "known people")
+        known = count_of(self.known, "known person", "known people")
         headline = (
             f"Together, the releases leave {self.below_k:,} of {known} with under "
-            f"{counted(self.k, 'candidate')}"
+            f"{count_of(self.k, 'candidate')}"
         )
         if self.disclosed is not None:
             headline += f", and {self.disclosed:,} with a sensitive value revealed"
@@ -160,7 +160,7 @@ def complementary_attack(
         notices.append("The releases share no column outside `on`, so neither narrows the other.")
     if lost := int(((alone > 0) & (together == 0)).sum()):
         notices.append(
-            f"For {counted(lost, 'known person', 'known people')}, no rows of the two agree. "
+            f"For {count_of(lost, 'known person', 'known people')}, no rows of the two agree. "
             "If a column changed between the releases, leave it out with `shared=`."
         )
     return ComplementaryAttack(
@@ -213,7 +213,7 @@ class _LinkedRelease:
         coded = [encode_secret(column_of(release, name)) for name in sensitive if name in present]
         secrets, classes = [codes for codes, _ in coded], self.linker.classes
         profiles, count = group([classes, *(column.labels for column in shared), *secrets])
-        example = examples(profiles, count)
+        example = group_representatives(profiles, count)
         self.shared = [replace(each, labels=each.labels[example]) for each in shared]
         self._rows = np.bincount(profiles)
         self._secrets = [(codes[example], len(domain.values)) for codes, domain in coded]
@@ -246,7 +246,7 @@ class _LinkedRelease:
 def _intersect_candidates(first: _LinkedRelease, second: _LinkedRelease) -> tuple[np.ndarray, ...]:
     """Find each known row's candidates alone and together, then its disclosure likewise."""
     sets, count = group([first.candidate_sets(), second.candidate_sets()])
-    targets = examples(sets, count)
+    targets = group_representatives(sets, count)
     alone, together = np.zeros((2, count), dtype=np.int64)
     revealed_alone, revealed = np.zeros((2, count), dtype=bool)
     with Progress("Comparing the releases", total=count) as progress:

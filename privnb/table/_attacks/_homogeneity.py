@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_count
-from privnb._data._codes import classes_of, column_of, distinct_counts, examples, group
+from privnb._data._codes import classes_of, column_of, distinct_counts, group, group_representatives
 from privnb._data._people import with_blanks_apart
 from privnb._data._secrets import encode_secret
 from privnb._data._values import canonical_text
-from privnb._reporting._notices import counted, listed
+from privnb._reporting._notices import count_of, list_names
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -59,7 +59,7 @@ class HomogeneityAttack(AttackReport):
         return Bars(counts, ["certain", guessed], "People, by how sure the attacker is")
 
     def _summary(self) -> Summary:
-        people, columns = counted(self.people, "person", "people"), listed(self.sensitive)
+        people, columns = count_of(self.people, "person", "people"), list_names(self.sensitive)
         advice = []
         if self.disclosed:
             headline = f"{columns} can be read off for {self.disclosed:,} of {people}."
@@ -131,7 +131,7 @@ def homogeneity_attack(
     qi = require_columns(release, qi, "qi")
     sensitive = require_columns(release, sensitive, "sensitive")
     if both := [name for name in sensitive if name in qi]:
-        raise InputError(f"{listed(both)} cannot be in both qi and sensitive. Choose one role.")
+        raise InputError(f"{list_names(both)} cannot be in both qi and sensitive. Choose one role.")
     background = check_count(background, "background", least=0)
     excluded = _ruled_out_by_column(release, ruled_out, sensitive)
     _, owners = people_of(given if isinstance(given, CheckedRelease) else release, person)
@@ -149,7 +149,7 @@ def homogeneity_attack(
             spelt = ValueFinder(map(canonical_text, with_missing(domain)))
             found = [finder.find(v) or spelt.find(canonical_text(v)) for v in excluded[name]]
             possible[[place for places in found for place in places]] = False
-            notices.append(f"The attacker ruled out {counted(len(found), 'value')} of {name!r}.")
+            notices.append(f"The attacker ruled out {count_of(len(found), 'value')} of {name!r}.")
             if absent := sum(not places for places in found):
                 notices.append(f"The release lacks {absent:,} of them: check their spelling.")
         held = np.flatnonzero(values < len(domain.values))
@@ -160,7 +160,7 @@ def homogeneity_attack(
         for counts in count_sensitive(rows, classes, count):
             confidence[(counts.distinct_l == 1)[classes]] = 1
     if background:
-        notices.append(f"The attacker could rule out any {counted(background, 'wrong value')}.")
+        notices.append(f"The attacker could rule out any {count_of(background, 'wrong value')}.")
 
     disclosed = len(np.unique(people[confidence == 1]))
     return HomogeneityAttack(
@@ -204,7 +204,7 @@ def _confidence(
 ) -> np.ndarray:
     """Find the share of each row's value among the people of its class who are not ruled out."""
     pairs, count = group([classes, values])
-    example = examples(pairs, count)
+    example = group_representatives(pairs, count)
     holders, owner = distinct_counts(pairs, count, people), classes[example]
     left = possible[values]
     everyone = distinct_counts(classes[left], classes.max(initial=0) + 1, people[left])[owner]

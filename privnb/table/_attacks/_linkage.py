@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import examples
+from privnb._data._codes import group_representatives
 from privnb._data._people import NOBODY, index_levels, with_blanks_apart
-from privnb._reporting._notices import counted, listed
+from privnb._reporting._notices import count_of, list_names
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -46,7 +46,7 @@ class LinkageAttack(AttackReport):
         return candidate_bars(self.candidates, "Known people, by their number of candidates")
 
     def _summary(self) -> Summary:
-        known = counted(self.known, "known person", "known people")
+        known = count_of(self.known, "known person", "known people")
         if self.singled_out:
             headline = f"{self.singled_out:,} of {known} can be singled out."
             advice = "Hide each in a crowd with `df.priv.kanon(k, qi)`, then attack again."
@@ -73,7 +73,7 @@ class LinkageAttack(AttackReport):
             advice=[advice],
             notices=[
                 *self.notices,
-                f"The attacker knew {listed(self.on)}. One who knows more may find more.",
+                f"The attacker knew {list_names(self.on)}. One who knows more may find more.",
             ],
         )
 
@@ -133,7 +133,7 @@ def linkage_attack(
 
     candidates = counts[linker.keys]
     alone = candidates == 1
-    matches = examples(linker.classes, linker.class_count)[a_class[linker.keys[alone]]]
+    matches = group_representatives(linker.classes, linker.class_count)[a_class[linker.keys[alone]]]
     targets = _known_people(known, False if person is False else id_column)
     singled_out, matched = (len(np.unique(targets[each])) for each in (alone, candidates > 0))
     everyone = len(np.unique(targets))

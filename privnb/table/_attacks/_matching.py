@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns
-from privnb._data._codes import column_of, encode, examples, group
-from privnb._reporting._notices import listed
+from privnb._data._codes import column_of, encode, group, group_representatives
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 from privnb.table._attacks._covers import Cover, MatchingVariable, read_column
 from privnb.table._attacks._indexing import Pairs
@@ -57,8 +57,8 @@ def check_hierarchies(hierarchies: Any, *frames: pd.DataFrame) -> Hierarchies:
     names = dict.fromkeys(name for frame in frames for name in frame.columns)
     if unknown := [name for name in hierarchies if name not in names]:
         raise InputError(
-            f"hierarchies names {listed(unknown)}, which no table here has. "
-            f"Choose from {listed(names, 20)}."
+            f"hierarchies names {list_names(unknown)}, which no table here has. "
+            f"Choose from {list_names(names, 20)}."
         )
     return {name: as_hierarchy(given, name) for name, given in hierarchies.items()}
 
@@ -96,7 +96,7 @@ def _nearest_centroids(
     scale = np.where(np.ptp(means, axis=0) > 0, means.std(axis=0), np.inf)
     complete = np.isfinite(raw).all(axis=1)
     values = np.full(len(raw), count)
-    tree = KDTree(means[examples(labels, count)] / scale)
+    tree = KDTree(means[group_representatives(labels, count)] / scale)
     values[complete] = tree.query(raw[complete] / scale)[1]
     return MatchingVariable(labels, values, Cover.of_singles(count + 1, np.arange(count)))
 
@@ -135,25 +135,28 @@ class RecordLinker:
         self.notices = []
         if averaged:
             self.notices.append(
-                f"The numbers in {listed(averaged)} look like group means, so each known row was "
-                "matched with the nearest group, which is not always its own."
+                f"The numbers in {list_names(averaged)} look like group means, so each known row "
+                "was matched with the nearest group, which is not always its own."
             )
         if blanked := [name for name in on if may_have_lost_words(*sides[name])]:
             self.notices.append(
-                f"Known values of {listed(blanked)} include a word that pandas reads as missing, "
-                "and the release has blanks there. If it came from a file, read it with "
+                f"Known values of {list_names(blanked)} include a word that pandas reads as "
+                "missing, and the release has blanks there. If it came from a file, read it with "
                 "`privnb.read`, or those people will be matched wrongly."
             )
         if self.unreadable:
             self.notices.append(
-                f"Most known values of {listed(self.unreadable)} fit no released cell, so few "
+                f"Most known values of {list_names(self.unreadable)} fit no released cell, so few "
                 "matches do not mean safety. If the labels are your own, pass `hierarchies=`; "
                 "check types and leading zeros; leave out of `on` what has noise or pseudonyms."
             )
 
     def pairs(self) -> Iterator[Pairs]:
         """Pair each key with each class that covers it, in chunks."""
-        rows, known = examples(self.classes, self.class_count), examples(self.keys, self.key_count)
+        rows, known = (
+            group_representatives(self.classes, self.class_count),
+            group_representatives(self.keys, self.key_count),
+        )
         return covering_pairs(
             [MatchingVariable(c.labels[rows], c.values[known], c.cover) for c in self._columns]
         )

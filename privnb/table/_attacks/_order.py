@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_seed
-from privnb._reporting._notices import counted, listed
+from privnb._reporting._notices import count_of, list_names
 from privnb._reporting._progress import Progress
 from privnb._reporting._views import Summary
 from privnb.table._attacks._indexing import Pairs
@@ -53,7 +53,7 @@ class OrderAttack(AttackReport):
 
     def _summary(self) -> Summary:
         figures = (
-            f"{self.matched:,} of {counted(self.known, 'known person', 'known people')} with a "
+            f"{self.matched:,} of {count_of(self.known, 'known person', 'known people')} with a "
             f"row that fits, against {self.by_chance:,.0f} by chance"
         )
         shuffle = "Shuffle and drop the index: `release.sample(frac=1).reset_index(drop=True)`."
@@ -122,7 +122,7 @@ def order_attack(
         if name not in on
     }
     if unreadable := [name for name, marker in markers.items() if marker.unreadable]:
-        notices.append(f"{listed(unreadable)} differed between the tables and marked no guess.")
+        notices.append(f"{list_names(unreadable)} differed between the tables and marked no guess.")
     checks = [linker, *(marker for marker in markers.values() if not marker.unreadable)]
     if len(checks) == 1:
         notices.append(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import distinct_codes, examples
+from privnb._data._codes import distinct_codes, group_representatives
 from privnb._io._saving import guard_formula, unguard_formula
 
 # The words among those that pandas reads as missing.
@@ -24,7 +24,7 @@ def _texts(cells: Iterable[Any]) -> set[str]:
 
 def _distinct_cells(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     codes = distinct_codes(column)
-    return codes, column.iloc[examples(codes, codes.max() + 1)].to_numpy(dtype=object)
+    return codes, column.iloc[group_representatives(codes, codes.max() + 1)].to_numpy(dtype=object)
 
 
 def _formula_guards(cells: Collection[Any], raw: Iterable[Any]) -> dict[str, str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from privnb._checks import check_column, check_count, check_positive, check_seed
 from privnb._data._codes import Domain, column_of, distinct_counts, encode
 from privnb._data._values import point, value_text
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -61,7 +61,7 @@ class SparseAttack(AttackReport):
         return Bars(counts, ["right", "claimed"], "Targets, by outcome")
 
     def _summary(self) -> Summary:
-        targets = counted(self.targets, "target")
+        targets = count_of(self.targets, "target")
         facts = {
             "Targets": self.targets,
             "Found": self.right,

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import distinct_codes, examples, group, totals
+from privnb._data._codes import distinct_codes, group, group_representatives, totals
 from privnb._data._people import NOBODY
 from privnb.errors import InputError
 from privnb.table._audit._causes import rank_columns, rank_combinations
@@ -89,7 +89,7 @@ def _population_sizes(
     if keys.person is None:
         return np.bincount(classes, weights, count)
     members, member_count = group([classes, keys.person + 1])
-    example = examples(members, member_count)
+    example = group_representatives(members, member_count)
     means = np.bincount(members, weights) / np.bincount(members, keys.rows)
     known = keys.person[example] != NOBODY
     identified = np.bincount(classes[example], means * known, count)

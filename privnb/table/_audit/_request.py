@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column, check_count, check_option
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 from privnb.table._audit._population import population_uniques
 from privnb.table._audit._report import Audit
@@ -30,7 +30,7 @@ class AuditRequest:
         notices = list(guesses)
         if report.identifiers:
             notices.append(
-                f"{listed(report.identifiers)} may identify people directly. The figures leave "
+                f"{list_names(report.identifiers)} may identify people directly. The figures leave "
                 "such columns out, and a release drops them."
             )
         report = replace(report, notices=(*notices, *report.notices), population=self.population)

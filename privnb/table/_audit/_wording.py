@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from privnb._reporting._notices import counted, inflect, listed, percent
+from privnb._reporting._notices import count_of, inflect, list_names, percent
 from privnb._reporting._views import Summary
 from privnb.table._audit._figures import AuditFigures
 from privnb.table._core._guarantee import PEOPLE
@@ -19,11 +19,11 @@ _CAUSES_SHOWN = 10
 
 
 def name_columns(columns: Sequence[Hashable]) -> str:
-    return listed(columns) if len(columns) <= 4 else f"{len(columns)} columns"
+    return list_names(columns) if len(columns) <= 4 else f"{len(columns)} columns"
 
 
 def _of_everyone(report: AuditFigures, people: int) -> str:
-    return f"{people:,} of {counted(report.people, *PEOPLE)} ({percent(people / report.people)})"
+    return f"{people:,} of {count_of(report.people, *PEOPLE)} ({percent(people / report.people)})"
 
 
 def _headline(report: AuditFigures) -> str:
@@ -34,7 +34,7 @@ def _headline(report: AuditFigures) -> str:
         return (
             f"No row is unique on {known}, but {_of_everyone(report, report.uniques_by_rows)} "
             f"{inflect(report.uniques_by_rows, 'has', 'have')} a set of rows that nobody else has, "
-            f"and {listed([report.person])} joins them."
+            f"and {list_names([report.person])} joins them."
         )
     if report.below_k:
         return (
@@ -85,7 +85,7 @@ def _advice(report: AuditFigures) -> list[str]:
         worst, left = report.causes.index[0], report.causes["uniques_without"].iloc[0]
         if left < report.uniques:
             advice.append(
-                f"{listed([worst])} gives most away: without it, {left:,} would be unique."
+                f"{list_names([worst])} gives most away: without it, {left:,} would be unique."
             )
     arguments = [f"{min(max(report.threshold, 2), report.people)}", f"qi={report.qi!r}"]
     if report.sensitive:
@@ -97,7 +97,7 @@ def _advice(report: AuditFigures) -> list[str]:
     if report.below_k or report.uniques_by_rows or "l=2" in arguments:
         advice.append(f"Make a release: `df.priv.{report._releases_by}({', '.join(arguments)})`")
     if report.uniques_with_unlisted > report.uniques:
-        advice.append(f"If others may know {listed(report.unlisted)}, add that to `qi=`.")
+        advice.append(f"If others may know {list_names(report.unlisted)}, add that to `qi=`.")
     if not report.sensitive:
         advice.append("Name what must stay secret with `sensitive=`, to see if classes leak it.")
     return advice

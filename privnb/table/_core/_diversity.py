@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from privnb._data._codes import Domain, distinct_counts, examples, group, totals
+from privnb._data._codes import Domain, distinct_counts, group, group_representatives, totals
 from privnb._data._column_names import terms
 from privnb._data._people import NOBODY
 from privnb.table._core._keys import CodedColumn, KeyCounts
@@ -64,7 +64,7 @@ def count_sensitive(keys: KeyCounts, classes: np.ndarray, count: int) -> list["S
         rows, people = keys.rows[held], None
         if keys.person is not None and by_person:
             people = distinct_counts(owners, count, keys.person[held])
-            once = examples(*group([owners, values, keys.person[held]]))
+            once = group_representatives(*group([owners, values, keys.person[held]]))
             owners, values, rows = owners[once], values[once], np.ones(len(once))
         found.append(SensitiveCounts(owners, count, values, rows, people))
     return found
@@ -100,7 +100,7 @@ class SensitiveCounts:
         people: np.ndarray | None = None,
     ) -> None:
         pairs, pair_count = group([classes, values])
-        example = examples(pairs, pair_count)
+        example = group_representatives(pairs, pair_count)
         self._count = count
         self._people = people
         self._classes = classes[example].astype(np.int64)

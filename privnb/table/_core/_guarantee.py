@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb.errors import Infeasible
 from privnb.table._core._diversity import Overall, count_sensitive, views
 from privnb.table._core._keys import KeyCounts
@@ -63,9 +63,9 @@ class Guarantee:
         """Raise if the whole table has too few people or sensitive values."""
         people = int(keys.sizes(*keys.one_class())[0])
         if people < self.k:
-            have = counted(people, "row") if keys.person is None else counted(people, *PEOPLE)
+            have = count_of(people, "row") if keys.person is None else count_of(people, *PEOPLE)
             raise Infeasible(
-                f"k={self.k} needs {counted(self.k, *PEOPLE)} in every class, but the whole table "
+                f"k={self.k} needs {count_of(self.k, *PEOPLE)} in every class, but the whole table "
                 f"has {have}. "
                 + (f"Use k={people} or less." if people else "All ids are blank: use person=False.")
             )

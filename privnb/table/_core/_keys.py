@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import Domain, column_of, encode, examples, group, totals
+from privnb._data._codes import Domain, column_of, encode, group, group_representatives, totals
 from privnb._data._column_names import words
-from privnb._data._people import NOBODY, crowd_sizes
+from privnb._data._people import NOBODY, class_sizes
 from privnb._data._secrets import encode_secret
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?", re.A)
@@ -74,7 +74,7 @@ class KeyCounts:
         qi = alike or (column.codes for column in self.qi)
         into, count = group(chain(qi, self.beside_qi()))
         weights = None if self.weights is None else np.bincount(into, self.weights, count)
-        distinct = self.take(examples(into, count))
+        distinct = self.take(group_representatives(into, count))
         return replace(distinct, rows=totals(into, count, self.rows), weights=weights), into
 
     def classes(self) -> tuple[np.ndarray, int]:
@@ -90,7 +90,7 @@ class KeyCounts:
         """Count each class's people, blank ids aside; or its rows, if there are no ids."""
         if self.person is None:
             return totals(classes, count, self.rows)
-        return crowd_sizes(classes, count, self.person)
+        return class_sizes(classes, count, self.person)
 
     def people(self, among: np.ndarray | slice = slice(None)) -> int:
         """How many people have a row in the chosen keys. A row with a blank id counts as one."""

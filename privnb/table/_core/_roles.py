@@ -16,7 +16,7 @@ from privnb._data._person_key import find_person
 from privnb._data._roles import SHAPE_REASONS, identifiers_among, revealing_among
 from privnb._data._scan import identifiers_in
 from privnb._data._values import MISSING_COLUMN
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
 
@@ -56,8 +56,9 @@ class ColumnRoles:
         reasons = self.identifying_secrets.items()
         if names := [name for name, why in reasons if not why.startswith(spared)]:
             raise InputError(
-                f"Sensitive columns are released as they are, and {listed(names)} would identify "
-                f"people. Take that out of sensitive= to have it dropped, or add keep={names!r}."
+                f"Sensitive columns are released as they are, and {list_names(names)} would "
+                "identify people. Take that out of sensitive= to have it dropped, or add "
+                f"keep={names!r}."
             )
 
     def refuse_fingerprints(self, people: np.ndarray, classes: np.ndarray) -> None:
@@ -75,12 +76,12 @@ class ColumnRoles:
         notices = []
         if self.identifiers:
             notices.append(
-                f"Dropped {listed(self.identifiers)}, which may identify people directly; "
+                f"Dropped {list_names(self.identifiers)}, which may identify people directly; "
                 "`keep=` overrides that."
             )
         if self.withheld:
             notices.append(
-                f"Left out {listed(self.withheld, 20)}, which others may know. Add a column to "
+                f"Left out {list_names(self.withheld, 20)}, which others may know. Add a column to "
                 "`qi=` to release it generalised, or to `keep=` to release it as it is."
             )
         return notices
@@ -118,7 +119,7 @@ class NamedColumns:
         if not qi:
             raise InputError(
                 "No column is left to be a quasi-identifier"
-                + (f", as {listed(dropped)} would be dropped as identifiers" if dropped else "")
+                + (f", as {list_names(dropped)} would be dropped as identifiers" if dropped else "")
                 + ". List the columns that others may know in qi=."
             )
         withheld = [name for name in others if name in revealing] if self.qi else []
@@ -128,11 +129,10 @@ class NamedColumns:
         passed = [name for name in released if name not in protected]
         notices = []
         if not self.qi:
-            notices.append(f"Took {listed(qi)} as quasi-identifiers; choose others with `qi=`.")
+            notices.append(f"Took {list_names(qi)} as quasi-identifiers; choose others with `qi=`.")
         if self.person is None and person is not None:
-            notices.append(
-                f"Counted people by {listed([person])}, which repeats; `person=False` counts rows."
-            )
+            key = list_names([person])
+            notices.append(f"Counted people by {key}, which repeats; `person=False` counts rows.")
         return ColumnRoles(
             qi=qi,
             sensitive=self.sensitive,
@@ -163,7 +163,7 @@ def check_table(table: Any, name: str = "The table", *, dask: bool = False) -> A
     ]
     if unknown:
         raise InputError(
-            f"Dask does not know the order of the categories in {listed(unknown)}. Give it, as "
+            f"Dask does not know the order of the categories in {list_names(unknown)}. Give it, as "
             "with .astype(pd.CategoricalDtype([...], ordered=True))."
         )
     return frame
@@ -181,7 +181,7 @@ def check_named(frame: Any, qi: Any, sensitive: Any, person: Any, keep: Any = No
         both = [name for name in lists[first] if name in lists[second]]
         if both and (first == "qi" or "keep" not in (first, second)):
             raise InputError(
-                f"{listed(both)} cannot be in both {first} and {second}. Take it out of one."
+                f"{list_names(both)} cannot be in both {first} and {second}. Take it out of one."
             )
     # Whoever knows that an age is blank may know why.
     unlisted = {*frame.columns}.difference(*lists.values())

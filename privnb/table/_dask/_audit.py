@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._dask._cluster import Pieces, by_homes, homes
+from privnb._dask._cluster import Pieces, hash_rows, partition_of
 from privnb._data._codes import column_of
 from privnb.errors import InputError
 from privnb.table._audit._measures import EquivalenceClasses, fingerprints, measure
@@ -75,7 +75,7 @@ def _exposure(k: int, table: pd.DataFrame, classes: EquivalenceClasses) -> pd.Da
     """Each key's person, rows and class's mark, and which counts of people they belong in."""
     sizes = classes.by_row(classes.sizes)
     flags = [sizes > 0, sizes == 1, sizes < k, classes.by_row(classes.are_homogeneous())]
-    exposure = table[[PERSON, ROWS]].assign(mark=homes(table, classes.roles.qi).view(np.int64))
+    exposure = table[[PERSON, ROWS]].assign(mark=hash_rows(table, classes.roles.qi).view(np.int64))
     return exposure.assign(**dict(zip(_COUNTS_OF_PEOPLE, flags, strict=True)))
 
 
@@ -108,7 +108,9 @@ def _combine(parts: list[Audit], tables: Pieces, classes: Pieces) -> Audit:
     if first.person is not None:  # who may have classes in several pieces, so counts do not add
         meta = pd.DataFrame(columns=[PERSON, ROWS, "mark", *_COUNTS_OF_PEOPLE])
         exposure = tables.map(partial(_exposure, first.threshold), classes)
-        by_person = exposure.regrouped(meta, partial(by_homes, [PERSON], len(parts)), len(parts))
+        by_person = exposure.repartition(
+            meta, partial(partition_of, [PERSON], len(parts)), len(parts)
+        )
         (people,) = by_person.map(_people_among).reduce(_add_people).map(_named_counts).collect()
         figures |= {name: n for name, n in people.items() if getattr(first, name) is not None}
     notices = dict.fromkeys(notice for part in parts for notice in part.notices)

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._dask._cluster import Pieces, homes
-from privnb._data._codes import column_of, examples
+from privnb._dask._cluster import Pieces, hash_rows
+from privnb._data._codes import column_of, group_representatives
 from privnb.table._core._guarantee import Guarantee
 from privnb.table._core._keys import KeyCounts
 from privnb.table._core._roles import ColumnRoles
@@ -61,7 +61,7 @@ def _sample_classes(counter: KeyCounter, rate: float, table: pd.DataFrame) -> pd
     expected = classes[ROWS].to_numpy() * rate
     classes[ROWS] = np.maximum(np.rint(expected), 1).astype(np.int64)
     # Hashed once more, since the same numbers chose this piece.
-    return classes[pd.util.hash_array(homes(classes, counter.qi)) / 2.0**64 < expected]
+    return classes[pd.util.hash_array(hash_rows(classes, counter.qi)) / 2.0**64 < expected]
 
 
 def _classes(keys: KeyCounts, roles: ColumnRoles, request: KanonRequest) -> np.ndarray:
@@ -78,7 +78,7 @@ def _learn_cuts(labeller: Labeller, blocks: int, sample: pd.DataFrame) -> Router
     coarse = Guarantee(max(total_rows(sample) // blocks, 1))
     only_qi = replace(labeller.roles, sensitive=[], person=None)
     block_of_key = _classes(keys, only_qi, replace(labeller.request, guarantee=coarse))
-    in_order = sample.take(examples(key_of_row, len(keys)))
+    in_order = sample.take(group_representatives(key_of_row, len(keys)))
     router = Router(counter, [column_of(in_order, name).drop_duplicates() for name in counter.qi])
     tree = DecisionTreeClassifier(random_state=0).fit(router.ranks(in_order), block_of_key)
     return replace(router, tree=tree)

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from privnb._dask._cluster import Pieces, by_homes
-from privnb._data._codes import Domain, classes_of, column_of, encode, examples, totals
+from privnb._dask._cluster import Pieces, partition_of
+from privnb._data._codes import Domain, classes_of, column_of, encode, group_representatives, totals
 from privnb._data._secrets import encode_secret
 from privnb.table._core._diversity import Overall, overall_distributions
 from privnb.table._core._keys import CodedColumn, KeyCounts, encode_quasi, reads_as_code
@@ -68,7 +68,7 @@ class KeyCounter:
         if not len(frame):
             return self.meta
         keys, count = classes_of(frame, self.names)
-        table = portable(frame[self.names].take(examples(keys, count)))
+        table = portable(frame[self.names].take(group_representatives(keys, count)))
         table[ROWS] = totals(keys, count, rows_of(frame))
         if self.weighted:
             table[WEIGHT] = np.bincount(keys, frame[WEIGHT].to_numpy(), count)
@@ -144,7 +144,9 @@ def count_partitions(frames: Pieces, counter: KeyCounter, most: int | None = Non
     pieces, keys = _keep_filled(frames.map(counter))
     if keys > most:
         count = -(-keys // MOST_KEYS)
-        regrouped = pieces.regrouped(counter.meta, partial(by_homes, counter.qi, count), count)
+        regrouped = pieces.repartition(
+            counter.meta, partial(partition_of, counter.qi, count), count
+        )
         pieces, keys = _keep_filled(regrouped.map(counter))
     return pieces.reduce(counter).keep() if keys <= most else pieces
 
@@ -153,7 +155,7 @@ def places_in(known: pd.DataFrame, frame: pd.DataFrame) -> np.ndarray:
     """For each row of ``frame``, a row of ``known`` that is equal on all its columns, or -1."""
     names = list(known.columns)
     keys, count = classes_of(frame, names)
-    distinct = portable(frame[names].take(examples(keys, count)))
+    distinct = portable(frame[names].take(group_representatives(keys, count)))
     classes, count = classes_of(concat_pieces(known, distinct), names)
     place = np.full(count, -1)
     place[classes[: len(known)]] = np.arange(len(known))

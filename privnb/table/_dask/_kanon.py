@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from privnb._dask._cluster import Pieces, homes
+from privnb._dask._cluster import Pieces, hash_rows
 from privnb._data._codes import column_of
 from privnb._data._scan import refuse_identifiers
 from privnb._reporting._notices import warn
@@ -65,7 +65,7 @@ def _label_rows(rows: Pieces, keys: Pieces, labeller: Labeller, meta: pd.DataFra
         )
     router, count = find_blocks(keys, labeller)
     counts = labeller.counter.by_column(keys, spanned=labeller.roles.qi)
-    blocks = rows.map(portable).regrouped(meta, call, count, router)
+    blocks = rows.map(portable).repartition(meta, call, count, router)
     done = blocks.map(labeller.block, counts).keep()
     return done.map(itemgetter(0)), done.map(itemgetter(1)).collect()
 
@@ -78,7 +78,7 @@ class _Inspection(NamedTuple):
 
 def _inspect(labeller: Labeller, rows: pd.DataFrame) -> _Inspection:
     names, found = labeller.counter.names, scan(rows, [*labeller.roles.keep, PERSON])
-    return _Inspection(recount_rows(names, rows), int(homes(rows, names).sum()), found)
+    return _Inspection(recount_rows(names, rows), int(hash_rows(rows, names).sum()), found)
 
 
 def _refuse_identifiers(inspected: Pieces) -> None:
@@ -97,7 +97,7 @@ def _deal_tickets(
     Tickets are dealt in the order of the values. So a retried task, even if its rows come in
     another order, sends every new partition the same classes as before.
     """
-    values = homes(rows, labeller.counter.names)
+    values = hash_rows(rows, labeller.counter.names)
     if int(values.sum()) != checked:
         raise changed_input()
     tickets = np.empty(len(rows), np.int64)
@@ -156,7 +156,7 @@ def release_partitions(frame: Any, request: KanonRequest) -> Any:
     entropy = int.from_bytes(request.rng.bytes(16))
     dealt = rows.map(partial(_deal_tickets, labeller, entropy), checked, range(len(rows)))
     target = partial(_by_ticket, count)
-    spread = dealt.regrouped(meta.assign(**{_TICKET: 0}), target, count, typed=True)
+    spread = dealt.repartition(meta.assign(**{_TICKET: 0}), target, count, typed=True)
     names = frame._meta[roles.released].columns
     warn(*dict.fromkeys(notice for each in outlines for notice in each.notices))
     return spread.map(partial(_in_ticket_order, names)).as_frame(meta.set_axis(names, axis=1))

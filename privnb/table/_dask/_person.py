@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._dask._cluster import Pieces, stacked
+from privnb._dask._cluster import Pieces, concat_parts
 from privnb._data._people import index_levels, person_column, person_hashes
 from privnb._data._person_key import find_person, rows_at
 from privnb._data._person_key._candidates import survey
@@ -85,7 +85,7 @@ def find_partitioned_person(frame: Any) -> Hashable | None:
     length, starts = sum(lengths), np.cumsum([0, *lengths[:-1]]).tolist()
     if length < 2:
         return None
-    sample = parts.map(_rows_among, starts, [sample_positions(length)]).reduce(stacked)
+    sample = parts.map(_rows_among, starts, [sample_positions(length)]).reduce(concat_parts)
     (surveyed,) = sample.map(survey).collect()
     if all(numbered):
         levels = index_levels(frame)
@@ -96,7 +96,7 @@ def find_partitioned_person(frame: Any) -> Hashable | None:
 
     most, count = ids_to_inspect(len(names)), -(-length * len(names) // _MOST_IDS)
     sightings = parts.map(partial(_sightings, names), starts)
-    by_id = sightings.regrouped(_SIGHTINGS, partial(_by_id, count), count, typed=True)
+    by_id = sightings.repartition(_SIGHTINGS, partial(_by_id, count), count, typed=True)
     repeats = (
         by_id.map(partial(_count_by_candidate, len(names), most))
         .reduce(partial(_merge_by_candidate, most))
@@ -104,7 +104,7 @@ def find_partitioned_person(frame: Any) -> Hashable | None:
     )
 
     inspected = repeats.map(partial(rows_to_inspect, length=length))
-    rows = parts.map(_rows_among, starts, inspected).reduce(stacked)
+    rows = parts.map(_rows_among, starts, inspected).reduce(concat_parts)
     person: Hashable | None = repeats.map(
         partial(choose_person, surveyed), rows, [length]
     ).collect()[0]

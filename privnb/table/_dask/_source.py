@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._dask._cluster import Pieces, stacked
-from privnb._data._codes import examples
+from privnb._dask._cluster import Pieces, concat_parts
+from privnb._data._codes import group_representatives
 from privnb._data._people import NOBODY, owner_hashes, person_column
 from privnb._data._roles import SHAPE_REASONS, identifiers_among, revealing_among
 from privnb._data._texts import distinct_texts
@@ -77,7 +77,11 @@ def _unusual_texts(frame: pd.DataFrame, most: int) -> np.ndarray:
             counts = np.bincount(codes[rows], minlength=len(texts))
             rarest = np.argsort(counts, kind="stable")[:most]
             found.append(
-                rows[examples(codes[rows], len(texts))[rarest[counts[rarest] <= _FEW_ROWS]]]
+                rows[
+                    group_representatives(codes[rows], len(texts))[
+                        rarest[counts[rarest] <= _FEW_ROWS]
+                    ]
+                ]
             )
     return np.concatenate(found)
 
@@ -125,7 +129,7 @@ def assign_roles(frame: Any, named: NamedColumns, k: int | None = None) -> Colum
     starts = np.cumsum([0, *lengths[:-1]]).tolist()
     k = k if named.qi else None
     take = partial(_sample_rows, step, max(_UNUSUAL_ROWS // len(lengths), 3))
-    sample = partitions(frame, suspects, person).map(take, starts).reduce(stacked)
+    sample = partitions(frame, suspects, person).map(take, starts).reduce(concat_parts)
     identifiers, revealing = sample.map(partial(_guess_roles, suspects, k, step)).collect()[0]
     scanned = {name: "holds identifiers" for names in found for name in names}
     return named.assign(person, identifiers | scanned, revealing)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._dask._cluster import Pieces, by_homes
+from privnb._dask._cluster import Pieces, partition_of
 from privnb.table._core._guarantee import Guarantee
 from privnb.table._core._roles import ColumnRoles
 from privnb.table._dask._source import (
@@ -65,7 +65,7 @@ def check_partitions(
     if groups > _MOST_GROUPS:
         count = -(-int(groups) // _MOST_GROUPS)
         meta = pd.DataFrame(columns=pd.Index([*names, _COUNT], tupleize_cols=False))
-        tables = released.regrouped(meta, partial(by_homes, roles.qi, count), count)
+        tables = released.repartition(meta, partial(partition_of, roles.qi, count), count)
     else:
         tables = released.reduce(partial(recount_rows, names))
     inputs = []

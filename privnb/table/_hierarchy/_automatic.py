@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count
-from privnb._data._codes import Domain, examples, text_codes
+from privnb._data._codes import Domain, group_representatives, text_codes
 from privnb.errors import InputError
 from privnb.table._core._keys import CodedColumn, KeyCounts, encode_quasi
 from privnb.table._hierarchy._labels import ANY, prefix_label, set_label
@@ -84,7 +84,7 @@ def _prefixes(holders: ValueHolders) -> list[_Grouping]:
         kept = (min(keep, most) for most in longest)
         labels = np.array([*map(prefix_label, texts, kept)], dtype=object)
         groups, count = text_codes(labels)
-        levels.append(_Grouping(groups, labels[examples(groups, count)]))
+        levels.append(_Grouping(groups, labels[group_representatives(groups, count)]))
     return levels
 
 
@@ -212,7 +212,7 @@ def hierarchy(column: pd.Series, k: int = 5) -> pd.DataFrame:
         raise InputError("hierarchy takes one column that has rows, as in hierarchy(df['age']).")
     codes, domain = encode_quasi(column)
     tree = column_tree(codes, domain, check_count(k, "k"))
-    levels = [column.iloc[examples(codes, domain.size)].reset_index(drop=True)]
+    levels = [column.iloc[group_representatives(codes, domain.size)].reset_index(drop=True)]
     levels += [
         pd.Series(labels[nodes], dtype=object)
         for labels, nodes in zip(tree.labels[1:], tree.nodes[1:], strict=True)

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import Domain, distinct_counts, examples, text_codes
+from privnb._data._codes import Domain, distinct_counts, group_representatives, text_codes
 from privnb._data._values import is_missing, value_text
 from privnb._io._saving import PathLike, as_path
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb.errors import InputError
 from privnb.table._hierarchy._labels import ANY, ValueFinder
 from privnb.table._hierarchy._tree import Tree
@@ -101,18 +101,18 @@ def _rows_of_values(domain: Domain, listed: Sequence[Any]) -> np.ndarray:
         blank = domain.has_missing and not found[-1]
         raise _refusal(
             domain,
-            f"lacks {counted(lacking, 'value')} that the column holds"
+            f"lacks {count_of(lacking, 'value')} that the column holds"
             + (", counting the missing value" if blank else ""),
             "Add a row for each" + (", with an empty first cell for missing." if blank else "."),
         )
     rows = np.array([places[0] for places in found])
     repeats = max(len(listed) - len(set(finder.texts)), sum(len(places) > 1 for places in found))
     if repeats:
-        raise _refusal(domain, f"lists {counted(repeats, 'value')} again", "List each value once.")
+        raise _refusal(domain, f"lists {count_of(repeats, 'value')} again", "List each value once.")
     if alike := len(rows) - len(set(rows)):
         raise _refusal(
             domain,
-            f"cannot tell {counted(alike, 'value')} from another, as the column mixes types",
+            f"cannot tell {count_of(alike, 'value')} from another, as the column mixes types",
             "Give the column one type, with .astype(str).",
         )
     return rows
@@ -130,7 +130,7 @@ def fitted_tree(domain: Domain, given: Any) -> Tree:
     if holes:
         raise _refusal(
             domain,
-            f"has an empty label above {counted(holes, 'value')}",
+            f"has an empty label above {count_of(holes, 'value')}",
             "Fill every level, repeating a label where it does not widen.",
         )
     if not texts or len(set(texts[-1])) > 1:
@@ -144,12 +144,12 @@ def fitted_tree(domain: Domain, given: Any) -> Tree:
             raise _refusal(
                 domain,
                 f"is not a tree: a label of level {level - 1} has several parents, which affects "
-                f"{counted(torn, 'value')}",
+                f"{count_of(torn, 'value')}",
                 "Give each label one parent.",
             )
         used, of_code = np.unique(of_row[rows], return_inverse=True)
         nodes.append(of_code)
-        labels.append(names[rows[examples(of_code, len(used))]])
+        labels.append(names[rows[group_representatives(of_code, len(used))]])
         leaves.append(np.bincount(of_row)[used])
         below = of_row
     return Tree(domain, np.array(nodes, dtype=np.int32), labels, leaves)

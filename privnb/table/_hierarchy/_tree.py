@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from privnb._data._codes import Domain, examples, group
+from privnb._data._codes import Domain, group, group_representatives
 from privnb.table._core._keys import KeyCounts
 
 
@@ -34,7 +34,7 @@ def spans(
 
 def members_of(groups: np.ndarray, count: int, codes: np.ndarray) -> list[tuple[int, ...]]:
     """The different codes of each group, in order."""
-    example = examples(*group([groups, codes]))
+    example = group_representatives(*group([groups, codes]))
     members = codes[example].tolist()
     bounds = np.searchsorted(groups[example], np.arange(count + 1)).tolist()
     return [tuple(members[start:end]) for start, end in pairwise(bounds)]

@@ -40,6 +40,4 @@ class Method:
     suppresses: bool = False  # if it may not leave out rows, the whole table meets the guarantee
     no_hierarchies: str | None = None  # why it has no use for them
     no_dask: str | None = None  # why Dask cannot serve it
-    in_blocks: bool = (
-        False  # whether a large Dask frame may be cut up, and each block recoded alone
-    )
+    in_blocks: bool = False  # whether a large Dask frame may be recoded block by block

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import Domain, column_of, examples, group, text_codes
+from privnb._data._codes import Domain, column_of, group, group_representatives, text_codes
 from privnb._data._values import value_text
 from privnb.table._core._keys import CodedColumn, KeyCounts
 from privnb.table._hierarchy._labels import lone_label, lone_labels
@@ -88,7 +88,10 @@ def _as_text(
     texts = np.array(labels, dtype=object)
     same, distinct = text_codes(texts)
     return RecodedColumn(
-        same.astype(np.int32)[codes], texts[examples(same, distinct)], penalties, estimate
+        same.astype(np.int32)[codes],
+        texts[group_representatives(same, distinct)],
+        penalties,
+        estimate,
     )
 
 
@@ -108,7 +111,7 @@ def _as_ranges(
     low, high, missing = spans(domain, classes, count, raw)
     first, last = (np.where(high < 0, -1, bins.of_code[end]) for end in (low, high))
     codes, distinct = group([first + 1, last + 1, missing])
-    example = examples(codes, distinct)
+    example = group_representatives(codes, distinct)
     labels = bins.labels(low[example], high[example], missing[example])
     low, high = np.append(bins.first, -1)[first], np.append(bins.last, -1)[last]
     penalties = range_penalties(domain, low, high, missing, loss)
@@ -142,7 +145,7 @@ def as_ancestors(tree: Tree, levels: np.ndarray, members: np.ndarray, loss: str)
         return _as_it_came(tree.domain, members)
     nodes = tree.nodes[levels, members]
     codes, distinct = group([levels, nodes])
-    example = examples(codes, distinct)
+    example = group_representatives(codes, distinct)
     raw = example[levels[example] == 0]
     labels = lone_labels(tree.domain, members[raw])
     labels += [tree.labels[levels[i]][nodes[i]] for i in example[len(raw) :]]
@@ -158,7 +161,7 @@ def label_classes(
     keys: KeyCounts, classes: np.ndarray, count: int, schemes: Sequence[Scheme], loss: str
 ) -> Recoding:
     """Give each class the tightest labels that cover its own values."""
-    example = examples(classes, count)
+    example = group_representatives(classes, count)
 
     def recode(column: CodedColumn, scheme: Scheme) -> RecodedColumn:
         members = column.codes[example]
@@ -184,12 +187,12 @@ def write_labels(
 ) -> dict[Hashable, pd.Series]:
     """Write the quasi-identifiers of the rows at ``order``. Each key has a row in ``frame``."""
     classes = recoding.class_of_key[key_of_row[order]]
-    row_of_key = examples(key_of_row, len(keys))
+    row_of_key = group_representatives(key_of_row, len(keys))
     written = {}
     for (codes, domain), column in zip(keys.qi, recoding.columns, strict=True):
         if column.labels is None:
             # All copies of one row's value, since None and NaN, or 0.0 and -0.0, can be told apart.
-            rows = row_of_key[examples(codes, domain.size)][column.codes][classes]
+            rows = row_of_key[group_representatives(codes, domain.size)][column.codes][classes]
             written[domain.name] = column_of(frame, domain.name).iloc[rows]
         else:
             labels = column.labels[column.codes][classes]

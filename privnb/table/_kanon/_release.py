@@ -53,7 +53,7 @@ class Release(ReleaseFigures):
         """A paragraph for a paper's methods section."""
         return methods_paragraph(self)
 
-    def _published(self) -> pd.DataFrame:
+    def _published_data(self) -> pd.DataFrame:
         return self.data
 
     def _repeats_people(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 from privnb.table._core._diversity import Overall, overall_distributions
 from privnb.table._core._keys import KeyCounts
@@ -39,7 +39,7 @@ def _given_trees(keys: KeyCounts, request: KanonRequest) -> list[Tree | None]:
     given, domains = request.hierarchies, {domain.name: domain for _, domain in keys.qi}
     if stray := [name for name in given if name not in domains]:
         raise InputError(
-            f"hierarchies has {listed(stray)}, but only quasi-identifiers are generalised. Add "
+            f"hierarchies has {list_names(stray)}, but only quasi-identifiers are generalised. Add "
             "such a column to qi=, or leave its hierarchy out."
         )
     return [fitted_tree(each, given[n]) if n in given else None for n, each in domains.items()]

@@ -9,7 +9,7 @@ import pandas as pd
 from privnb._checks import check_count
 from privnb._data._codes import totals
 from privnb._reporting._charts import PROTECTED
-from privnb._reporting._notices import counted, percent
+from privnb._reporting._notices import count_of, percent
 from privnb._reporting._progress import Progress
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._report import Report
@@ -59,7 +59,7 @@ class Tradeoff(Report):
             facts={
                 f"k={point.k}": f"loss {shown(point.loss)}, average risk "
                 f"{percent(point.marketer_risk)}, highest {percent(point.prosecutor_risk)}"
-                + (f", {counted(point.suppressed, 'row')} left out" if point.suppressed else "")
+                + (f", {count_of(point.suppressed, 'row')} left out" if point.suppressed else "")
                 for point in points[:: -(-len(points) // 20)]
             },
             advice=["Take the largest k whose loss you can bear, and pass it to `anonymize`."],

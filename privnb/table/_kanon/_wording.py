@@ -3,7 +3,7 @@
 from privnb import __version__
 from privnb._data._codes import Domain
 from privnb._data._roles import DATE_TEXT
-from privnb._reporting._notices import counted, inflect, listed, percent
+from privnb._reporting._notices import count_of, inflect, list_names, percent
 from privnb._reporting._views import Summary
 from privnb.table._audit._wording import name_columns
 from privnb.table._core._guarantee import PEOPLE
@@ -36,7 +36,7 @@ def plan_notices(plan: ReleasePlan) -> list[str]:
     free = (domain for _, domain in plan.keys.qi if domain.name not in plan.request.hierarchies)
     if texts := [domain.name for domain in free if _is_dates_as_text(domain)]:
         notices.append(
-            f"Dates in {listed(texts)} are text, so they were generalised as categories. For "
+            f"Dates in {list_names(texts)} are text, so they were generalised as categories. For "
             "ranges, convert them with `pd.to_datetime`, or load them with `privnb.read`."
         )
     if plan.recoding.optimal is False:
@@ -71,19 +71,19 @@ def _remaining_risks(release: ReleaseFigures) -> list[str]:
     after, risks = release.after, []
     if after.uniques_with_unlisted > after.uniques:
         risks.append(
-            f"{counted(after.uniques_with_unlisted, 'person is', 'people are')} still unique "
-            f"to anyone who also knows {listed(after.unlisted, 100)}."
+            f"{count_of(after.uniques_with_unlisted, 'person is', 'people are')} still unique "
+            f"to anyone who also knows {list_names(after.unlisted, 100)}."
         )
     if secrets := [*release._roles.identifying_secrets]:
-        risks.append(f"Values of {listed(secrets, 100)} may identify people.")
+        risks.append(f"Values of {list_names(secrets, 100)} may identify people.")
     if after.uniques_by_rows:
         risks.append(
-            f"{counted(after.uniques_by_rows, 'person is', 'people are')} unique by their "
-            f"number of rows, which {listed([after.person])} shows."
+            f"{count_of(after.uniques_by_rows, 'person is', 'people are')} unique by their "
+            f"number of rows, which {list_names([after.person])} shows."
         )
     if after.homogeneous:
         risks.append(
-            f"For {counted(after.homogeneous, *PEOPLE)}, everyone in their class has the same "
+            f"For {count_of(after.homogeneous, *PEOPLE)}, everyone in their class has the same "
             "sensitive value, so it is revealed."
         )
     return risks
@@ -116,7 +116,7 @@ def summarize_release(release: ReleaseFigures) -> Summary:
         advice.append("Suppression falls unevenly: `.lost_rows` names the groups.")
     if after.uniques_with_unlisted > after.uniques:
         them = inflect(len(after.unlisted), "it", "them")
-        advice.append(f"If others may know {listed(after.unlisted)}, add {them} to `qi=`.")
+        advice.append(f"If others may know {list_names(after.unlisted)}, add {them} to `qi=`.")
     if after.homogeneous:
         advice.append("`l=2` keeps a class from revealing a sensitive value.")
     risks = _remaining_risks(release)
@@ -133,30 +133,30 @@ def methods_paragraph(release: ReleaseFigures) -> str:
     people = f"{inflect(release.k, 'person', 'different people')} (by {before.person!r})"
     unit = inflect(release.k, "row", "rows") if before.person is None else people
     sentences = [
-        f"The table of {counted(before.rows, 'row')} was made {release.guarantee} with privnb "
+        f"The table of {count_of(before.rows, 'row')} was made {release.guarantee} with privnb "
         f"{__version__}, by {how}.",
-        f"Each combination of the released {listed(before.qi, 100)} is shared by at least "
+        f"Each combination of the released {list_names(before.qi, 100)} is shared by at least "
         f"{release.k} {unit} (Sweeney 2002).",
     ]
     if guarantee.reads_values:
         limits = {"Machanavajjhala et al. 2007": guarantee.l, "Li et al. 2007": guarantee.t}
         papers = [paper for paper, limit in limits.items() if limit is not None]
         sentences.append(
-            f"The limits on sensitive values apply to {listed(before.sensitive, 100)} "
+            f"The limits on sensitive values apply to {list_names(before.sensitive, 100)} "
             f"({'; '.join(papers)})."
         )
     if identifiers := [name for name in release.dropped if name not in withheld]:
-        sentences.append(f"Identifiers ({listed(identifiers, 100)}) were removed.")
+        sentences.append(f"Identifiers ({list_names(identifiers, 100)}) were removed.")
     if withheld:
         sentences.append(
-            f"{listed(withheld, 100)}, which others may know, "
+            f"{list_names(withheld, 100)}, which others may know, "
             f"{inflect(len(withheld), 'was', 'were')} left out."
         )
     if unchanged := [*before.sensitive, *before.unlisted]:
-        sentences.append(f"Values of {listed(unchanged, 100)} were not altered.")
+        sentences.append(f"Values of {list_names(unchanged, 100)} were not altered.")
     left_out = before.rows - release.after.rows
     sentences.append(
-        f"Suppression removed {counted(left_out, 'row')} ({percent(left_out / before.rows)}), "
+        f"Suppression removed {count_of(left_out, 'row')} ({percent(left_out / before.rows)}), "
         "and the rest were shuffled."
         if left_out
         else "No row was suppressed, and the rows were shuffled."

@@ -12,7 +12,7 @@ from privnb._checks import check_column, check_count, check_option, check_positi
 from privnb._data._codes import Domain, column_of, encode
 from privnb._data._roles._profile import RARE
 from privnb._data._values import value_text
-from privnb._reporting._notices import listed, warn
+from privnb._reporting._notices import list_names, warn
 from privnb.errors import InputError
 from privnb.table._core._keys import encode_quasi
 from privnb.table._core._roles import check_table
@@ -74,7 +74,9 @@ def generalize(
     levels = by_column(levels, "levels", "{'age': 2}")
     hierarchies = by_column(hierarchies, "hierarchies", "{'age': table}")
     if unused := [name for name in hierarchies if name not in levels]:
-        raise InputError(f"hierarchies has {listed(unused)}, but levels does not. Give its level.")
+        raise InputError(
+            f"hierarchies has {list_names(unused)}, but levels does not. Give its level."
+        )
     table = Microdata(source, keep, person)
     recodings: list[tuple[str, Mapping[Any, Any], Callable[..., _Labels]]] = [
         ("levels", levels, partial(_label_by_level, hierarchies, table.people)),

@@ -10,7 +10,7 @@ from privnb._checks import check_column, check_columns, check_frame, check_posit
 from privnb._data._codes import column_of
 from privnb._data._column_names import reads_as_identifier
 from privnb._data._people import person_column
-from privnb._reporting._notices import counted, listed, warn
+from privnb._reporting._notices import count_of, list_names, warn
 from privnb._reporting._release import unwrap_with_person
 from privnb.dp import Budget
 from privnb.dp._core import (
@@ -93,14 +93,16 @@ def perturb(
     if both := [
         name for name in randomizers if name in keep or (person is not None and name == person)
     ]:
-        raise InputError(f"{listed(both)} cannot be both perturbed and keep or person. Choose one.")
+        raise InputError(
+            f"{list_names(both)} cannot be both perturbed and keep or person. Choose one."
+        )
     max_rows = unit.check_limit(max_rows, "max_rows")
     budget = check_budget(budget)
 
     # Who has how many rows is public here, so this may come before the charge.
     rows, most = _limit_rows(df, unit, max_rows)
     share = divide_eps(eps, len(randomizers) * most)
-    charge(budget, f"perturb {listed(randomizers)}", eps)
+    charge(budget, f"perturb {list_names(randomizers)}", eps)
     table = df.iloc[rows]
     noisy = {
         name: each.randomize(column_of(table, name), share) for name, each in randomizers.items()
@@ -109,16 +111,17 @@ def perturb(
     notices = unit.notices()
     if dropped := [name for name in df.columns if name not in {*noisy, *keep}]:
         notices.append(
-            f"Dropped {listed(dropped)}. To release a column, give it `bounds=` or `categories=`."
+            f"Dropped {list_names(dropped)}. To release a column, give it `bounds=` or "
+            "`categories=`."
         )
     if keep:
-        notices.append(f"Released with no noise, and not protected: {listed(keep, len(keep))}.")
+        notices.append(f"Released with no noise, and not protected: {list_names(keep, len(keep))}.")
     # By name alone, since whether its values repeat is private.
     owners = [name for name in df.columns if name not in noisy and reads_as_identifier(name)]
     if person is None and owners and not unit.declined:
         notices.append(f"eps covers one row. If people have several, pass `person={owners[0]!r}`.")
     if most > 1:
-        notices.append(f"eps was divided among {counted(most, 'row')} a person; see `max_rows=`.")
+        notices.append(f"eps was divided among {count_of(most, 'row')} a person; see `max_rows=`.")
     warn(*notices)
     order = np.argsort(uniform(2**63, len(rows)))
     shuffled = {name: column.iloc[order] for name, column in noisy.items()}

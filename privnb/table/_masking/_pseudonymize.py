@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns
-from privnb._data._codes import column_of, distinct_codes, examples
+from privnb._data._codes import column_of, distinct_codes, group_representatives
 from privnb._data._values import is_missing, value_text
 from privnb._reporting._notices import warn
 from privnb._reporting._progress import Progress
@@ -92,7 +92,7 @@ def _canonical_bytes(value: Any) -> bytes:
 
 def _make_tokens(column: pd.Series, secret: bytes) -> pd.Series:
     codes = distinct_codes(column)  # a missing value has the last code
-    distinct = column.iloc[examples(codes, codes.max() + 1)].tolist()
+    distinct = column.iloc[group_representatives(codes, codes.max() + 1)].tolist()
     values = distinct[:-1] if is_missing(distinct[-1]) else distinct
     tokens: list[str | None] = []
     with Progress("Making tokens", total=len(values)) as progress:

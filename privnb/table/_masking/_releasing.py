@@ -12,7 +12,7 @@ from privnb._data._column_names import Vocabulary
 from privnb._data._roles import identifiers_among, singling_out_among
 from privnb._data._roles._profile import RARE, Profile
 from privnb._data._scan import refuse_identifiers
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
 from privnb.table._core._frames import build_release
@@ -59,9 +59,9 @@ class Microdata:
         names = [name for name in df.columns if name not in {*identifiers, *rare}]
         notices = []
         if identifiers:
-            notices.append(f"Dropped, as likely to name people: {listed(identifiers, 20)}.")
+            notices.append(f"Dropped, as likely to name people: {list_names(identifiers, 20)}.")
         if rare:
-            notices.append(f"Left out, as rare values single people out: {listed(rare, 20)}.")
+            notices.append(f"Left out, as rare values single people out: {list_names(rare, 20)}.")
         if notices:
             notices.append("`keep=` releases a column as it is.")
         if not names:

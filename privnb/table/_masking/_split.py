@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column, check_count, check_seed
-from privnb._data._codes import column_of, examples, group
+from privnb._data._codes import column_of, group, group_representatives
 from privnb._data._people import NOBODY
 from privnb._data._scan import identifiers_in
 from privnb._data._secrets import encode_secret
 from privnb._data._values import canonical_text
-from privnb._reporting._notices import counted, warn
+from privnb._reporting._notices import count_of, warn
 from privnb.errors import CheckFailed, Infeasible, InputError
 from privnb.table._core._roles import check_named, check_table
 from privnb.table._masking._releasing import Microdata
@@ -96,9 +96,11 @@ def split(
     rows[_GROUP] = groups[order]
     # In order of value, and each value spelt once, or a row could be told from its neighbours.
     pairs, count = group([groups, codes])
-    shown = examples(pairs, count)
+    shown = group_representatives(pairs, count)
     spelt = {sensitive: secret.mask(codes == blank)} if domain.values.dtype == object else {}
-    values = table.release(examples(codes, domain.size)[codes[shown]], spelt, [sensitive])
+    values = table.release(
+        group_representatives(codes, domain.size)[codes[shown]], spelt, [sensitive]
+    )
     values.insert(0, _GROUP, groups[shown])
     values[_COUNT] = np.bincount(pairs)
     _check_diversity(rows[_GROUP], values, l)
@@ -124,7 +126,7 @@ def _count_groups(filled: np.ndarray, sensitive: Hashable, l: int) -> int:
     commonest = int(np.bincount(filled).max())
     if commonest * l > len(filled):
         raise Infeasible(
-            f"l={l} allows one value of {sensitive!r} at most {counted(len(filled) // l, 'row')}, "
+            f"l={l} allows one value of {sensitive!r} at most {count_of(len(filled) // l, 'row')}, "
             f"but the commonest has {commonest:,}. Use l={len(filled) // commonest}."
         )
     return len(filled) // l

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_count, check_seed
-from privnb._data._codes import classes_of, column_of, distinct_codes, encode, examples
-from privnb._data._people import crowd_sizes
+from privnb._data._codes import classes_of, column_of, distinct_codes, encode, group_representatives
+from privnb._data._people import class_sizes
 from privnb._data._scan import refuse_identifiers
-from privnb._reporting._notices import counted, listed, percent, warn
+from privnb._reporting._notices import count_of, list_names, percent, warn
 from privnb.errors import Infeasible, InputError
 from privnb.table._core._frames import build_release
 from privnb.table._core._guarantee import Guarantee
@@ -99,7 +99,7 @@ def suppress(
     refuse_identifiers(scan(data, roles.keep))
     notices = [*roles.notices, *_loss_notices(df, order, roles, k), *roles.left_out_notices]
     if passed := [name for name in roles.passed if name not in gone]:
-        notices.append(f"Released as they are, and able to identify: {listed(passed)}.")
+        notices.append(f"Released as they are, and able to identify: {list_names(passed)}.")
     warn(*notices)
     return data
 
@@ -131,7 +131,7 @@ def _blank_cells(column: pd.Series, hidden: np.ndarray) -> pd.Series:
 def _unify_spellings(column: pd.Series) -> pd.Series:
     """Write equal values alike: 1 and 1.0, 0.0 and -0.0, or None and NaN can be told apart."""
     codes = distinct_codes(column)
-    return column.iloc[examples(codes, codes.max() + 1)[codes]]
+    return column.iloc[group_representatives(codes, codes.max() + 1)[codes]]
 
 
 def _rows_in_classes_of_k(
@@ -139,11 +139,11 @@ def _rows_in_classes_of_k(
 ) -> np.ndarray:
     classes, count = classes_of(table, roles.qi)
     owners = np.arange(len(table)) if people is None else people
-    sizes = crowd_sizes(classes, count, owners)
+    sizes = class_sizes(classes, count, owners)
     if sizes.max() < k:
         raise Infeasible(
             f"k={k} would leave no row, as the largest class has "
-            f"{counted(int(sizes.max()), 'person', 'people')}. Use k={sizes.max()}, or widen the "
+            f"{count_of(int(sizes.max()), 'person', 'people')}. Use k={sizes.max()}, or widen the "
             "values with generalize or kanon."
         )
     rows = np.flatnonzero(sizes[classes] >= k)
@@ -155,7 +155,7 @@ def _loss_notices(df: pd.DataFrame, kept: np.ndarray, roles: ColumnRoles, k: int
     if len(kept) == len(df):
         return []
     notices = [
-        f"Left out {len(df) - len(kept):,} of {counted(len(df), 'row')}, in classes under k={k}. "
+        f"Left out {len(df) - len(kept):,} of {count_of(len(df), 'row')}, in classes under k={k}. "
         "They are the unusual people, so the rest is not representative."
     ]
     by_band = {}
@@ -168,5 +168,7 @@ def _loss_notices(df: pd.DataFrame, kept: np.ndarray, roles: ColumnRoles, k: int
     hit = hit[hit["rows"] >= k] if hit["rows"].max() >= k else hit
     share = dict(zip(hit["column"], hit["share"], strict=True))
     worst = sorted((name for name in by_band if name in share), key=lambda name: -share[name])
-    shares = [f"{listed([name])} lost {percent(share[name])}" for name in worst[:_COLUMNS_NAMED]]
+    shares = [
+        f"{list_names([name])} lost {percent(share[name])}" for name in worst[:_COLUMNS_NAMED]
+    ]
     return [*notices, f"The hardest-hit group of {', of '.join(shares)} of its rows."]

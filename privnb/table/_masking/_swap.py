@@ -9,7 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_columns, check_seed, check_share
 from privnb._data._codes import classes_of, column_of, encode
-from privnb._reporting._notices import counted, listed, warn
+from privnb._reporting._notices import count_of, list_names, warn
 from privnb.errors import InputError
 from privnb.table._core._roles import check_table
 from privnb.table._masking._releasing import Microdata, unpack_categories
@@ -62,7 +62,7 @@ def swap(
     if not columns:
         raise InputError("columns is empty. Name the columns to swap.")
     if both := [name for name in columns if name in within]:
-        raise InputError(f"{listed(both)} cannot be in both columns and within. Choose one.")
+        raise InputError(f"{list_names(both)} cannot be in both columns and within. Choose one.")
     rng = check_seed(seed)
     table = Microdata(source, keep, person)
     groups = classes_of(df, within)[0] if within else np.zeros(len(df), dtype=np.intp)
@@ -81,12 +81,12 @@ def swap(
 
     names, notices = table.screen_columns(columns)
     if moved := table.find_identifiers(columns):  # a name that moved still says who is in the table
-        notices.append(f"Swapped, but still likely to name people: {listed(moved)}.")
+        notices.append(f"Swapped, but still likely to name people: {list_names(moved)}.")
     if ranks is None and {*columns, *within}.issuperset(names):
         notices.append("No other column stayed behind, so this only reordered the rows.")
     if stuck.any():
         notices.append(
-            f"{counted(int(stuck.sum()), 'row')} had nobody to swap with and kept their values. "
+            f"{count_of(int(stuck.sum()), 'row')} had nobody to swap with and kept their values. "
             "Use larger groups" + ("." if ranks is None else ", or raise ranks.")
         )
     if seed is not None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_seed
-from privnb._reporting._notices import counted, percent, warn
+from privnb._reporting._notices import count_of, percent, warn
 from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
@@ -80,10 +80,10 @@ class Audit(Report):
         table = pd.DataFrame({"slot": rows["slot"].unique()})
         for metres, shares in rows.groupby("cell")["unique_share"]:
             table[f"{metres:,.10g} m"] = [percent(share) for share in shares]
-        points = counted(self.points, "point")
+        points = count_of(self.points, "point")
         return Summary(
             "Trajectory audit",
-            f"{unique:,} of {counted(len(self.anonymity_set), 'person', 'people')} "
+            f"{unique:,} of {count_of(len(self.anonymity_set), 'person', 'people')} "
             f"({percent(self.unique_share)}) can be singled out by {points}.",
             exposed=unique > 0,
             facts={

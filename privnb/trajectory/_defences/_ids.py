@@ -5,7 +5,7 @@ import secrets
 import numpy as np
 import pandas as pd
 
-from privnb.dp._core._noise import uniform
+from privnb.dp._core import uniform
 
 NEW_ID_PREFIX = "anon-"
 OLD_IDS_KEPT = "The old ids say who is who: measure with this table, never publish it."

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_option, check_positive
-from privnb._reporting._notices import counted, warn
+from privnb._reporting._notices import count_of, warn
 from privnb._reporting._progress import Progress
 from privnb.errors import Infeasible, InputError
 from privnb.trajectory._defences import _verify
@@ -208,7 +208,7 @@ def kanon(
     notices = reading_notices(traces=records)
     if lost := people - len(members):
         notices.append(
-            f"Left out {counted(lost, 'person', 'people')} of {people:,}, who fit no group."
+            f"Left out {count_of(lost, 'person', 'people')} of {people:,}, who fit no group."
         )
     if keep_ids:
         notices.append(OLD_IDS_KEPT)

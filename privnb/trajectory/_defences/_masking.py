@@ -12,7 +12,7 @@ import pandas as pd
 from privnb._checks import check_option, check_positive
 from privnb._data._people import person_ids
 from privnb._reporting._notices import warn
-from privnb.dp._core._noise import uniform
+from privnb.dp._core import uniform
 from privnb.errors import InputError
 from privnb.trajectory._defences import _verify
 from privnb.trajectory._defences._ids import OLD_IDS_KEPT, draw_new_ids

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_option, check_seed
-from privnb._reporting._notices import counted, listed, warn
+from privnb._reporting._notices import count_of, list_names, warn
 from privnb.errors import InputError
 from privnb.trajectory._linkage._links import Links
 from privnb.trajectory._linkage._methods import _auto
@@ -78,7 +78,7 @@ class Linkage:
             )
         if absent := len(user) - len(usable):
             self.notices.append(
-                f"Left out {counted(absent, 'pair')} with an id that has no record."
+                f"Left out {count_of(absent, 'pair')} with an id that has no record."
             )
         usable = usable[np.lexsort([code[usable], user[usable]])]
         return user[usable], code[usable]
@@ -144,9 +144,9 @@ class Linkage:
     def unused_options(self, method: str) -> list[str]:
         notices = []
         if self._pairs is not None and method not in _LEARNERS:
-            notices.append(f"{method!r} learns nothing from pairs; {listed(_LEARNERS)} do.")
+            notices.append(f"{method!r} learns nothing from pairs; {list_names(_LEARNERS)} do.")
         if self._order and method not in _ORDERED:
-            notices.append(f"order does not affect {method!r}, only {listed(_ORDERED)}.")
+            notices.append(f"order does not affect {method!r}, only {list_names(_ORDERED)}.")
         return notices
 
     def attack(self, method: str) -> tuple[Guesses, dict[str, Any]]:

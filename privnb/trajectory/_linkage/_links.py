@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._reporting._charts import EXPOSED
-from privnb._reporting._notices import counted, percent, warn
+from privnb._reporting._notices import count_of, percent, warn
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.trajectory._linkage._truth import Guesses, Matches
@@ -118,7 +118,7 @@ class Links(Report):
         return Summary(
             "Linking attack",
             f"One candidate leads for {figures['one_best_candidate']:,} of "
-            f"{counted(len(self._guesses.known), 'known person', 'known people')}.",
+            f"{count_of(len(self._guesses.known), 'known person', 'known people')}.",
             facts=facts,
             tables=tables,
             advice=[

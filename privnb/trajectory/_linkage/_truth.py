@@ -9,7 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_count
 from privnb._data._people import person_ids
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb.errors import InputError
 from privnb.trajectory._linkage._ranking import Ranking
 
@@ -141,7 +141,7 @@ class Guesses:
         notices = []
         if taught := len(np.intersect1d(user, self.taught)):
             notices.append(
-                f"truth includes {counted(taught, 'user')} from pairs, whom the attack learnt "
+                f"truth includes {count_of(taught, 'user')} from pairs, whom the attack learnt "
                 "from. Measure on the others."
             )
         code = code[present]

@@ -72,10 +72,10 @@ def sort_order(user: np.ndarray, time: np.ndarray, *others: np.ndarray) -> np.nd
     return order
 
 
-def thinned(start: np.ndarray, most: int) -> np.ndarray:
+def thin_groups(start: np.ndarray, most: int) -> np.ndarray:
     """The positions of at most ``most`` evenly spaced members of each group.
 
-    >>> thinned(np.array([0, 2, 8]), 3)
+    >>> thin_groups(np.array([0, 2, 8]), 3)
     array([0, 1, 2, 4, 6])
     """
     sizes = np.diff(start)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from privnb._checks import check_column
 from privnb._dask._partitions import is_partitioned
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 
 _PEOPLE = "user|person|individual|participant|subject|respondent|patient|customer|subscriber|driver"
@@ -56,7 +56,7 @@ def _guess_column(frame: Any, role: str, free: list[Hashable]) -> Hashable:
         found = _spelt_like(_RIVALS.get(pattern, pattern), free)
         if len(found) > 1:
             lines = " or ".join(f"{role}={each!r}" for each in found[:4])
-            raise InputError(f"The {role} could be any of {listed(found)}. Pass {lines}.")
+            raise InputError(f"The {role} could be any of {list_names(found)}. Pass {lines}.")
         if pattern == "id" and not is_partitioned(frame) and frame[found[0]].astype(str).is_unique:
             raise InputError(
                 f"{found[0]!r} never repeats, so it may number records and not people. Name the "

@@ -13,7 +13,7 @@ import pandas as pd
 from privnb._checks import check_frame
 from privnb._dask._partitions import is_partitioned
 from privnb._data._people import NOBODY, owner_codes
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb.errors import InputError
 from privnb.trajectory._traces._arrays import offsets, sort_order
 from privnb.trajectory._traces._columns import TraceColumns, find_columns, find_day_column
@@ -272,12 +272,12 @@ def reading_notices(**tables: Any) -> list[str]:
             guesses = ", ".join(f"{role}={column!r}" for role, column in table.guesses.items())
             notices.append(f"Guessed the columns of {name}: {guesses}.")
         if tally["unusable"]:
-            rows = counted(tally["unusable"], "row")
+            rows = count_of(tally["unusable"], "row")
             notices.append(f"Left out {rows} of {name} with a missing time or place.")
         if tally["at_zero"]:
             notices.append(
-                f"Kept {counted(tally['at_zero'], 'record')} of {name} at latitude 0, longitude 0, "
-                "which often stands for an unknown place."
+                f"Kept {count_of(tally['at_zero'], 'record')} of {name} at latitude 0, longitude "
+                "0, which often stands for an unknown place."
             )
         if any_zoned and tally["unzoned"]:
             notices.append(

@@ -8,12 +8,12 @@ import pandas as pd
 
 from privnb._checks import check_count, check_frame
 from privnb._reporting._release import unwrap_with_person
-from privnb._reporting._views import escaped, list_html
+from privnb._reporting._views import escape_html, list_html
 from privnb.dp import Budget
 from privnb.errors import InputError
 from privnb.table import Release
 from privnb.widgets._panel import Panel, View
-from privnb.widgets._variable import Variable
+from privnb.widgets._variable import CallerName
 from privnb.widgets._workbench._parts import Action, Tab, row
 from privnb.widgets._workbench._roles import RolePicker
 from privnb.widgets._workbench._rows import RowsTab
@@ -39,7 +39,7 @@ class Workbench(Panel):
     ``answers`` the statistics that workbenches have bought from the budget.
     """
 
-    def __init__(self, picker: RolePicker, name: Variable, k: int, budget: Budget | None) -> None:
+    def __init__(self, picker: RolePicker, name: CallerName, k: int, budget: Budget | None) -> None:
         super().__init__("The privnb workbench")
         self.headline, self.notes = View(), View()
         self._picker = picker
@@ -96,7 +96,7 @@ class Workbench(Panel):
         return super()._reword(in_screen_words(message))
 
     def _show_outcome(self, said: str, notices: Sequence[str]) -> None:
-        self.status.show(escaped(said))
+        self.status.show(escape_html(said))
         if notices:
             self.notes.show(list_html("Notes", notices))
 
@@ -166,5 +166,5 @@ def explore(
         )
     # A copy, or an edit in a later cell would reach only some positions of a slider.
     picker = RolePicker(frame.copy(), qi, sensitive, person)
-    name = Variable(frame, "your_table", lambda: frame.equals(picker.df))
+    name = CallerName(frame, "your_table", lambda: frame.equals(picker.df))
     return Workbench(picker, name, check_count(k, "k"), budget)

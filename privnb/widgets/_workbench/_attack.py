@@ -7,7 +7,7 @@ import pandas as pd
 
 from privnb import table
 from privnb._data._people import NOBODY, with_blanks_apart
-from privnb._reporting._notices import counted, percent
+from privnb._reporting._notices import count_of, percent
 from privnb._reporting._views import table_html
 from privnb.widgets._workbench._people import unused_identifier
 
@@ -44,7 +44,8 @@ class Attacker:
 
     def html(self, release: table.Release) -> str:
         before, after = release.before, release.after
-        known, person = self._known, False
+        known = self._known
+        person: bool | None = False
         if release.person is not None:  # the release knows its people, under this name
             known, person = known.rename(columns={self._key: release.person}), None
         means = release.method == "mdav"
@@ -59,5 +60,5 @@ class Attacker:
             label = "Unique with 'as is' (of all)"
             lines.append((label, *(f"{each.uniques_with_unlisted:,}" for each in (before, after))))
         whom = "all" if self._count == before.people else f"{self._count:,} of the"
-        caption = f"An attacker who knows {whom} {counted(before.people, 'person', 'people')}"
+        caption = f"An attacker who knows {whom} {count_of(before.people, 'person', 'people')}"
         return table_html(pd.DataFrame(lines, columns=["", "Before", "After"]), caption)

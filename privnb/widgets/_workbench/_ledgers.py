@@ -9,7 +9,7 @@ import pandas as pd
 
 from privnb import dp
 from privnb._io._saving import as_path, write_text
-from privnb._reporting._notices import listed, warn
+from privnb._reporting._notices import list_names, warn
 from privnb.errors import InputError
 from privnb.widgets._workbench._parts import NumberField, row, with_label
 
@@ -64,7 +64,7 @@ class LedgerPicker(widgets.VBox):
             return name
         if len(self._known) > 1:
             raise InputError(
-                f"There are several budgets here: {listed(self._known)}. Under 'kept in', name "
+                f"There are several budgets here: {list_names(self._known)}. Under 'kept in', name "
                 "the one that these people were charged to."
             )
         raise InputError("Name a file under 'kept in', so that the budget outlives this kernel.")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from privnb import dp
 from privnb._data._person_name import person_by_name
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb._reporting._views import shown
 from privnb.errors import InputError
 from privnb.widgets._controls import NumberSlider
@@ -59,8 +59,8 @@ def _typed_keys(text: str, column: pd.Series) -> list[Any]:
         return [None if key == BLANK else read(key) for key in typed]
     except (KeyError, ValueError):
         raise InputError(
-            f"'groups' must list {kind} values, as {listed([column.name])} holds them, with commas "
-            "between them."
+            f"'groups' must list {kind} values, as {list_names([column.name])} holds them, with "
+            "commas between them."
         ) from None
 
 
@@ -135,8 +135,9 @@ class StatisticForm(widgets.VBox):
         if self._is_in_use("column") and self._value("column") is None:
             return "Choose a column of numbers under 'of'."
         if self._is_in_use("low") and not all(self._value(end).strip() for end in ("low", "high")):
+            column = list_names([self._value("column")])
             return (
-                f"Type the lowest and highest {listed([self._value('column')])} that anyone could "
+                f"Type the lowest and highest {column} that anyone could "
                 "have, from what you know and not from the table: values outside are clipped. "
                 f"Or tick {FIND_RANGE!r}, which takes half of eps and some hundreds of people."
             )

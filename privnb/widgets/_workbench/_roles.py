@@ -11,8 +11,8 @@ from privnb import table
 from privnb._checks import check_columns
 from privnb._data._people import person_codes, person_column
 from privnb._data._roles import identifiers_among, revealing_among
-from privnb._reporting._notices import listed
-from privnb._reporting._views import caption_html, escaped
+from privnb._reporting._notices import list_names
+from privnb._reporting._views import caption_html, escape_html
 from privnb.errors import InputError
 from privnb.widgets._panel import View
 from privnb.widgets._workbench._parts import with_label
@@ -49,9 +49,10 @@ class _ColumnRole(widgets.VBox):
         if unchanged and not is_suspect:
             reason = ""
         fate = "<div><b>released unchanged</b></div>" if unchanged else ""
+        name = escape_html(str(self._name))
         self._label.show(
-            f'<div style="overflow-wrap:anywhere;line-height:1.2"><b>{escaped(str(self._name))}</b>'
-            f'<div style="opacity:.75;font-size:.82em">{escaped(reason)}{fate}</div></div>'
+            f'<div style="overflow-wrap:anywhere;line-height:1.2"><b>{name}</b>'
+            f'<div style="opacity:.75;font-size:.82em">{escape_html(reason)}{fate}</div></div>'
         )
         asks = is_suspect and self.role.value in ("quasi", "sensitive")
         self.overruled.layout.display = None if asks else "none"
@@ -170,7 +171,7 @@ class RolePicker(widgets.VBox):
         """Refuse an identifier as a secret or as known, since neither role hides a name."""
         if keys := [n for n in self.person.columns if self.dropdowns[n].value != "identifier"]:
             raise InputError(
-                f"{listed(keys[:1])} says whose row it is, so it cannot be released. Choose "
+                f"{list_names(keys[:1])} says whose row it is, so it cannot be released. Choose "
                 "'drop it' for it, or change 'whose row'."
             )
         suspects = self._suspects()
@@ -181,8 +182,8 @@ class RolePicker(widgets.VBox):
             for name in self.columns(role):
                 if name in suspects and not self.overruled[name].value:
                     raise InputError(
-                        f"{listed([name])} may identify people ({suspects[name]}), and {cause}. "
-                        f"Choose 'drop it', or tick {_OVERRULE!r} if that guess is wrong."
+                        f"{list_names([name])} may identify people ({suspects[name]}), and "
+                        f"{cause}. Choose 'drop it', or tick {_OVERRULE!r} if that guess is wrong."
                     )
 
     def arguments(self) -> dict[str, Any]:

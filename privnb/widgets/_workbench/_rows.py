@@ -10,12 +10,12 @@ import pandas as pd
 
 from privnb import table
 from privnb._reporting._charts import Chart
-from privnb._reporting._notices import collected_notices, counted, listed, percent, warn
-from privnb._reporting._views import escaped, headline_html, side_by_side, table_html
+from privnb._reporting._notices import collected_notices, count_of, list_names, percent, warn
+from privnb._reporting._views import escape_html, headline_html, side_by_side, table_html
 from privnb.errors import InputError
 from privnb.widgets._controls import NumberSlider
 from privnb.widgets._panel import View
-from privnb.widgets._variable import Variable
+from privnb.widgets._variable import CallerName
 from privnb.widgets._workbench._attack import Attacker
 from privnb.widgets._workbench._files import report_path, table_path
 from privnb.widgets._workbench._parts import Tab, keywords_code, path_field, row, with_label
@@ -68,12 +68,12 @@ def _hardest_hit(release: table.Release) -> pd.DataFrame:
 def _remaining_risks(release: table.Release, suspects: list[Any]) -> list[str]:
     after, risks = release.after, []
     if suspects:
-        risks.append(f"{listed(suspects, 3)}, released unchanged, may identify people directly")
+        risks.append(f"{list_names(suspects, 3)}, released unchanged, may identify people directly")
     if after.uniques_with_unlisted:
-        still = counted(after.uniques_with_unlisted, "is", "are")
-        risks.append(f"{still} unique to anyone who also knows {listed(after.unlisted, 3)}")
+        still = count_of(after.uniques_with_unlisted, "is", "are")
+        risks.append(f"{still} unique to anyone who also knows {list_names(after.unlisted, 3)}")
     if after.homogeneous:
-        whom = counted(after.homogeneous, "person", "people")
+        whom = count_of(after.homogeneous, "person", "people")
         risks.append(f"a secret of {whom} is revealed: raise l, under 'Protect secrets'")
     return risks
 
@@ -83,7 +83,7 @@ def _headline(release: table.Release, picker: RolePicker) -> str:
     risks = _remaining_risks(release, picker.released_suspects())
     if key := picker.person.ignored_key:
         risks.insert(0, f"a crowd may be one person's rows, as {key} repeats: check 'whose row'")
-    people = counted(before.people, *(["row"] if key else ["person", "people"]))
+    people = count_of(before.people, *(["row"] if key else ["person", "people"]))
     said = f"{before.uniques:,} of {people} can be singled out"
     if risks:
         said += f". This release puts each in a crowd of {after.k:,} or more, but "
@@ -91,12 +91,12 @@ def _headline(release: table.Release, picker: RolePicker) -> str:
     said += "; after this release, none:" if before.uniques else "; in this release,"
     said += f" each hides among at least {after.k:,}."
     if before.uniques and len(before.qi) > 1:
-        said += f" {listed(before.causes.index[:1])} gives most away."
+        said += f" {list_names(before.causes.index[:1])} gives most away."
     return headline_html(said, exposed=False)
 
 
 class RowsTab(Tab):
-    def __init__(self, picker: RolePicker, name: Variable, headline: View, k: int) -> None:
+    def __init__(self, picker: RolePicker, name: CallerName, headline: View, k: int) -> None:
         super().__init__()
         self.release: table.Release | None = None
         self._picker, self._name, self._headline = picker, name, headline
@@ -188,9 +188,9 @@ class RowsTab(Tab):
             "Released unchanged": [*release.after.sensitive, *release.after.unlisted],
             "Dropped": [name for name in self._picker.df if name not in list(release.data)],
         }
-        said = [f"{fate}: {listed(names, 6)}." for fate, names in fates.items() if names]
+        said = [f"{fate}: {list_names(names, 6)}." for fate, names in fates.items() if names]
         if left_out := len(release.suppressed):
-            said.append(f"Left out: {counted(left_out, 'row')}; see 'Who lost rows?'.")
+            said.append(f"Left out: {count_of(left_out, 'row')}; see 'Who lost rows?'.")
         return " ".join(said)
 
     def _on_screen(self) -> table.Release:
@@ -209,7 +209,7 @@ class RowsTab(Tab):
             )
         self._files.save(path, release, release.save)
         unit = " by rows and not by people" if self._picker.person.ignored_key else ""
-        said = f"Saved {counted(len(release.data), 'row')}, {release.guarantee}{unit}, to {path}"
+        said = f"Saved {count_of(len(release.data), 'row')}, {release.guarantee}{unit}, to {path}"
         if report.exists():
             report.unlink()  # better none than the old one, if the new one cannot be keywords_code
             self._files.save(report, release, release.save)
@@ -234,7 +234,7 @@ class RowsTab(Tab):
 
     def _show_rows(self) -> str:
         data = self._on_screen().data
-        caption = f"{min(len(data), _ROWS_SHOWN)} of the {counted(len(data), 'released row')}"
+        caption = f"{min(len(data), _ROWS_SHOWN)} of the {count_of(len(data), 'released row')}"
         self._details.show(table_html(data.head(_ROWS_SHOWN), caption))
         return "The first rows are shown under the buttons."
 
@@ -250,5 +250,5 @@ class RowsTab(Tab):
         return "The groups that lost most are shown under the buttons."
 
     def _show_methods(self) -> str:
-        self._details.show(escaped(self._on_screen().methods))
+        self._details.show(escape_html(self._on_screen().methods))
         return "A paragraph for a paper is shown under the buttons."

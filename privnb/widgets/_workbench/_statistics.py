@@ -6,10 +6,10 @@ import pandas as pd
 
 from privnb import dp
 from privnb._io._saving import write_table
-from privnb._reporting._views import escaped, headline_html
+from privnb._reporting._views import escape_html, headline_html
 from privnb.errors import InputError
 from privnb.widgets._panel import View
-from privnb.widgets._variable import Variable
+from privnb.widgets._variable import CallerName
 from privnb.widgets._workbench._answers import (
     PaidAnswers,
     answers_html,
@@ -35,7 +35,7 @@ class StatisticsTab(Tab):
     """Each answer is stored in the budget under a name, so none is lost or bought twice."""
 
     def __init__(
-        self, picker: RolePicker, name: Variable, headline: View, budget: dp.Budget | None
+        self, picker: RolePicker, name: CallerName, headline: View, budget: dp.Budget | None
     ) -> None:
         super().__init__()
         self._person, self._name, self._headline = picker.person, name, headline
@@ -44,7 +44,7 @@ class StatisticsTab(Tab):
         if self._table.startswith(name.placeholder):  # or all nameless tables would share answers
             self._table = f"unnamed-{secrets.token_hex(2)}"
         self._budget = LedgerPicker(picker.df) if budget is None else budget
-        self._budget_name = Variable(budget, "your_budget")
+        self._budget_name = CallerName(budget, "your_budget")
         self._form = StatisticForm(picker.df, picker.person)
         self._bought_here: set[str] = set()
         self._answers_view = View(layout={"max_height": "260px", "overflow": "auto"})
@@ -127,7 +127,7 @@ class StatisticsTab(Tab):
             elif paid:
                 said += " This is paid for already: see below."
         self._again.layout.display = None if is_from_earlier else "none"
-        self.output.show(f'<div style="margin:6px 0"><b>{escaped(said)}</b></div>')
+        self.output.show(f'<div style="margin:6px 0"><b>{escape_html(said)}</b></div>')
 
     def update(self) -> str:
         self._again.layout.display = "none"

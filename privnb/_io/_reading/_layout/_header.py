@@ -15,7 +15,7 @@ from privnb._io._reading._layout._grid import (
     is_value,
 )
 from privnb._io._reading._layout._surveys import survey_header
-from privnb._reporting._notices import counted, listed
+from privnb._reporting._notices import count_of, list_names
 from privnb.errors import InputError
 
 _HEADER_WITHIN = 30
@@ -177,11 +177,11 @@ def column_names(written: dict[int, str], notices: list[str]) -> dict[int, str]:
         taken.add(name)
         names[place] = name
     if blank := [names[place] for place, text in written.items() if not text]:
-        notices.append(f"Columns with no name were called {listed(blank)}.")
+        notices.append(f"Columns with no name were called {list_names(blank)}.")
     # Positions, not names: in a file with no header, the names would be someone's cells.
     if twins := [place + 1 for place, text in written.items() if text and names[place] != text]:
         notices.append(
-            f"Numbered {counted(len(twins), 'repeated column name')} with .1, .2 and so on, at "
-            f"position {listed(twins)}."
+            f"Numbered {count_of(len(twins), 'repeated column name')} with .1, .2 and so on, at "
+            f"position {list_names(twins)}."
         )
     return names

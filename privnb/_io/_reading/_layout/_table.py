@@ -14,7 +14,7 @@ from privnb._io._reading._layout._header import (
 )
 from privnb._io._reading._layout._surveys import Header, survey_header
 from privnb._io._reading._values._cells import Cells, is_equal, is_filled
-from privnb._reporting._notices import counted
+from privnb._reporting._notices import count_of
 from privnb.errors import InputError
 
 _SAMPLED_ROWS = 60
@@ -84,7 +84,7 @@ def _find_header(
         position = 0 if as_saved or grid.spaced else search_header(grid, places, rows)
         if position:
             notices.append(
-                f"Skipped {counted(position, 'row')} above the header, which is row "
+                f"Skipped {count_of(position, 'row')} above the header, which is row "
                 f"{places[position] + 1}. If that is wrong, pass header=."
             )
         top, rows = int(places[position]), rows[position:]
@@ -149,7 +149,9 @@ def _drop_repeated_headers(
         as_saved and not Body(grid.rows(others[:_SAMPLED_ROWS])).contrast(names)
     ):
         return places
-    notices.append(f"Skipped {counted(len(places) - len(others), 'row')} that repeated the header.")
+    notices.append(
+        f"Skipped {count_of(len(places) - len(others), 'row')} that repeated the header."
+    )
     return others
 
 
@@ -171,7 +173,7 @@ def _drop_footnotes(
         set_apart = places[at] - places[at - 1] > spacing and not grid.blank_records[between].any()
         if set_apart or (_NOTE.match(filled_cells(row)[0]) and not as_saved):
             notices.append(
-                f"Skipped {counted(len(places) - at, 'row')} of notes below the table, from row "
+                f"Skipped {count_of(len(places) - at, 'row')} of notes below the table, from row "
                 f"{places[at] + 1:,} on."
             )
             return places[:at]
@@ -199,14 +201,14 @@ def _check_row_lengths(
     if beyond.any():
         raise InputError(
             f"Row {places[beyond.argmax()] + 1:,} has more cells than the header in row {top + 1}, "
-            f"which names {counted(named, 'column')}. Quote any cell that holds the separator, "
+            f"which names {count_of(named, 'column')}. Quote any cell that holds the separator, "
             "name every column, or pass sep= or header=."
         )
     written = grid.lengths[places]
     uneven = (written < named) | (written > max(grid.lengths[top], np.bincount(written).argmax()))
     if uneven.any():
         notices.append(
-            f"The number of cells differs from the header's in {counted(int(uneven.sum()), 'row')}"
+            f"The number of cells differs from the header's in {count_of(int(uneven.sum()), 'row')}"
             f", first in row {places[uneven.argmax()] + 1:,}. Absent cells were taken as missing; "
             "check that the others are in the right columns."
         )

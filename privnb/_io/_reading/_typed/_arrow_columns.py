@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from privnb._io._reading._typed._names import unused_name
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 
 _NULLABLE = re.compile(r"U?Int\d+|Float\d+|boolean|string")
@@ -109,7 +109,7 @@ def _name_apart(
             name = unused_name(str(name), {*taken, *named})
         named[name] = column
     if repeated:
-        notices.append(f"Numbered the repeats of the column name {listed(repeated)}.")
+        notices.append(f"Numbered the repeats of the column name {list_names(repeated)}.")
     return named
 
 

@@ -16,7 +16,7 @@ from privnb._data._variable_labels import VariableLabels
 from privnb._io._reading._typed._names import unused_name
 from privnb._io._reading._typed._refusals import check_cells, refusing_damage
 from privnb._io._reading._typed._variables import StoredVariable, decode
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 
 _TRANSPORT_RECORD = 80  # bytes
@@ -42,7 +42,7 @@ def labelled_table(path: Path, kind: str, encoding: str | None, notices: list[st
             columns[unused_name(MISSING_COLUMN.format(name), {*stored, *columns})] = reasons
     if added := [name for name in columns if name not in stored]:
         notices.append(
-            f"Codes that stand for no amount were moved to {listed(added)}, and left blanks."
+            f"Codes that stand for no amount were moved to {list_names(added)}, and left blanks."
         )
     table = pd.DataFrame(columns, copy=False)
     described = {name: (text or "").strip() for name, text in meta.column_names_to_labels.items()}

@@ -26,7 +26,7 @@ from privnb._io._reading._values._dates import (
 )
 from privnb._io._reading._values._dtypes import cannot_convert
 from privnb._io._reading._values._numbers import is_number, number_readings, resembles_number
-from privnb._reporting._notices import listed
+from privnb._reporting._notices import list_names
 
 _BOOLEAN = re.compile("true|false", re.IGNORECASE)
 _FIRST_LOOK = 20
@@ -125,7 +125,7 @@ def typed_columns(
         elif column.kind == "number" and name not in wanted and like_serial_days(name, values):
             remarks[_SERIALS].append(name)
         typed[name] = values
-    notices.extend(remark.format(listed(names)) for remark, names in remarks.items())
+    notices.extend(remark.format(list_names(names)) for remark, names in remarks.items())
     return pd.DataFrame(typed, copy=False)
 
 

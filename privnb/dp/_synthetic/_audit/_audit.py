@@ -9,7 +9,7 @@ import pandas as pd
 from privnb._checks import check_column, check_columns, check_frame, check_seed
 from privnb._data._column_names import reads_as_direct_identifier, reads_as_identifier
 from privnb._reporting._charts import EXPOSED, INK, NEUTRAL, PROTECTED, Chart
-from privnb._reporting._notices import counted, listed
+from privnb._reporting._notices import count_of, list_names
 from privnb._reporting._release import unwrap_release
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
@@ -85,13 +85,13 @@ class SyntheticAudit(Report):
         }
 
     def _headline(self) -> str:
-        copies = f"{self.copies:,} of {counted(len(self.copied), 'real row')}"
+        copies = f"{self.copies:,} of {count_of(len(self.copied), 'real row')}"
         if self.membership is None:
             return f"It holds {copies} whole. The other attacks need a holdout."
         if not self.leaks:
             return "These attacks cannot tell the people behind this table from outsiders."
         if self.identifiers:
-            return f"It names people who were in the real table, in {listed(self.identifiers)}."
+            return f"It names people who were in the real table, in {list_names(self.identifiers)}."
         if self.membership.chance < _SUSPICIOUS:
             return (
                 "It shows who was in the real table: an attacker tells a member from an outsider "
@@ -178,7 +178,7 @@ def _shared_columns(
     notices = []
     if skipped := [name for name in real.columns if name not in names]:
         notices.append(
-            f"Not compared: {listed(skipped)}, being identifiers, or absent or empty in the "
+            f"Not compared: {list_names(skipped)}, being identifiers, or absent or empty in the "
             "synthetic table. Choose with `columns=`."
         )
     return names, notices
@@ -195,7 +195,7 @@ def _reused_identifiers(
         shown = synthetic[name].dropna().astype(str)
         if reused := shown.isin(real[name].astype(str)).sum():
             notices.append(
-                f"A real value of {name!r} is in {counted(int(reused), 'synthetic row')}."
+                f"A real value of {name!r} is in {count_of(int(reused), 'synthetic row')}."
             )
         if holdout is not None and name in holdout.columns:
             named = (table[name].astype(str).isin(shown).to_numpy() for table in (real, holdout))
@@ -259,12 +259,14 @@ def audit_synthetic(
         raise InputError("The tables share no column to compare. Name some with columns=.")
     for label, table in tables.items():
         if absent := [name for name in names if name not in table.columns]:
-            raise InputError(f"{label} lacks {listed(absent)}. Add them, or choose with columns=.")
+            raise InputError(
+                f"{label} lacks {list_names(absent)}. Add them, or choose with columns=."
+            )
     if target is not None:
         target = check_column(real, target, "target")
         if target not in names or len(names) < 2:
             raise InputError(
-                f"target must be one of two or more compared columns: {listed(names)}."
+                f"target must be one of two or more compared columns: {list_names(names)}."
             )
 
     coded = {

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from privnb._data._codes import Domain, distinct_counts, examples, group
+from privnb._data._codes import Domain, distinct_counts, group, group_representatives
 from privnb._data._people import NOBODY
 from privnb.table._core._keys import CodedColumn, KeyCounts
 
@@ -30,7 +30,7 @@ class ValueHolders:
         if keys.person is not None:
             known = keys.person != NOBODY
             codes, people = column.codes[known], keys.person[known]
-            once = examples(*group([codes, people]))
+            once = group_representatives(*group([codes, people]))
             self._people = people[once]
             counts = np.bincount(codes[once], minlength=self.domain.size)
         self.counts = counts[: len(self.domain.values)]

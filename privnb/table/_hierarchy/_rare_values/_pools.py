@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from privnb._data._codes import Domain, examples, text_codes
+from privnb._data._codes import Domain, group_representatives, text_codes
 from privnb._data._roles import POSTAL_CODE, POSTAL_NAMES
 from privnb._data._values import value_text
 from privnb.table._hierarchy._labels import ANY, RARE, lone_label, prefix_label, set_label
@@ -93,5 +93,5 @@ def pools_of(holders: ValueHolders) -> CategoryPools:
     of_code[len(common) :] = len(texts) + count
     also[also == of_code] = -1
     return CategoryPools(
-        domain, of_code, also, texts, labels[within[examples(pools, count)]].tolist()
+        domain, of_code, also, texts, labels[within[group_representatives(pools, count)]].tolist()
     )

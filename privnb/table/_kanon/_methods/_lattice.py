@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from privnb._data._codes import examples, group, totals
+from privnb._data._codes import group, group_representatives, totals
 from privnb._reporting._progress import Progress
 from privnb.errors import Infeasible
 from privnb.table._core._keys import KeyCounts
@@ -141,7 +141,7 @@ class _BranchAndBound:
             into, count = group([into, *others])
         if count > max(_LARGE, len(keys) * 0.7):  # not worth the memory of another copy
             return box
-        example = examples(into, count)
+        example = group_representatives(into, count)
         merged = replace(keys.take(example), rows=totals(into, count, keys.rows))
         suppressed = None if box.suppressed is None else box.suppressed[example]
         return _Box(box.low, box.high, merged, box.low, suppressed)
@@ -217,7 +217,7 @@ def _recode(problem: RecodingProblem) -> Recoding:
     best = search.lowest_tie(keys, search.best)
     classes, count = classes_at(keys, trees, best)
     passing = ~guarantee.failures(keys, classes, count, problem.overall)[1]
-    example = examples(classes, count)[passing]
+    example = group_representatives(classes, count)[passing]
     columns = [
         as_ancestors(tree, np.full(len(example), level), column.codes[example], problem.loss)
         for tree, level, column in zip(trees, best, keys.qi, strict=True)

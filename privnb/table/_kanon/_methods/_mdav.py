@@ -9,8 +9,8 @@ from functools import partial
 
 import numpy as np
 
-from privnb._data._codes import Domain, examples, group
-from privnb._reporting._notices import listed
+from privnb._data._codes import Domain, group, group_representatives
+from privnb._reporting._notices import list_names
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
 from privnb.table._core._guarantee import Guarantee
@@ -35,7 +35,7 @@ def _refuse_non_numbers(keys: KeyCounts) -> None:
     if unfit := [domain.name for _, domain in keys.qi if not has_mean(domain)]:
         raise InputError(
             f"method='mdav' releases means, so it needs a finite number in every row, which is not "
-            f"so of {listed(unfit)}. Use method='mondrian', which takes any column."
+            f"so of {list_names(unfit)}. Use method='mondrian', which takes any column."
         )
 
 
@@ -109,7 +109,7 @@ def _as_means(
     count, numbers = int(groups.max()) + 1, column.domain.values.to_numpy(dtype=float)
     values = numbers[column.codes] / 2  # so that the difference of any two is finite
     # Measured from one of the group's own values, so that a value all share comes back exactly.
-    origins = values[examples(groups, count)]
+    origins = values[group_representatives(groups, count)]
     shares = rows / np.bincount(groups, rows)[groups]
     means = 2 * (origins + np.bincount(groups, (values - origins[groups]) * shares))
     labels, codes = np.unique(means, return_inverse=True)

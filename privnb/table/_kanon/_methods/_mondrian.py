@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from privnb._data._codes import examples, group
+from privnb._data._codes import group, group_representatives
 from privnb._reporting._progress import Progress
 from privnb.table._core._diversity import Overall
 from privnb.table._core._guarantee import ROUNDING, Guarantee
@@ -173,7 +173,7 @@ def mondrian(
             for column, scheme in zip(keys.qi, schemes, strict=True)
         )
         keys, into = keys.merge_equal(chain([parts], shown))
-        parts = parts[examples(into, len(keys))]
+        parts = parts[group_representatives(into, len(keys))]
     table = _pack(keys, schemes, loss, np.argsort(parts, kind="stable"))
     demands, scratch = _demands(table, guarantee, overall, loss), _scratch(table)
     ends, parted = np.zeros(len(keys), dtype=np.int64), np.full(len(keys), len(keys) + 1)

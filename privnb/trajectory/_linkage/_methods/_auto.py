@@ -16,7 +16,7 @@ from privnb._reporting._progress import Progress
 from privnb.trajectory._linkage._methods._features import shortlist
 from privnb.trajectory._linkage._methods._mixture import Pairs
 from privnb.trajectory._linkage._ranking import Best, PairScorer, best_of_listed, score_listed
-from privnb.trajectory._traces._arrays import thinned
+from privnb.trajectory._traces._arrays import thin_groups
 from privnb.trajectory._traces._grid import Cells, in_space, pairs_within
 from privnb.trajectory._traces._records import Records
 from privnb.trajectory._traces._shards import Release, Shards
@@ -175,7 +175,7 @@ def _learn(release: Release, evidence: Shards, listed: np.ndarray, partner: np.n
     near = np.exp(-np.abs(LAG_HOURS))
     model = start._replace(lags=(start.lags + near / near.sum()) / 2)
     users = np.union1d(
-        thinned(np.array([0, len(listed)]), _MOST_LEARNERS),
+        thin_groups(np.array([0, len(listed)]), _MOST_LEARNERS),
         np.flatnonzero(partner >= 0)[:_MOST_LEARNERS],
     )
     scorers = evidence.map(functools.partial(_Scorer, model=model))
@@ -220,7 +220,7 @@ def shortlist_length(known: Records, release: Release, top: int) -> int:
 
 def link_auto(known: Records, release: Release, top: int, pairs: Pairs | None) -> tuple[Best, Fit]:
     known = known.in_order()
-    known = known.take(thinned(known.start, records_used(release)))
+    known = known.take(thin_groups(known.start, records_used(release)))
     listed = shortlist(known, release, shortlist_length(known, release, top))
     partner = np.full(len(known.ids), -1)
     if pairs is not None:
