@@ -59,8 +59,8 @@ rotated, owners = trajectory.rotate_ids(traces, every="1D", return_owners=True)
 trajectory.evaluate(traces, rotated, known, owners=owners, seed=1)
 
 # %% [markdown]
-# All are still found. `evaluate` also tries a plain join on exact times or places, and reports the
-# strongest attack. One day can be enough to show a home and a workplace.
+# All are still found. `evaluate` also tries a join on the nearest times or places, and reports
+# the strongest attack. One day can be enough to show a home and a workplace.
 
 # %% [markdown]
 # ## Defence 3: add noise

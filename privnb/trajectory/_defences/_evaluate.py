@@ -50,11 +50,13 @@ class Evaluation(Report):
     utility: Utility
     notices: tuple[str, ...]
     attacks: pd.DataFrame
+    _link_guesses: bool = False  # even before the defence
 
     @property
     def barely_helps(self) -> bool:
         """Whether this attack, or that of ``link``, keeps three quarters of its finds."""
-        rows = self.attacks.loc[[self.method, self.attacks.index[0]]]
+        link = self.attacks.index[0]
+        rows = self.attacks.loc[[self.method, link]].drop([link] if self._link_guesses else [])
         after, before = rows["found_after"], rows["found_before"]
         return bool(((after > 0) & (after >= _BARELY * before)).any())
 
@@ -67,8 +69,8 @@ class Evaluation(Report):
     def _summary(self) -> Summary:
         if self.barely_helps:
             verdict = "The defence barely helps"
-        elif self.found_before < _FEW:
-            verdict = "This attacker is too weak to test the defence"
+        elif self._link_guesses or self.found_before < _FEW:
+            verdict = "The linking attack is too weak to test the defence"
         else:
             verdict = "The defence hinders this attack"
         attack = f"a {self.method}" if self.method not in METHODS else "the attack"
@@ -96,6 +98,12 @@ class Evaluation(Report):
         ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 
+def _most_by_luck(watched: int, people: int) -> float:
+    """Return the largest share of ``watched`` people that guessing could well find."""
+    expected = watched / people
+    return float(expected + 4 * expected**0.5) / watched
+
+
 def evaluate(
     before: pd.DataFrame,
     after: pd.DataFrame,
@@ -115,8 +123,8 @@ def evaluate(
 ) -> Evaluation:
     """Run the same attacks on the traces ``before`` a defence and on the release ``after`` it.
 
-    One attack is ``link``. The others are plain joins, by an attacker who knows 8 of a person's
-    records exactly. Attacks that fail do not show that a release is safe.
+    One attack is ``link``. The others join on the nearest times and places, for an attacker who
+    knows 8 of a person's records exactly. Attacks that fail do not show that a release is safe.
 
     Parameters
     ----------
@@ -185,10 +193,11 @@ def evaluate(
         limits.extend(linkage.limits(method))
         return {method: [guesses.hit_precision(matches, top, **ids)[0] for top in (k, 1)]}
 
-    was = link_to(records) | run_joins(exact, records, None, np.arange(len(records.ids)), k)
+    was = link_to(records)
+    was |= run_joins(exact, records, records, None, np.arange(len(records.ids)), k)
     # The defence may have left out every known person, which is no mistake in the ids.
     now = link_to(released, owners=owners, ids_checked=True)
-    now |= run_joins(exact, released, boxes, owner, k)
+    now |= run_joins(exact, records, released, boxes, owner, k)
     attacks = pd.DataFrame(
         [(was[name][0], now[name][0], was[name][1], now[name][1]) for name in was],
         pd.Index(list(was), name="attack"),
@@ -198,8 +207,7 @@ def evaluate(
     figures = attacks.loc[strongest].to_dict()
     # Ids that were shuffled look just like the old ones, and only boxes can prove whose they are.
     watched = len(seen.ids) if strongest == method else min(len(records.ids), _KNOWN_PEOPLE)
-    chance = watched / min(len(records.ids), len(released.ids))
-    lucky = (chance + 4 * chance**0.5) / watched  # the most that guessing could well find
+    lucky = _most_by_luck(watched, min(len(records.ids), len(released.ids)))
     if not boxes and figures["found_after"] <= lucky < figures["found_before"]:
         limits.insert(
             0,
@@ -207,6 +215,13 @@ def evaluate(
             "that effect too, and protects nobody: check that `after` has the ids of `before`.",
         )
     doubts = reading_notices(**tables)
+    guesses = was[method][1] < np.clip(_most_by_luck(len(seen.ids), len(records.ids)), _FEW, 0.5)
+    if guesses and known is not None:
+        doubts.append(
+            f"Even before the defence, the linking attack finds only {percent(was[method][1])}. If "
+            "known has ids of its own, pass truth=, from each of them to their id in before."
+        )
     warn(*doubts)
     notices = (*doubts, *dict.fromkeys(limits))
-    return Evaluation(strongest, k, **figures, utility=cost, notices=notices, attacks=attacks)
+    figures |= {"utility": cost, "attacks": attacks, "_link_guesses": bool(guesses)}
+    return Evaluation(strongest, k, notices=notices, **figures)

@@ -19,6 +19,7 @@ from privnb.trajectory import (
 from tests.trajectory.samples import DEFENCES, START, frame, quiet, scattered
 
 pytestmark = quiet
+SECOND = np.timedelta64(1, "s")
 
 
 def test_utility_of_a_worked_example():
@@ -104,11 +105,23 @@ def _far_noise(traces):
     return perturb(traces, 0.01, keep_ids=True)
 
 
+def _with_times(change):
+    return lambda traces: _far_noise(traces.assign(time=change(traces["time"])))
+
+
 @pytest.mark.parametrize(
     ("defend", "join"),
     [
         (_far_noise, "join on times"),
         (lambda t: coarsen(_far_noise(t), slot="10min", cell=1, keep_ids=True), "join on times"),
+        (_with_times(lambda time: time + pd.Timedelta("1s")), "join on times"),
+        (_with_times(lambda time: time - pd.Timedelta("400D 7h 3s")), "join on times"),
+        (_with_times(lambda time: time.dt.ceil("10min")), "join on times"),
+        (_with_times(lambda time: time.dt.round("10min")), "join on times"),
+        (
+            _with_times(lambda time: time + np.resize([-30, 11, 25], len(time)) * SECOND),
+            "join on times",
+        ),
         (lambda t: t.assign(time=START), "join on places"),
     ],
 )
@@ -119,6 +132,30 @@ def test_a_defence_that_a_join_undoes_is_no_success(city, defend, join):
 
     assert result.method == join and result.found_after > 0.95 and result.barely_helps
     assert f"barely helps: a {join}" in repr(result)
+
+
+@pytest.mark.parametrize("shift", ["0D", "30D 5h"])
+def test_the_join_finds_whom_coarsening_alike_and_merging_finds(city, shift):
+    traces = city.sample(frac=1, random_state=1).groupby("user").head(8)
+    moved = traces.assign(time=traces["time"] + pd.Timedelta(shift))
+    release = coarsen(moved, slot="1D", cell=4000, keep_ids=True)
+    shared = release.merge(release, on=["time", "lat", "lon"]).groupby(["user_x", "user_y"]).size()
+    tied = shared.groupby("user_x").agg(lambda counts: (counts == counts.max()).sum())
+
+    attacks = evaluate(traces, release, method="me", seed=1).attacks
+
+    found = attacks.loc["join on times and places", "found_after"]
+    assert found == pytest.approx((1 / tied).mean(), abs=0.04)
+
+
+def test_known_with_ids_of_its_own_is_not_taken_for_a_success(city):
+    known = simulate(city, 8, users=50, seed=1)
+    own, truth = pd.factorize(known["user"])
+    tables = city, kanon(city, 5, keep_ids=True), known.assign(user=own)
+
+    with pytest.warns(privnb.PrivnbWarning, match="pass truth="):
+        assert "too weak" in repr(evaluate(*tables, seed=1))
+    assert "hinders" in repr(evaluate(*tables, pd.Series(truth), seed=1))
 
 
 @given(st.integers(0, 999))
