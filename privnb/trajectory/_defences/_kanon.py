@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_option, check_positive
-from privnb._reporting._notices import count_of, warn
+from privnb._reporting._notices import count_of, percent, warn
 from privnb._reporting._progress import Progress
 from privnb.errors import Infeasible, InputError
 from privnb.trajectory._defences import _verify
@@ -15,7 +15,7 @@ from privnb.trajectory._defences._ids import OLD_IDS_KEPT, draw_new_ids
 from privnb.trajectory._defences._rounding import EdgeGrid, choose_edge_grid, round_boxes
 from privnb.trajectory._traces._arrays import offsets, run_starts, spans
 from privnb.trajectory._traces._columns import TraceColumns
-from privnb.trajectory._traces._grid import Duration, check_duration, wrap_longitude
+from privnb.trajectory._traces._grid import Duration, check_duration, duration_text, wrap_longitude
 from privnb.trajectory._traces._records import Records, read, reading_notices
 
 _SEARCH_WORK = 400_000_000  # choosing groups costs users times records, summed over the blocks
@@ -204,11 +204,14 @@ def kanon(
     if not keep_ids:
         _verify.check_new_ids(release, records.ids, len(members))
     original = (records.user, records.time, records.lat, records.lon)
-    _verify.check_truthful(release, members.repeat(rows), original, longest)
+    held = _verify.check_truthful(release, members.repeat(rows), original, longest)
     notices = reading_notices(traces=records)
-    if lost := people - len(members):
+    if not held.all():
+        lost = people - len(members)
+        whole = f", and {count_of(lost, 'person', 'people')} of {people:,}" if lost else ""
         notices.append(
-            f"Left out {count_of(lost, 'person', 'people')} of {people:,}, who fit no group."
+            f"Left out {percent(1 - held.mean())} of the records{whole}. To keep more, raise "
+            f"max_km={max_km:g} or max_time={duration_text(longest)!r}, or lower k."
         )
     if keep_ids:
         notices.append(OLD_IDS_KEPT)

@@ -42,7 +42,12 @@ def choose_edge_grid(max_km: float, max_time: pd.Timedelta) -> EdgeGrid:
 
 
 def round_outward(
-    low: np.ndarray, high: np.ndarray, step: float, slack: float, widest: float | np.ndarray
+    low: np.ndarray,
+    high: np.ndarray,
+    step: float,
+    slack: float,
+    widest: float | np.ndarray,
+    any_zone: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the lines strictly below ``low`` and above ``high``, as multiples of ``step``.
 
@@ -50,14 +55,20 @@ def round_outward(
     line would give it away. It goes on to every fourth line, if the interval stays within
     ``widest``. Those lines are odd ones, so each has two whole hours or hundredths behind it.
 
+    The whole hours of ``any_zone`` may also lie between lines, as Nepal's do, or on odd lines, as
+    India's do. A far line then has a whole hour on it, and the next hour shares that one's box.
+
     >>> hours = np.array([9.2, 9.0, 10.0])
     >>> [(lines / 2).tolist() for lines in round_outward(hours, hours, 0.5, 1e-6, 24)]
     [[9.0, 8.5, 8.5], [9.5, 10.5, 10.5]]
     """
     below = np.floor((low - slack) / step).astype(np.int64)
     above = np.ceil((high + slack) / step).astype(np.int64)
-    far_below = np.where((below + 1) * step <= low + slack, below - (below - 1) % 4, below)
-    far_above = np.where((above - 1) * step >= high - slack, above + (1 - above) % 4, above)
+    unit = step / 2 if any_zone else step
+    round_low, round_high = (np.abs(v - np.rint(v / unit) * unit) <= slack for v in (low, high))
+    lowest = below - 2 * (any_zone & (below % 2 == 0) & ((below + 1) * step <= low + slack))
+    far_below = np.where(round_low, lowest - (lowest - 1) % 4, below)
+    far_above = np.where(round_high, above + (1 - above) % 4, above)
     fits = (far_above - far_below) * step <= widest
     return np.where(fits, far_below, below), np.where(fits, far_above, above)
 
@@ -65,7 +76,7 @@ def round_outward(
 def round_boxes(extents: list[np.ndarray], grid: EdgeGrid) -> list[np.ndarray]:
     """Turn the least and greatest second, latitude and longitude into centres, then edges."""
     first, last, south, north, west, east = extents
-    start, end = round_outward(first, last, grid.seconds, _SECOND_SLACK, grid.max_seconds)
+    start, end = round_outward(first, last, grid.seconds, _SECOND_SLACK, grid.max_seconds, True)
     start, end = start * grid.seconds, end * grid.seconds
     step, tallest = grid.degrees, grid.max_km / KM_PER_DEGREE
     lines = round_outward(south, north, step, _DEGREE_SLACK, tallest)

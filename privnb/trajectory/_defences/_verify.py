@@ -146,9 +146,23 @@ def boxes_hold(
     return holding, held
 
 
+def _check_hours_hidden(
+    user: np.ndarray, edges: Sequence[np.ndarray], records: Sequence[np.ndarray]
+) -> None:
+    """Check that a box with one whole hour inside, in any zone, has a record at another time."""
+    hour = np.timedelta64(1, "h")
+    for origin in np.datetime64(0, "s") + np.arange(0, 60, 15).astype("m8[m]"):
+        one_hour = (edges[1] - origin) // hour - (edges[0] - origin) // hour == 1
+        off_hour = ((records[1] - origin) % hour).astype(bool)
+        boxes = [edge[one_hour] for edge in edges]
+        holding, _ = boxes_hold(user[one_hour], boxes, [each[off_hour] for each in records])
+        _require(pd.Series(holding).groupby(boxes).any().all(), "no box gives away a whole hour")
+
+
 def check_truthful(
     release: pd.DataFrame, user: np.ndarray, records: Sequence[np.ndarray], longest: pd.Timedelta
-) -> None:
+) -> np.ndarray:
+    """Check the boxes against the records, and mark the records that lie in one."""
     edges = [column for _, column in release.iloc[:, 4:].items()]
     ends = [*map(_utc, edges[:2]), *map(np.asarray, edges[2:])]
     # Boxes shrink by a hair, so that a record on an edge does not count. A pole has no outside.
@@ -156,6 +170,10 @@ def check_truthful(
     time_from, time_to, south, north, west, east = ends
     south, north = south + hair * (south > -90), north - hair * (north < 90)
     inner = [time_from + tick, time_to - tick, south, north, west + hair, east - hair]
-    _require(boxes_hold(user, inner, records)[0].all(), "each member was well inside each box")
+    holding, held = boxes_hold(user, inner, records)
+    _require(holding.all(), "each member was well inside each box")
+    if longest >= pd.Timedelta(hours=5):  # shorter boxes have no room to hide an hour
+        _check_hours_hidden(user, inner, records)
     lasting = (edges[1] - edges[0]).max()
     _require(lasting - longest <= pd.Timedelta(milliseconds=1), "no box outlasts max_time")
+    return held

@@ -11,7 +11,7 @@ from privnb.trajectory import (
     evaluate,
     kanon,
 )
-from privnb.trajectory._defences import _kanon
+from privnb.trajectory._defences import _kanon, _rounding
 from tests.trajectory.samples import START, frame, quiet, scattered
 
 pytestmark = quiet
@@ -57,10 +57,44 @@ def test_a_population_searched_in_blocks_loses_no_more_people(city, monkeypatch)
 def test_an_outlier_does_not_take_others_with_them():
     far = [("far", hour, -40, 100) for hour in range(9)]
 
-    with pytest.warns(privnb.PrivnbWarning, match="1 person of 3"):
+    with pytest.warns(privnb.PrivnbWarning, match="82% of the records, and 1 person of 3"):
         release = kanon(frame([*far, ("a", 0, 45, 10), ("b", 1, 45, 10)]), 2, keep_ids=True)
 
     assert release["user"].tolist() == ["a", "b"]
+
+
+def test_lost_records_are_counted_though_everyone_is_kept():
+    traces = frame([("a", 0, 45, 10), ("a", 1, 45, 10), ("a", 2, 50, 10), ("b", 1, 45, 10)])
+
+    with pytest.warns(
+        privnb.PrivnbWarning, match="25% of the records. .*max_km=20 or max_time='7D'"
+    ):
+        kanon(traces, 2)
+
+
+def on_the_hour(zone, shown_in):
+    """Pairs of twins, far apart, each seen at one whole hour of their zone."""
+    traces = frame([(f"{who}{hour}", hour, hour, 10) for hour in range(8) for who in "ab"])
+    return traces.assign(time=traces["time"].dt.tz_localize(zone).dt.tz_convert(shown_in))
+
+
+@pytest.mark.parametrize("max_time", ["5h", "7D"])
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kolkata", "Asia/Kathmandu"])
+def test_two_whole_hours_of_any_zone_share_each_box(zone, max_time):
+    for shown_in in (zone, "UTC"):
+        release = kanon(on_the_hour(zone, shown_in), 2, max_time=max_time)
+
+        people = release.groupby(["time_from", "time_to"]).size()
+        assert (people.iloc[1:-1] == 4).all() and len(people) in (4, 5)
+
+
+@pytest.mark.parametrize("zone", ["Asia/Kolkata", "Asia/Kathmandu"])
+def test_a_box_that_gives_away_a_local_hour_is_withheld(zone, monkeypatch):
+    real = _rounding.round_outward
+    monkeypatch.setattr(_rounding, "round_outward", lambda *arguments: real(*arguments[:5]))
+
+    with pytest.raises(privnb.CheckFailed, match="whole hour"):
+        kanon(on_the_hour(zone, zone), 2)
 
 
 @pytest.mark.parametrize("shift", [0, 210])
