@@ -123,7 +123,7 @@ links
 
 # %% [markdown]
 # ## Use your own data
-# You need only your own traces, with the columns `user`, `time`, `lat` and `lon`.
+# You need only your own traces, with a user, a time, a latitude and a longitude in each row.
 #
 # ```python
 # mine = privnb.read("locations.csv")

@@ -157,7 +157,7 @@ for method, given in (("gm-b", pairs), ("auto", None)):
 
 # %% [markdown]
 # ## Use your own data
-# Both tables need the columns `user`, `time`, `lat` and `lon`. `auto` needs no pairs, and is the
+# Both tables need a user, a time, a latitude and a longitude. `auto` needs no pairs, and is the
 # stronger test. The report names nobody; its `.candidates` lists the guesses.
 #
 # ```python

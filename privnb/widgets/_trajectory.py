@@ -74,6 +74,7 @@ def explore(
     # An attacker who sees every record gives a checked copy, with one spelling for each person.
     with collected_notices() as notices:
         records = trajectory.simulate(traces, sys.maxsize, **asked)
+    warn(*notices)  # the screen has them too, but it cannot be shown everywhere
     names: dict[str, Any] = dict(zip(asked, records.columns, strict=True))
     ids = records[names["user"]]
     variable = CallerName(traces, "your_traces")

@@ -10,7 +10,7 @@ import pandas as pd
 from privnb._checks import check_distinct_columns
 from privnb._dask._partitions import is_partitioned
 from privnb.errors import CheckFailed, InputError
-from privnb.trajectory._traces._columns import TraceColumns, find_columns
+from privnb.trajectory._traces._columns import TraceColumns, check_guessed_user, find_columns
 from privnb.trajectory._traces._records import Records, check_not_empty, id_order, read
 from privnb.trajectory._traces._shards import Release, Seating, Shards
 
@@ -48,9 +48,10 @@ def read_release(frame: Any, columns: TraceColumns, rng: np.random.Generator) ->
         shards: Shards = shards_by_user(frame, columns)
     else:
         records = frame if isinstance(frame, Records) else read(frame, columns, "release")
-        shards, guesses = Shards([records]), dict(records.guesses)
+        shards, columns, guesses = Shards([records]), records.columns, dict(records.guesses)
     ids, rows, tallies = zip(*shards.map(_summarise_shard).collect(), strict=True)
     check_not_empty(sum(rows), "release")
+    check_guessed_user(guesses, sum(map(len, ids)), sum(rows), "release")
     occupied = type(shards)(part for part, size in zip(shards.parts, rows, strict=True) if size)
     seating = _shuffle_users([each for each in ids if len(each)], rng)
-    return Release(occupied, seating, sum(rows), sum(tallies, Counter()), guesses)
+    return Release(occupied, seating, sum(rows), sum(tallies, Counter()), columns, guesses)

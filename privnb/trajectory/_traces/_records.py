@@ -16,7 +16,12 @@ from privnb._data._people import NOBODY, owner_codes
 from privnb._reporting._notices import count_of
 from privnb.errors import InputError
 from privnb.trajectory._traces._arrays import offsets, sort_order
-from privnb.trajectory._traces._columns import TraceColumns, find_columns, find_day_column
+from privnb.trajectory._traces._columns import (
+    TraceColumns,
+    check_guessed_user,
+    find_columns,
+    find_day_column,
+)
 from privnb.trajectory._traces._grid import in_space, wrap_longitude
 
 _ZONE_SUFFIX = r"[T ]\d[\d:.,]*\s*(?:Z|[+-]\d[\d:]*)$"
@@ -105,8 +110,8 @@ def _decode_categories(column: pd.Series) -> pd.Series:
     return column
 
 
-def _read_users(column: pd.Series, where: str) -> tuple[np.ndarray, pd.Index]:
-    """Return each row's person, and each person's id in its commonest spelling."""
+def _read_users(column: pd.Series, where: str) -> tuple[np.ndarray, pd.Index, int]:
+    """Return each row's person, their ids in the commonest spelling, and the spellings merged."""
     try:
         codes, found = pd.factorize(column)
     except (TypeError, NotImplementedError):
@@ -123,7 +128,7 @@ def _read_users(column: pd.Series, where: str) -> tuple[np.ndarray, pd.Index]:
     ids = found[by_use[np.unique(people[by_use], return_index=True)[1]]]
     if len(ids) < len(found):
         order = id_order(ids)
-    return np.argsort(order)[people][codes], ids[order].rename(None)
+    return np.argsort(order)[people][codes], ids[order].rename(None), len(found) - len(ids)
 
 
 def _times_from_text(column: pd.Series, where: str) -> tuple[np.ndarray, int]:
@@ -139,6 +144,7 @@ def _times_from_text(column: pd.Series, where: str) -> tuple[np.ndarray, int]:
     if text.head(100).str.fullmatch(_TWITTER_TIME).any():
         stamps = pd.to_datetime(text, format="%a %b %d %H:%M:%S %z %Y", utc=True, errors="coerce")
         text = stamps.astype("string").fillna(text)
+    text = text.str.replace(r" ?(?:UTC|GMT)$", "Z", regex=True)  # as BigQuery writes it
     zoned = text.str.contains(_ZONE_SUFFIX).to_numpy(dtype=bool)
     # Read apart, as some versions of pandas lend one row's offset to the next.
     parts = [
@@ -216,7 +222,7 @@ def parse(frame: pd.DataFrame, columns: TraceColumns, name: str) -> Records:
         zoned=zoned,
         unzoned=len(frame) - zoned - int(untimed.sum()),
     )
-    codes, ids = _read_users(user.rename(columns.user), str(where.user))
+    codes, ids, tally["respelt"] = _read_users(user.rename(columns.user), str(where.user))
     return Records(ids, codes, times, lats, lons, zone, tally, columns)
 
 
@@ -243,6 +249,7 @@ def read(frame: Any, columns: TraceColumns, name: str = "traces") -> Records:
         )
     records = parse(frame, columns, name)
     check_not_empty(len(records.ids), name)
+    check_guessed_user(guesses, len(records.ids), len(records), name)
     return replace(records, guesses=guesses)
 
 
@@ -271,6 +278,14 @@ def reading_notices(**tables: Any) -> list[str]:
         if table.guesses:
             guesses = ", ".join(f"{role}={column!r}" for role, column in table.guesses.items())
             notices.append(f"Guessed the columns of {name}: {guesses}.")
+        if tally["respelt"]:
+            ids = f"df[{table.columns.user!r}]"
+            notices.append(
+                f"Merged {count_of(tally['respelt'], 'spelling')} in {name} with an id that "
+                "differs only in case, spaces or the way a number is written. If they are "
+                f"different people, run this on each table: {ids} = {ids}.map(lambda each: "
+                "'x' + str(each).encode().hex())."
+            )
         if tally["unusable"]:
             rows = count_of(tally["unusable"], "row")
             notices.append(f"Left out {rows} of {name} with a missing time or place.")

@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from privnb.trajectory._traces._columns import TraceColumns
+
 
 class Shards:
     """Values that stay where they are. These are in this process; ``DaskShards`` are on workers."""
@@ -61,6 +63,7 @@ class Release:
     seating: Seating
     rows: int
     tally: Counter[str]
+    columns: TraceColumns
     guesses: Mapping[str, Hashable]
 
     @property

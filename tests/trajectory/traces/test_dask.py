@@ -88,6 +88,13 @@ def test_columns_are_guessed_as_in_pandas(dask):
     assert_same(spread, link(KNOWN, release, "me", top=3, seed=1))
 
 
+def test_a_guessed_column_that_numbers_the_rows_is_refused(dask):
+    release = RELEASE.drop(columns="user").assign(uid=range(len(RELEASE)))
+
+    with pytest.raises(privnb.InputError, match="never repeats"):
+        link(KNOWN, partitioned(release), "me")
+
+
 def _must_not_run(partition):
     raise AssertionError("a partition was computed")
 
@@ -158,6 +165,7 @@ def test_a_worker_that_dies_in_mid_job_changes_nothing(client, monkeypatch, tmp_
     assert_same(spread, link(KNOWN, RELEASE, "pois", seed=1))
 
 
+@quiet
 def test_spellings_of_a_user_in_different_partitions_are_one_person(dask):
     ids = [
         f"{user}" if at > 100 else f" {user} ".upper() for at, user in enumerate(RELEASE["user"])

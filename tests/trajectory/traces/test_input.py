@@ -52,6 +52,7 @@ SAME_DATA = {
         lambda t: [(x if i % 3 else y).isoformat() for i, (x, y) in enumerate(zip(t, in_paris(t)))]  # noqa: B905
     ),
     "as Foursquare writes it": with_time(lambda t: in_paris(t).dt.strftime("%a %b %d %X %z %Y")),
+    "as BigQuery writes it": with_time(lambda t: t.dt.strftime("%Y-%m-%d %X UTC")),
     "as Geolife splits it": lambda t: t.assign(date=t["time"].dt.date, time=t["time"].dt.time),
     "seconds": with_time(lambda t: t.dt.as_unit("s")),
     "nanoseconds": with_time(lambda t: t.dt.as_unit("ns")),
@@ -87,7 +88,8 @@ def test_every_function_takes_other_column_names(call):
 
 
 def test_the_explorer_guesses_the_columns_and_says_so():
-    screen = trajectory.explore(TRACES.set_axis(["uid", "datetime", "lat", "lng"], axis=1))
+    with pytest.warns(privnb.PrivnbWarning, match="user='uid'"):
+        screen = trajectory.explore(TRACES.set_axis(["uid", "datetime", "lat", "lng"], axis=1))
 
     assert "Guessed the columns" in screen.status.value and "finds" in screen.output.value
     with pytest.raises(privnb.InputError, match="metres"):
@@ -116,7 +118,9 @@ def test_every_function_guesses_the_columns_and_says_so(call):
         "userId,utcTimestamp,latitude,longitude,venueId,timezoneOffset",
         "individual-local-identifier,timestamp,location-lat,location-long,tag-local-identifier",
         "taxi id,date time,lat,lng",
-        "uid,date,lat,lon",
+        "uid,date,lat,lon,location_id",
+        "user_email,time,lat,lon,device_id",
+        "employee_id,time,lat,lon,vehicle_id",
     ],
 )
 def test_the_usual_names_are_understood_and_two_tables_may_differ(names):
@@ -131,8 +135,15 @@ def test_the_usual_names_are_understood_and_two_tables_may_differ(names):
 @pytest.mark.parametrize(
     ("names", "line"),
     [
-        ("driver_id,time,lat,lon,customer_id", "user='driver_id' or user='customer_id'"),
-        ("id,time,lat,lon,rider_id", "user='id' or user='rider_id'"),
+        ("driver_id,time,lat,lon,customer_id", "user='customer_id' or user='driver_id'"),
+        ("id,time,lat,lon,trip_id", "user='id' or user='trip_id'"),
+        ("member_id,time,lat,lon,uid", "user='member_id' or user='uid'"),
+        ("account_id,time,lat,lon,device", "user='account_id' or user='device'"),
+        ("name,time,lat,lon,device_id", "user='device_id' or user='name'"),
+        ("who,time,lat,lon,uid", "never repeats.*user='uid'"),
+        ("who,time,lat,lon,user_id", "never repeats.*user='user_id'"),
+        ("device,time,lat,lon", "few values.*user='device'"),
+        ("who,time,lat,lon", r"Pass user=\.\.\."),
         ("uid,datetime,lat,lon,timestamp", "time='datetime' or time='timestamp'"),
         ("uid,date,lat,lon,hour", "time='date' or time='hour'"),
         ("uid,time,lat,lng,longitude", "lon='lng' or lon='longitude'"),
@@ -146,6 +157,24 @@ def test_a_doubtful_column_is_refused_with_the_line_to_type(names, line):
 
     with pytest.raises(privnb.InputError, match=line):
         kanon(table, 2)
+
+
+@pytest.mark.parametrize("name", ["user", "member_id", "time"])
+def test_a_column_in_the_index_is_not_passed_over(name):
+    table = TRACES.rename(columns={"user": name} if name != "time" else {}).assign(device_id=1)
+
+    with pytest.raises(privnb.InputError, match=f"'{name}' is in the index.*reset_index"):
+        audit(table.set_index(name))
+
+
+def test_merged_spellings_are_counted_and_the_line_given_keeps_them_apart():
+    df = frame([(user, 0, 45, 10) for user in ("aB3x", "Ab3X", "1.1", "1.10", "1.10", "c")])
+
+    with pytest.warns(privnb.PrivnbWarning, match="Merged 2 spellings") as caught:
+        audit(df)
+    exec(str(caught[0].message).split("each table: ")[1].rstrip("."), {"df": df})
+
+    assert len(audit(df).anonymity_set) == 5
 
 
 @pytest.mark.parametrize("call", CALLS)
