@@ -11,7 +11,7 @@ import numpy as np
 
 from privnb._reporting._progress import Progress
 from privnb.trajectory._traces._arrays import slices
-from privnb.trajectory._traces._shards import Release, Seating, Shards
+from privnb.trajectory._traces._shards import Seating, ShardedRelease, Shards
 
 _BLOCK_SCORES = 1 << 17  # a block of scores stays in the processor's cache
 
@@ -117,7 +117,9 @@ def _in_steps(users: int, shards: Shards, label: str) -> Iterator[slice]:
             progress.advance(step.stop - step.start)
 
 
-def best_of_all(release: Release, scorers: Shards, users: int, count: int, label: str) -> Best:
+def best_of_all(
+    release: ShardedRelease, scorers: Shards, users: int, count: int, label: str
+) -> Best:
     found = [
         scorers.map(
             functools.partial(_best_in_shard, users=np.arange(step.start, step.stop), count=count),
@@ -128,7 +130,7 @@ def best_of_all(release: Release, scorers: Shards, users: int, count: int, label
     return Best(*map(np.vstack, zip(*found, strict=True)))
 
 
-def rank_all(release: Release, scorers: Shards, users: int, top: int) -> Ranking:
+def rank_all(release: ShardedRelease, scorers: Shards, users: int, top: int) -> Ranking:
     """Score everyone. One candidate more than ``top`` shows whose ties run past the list."""
     best = best_of_all(release, scorers, users, top + 1, "Linking")
     if release.users <= top + 1:
@@ -144,14 +146,16 @@ def rank_all(release: Release, scorers: Shards, users: int, top: int) -> Ranking
 
 
 def score_listed(
-    release: Release, scorers: Shards, users: np.ndarray, codes: np.ndarray
+    release: ShardedRelease, scorers: Shards, users: np.ndarray, codes: np.ndarray
 ) -> np.ndarray:
     """Score each of ``users`` against their own row of ``codes``."""
     paired = np.repeat(users, codes.shape[1])
     return release.per_pair(scorers, _score_in_shard, paired, codes.ravel()).reshape(codes.shape)
 
 
-def best_of_listed(release: Release, scorers: Shards, users: np.ndarray, codes: np.ndarray) -> Best:
+def best_of_listed(
+    release: ShardedRelease, scorers: Shards, users: np.ndarray, codes: np.ndarray
+) -> Best:
     scores = [
         score_listed(release, scorers, users[step], codes[step])
         for step in _in_steps(len(users), scorers, "Linking")

@@ -12,7 +12,7 @@ from privnb._dask._partitions import is_partitioned
 from privnb.errors import CheckFailed, InputError
 from privnb.trajectory._traces._columns import TraceColumns, check_guessed_user, find_columns
 from privnb.trajectory._traces._records import Records, check_not_empty, id_order, read
-from privnb.trajectory._traces._shards import Release, Seating, Shards
+from privnb.trajectory._traces._shards import Seating, ShardedRelease, Shards
 
 
 def _summarise_shard(records: Records) -> tuple[pd.Index, int, Counter[str]]:
@@ -37,7 +37,7 @@ def _shuffle_users(ids: Sequence[pd.Index], rng: np.random.Generator) -> Seating
     return Seating(everyone[order], shard, order - (ends - sizes)[shard], np.split(code, ends[:-1]))
 
 
-def read_release(frame: Any, columns: TraceColumns, rng: np.random.Generator) -> Release:
+def read_release(frame: Any, columns: TraceColumns, rng: np.random.Generator) -> ShardedRelease:
     if is_partitioned(frame):
         from privnb.trajectory._traces._dask import shards_by_user
 
@@ -54,4 +54,4 @@ def read_release(frame: Any, columns: TraceColumns, rng: np.random.Generator) ->
     check_guessed_user(guesses, sum(map(len, ids)), sum(rows), "release")
     occupied = type(shards)(part for part, size in zip(shards.parts, rows, strict=True) if size)
     seating = _shuffle_users([each for each in ids if len(each)], rng)
-    return Release(occupied, seating, sum(rows), sum(tallies, Counter()), columns, guesses)
+    return ShardedRelease(occupied, seating, sum(rows), sum(tallies, Counter()), columns, guesses)

@@ -58,7 +58,7 @@ class Seating:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Release:
+class ShardedRelease:
     records: Shards
     seating: Seating
     rows: int

@@ -19,7 +19,7 @@ from privnb.trajectory._linkage._ranking import Best, PairScorer, best_of_listed
 from privnb.trajectory._traces._arrays import thin_groups
 from privnb.trajectory._traces._grid import Cells, in_space, pairs_within
 from privnb.trajectory._traces._records import Records
-from privnb.trajectory._traces._shards import Release, Shards
+from privnb.trajectory._traces._shards import ShardedRelease, Shards
 
 SCALES_KM = np.array([64, 16, 4, 1, 0.25, 0.03])
 TIMINGS = ("ever", "same time of day", "that week", "same visit")
@@ -96,7 +96,7 @@ def _merge_days(one: pd.Series, other: pd.Series) -> pd.Series:
     return pd.concat([one, other]).groupby(level=0).sum()
 
 
-def _crowd(known: Records, release: Release) -> tuple[np.ndarray, np.ndarray]:
+def _crowd(known: Records, release: ShardedRelease) -> tuple[np.ndarray, np.ndarray]:
     """How common each known record's place is, at every scale, and how common its day is."""
     everyone = release.users * _RECORD_UNIT
     near = release.records.map(functools.partial(_crowd_in_space, places=known.xyz))
@@ -169,7 +169,9 @@ def _refit(counts: np.ndarray, start: Model) -> Fit:
     return Fit(model, at_peak, explained)
 
 
-def _learn(release: Release, evidence: Shards, listed: np.ndarray, partner: np.ndarray) -> Fit:
+def _learn(
+    release: ShardedRelease, evidence: Shards, listed: np.ndarray, partner: np.ndarray
+) -> Fit:
     start = _first_model()
     # Most clocks agree, so half of the first guess lies near 0. Later rounds owe it nothing.
     near = np.exp(-np.abs(LAG_HOURS))
@@ -206,19 +208,21 @@ def _learn(release: Release, evidence: Shards, listed: np.ndarray, partner: np.n
     return fit
 
 
-def records_used(release: Release) -> int:
+def records_used(release: ShardedRelease) -> int:
     """How many records of each known user are scored: fewer where released traces are long."""
     return int(np.clip(_PAIR_WORK * release.users / release.rows, _FEWEST_RECORDS, _MOST_RECORDS))
 
 
-def shortlist_length(known: Records, release: Release, top: int) -> int:
+def shortlist_length(known: Records, release: ShardedRelease, top: int) -> int:
     """A longer list misses fewer people, so it grows while that is cheap."""
     records = np.minimum(np.diff(known.start), records_used(release)).sum()
     affordable = int(_RECORD_PAIRS / (records * release.rows / release.users))
     return max(top, _SHORTEST_LIST, min(affordable, _LONGEST_LIST))
 
 
-def link_auto(known: Records, release: Release, top: int, pairs: Pairs | None) -> tuple[Best, Fit]:
+def link_auto(
+    known: Records, release: ShardedRelease, top: int, pairs: Pairs | None
+) -> tuple[Best, Fit]:
     known = known.in_order()
     known = known.take(thin_groups(known.start, records_used(release)))
     listed = shortlist(known, release, shortlist_length(known, release, top))

@@ -17,7 +17,7 @@ from privnb.trajectory._traces._arrays import count_rows, offsets
 from privnb.trajectory._traces._grid import Cells
 from privnb.trajectory._traces._points import Points
 from privnb.trajectory._traces._records import Records
-from privnb.trajectory._traces._shards import Release, Shards
+from privnb.trajectory._traces._shards import ShardedRelease, Shards
 
 _WYCI_PRIOR = 0.1
 _SHORTLIST_METRES = (250, 1_000, 4_000, 32_000)
@@ -170,7 +170,7 @@ def _holdings(shard: Records, vocabularies: list[_Vocabulary]) -> _Holdings:
     return _Holdings(len(sizes), start, np.concatenate(seats), np.concatenate(shares))
 
 
-def shortlist(known: Records, release: Release, count: int) -> np.ndarray:
+def shortlist(known: Records, release: ShardedRelease, count: int) -> np.ndarray:
     """For each known user, the codes of the ``count`` released users most worth scoring.
 
     They share rare cells, at four sizes, or cells at about the same time. Ties go by the shuffle,

@@ -13,7 +13,7 @@ from privnb.trajectory._linkage._ranking import PairScorer
 from privnb.trajectory._traces._grid import Grid
 from privnb.trajectory._traces._points import Points
 from privnb.trajectory._traces._records import Records
-from privnb.trajectory._traces._shards import Release, Shards
+from privnb.trajectory._traces._shards import ShardedRelease, Shards
 
 
 class Census(NamedTuple):
@@ -35,7 +35,7 @@ def _merge_census(one: Census, other: Census) -> Census:
 class Gridded:
     """Both sides on one grid: what every published attack starts from."""
 
-    def __init__(self, known: Records, release: Release, grid: Grid) -> None:
+    def __init__(self, known: Records, release: ShardedRelease, grid: Grid) -> None:
         self.release = release
         self.known = Points(known, grid)
         self.shards = release.records.map(functools.partial(Points, grid=grid)).keep()
