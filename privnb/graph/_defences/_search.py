@@ -11,6 +11,7 @@ import numpy as np
 from privnb._reporting._progress import Progress
 from privnb.graph._audit._classes import class_sizes, hashed_classes
 from privnb.graph._defences import _search_kernels as kernels
+from privnb.graph._defences._isolation import isolate_nodes
 from privnb.graph._network import Network
 
 _MOST_SIDES = 30_000_000  # three to a triangle, and eight bytes each
@@ -179,16 +180,30 @@ def within_budget(
 ) -> Network:
     """The graph with the fewest exposed nodes that ``budget`` edits were found to give.
 
-    The edits are removals, and additions of edges that ``extra`` has.
+    The edits are removals, and additions of edges that ``extra`` has. They never hide fewer than
+    cutting off the least connected nodes would.
     """
     search = _Search(original, extra, k, d, rng)
-    search.load(original)
+    best, exposed = _spend_budget(search, original, budget, worth=0.3)
+    if start := isolate_nodes(original, k, d, budget, exposed):
+        # Hiding a node must be worth more than it cost, or the search would undo its start.
+        cost = original.edits_to(start) / max((start.degrees < 2).sum(), 1)
+        best, _ = _spend_budget(search, start, budget, worth=2 * cost)
+    return best
+
+
+def _spend_budget(
+    search: _Search, start: Network, budget: int, worth: float
+) -> tuple[Network, int]:
+    """Anneal from ``start``. Gives the best graph met, and how many it leaves exposed."""
+    search.load(start)
     exposed = search.audit()
-    best, fewest = original, (exposed.sum(), 0)
+    best, fewest = start, (exposed.sum(), search.edits)
+    spent = search.edits / budget
     # The worth of hiding a node, in edits, is steered so that the budget runs out at the end.
-    worth, urgency, audited = 0.3, np.ones(original.n), 0.0
+    urgency, audited = np.ones(start.n), 0.0
     for done in search.rounds():
-        underspent = search.edits < budget * min(0.6 + 0.5 * done, 0.995)
+        underspent = search.edits < budget * min(max(0.6 + 0.5 * done, spent), 0.995)
         worth = float(np.clip(worth * (1.05 if underspent else 0.95), 0.01, _DESPERATE))
         urgency = np.clip(urgency * np.where(exposed, 1.03, 0.98), 1, 4)
         search.table.pressure[:] = worth * urgency ** min(1, 5 * (1 - done))
@@ -200,7 +215,7 @@ def within_budget(
             exposed, audited = search.audit(), done
             if (exposed.sum(), search.edits) < fewest:
                 best, fewest = search.network, (exposed.sum(), search.edits)
-    return best
+    return best, int(fewest[0])
 
 
 def with_cliques_cut_out(network: Network, k: int) -> Network:

@@ -1,0 +1,114 @@
+"""An edit limit is kept, and hides no fewer people than cutting off the least connected."""
+
+import random
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import privnb
+from privnb._reporting._progress import Progress
+from privnb.graph import anonymize
+from privnb.graph._defences import _isolation
+from privnb.graph._network import read_graph
+
+pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
+
+
+def count_exposed(G, k, d):
+    """How many nodes have fewer than ``k`` lookalikes, by networkx alone."""
+    if d == 0:
+        return sum(count for count in nx.degree_histogram(G) if count < k)
+    buckets = {}
+    for node in G:
+        hops = nx.single_source_shortest_path_length(G, node, d)
+        ego = nx.Graph(G.subgraph(hops))
+        nx.set_node_attributes(ego, hops, "hops")
+        classes = buckets.setdefault(tuple(sorted((hops[v], ego.degree(v)) for v in ego)), [])
+        for members in classes:
+            if nx.vf2pp_is_isomorphic(members[0], ego, node_label="hops"):
+                members.append(ego)
+                break
+        else:
+            classes.append([ego])
+    return sum(len(each) for classes in buckets.values() for each in classes if len(each) < k)
+
+
+def cut_off_in_turn(G, limit, greedy):
+    """The graph before any cut, and after each one that fits the limit."""
+    left, waiting = G.copy(), list(G)
+    yield left
+    while waiting:
+        node = min(waiting, key=(left if greedy else G).degree)
+        waiting.remove(node)
+        if 0 < left.degree(node) <= limit:
+            limit -= left.degree(node)
+            left.remove_edges_from(list(left.edges(node)))
+            yield left
+
+
+def baseline(G, k, d, limit):
+    return min(
+        count_exposed(left, k, d)
+        for greedy in (False, True)
+        for left in cut_off_in_turn(G, limit, greedy)
+    )
+
+
+def random_case(seed):
+    draw = random.Random(seed)
+    n = 2 * draw.randint(4, 10)
+    G = draw.choice(
+        [
+            nx.gnp_random_graph(n, draw.choice([0.15, 0.3, 0.6]), seed=seed),
+            nx.powerlaw_cluster_graph(n, 2, 0.6, seed=seed),
+            nx.random_regular_graph(3, n, seed=seed),
+            nx.random_labeled_tree(n, seed=seed),
+        ]
+    )
+    return G, draw.randint(2, 6), seed % 4, draw.randint(1, max(1, 2 * G.size() // 3))
+
+
+def count_edits(G, release):
+    old = {frozenset(map(release.mapping.get, edge)) for edge in G.edges}
+    return len(old ^ set(map(frozenset, release.graph.edges)))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_limit_is_kept_and_used_as_well_as_by_cutting_off_nodes(seed):
+    G, k, d, limit = random_case(seed)
+    release = anonymize(G, k, d, max_edits=limit, seed=seed)
+    assert count_edits(G, release) <= limit
+    assert len(release.exposed) == count_exposed(release.graph, k, d) <= baseline(G, k, d, limit)
+
+
+@pytest.mark.parametrize("seed", range(12, 36))
+def test_the_floor_holds_without_any_help_from_the_search(seed):
+    G, k, d, limit = random_case(seed)
+    network = read_graph(G).network
+    found = (
+        _isolation.isolate_nodes(network, k, d, limit, to_beat=count_exposed(G, k, d)) or network
+    )
+    assert network.edits_to(found) <= limit
+    assert count_exposed(found.to_networkx(), k, d) <= baseline(G, k, d, limit)
+
+
+@pytest.mark.parametrize("seed", range(36, 52))
+def test_no_prefix_is_ruled_out_by_a_bound_that_is_too_high(seed):
+    G, k, d, _ = random_case(seed)
+    order = np.random.default_rng(seed).permutation(len(G))
+    network = read_graph(G).network
+    G = network.to_networkx()
+    for node, bound in zip(
+        order, _isolation._exposure_bounds(network, order, k, d, Progress("")), strict=True
+    ):
+        G.remove_edges_from(list(G.edges(node)))
+        exposed = count_exposed(G, k, d)
+        assert bound <= exposed if d else bound == exposed
+
+
+def test_a_limit_hides_people_where_no_single_edit_helps():
+    G = privnb.datasets.social_network(150, seed=1)
+    release = anonymize(G, 5, d=2, max_edits=90, seed=0)
+    assert count_edits(G, release) <= 90
+    assert len(G) - count_exposed(release.graph, 5, 2) > 37
