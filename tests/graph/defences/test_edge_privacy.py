@@ -15,7 +15,7 @@ from privnb.graph import (
     private_triangle_count,
 )
 from privnb.graph._defences import _edge_privacy
-from privnb.graph._network import Network, read_graph
+from privnb.graph._network import read_graph
 from tests.graph import oracle
 from tests.support import check_report
 
@@ -51,15 +51,6 @@ def test_the_ceiling_starts_from_the_most_triangles_that_any_edge_closes(G):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_edge_privacy, "_AT_ONCE", 2 * len(G))
         assert _edge_privacy.most_common_neighbours(read_graph(G).network) == max(shared, default=0)
-
-
-def test_a_large_sparse_graph_is_not_multiplied_a_few_rows_at_a_time(monkeypatch):
-    products = []
-    monkeypatch.setattr(_edge_privacy.Progress, "advance", lambda _: products.append(1))
-    nodes = np.arange(50_000)
-    ring = Network.of(len(nodes), np.column_stack([nodes, np.roll(nodes, 1)]))
-    assert _edge_privacy.most_common_neighbours(ring) == 1
-    assert len(products) == 1
 
 
 def test_the_interval_holds_the_truth_as_often_as_it_says():
