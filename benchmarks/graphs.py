@@ -16,9 +16,10 @@ from privnb.graph import anonymize, audit, seed_attack
 from privnb.graph._defences._degree_targets import kmeans_targets
 
 # The shares of edges edited, by (d, k), that a plain implementation of the same methods reached.
+# For ca-GrQc at d=1 the targets are tighter: it reached 16% and 21%.
 BASELINE = {
     "polbooks": {(1, 2): 0.31, (1, 5): 0.33, (2, 2): 0.37, (2, 5): 0.60},
-    "ca-GrQc": {(1, 2): 0.16, (1, 5): 0.21, (2, 2): 0.36, (2, 5): 0.50},
+    "ca-GrQc": {(1, 2): 0.10, (1, 5): 0.16, (2, 2): 0.36, (2, 5): 0.50},
     "email-Eu-core": {(1, 2): 0.39, (1, 5): 0.39, (2, 2): 0.54, (2, 5): 0.72},
 }
 LOOSER = {("ego-Facebook", 5): 2.0, ("karate", 5): 1.8, ("ego-Facebook", 10): 0, ("karate", 10): 0}
@@ -123,7 +124,13 @@ def neighbourhoods(results: Results, graphs: dict[str, nx.Graph]) -> dict[str, A
     release, seconds = timed(anonymize, graphs["ca-GrQc"], 2, 1, max_edits=1200, seed=0)
     left = release.after.uniques
     measured = f"{release.before.uniques} unique nodes to {left}, {seconds:.1f} s"
-    results.add("ca-GrQc, d=1, k=2, `max_edits=1200`", measured, "150", left <= 150)
+    results.add("ca-GrQc, d=1, k=2, `max_edits=1200`", measured, "100", left <= 100)
+    release, seconds = timed(
+        anonymize, privnb.datasets.social_network(150, seed=1), 5, 2, max_edits=90, seed=0
+    )
+    hidden = release.before.below_k - release.after.below_k
+    what = "150 generated people, d=2, k=5, `max_edits=90`"
+    results.add(what, f"{hidden} hidden, {seconds:.1f} s", "37, as by cutting off", hidden >= 37)
     release, seconds = timed(anonymize, graphs["email-Enron"], 2, 2, seed=0)
     share = (release.added + release.removed) / release.before.edges
     results.add("email-Enron, d=2, k=2", f"{share:.1%} edited, {seconds:.0f} s")
@@ -168,7 +175,8 @@ def main() -> None:
     results.note(
         "Times are CPU seconds for the whole call, audits and check included. Edits are a share "
         "of the original edges, and their targets are what a plain implementation of the same "
-        "methods reached. The degree bound ignores whether a graph with those degrees is within "
+        "methods reached, or less. "
+        "The degree bound ignores whether a graph with those degrees is within "
         "reach: an edit serves two nodes only if both need it, which a few very large hubs rule "
         "out. The networks come from SNAP (Leskovec and Krevl) and M. Newman's collection; "
         "polbooks is by V. Krebs, polblogs by Adamic and Glance, and karate by Zachary."

@@ -1,1 +1,1 @@
-"""Edited and differentially private networks, and their check."""
+"""EditedNetwork and differentially private networks, and their check."""

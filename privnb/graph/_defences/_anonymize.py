@@ -13,7 +13,7 @@ from privnb.graph._audit._classes import classes
 from privnb.graph._defences._degree_targets import edit_bound
 from privnb.graph._defences._generalisation import generalise_attributes, hide_within_keys
 from privnb.graph._defences._release import Release
-from privnb.graph._defences._strategy import Edited, defended
+from privnb.graph._defences._strategy import EditedNetwork, hide_nodes
 from privnb.graph._defences._verify import check_classes, check_no_history, require
 from privnb.graph._network import InputGraph, Network, read_graph
 
@@ -58,8 +58,9 @@ def anonymize(
     attributes : the name of a node attribute that the attacker knows, or a list. The release keeps
         these and no others, and the promise covers them as `audit` counts them. Where fewer than
         ``k`` nodes share their values, they get wider labels, as in `privnb.table.kanon`.
-    max_edits : if hiding everyone takes more, as many as possible are hidden. Only then does a
-        release leave people exposed: it warns, ``reached`` is False, and ``exposed`` lists them.
+    max_edits : if hiding everyone takes more, as many as possible are hidden, and never fewer than
+        by cutting off the least connected nodes. Only then does a release leave people exposed:
+        it warns, ``reached`` is False, and ``exposed`` lists them.
     grouping : how degrees are chosen at ``d=0``: ``"optimal"`` by dynamic programming, or
         ``"kmeans"`` by clustering, which moves them further.
     seed : repeats the edits and the renaming, so leave it out for a real release.
@@ -92,7 +93,7 @@ def anonymize(
     table = generalise_attributes(given.attributes, network.degrees, k)
     if table.empty:
         labels = before.class_id.to_numpy() if network is given.network else classes(network, d)
-        edited = defended(network, k, d, labels, rng, grouping=grouping, max_edits=max_edits)
+        edited = hide_nodes(network, k, d, labels, rng, grouping=grouping, max_edits=max_edits)
     else:
         edited = hide_within_keys(network.with_attributes(table), k, d, rng, grouping, max_edits)
     warnings = [*_input_notices(given), *_lost_clustering(before, edited)]
@@ -207,7 +208,7 @@ def perturb(
         )
     kept = rng.permutation(network.edges)[moved:]
     invented = network.non_edges(rng.choice(room, moved, replace=False))
-    edited = Edited(Network.of(network.n, np.vstack([kept, invented])), "random edits")
+    edited = EditedNetwork(Network.of(network.n, np.vstack([kept, invented])), "random edits")
     notices = [
         *_input_notices(given),
         "Random edits guarantee nothing: any crowd that they leave is luck.",
@@ -222,7 +223,7 @@ def _input_notices(given: InputGraph) -> list[str]:
     return [*given.dropped, _UNDIRECTED] if given.network.directed else [*given.dropped]
 
 
-def _lost_clustering(before: Audit, edited: Edited) -> list[str]:
+def _lost_clustering(before: Audit, edited: EditedNetwork) -> list[str]:
     old, new = before._network.transitivity, edited.network.transitivity
     if 2 * new >= old:
         return []
@@ -236,7 +237,7 @@ def _lost_clustering(before: Audit, edited: Edited) -> list[str]:
 def _build_release(
     given: InputGraph,
     before: Audit,
-    edited: Edited,
+    edited: EditedNetwork,
     table: pd.DataFrame,
     rng: np.random.Generator,
     seed: int | None,

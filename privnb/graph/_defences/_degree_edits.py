@@ -26,7 +26,7 @@ _SORTS = 500  # how often, at most, partners are ranked again within one kind of
 _QUANTILES = (0.5, 0.6, 0.57, 0.64, 0.5, 0.55, 0.75, 0.42)
 
 
-def degree_anonymous(
+def anonymize_degrees(
     network: Network,
     k: int,
     rng: np.random.Generator,

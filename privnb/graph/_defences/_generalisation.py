@@ -1,18 +1,16 @@
 """Releasing node attributes: generalising them, and editing edges among nodes that share them."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 from privnb.graph._attributes import ROW, attribute_table, covers, keys_of, mixed_as_text
-from privnb.graph._audit._classes import class_sizes, classes, exposed_nodes
-from privnb.graph._defences._degree_edits import degree_anonymous
+from privnb.graph._audit._classes import class_sizes, classes
+from privnb.graph._defences._degree_edits import anonymize_degrees
 from privnb.graph._defences._degree_targets import edit_bound
-from privnb.graph._defences._strategy import Edited, defended
-from privnb.graph._defences._symmetry import symmetrised
+from privnb.graph._defences._strategy import EditedNetwork, hide_most_nodes
+from privnb.graph._defences._symmetry import make_symmetric
 from privnb.graph._defences._verify import require
 from privnb.graph._network import Network
 
@@ -68,23 +66,17 @@ def generalise_attributes(table: pd.DataFrame, degrees: np.ndarray, k: int) -> p
 
 def hide_within_keys(
     network: Network, k: int, d: int, rng: np.random.Generator, grouping: str, max_edits: int | None
-) -> Edited:
+) -> EditedNetwork:
     """Edit a network with keys until everyone looks like ``k`` nodes, keys included."""
     labels = classes(network, d)
     if class_sizes(labels).min() >= k or max_edits == 0:
-        return Edited(network, "no edits")
-    edited = degree_anonymous(network, k, rng, grouping=grouping) if d == 0 else None
+        return EditedNetwork(network, "no edits")
+    edited = anonymize_degrees(network, k, rng, grouping=grouping) if d == 0 else None
     if edited is not None and network.edits_to(edited) <= network.m:
-        full = Edited(edited, f"{grouping} grouping of degrees")
+        full = EditedNetwork(edited, f"{grouping} grouping of degrees")
     else:
-        edited, successor = symmetrised(network, k, labels, rng)
-        full = Edited(edited, "symmetry", successor)
+        edited, successor = make_symmetric(network, k, labels, rng)
+        full = EditedNetwork(edited, "symmetry", successor)
     if max_edits is None or network.edits_to(full.network) <= max_edits:
         return full
-    plain = network.plain
-    limited = defended(plain, k, d, classes(plain, d), rng, grouping=grouping, max_edits=max_edits)
-    options = Edited(network, "no edits"), Edited(limited.network, limited.method)
-    return min(
-        options,
-        key=lambda each: exposed_nodes(replace(each.network, keys=network.keys), k, d).sum(),
-    )
+    return hide_most_nodes(network, full, k, d, max_edits, rng)

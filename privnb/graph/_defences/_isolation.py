@@ -73,12 +73,13 @@ def _exposure_bounds(
     network: Network, order: np.ndarray, k: int, depth: int, progress: Progress
 ) -> np.ndarray:
     """Bound from below how many are exposed, at ``d >= depth``, after each node is cut off."""
-    adjacency = network.starts, network.neighbours, network.edge_numbers
-    hashes = kernels.hash_neighbourhoods(*adjacency, depth)
+    keys = np.zeros(network.n, dtype=np.int64) if network.keys is None else network.keys
+    graph = network.starts, network.neighbours, network.edge_numbers, keys
+    hashes = kernels.hash_neighbourhoods(*graph, depth)
     bounds = np.empty(len(order), dtype=np.int64)
     done = 0
     while done < len(order):
-        done += kernels.cut_in_turn(*adjacency, *hashes, order[done:], k, depth, bounds[done:])
+        done += kernels.cut_in_turn(*graph, *hashes, order[done:], k, depth, bounds[done:])
         progress.advance()
     return bounds
 
@@ -98,7 +99,7 @@ def _prune_to_leaves(network: Network, order: np.ndarray, k: int, limit: int) ->
         popular_first = np.lexsort((anchor, -np.bincount(anchor)[anchor]))
         chosen = popular_first[np.unique(leaf[popular_first], return_index=True)[1]]
         chosen = chosen[np.bincount(anchor[chosen])[anchor[chosen]] >= k]
-        kept = ~cut.any(axis=1)
+        kept = ~(cut[:, 0] | cut[:, 1])
         kept[crossing[chosen]] = True
         return replace(network, codes=network.codes[kept])
 

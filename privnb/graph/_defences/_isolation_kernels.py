@@ -1,8 +1,8 @@
 """Colour refinement, kept up to date as nodes are cut off one by one.
 
-Row 0 of ``colours`` hashes the degrees within each node's 1-hop neighbourhood, or only its own at
-``depth`` 0. Each later row adds the neighbours' colours, and so looks one hop further. Nodes with
-isomorphic neighbourhoods share a colour, so whoever has a rare colour is certainly exposed.
+Row 0 of ``colours`` hashes the degrees and keys within each node's 1-hop neighbourhood, or only its
+own at ``depth`` 0. Each later row adds the neighbours' colours, and so looks one hop further. Nodes
+with isomorphic neighbourhoods share a colour, so whoever has a rare colour is certainly exposed.
 """
 
 import numpy as np
@@ -22,8 +22,13 @@ def _scramble(value: int | np.uint64) -> np.uint64:
 
 
 @kernel
+def _hash_neighbour(common: int, key: int, depth: int) -> np.uint64:
+    return _scramble(common + (key << 32) if depth else 0)
+
+
+@kernel
 def hash_neighbourhoods(
-    starts: np.ndarray, neighbours: np.ndarray, numbers: np.ndarray, depth: int
+    starts: np.ndarray, neighbours: np.ndarray, numbers: np.ndarray, keys: np.ndarray, depth: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Give each edge's common neighbours, and by row and node the ``sums`` and their ``colours``.
 
@@ -44,12 +49,13 @@ def hash_neighbourhoods(
     colours = np.zeros((max(depth, 1), n), dtype=np.uint64)
     for row in range(len(sums)):
         for node in range(n):
-            if row:
-                sums[row, node] = colours[row - 1, node] * _ODD
+            sums[row, node] = (colours[row - 1, node] if row else _scramble(keys[node])) * _ODD
             for at in range(starts[node], starts[node + 1]):
-                sums[row, node] += (
-                    colours[row - 1, neighbours[at]] if row else _scramble(common[numbers[at]])
-                )
+                other = neighbours[at]
+                if row:
+                    sums[row, node] += colours[row - 1, other]
+                else:
+                    sums[row, node] += _hash_neighbour(common[numbers[at]], keys[other], depth)
             colours[row, node] = _scramble(sums[row, node])
     return common, sums, colours
 
@@ -59,6 +65,7 @@ def cut_in_turn(
     starts: np.ndarray,
     neighbours: np.ndarray,
     numbers: np.ndarray,
+    keys: np.ndarray,
     common: np.ndarray,
     sums: np.ndarray,
     colours: np.ndarray,
@@ -87,7 +94,7 @@ def cut_in_turn(
             other, edge = neighbours[at], numbers[at]
             if common[edge] >= 0:
                 for end, far_end in ((node, other), (other, node)):
-                    sums[0, end] -= _scramble(common[edge])
+                    sums[0, end] -= _hash_neighbour(common[edge], keys[far_end], depth)
                     for row in range(1, rows):
                         sums[row, end] -= colours[row - 1, far_end]
                 common[edge] = -1
@@ -100,9 +107,9 @@ def cut_in_turn(
             for at in range(starts[member], starts[member + 1]):
                 other, edge = neighbours[at], numbers[at]
                 if member < other and stale_at[other] == turn and common[edge] >= 0:
-                    change = _scramble(common[edge] - 1) - _scramble(common[edge])
-                    sums[0, member] += change
-                    sums[0, other] += change
+                    for end, far_end in ((member, other), (other, member)):
+                        sums[0, end] -= _hash_neighbour(common[edge], keys[far_end], depth)
+                        sums[0, end] += _hash_neighbour(common[edge] - 1, keys[far_end], depth)
                     common[edge] -= 1
 
         for row in range(rows):

@@ -1,7 +1,7 @@
 """Compiled local search over which edges to keep, guided by a hash of each neighbourhood.
 
-A ``Graph`` lists every edge that may be present. The hashes only guide: `_search` decides with the
-exact classes.
+The hashes only guide: `_search` decides with the exact classes. `try_moves` calls nearly all of
+this, and numba caches by file, so it cannot be divided.
 """
 
 import math
@@ -11,13 +11,16 @@ import numpy as np
 
 from privnb._jit import kernel
 
-WAYS = 8  # rows of the class table in which one key may sit
-_MOST_TOUCHED = 48
+WAYS = 8  # rows of the class table in which one hash may sit
+SINGLE, BLOCK, TWINS = range(3)  # the kinds of move at an edge
+_MOST_AFFECTED = 48
 _ODD = np.uint64(0xD6E8FEB86659FD93)
 _SHIFT = np.uint64(29)
 
 
-class Graph(NamedTuple):
+class CandidateEdges(NamedTuple):
+    """Every edge that may be present, as adjacency lists and lists of triangles."""
+
     ends: np.ndarray
     starts: np.ndarray
     neighbours: np.ndarray
@@ -25,12 +28,15 @@ class Graph(NamedTuple):
     side_starts: np.ndarray  # an edge's rows of ``sides``
     sides: np.ndarray  # a triangle's other two edges: at the first end, and at the second
     tokens: np.ndarray  # two random numbers for each count of common neighbours
+    key_tokens: np.ndarray  # by node: a random odd number for its key, as its neighbours see it
 
 
-class State(NamedTuple):
+class CurrentGraph(NamedTuple):
+    """Which candidate edges are present, and the hash of each node's neighbourhood."""
+
     present: np.ndarray
     common: np.ndarray  # by edge: its ends' common neighbours
-    keys: np.ndarray
+    hashes: np.ndarray
     degrees: np.ndarray
     inner: np.ndarray  # by node: its neighbourhood's edges, other than its own
     place: np.ndarray  # the rest is scratch space, and this is -1 between uses
@@ -38,63 +44,31 @@ class State(NamedTuple):
     colours: np.ndarray
 
 
-class Table(NamedTuple):
-    keys: np.ndarray
+class MoveBuffers(NamedTuple):
+    """Room for one move. ``marked``, ``tally`` and ``saved`` are zero between uses."""
+
+    move: np.ndarray  # the edges to toggle
+    group: np.ndarray  # the nodes that move together
+    marked: np.ndarray
+    tally: np.ndarray  # by node: its possible, present and original edges to the group
+    affected: np.ndarray  # by one edge
+    changed: np.ndarray  # by the whole move
+    saved: np.ndarray  # by node: whether the next two hold its values from before the move
+    old_hashes: np.ndarray
+    old_inner: np.ndarray
+
+
+class ClassTable(NamedTuple):
+    """A hash table of the classes, with the size of each and its penalty if it is too small."""
+
+    hashes: np.ndarray
     counts: np.ndarray
     weights: np.ndarray
     row: np.ndarray  # from here on, by node
     weight: np.ndarray
     pressure: np.ndarray
-    false_key: np.ndarray  # a key that this node was caught sharing with unlike nodes
+    false_hash: np.ndarray  # a hash that this node was caught sharing with unlike nodes
     salt: np.ndarray
-
-
-@kernel
-def list_sides(graph: Graph) -> None:
-    """Fill in the graph's triangles."""
-    ends, starts, neighbours, numbers, side_starts, sides, _ = graph
-    filled = 0
-    for edge in range(len(ends)):
-        left, right = starts[ends[edge, 0]], starts[ends[edge, 1]]
-        while left < starts[ends[edge, 0] + 1] and right < starts[ends[edge, 1] + 1]:
-            gap = neighbours[left] - neighbours[right]
-            if gap == 0:
-                sides[filled, 0], sides[filled, 1] = numbers[left], numbers[right]
-                filled += 1
-            left += gap <= 0
-            right += gap >= 0
-        side_starts[edge + 1] = filled
-
-
-@kernel
-def thin_triangles(graph: Graph, present: np.ndarray, draws: np.ndarray, chance: float) -> None:
-    """Anneal a graph with no triangles: put an edge back, and break those that it closes."""
-    side_starts, sides = graph.side_starts, graph.sides
-    for edge in range(len(present)):
-        if present[edge]:
-            continue
-        most = 1 + int(math.log(1 - draws[edge]) / math.log(chance))
-        closed = 0
-        for at in range(side_starts[edge], side_starts[edge + 1]):
-            closed += present[sides[at, 0]] & present[sides[at, 1]]
-            if closed > most:
-                break
-        if closed <= most:
-            present[edge] = True
-            for at in range(side_starts[edge], side_starts[edge + 1]):
-                if present[sides[at, 0]] & present[sides[at, 1]]:
-                    present[sides[at, int(draws[edge] * 1e9) & 1]] = False
-
-
-@kernel
-def flip_sides(graph: Graph, side: np.ndarray, thresholds: np.ndarray) -> None:
-    """One sweep of annealing towards a cut, with ``side`` 1 or -1, that most edges cross."""
-    for node in range(len(side)):
-        loss = 0
-        for at in range(graph.starts[node], graph.starts[node + 1]):
-            loss -= side[node] * side[graph.neighbours[at]]
-        if loss <= thresholds[node]:
-            side[node] = -side[node]
 
 
 @kernel
@@ -105,14 +79,14 @@ def _scramble(value: np.uint64) -> np.uint64:
 
 
 @kernel
-def _toggle(graph: Graph, state: State, edge: int, rekey: bool) -> int:
-    """Add or remove an edge and update the counts and 1-hop keys. Gives the work done.
+def _toggle_edge(graph: CandidateEdges, state: CurrentGraph, edge: int, rehash: bool) -> int:
+    """Add or remove an edge and update the counts and 1-hop hashes. Gives the work done.
 
-    With ``c`` for common neighbours, the key of ``v`` sums ``f(c(v, a))`` over its neighbours
-    and ``g(c(v, a)) * g(c(v, b))`` over its triangles.
+    With ``c`` for common neighbours, the hash of ``v`` sums ``f(c(v, a)) * key(a)`` over its
+    neighbours and ``g(c(v, a)) * g(c(v, b))`` over its triangles.
     """
     ends, side_starts, sides, tokens = graph.ends, graph.side_starts, graph.sides, graph.tokens
-    present, common, keys, inner = state.present, state.common, state.keys, state.inner
+    present, common, hashes, inner = state.present, state.common, state.hashes, state.inner
     u, v = ends[edge, 0], ends[edge, 1]
     step = -1 if present[edge] else 1
     sign = np.uint64(step)
@@ -132,16 +106,16 @@ def _toggle(graph: Graph, state: State, edge: int, rekey: bool) -> int:
                 inner[u] += step
                 inner[v] += step
                 inner[apex] += step
-                keys[u] += sign * tokens[common[edge], 1] * tokens[common[left], 1]
-                keys[v] += sign * tokens[common[edge], 1] * tokens[common[right], 1]
-                keys[apex] += sign * tokens[common[left], 1] * tokens[common[right], 1]
+                hashes[u] += sign * tokens[common[edge], 1] * tokens[common[left], 1]
+                hashes[v] += sign * tokens[common[edge], 1] * tokens[common[right], 1]
+                hashes[apex] += sign * tokens[common[left], 1] * tokens[common[right], 1]
                 continue
             common[edge] += 1
             for end in range(2):
                 side = sides[at, end]
                 old = common[side]
                 common[side] += step
-                if rekey:
+                if rehash:
                     first = second = np.uint64(0)
                     for far in range(side_starts[side], side_starts[side + 1]):
                         both = np.uint64(present[sides[far, 0]] & present[sides[far, 1]])
@@ -150,17 +124,20 @@ def _toggle(graph: Graph, state: State, edge: int, rekey: bool) -> int:
                     work += side_starts[side + 1] - side_starts[side]
                     alone = tokens[old + step, 0] - tokens[old, 0]
                     paired = tokens[old + step, 1] - tokens[old, 1]
-                    keys[ends[side, 0]] += alone + paired * first
-                    keys[ends[side, 1]] += alone + paired * second
+                    low, high = ends[side, 0], ends[side, 1]
+                    hashes[low] += alone * graph.key_tokens[high] + paired * first
+                    hashes[high] += alone * graph.key_tokens[low] + paired * second
     for end in range(2):
-        keys[ends[edge, end]] += sign * tokens[common[edge], 0]
+        hashes[ends[edge, end]] += (
+            sign * tokens[common[edge], 0] * graph.key_tokens[ends[edge, 1 - end]]
+        )
         state.degrees[ends[edge, end]] += step
     present[edge] = step > 0
     return int(work)
 
 
 @kernel
-def _reach(graph: Graph, state: State, root: int, d: int) -> int:
+def _list_neighbourhood(graph: CandidateEdges, state: CurrentGraph, root: int, d: int) -> int:
     """List the nodes within ``d`` hops in ``members``, and mark their ``place``. Gives how many."""
     starts, neighbours, numbers = graph.starts, graph.neighbours, graph.edge_numbers
     present, place, members, depth = state.present, state.place, state.members, state.colours[0]
@@ -177,15 +154,15 @@ def _reach(graph: Graph, state: State, root: int, d: int) -> int:
 
 
 @kernel
-def _rekey(graph: Graph, state: State, root: int, d: int) -> int:
+def _hash_neighbourhood(graph: CandidateEdges, state: CurrentGraph, root: int, d: int) -> int:
     """Hash a neighbourhood of two or more hops afresh. Gives the work done."""
     starts, neighbours, numbers = graph.starts, graph.neighbours, graph.edge_numbers
     present, place, members, colours = state.present, state.place, state.members, state.colours
-    size = _reach(graph, state, root, d)
+    size = _list_neighbourhood(graph, state, root, d)
     work = links = 0
-    key = np.uint64(0)
+    digest = np.uint64(0)
     for member in range(size):
-        colours[0, member] = _scramble(colours[0, member])
+        colours[0, member] = _scramble(colours[0, member] + graph.key_tokens[members[member]])
     for turn in range(2):
         for member in range(size):
             colour = colours[turn, member] * _ODD
@@ -195,33 +172,35 @@ def _rekey(graph: Graph, state: State, root: int, d: int) -> int:
                     links += 1
             work += starts[members[member] + 1] - starts[members[member]]
             colours[1 - turn, member] = _scramble(colour)
-            key += colours[1 - turn, member]
+            digest += colours[1 - turn, member]
     for member in range(size):
         place[members[member]] = -1
-    state.keys[root], state.inner[root] = key, links // 4 - state.degrees[root]
+    state.hashes[root], state.inner[root] = digest, links // 4 - state.degrees[root]
     return work
 
 
 @kernel
-def _touched(graph: Graph, state: State, edge: int, d: int, touched: np.ndarray) -> int:
+def _list_affected_nodes(
+    graph: CandidateEdges, state: CurrentGraph, edge: int, d: int, affected: np.ndarray
+) -> int:
     """List the nodes whose neighbourhood holds, or would hold, an edge. Gives how many."""
     ends, sides, present, place = graph.ends, graph.sides, state.present, state.place
     count = 0
     if d < 2:
-        touched[0], touched[1], count = ends[edge, 0], ends[edge, 1], 2
+        affected[0], affected[1], count = ends[edge, 0], ends[edge, 1], 2
         for at in range(graph.side_starts[edge], graph.side_starts[edge + 1]):
             if present[sides[at, 0]] and present[sides[at, 1]]:
-                touched[count] = ends[sides[at, 0], 0] + ends[sides[at, 0], 1] - touched[0]
+                affected[count] = ends[sides[at, 0], 0] + ends[sides[at, 0], 1] - affected[0]
                 count += 1
         return count
     was, present[edge] = present[edge], True
     for end in range(2):
-        size = _reach(graph, state, ends[edge, end], d)
+        size = _list_neighbourhood(graph, state, ends[edge, end], d)
         near, count = count, 0
         for at in range(near if end else size):
-            node = touched[at] if end else state.members[at]
+            node = affected[at] if end else state.members[at]
             if place[node] >= 0:
-                touched[count] = node
+                affected[count] = node
                 count += 1
         for member in range(size):
             place[state.members[member]] = -1
@@ -230,35 +209,41 @@ def _touched(graph: Graph, state: State, edge: int, d: int, touched: np.ndarray)
 
 
 @kernel
-def load(graph: Graph, state: State, present: np.ndarray, d: int) -> int:
+def load_edges(graph: CandidateEdges, state: CurrentGraph, present: np.ndarray, d: int) -> int:
     """Bring ``state`` to the given edges. Gives the work done."""
     work = 0
     for edge in range(len(present)):
         if present[edge] != state.present[edge]:
-            work += _toggle(graph, state, edge, d == 1)
-    for node in range(len(state.keys) if d > 1 else 0):
-        work += _rekey(graph, state, node, d)
+            work += _toggle_edge(graph, state, edge, d == 1)
+    for node in range(len(state.hashes) if d > 1 else 0):
+        work += _hash_neighbourhood(graph, state, node, d)
     return work
 
 
 @kernel
-def _file(table: Table, k: int, node: int, key: np.uint64, bulk: float) -> float:
-    """Move a node to the class of ``key``. Gives the change in the penalty for small classes."""
-    keys, counts, weights = table.keys, table.counts, table.weights
+def _weigh_neighbourhood(inner: int, degree: int, bulkiness: float) -> float:
+    """Make a larger neighbourhood pay more, which leads nodes towards the common, small ones."""
+    return 1 + bulkiness * (math.sqrt(inner) + 0.1 * degree)
+
+
+@kernel
+def _assign_class(table: ClassTable, k: int, node: int, digest: np.uint64, bulk: float) -> float:
+    """Move a node to the class of its hash. Gives the change in the penalty for small classes."""
+    hashes, counts, weights = table.hashes, table.counts, table.weights
     row, change = table.row[node], 0.0
-    if key == table.false_key[node]:
-        key += table.salt[node]
+    if digest == table.false_hash[node]:
+        digest += table.salt[node]
     for step in range(-1 if row >= 0 else 1, 2, 2):
         if step > 0:
-            first = (np.int64(_scramble(key) >> _SHIFT) * WAYS) & (len(keys) - 1)
+            first = (np.int64(_scramble(digest) >> _SHIFT) * WAYS) & (len(hashes) - 1)
             row = first
             for way in range(first, first + WAYS):
-                if keys[way] == key:
+                if hashes[way] == digest:
                     row = way
                     break
                 if counts[row]:
                     row = way
-            keys[row], table.row[node] = key, row
+            hashes[row], table.row[node] = digest, row
             table.weight[node] = table.pressure[node] * bulk
         change -= weights[row] * (counts[row] < k)
         counts[row] += step
@@ -268,57 +253,180 @@ def _file(table: Table, k: int, node: int, key: np.uint64, bulk: float) -> float
 
 
 @kernel
-def sweep(
-    graph: Graph,
-    state: State,
-    table: Table,
+def _list_lookalikes(
+    graph: CandidateEdges, state: CurrentGraph, k: int, node: int, group: np.ndarray
+) -> int:
+    """List a node and its neighbours with the same hash: all, or ``k`` if as many stay behind."""
+    group[0], size = node, 1
+    for at in range(graph.starts[node], graph.starts[node + 1]):
+        other = graph.neighbours[at]
+        if state.hashes[other] == state.hashes[node] and state.present[graph.edge_numbers[at]]:
+            group[size] = other
+            size += 1
+    return size if size < 2 * k else k
+
+
+@kernel
+def _propose_block(
+    graph: CandidateEdges, state: CurrentGraph, buffers: MoveBuffers, k: int, edge: int
+) -> int:
+    """List an edge and its like between the ends' lookalikes, who so stay alike. Gives how many."""
+    group, marked = buffers.group, buffers.marked
+    u, v = graph.ends[edge, 0], graph.ends[edge, 1]
+    if state.hashes[u] == state.hashes[v]:
+        return 0
+    near = _list_lookalikes(graph, state, k, u, group)
+    far = near + _list_lookalikes(graph, state, k, v, group[near:])
+    for node in group[near:far]:
+        marked[node] = True
+    size = 0
+    for node in group[:near]:
+        for at in range(graph.starts[node], graph.starts[node + 1]):
+            link = graph.edge_numbers[at]
+            if marked[graph.neighbours[at]] and state.present[link] == state.present[edge]:
+                buffers.move[size] = link
+                size += 1
+    for node in group[near:far]:
+        marked[node] = False
+    return size
+
+
+@kernel
+def _propose_twins(
+    graph: CandidateEdges,
+    state: CurrentGraph,
+    buffers: MoveBuffers,
+    original: np.ndarray,
+    k: int,
+    edge: int,
+) -> int:
+    """List the edges that give a group the same neighbours. Gives how many.
+
+    The group is an edge's ends and the ``k - 2`` neighbours most like them.
+    """
+    starts, neighbours, numbers = graph.starts, graph.neighbours, graph.edge_numbers
+    group, marked, tally, present = buffers.group, buffers.marked, buffers.tally, state.present
+    if not present[edge]:  # it was removed since the move was drawn, so its ``common`` is stale
+        return 0
+    group[0], group[1] = graph.ends[edge, 0], graph.ends[edge, 1]
+    marked[group[0]] = marked[group[1]] = True
+    members = 2
+    while members < min(k, state.common[edge] + 2):
+        root, best = group[members % 2], -len(group)
+        for at in range(starts[root], starts[root + 1]):
+            likeness = 2 * state.common[numbers[at]] - state.degrees[neighbours[at]]
+            if present[numbers[at]] and likeness > best and not marked[neighbours[at]]:
+                group[members], best = neighbours[at], likeness
+        marked[group[members]] = True
+        members += 1
+
+    for node in group[:members]:
+        for at in range(starts[node], starts[node + 1]):
+            other, link = neighbours[at], numbers[at]
+            tally[0, other] += 1
+            tally[1, other] += present[link]
+            tally[2, other] += original[link]
+    size = 0
+    for node in group[:members]:
+        for at in range(starts[node], starts[node + 1]):
+            other, link = neighbours[at], numbers[at]
+            if marked[other]:
+                wanted = present[link] or node < other  # each edge within the group is added once
+            else:
+                favoured = tally[0, other] == members and 2 * tally[2, other] > members
+                wanted = favoured or tally[1, other] == members
+            if wanted != present[link]:
+                buffers.move[size] = link
+                size += 1
+    for node in group[:members]:
+        marked[node] = False
+        for other in neighbours[starts[node] : starts[node + 1]]:
+            tally[0, other] = tally[1, other] = tally[2, other] = 0
+    return size
+
+
+@kernel
+def try_moves(
+    graph: CandidateEdges,
+    state: CurrentGraph,
+    table: ClassTable,
+    buffers: MoveBuffers,
     k: int,
     original: np.ndarray,
     d: int,
     edges: np.ndarray,
+    kinds: np.ndarray,
     thresholds: np.ndarray,
     spare_edits: int,
     bulkiness: float,
 ) -> int:
-    """File every node afresh, then try toggling each of ``edges``. Gives the work done.
+    """Assign all classes afresh, then try a move at each of ``edges``. Gives the work done.
 
-    A toggle stays if edits plus penalties rise by no more than its threshold.
+    A move stays if edits plus penalties rise by no more than its threshold.
     """
-    keys, degrees, inner = state.keys, state.degrees, state.inner
-    touched = np.empty(len(keys), dtype=np.int64)
-    old_inner = np.empty(len(keys), dtype=np.int64)
-    old_keys = np.empty(len(keys), dtype=np.uint64)
-    for node in range(len(keys)):
+    present, hashes, inner, degrees = state.present, state.hashes, state.inner, state.degrees
+    move, _, _, _, affected, changed, saved, old_hashes, old_inner = buffers
+    for node in range(len(hashes)):
         table.counts[table.row[node]], table.weights[table.row[node]] = 0, 0.0
         table.row[node] = -1
-    for node in range(len(keys)):
-        bulk = 1 + bulkiness * (math.sqrt(inner[node]) + 0.1 * degrees[node])
-        _file(table, k, node, keys[node], bulk)
+    for node in range(len(hashes)):
+        bulk = _weigh_neighbourhood(inner[node], degrees[node], bulkiness)
+        _assign_class(table, k, node, hashes[node], bulk)
 
     work = 0
     for turn in range(len(edges)):
-        edge = edges[turn]
-        edits = 1 if state.present[edge] == original[edge] else -1
+        edge, kind = edges[turn], kinds[turn]
+        if kind == SINGLE:
+            move[0], size = edge, 1
+        elif kind == BLOCK:
+            size = _propose_block(graph, state, buffers, k, edge)
+        else:
+            size = _propose_twins(graph, state, buffers, original, k, edge)
+        edits = 0
+        for at in range(size):
+            edits += 1 if present[move[at]] == original[move[at]] else -1
+        if kind != SINGLE:  # these are slow to try, so first see whether they could pay
+            at_stake = 0.0
+            for end in graph.ends[edge]:
+                at_stake += table.weight[end] * (table.counts[table.row[end]] < k)
+                work += degrees[end]
+            if size < 2 or edits > k / 2 * at_stake + thresholds[turn]:
+                continue
         if edits > spare_edits:
             continue
-        count = _touched(graph, state, edge, d, touched)
-        work += 40 * count
-        if d > 1 and count > _MOST_TOUCHED:
-            continue
-        for at in range(count):
-            old_keys[at], old_inner[at] = keys[touched[at]], inner[touched[at]]
-        for undoing in range(2):
-            work += _toggle(graph, state, edge, d == 1 and not undoing)
-            change = float(edits)
-            for at in range(count):
-                node = touched[at]
-                if undoing:
-                    keys[node], inner[node] = old_keys[at], old_inner[at]
-                elif d > 1:
-                    work += _rekey(graph, state, node, d)
-                bulk = 1 + bulkiness * (math.sqrt(inner[node]) + 0.1 * degrees[node])
-                change += _file(table, k, node, keys[node], bulk)
-            if not undoing and change <= thresholds[turn]:
-                spare_edits -= edits
+
+        count = 0
+        for at in range(size):
+            found = _list_affected_nodes(graph, state, move[at], d, affected)
+            if d > 1 and found > _MOST_AFFECTED:  # the move is this one edge, so nothing is done
+                work += 40 * found
                 break
+            for each in range(found):
+                node = affected[each]
+                if not saved[node]:
+                    saved[node], old_hashes[node], old_inner[node] = True, hashes[node], inner[node]
+                    changed[count] = node
+                    count += 1
+            work += _toggle_edge(graph, state, move[at], d == 1)
+        if not count:
+            continue
+        work += 40 * count
+        change = float(edits)
+        for each in range(count):
+            node = changed[each]
+            saved[node] = False
+            if d > 1:
+                work += _hash_neighbourhood(graph, state, node, d)
+            bulk = _weigh_neighbourhood(inner[node], degrees[node], bulkiness)
+            change += _assign_class(table, k, node, hashes[node], bulk)
+        if change <= thresholds[turn]:
+            spare_edits -= edits
+            continue
+        for at in range(size):
+            work += _toggle_edge(graph, state, move[at], False)
+        for each in range(count):
+            node = changed[each]
+            hashes[node], inner[node] = old_hashes[node], old_inner[node]
+            bulk = _weigh_neighbourhood(inner[node], degrees[node], bulkiness)
+            _assign_class(table, k, node, hashes[node], bulk)
     return work

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from privnb.graph._audit._classes import class_sizes, exposed_nodes
-from privnb.graph._defences._degree_edits import degree_anonymous
+from privnb.graph._defences._degree_edits import anonymize_degrees
 from privnb.graph._defences._degree_targets import edit_bound
-from privnb.graph._defences._symmetry import symmetrised
+from privnb.graph._defences._symmetry import make_symmetric
 from privnb.graph._network import Network
 
 _SMALL = 2_000  # edges: up to here every method is quick, so all are tried
 
 
 @dataclass(frozen=True)
-class Edited:
+class EditedNetwork:
     """A defence's result. ``successor`` is its automorphism, if it was built around one."""
 
     network: Network
@@ -22,7 +22,7 @@ class Edited:
     successor: np.ndarray | None = None
 
 
-def defended(
+def hide_nodes(
     network: Network,
     k: int,
     d: int,
@@ -31,83 +31,96 @@ def defended(
     *,
     grouping: str,
     max_edits: int | None,
-) -> Edited:
-    """The fewest edits found that hide everyone, or else the most hidden by ``max_edits``.
+) -> EditedNetwork:
+    """Hide everyone with the fewest edits found, or else as many as ``max_edits`` allows.
 
     ``labels`` are the network's classes at ``d``.
     """
     exposed = class_sizes(labels) < k
     if not exposed.any() or max_edits == 0:
-        return Edited(network, "no edits")
+        return EditedNetwork(network, "no edits")
     full = None
     # Whatever is anonymous at some d is anonymous by degree, so the bound holds for all of them.
     if max_edits is None or d == 0 or max_edits >= edit_bound(network.degrees, k):
         if d == 0:
-            full = _by_degree(network, k, labels, rng, grouping)
+            full = _hide_by_degree(network, k, labels, rng, grouping)
         else:
-            full = _by_neighbourhood(network, k, d, labels, rng, max_edits)
+            full = _hide_by_neighbourhood(network, k, d, labels, rng, max_edits)
         if max_edits is None or network.edits_to(full.network) <= max_edits:
             return full
+    return hide_most_nodes(network, full, k, d, max_edits, rng)
 
-    from privnb.graph._defences._search import within_budget
+
+def hide_most_nodes(
+    network: Network,
+    full: EditedNetwork | None,
+    k: int,
+    d: int,
+    max_edits: int,
+    rng: np.random.Generator,
+) -> EditedNetwork:
+    """Hide as many as ``max_edits`` allows. At d=0 it may add the edges that ``full`` adds."""
+    from privnb.graph._defences._search import minimise_exposure
 
     extra = full.network if full and d == 0 else network
-    return Edited(within_budget(network, extra, k, d, max_edits, rng), "local search")
+    return EditedNetwork(minimise_exposure(network, extra, k, d, max_edits, rng), "local search")
 
 
-def _symmetric(network: Network, k: int, labels: np.ndarray, rng: np.random.Generator) -> Edited:
-    edited, successor = symmetrised(network, k, labels, rng)
-    return Edited(edited, "symmetry", successor)
+def _hide_by_symmetry(
+    network: Network, k: int, labels: np.ndarray, rng: np.random.Generator
+) -> EditedNetwork:
+    edited, successor = make_symmetric(network, k, labels, rng)
+    return EditedNetwork(edited, "symmetry", successor)
 
 
-def _by_degree(
+def _hide_by_degree(
     network: Network, k: int, labels: np.ndarray, rng: np.random.Generator, grouping: str
-) -> Edited:
-    edited = degree_anonymous(network, k, rng, grouping=grouping)
+) -> EditedNetwork:
+    edited = anonymize_degrees(network, k, rng, grouping=grouping)
     # Around a lone hub, matching degrees can cost twice the edges. Symmetry never exceeds them.
     if edited is None or network.edits_to(edited) > network.m:
-        return _symmetric(network, k, labels, rng)
-    return Edited(edited, f"{grouping} grouping of degrees")
+        return _hide_by_symmetry(network, k, labels, rng)
+    return EditedNetwork(edited, f"{grouping} grouping of degrees")
 
 
-def _by_neighbourhood(
+def _hide_by_neighbourhood(
     network: Network,
     k: int,
     d: int,
     labels: np.ndarray,
     rng: np.random.Generator,
     max_edits: int | None,
-) -> Edited:
+) -> EditedNetwork:
     small = network.m <= _SMALL
-    found: list[Edited] = []
+    found: list[EditedNetwork] = []
 
-    def best() -> Edited:
+    def best() -> EditedNetwork:
         return min(found, key=lambda each: network.edits_to(each.network))
 
     def search_from(start: Network) -> None:
-        from privnb.graph._defences._search import searched
+        from privnb.graph._defences._search import minimise_edits
 
         to_beat = network.edits_to(best().network)
         if max_edits is not None:
             to_beat = min(to_beat, max_edits + 1)
-        if edited := searched(network, start, k, d, rng, to_beat):
-            found.append(Edited(edited, "local search"))
+        if edited := minimise_edits(network, start, k, d, rng, to_beat):
+            found.append(EditedNetwork(edited, "local search"))
 
     if d == 1:
-        from privnb.graph._defences._search import without_triangles
+        from privnb.graph._defences._triangles import remove_triangles
 
-        stars = degree_anonymous(without_triangles(network, rng), k, rng, triangle_free=True)
+        stars = anonymize_degrees(remove_triangles(network, rng), k, rng, triangle_free=True)
         if stars and not exposed_nodes(stars, k, d).any():
-            found.append(Edited(stars, "removing every triangle"))
+            found.append(EditedNetwork(stars, "removing every triangle"))
     if d > 1 or small or not found:
-        found.append(_symmetric(network, k, labels, rng))
+        found.append(_hide_by_symmetry(network, k, labels, rng))
 
     if d > 1 and network.is_sparse:
         search_from(network)
     elif d == 1 and (small or (class_sizes(labels) < k).mean() < 0.5):
-        from privnb.graph._defences._search import with_cliques_cut_out
+        from privnb.graph._defences._triangles import cut_out_cliques
 
-        search_from(with_cliques_cut_out(network, k))
+        search_from(cut_out_cliques(network, k))
         if small:
             search_from(best().network)
     return best()

@@ -22,7 +22,7 @@ _HOT, _COLD = 1.5, 0.12
 _PAIRS_AT_ONCE = 20_000
 
 
-def symmetrised(
+def make_symmetric(
     network: Network, k: int, labels: np.ndarray, rng: np.random.Generator
 ) -> tuple[Network, np.ndarray]:
     """Give the edited graph and its automorphism, as the node that each node moves to.

@@ -13,7 +13,7 @@ from privnb.graph import anonymize, dkanon, draw, explore, kdegree, perturb
 from privnb.graph._defences import _anonymize as _defences
 from privnb.graph._defences import _symmetry
 from privnb.graph._defences._degree_targets import edit_bound, kmeans_targets, optimal_targets
-from privnb.graph._defences._strategy import Edited
+from privnb.graph._defences._strategy import EditedNetwork
 from privnb.graph._defences._verify import check_classes, check_no_history
 from privnb.graph._network import Network
 from tests.graph import oracle
@@ -170,7 +170,9 @@ def test_impossible_requests_say_what_would_work():
 @pytest.mark.parametrize("fault", ["no defence", "lying classes", "lying automorphism"])
 def test_a_faulty_defence_or_audit_is_caught(monkeypatch, d, fault):
     successor = np.roll(np.arange(34), 1) if fault == "lying automorphism" else None
-    monkeypatch.setattr(_defences, "defended", lambda G, *_, **__: Edited(G, "none", successor))
+    monkeypatch.setattr(
+        _defences, "hide_nodes", lambda G, *_, **__: EditedNetwork(G, "none", successor)
+    )
     if fault == "lying classes":
         monkeypatch.setattr(_defences, "classes", lambda G, *_, **__: np.zeros(G.n, dtype=int))
     with pytest.raises(privnb.CheckFailed):

@@ -1,6 +1,7 @@
 """An edit limit is kept, and hides no fewer people than cutting off the least connected."""
 
 import random
+from collections import Counter
 
 import networkx as nx
 import numpy as np
@@ -11,22 +12,25 @@ from privnb._reporting._progress import Progress
 from privnb.graph import anonymize
 from privnb.graph._defences import _isolation
 from privnb.graph._network import read_graph
+from tests.graph.oracle import with_attribute
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 
 
 def count_exposed(G, k, d):
-    """How many nodes have fewer than ``k`` lookalikes, by networkx alone."""
+    """How many nodes have fewer than ``k`` lookalikes, teams included, by networkx alone."""
     if d == 0:
-        return sum(count for count in nx.degree_histogram(G) if count < k)
+        counts = Counter((G.degree(node), team) for node, team in G.nodes("team"))
+        return sum(count for count in counts.values() if count < k)
     buckets = {}
     for node in G:
         hops = nx.single_source_shortest_path_length(G, node, d)
         ego = nx.Graph(G.subgraph(hops))
-        nx.set_node_attributes(ego, hops, "hops")
-        classes = buckets.setdefault(tuple(sorted((hops[v], ego.degree(v)) for v in ego)), [])
+        marks = {v: (hops[v], team) for v, team in ego.nodes("team", default="")}
+        nx.set_node_attributes(ego, marks, "mark")
+        classes = buckets.setdefault(tuple(sorted((marks[v], ego.degree(v)) for v in ego)), [])
         for members in classes:
-            if nx.vf2pp_is_isomorphic(members[0], ego, node_label="hops"):
+            if nx.vf2pp_is_isomorphic(members[0], ego, node_label="mark"):
                 members.append(ego)
                 break
         else:
@@ -66,7 +70,14 @@ def random_case(seed):
             nx.random_labeled_tree(n, seed=seed),
         ]
     )
+    G = nx.convert_node_labels_to_integers(G)
+    if seed % 3 == 0:
+        with_attribute(G, "team", ["red", "blue"], seed)
     return G, draw.randint(2, 6), seed % 4, draw.randint(1, max(1, 2 * G.size() // 3))
+
+
+def known_attributes(G):
+    return list(G.nodes[0])
 
 
 def count_edits(G, release):
@@ -77,34 +88,49 @@ def count_edits(G, release):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_limit_is_kept_and_used_as_well_as_by_cutting_off_nodes(seed):
     G, k, d, limit = random_case(seed)
-    release = anonymize(G, k, d, max_edits=limit, seed=seed)
+    given = nx.DiGraph(G) if seed % 5 == 0 else G
+    if given.is_directed():
+        given.remove_edges_from(list(G.edges)[::2])
+    release = anonymize(given, k, d, attributes=known_attributes(G), max_edits=limit, seed=seed)
+    for name in release.generalised:
+        nx.set_node_attributes(
+            G, {v: release.graph.nodes[release.mapping[v]][name] for v in G}, name
+        )
     assert count_edits(G, release) <= limit
+    assert ("over a third" in release.headline) == (3 * count_edits(G, release) > G.size())
     assert len(release.exposed) == count_exposed(release.graph, k, d) <= baseline(G, k, d, limit)
 
 
 @pytest.mark.parametrize("seed", range(12, 36))
 def test_the_floor_holds_without_any_help_from_the_search(seed):
     G, k, d, limit = random_case(seed)
-    network = read_graph(G).network
+    network = read_graph(G, attributes=known_attributes(G)).network
     found = (
         _isolation.isolate_nodes(network, k, d, limit, to_beat=count_exposed(G, k, d)) or network
     )
     assert network.edits_to(found) <= limit
-    assert count_exposed(found.to_networkx(), k, d) <= baseline(G, k, d, limit)
+    left = nx.create_empty_copy(G)
+    left.add_edges_from(found.edges.tolist())
+    assert count_exposed(left, k, d) <= baseline(G, k, d, limit)
 
 
 @pytest.mark.parametrize("seed", range(36, 52))
 def test_no_prefix_is_ruled_out_by_a_bound_that_is_too_high(seed):
     G, k, d, _ = random_case(seed)
     order = np.random.default_rng(seed).permutation(len(G))
-    network = read_graph(G).network
-    G = network.to_networkx()
+    network = read_graph(G, attributes=known_attributes(G)).network
     for node, bound in zip(
         order, _isolation._exposure_bounds(network, order, k, d, Progress("")), strict=True
     ):
         G.remove_edges_from(list(G.edges(node)))
         exposed = count_exposed(G, k, d)
         assert bound <= exposed if d else bound == exposed
+
+
+def test_a_limit_hides_people_whose_attributes_are_known():
+    G = with_attribute(nx.powerlaw_cluster_graph(40, 3, 0.5, seed=2), "team", ["red", "blue"])
+    release = anonymize(G, 3, d=2, attributes="team", max_edits=35, seed=0)
+    assert count_exposed(release.graph, 3, 2) <= baseline(G, 3, 2, 35) < len(G)
 
 
 def test_a_limit_hides_people_where_no_single_edit_helps():
