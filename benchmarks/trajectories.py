@@ -12,6 +12,8 @@ from privnb.trajectory._linkage._link import CLASSICS, MIXTURES
 
 EXPECTED = json.loads((SHARED / "expected" / "trajectories.json").read_text())
 ROUNDING = 0.001  # the reference has three decimals
+NOISE_KM = (0, 1, 2, 4, 8, 10)
+NOISE_SEEDS = (11, 12, 13)
 
 
 def load(case):
@@ -53,6 +55,34 @@ def attacks(results, case, known, release, truth):
     return scores.map("{:.3f}".format).to_dict()
 
 
+def with_exact_times(traces, km, seed):
+    release = trajectory.perturb(traces, 2 / km, keep_ids=True) if km else traces
+    return trajectory.simulate(traces, seed=seed), release
+
+
+def with_late_times(traces, km, seed):
+    return trajectory.simulate(traces, delay="2h", displacement=1000 * km, seed=seed), traces
+
+
+def noise_sweep(results, name, add_noise):
+    traces = privnb.datasets.city(300, seed=10)
+    row, leads, spreads = {}, [], []
+    for km in NOISE_KM:
+        runs = [trajectory.compare(*add_noise(traces, km, seed), seed=0) for seed in NOISE_SEEDS]
+        for run in runs:
+            scores = run.to_frame()
+            leads += list(scores.loc["auto"] - scores.drop("auto").max())
+        found = pd.DataFrame([run.found for run in runs])
+        auto, rival = found["auto"], found.drop(columns="auto").max(axis=1)
+        spreads.append(auto.max() - auto.min())
+        row[f"{km} km"] = f"{auto.min():.0%} to {auto.max():.0%} ({rival.max():.0%})"
+    what = f"Noise from {name}: `auto`'s least lead, in hit-precision or people found"
+    results.add(what, f"{min(leads):+.3f}", "-0.03", min(leads) >= -0.03)
+    what = f"Noise from {name}: widest gap between runs, in people found"
+    results.add(what, f"{max(spreads):.2f}", "0.15", max(spreads) <= 0.15)
+    return row
+
+
 def variants(known, release, truth):
     even = truth["user"] % 2 == 0
     first_order = trajectory.link(known, release, "gm", order=1).hit_precision(truth)
@@ -90,6 +120,14 @@ def main():
     results = Results("Trajectories: attacks and defences")
     cases = {case: load(case) for case in EXPECTED["hit_precision_at_10"]}
     scores = {f"`{case}`": attacks(results, case, *data) for case, data in cases.items()}
+    noises = {"`perturb`": with_exact_times, "`simulate`": with_late_times}
+    sweeps = {name: noise_sweep(results, name, add_noise) for name, add_noise in noises.items()}
+    results.note(
+        "People whom `auto` ranks first in `city(300)` from four known records, over three runs. "
+        "In brackets is the best run of any other attack. `perturb` leaves times exact, and "
+        "`simulate` makes them two hours late on average."
+    )
+    results.note(markdown("noise", sweeps))
     results.note(
         "Hit-precision at 10, with the defaults; sampling error is about 0.02. "
         "`foursquare_twitter` is the same 385 people on two sites (Zhang, Kong and Yu, 2014). The "

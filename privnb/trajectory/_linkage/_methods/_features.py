@@ -59,12 +59,12 @@ def _positions(among: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def meeting_scorer(shard: Points, known: Points, worth: np.ndarray) -> Scorer:
-    """``me`` and ``pois``: a shared point earns the ``worth`` of its cell."""
-    cells = len(known.cells)
-    feature, features = pd.factorize(known.moment * cells + known.place)
+    """``me`` and ``pois``: a shared point earns the ``worth`` of its grid cell."""
+    grid_cells = len(known.cells)
+    feature, features = pd.factorize(known.moment * grid_cells + known.place)
     moment = _positions(known.slots, shard.slots)[shard.moment]
     place = _positions(known.cells, shard.cells)[shard.place]
-    held = _positions(features, np.where(place < 0, -1, moment * cells + place))
+    held = _positions(features, np.where(place < 0, -1, moment * grid_cells + place))
     held, seat, ones = count_rows(held[held >= 0], shard.user[held >= 0])
     return FeatureScorer(
         shard.users,
@@ -74,7 +74,7 @@ def meeting_scorer(shard: Points, known: Points, worth: np.ndarray) -> Scorer:
 
 
 def _visitors(shard: Points, known: Points) -> tuple[np.ndarray, ...]:
-    """For each known cell, who visits it and with how many points."""
+    """For each known grid cell, who visits it and with how many points."""
     place = _positions(known.cells, shard.cells)[shard.place]
     return count_rows(place[place >= 0], shard.user[place >= 0])
 
@@ -94,7 +94,7 @@ def hist_scorer(shard: Points, known: Points) -> Scorer:
     )
 
 
-def wyci_scorer(shard: Points, known: Points, released_cells: int) -> Scorer:
+def wyci_scorer(shard: Points, known: Points, released_grid_cells: int) -> Scorer:
     user, known_place, known_points = known.visits
     place, seat, points = _visitors(shard, known)
     return FeatureScorer(
@@ -102,32 +102,32 @@ def wyci_scorer(shard: Points, known: Points, released_cells: int) -> Scorer:
         _lists(user, known.users, known_place, known_points),
         _lists(place, len(known.cells), seat, np.log1p(points / _WYCI_PRIOR)),
         user_base=known.sizes.astype(float),
-        seat_base=np.log(_WYCI_PRIOR / (shard.sizes + _WYCI_PRIOR * released_cells)),
+        seat_base=np.log(_WYCI_PRIOR / (shard.sizes + _WYCI_PRIOR * released_grid_cells)),
     )
 
 
-class _Vocabulary(NamedTuple):
-    """The known cells of one size, and the known pairs of such a cell and a 48-hour block."""
+class _GridFeatures(NamedTuple):
+    """The known grid cells of one size, and the known pairs of one of them and a 48-hour block."""
 
     size: Cells
-    cells: np.ndarray
+    grid_cells: np.ndarray
     stays: np.ndarray
 
 
-def _known_features(known: Records) -> tuple[list[_Vocabulary], Lists]:
-    vocabularies, features, total = [], [], 0
+def _known_features(known: Records) -> tuple[list[_GridFeatures], Lists]:
+    grids, features, total = [], [], 0
     blocks = [((known.seconds + lag) // (2 * _DAY)).astype(np.int64) for lag in (-_DAY, _DAY)]
     for metres in _SHORTLIST_METRES:
-        place, cells = pd.factorize(Cells(metres).of(known.lat, known.lon))
+        place, grid_cells = pd.factorize(Cells(metres).of(known.lat, known.lon))
         timed = blocks if metres > _SHORTLIST_METRES[0] else []
-        keys = np.array([block * len(cells) + place for block in timed], dtype=np.int64)
+        keys = np.array([block * len(grid_cells) + place for block in timed], dtype=np.int64)
         stay, stays = pd.factorize(keys.ravel())
-        vocabularies.append(_Vocabulary(Cells(metres), cells, stays))
-        features += [total + place, total + len(cells) + stay]
-        total += len(cells) + len(stays)
+        grids.append(_GridFeatures(Cells(metres), grid_cells, stays))
+        features += [total + place, total + len(grid_cells) + stay]
+        total += len(grid_cells) + len(stays)
     every = np.concatenate(features)
     user, feature, count = count_rows(np.tile(known.user, len(every) // len(known)), every)
-    return vocabularies, _lists(user, len(known.ids), feature, np.sqrt(count))
+    return grids, _lists(user, len(known.ids), feature, np.sqrt(count))
 
 
 @dataclass(eq=False, repr=False)
@@ -153,15 +153,15 @@ class _Holdings:
         return FeatureScorer(self.seats, known, (start, self.seat[kept], value))
 
 
-def _holdings(shard: Records, vocabularies: list[_Vocabulary]) -> _Holdings:
+def _holdings(shard: Records, grids: list[_GridFeatures]) -> _Holdings:
     block = (shard.seconds // (2 * _DAY)).astype(np.int64)
     sizes = np.diff(shard.start)
     holders, seats, shares = [np.zeros(1, dtype=np.int64)], [], []
-    for size, cells, stays in vocabularies:
-        place = _positions(cells, size.of(shard.lat, shard.lon))
+    for size, grid_cells, stays in grids:
+        place = _positions(grid_cells, size.of(shard.lat, shard.lon))
         rows = np.flatnonzero(place >= 0)
-        stay = _positions(stays, block[rows] * len(cells) + place[rows])
-        for held, features in ((place[rows], cells), (stay, stays)):
+        stay = _positions(stays, block[rows] * len(grid_cells) + place[rows])
+        for held, features in ((place[rows], grid_cells), (stay, stays)):
             feature, seat, count = count_rows(held[held >= 0], shard.user[rows[held >= 0]])
             holders.append(np.bincount(feature, minlength=len(features)))
             seats.append(seat)
@@ -173,11 +173,11 @@ def _holdings(shard: Records, vocabularies: list[_Vocabulary]) -> _Holdings:
 def shortlist(known: Records, release: ShardedRelease, count: int) -> np.ndarray:
     """For each known user, the codes of the ``count`` released users most worth scoring.
 
-    They share rare cells, at four sizes, or cells at about the same time. Ties go by the shuffle,
-    so a short list is filled at random.
+    They share rare grid cells, at four sizes, or share one at about the same time. Ties go by the
+    shuffle, so a short list is filled at random.
     """
-    vocabularies, features = _known_features(known)
-    holdings = release.records.map(functools.partial(_holdings, vocabularies=vocabularies)).keep()
+    grids, features = _known_features(known)
+    holdings = release.records.map(functools.partial(_holdings, grids=grids)).keep()
     holders, shares = holdings.map(_Holdings.totals).reduce(operator.add)
     weigh = functools.partial(
         _Holdings.scorer,

@@ -50,10 +50,10 @@ def _expectations(
 
 def fit_mixture(sides: Gridded, pairs: Pairs | None, reach: int = _REACH) -> Mixture:
     """The default mixture, refined by EM if there are pairs to learn from."""
-    cell = sides.known.grid.cells.metres / 1000
+    grid_km = sides.known.grid.cells.metres / 1000
     prior = 1 / (1 + np.abs(np.arange(-reach, reach + 1)))
     prior /= prior.sum()
-    model = Mixture(prior, np.full(len(prior), cell), cell)
+    model = Mixture(prior, np.full(len(prior), grid_km), grid_km)
     if pairs is None:
         return model
     with Progress("Fitting the mixture", total=_EM_ROUNDS) as progress:
@@ -61,8 +61,8 @@ def fit_mixture(sides: Gridded, pairs: Pairs | None, reach: int = _REACH) -> Mix
             expect = functools.partial(_expectations, known=sides.known.timeline, model=model)
             points, squared = sides.release.per_pair(sides.shards, expect, *pairs).sum(axis=0)
             pi = (points + _PRIOR_POINTS * prior) / (points.sum() + _PRIOR_POINTS)
-            variance = (squared / 2 + _PRIOR_ERRORS * cell**2) / (points + _PRIOR_ERRORS)
-            variance = np.maximum(variance, cell**2 / 4)
+            variance = (squared / 2 + _PRIOR_ERRORS * grid_km**2) / (points + _PRIOR_ERRORS)
+            variance = np.maximum(variance, grid_km**2 / 4)
             model = Mixture(pi, np.sqrt(variance), float(np.sqrt((pi * variance).sum())))
             progress.advance()
     return model
@@ -72,8 +72,9 @@ def _density_of_everyone(sides: Gridded, sigma: float) -> np.ndarray:
     """At each known point."""
     known, points = sides.known, sides.census.points
     centres = in_space(*known.grid.cells.centres(points.index.to_numpy()))
-    place, cell, km = pairs_within(known.xyz, centres, 4.5 * sigma)
-    density = points.to_numpy()[cell] * np.exp(-(km**2) / (2 * sigma**2)) / (2 * np.pi * sigma**2)
+    place, grid_cell, km = pairs_within(known.xyz, centres, 4.5 * sigma)
+    gauss = np.exp(-(km**2) / (2 * sigma**2))
+    density = points.to_numpy()[grid_cell] * gauss / (2 * np.pi * sigma**2)
     return np.bincount(place, density, minlength=len(known.cells))[known.place] / points.sum()
 
 
@@ -91,14 +92,14 @@ def _with_gaps_filled(shard: Points, seats: np.ndarray) -> Timeline:
     gaps = np.column_stack([seat, *(bounds[following + step] for step in (-1, 0, 1))])
 
     owner = np.repeat(seat, empty)
-    cells = habits.start[owner + 1] - habits.start[owner]
-    slot = np.repeat(spans(line.slot[gaps[:, 1]] + 1, empty), cells)
-    habit = spans(habits.start[owner], cells)
+    grid_cells = habits.start[owner + 1] - habits.start[owner]
+    slot = np.repeat(spans(line.slot[gaps[:, 1]] + 1, empty), grid_cells)
+    habit = spans(habits.start[owner], grid_cells)
     weight = np.empty(len(habit))
     ahead, behind = np.empty((2, LONGEST_GAP, len(shard.cells)))
     fill_gaps(weight, gaps, line, shard.habit, habits, shard.chain, ahead, behind)
 
-    user = np.append(seen_by, np.repeat(owner, cells))
+    user = np.append(seen_by, np.repeat(owner, grid_cells))
     slot = np.append(line.slot[seen], slot)
     order = np.lexsort([slot, user])
     habit, weight = np.append(shard.habit[seen], habit)[order], np.append(line.weight[seen], weight)

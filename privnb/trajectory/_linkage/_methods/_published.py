@@ -17,7 +17,7 @@ from privnb.trajectory._traces._shards import ShardedRelease, Shards
 
 
 class Census(NamedTuple):
-    """The whole release in counts: the points in each cell, and the slots in use."""
+    """The whole release in counts: the points in each grid cell, and the slots in use."""
 
     points: pd.Series
     slots: np.ndarray
@@ -47,7 +47,7 @@ class Gridded:
 
     @property
     def crowds(self) -> np.ndarray:
-        """The released points in each known cell. Where there is none, no score depends on it."""
+        """Count the released points in each known grid cell. No score reads an empty one."""
         return np.asarray(self.census.points.reindex(self.known.cells, fill_value=1))
 
 
@@ -113,7 +113,7 @@ def classic_scorers(method: str, sides: Gridded) -> Shards:
             chances = sides.release.users * len(sides.census.slots)
             make = functools.partial(meeting_scorer, worth=np.log(chances / sides.crowds))
         case "wyci":
-            make = functools.partial(wyci_scorer, released_cells=len(sides.census.points))
+            make = functools.partial(wyci_scorer, released_grid_cells=len(sides.census.points))
         case "nflx":
             make = functools.partial(_Nflx, rarity=1 / np.log1p(sides.crowds[known.visits[1]]))
         case _:

@@ -77,13 +77,13 @@ def _step(
     before: np.ndarray, after: np.ndarray, seat: int, habits: Habits, chain: Chain, forward: bool
 ) -> None:
     """Apply one user's transition matrix, which is sparse plus rank one, from either side."""
-    first, cells = habits.start[seat], habits.start[seat + 1] - habits.start[seat]
+    first, grid_cells = habits.start[seat], habits.start[seat + 1] - habits.start[seat]
     inward, outward = (chain.restart, habits.share) if forward else (habits.share, chain.restart)
     source, target = (chain.source, chain.target) if forward else (chain.target, chain.source)
     restarting = 0.0
-    for r in range(cells):
+    for r in range(grid_cells):
         restarting += before[r] * inward[first + r]
-    for r in range(cells):
+    for r in range(grid_cells):
         after[r] = restarting * outward[first + r]
     for move in range(chain.start[seat], chain.start[seat + 1]):
         after[target[move] - first] += before[source[move] - first] * chain.chance[move]
@@ -101,24 +101,24 @@ def hmm(
     state: np.ndarray,
     spare: np.ndarray,
 ) -> None:
-    """The forward algorithm. ``state`` and ``spare`` have room for any user's cells."""
+    """The forward algorithm. ``state`` and ``spare`` have room for any user's grid cells."""
     for pair in range(len(users)):
         seat, opening = seats[pair], known.start[users[pair]]
-        first, cells = habits.start[seat], habits.start[seat + 1] - habits.start[seat]
+        first, grid_cells = habits.start[seat], habits.start[seat + 1] - habits.start[seat]
         for i in range(opening, known.start[users[pair] + 1]):
             if i == opening or known.slot[i] - known.slot[i - 1] > LONGEST_GAP:
-                for r in range(cells):
+                for r in range(grid_cells):
                     state[r] = habits.share[first + r]
             else:
                 for _ in range(known.slot[i] - known.slot[i - 1]):
                     _step(state, spare, seat, habits, chain, True)
-                    for r in range(cells):
+                    for r in range(grid_cells):
                         state[r] = spare[r]
             total = 0.0
-            for r in range(cells):
+            for r in range(grid_cells):
                 state[r] *= _gauss(_apart(known.xyz, i, habits.xyz, first + r), sigma) + _FLOOR
                 total += state[r]
-            for r in range(cells):
+            for r in range(grid_cells):
                 state[r] /= total
             scores[pair] += math.log(total)
 
@@ -134,7 +134,7 @@ def fill_gaps(
     ahead: np.ndarray,
     behind: np.ndarray,
 ) -> None:
-    """Weigh every cell of a user in every empty slot of a gap, given both of its ends.
+    """Weigh every grid cell of a user in every empty slot of a gap, given both of its ends.
 
     A gap is its seat and three offsets: of the slot before it, of the one after, and of the end of
     that one.
@@ -142,9 +142,9 @@ def fill_gaps(
     out = 0
     for gap in range(len(gaps)):
         seat, before, after, end = gaps[gap, 0], gaps[gap, 1], gaps[gap, 2], gaps[gap, 3]
-        first, cells = habits.start[seat], habits.start[seat + 1] - habits.start[seat]
+        first, grid_cells = habits.start[seat], habits.start[seat + 1] - habits.start[seat]
         length = shard.slot[after] - shard.slot[before]
-        for r in range(cells):
+        for r in range(grid_cells):
             ahead[0, r] = behind[0, r] = 0.0
         for j in range(before, after):
             ahead[0, habit[j] - first] = shard.weight[j]
@@ -155,11 +155,11 @@ def fill_gaps(
             _step(behind[s - 1], behind[s], seat, habits, chain, False)
         for s in range(1, length):
             total = 0.0
-            for r in range(cells):
+            for r in range(grid_cells):
                 total += ahead[s, r] * behind[length - s, r]
-            for r in range(cells):
+            for r in range(grid_cells):
                 weights[out + r] = ahead[s, r] * behind[length - s, r] / total
-            out += cells
+            out += grid_cells
 
 
 @kernel

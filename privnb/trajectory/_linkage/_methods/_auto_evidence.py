@@ -1,0 +1,134 @@
+"""Scores of pairs of users under a given mismatch, for ``auto``."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from privnb.trajectory._linkage._methods._auto_crowd import Crowd
+from privnb.trajectory._linkage._methods._auto_mismatch import (
+    DAY,
+    HALF_HOUR,
+    LAG_HOURS,
+    NARROWNESS,
+    SCALES_KM,
+    TIMINGS,
+    TOLERANCES,
+    Mismatch,
+)
+from privnb.trajectory._linkage._ranking import PairScorer, Scorer
+from privnb.trajectory._traces._records import Records
+from privnb.trajectory._traces._shards import ShardedRelease, Shards
+
+_CONCENTRATION = 30  # of the Dirichlet process of a known user's places
+_OUTING = DAY / 2  # records closer in time than this are not independent
+
+
+def _side(records: Records) -> tuple[np.ndarray, np.ndarray]:
+    return records.start, np.column_stack([records.xyz, np.floor(records.seconds)])
+
+
+def _estimate_novelty(known: Records, in_space: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the chance that each record's place is new, at each scale, and that its outing is.
+
+    People return to their places, as in a Dirichlet process. Taken as independent, four records at
+    home would make one stray record near that home look like proof, and EM would learn from it.
+    """
+    from privnb.trajectory._linkage._methods._auto_kernels import count_earlier_visits
+
+    earlier = np.zeros_like(in_space)
+    count_earlier_visits(earlier, _side(known), NARROWNESS)
+    gap = np.diff(known.seconds, prepend=0)
+    gap[known.start[:-1]] = np.inf
+    outing = np.clip(np.ptp(known.seconds) / 28, 1, _OUTING)  # shorter where the data is short
+    return in_space / (in_space + earlier / _CONCENTRATION), np.minimum(gap / outing, 1)
+
+
+@dataclass(eq=False, repr=False)
+class Evidence:
+    """All that the kernel reads but the model, which changes from round to round."""
+
+    shard: tuple[np.ndarray, np.ndarray]
+    known: tuple[np.ndarray, np.ndarray]
+    crowd: Crowd
+    novelty: tuple[np.ndarray, np.ndarray]
+
+    def weigh(
+        self,
+        users: np.ndarray,
+        seats: np.ndarray,
+        model: Mismatch,
+        discount_returns: bool = False,
+        counting: bool = False,
+    ) -> np.ndarray:
+        """Score each pair under each row of weights, or else return EM's counts."""
+        from privnb.trajectory._linkage._methods._auto_kernels import likelihood
+
+        mixtures = np.atleast_2d(model.weights)
+        scores = np.zeros((len(users), len(mixtures)))
+        counts = np.zeros((len(users) if counting else 0, sum(map(len, model))))
+        novelty = self.novelty if discount_returns else (np.empty((0, 0)), np.empty(0))
+        usual = (
+            self.crowd.at_lags((2 * LAG_HOURS).astype(int), model.lags),
+            self.crowd.at_lags(np.arange(48), model.daily_lags),
+        )
+        sides = (self.known, self.shard, self.crowd[:3], usual, novelty)
+        widths, scratch = (NARROWNESS, TOLERANCES), np.empty(mixtures.shape[1])
+        likelihood(scores, counts, users, seats, *sides, (mixtures, *model[1:]), widths, scratch)
+        return counts if counting else scores
+
+
+def _evidence_in_shard(shard: Records, **known: Any) -> Evidence:
+    return Evidence(_side(shard.in_order()), **known)
+
+
+def gather_evidence(known: Records, release: ShardedRelease, crowd: Crowd) -> Shards:
+    """Keep an ``Evidence`` beside each shard of the release."""
+    novelty = _estimate_novelty(known, crowd.in_space)
+    gather = functools.partial(_evidence_in_shard, known=_side(known), crowd=crowd, novelty=novelty)
+    return release.records.map(gather).keep()
+
+
+class LikelihoodScorer(PairScorer):
+    """Scores pairs by the log likelihood ratio of the whole mixture."""
+
+    def __init__(self, evidence: Evidence, model: Mismatch) -> None:
+        self.seats = len(evidence.shard[0]) - 1
+        self._evidence = evidence
+        self._model = model
+
+    def pairs(self, users: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        return self._evidence.weigh(users, seats, self._model)[:, 0]
+
+
+class VisitScorer(Scorer):
+    """Scores everyone by "same visit" alone, within ``window`` seconds of the likeliest lag."""
+
+    def __init__(self, evidence: Evidence, model: Mismatch, window: int) -> None:
+        (start, rows), self._known = evidence.shard, evidence.known
+        sizes, order = np.diff(start), np.argsort(rows[:, 3], kind="stable")
+        self.seats = len(sizes)
+        self._shard = sizes, np.repeat(np.arange(self.seats), sizes)[order], rows[order]
+
+        longest = int(LAG_HOURS[model.lags.argmax()] * 3600) + window
+        opens = self._known[1][:, 3].astype(np.int64) - longest
+        first, end = np.searchsorted(rows[order, 3], [opens, opens + 2 * window + 1])
+        self._windows = np.column_stack([first, end, opens])
+
+        delay = longest - np.arange(2 * window + 1)
+        error = np.abs(delay - np.rint(delay / HALF_HOUR) * HALF_HOUR)
+        density = model.precision * DAY / (2 * TOLERANCES + 1)
+        sharpness = (error[:, None] <= TOLERANCES) @ density
+        self._by_delay = np.interp(delay / 3600, LAG_HOURS, model.lags) * sharpness
+        in_space, in_time, *_ = evidence.crowd
+        visits = model.weights[1:].reshape(len(SCALES_KM), -1)[:, TIMINGS.index("same visit")]
+        self._worth = visits / (1 - visits.sum()) / in_space / in_time[:, None]
+
+    def rows(self, users: np.ndarray) -> np.ndarray:
+        from privnb.trajectory._linkage._methods._auto_kernels import add_simultaneous_visits
+
+        scores = np.zeros((len(users), self.seats))
+        sides = (self._known, self._windows, self._shard)
+        add_simultaneous_visits(scores, users, *sides, self._worth, NARROWNESS, self._by_delay)
+        return scores
