@@ -97,8 +97,11 @@ def variants(known, release, truth):
 def defences(known, release, truth):
     rotated, owners = trajectory.rotate_ids(release, return_owners=True)
     releases = {
-        "coarsen 1 day, 5 km": trajectory.coarsen(release, slot="1D", cell=5000),
-        **{f"perturb, eps {eps}": trajectory.perturb(release, eps) for eps in (2, 0.4, 0.1)},
+        "coarsen 1 day, 5 km": trajectory.coarsen(release, slot="1D", cell=5000, keep_ids=True),
+        **{
+            f"perturb, eps {eps}": trajectory.perturb(release, eps, keep_ids=True)
+            for eps in (2, 0.4, 0.1)
+        },
         **{f"kanon, k {k}": trajectory.kanon(release, k, keep_ids=True) for k in (2, 5)},
         "rotate daily": rotated,
     }
