@@ -196,7 +196,8 @@ Chart(
 # a real release must also stop an attacker who knows two hops, `d=2`. The report says what that
 # costs. Leave `seed` out, because it repeats the renaming.
 # ```python
-# G = nx.from_pandas_edgelist(privnb.read("links.csv"), "source", "target")
+# kind = nx.DiGraph  # or nx.Graph, if your links have no direction
+# G = nx.from_pandas_edgelist(privnb.read("links.csv"), "source", "target", create_using=kind)
 # mine = privnb.graph.anonymize(G, k=5, d=2)
 # mine.save("release.graphml")
 # mine

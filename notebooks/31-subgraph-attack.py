@@ -175,7 +175,8 @@ aimed = privnb.graph.anonymize(club, k=2, d=1, max_edits=20, seed=1)
 # ## Use your own data
 # Count who is exposed to an attacker who knows two hops.
 # ```python
-# G = nx.from_pandas_edgelist(privnb.read("links.csv"), "source", "target")
+# kind = nx.DiGraph  # or nx.Graph, if your links have no direction
+# G = nx.from_pandas_edgelist(privnb.read("links.csv"), "source", "target", create_using=kind)
 # privnb.graph.audit(G, d=2)
 # ```
 # Then hide them, and read the cost: is the graph still worth publishing? Leave `seed` out, because

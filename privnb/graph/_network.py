@@ -265,8 +265,8 @@ def read_graph(graph: Any, name: str = "G", attributes: Any = None) -> InputGrap
         links = "zip(df[source], df[target])" if isinstance(graph, pd.DataFrame) else "edges"
         fix = (
             "Start from a list of everyone, since the node count of a graph built from its edges "
-            "alone reveals who has a link: G = networkx.Graph(); G.add_nodes_from(people); "
-            f"G.add_edges_from({links})"
+            "alone reveals who has a link: G = networkx.DiGraph(); G.add_nodes_from(people); "
+            f"G.add_edges_from({links}). Use networkx.Graph() only if links have no direction"
         )
         raise InputError(f"{name} must be a networkx graph, not a {type(graph).__name__}. {fix}.")
     if not len(graph):

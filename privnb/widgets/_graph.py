@@ -27,7 +27,7 @@ def _edit_limits(links: int) -> list[tuple[str, int]]:
     ]
 
 
-def explore(G: "nx.Graph | Release", k: int = 2, d: int = 0) -> Live:
+def explore(G: "nx.Graph | Release", k: int = 2, d: int | None = None, *, attributes: Any = None) -> Live:
     """Open sliders for ``k`` and ``d`` above who is exposed, the edits and their cost.
 
     The line of code underneath makes such a release. The drawing shows the true edges, so treat a
@@ -35,7 +35,7 @@ def explore(G: "nx.Graph | Release", k: int = 2, d: int = 0) -> Live:
 
     Parameters
     ----------
-    G, k, d : as in `anonymize`. The sliders start at ``k`` and ``d``.
+    G, k, d, attributes : as in `anonymize`. The sliders start at ``k`` and ``d``.
 
     Returns
     -------
@@ -51,19 +51,20 @@ def explore(G: "nx.Graph | Release", k: int = 2, d: int = 0) -> Live:
     'release = privnb.graph.anonymize(club, k=3, d=0)'
     """
     with collected_notices():  # each view gives them again
-        unedited = anonymize(G, k=1).after
-    k, d = check_count(k, "k"), check_count(d, "d", least=0)
+        unedited = anonymize(G, 1, d, attributes=attributes).after
+    k, d, known = check_count(k, "k"), unedited.d, list(unedited.attributes)
     variable = CallerName(G, "your_graph")
     G = unwrap_release(G).copy()  # results are remembered, so later changes must not reach us
 
     def code(k: int, d: int, max_edits: int) -> str:
-        limit = f", max_edits={max_edits}" if max_edits else ""
+        options = f", attributes={known!r}" if known else ""
+        options += f", max_edits={max_edits}" if max_edits else ""
         release = "defended" if str(variable) == "release" else "release"
-        return f"{release} = privnb.graph.anonymize({variable}, k={k}, d={d}{limit})"
+        return f"{release} = privnb.graph.anonymize({variable}, k={k}, d={d}{options})"
 
     def show(k: int, d: int, max_edits: int) -> list[Any]:
         # The seed steadies the picture. The code leaves it out, as a real release must.
-        release = anonymize(G, k, d, max_edits=max_edits or None, seed=0)
+        release = anonymize(G, k, d, attributes=known, max_edits=max_edits or None, seed=0)
         return [release.headline, _picture(G, release), release.cost_table()]
 
     most = max(k, min(10, unedited.nodes))
@@ -82,7 +83,8 @@ def _picture(G: "nx.Graph", release: Release) -> Chart:
         return Chart(release.plot, "Class sizes before and after", size=(3.4, 2.8))
 
     def both(axes: Any) -> None:
-        draw(G, release.d, release.k, ax=axes[0]).set_title("Names removed")
+        known = list(release.attributes)
+        draw(G, release.d, release.k, attributes=known, ax=axes[0]).set_title("Names removed")
         draw(release, ax=axes[1]).set_title("Released")
 
     alt = "The network before and after, with exposed people and edited links marked"

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from privnb._reporting._notices import inflect, list_names, warn
-from privnb.graph._attributes import compatible_keys, keys_of
+from privnb._reporting._release import unwrap_release
+from privnb.graph._attributes import check_attributes, compatible_keys, keys_of, read_attributes
 from privnb.graph._audit._classes import classes
 from privnb.graph._defences._release import Release
 from privnb.graph._network import InputGraph, Network, read_graph
@@ -33,6 +34,7 @@ class GraphPair:
     published_keys: np.ndarray
     known_keys: np.ndarray
     compatible: np.ndarray
+    notices: tuple[str, ...]
 
     @property
     def directed(self) -> bool:
@@ -83,25 +85,23 @@ def _number_classes(
     return numbers, pd.DataFrame(table)
 
 
-def _read_shared(graph: Any, name: str, wanted: list[Hashable]) -> InputGraph:
-    """Read a graph with those of the ``wanted`` attributes that it has."""
-    given = read_graph(graph, name)
-    held = [each for each in wanted if each in given.unread]
-    return read_graph(graph, name, held) if held else given
-
-
 def read_pair(
     release: "nx.Graph | Release", other: "nx.Graph | Release", name: str, attributes: Any
 ) -> GraphPair:
     """Read the attacked graph and the attacker's, with one warning for the two."""
-    if attributes is None and isinstance(release, Release):
-        known = _read_shared(other, name, list(release.attributes))
+    published, known = read_graph(release, "release"), read_graph(other, name)
+    in_both = [each for each in known.unread if each in published.unread]
+    if attributes is None:
+        wanted = in_both if isinstance(release, Release) else []
     else:
-        known = read_graph(other, name, attributes)
-    published = _read_shared(release, "release", list(known.attributes.columns))
-    shared = list(published.attributes.columns)
+        wanted = check_attributes(attributes, known.unread, name)
+    shared = [each for each in wanted if each in published.unread]
+    published, known = (
+        replace(given, attributes=read_attributes(unwrap_release(graph), shared))
+        for given, graph in ((published, release), (known, other))
+    )
     notices = [*published.dropped, *known.dropped]
-    if absent := [each for each in known.attributes.columns if each not in shared]:
+    if absent := [each for each in wanted if each not in shared]:
         notices.append(
             f"The release does not have {list_names(absent)}, so knowing "
             f"{inflect(len(absent), 'it', 'them')} did not help."
@@ -111,16 +111,20 @@ def read_pair(
         notices.append("Only one of the two graphs is directed, so direction was left out.")
         theirs, ours = theirs.plain, ours.plain
     warn(*notices)
+    if ignored := [each for each in in_both if each not in shared]:
+        notices.append(
+            f"Both graphs have {list_names(ignored)}, which this attack did not use. It could find "
+            f"more people with `attributes={[*shared, *ignored]!r}`."
+        )
 
-    values = known.attributes[shared]
-    published_keys, known_keys = keys_of(published.attributes), keys_of(values)
+    published_keys, known_keys = keys_of(published.attributes), keys_of(known.attributes)
     compatible = np.zeros((1, 2), dtype=np.int64)
     if shared:
-        compatible = compatible_keys(published.attributes, values)
+        compatible = compatible_keys(published.attributes, known.attributes)
         merged = Network.of(ours.n + theirs.n, compatible + np.array([0, ours.n])).components
         theirs = replace(theirs, keys=merged[ours.n + published_keys].astype(np.int64))
         ours = replace(ours, keys=merged[known_keys].astype(np.int64))
-    elif absent:
-        ours = replace(ours, keys=None)
     published, known = replace(published, network=theirs), replace(known, network=ours)
-    return GraphPair(published, known, tuple(shared), published_keys, known_keys, compatible)
+    return GraphPair(
+        published, known, tuple(shared), published_keys, known_keys, compatible, tuple(notices)
+    )

@@ -32,6 +32,7 @@ class _Lookup(Report):
     d: int
     directed: bool
     attributes: tuple[Hashable, ...]
+    _notices: tuple[str, ...] = field(repr=False)
 
     @property
     def _knowledge(self) -> str:
@@ -66,7 +67,7 @@ class Candidates(_Lookup):
             f"{'Subgraph' if self.d else 'Degree'} attack",
             headline,
             found == 1,
-            notices=[_MAY_BE_WRONG],
+            notices=[*self._notices, _MAY_BE_WRONG],
         )
 
     def _aggregates(self) -> Mapping[str, Any]:
@@ -118,7 +119,8 @@ def subgraph_attack(
     both = read_pair(release, G, "G", attributes)
     numbers = both.candidates_of(both.known.number_of(node, "node", "G"), d)
     fitting = [both.published.names[number] for number in numbers]
-    return Candidates(d, both.directed, both.attributes, both.published.network.n, fitting)
+    nodes = both.published.network.n
+    return Candidates(d, both.directed, both.attributes, both.notices, nodes, fitting)
 
 
 def degree_attack(
@@ -156,7 +158,7 @@ class Reidentification(_Lookup):
 
     ``candidates`` counts the fitting nodes for each person. ``correct`` is how many of those
     singled out are the true node; it is None unless a `Release` was attacked, from a graph
-    with the names that its mapping knows.
+    with the original names.
     """
 
     singled_out: int
@@ -177,7 +179,7 @@ class Reidentification(_Lookup):
             headline=f"{self.singled_out:,} of {everyone} {match} one node by {self._knowledge}.",
             exposed=self.singled_out > 0,
             facts=self._counts() | right,
-            notices=[_MAY_BE_WRONG],
+            notices=[*self._notices, _MAY_BE_WRONG],
         )
 
     def _aggregates(self) -> Mapping[str, Any]:
@@ -215,7 +217,9 @@ def reidentify(
     theirs, ours, fits = both.candidate_classes(d, np.arange(known.network.n))
     found = (fits @ np.bincount(theirs))[ours]
     correct = None
-    if isinstance(release, Release) and not release.mapping.keys().isdisjoint(known.names):
+    # A release's numbers may equal the original names, but do not stand for the same people.
+    renamed = isinstance(G, Release) or (isinstance(release, Release) and G is release.graph)
+    if isinstance(release, Release) and not renamed and release.mapping.keys() & known.names:
         # Where one node fits, the sum of the fitting nodes' numbers is that node's.
         match = (fits @ np.bincount(theirs, np.arange(len(theirs))).astype(np.int64))[ours]
         correct = sum(
@@ -226,6 +230,7 @@ def reidentify(
         d=d,
         directed=both.directed,
         attributes=both.attributes,
+        _notices=both.notices,
         singled_out=int((found == 1).sum()),
         hidden=int((found > 1).sum()),
         not_found=int((found == 0).sum()),
@@ -266,7 +271,7 @@ class LinkDisclosure(_Lookup):
                 "Mean confidence": self.confidence.mean(),
                 "A blind guess": self.baseline,
             },
-            notices=[_MAY_BE_WRONG],
+            notices=[*self._notices, _MAY_BE_WRONG],
         )
 
     def _aggregates(self) -> Mapping[str, Any]:
@@ -331,6 +336,7 @@ def link_attack(
         d=d,
         directed=both.directed,
         attributes=both.attributes,
+        _notices=both.notices,
         certain=int((confidence == 1).sum()),
         likely=int((confidence > 0.5).sum()),
         not_found=int((possible == 0).sum()),

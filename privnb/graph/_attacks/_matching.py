@@ -24,10 +24,9 @@ if TYPE_CHECKING:
 _ROUNDS = 30
 _LEAST_WITNESSES = 2
 _LEAST_ECCENTRICITY = 0.5
-_MISFIT = (
-    0.2  # what is left of a score if the attributes disagree: the attacker's may be out of date
-)
+_MISFIT = 0.2  # what is left of a score if attributes disagree: the attacker's may be out of date
 _SCORES_AT_ONCE = 4_000_000
+_LUCK = "The attack catches on or dies out, partly by luck. Try more seeds as well."
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +47,7 @@ class Matching(Report):
     recall: float | None
     growth: tuple[int, ...]
     matches: dict[Hashable, Hashable] = field(repr=False)
+    _notices: tuple[str, ...] = field(repr=False)
 
     def _summary(self) -> Summary:
         others, start = people(self.nodes - self.seeds), count_of(self.seeds, "seed")
@@ -64,7 +64,7 @@ class Matching(Report):
             headline=headline,
             exposed=(self.found if self.correct is None else self.correct) > 0,
             facts=facts,
-            notices=["The attack catches on or dies out, partly by luck. Try more seeds as well."],
+            notices=[*self._notices, _LUCK],
         )
 
     def _aggregates(self) -> Mapping[str, Any]:
@@ -153,9 +153,8 @@ def seed_attack(
         ]
         correct = sum(bool(matches.get(node) == truth[node]) for node in shared)
         precision, recall = correct / max(found, 1), correct / max(len(shared), 1)
-    return Matching(
-        len(seeds), attacker.network.n, found, correct, precision, recall, tuple(growth), matches
-    )
+    counts = len(seeds), attacker.network.n, found, correct
+    return Matching(*counts, precision, recall, tuple(growth), matches, both.notices)
 
 
 def _as_mapping(pairs: Any, name: str) -> dict[Hashable, Hashable]:

@@ -1,5 +1,6 @@
 """A network that is ready to publish, and the report on what it hides and what it cost."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_EDGES_MEASURED_UNASKED = 20_000
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _WORDS = {
     "edges": "Links",
     "edit_share": "Edits, as a share of the links",
@@ -195,6 +197,10 @@ class Release(CheckedRelease[Audit]):
         if path.suffix.lower() == ".graphml":
             import networkx as nx
 
+            if any(_NOT_IN_XML.search(str(each)) for each in self._attributes.to_numpy().flat):
+                raise InputError(
+                    "An attribute holds a control character, which GraphML cannot. Save as .parquet."
+                )
             with replacing(path) as draft:
                 nx.write_graphml(released.to_networkx(self._attributes), draft)
             return
@@ -207,7 +213,7 @@ class Release(CheckedRelease[Audit]):
         isolated = pd.DataFrame({"source": np.flatnonzero(released.degrees == 0)}, dtype="Int64")
         rows = pd.concat([edges, isolated.reindex(columns=edges.columns).astype("Int64")])
         for name, values in self._attributes.items():
-            column = values.convert_dtypes()
+            column = pd.Series(pd.array(values.tolist()))  # convert_dtypes would round integers
             if column.dtype == object:  # numbers beside text, which Parquet cannot hold
                 column = column.astype("string")
             for end in edges.columns:
