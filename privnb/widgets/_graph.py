@@ -27,7 +27,9 @@ def _edit_limits(links: int) -> list[tuple[str, int]]:
     ]
 
 
-def explore(G: "nx.Graph | Release", k: int = 2, d: int | None = None, *, attributes: Any = None) -> Live:
+def explore(
+    G: "nx.Graph | Release", k: int = 2, d: int | None = None, *, attributes: Any = None
+) -> Live:
     """Open sliders for ``k`` and ``d`` above who is exposed, the edits and their cost.
 
     The line of code underneath makes such a release. The drawing shows the true edges, so treat a

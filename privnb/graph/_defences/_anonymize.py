@@ -11,7 +11,11 @@ from privnb.errors import Infeasible
 from privnb.graph._audit._audit import Audit, measure_exposure, people
 from privnb.graph._audit._classes import classes
 from privnb.graph._defences._degree_targets import edit_bound
-from privnb.graph._defences._generalisation import generalise_attributes, hide_within_keys
+from privnb.graph._defences._generalisation import (
+    check_labels,
+    generalise_attributes,
+    hide_within_keys,
+)
 from privnb.graph._defences._release import Release
 from privnb.graph._defences._strategy import EditedNetwork, hide_nodes
 from privnb.graph._defences._verify import check_classes, check_no_history, require
@@ -34,7 +38,7 @@ _SEEDED = "The seed repeats the renaming, so whoever learns or guesses it can un
 def anonymize(
     G: "nx.Graph | Release",
     k: int,
-    d: int = 0,
+    d: int | None = None,
     *,
     attributes: Any = None,
     max_edits: int | None = None,
@@ -54,10 +58,11 @@ def anonymize(
         released without it, with a warning, so that knowing it is of no use.
     k : how many nodes must look alike.
     d : the hops that the attacker knows. At 0, every degree is shared by ``k`` nodes (`kdegree`);
-        above it, every d-hop neighbourhood is (`dkanon`).
+        above it, every d-hop neighbourhood is (`dkanon`). By default 0, or the release's.
     attributes : the name of a node attribute that the attacker knows, or a list. The release keeps
         these and no others, and the promise covers them as `audit` counts them. Where fewer than
-        ``k`` nodes share their values, they get wider labels, as in `privnb.table.kanon`.
+        ``k`` nodes share their values, they get wider labels, as in `privnb.table.kanon`. By
+        default none, or the release's.
     max_edits : if hiding everyone takes more, as many as possible are hidden, and never fewer than
         by cutting off the least connected nodes. Only then does a release leave people exposed:
         it warns, ``reached`` is False, and ``exposed`` lists them.
@@ -76,7 +81,10 @@ def anonymize(
     >>> release.before.uniques, release.after.uniques, release.added + release.removed
     (6, 0, 3)
     """
-    k, d = check_count(k, "k"), check_count(d, "d", least=0)
+    if isinstance(G, Release):
+        d = G.d if d is None else d
+        attributes = list(G.attributes) if attributes is None else attributes
+    k, d = check_count(k, "k"), check_count(0 if d is None else d, "d", least=0)
     if max_edits is not None:
         max_edits = check_count(max_edits, "max_edits", least=0)
     grouping = check_option(grouping, "grouping", ("optimal", "kmeans"))
@@ -90,13 +98,14 @@ def anonymize(
 
     before = measure_exposure(given, d, k)
     network = given.network.plain
-    table = generalise_attributes(given.attributes, network.degrees, k)
+    table = generalise_attributes(given, k)
+    lost_values = check_labels(given.attributes, table)
     if table.empty:
         labels = before.class_id.to_numpy() if network is given.network else classes(network, d)
         edited = hide_nodes(network, k, d, labels, rng, grouping=grouping, max_edits=max_edits)
     else:
         edited = hide_within_keys(network.with_attributes(table), k, d, rng, grouping, max_edits)
-    warnings = [*_input_notices(given), *_lost_clustering(before, edited)]
+    warnings = [*_input_notices(given), *lost_values, *_lost_clustering(before, edited)]
     release = _build_release(given, before, edited, table, rng, seed, warnings)
     edits = release.added + release.removed
     require(

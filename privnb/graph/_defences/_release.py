@@ -199,7 +199,7 @@ class Release(CheckedRelease[Audit]):
 
             if any(_NOT_IN_XML.search(str(each)) for each in self._attributes.to_numpy().flat):
                 raise InputError(
-                    "An attribute holds a control character, which GraphML cannot. Save as .parquet."
+                    "GraphML cannot hold an attribute's control characters. Save as .parquet."
                 )
             with replacing(path) as draft:
                 nx.write_graphml(released.to_networkx(self._attributes), draft)

@@ -81,3 +81,24 @@ def test_the_seed_attack_tells_twins_apart_by_direction_or_attributes():
     assert seed_attack(plain, plain, seeds).found == 0
     assert seed_attack(G, G, seeds).matches == {node: node for node in G}
     assert seed_attack(plain, plain, seeds, attributes="team").matches == {node: node for node in G}
+
+
+def test_an_attack_on_plain_graphs_says_which_attributes_it_left_out():
+    G = nx.karate_club_graph()
+    for attack in (
+        lambda **known: reidentify(G, G, **known),
+        lambda **known: degree_attack(G, G, 0, **known),
+        lambda **known: link_attack(G, G, **known),
+        lambda **known: seed_attack(G, G, {0: 0, 33: 33}, **known),
+    ):
+        assert "attributes=['club']" in attack()._repr_html_().replace("&#x27;", "'")
+        assert "did not use" not in attack(attributes="club")._repr_html_()
+
+
+def test_a_releases_numbers_are_not_scored_as_the_original_names():
+    G = nx.karate_club_graph()
+    release = anonymize(G, 3, seed=0)
+    assert reidentify(release, G).correct is not None
+    assert (
+        reidentify(release, release).correct is reidentify(release, release.graph).correct is None
+    )

@@ -191,3 +191,61 @@ def test_the_headline_says_when_over_a_third_of_the_links_are_rewritten(share, s
 )
 def test_a_release_is_taken_for_its_graph(call):
     assert call(anonymize(nx.karate_club_graph(), 1)) == 78
+
+
+@pytest.mark.parametrize(
+    ("rename", "attribute"),
+    [(lambda i: f"u{i}", "team"), (lambda i: i, "manager"), (lambda i: 48_000 + 7 * i, "team")],
+)
+def test_an_attribute_that_holds_other_nodes_names_is_refused(rename, attribute):
+    G = nx.relabel_nodes(nx.karate_club_graph(), rename)
+    nx.set_node_attributes(G, {rename(i): rename(33 * (i % 2)) for i in range(34)}, attribute)
+    with pytest.raises(privnb.InputError, match="names people"):
+        anonymize(G, 5, attributes=attribute)
+
+
+@pytest.mark.parametrize(
+    ("rename", "values"), [(int, [1, 2]), (str, ["1", "2"]), (lambda i: chr(65 + i), ["F", "M"])]
+)
+def test_codes_that_equal_node_names_by_chance_are_kept(rename, values):
+    G = nx.relabel_nodes(nx.karate_club_graph(), rename)
+    nx.set_node_attributes(G, {rename(i): values[i % 2] for i in range(34)}, "group")
+    assert set(dict(kdegree(G, 5, attributes="group").nodes("group")).values()) == set(values)
+
+
+@pytest.mark.parametrize("spell", [str, lambda age: "unknown" if age == 20 else age])
+def test_numbers_held_as_text_are_refused_with_a_line_that_works(spell):
+    G = nx.karate_club_graph()
+    nx.set_node_attributes(G, {node: spell(20 + node) for node in G}, "age")
+    with pytest.raises(privnb.InputError, match="Make them numbers") as refusal:
+        anonymize(G, 5, attributes="age")
+    exec(str(refusal.value).partition("numbers: ")[2], {"G": G, "pandas": pd, "networkx": nx})
+    labels = set(dict(kdegree(G, 5, attributes="age").nodes("age")).values())
+    assert len(labels) > 2 and "(rare)" not in labels
+
+
+def test_an_attribute_that_is_mostly_lost_is_named():
+    G = nx.karate_club_graph()
+    nx.set_node_attributes(G, {node: f"grade {node // 2}" for node in G}, "grade")
+    with pytest.warns(privnb.PrivnbWarning, match="Most of 'grade' is too rare"):
+        anonymize(G, 5, attributes="grade")
+
+
+def test_a_release_of_a_release_keeps_its_terms_and_its_ranges():
+    first = anonymize(nx.karate_club_graph(), 2, 2, attributes="club", seed=0)
+    second = anonymize(first, 3, seed=0)
+    assert min(oracle.labelled_class_sizes(second.graph, 2, ["club"]).values()) >= 3
+    assert (second.d, second.attributes) == (2, ("club",))
+    with pytest.raises(privnb.InputError, match="original graph"):
+        anonymize(anonymize(staff(), 3, attributes="age", seed=0), 20)
+
+
+def test_saving_neither_rounds_an_attribute_nor_writes_a_file_that_cannot_be_read(tmp_path):
+    G = nx.cycle_graph(6)
+    nx.set_node_attributes(G, dict.fromkeys(range(3), 2**60 + 1), "size")
+    nx.set_node_attributes(G, dict.fromkeys(range(3), "a\x01b"), "team")
+    release = anonymize(G, 3, attributes=["size", "team"])
+    release.save(tmp_path / "edges.csv")
+    assert str(2**60 + 1) in (tmp_path / "edges.csv").read_text()
+    with pytest.raises(privnb.InputError, match="control character"):
+        release.save(tmp_path / "graph.graphml")
