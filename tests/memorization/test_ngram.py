@@ -71,7 +71,8 @@ def test_the_next_bytes_probabilities_add_up_to_one(options, context):
 @given(others=corpora, own=corpora)
 def test_one_person_moves_the_counts_by_no_more_than_the_noise_is_scaled_for(delta, others, own):
     def counts(texts, person):
-        bounded = _ngram._bound_contributions(texts, _ngram._authors(person, texts, len(texts)), 6)
+        authors = _ngram._encode_authors(person, texts, len(texts))
+        bounded = _ngram._bound_contributions(texts, authors, 6)
         silent = _ngram.CountNoise(lambda size: np.zeros(size, np.int64), 0, gaussian=bool(delta))
         levels = _ngram.count_levels(*bounded, 3, silent)
         return held(_ngram.NgramModel(3, 1, delta, (), _ngram.smooth_levels(levels, 0)))
