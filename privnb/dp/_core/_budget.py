@@ -71,7 +71,7 @@ class Budget(Report):
     @staticmethod
     def open(path: PathLike) -> "Budget":
         """Return the budget in the existing ledger at ``path``, with the limits that it holds."""
-        epsilon, delta, accounting = read_limits(as_path(path))
+        epsilon, delta, accounting = read_limits(as_path(path).resolve())
         return Budget(epsilon, delta, path, accounting=accounting)
 
     @staticmethod

@@ -188,6 +188,12 @@ def test_a_ledger_is_reopened_as_it_was_and_only_with_its_own_limits(tmp_path, m
         Budget(2, path=budget.path)
 
 
+def test_a_ledger_is_opened_by_a_relative_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    charge(Budget(1, path="budget.sqlite"), "first", 0.75)
+    assert Budget.open("budget.sqlite").remaining == 0.25
+
+
 @pytest.mark.parametrize("on_disk", [False, True])
 def test_racing_threads_cannot_overspend(path, on_disk):
     budget = Budget(1, path=path if on_disk else None)
