@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from statistics import NormalDist
 from typing import Any, ClassVar
 
@@ -200,11 +200,7 @@ class _LocalHashing(FrequencyOracle):
         return support, len(rows)
 
 
-_PROTOCOLS: Mapping[str, type[FrequencyOracle]] = {
-    "grr": _DirectEncoding,
-    "oue": _UnaryEncoding,
-    "olh": _LocalHashing,
-}
+_PROTOCOLS = {kind.protocol: kind for kind in (_DirectEncoding, _UnaryEncoding, _LocalHashing)}
 
 
 def frequency_oracle(

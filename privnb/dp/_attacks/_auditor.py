@@ -1,6 +1,5 @@
 """Bound a mechanism's real epsilon from below, by running it on two neighbouring inputs."""
 
-import functools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -222,12 +221,11 @@ def audit(
     outputs = np.stack(runs if numeric else [each.astype(object) for each in runs])
 
     half, miss = trials // 2, (1 - confidence) / 2
-    bound_of = functools.partial(_lower_bound, runs=half, miss=miss / _LUCK, delta=delta)
     choices = []
     for name, values, labels in _views(outputs, half):
         cuts = _cuts(values[:, :half], _CUTS)
         hits = np.stack([_hits(row[:half], cuts) for row in values])
-        bounds = bound_of(hits, hits[::-1])
+        bounds = _lower_bound(hits, hits[::-1], half, miss / _LUCK, delta)
         if labels is not None:
             bounds[:, :2] = -np.inf  # labels have no order
         likelier, test, cut = np.unravel_index(bounds.argmax(), bounds.shape)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count
+from privnb._data._values import is_missing
 from privnb._reporting._notices import list_names
 from privnb.dp._core._noise import exact
 from privnb.errors import InputError
@@ -29,10 +30,6 @@ class PublishedStatistic:
     count: int | None
     medians: dict[Hashable, Fraction]
     means: dict[Hashable, Fraction]
-
-
-def _is_missing(value: Any) -> bool:
-    return bool(pd.api.types.is_scalar(value) and pd.isna(value))
 
 
 def _ends(pair: Any, name: Hashable) -> tuple[int, int]:
@@ -108,19 +105,19 @@ class RecordUniverse:
                 f"{list_names(['where', 'count', *figures, *_LABELS], 20)}. A median or a mean "
                 "needs its attribute given as a (low, high) tuple."
             )
-        count = None if _is_missing(line["count"]) else check_count(line["count"], "count", least=0)
+        count = None if is_missing(line["count"]) else check_count(line["count"], "count", least=0)
         if (count or 0) > _MOST_PEOPLE:
             raise InputError(f"The attack is for small areas, of at most {_MOST_PEOPLE:,} people.")
         found: dict[str, dict[Hashable, Fraction]] = {kind: {} for kind in kinds}
         for key, (kind, name) in figures.items():
-            if _is_missing(line.get(key)):
+            if is_missing(line.get(key)):
                 continue
             if not count:
                 raise InputError(f"A statistic has {key} but no count above 0. Give its count.")
             if not (isinstance(line[key], numbers.Real) and abs(line[key]) <= _LARGEST):
                 raise InputError(f"{key} must be a number below a billion, or None.")
             found[kind][name] = exact(line[key])
-        members = self.matching({} if _is_missing(line.get("where")) else line["where"])
+        members = self.matching({} if is_missing(line.get("where")) else line["where"])
         return PublishedStatistic(members, count, medians=found["median"], means=found["mean"])
 
     def statistics(self, lines: Any) -> list[PublishedStatistic]:

@@ -57,28 +57,25 @@ def bound_contributions(
     max_rows: int = 1,
     max_groups: int = 1,
     random_bytes: RandomBytes = os.urandom,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> np.ndarray:
     """Keep a random ``max_groups`` of each person's groups, and ``max_rows`` of their rows in each.
 
     ``people`` and ``groups`` hold one code for each row, from 0 to below 2^31. The result is the
-    positions of the rows kept, and how many people each group is left with. See Wilson and
-    others (2020), "Differentially private SQL with bounded user contribution".
+    positions of the rows kept. See Wilson and others (2020), "Differentially private SQL with
+    bounded user contribution".
 
-    >>> kept, people = bound_contributions(np.array([0, 0, 0, 1]), max_rows=2)
-    >>> len(kept), people.tolist()
-    (3, [2])
+    >>> len(bound_contributions(np.array([0, 0, 0, 1]), max_rows=2))
+    3
     """
     if groups is None:
         groups = np.zeros(people.size, np.int64)
     kept = np.zeros(people.size, bool)
-    members = np.zeros(groups.max(initial=-1) + 1, np.int64)
     for rows, owners in _batches(people.astype(np.int64, copy=False)):
-        memberships, member, group = _memberships(owners, groups[rows])
+        memberships, member, _ = _memberships(owners, groups[rows])
         chosen = _at_most(max_groups, member, random_bytes)
-        np.add.at(members, group[chosen], 1)
         inside = np.flatnonzero(chosen[memberships])
         kept[rows[inside]] = _at_most(max_rows, memberships[inside], random_bytes)
-    return np.flatnonzero(kept), members
+    return np.flatnonzero(kept)
 
 
 def group_counts(people: np.ndarray, groups: np.ndarray) -> np.ndarray:

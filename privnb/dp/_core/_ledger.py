@@ -3,16 +3,18 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path, PurePath
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, TypeVar
 from urllib.parse import quote
 
 from privnb.dp._core._accounting import Cost
 from privnb.errors import InputError
+
+_Value = TypeVar("_Value")
 
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"pvnb")
@@ -38,12 +40,6 @@ class BudgetLimits(NamedTuple):
     accounting: str
 
 
-class Charge(NamedTuple):
-    time: datetime
-    query: str
-    cost: Cost
-
-
 class AnswerRecord(NamedTuple):
     time: datetime
     arguments: str
@@ -54,21 +50,18 @@ class _Damaged(Exception):
     """The file is a database, but does not hold what a ledger holds."""
 
 
-def _cost(texts: list[str]) -> Cost:
+def _parse(read: Callable[[str], _Value], text: str) -> _Value:
     try:
-        amounts = [Fraction(text) for text in texts]
+        return read(text)
     except (TypeError, ValueError, ArithmeticError):
         raise _Damaged from None
+
+
+def _cost(texts: list[str]) -> Cost:
+    amounts = [_parse(Fraction, text) for text in texts]
     if min(amounts) < 0:
         raise _Damaged
     return Cost(*amounts)
-
-
-def _time(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text)
-    except (TypeError, ValueError):
-        raise _Damaged from None
 
 
 def _texts(cost: Cost) -> list[str]:
@@ -108,7 +101,7 @@ class LedgerTransaction:
 
     def check(self) -> None:
         """Check the file. Totals are stored beside the charges so that a loss of either shows."""
-        total = sum((charge.cost for charge in self.charges()), Cost())
+        total = sum((cost for _, _, cost in self.charges()), Cost())
         self._run("SELECT name, time, arguments, answer FROM answers LIMIT 0")
         sound = self._only_row("PRAGMA integrity_check(1)") == ["ok"]
         if not (sound and self.format() == FORMAT and total == self.spent()):
@@ -116,17 +109,17 @@ class LedgerTransaction:
 
     def limits(self) -> BudgetLimits:
         epsilon, delta, accounting = self._only_row("SELECT epsilon, delta, accounting FROM limits")
-        try:
-            return BudgetLimits(float(epsilon), float(delta), accounting)
-        except (TypeError, ValueError):
-            raise _Damaged from None
+        return BudgetLimits(_parse(float, epsilon), _parse(float, delta), accounting)
 
     def spent(self) -> Cost:
         return _cost(self._only_row(f"SELECT {_AMOUNTS} FROM spent"))
 
-    def charges(self) -> list[Charge]:
+    def charges(self) -> list[tuple[datetime, str, Cost]]:
         rows = self._run(f"SELECT time, query, {_AMOUNTS} FROM charges ORDER BY id")
-        return [Charge(_time(time), query, _cost(amounts)) for time, query, *amounts in rows]
+        return [
+            (_parse(datetime.fromisoformat, time), query, _cost(amounts))
+            for time, query, *amounts in rows
+        ]
 
     def add(self, query: str, cost: Cost) -> None:
         self._run(
@@ -138,7 +131,7 @@ class LedgerTransaction:
     def find_answer(self, name: str) -> AnswerRecord | None:
         query = "SELECT time, arguments, answer FROM answers WHERE name = ?"
         row = self._run(query, [_storable(name)]).fetchone()
-        return row and AnswerRecord(_time(row[0]), *row[1:])
+        return row and AnswerRecord(_parse(datetime.fromisoformat, row[0]), *row[1:])
 
     def answer_names(self) -> list[str]:
         """List the stored answers, the oldest first."""

@@ -154,8 +154,7 @@ def _statistic_specs(
     """Specify each statistic that can be answered, by its place in the result."""
 
     def of(view: KeepRows, lost: float) -> StatisticSpec:
-        allowance = view.limit(query.allowance)
-        return StatisticSpec(allowance, query.confidence, lost=lost, view=view)
+        return StatisticSpec(view.limit(query.allowance), query.confidence, lost=lost, view=view)
 
     specs = {}
     for at, (stat, column) in enumerate(query.asked):

@@ -18,7 +18,7 @@ import pandas as pd
 from privnb._dask._cluster import Pieces
 from privnb._data._people import cells_of, owner_hashes, person_column
 from privnb.dp._core._contributions import RandomBytes
-from privnb.dp._queries._rows import ONE_ROW, Aggregator, GroupedRows, Selection, View, read_rows
+from privnb.dp._queries._rows import Aggregator, GroupedRows, Selection, View, read_rows
 
 _DESTINATION, _OWNER = "destination", "owner"
 
@@ -76,7 +76,7 @@ def aggregator_on_dask(table: Any, selection: Selection) -> Aggregator:
         table = table.shuffle(_DESTINATION, ignore_index=True, shuffle_method="tasks")
     partitions, secret = Pieces(table.to_delayed()), secrets.token_bytes(32)
 
-    def aggregate(function: Callable[[GroupedRows], Any], view: View = ONE_ROW) -> Any:
+    def aggregate(function: Callable[[GroupedRows], Any], view: View) -> Any:
         def job(frame: pd.DataFrame, partition: int) -> Any:
             rows = _read_partition(frame, selection, names)
             return function(view(rows, _repeatable_bytes(secret, view, partition)))

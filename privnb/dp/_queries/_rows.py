@@ -4,11 +4,12 @@ Every function of ``GroupedRows`` gives totals that add up over partitions, so a
 is a table of one partition.
 """
 
+import functools
 import os
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,6 @@ class GroupedRows:
     owners: Any = None  # a code for each row's person; None if each row is a person
     blank: Any = None  # which rows have a blank id
     blanks_apart: bool = False
-    people: np.ndarray | None = None  # in each group, if bounding counted them
 
     def take(self, kept: np.ndarray) -> "GroupedRows":
         values = {column: each[kept] for column, each in self.values.items()}
@@ -91,17 +91,17 @@ class KeepRows:
         if self.named_only and rows.blank.any():
             rows = rows.take(np.flatnonzero(~rows.blank))
         if self.max_rows or (self.max_groups and len(rows.keys) > 1):
-            kept, people = bound_contributions(
+            kept = bound_contributions(
                 rows.owners,
                 rows.groups,
                 max_rows=self.max_rows or _NO_LIMIT,
                 max_groups=self.max_groups or _NO_LIMIT,
                 random_bytes=random_bytes,
             )
-            rows = replace(rows.take(kept), people=people)
+            rows = rows.take(kept)
         if self.max_total:
-            kept, _ = bound_contributions(
-                rows.owners, None, max_rows=self.max_total, random_bytes=random_bytes
+            kept = bound_contributions(
+                rows.owners, max_rows=self.max_total, random_bytes=random_bytes
             )
             rows = rows.take(kept)
         return rows
@@ -133,7 +133,10 @@ class ScaleTotals:
 
 
 View = KeepRows | ScaleTotals
-ONE_ROW = KeepRows()
+
+# Applies a function to a view of each partition, and adds up the results. A view must be the same
+# each time that it is asked for.
+Aggregator = Callable[[Callable[[GroupedRows], Any], View], Any]
 
 
 @dataclass(frozen=True)
@@ -193,7 +196,7 @@ def read_rows(frame: pd.DataFrame, ids: pd.Series | None, selection: Selection) 
 
 def count_people(rows: GroupedRows) -> Counter[Key]:
     """People by group, if each has one row there. A group that bounding emptied is absent."""
-    people = np.bincount(rows.groups) if rows.people is None else rows.people
+    people = np.bincount(rows.groups)
     return Counter({rows.keys[at]: size for at, size in enumerate(people.tolist()) if size})
 
 
@@ -219,21 +222,6 @@ def add_up(
     return np.concatenate(stacked)
 
 
-class Aggregator(Protocol):
-    """Applies a function to a view of each partition, and adds up the results.
-
-    A view is the same each time that it is asked for.
-    """
-
-    def __call__(self, function: Callable[[GroupedRows], Any], view: View = ONE_ROW) -> Any: ...
-
-
 def aggregator_in_memory(rows: GroupedRows) -> Aggregator:
-    views: dict[View, GroupedRows] = {}
-
-    def aggregate(function: Callable[[GroupedRows], Any], view: View = ONE_ROW) -> Any:
-        if view not in views:
-            views[view] = view(rows, os.urandom)
-        return function(views[view])
-
-    return aggregate
+    take_view = functools.cache(lambda view: view(rows, os.urandom))
+    return lambda function, view: function(take_view(view))

@@ -9,7 +9,7 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Generator, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -18,7 +18,7 @@ import numpy as np
 from privnb._checks import check_option
 from privnb.dp._core._bounds import STEPS, Bounds, ClippingLoss, sum_grid
 from privnb.dp._core._calibration import Allowance, IntegerNoise
-from privnb.dp._queries._rows import ONE_ROW, Measurement, View
+from privnb.dp._queries._rows import KeepRows, Measurement, View
 from privnb.errors import InputError
 
 # Its value is three rows, the estimate and the interval's two ends, with a column for each group.
@@ -42,7 +42,7 @@ class StatisticSpec:
     groups: int = 1
     lost: float = 0.0
     clipped: ClippingLoss | None = None
-    view: View = ONE_ROW
+    view: View = field(default_factory=KeepRows)
 
     @property
     def miss(self) -> float:

@@ -52,10 +52,10 @@ def sample_people(
     owners, blank = everyone.owners, everyone.blank & unit.guessed
 
     def keep(most: int, one_each: bool, are_all_rows: bool) -> tuple[np.ndarray, Contributors]:
-        kept, _ = bound_contributions(owners, max_rows=most)
+        kept = bound_contributions(owners, max_rows=most)
         people, rows = owners[kept], np.flatnonzero(~blank[kept])
         if one_each:
-            rows = rows[bound_contributions(people[rows])[0]]
+            rows = rows[bound_contributions(people[rows])]
         return kept, Contributors(rows, people[rows].astype(np.int64), most == 1 and are_all_rows)
 
     if max_rows is not None:

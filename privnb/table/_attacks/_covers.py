@@ -59,9 +59,6 @@ class Cover:
         run = np.searchsorted(self._stops, offsets + low, side="right")
         return self._starts[run] < offsets + np.minimum(high, self.size)
 
-    def holds(self, labels: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return self.touches(labels, values, values + 1)
-
     def owners(self) -> np.ndarray | None:
         """Find the label of each value, -1 for none; or None if two labels share a value."""
         labels, starts, stops = self.runs()
@@ -84,7 +81,8 @@ class MatchingVariable:
 
     def covers(self, rows: np.ndarray, known_rows: np.ndarray) -> np.ndarray:
         """For each i: does the label of ``rows[i]`` cover the value of ``known_rows[i]``?"""
-        return self.cover.holds(self.labels[rows], self.values[known_rows])
+        values = self.values[known_rows]
+        return self.cover.touches(self.labels[rows], values, values + 1)
 
     def overlaps(self, rows: np.ndarray, other: "MatchingVariable", its: np.ndarray) -> np.ndarray:
         """For each i: is any value under the labels of both ``rows[i]`` and ``its[i]``?"""

@@ -367,7 +367,7 @@ def _shift_dates(dates: pd.Series, days: np.ndarray) -> Any:
     if dates.dtype.kind == "O":
         dates = dates.astype(object).infer_objects()
     if dates.dtype.kind in "iuf":
-        return dates.to_numpy(dtype=float, na_value=np.nan) + days
+        return as_floats(dates) + days
     try:
         texts = dates.astype(object).map(str, na_action="ignore")
         moments = pd.to_datetime(texts, format="ISO8601", utc=True)

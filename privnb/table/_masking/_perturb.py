@@ -157,4 +157,4 @@ def _limit_rows(
     people, _ = unit.owners(person_column(df, unit.person))
     if max_rows is None:
         return np.arange(len(df)), int(np.bincount(people).max(initial=1))
-    return bound_contributions(people, max_rows=max_rows)[0], max_rows
+    return bound_contributions(people, max_rows=max_rows), max_rows

@@ -11,7 +11,7 @@ import privnb
 from privnb.dp._core import PrivacyUnit
 from privnb.dp._core._calibration import IntegerNoise
 from privnb.dp._queries._answers import make_aggregator
-from privnb.dp._queries._rows import Selection
+from privnb.dp._queries._rows import KeepRows, Selection
 from tests.support import require_module
 
 EXACT = 1e9  # an eps at which the noise vanishes
@@ -129,7 +129,9 @@ def test_every_pass_keeps_the_same_rows(dd):
     table = pd.DataFrame({"who": np.arange(900) % 30, "x": np.arange(900.0)})
     lazy, selection = split(dd, table), Selection(columns=("x",), unit=PrivacyUnit("who"))
     one, another = make_aggregator(lazy, selection), make_aggregator(lazy, selection)
-    kept = [totals(lambda rows: rows.values["x"].tolist()) for totals in (one, one, another)]
+    kept = [
+        totals(lambda rows: rows.values["x"].tolist(), KeepRows()) for totals in (one, one, another)
+    ]
     assert kept[0] == kept[1] != kept[2]
 
 

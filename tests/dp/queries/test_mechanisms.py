@@ -197,11 +197,10 @@ def test_each_person_keeps_only_their_share_and_the_unnamed_are_one_person(names
 def test_the_rows_kept_are_a_fair_choice_even_when_tickets_tie():
     rng, people = np.random.default_rng(0), 20_000
     owners, groups = np.repeat(np.arange(people), 4), np.tile([0, 0, 0, 1], people)
-    kept, members = bound_contributions(
+    kept = bound_contributions(
         owners, groups, random_bytes=lambda size: rng.integers(2, size=size // 4, dtype="u4").data
     )
     assert owners[kept].tolist() == list(range(people))
-    assert members.tolist() == np.bincount(groups[kept]).tolist()
     assert stats.chisquare(np.bincount(kept % 4), np.array([1, 1, 1, 3]) * people / 6).pvalue > 1e-3
 
 

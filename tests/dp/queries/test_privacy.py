@@ -110,7 +110,7 @@ def mean_with_the_true_count(question):
 
 
 def keep_every_row(people, groups, **limits):
-    return np.arange(len(people)), None
+    return np.arange(len(people))
 
 
 def noise_for_one_row(self, unit=1):

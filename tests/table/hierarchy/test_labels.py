@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import assume, given, settings
@@ -13,7 +14,7 @@ TEXT = st.text('ab ,"{}[]*\\\n', max_size=4) | st.sampled_from(["missing", "(rar
 def covers(labels, values, hierarchy=None):
     """How the attacks read the labels, as a table of labels by values."""
     read = read_column(*(pd.Series(each, dtype=object) for each in (labels, values)), hierarchy)
-    return read.cover.holds(read.labels[:, None], read.values[None, :])
+    return read.covers(*np.ogrid[: len(read.labels), : len(read.values)])
 
 
 @settings(max_examples=200)

@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from privnb._data._codes import group
 from privnb._reporting._progress import Progress
 from privnb.dp._synthetic._audit._coding import HOLDOUT, REAL, SYNTHETIC, ComparedColumn
 
@@ -38,13 +39,9 @@ class Membership:
 def copied_rows(columns: Sequence[ComparedColumn]) -> list[np.ndarray]:
     """For the rows of each table, whether the synthetic table holds one that is the same."""
     lengths = [len(codes) for codes in columns[0].exact]
-    records = np.zeros(sum(lengths), dtype=np.int64)
-    for column in columns:
-        codes = np.concatenate(column.exact)
-        records = pd.factorize(records * (codes.max() + 1) + codes)[0]
+    records, _ = group(np.concatenate(column.exact) for column in columns)
     tables = np.split(records, np.cumsum(lengths)[:-1])
-    released = np.bincount(tables[SYNTHETIC], minlength=len(records)) > 0
-    return [released[table] for table in tables]
+    return [np.isin(table, tables[SYNTHETIC]) for table in tables]
 
 
 def chance_of_copies(members: np.ndarray, outsiders: np.ndarray) -> float:

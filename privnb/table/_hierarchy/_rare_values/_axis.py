@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,10 +86,6 @@ def _shift_point(ticks: Any, decimals: int) -> Any:
     return ticks / 10.0**decimals if decimals >= 0 else ticks * 10.0**-decimals
 
 
-def _number_text(decimals: int, tick: int) -> str:
-    return value_text(_shift_point(tick, decimals))
-
-
 @np.errstate(all="ignore")
 def _of_numbers(values: pd.Index) -> Axis:
     if values.dtype.kind in "iu" or values.inferred_type == "integer":
@@ -99,9 +94,7 @@ def _of_numbers(values: pd.Index) -> Axis:
     finite = numbers[np.isfinite(numbers)]
     for decimals in range(_MOST_DECIMALS + 1):
         ticks = np.rint(finite * 10.0**decimals)
-        if (_shift_point(ticks, decimals) == finite).all() and (
-            np.abs(ticks) < _LARGEST_TICK
-        ).all():
+        if ((_shift_point(ticks, decimals) == finite) & (np.abs(ticks) < _LARGEST_TICK)).all():
             exact = True
             break
     else:
@@ -113,14 +106,9 @@ def _of_numbers(values: pd.Index) -> Axis:
         _shift_point(ticks, decimals) > numbers
     )
     ticks = ticks.clip(-_LARGEST_TICK, _LARGEST_TICK).astype(np.int64)
-    return Axis(ticks, exact, partial(_number_text, decimals), decimals=decimals)
-
-
-def _time_text(is_date: bool, zoned: bool, seconds_a_tick: int, tick: int) -> str:
-    if not is_date:
-        return value_text(np.timedelta64(tick * seconds_a_tick, "s"))
-    moment = pd.Timestamp(np.datetime64(tick * seconds_a_tick, "s"))
-    return value_text(moment.tz_localize("UTC") if zoned else moment)
+    return Axis(
+        ticks, exact, lambda tick: value_text(_shift_point(tick, decimals)), decimals=decimals
+    )
 
 
 def _of_times(values: pd.Index, is_date: bool) -> Axis:
@@ -134,7 +122,13 @@ def _of_times(values: pd.Index, is_date: bool) -> Axis:
     seconds, exact = (ticks // per_second).astype(np.int64), not (ticks % per_second).any()
     zoned = getattr(values[0], "tzinfo", None) is not None
     unit = _DAY if exact and not zoned and not (seconds % _DAY).any() else 1
-    text = partial(_time_text, is_date, zoned, unit)
+
+    def text(tick: int) -> str:
+        if not is_date:
+            return value_text(np.timedelta64(tick * unit, "s"))
+        moment = pd.Timestamp(np.datetime64(tick * unit, "s"))
+        return value_text(moment.tz_localize("UTC") if zoned else moment)
+
     return Axis(seconds // unit, exact, text, _DAY // unit, is_date)
 
 

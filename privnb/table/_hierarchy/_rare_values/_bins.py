@@ -11,9 +11,8 @@ from privnb.table._hierarchy._labels import range_label
 from privnb.table._hierarchy._rare_values._axis import Axis, RoundGrid, axis_of
 from privnb.table._hierarchy._rare_values._holders import ValueHolders
 
-_INTERVALS_ACROSS = (
-    250  # a grid with more, from the 1st to the 99th percentile, needs dense intervals
-)
+# A grid with more intervals from the 1st to the 99th percentile needs dense ones.
+_INTERVALS_ACROSS = 250
 _DENSE = 4  # times k
 _MOST_DENSE_INTERVALS = 1_000
 _MOST_NINES = 3
