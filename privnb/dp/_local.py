@@ -208,10 +208,9 @@ def frequency_oracle(
 ) -> FrequencyOracle:
     """Count categories from reports that each person has randomised alone.
 
-    Under local differential privacy, any report is at most ``e^eps`` times likelier from one
-    value than from another. That hides each person's value, not the fact that they reported.
-    The price is an error that grows with the square root of the number of people. See Wang, Blocki,
-    Li and Jha (2017), "Locally differentially private protocols for frequency estimation".
+    Under local differential privacy, any report is at most ``e^eps`` times likelier from one value
+    than from another. That hides each person's value, not the fact that they reported. See Wang,
+    Blocki, Li and Jha (2017), "Locally differentially private protocols for frequency estimation".
 
     Parameters
     ----------

@@ -184,8 +184,7 @@ def audit(
     mechanism : ``mechanism(data, size)`` returns ``size`` independent outputs: numbers, labels, or
         a row of several for each run.
     first, second : two inputs that differ by one person.
-    trials : half choose the event that best tells the two apart; the other half count it. Events
-        look at each output, at its lowest set bit, and at all outputs together.
+    trials : half choose the event that best tells the two apart; the other half count it.
     confidence : how often the bound is right.
     delta, claimed : the mechanism's delta, and the eps that is claimed for it, for a verdict.
 

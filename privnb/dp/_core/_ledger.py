@@ -3,18 +3,16 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path, PurePath
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import NamedTuple, NoReturn
 from urllib.parse import quote
 
 from privnb.dp._core._accounting import Cost
 from privnb.errors import InputError
-
-_Value = TypeVar("_Value")
 
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"pvnb")
@@ -40,6 +38,12 @@ class BudgetLimits(NamedTuple):
     accounting: str
 
 
+class Charge(NamedTuple):
+    time: datetime
+    query: str
+    cost: Cost
+
+
 class AnswerRecord(NamedTuple):
     time: datetime
     arguments: str
@@ -50,18 +54,21 @@ class _Damaged(Exception):
     """The file is a database, but does not hold what a ledger holds."""
 
 
-def _parse(read: Callable[[str], _Value], text: str) -> _Value:
+def _cost(texts: list[str]) -> Cost:
     try:
-        return read(text)
+        amounts = [Fraction(text) for text in texts]
     except (TypeError, ValueError, ArithmeticError):
         raise _Damaged from None
-
-
-def _cost(texts: list[str]) -> Cost:
-    amounts = [_parse(Fraction, text) for text in texts]
     if min(amounts) < 0:
         raise _Damaged
     return Cost(*amounts)
+
+
+def _time(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except (TypeError, ValueError):
+        raise _Damaged from None
 
 
 def _texts(cost: Cost) -> list[str]:
@@ -101,7 +108,7 @@ class LedgerTransaction:
 
     def check(self) -> None:
         """Check the file. Totals are stored beside the charges so that a loss of either shows."""
-        total = sum((cost for _, _, cost in self.charges()), Cost())
+        total = sum((charge.cost for charge in self.charges()), Cost())
         self._run("SELECT name, time, arguments, answer FROM answers LIMIT 0")
         sound = self._only_row("PRAGMA integrity_check(1)") == ["ok"]
         if not (sound and self.format() == FORMAT and total == self.spent()):
@@ -109,17 +116,17 @@ class LedgerTransaction:
 
     def limits(self) -> BudgetLimits:
         epsilon, delta, accounting = self._only_row("SELECT epsilon, delta, accounting FROM limits")
-        return BudgetLimits(_parse(float, epsilon), _parse(float, delta), accounting)
+        try:
+            return BudgetLimits(float(epsilon), float(delta), accounting)
+        except (TypeError, ValueError):
+            raise _Damaged from None
 
     def spent(self) -> Cost:
         return _cost(self._only_row(f"SELECT {_AMOUNTS} FROM spent"))
 
-    def charges(self) -> list[tuple[datetime, str, Cost]]:
+    def charges(self) -> list[Charge]:
         rows = self._run(f"SELECT time, query, {_AMOUNTS} FROM charges ORDER BY id")
-        return [
-            (_parse(datetime.fromisoformat, time), query, _cost(amounts))
-            for time, query, *amounts in rows
-        ]
+        return [Charge(_time(time), query, _cost(amounts)) for time, query, *amounts in rows]
 
     def add(self, query: str, cost: Cost) -> None:
         self._run(
@@ -131,7 +138,7 @@ class LedgerTransaction:
     def find_answer(self, name: str) -> AnswerRecord | None:
         query = "SELECT time, arguments, answer FROM answers WHERE name = ?"
         row = self._run(query, [_storable(name)]).fetchone()
-        return row and AnswerRecord(_parse(datetime.fromisoformat, row[0]), *row[1:])
+        return row and AnswerRecord(_time(row[0]), *row[1:])
 
     def answer_names(self) -> list[str]:
         """List the stored answers, the oldest first."""

@@ -84,8 +84,7 @@ def synthesize(
         knowledge, not read from the table. Other columns' domains are found with part of ``eps``:
         a value that few people hold does not appear, and free text comes back missing.
     rows : how many to make; by default a noisy count of the table's.
-    person : the column or index level that says whose row it is, or False if each row is a person.
-        By default, one named like a person's key.
+    person : as in `laplace`.
     max_rows : how many of each person's rows are used. Left out, it is found with part of ``eps``.
 
     Returns

@@ -101,12 +101,11 @@ def complementary_attack(
 ) -> ComplementaryAttack:
     """Find each known person in two releases, and keep the rows that could be in both.
 
-    A candidate in one release stays only if some candidate in the other agrees with it in the
-    ``shared`` columns: equal where they passed through, overlapping where they were generalised.
-    Whoever has candidates in both is taken to be in both, with the same values. The attack counts
-    rows and does not reason from one person to the next, so a patient attacker may learn more. See
-    Sweeney (2002), "k-anonymity: a model for protecting privacy", and Ganta, Kasiviswanathan and
-    Smith (2008), "Composition attacks and auxiliary information in data privacy".
+    Rows agree if their ``shared`` columns are equal or, where generalised, overlap. Whoever has
+    candidates in both is taken to be in both, with the same values. The attack counts rows and does
+    not reason from one person to the next, so a patient attacker may learn more. See Sweeney
+    (2002), "k-anonymity: a model for protecting privacy", and Ganta, Kasiviswanathan and Smith
+    (2008), "Composition attacks and auxiliary information in data privacy".
 
     Parameters
     ----------

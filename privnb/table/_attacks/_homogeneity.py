@@ -112,8 +112,7 @@ def homogeneity_attack(
         list, or for several sensitive columns a dict of lists.
     background : how many further wrong values the attacker can rule out for each target, at
         worst the commonest. A release with ``l`` values in each class withstands ``l - 2``.
-    person : the release's column or index level that says whose row it is, found by default.
-        ``False`` says that each row is a person.
+    person : as in `linkage_attack`.
 
     Returns
     -------

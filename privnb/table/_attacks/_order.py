@@ -80,20 +80,16 @@ def order_attack(
     """Test whether the order or the index of a release says whose row is whose.
 
     The attacker has a list in the order of the original, such as a register sorted by name, and
-    guesses that released row i is known row i; or that the index was kept; or that the order
-    holds within each class, which survives sorting and dropped rows. A guess is a hit if the row
-    covers the person in the columns ``on`` and ``sensitive``. Some hits are luck, so the same
-    guesses are made on shuffled copies. A table of a few rows is too small to tell the two apart.
-    See "unsorted matching" in Sweeney (2002), "k-anonymity: a model for protecting privacy".
+    guesses that released row i is known row i; or that the index was kept; or that the order holds
+    within each class. A table of a few rows is too small to tell hits from luck. See "unsorted
+    matching" in Sweeney (2002), "k-anonymity: a model for protecting privacy".
 
     Parameters
     ----------
-    release : the published DataFrame, or a `Release`.
+    release, on, hierarchies : as in `linkage_attack`.
     known : raw values in the original order. For an audit, pass the original table.
-    on : the columns that the attacker knows.
     sensitive : columns of both tables that serve only to mark the guesses. By default, all that
         they share outside ``on``. With none, the order within classes cannot be tested.
-    hierarchies : your own hierarchies, if the release uses their labels.
     seed : repeats the shuffles.
 
     Returns

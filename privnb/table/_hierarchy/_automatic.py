@@ -190,14 +190,12 @@ def hierarchy(column: pd.Series, k: int = 5) -> pd.DataFrame:
 
     Parameters
     ----------
-    column, k
-        No label shows a value that fewer than ``k`` rows of ``column`` hold, and a missing value
-        stays apart unless it is that rare.
+    column, k : no label shows a value that fewer than ``k`` rows of ``column`` hold, and a missing
+        value stays apart unless it is that rare.
 
     Returns
     -------
-    DataFrame
-        ARX's layout, which ``hierarchies=`` takes: a row for each value, a column for each level.
+    DataFrame : for ``hierarchies=``, with a row for each value and a column for each level.
 
     Examples
     --------

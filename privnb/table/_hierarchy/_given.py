@@ -36,14 +36,12 @@ def read_hierarchy(path: PathLike) -> pd.DataFrame:
 
     Parameters
     ----------
-    path
-        A file whose separator is a semicolon, a tab, a comma or a bar; a header is optional.
+    path : a file whose separator is a semicolon, a tab, a comma or a bar; a header is optional.
 
     Returns
     -------
-    DataFrame
-        For ``hierarchies=``, which also takes the path. Everything stays text, so postal codes keep
-        their zeros; an empty field is a missing value.
+    DataFrame : for ``hierarchies=``, which also takes the path. Everything stays text, so postal
+        codes keep their zeros; an empty field is a missing value.
 
     Examples
     --------

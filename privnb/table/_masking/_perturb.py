@@ -54,14 +54,11 @@ def perturb(
     df : a DataFrame or a `Release`.
     eps : the cost of the call, divided equally among the columns and a person's rows.
     bounds : by column of numbers, a public ``(low, high)``. Values are clipped to it and get
-        Laplace noise. The result is not clipped again, so that means stay unbiased. A missing
-        value counts as the middle, since a blank would itself tell something.
-    categories : by column, the public list of its values, with None if one may be missing. Of m,
-        the true one is kept with chance ``e^eps / (e^eps + m - 1)``, at the column's share of
-        eps. A value outside the list becomes a random one, since an error would give it away.
+        Laplace noise. A missing value counts as the middle, since a blank would tell something.
+    categories : by column, the public list of its values, with None if one may be missing. A value
+        outside the list becomes a random one, since an error would give it away.
     keep : columns to release as they are. They are not protected, nor is what they imply.
-    person : the column or index level that says whose row it is, or False if each row is a person.
-        By default, one named like a person's key. It is dropped unless it is in ``keep``.
+    person : as in `laplace`. It is dropped unless it is in ``keep``.
     max_rows : keep at most this many random rows of each person. By default all are kept, and eps
         is divided by the most that anyone has, a number that the noise then shows.
     budget : the `privnb.Budget` to charge. Every call costs eps again.

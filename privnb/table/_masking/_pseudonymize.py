@@ -31,19 +31,17 @@ def pseudonymize(
     """Replace each value of ``columns`` by a keyed token, the same in every table and column.
 
     A token is the HMAC-SHA-256 of the value's text, cut to 128 bits; 7, 7.0 and "7" agree, while
-    case and spaces count. Missing stays missing. Tables made with one key can still be joined, and
-    without the key nobody can try out names or phone numbers, as they could with a plain hash.
-    Other identifiers are left out, and so are columns whose rare values single people out. This is
-    still not anonymisation: the rest together, and how often a token occurs, can identify. See
-    Krawczyk, Bellare and Canetti (1997), "HMAC: keyed-hashing for message authentication".
+    case and spaces count. Without the key nobody can try out names or phone numbers, as they could
+    with a plain hash. Other columns are screened as in `generalize`. This is still not
+    anonymisation: the rest together, and how often a token occurs, can identify. See Krawczyk,
+    Bellare and Canetti (1997), "HMAC: keyed-hashing for message authentication".
 
     Parameters
     ----------
     df : a DataFrame, or a `Release`.
     columns : the columns to replace.
     key : secret text or bytes, 16 or more and random. privnb never stores or shows it.
-    keep : columns to release as they are, even if they name people or single them out.
-    person : the column or index level that says whose row it is, as in `kanon`.
+    keep, person : as in `generalize`.
 
     Returns
     -------

@@ -44,9 +44,8 @@ def split(
         in case or outer spaces are one.
     l : the fewest different values in a group.
     keep : columns to release even if they look like identifiers.
-    person : the column or index level that says whose row it is; by default it is found, and False
-        says that each row is a person. It is dropped, and nobody may have two rows: the value that
-        their groups have in common would be theirs.
+    person : as in `kanon`. It is dropped, and nobody may have two rows: the value that their groups
+        have in common would be theirs.
     seed : repeats the grouping. It helps to undo it, so do not publish it.
 
     Returns

@@ -39,19 +39,15 @@ def suppress(
     """Replace columns or cells by ``*``, or leave out the rows of classes under ``k``, or both.
 
     Blanking promises nothing by itself: a lone ``*`` stands out as much as the value it hid. With
-    ``k``, classes are counted after the blanking, ``*`` as a value of its own, and the result is
-    checked to be k-anonymous. The rows that go are those of minorities, and a warning says how
-    many, and in which columns a group lost most. See Samarati and Sweeney (1998), "Protecting
-    privacy when disclosing information".
+    ``k``, the result is checked to be k-anonymous. The rows that go are those of minorities. See
+    Samarati and Sweeney (1998), "Protecting privacy when disclosing information".
 
     Parameters
     ----------
     df : a DataFrame, or a `Release`.
     columns : the columns to blank.
     where : one True or False for each row: blank only there. By default, everywhere.
-    k, qi, sensitive : as in `kanon`.
-    keep, person : as in `kanon`. With or without ``k``, identifiers are left out, and so are
-        columns whose rare values single people out.
+    k, qi, sensitive, keep, person : as in `kanon`. Without ``k``, see `generalize`.
     seed : repeats the shuffle. Whoever knows it can undo the shuffle.
 
     Returns

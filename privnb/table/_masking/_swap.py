@@ -27,12 +27,11 @@ def swap(
 ) -> pd.DataFrame:
     """Deal the values of ``columns`` out among the rows again, and shuffle the rows.
 
-    Each column keeps exactly its values, and loses its link to the columns that stay. There is
-    no formal guarantee: a rare value still shows that its owner is in the table, and a row may
-    draw its own. Of the columns that stay, identifiers and those whose rare values single people
-    out are left out. See Dalenius and Reiss (1982), "Data-swapping: a technique for disclosure
-    control", and Moore (1996), "Controlled data-swapping techniques for masking public use
-    microdata sets".
+    Each column keeps exactly its values, and loses its link to the columns that stay. There is no
+    formal guarantee: a rare value still shows that its owner is in the table, and a row may draw
+    its own. Other columns are screened as in `generalize`. See Dalenius and Reiss (1982),
+    "Data-swapping: a technique for disclosure control", and Moore (1996), "Controlled data-swapping
+    techniques for masking public use microdata sets".
 
     Parameters
     ----------
@@ -42,8 +41,7 @@ def swap(
     ranks : a share, such as 0.05. Each column, of numbers or dates, is then swapped by itself,
         with a partner at most that share of the ranks away, which roughly keeps correlations.
         Missing values stay where they are.
-    keep : columns to release as they are, even if they name people or single them out.
-    person : the column or index level that says whose row it is, as in `kanon`.
+    keep, person : as in `generalize`.
     seed : repeats the swap. Whoever knows it can undo the swap, and a warning says so.
 
     Returns

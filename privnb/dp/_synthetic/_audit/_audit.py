@@ -215,11 +215,10 @@ def audit_synthetic(
 ) -> SyntheticAudit:
     """Compare a synthetic table, made by any tool, with the real one, and attack it.
 
-    A table leaks if it resembles its members more than outsiders: by exact copies, by nearest
-    records, or to an attacker who infers membership. A failed attack is no guarantee, and the
-    report reads the real table without noise. See Stadler, Oprisanu and Troncoso (2022), "Synthetic
-    data: anonymisation groundhog day", and Platzer and Reutterer (2021), "Holdout-based empirical
-    assessment of mixed-type synthetic data".
+    A table leaks if it resembles its members more than outsiders. A failed attack is no guarantee,
+    and the report reads the real table without noise. See Stadler, Oprisanu and Troncoso (2022),
+    "Synthetic data: anonymisation groundhog day", and Platzer and Reutterer (2021), "Holdout-based
+    empirical assessment of mixed-type synthetic data".
 
     Parameters
     ----------
@@ -232,8 +231,7 @@ def audit_synthetic(
 
     Returns
     -------
-    A `SyntheticAudit`. Its errors are total variation distances, with numbers in tenths and the 50
-    commonest labels.
+    A `SyntheticAudit`. Its errors are total variation distances.
 
     Examples
     --------
