@@ -21,6 +21,7 @@ from privnb.table._core._roles import check_table
 from privnb.table._masking._releasing import TOKEN_BYTES, Microdata, as_labels
 
 _LEAST_KEY_BYTES = 16
+_BLOCK = 2**14
 _NEW_KEY = "Make one with secrets.token_hex(32), and keep it out of the notebook."
 _WEAK_KEY = f"The key is short enough to guess, which would undo every token. {_NEW_KEY}"
 
@@ -93,9 +94,10 @@ def _make_tokens(column: pd.Series, secret: bytes) -> pd.Series:
     values = distinct[:-1] if is_missing(distinct[-1]) else distinct
     tokens: list[str | None] = []
     with Progress("Making tokens", total=len(values)) as progress:
-        for text in map(_canonical_bytes, values):
-            tokens.append(hmac.digest(secret, text, "sha256")[:TOKEN_BYTES].hex())
-            progress.advance()
+        for start in range(0, len(values), _BLOCK):
+            texts = map(_canonical_bytes, values[start : start + _BLOCK])
+            tokens += [hmac.digest(secret, text, "sha256")[:TOKEN_BYTES].hex() for text in texts]
+            progress.advance(_BLOCK)
     return as_labels([*tokens, None], codes)
 
 
