@@ -187,7 +187,7 @@ def kanon(
     boxes = _tabulate_boxes(records, groups, grid)
     members = np.concatenate([each.members for each in groups])
     # Only those who are released are numbered: a gap would count those who are not.
-    ids, number = (records.ids[members], members) if keep_ids else draw_new_ids(len(members))
+    ids, number = (records.ids, members) if keep_ids else draw_new_ids(len(members))
     order = np.argsort(number)
     members, group = members[order], order // k
     start = offsets(boxes[0].to_numpy(), len(groups))
@@ -197,7 +197,7 @@ def kanon(
     )
     unit = records.time.dtype
     shown = [records.on_own_clock(v.astype(unit)) if v.dtype.kind == "M" else v for v in values]
-    release = pd.DataFrame(dict(zip(names, [ids[order].repeat(rows), *shown], strict=True)))
+    release = pd.DataFrame(dict(zip(names, [ids[number[order]].repeat(rows), *shown], strict=True)))
 
     _verify.check_k_anonymous(release, records.columns.user, k)
     _verify.check_round_edges(release, grid.degrees, grid.seconds)

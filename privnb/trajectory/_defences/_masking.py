@@ -37,7 +37,7 @@ def _write_release(records: Records, keep_ids: bool) -> pd.DataFrame:
     if keep_ids:
         return records.to_frame()
     ids, number = draw_new_ids(len(records.ids))
-    release = replace(records, ids=ids[np.argsort(number)], user=number[records.user]).to_frame()
+    release = replace(records, ids=ids, user=number[records.user]).to_frame()
     _verify.check_new_ids(release, records.ids, len(records.ids))
     return release
 
