@@ -154,11 +154,8 @@ def evaluate(
     True
     """
     method, k = check_option(method, "method", METHODS), check_count(k, "k")
-    columns, grid, rng = (
-        TraceColumns(user, time, lat, lon),
-        check_grid(slot, cell),
-        check_seed(seed),
-    )
+    columns, grid = TraceColumns(user, time, lat, lon), check_grid(slot, cell)
+    rng = check_seed(seed)
     if known is None and truth is not None:
         raise InputError("truth describes the users of known. Pass known too, or leave truth out.")
     records = read(before, columns, "before")

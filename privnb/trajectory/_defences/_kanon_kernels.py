@@ -76,6 +76,5 @@ def nearest(found: np.ndarray, spots: np.ndarray, rows: np.ndarray, bounds: np.n
     """Find, for each of ``rows``, its nearest record between each pair of ``bounds``, or -1."""
     for at in range(len(rows)):
         for among in range(len(bounds)):
-            found[at, among] = _nearest_record(spots, rows[at], bounds[among, 0], bounds[among, 1])[
-                0
-            ]
+            first, end = bounds[among, 0], bounds[among, 1]
+            found[at, among] = _nearest_record(spots, rows[at], first, end)[0]

@@ -135,11 +135,8 @@ def compare(
     chosen = list(dict.fromkeys(check_option(each, "methods", METHODS) for each in methods))
     if not chosen:
         raise InputError("methods is empty. Name at least one, or leave it out to run them all.")
-    k, columns, grid = (
-        check_count(k, "k"),
-        TraceColumns(user, time, lat, lon),
-        check_grid(slot, cell),
-    )
+    k = check_count(k, "k")
+    columns, grid = TraceColumns(user, time, lat, lon), check_grid(slot, cell)
     seen = read(known, columns, "known")
     matches = None if truth is None else as_matches(truth, "truth", seen.columns.user)
     linkage = Linkage(seen, release, columns, grid, top=k, pairs=pairs, order=order, seed=seed)

@@ -12,10 +12,11 @@ from privnb._reporting._notices import count_of, list_names, warn
 from privnb.errors import InputError
 from privnb.trajectory._linkage._links import Links
 from privnb.trajectory._linkage._methods import _auto
+from privnb.trajectory._linkage._methods._auto_mismatch import LAG_HOURS, SCALES_KM, TIMINGS
 from privnb.trajectory._linkage._methods._features import shortlist
-from privnb.trajectory._linkage._methods._mixture import Pairs, mixture_scorers
+from privnb.trajectory._linkage._methods._mixture import Pairs, fit_mixture, mixture_scorers
 from privnb.trajectory._linkage._methods._published import Gridded, classic_scorers
-from privnb.trajectory._linkage._ranking import Ranking, best_of_listed, rank_all
+from privnb.trajectory._linkage._ranking import Ranking, rank_all, rank_listed
 from privnb.trajectory._linkage._truth import Guesses, Matches, as_matches, positions
 from privnb.trajectory._traces._columns import TraceColumns
 from privnb.trajectory._traces._grid import Duration, Grid, check_grid
@@ -96,12 +97,13 @@ class Linkage:
         return small or method in _ALWAYS_EXACT
 
     def _run_published(self, method: str) -> tuple[Ranking, dict[str, Any]]:
-        release, users, learnt = self._release, len(self._known.ids), {}
+        learnt = {}
         codes = None if self._is_exact(method) else self._shortlist
         if method in CLASSICS:
             scorers = classic_scorers(method, self._gridded)
         else:
-            scorers, model = mixture_scorers(method, self._gridded, self._pairs, self._order)
+            model = fit_mixture(method, self._gridded, self._pairs)
+            scorers = mixture_scorers(method, self._gridded, model, self._pairs, self._order)
             slot_hours = self._grid.slot.total_seconds() / 3600
             hours = pd.Index(model.offsets * slot_hours, name="hours")
             learnt["delays"] = pd.Series(model.pi, hours, name="chance")
@@ -109,21 +111,17 @@ class Linkage:
             if self._pairs is not None and method in _LEARNERS:
                 learnt["clock_offset"] = pd.Timedelta(hours=learnt["delays"].idxmax())
         if codes is None:
-            return rank_all(release, scorers, users, self._top), learnt
-        best = best_of_listed(release, scorers, np.arange(users), codes)
-        return Ranking(best, release.seating), learnt
+            return rank_all(self._release, scorers.keep(), len(self._known.ids), self._top), learnt
+        return rank_listed(self._release, scorers.keep(), codes), learnt
 
     def _run_auto(self) -> tuple[Ranking, dict[str, Any]]:
-        best, fit = _auto.link_auto(self._known, self._release, self._top, self._pairs)
-        delays = pd.Series(fit.model.lags, pd.Index(_auto.LAG_HOURS, name="hours"), name="chance")
-        scales = pd.Index(_auto.SCALES_KM, name="km")
-        learnt = {
-            "delays": delays,
-            "evidence": pd.DataFrame(fit.explained, scales, list(_auto.TIMINGS)).sort_index(),
-        }
+        ranking, fit = _auto.link_auto(self._known, self._release, self._top, self._pairs)
+        delays = pd.Series(fit.model.lags, pd.Index(LAG_HOURS, name="hours"), name="chance")
+        evidence = pd.DataFrame(fit.explained, pd.Index(SCALES_KM, name="km"), list(TIMINGS))
+        learnt = {"delays": delays, "evidence": evidence.sort_index()}
         if fit.at_peak >= _LEAST_VISITS:
             learnt["clock_offset"] = pd.Timedelta(hours=delays.idxmax())
-        return Ranking(best, self._release.seating), learnt
+        return ranking, learnt
 
     def limits(self, method: str) -> list[str]:
         """Say where the method did less than score everything against everyone."""

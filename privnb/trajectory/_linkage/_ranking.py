@@ -3,9 +3,9 @@
 import functools
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,11 +31,11 @@ class Scorer(ABC):
 
 
 class PairScorer(Scorer):
-    """A scorer whose cost is by the pair, and which can therefore keep to a shortlist."""
+    """Calls ``score(shard, users, seats)`` pair by pair, so it can keep to a shortlist."""
 
-    @abstractmethod
-    def pairs(self, users: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        """One score for each pair."""
+    def __init__(self, shard: Any, score: Callable[..., np.ndarray], **shared: Any) -> None:
+        self.seats = shard.users
+        self.pairs = functools.partial(score, shard, **shared)
 
     def rows(self, users: np.ndarray) -> np.ndarray:
         seats = np.tile(np.arange(self.seats), len(users))
@@ -60,7 +60,7 @@ class Ranking:
 
     best: Best
     seating: Seating
-    ties: dict[int, list[bytes]] = field(default_factory=dict)
+    ties: dict[int, tuple[bytes, ...]] = field(default_factory=dict)
 
     def standing(self, user: int, partners: np.ndarray, top: int) -> tuple[int, int, int]:
         """How many candidates beat the best of ``partners``, how many tie with it, and how many
@@ -75,12 +75,8 @@ class Ranking:
             return (int((scores > scores[-1]).sum()), tied, int(true)) if true else (0, 0, 0)
         if not len(listed) or listed[0] < scores[:top][-1]:
             return 0, 0, 0
-        score = listed[0]
-        return (
-            int((scores > score).sum()),
-            int((scores == score).sum()),
-            int((listed == score).sum()),
-        )
+        tied, true = (int((each == listed[0]).sum()) for each in (scores, listed))
+        return int((scores > listed[0]).sum()), tied, true
 
 
 def _best_in_shard(scorer: Scorer, codes: np.ndarray, users: np.ndarray, count: int) -> Best:
@@ -110,23 +106,21 @@ def _score_in_shard(scorer: PairScorer, users: np.ndarray, seats: np.ndarray) ->
     return np.concatenate([np.empty(0), *(scorer.pairs(users[b], seats[b]) for b in blocks)])
 
 
-def _in_steps(users: int, shards: Shards, label: str) -> Iterator[slice]:
-    with Progress(label, total=users) as progress:
-        for step in slices(users, max(users // shards.most_steps + 1, shards.shortest_step)):
-            yield step
-            progress.advance(step.stop - step.start)
+def _in_steps(users: np.ndarray, shards: Shards, label: str) -> Iterator[np.ndarray]:
+    size = max(len(users) // shards.most_steps + 1, shards.shortest_step)
+    with Progress(label, total=len(users)) as progress:
+        for step in slices(len(users), size):
+            yield users[step]
+            progress.advance(len(users[step]))
 
 
 def best_of_all(
     release: ShardedRelease, scorers: Shards, users: int, count: int, label: str
 ) -> Best:
-    found = [
-        scorers.map(
-            functools.partial(_best_in_shard, users=np.arange(step.start, step.stop), count=count),
-            release.seating.codes,
-        ).reduce(functools.partial(_merge_best, count=count))
-        for step in _in_steps(users, scorers, label)
-    ]
+    merge, found = functools.partial(_merge_best, count=count), []
+    for some in _in_steps(np.arange(users), scorers, label):
+        by_shard = scorers.map(_best_in_shard, release.seating.codes, users=some, count=count)
+        found.append(by_shard.reduce(merge))
     return Best(*map(np.vstack, zip(*found, strict=True)))
 
 
@@ -136,28 +130,19 @@ def rank_all(release: ShardedRelease, scorers: Shards, users: int, top: int) -> 
     if release.users <= top + 1:
         return Ranking(best, release.seating)
     overrun = np.flatnonzero(best.scores[:, top - 1] == best.scores[:, top])
-    ties: dict[int, list[bytes]] = {}
-    for step in _in_steps(len(overrun), scorers, "Counting ties"):
-        some = overrun[step]
-        find = functools.partial(_ties_in_shard, users=some, last=best.scores[some, top])
-        by_user = zip(*scorers.map(find).collect(), strict=True)
-        ties.update(zip(some.tolist(), map(list, by_user), strict=True))
+    ties: dict[int, tuple[bytes, ...]] = {}
+    for some in _in_steps(overrun, scorers, "Counting ties"):
+        by_shard = scorers.map(_ties_in_shard, users=some, last=best.scores[some, top]).collect()
+        ties.update(zip(some.tolist(), zip(*by_shard, strict=True), strict=True))
     return Ranking(best, release.seating, ties)
 
 
-def score_listed(
-    release: ShardedRelease, scorers: Shards, users: np.ndarray, codes: np.ndarray
-) -> np.ndarray:
-    """Score each of ``users`` against their own row of ``codes``."""
-    paired = np.repeat(users, codes.shape[1])
-    return release.per_pair(scorers, _score_in_shard, paired, codes.ravel()).reshape(codes.shape)
-
-
-def best_of_listed(
-    release: ShardedRelease, scorers: Shards, users: np.ndarray, codes: np.ndarray
-) -> Best:
+def rank_listed(release: ShardedRelease, scorers: Shards, codes: np.ndarray) -> Ranking:
+    """Score each known user against their own row of ``codes``."""
+    users, listed = codes.shape
     scores = [
-        score_listed(release, scorers, users[step], codes[step])
-        for step in _in_steps(len(users), scorers, "Linking")
+        release.per_pair(scorers, _score_in_shard, some.repeat(listed), codes[some].ravel())
+        for some in _in_steps(np.arange(users), scorers, "Linking")
     ]
-    return Best(codes, np.vstack(scores)).first(codes.shape[1])
+    best = Best(codes, np.concatenate(scores).reshape(codes.shape)).first(listed)
+    return Ranking(best, release.seating)

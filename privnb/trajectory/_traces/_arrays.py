@@ -38,23 +38,12 @@ def count_rows(*columns: np.ndarray) -> tuple[np.ndarray, ...]:
     >>> count_rows(np.array([1, 0, 1]), np.array([5, 7, 5]))
     (array([0, 1]), array([7, 5]), array([1, 2]))
     """
-    widths = [int(column.max(initial=0)).bit_length() for column in columns]
-    if sum(widths) > 63:
-        rows, counts = np.unique(np.column_stack(columns), axis=0, return_counts=True)
-        return (*map(np.ascontiguousarray, rows.T), counts)
-    key = np.zeros(len(columns[0]), dtype=np.int64)
-    for column, width in zip(columns, widths, strict=True):
-        key <<= width
-        key |= column
-    key.sort()
-    first = np.flatnonzero(run_starts(key))
-    counts = np.diff(first, append=len(key))
-    key = key[first]
-    distinct = []
-    for width in reversed(widths):
-        distinct.append(key & ((1 << width) - 1))
-        key >>= width
-    return (*reversed(distinct), counts)
+    shape = [int(column.max(initial=0)) + 1 for column in columns]
+    if math.prod(shape) < 2**63:
+        keys, counts = np.unique(np.ravel_multi_index(columns, shape), return_counts=True)
+        return (*map(np.ascontiguousarray, np.unravel_index(keys, shape)), counts)
+    rows, counts = np.unique(np.column_stack(columns), axis=0, return_counts=True)
+    return (*map(np.ascontiguousarray, rows.T), counts)
 
 
 def sort_order(user: np.ndarray, time: np.ndarray, *others: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Shards on Dask's workers. Only a Dask release loads this module."""
 
 import functools
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,9 +21,9 @@ def _merge(combine: Callable[[Any, Any], Any], *values: Any) -> Any:
 class DaskShards(Shards):
     most_steps, shortest_step = 10, 500  # each step is a round trip to the scheduler
 
-    def map(self, function: Callable[..., Any], *each: Sequence[Any] | Shards) -> Shards:
-        others = [Pieces(other.parts) if isinstance(other, Shards) else other for other in each]
-        return DaskShards(Pieces(self.parts).map(function, *others).parts)
+    def map(self, function: Callable[..., Any], *each: Sequence[Any], **shared: Any) -> Shards:
+        call = functools.partial(function, **shared)
+        return DaskShards(Pieces(self.parts).map(call, *each).parts)
 
     def keep(self) -> Shards:
         return DaskShards(Pieces(self.parts).keep().parts)
@@ -30,7 +31,7 @@ class DaskShards(Shards):
     def collect(self) -> list[Any]:
         return Pieces(self.parts).collect()
 
-    def reduce(self, combine: Callable[[Any, Any], Any]) -> Any:
+    def reduce(self, combine: Callable[[Any, Any], Any] = operator.add) -> Any:
         return Pieces(self.parts).reduce(functools.partial(_merge, combine)).collect()[0]
 
 
@@ -50,10 +51,7 @@ def _parse_shuffled(partition: pd.DataFrame, columns: TraceColumns) -> Records:
 def shards_by_user(frame: Any, columns: TraceColumns) -> Shards:
     """Bring each user's records into one partition, and read the partitions where they are."""
     chosen = frame[list(columns)]
-    plain = chosen.map_partitions(
-        functools.partial(_add_person_hash, columns=columns),
-        meta=_add_person_hash(chosen._meta, columns),
-    )
+    add_hash = functools.partial(_add_person_hash, columns=columns)
+    plain = chosen.map_partitions(add_hash, meta=add_hash(chosen._meta))
     shuffled = plain.shuffle("person", ignore_index=True)
-    partitions = DaskShards(shuffled.to_delayed())
-    return partitions.map(functools.partial(_parse_shuffled, columns=columns)).keep()
+    return DaskShards(shuffled.to_delayed()).map(_parse_shuffled, columns=columns).keep()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from privnb._data._codes import group
 from privnb.trajectory._traces._arrays import count_rows, offsets, run_starts, spans
 from privnb.trajectory._traces._grid import Grid, in_space, slots_of
 from privnb.trajectory._traces._records import Records
@@ -72,9 +73,7 @@ class Points:
     @cached_property
     def habit(self) -> np.ndarray:
         """Each point's position in ``visits`` and ``habits``."""
-        user, place, _ = self.visits
-        cells = len(self.cells)
-        return np.searchsorted(user * cells + place, self.user * cells + self.place)
+        return group([self.user, self.place])[0]
 
     @cached_property
     def slot_start(self) -> np.ndarray:
@@ -112,12 +111,9 @@ class Points:
         successors = np.repeat(np.append(sharing[1:] * follows, 0), sharing)
         before = np.repeat(np.arange(len(slot)), successors)
         after = spans(np.repeat(self.slot_start[1:], sharing), successors)
-        owner = self.visits[0]
-        moves, move = np.unique(
-            self.habit[before] * len(owner) + self.habit[after], return_inverse=True
-        )
-        source, target = np.divmod(moves, len(owner))
-        seen = np.bincount(move, weight[before] * weight[after])
+        owner, moves = self.visits[0], (self.habit[before], self.habit[after])
+        source, target, _ = count_rows(*moves)
+        seen = np.bincount(group(moves)[0], weight[before] * weight[after])
         restart = 1 / (np.bincount(source, seen, minlength=len(owner)) + 1)
         start = offsets(owner[source], self.users)
         return Chain(start, source, target, seen * restart[source], restart)

@@ -30,11 +30,10 @@ def _shuffle_users(ids: Sequence[pd.Index], rng: np.random.Generator) -> Seating
         )
     sizes = [len(each) for each in ids]
     order = rng.permutation(id_order(everyone))
-    code = np.empty_like(order)
-    code[order] = np.arange(len(order))
     shard = np.repeat(np.arange(len(ids)), sizes)[order]
     ends = np.cumsum(sizes)
-    return Seating(everyone[order], shard, order - (ends - sizes)[shard], np.split(code, ends[:-1]))
+    codes = np.split(np.argsort(order), ends[:-1])
+    return Seating(everyone[order], shard, order - (ends - sizes)[shard], codes)
 
 
 def read_release(frame: Any, columns: TraceColumns, rng: np.random.Generator) -> ShardedRelease:

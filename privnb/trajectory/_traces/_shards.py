@@ -1,11 +1,12 @@
 """A release as shards of whole users, so that one algorithm serves pandas and Dask.
 
 A pandas table is one shard. Scores are computed shard by shard, and only ids, counts and scores
-come back. Whatever is added across shards is an integer, so the sum has no rounding and no result
-depends on how the users were divided.
+come back. Whatever is added across shards is a whole number, so the sum has no rounding and no
+result depends on how the users were divided.
 """
 
 import functools
+import operator
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ import numpy as np
 import pandas as pd
 
 from privnb.trajectory._traces._columns import TraceColumns
+
+add_by_label = functools.partial(pd.Series.add, fill_value=0)
 
 
 class Shards:
@@ -26,10 +29,9 @@ class Shards:
     def __init__(self, parts: Iterable[Any]) -> None:
         self.parts = list(parts)
 
-    def map(self, function: Callable[..., Any], *each: "Sequence[Any] | Shards") -> "Shards":
-        """Call ``function`` on every shard, with that shard's item of each further argument."""
-        others = [other.parts if isinstance(other, Shards) else other for other in each]
-        return Shards(map(function, self.parts, *others))
+    def map(self, function: Callable[..., Any], *each: Sequence[Any], **shared: Any) -> "Shards":
+        """Call ``function`` on every shard, with its own item of ``each`` and all of ``shared``."""
+        return Shards(map(functools.partial(function, **shared), self.parts, *each))
 
     def keep(self) -> "Shards":
         """Hold the values for several later steps."""
@@ -38,8 +40,8 @@ class Shards:
     def collect(self) -> list[Any]:
         return self.parts
 
-    def reduce(self, combine: Callable[[Any, Any], Any]) -> Any:
-        """Merge the values with an associative function."""
+    def reduce(self, combine: Callable[[Any, Any], Any] = operator.add) -> Any:
+        """Add up the values, or merge them with another associative function."""
         return functools.reduce(combine, self.parts)
 
 
@@ -71,18 +73,12 @@ class ShardedRelease:
         return len(self.seating.ids)
 
     def per_pair(
-        self,
-        shards: Shards,
-        function: Callable[..., np.ndarray],
-        user: np.ndarray,
-        code: np.ndarray,
+        self, shards: Shards, function: Callable[..., Any], user: np.ndarray, code: np.ndarray
     ) -> np.ndarray:
-        """``function(shard, users, seats)`` for pairs of a known and a released user, in order."""
+        """Call ``function(shard, users, seats)`` on pairs of known and released users, in order."""
         home = self.seating.shard[code]
         order = np.argsort(home, kind="stable")
         rows = np.split(order, np.searchsorted(home[order], range(1, len(shards.parts))))
         users, seats = [user[r] for r in rows], [self.seating.seat[code[r]] for r in rows]
         found = np.concatenate(shards.map(function, users, seats).collect())
-        results = np.empty_like(found)
-        results[order] = found
-        return results
+        return found[np.argsort(order, kind="stable")]

@@ -5,32 +5,22 @@ delay between the two clocks, from the data's own likely matches, so it needs no
 from the blend of several guesses that has the highest marginal likelihood.
 """
 
-import functools
-
 import numpy as np
 
 from privnb.trajectory._linkage._methods._auto_crowd import Crowd, measure_crowd
 from privnb.trajectory._linkage._methods._auto_evidence import (
-    LikelihoodScorer,
+    Evidence,
     VisitScorer,
-    gather_evidence,
+    estimate_novelty,
 )
 from privnb.trajectory._linkage._methods._auto_learning import MismatchFit, learn_mismatch
-from privnb.trajectory._linkage._methods._auto_mismatch import (
-    DAY,
-    LAG_HOURS,
-    SCALES_KM,
-    TIMINGS,
-    starting_mismatches,
-)
+from privnb.trajectory._linkage._methods._auto_mismatch import DAY, starting_mismatches
 from privnb.trajectory._linkage._methods._features import shortlist
 from privnb.trajectory._linkage._methods._mixture import Pairs
-from privnb.trajectory._linkage._ranking import Best, best_of_all, best_of_listed
+from privnb.trajectory._linkage._ranking import PairScorer, Ranking, best_of_all, rank_listed
 from privnb.trajectory._traces._arrays import thin_groups
 from privnb.trajectory._traces._records import Records
 from privnb.trajectory._traces._shards import ShardedRelease, Shards
-
-__all__ = ["LAG_HOURS", "SCALES_KM", "TIMINGS", "link_auto", "records_used", "shortlist_length"]
 
 _FEWEST_RECORDS, _MOST_RECORDS = 30, 200
 _PAIR_WORK = 50_000  # known records times released ones, for a typical pair
@@ -54,7 +44,7 @@ def _put_simultaneous_first(
     window = int(np.clip(_WINDOW_PAIRS / pairs_a_second / 2, _NARROWEST_WINDOW, _WIDEST_WINDOW))
     starts = starting_mismatches()
     guess = starts._replace(weights=starts.weights.mean(axis=0))
-    scorers = evidence.map(functools.partial(VisitScorer, model=guess, window=window)).keep()
+    scorers = evidence.map(VisitScorer, model=guess, window=window).keep()
     timed = best_of_all(release, scorers, len(listed), _SIMULTANEOUS, "Shortlisting").codes
     row = np.arange(len(listed))[:, None] * release.users
     repeated = np.isin(row + listed, row + timed)
@@ -92,7 +82,7 @@ def shortlist_length(known: Records, release: ShardedRelease, top: int) -> int:
 
 def link_auto(
     known: Records, release: ShardedRelease, top: int, pairs: Pairs | None
-) -> tuple[Best, MismatchFit]:
+) -> tuple[Ranking, MismatchFit]:
     """Shortlist candidates, learn the mismatch from the likeliest, and rank them under it."""
     known = known.in_order()
     known = known.take(thin_groups(known.start, records_used(release)))
@@ -101,11 +91,11 @@ def link_auto(
     if pairs is not None:
         partner[pairs[0]] = pairs[1]
     crowd = measure_crowd(known, release)
-    evidence = gather_evidence(known, release, crowd)
-    listed = _put_partner_first(
-        _put_simultaneous_first(by_place, release, evidence, crowd), partner
-    )
+    novelty = estimate_novelty(known, crowd.in_space)
+    evidence = release.records.map(Evidence, known=known, crowd=crowd, novelty=novelty).keep()
+    listed = _put_simultaneous_first(by_place, release, evidence, crowd)
+    listed = _put_partner_first(listed, partner)
     users = _choose_learners(known, partner)
     fit = learn_mismatch(release, evidence, users, listed[users, :_SCREENED], partner[users] >= 0)
-    scorers = evidence.map(functools.partial(LikelihoodScorer, model=fit.model))
-    return best_of_listed(release, scorers, np.arange(len(listed)), listed), fit
+    scorers = evidence.map(PairScorer, score=Evidence.score, model=fit.model)
+    return rank_listed(release, scorers, listed), fit

@@ -1,7 +1,5 @@
 """How common each known record is in the whole release: the denominator of ``auto``'s ratio."""
 
-import functools
-import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +8,7 @@ import pandas as pd
 from privnb.trajectory._linkage._methods._auto_mismatch import DAY, HALF_HOUR, SCALES_KM, TOLERANCES
 from privnb.trajectory._traces._grid import Cells, in_space, pairs_within
 from privnb.trajectory._traces._records import Records
-from privnb.trajectory._traces._shards import ShardedRelease
+from privnb.trajectory._traces._shards import ShardedRelease, add_by_label
 
 # Shards add densities as whole multiples of these.
 _RECORD_UNIT = 2**22
@@ -52,10 +50,6 @@ def _crowd_by_day(shard: Records) -> pd.Series:
     return pd.Series(_record_weights(shard).astype(np.int64)).groupby(day).sum()
 
 
-def _merge_days(one: pd.Series, other: pd.Series) -> pd.Series:
-    return pd.concat([one, other]).groupby(level=0).sum()
-
-
 def _second_of_day(records: Records) -> np.ndarray:
     """Count from a quarter to midnight, so that whole half hours are in the middle of their bin."""
     return (np.floor(records.seconds).astype(np.int64) + HALF_HOUR // 2) % DAY
@@ -71,7 +65,7 @@ def _crowd_in_day(known: Records, release: ShardedRelease) -> tuple[np.ndarray, 
     A phase is a time within its half hour, give or take each tolerance. Where both sides round
     their times, its commonness is what keeps an exact match from being evidence.
     """
-    counts = release.records.map(_crowd_by_second).reduce(operator.add)
+    counts = release.records.map(_crowd_by_second).reduce()
     shares = (0.9 * counts / counts.sum() + 0.1 / DAY).reshape(48, HALF_HOUR)
     running = np.cumsum(np.tile(shares.sum(axis=0), 3))
     at = _second_of_day(known)[:, None] % HALF_HOUR + HALF_HOUR
@@ -81,9 +75,9 @@ def _crowd_in_day(known: Records, release: ShardedRelease) -> tuple[np.ndarray, 
 
 def measure_crowd(known: Records, release: ShardedRelease) -> Crowd:
     everyone = release.users * _RECORD_UNIT
-    near = release.records.map(functools.partial(_crowd_in_space, places=known.xyz))
-    space = near.reduce(operator.add).T / everyone / _KERNEL_UNIT + 0.2 / release.rows
-    by_day = release.records.map(_crowd_by_day).reduce(_merge_days)
+    near = release.records.map(_crowd_in_space, places=known.xyz).reduce()
+    space = near.T / everyone / _KERNEL_UNIT + 0.2 / release.rows
+    by_day = release.records.map(_crowd_by_day).reduce(add_by_label)
     day = (known.seconds // DAY).astype(np.int64)
     nearby = sum(
         by_day.reindex(day + apart, fill_value=0).to_numpy() * ((7 - abs(apart)) / 49)

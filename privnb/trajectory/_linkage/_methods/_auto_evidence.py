@@ -1,9 +1,5 @@
 """Scores of pairs of users under a given mismatch, for ``auto``."""
 
-import functools
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
 from privnb.trajectory._linkage._methods._auto_crowd import Crowd
@@ -12,24 +8,23 @@ from privnb.trajectory._linkage._methods._auto_mismatch import (
     HALF_HOUR,
     LAG_HOURS,
     NARROWNESS,
-    SCALES_KM,
     TIMINGS,
     TOLERANCES,
     Mismatch,
 )
-from privnb.trajectory._linkage._ranking import PairScorer, Scorer
+from privnb.trajectory._linkage._ranking import Scorer
 from privnb.trajectory._traces._records import Records
-from privnb.trajectory._traces._shards import ShardedRelease, Shards
 
 _CONCENTRATION = 30  # of the Dirichlet process of a known user's places
 _OUTING = DAY / 2  # records closer in time than this are not independent
+_Novelty = tuple[np.ndarray, np.ndarray]
 
 
 def _side(records: Records) -> tuple[np.ndarray, np.ndarray]:
     return records.start, np.column_stack([records.xyz, np.floor(records.seconds)])
 
 
-def _estimate_novelty(known: Records, in_space: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def estimate_novelty(known: Records, in_space: np.ndarray) -> _Novelty:
     """Return the chance that each record's place is new, at each scale, and that its outing is.
 
     People return to their places, as in a Dirichlet process. Taken as independent, four records at
@@ -45,14 +40,12 @@ def _estimate_novelty(known: Records, in_space: np.ndarray) -> tuple[np.ndarray,
     return in_space / (in_space + earlier / _CONCENTRATION), np.minimum(gap / outing, 1)
 
 
-@dataclass(eq=False, repr=False)
 class Evidence:
     """All that the kernel reads but the model, which changes from round to round."""
 
-    shard: tuple[np.ndarray, np.ndarray]
-    known: tuple[np.ndarray, np.ndarray]
-    crowd: Crowd
-    novelty: tuple[np.ndarray, np.ndarray]
+    def __init__(self, shard: Records, known: Records, crowd: Crowd, novelty: _Novelty) -> None:
+        self.users, self.shard, self.known = len(shard.ids), _side(shard.in_order()), _side(known)
+        self.crowd, self.novelty = crowd, novelty
 
     def weigh(
         self,
@@ -78,28 +71,9 @@ class Evidence:
         likelihood(scores, counts, users, seats, *sides, (mixtures, *model[1:]), widths, scratch)
         return counts if counting else scores
 
-
-def _evidence_in_shard(shard: Records, **known: Any) -> Evidence:
-    return Evidence(_side(shard.in_order()), **known)
-
-
-def gather_evidence(known: Records, release: ShardedRelease, crowd: Crowd) -> Shards:
-    """Keep an ``Evidence`` beside each shard of the release."""
-    novelty = _estimate_novelty(known, crowd.in_space)
-    gather = functools.partial(_evidence_in_shard, known=_side(known), crowd=crowd, novelty=novelty)
-    return release.records.map(gather).keep()
-
-
-class LikelihoodScorer(PairScorer):
-    """Scores pairs by the log likelihood ratio of the whole mixture."""
-
-    def __init__(self, evidence: Evidence, model: Mismatch) -> None:
-        self.seats = len(evidence.shard[0]) - 1
-        self._evidence = evidence
-        self._model = model
-
-    def pairs(self, users: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        return self._evidence.weigh(users, seats, self._model)[:, 0]
+    def score(self, users: np.ndarray, seats: np.ndarray, model: Mismatch) -> np.ndarray:
+        """Score pairs by the log likelihood ratio of the whole mixture."""
+        return self.weigh(users, seats, model)[:, 0]
 
 
 class VisitScorer(Scorer):
@@ -122,7 +96,7 @@ class VisitScorer(Scorer):
         sharpness = (error[:, None] <= TOLERANCES) @ density
         self._by_delay = np.interp(delay / 3600, LAG_HOURS, model.lags) * sharpness
         in_space, in_time, *_ = evidence.crowd
-        visits = model.weights[1:].reshape(len(SCALES_KM), -1)[:, TIMINGS.index("same visit")]
+        visits = model.weights[1:].reshape(-1, len(TIMINGS))[:, TIMINGS.index("same visit")]
         self._worth = visits / (1 - visits.sum()) / in_space / in_time[:, None]
 
     def rows(self, users: np.ndarray) -> np.ndarray:

@@ -3,9 +3,7 @@
 The release is indexed by feature, and only by the features that some known user has.
 """
 
-import functools
 import math
-import operator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,7 +15,7 @@ from privnb.trajectory._traces._arrays import count_rows, offsets
 from privnb.trajectory._traces._grid import Cells
 from privnb.trajectory._traces._points import Points
 from privnb.trajectory._traces._records import Records
-from privnb.trajectory._traces._shards import ShardedRelease, Shards
+from privnb.trajectory._traces._shards import ShardedRelease
 
 _WYCI_PRIOR = 0.1
 _SHORTLIST_METRES = (250, 1_000, 4_000, 32_000)
@@ -130,14 +128,24 @@ def _known_features(known: Records) -> tuple[list[_GridFeatures], Lists]:
     return grids, _lists(user, len(known.ids), feature, np.sqrt(count))
 
 
-@dataclass(eq=False, repr=False)
 class _Holdings:
     """Who holds each feature, and in what share of their records."""
 
-    seats: int
-    start: np.ndarray
-    seat: np.ndarray
-    share: np.ndarray
+    def __init__(self, shard: Records, grids: list[_GridFeatures]) -> None:
+        block = (shard.seconds // (2 * _DAY)).astype(np.int64)
+        sizes = np.diff(shard.start)
+        holders, seats, shares = [np.zeros(1, dtype=np.int64)], [], []
+        for size, grid_cells, stays in grids:
+            place = _positions(grid_cells, size.of(shard.lat, shard.lon))
+            rows = np.flatnonzero(place >= 0)
+            stay = _positions(stays, block[rows] * len(grid_cells) + place[rows])
+            for held, features in ((place[rows], grid_cells), (stay, stays)):
+                feature, seat, count = count_rows(held[held >= 0], shard.user[rows[held >= 0]])
+                holders.append(np.bincount(feature, minlength=len(features)))
+                seats.append(seat)
+                shares.append((count / sizes[seat]).astype(np.float32))
+        self.seats, self.start = len(sizes), np.cumsum(np.concatenate(holders))
+        self.seat, self.share = np.concatenate(seats), np.concatenate(shares)
 
     def totals(self) -> np.ndarray:
         """For each feature, its holders and the sum of their shares."""
@@ -153,23 +161,6 @@ class _Holdings:
         return FeatureScorer(self.seats, known, (start, self.seat[kept], value))
 
 
-def _holdings(shard: Records, grids: list[_GridFeatures]) -> _Holdings:
-    block = (shard.seconds // (2 * _DAY)).astype(np.int64)
-    sizes = np.diff(shard.start)
-    holders, seats, shares = [np.zeros(1, dtype=np.int64)], [], []
-    for size, grid_cells, stays in grids:
-        place = _positions(grid_cells, size.of(shard.lat, shard.lon))
-        rows = np.flatnonzero(place >= 0)
-        stay = _positions(stays, block[rows] * len(grid_cells) + place[rows])
-        for held, features in ((place[rows], grid_cells), (stay, stays)):
-            feature, seat, count = count_rows(held[held >= 0], shard.user[rows[held >= 0]])
-            holders.append(np.bincount(feature, minlength=len(features)))
-            seats.append(seat)
-            shares.append((count / sizes[seat]).astype(np.float32))
-    start = np.cumsum(np.concatenate(holders))
-    return _Holdings(len(sizes), start, np.concatenate(seats), np.concatenate(shares))
-
-
 def shortlist(known: Records, release: ShardedRelease, count: int) -> np.ndarray:
     """For each known user, the codes of the ``count`` released users most worth scoring.
 
@@ -177,14 +168,10 @@ def shortlist(known: Records, release: ShardedRelease, count: int) -> np.ndarray
     shuffle, so a short list is filled at random.
     """
     grids, features = _known_features(known)
-    holdings = release.records.map(functools.partial(_holdings, grids=grids)).keep()
-    holders, shares = holdings.map(_Holdings.totals).reduce(operator.add)
-    weigh = functools.partial(
-        _Holdings.scorer,
-        known=features,
-        mean_share=shares / _UNIT / release.users,
-        useful=holders <= _MOST_HOLDERS,
-    )
-    scorers: Shards = holdings.map(weigh).keep()
+    holdings = release.records.map(_Holdings, grids=grids).keep()
+    holders, shares = holdings.map(_Holdings.totals).reduce()
+    mean_share, useful = shares / _UNIT / release.users, holders <= _MOST_HOLDERS
+    scorers = holdings.map(_Holdings.scorer, known=features, mean_share=mean_share, useful=useful)
+    scorers = scorers.keep()
     del holdings
     return best_of_all(release, scorers, len(known.ids), count, "Shortlisting").codes

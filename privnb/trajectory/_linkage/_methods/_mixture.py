@@ -5,13 +5,13 @@ the release has no record of that slot, the candidate's habits stand in for one.
 """
 
 import functools
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from privnb._reporting._progress import Progress
-from privnb.trajectory._linkage._methods._published import Gridded, PointScorer
+from privnb.trajectory._linkage._methods._published import Gridded
+from privnb.trajectory._linkage._ranking import PairScorer
 from privnb.trajectory._traces._arrays import offsets, spans
 from privnb.trajectory._traces._grid import in_space, pairs_within
 from privnb.trajectory._traces._points import LONGEST_GAP, Points, Timeline
@@ -48,13 +48,14 @@ def _expectations(
     return sums
 
 
-def fit_mixture(sides: Gridded, pairs: Pairs | None, reach: int = _REACH) -> Mixture:
-    """The default mixture, refined by EM if there are pairs to learn from."""
+def fit_mixture(method: str, sides: Gridded, pairs: Pairs | None) -> Mixture:
+    """Return the default mixture, refined by EM if there are pairs to learn from."""
+    reach = 0 if method == "sm" else _REACH
     grid_km = sides.known.grid.cells.metres / 1000
     prior = 1 / (1 + np.abs(np.arange(-reach, reach + 1)))
     prior /= prior.sum()
     model = Mixture(prior, np.full(len(prior), grid_km), grid_km)
-    if pairs is None:
+    if pairs is None or not reach:
         return model
     with Progress("Fitting the mixture", total=_EM_ROUNDS) as progress:
         for _ in range(_EM_ROUNDS):
@@ -70,7 +71,7 @@ def fit_mixture(sides: Gridded, pairs: Pairs | None, reach: int = _REACH) -> Mix
 
 def _density_of_everyone(sides: Gridded, sigma: float) -> np.ndarray:
     """At each known point."""
-    known, points = sides.known, sides.census.points
+    known, points = sides.known, sides.census
     centres = in_space(*known.grid.cells.centres(points.index.to_numpy()))
     place, grid_cell, km = pairs_within(known.xyz, centres, 4.5 * sigma)
     gauss = np.exp(-(km**2) / (2 * sigma**2))
@@ -78,7 +79,7 @@ def _density_of_everyone(sides: Gridded, sigma: float) -> np.ndarray:
     return np.bincount(place, density, minlength=len(known.cells))[known.place] / points.sum()
 
 
-def _with_gaps_filled(shard: Points, seats: np.ndarray) -> Timeline:
+def _bridge_gaps(shard: Points, seats: np.ndarray) -> Timeline:
     """The timeline of ``seats``, with each short gap bridged by the user's own Markov chain."""
     from privnb.trajectory._linkage._methods._published_kernels import fill_gaps
 
@@ -107,7 +108,7 @@ def _with_gaps_filled(shard: Points, seats: np.ndarray) -> Timeline:
     return Timeline(start, slot[order], habits.cell[habit], habits.xyz[habit], weight[order])
 
 
-def _activity(
+def _count_activity(
     shard: Points, users: np.ndarray, seats: np.ndarray, known: Points, offset: int
 ) -> np.ndarray:
     """For each pair, the slots in which both are active, the known user is, and the other is."""
@@ -138,61 +139,52 @@ class _Behaviour(NamedTuple):
 
 def _fit_behaviour(sides: Gridded, model: Mixture, pairs: Pairs | None) -> _Behaviour:
     offset = int(model.offsets[model.pi.argmax()])
-    slots = int(np.ptp(np.append(sides.known.slots, sides.census.slots))) + 1
+    slots = int(np.ptp(np.append(sides.known.slots, sides.slots))) + 1
     if pairs is None:
         alone = (sides.known.active_slots.mean() + 1) / (slots + 2)
         return _Behaviour(offset, slots, 10 * alone / (1 + 9 * alone), alone)
-    count = functools.partial(_activity, known=sides.known, offset=offset)
+    count = functools.partial(_count_activity, known=sides.known, offset=offset)
     both, mine, theirs = sides.release.per_pair(sides.shards, count, *pairs).sum(axis=0)
     # An offset moves some slots off the end of the span, which must not make a chance exceed 1.
     idle = max(slots * len(pairs[0]) - theirs, mine - both)
     return _Behaviour(offset, slots, (both + 1) / (theirs + 2), (mine - both + 1) / (idle + 2))
 
 
-@dataclass(eq=False, repr=False)
-class _Tm(PointScorer):
-    pi: np.ndarray
+def _score_tm(
+    shard: Points, users: np.ndarray, seats: np.ndarray, known: Timeline, pi: np.ndarray
+) -> np.ndarray:
+    from privnb.trajectory._linkage._methods._published_kernels import tm
 
-    def pairs(self, users: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        from privnb.trajectory._linkage._methods._published_kernels import tm
-
-        scores = np.zeros(len(users))
-        tm(scores, users, seats, self.known.timeline, self.shard.timeline, self.pi)
-        return scores
+    scores = np.zeros(len(users))
+    tm(scores, users, seats, known, shard.timeline, pi)
+    return scores
 
 
-@dataclass(eq=False, repr=False)
-class _Gm(PointScorer):
+class _Gm(NamedTuple):
+    known: Points
     model: Mixture
     everyone: np.ndarray
     order: int
     behaviour: _Behaviour | None
 
-    def pairs(self, users: np.ndarray, seats: np.ndarray) -> np.ndarray:
+    def score(self, shard: Points, users: np.ndarray, seats: np.ndarray) -> np.ndarray:
         from privnb.trajectory._linkage._methods._published_kernels import gm
 
-        shard, known, scores = self.shard, self.known, np.zeros(len(users))
-        line = _with_gaps_filled(shard, np.unique(seats)) if self.order else shard.timeline
+        known, scores = self.known, np.zeros(len(users))
+        line = _bridge_gaps(shard, np.unique(seats)) if self.order else shard.timeline
         gm(scores, users, seats, known.timeline, line, shard.habits, (*self.model,), self.everyone)
         if self.behaviour is not None:
-            activity = _activity(shard, users, seats, known, self.behaviour.offset)
+            activity = _count_activity(shard, users, seats, known, self.behaviour.offset)
             scores += self.behaviour.evidence(activity)
         return scores
 
 
 def mixture_scorers(
-    method: str, sides: Gridded, pairs: Pairs | None, order: int
-) -> tuple[Shards, Mixture]:
-    model = fit_mixture(sides, None, reach=0) if method == "sm" else fit_mixture(sides, pairs)
+    method: str, sides: Gridded, model: Mixture, pairs: Pairs | None, order: int
+) -> Shards:
+    known = sides.known
     if method == "tm":
-        make: functools.partial = functools.partial(_Tm, known=sides.known, pi=model.pi)
-    else:
-        make = functools.partial(
-            _Gm,
-            known=sides.known,
-            model=model,
-            everyone=_density_of_everyone(sides, model.habit_sigma),
-            order=order,
-            behaviour=_fit_behaviour(sides, model, pairs) if method == "gm-b" else None,
-        )
-    return sides.shards.map(make).keep(), model
+        return sides.shards.map(PairScorer, score=_score_tm, known=known.timeline, pi=model.pi)
+    everyone = _density_of_everyone(sides, model.habit_sigma)
+    behaviour = _fit_behaviour(sides, model, pairs) if method == "gm-b" else None
+    return sides.shards.map(PairScorer, score=_Gm(known, model, everyone, order, behaviour).score)

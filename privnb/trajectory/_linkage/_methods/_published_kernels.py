@@ -217,10 +217,8 @@ def gm_expectations(
             for sharing_out in range(2):
                 j = first
                 while j < end and shard.slot[j] <= known.slot[i] + reach:
-                    p, squared = (
-                        known.slot[i] - shard.slot[j] + reach,
-                        _apart(known.xyz, i, shard.xyz, j),
-                    )
+                    p = known.slot[i] - shard.slot[j] + reach
+                    squared = _apart(known.xyz, i, shard.xyz, j)
                     likelihood = pi[p] * shard.weight[j] * _gauss(squared, sigma[p])
                     if sharing_out:
                         sums[pair, 0, p] += likelihood / total
