@@ -49,7 +49,8 @@ def check_new_ids(release: pd.DataFrame, old: pd.Index, people: int) -> None:
     _require(new.astype(str).str.fullmatch(r"anon-[0-9a-f]{8}-\d+").all(), "every id is new")
     if old.dtype.kind not in "iuf":  # no number is spelt like that, and spelling them out is slow
         _require(not _people(new) & _people(old), "no old id remains")
-    _require(user.is_monotonic_increasing, "the rows are in the order of the new ids")
+    in_order = user.array[:-1] <= user.array[1:]  # far faster on text than is_monotonic_increasing
+    _require(in_order.all(), "the rows are in the order of the new ids")
 
 
 def check_coarse(release: pd.DataFrame, slot: pd.Timedelta, metres: float) -> None:

@@ -54,6 +54,10 @@ def _numbered_as_before(real):
     return lambda users: (pd.RangeIndex(users), np.arange(users))
 
 
+def _ids_in_reverse(real):
+    return lambda users: (real(users)[0][::-1], np.arange(users))
+
+
 def _onto_the_nearest_line(real):
     """Outward, but a record that is on a line stays on it."""
     return lambda low, high, step, *_: (
@@ -83,6 +87,7 @@ def _boxes_moved_north(real):
         ("kanon", _kanon, "draw_new_ids", _numbered_as_before),
         ("perturb", _masking, "draw_new_ids", _numbered_as_before),
         ("coarsen", _masking, "draw_new_ids", _numbered_as_before),
+        ("perturb", _masking, "draw_new_ids", _ids_in_reverse),
         ("kanon", _kanon, "spans", lambda real: lambda *a: np.roll(real(*a), 1)),
     ],
 )
