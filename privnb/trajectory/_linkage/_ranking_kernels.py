@@ -1,5 +1,6 @@
 """The two loops that touch every released user."""
 
+import heapq
 import math
 
 import numpy as np
@@ -13,32 +14,17 @@ def select(
 ) -> None:
     """Fill each row of ``best_*`` with that row's best, in no order. Lower codes win ties.
 
-    The row is a heap with its worst member on top, so most candidates cost one comparison.
+    A heap keeps the worst of them on top, so most candidates cost one comparison.
     """
-    count = best_codes.shape[1]
     for row in range(len(scores)):
-        for at in range(count):
-            best_scores[row, at], best_codes[row, at] = -np.inf, 1 << 62
-        worst, worst_code = -np.inf, 1 << 62
+        worst = (-np.inf, -(1 << 62))
+        heap = [worst] * best_codes.shape[1]
         for seat in range(len(codes)):
-            score, code = scores[row, seat], codes[seat]
-            if score < worst or (score == worst and code > worst_code):
-                continue
-            at = 0
-            while 2 * at + 1 < count:
-                child = 2 * at + 1
-                if child + 1 < count:
-                    left, right = best_scores[row, child], best_scores[row, child + 1]
-                    later = best_codes[row, child + 1] > best_codes[row, child]
-                    if right < left or (right == left and later):
-                        child += 1
-                below, below_code = best_scores[row, child], best_codes[row, child]
-                if below > score or (below == score and below_code < code):
-                    break
-                best_scores[row, at], best_codes[row, at] = below, below_code
-                at = child
-            best_scores[row, at], best_codes[row, at] = score, code
-            worst, worst_code = best_scores[row, 0], best_codes[row, 0]
+            if scores[row, seat] >= worst[0] and (scores[row, seat], -codes[seat]) > worst:
+                heapq.heapreplace(heap, (scores[row, seat], -codes[seat]))
+                worst = heap[0]
+        for at, (score, negated_code) in enumerate(heap):
+            best_scores[row, at], best_codes[row, at] = score, -negated_code
 
 
 @kernel

@@ -1,7 +1,5 @@
 """Sorting and grouping of integer codes, which the whole area is built on."""
 
-import math
-
 import numpy as np
 
 
@@ -38,12 +36,23 @@ def count_rows(*columns: np.ndarray) -> tuple[np.ndarray, ...]:
     >>> count_rows(np.array([1, 0, 1]), np.array([5, 7, 5]))
     (array([0, 1]), array([7, 5]), array([1, 2]))
     """
-    shape = [int(column.max(initial=0)) + 1 for column in columns]
-    if math.prod(shape) < 2**63:
-        keys, counts = np.unique(np.ravel_multi_index(columns, shape), return_counts=True)
-        return (*map(np.ascontiguousarray, np.unravel_index(keys, shape)), counts)
-    rows, counts = np.unique(np.column_stack(columns), axis=0, return_counts=True)
-    return (*map(np.ascontiguousarray, rows.T), counts)
+    widths = [int(column.max(initial=0)).bit_length() for column in columns]
+    if sum(widths) > 63:
+        rows, counts = np.unique(np.column_stack(columns), axis=0, return_counts=True)
+        return (*map(np.ascontiguousarray, rows.T), counts)
+    key = np.zeros(len(columns[0]), dtype=np.int64)
+    for column, width in zip(columns, widths, strict=True):
+        key <<= width
+        key |= column
+    key.sort()
+    first = np.flatnonzero(run_starts(key))
+    counts = np.diff(first, append=len(key))
+    key = key[first]
+    distinct = []
+    for width in reversed(widths):
+        distinct.append(key & ((1 << width) - 1))
+        key >>= width
+    return (*reversed(distinct), counts)
 
 
 def sort_order(user: np.ndarray, time: np.ndarray, *others: np.ndarray) -> np.ndarray:
@@ -76,4 +85,4 @@ def thin_groups(start: np.ndarray, most: int) -> np.ndarray:
 def slices(length: int, size: int) -> list[slice]:
     """Cut ``length`` items into slices of ``size``, so that progress and interrupts get a turn."""
     size = max(size, 1)
-    return [slice(i * size, min((i + 1) * size, length)) for i in range(math.ceil(length / size))]
+    return [slice(first, min(first + size, length)) for first in range(0, length, size)]
