@@ -9,12 +9,6 @@ _LEAST_MASS = 0.02
 _LEAST_SIMILARITY = 0.02
 
 
-def _fine_groups(peaks: Peaks, clusters: int) -> np.ndarray:
-    ranking = peaks.ranking()
-    apart = ranking[peaks.is_peak[ranking]]
-    return peaks.groups(np.union1d(ranking[:clusters], apart[:_MOST_SPARE_CENTRES]))
-
-
 def _affinities(peaks: Peaks, group: np.ndarray) -> np.ndarray:
     """Measure how much of each group's neighbourhood lies in each other group."""
     affinity = np.zeros((group.max() + 1,) * 2)
@@ -53,13 +47,11 @@ def _next_pair(
 
 def merge_groups(peaks: Peaks, clusters: int | None) -> np.ndarray:
     """Merge down to ``clusters``, and label each input row. Labels follow peak density."""
-    group = _fine_groups(peaks, clusters or 1)
-    if group.max() < (clusters or 1):
-        return group[peaks.places]
+    fewest, ranking = clusters or 1, peaks.ranking()
+    apart = ranking[peaks.is_peak[ranking]]
+    group = peaks.groups(np.union1d(ranking[:fewest], apart[:_MOST_SPARE_CENTRES]))
     affinity = _affinities(peaks, group)
-    while len(affinity) > (clusters or 1) and (
-        pair := _next_pair(peaks, group, affinity, clusters)
-    ):
+    while len(affinity) > fewest and (pair := _next_pair(peaks, group, affinity, clusters)):
         kept, gone = sorted(pair)
         affinity[kept] += affinity[gone]
         affinity[:, kept] += affinity[:, gone]

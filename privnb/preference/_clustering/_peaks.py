@@ -1,6 +1,6 @@
 """Density peaks (Rodriguez and Laio 2014) in memory that is linear in the points."""
 
-from collections.abc import Iterator
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -81,13 +81,6 @@ def _squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return cdist(first, second, "sqeuclidean")
 
 
-def _tiles(count: int) -> Iterator[tuple[slice, slice]]:
-    """Cover the upper triangle of the matrix of pairs."""
-    for row in range(0, count, _TILE):
-        for column in range(row, count, _TILE):
-            yield slice(row, row + _TILE), slice(column, column + _TILE)
-
-
 def _cutoff(points: np.ndarray, mass: np.ndarray) -> float:
     """Find the least distance within which 2% of the pairs of distinct points lie, by weight."""
     step = -(-len(points) // _CUTOFF_POINTS)
@@ -117,9 +110,9 @@ def _kernel(squares: np.ndarray, cutoff: float) -> np.ndarray:
 
 def _density(points: np.ndarray, mass: np.ndarray, cutoff: float) -> np.ndarray:
     density = np.zeros(len(points))
-    across = -(-len(points) // _TILE)
-    with Progress("Measuring density", total=across * (across + 1) / 2) as progress:
-        for rows, columns in _tiles(len(points)):
+    bands = [slice(first, first + _TILE) for first in range(0, len(points), _TILE)]
+    with Progress("Measuring density", total=len(bands) * (len(bands) + 1) / 2) as progress:
+        for rows, columns in itertools.combinations_with_replacement(bands, 2):
             closeness = _kernel(_squared_distances(points[rows], points[columns]), cutoff)
             density[rows] += closeness @ mass[columns]
             if rows != columns:

@@ -41,9 +41,12 @@ class GradedFit:
             ratios = self.thresholds / self.slopes[:, None]
         return np.where(np.isfinite(ratios), ratios, np.nan)
 
-    def probabilities(self) -> np.ndarray:
-        """The chance of each category, indexed by item, category and node."""
-        return np.exp(_log_curves(np.column_stack([self.slopes, self.thresholds]))[0])
+    def mean_percentiles(self) -> np.ndarray:
+        """The mean percentile of ability of those who choose each category, by item."""
+        from scipy.special import ndtr
+
+        joint = np.exp(_log_curves(np.column_stack([self.slopes, self.thresholds]))[0]) * WEIGHTS
+        return joint @ ndtr(NODES) / joint.sum(axis=2)
 
 
 def _log_curves(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,5 @@
 """Response patterns: the distinct rows of answers. Their counts add up across partitions."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,13 @@ class Patterns(NamedTuple):
 
     rows: np.ndarray
     counts: np.ndarray
+
+    def systematic_sample(self, most: int) -> "Patterns":
+        """Take every n-th person, for the least n that leaves at most ``most``."""
+        ends = np.cumsum(self.counts)
+        step = -(-int(ends[-1]) // most)
+        counts = np.diff(-(-ends // step), prepend=0)
+        return Patterns(self.rows[counts > 0], counts[counts > 0])
 
 
 def count_patterns(
@@ -31,13 +37,5 @@ def count_patterns(
     return Patterns(codes[group_representatives(places, count)], counts), places
 
 
-def pool_patterns(parts: Sequence[Patterns]) -> Patterns:
+def pool_patterns(*parts: Patterns) -> Patterns:
     return count_patterns(*(np.concatenate(each) for each in zip(*parts, strict=True)))[0]
-
-
-def systematic_sample(patterns: Patterns, most: int) -> Patterns:
-    """Take every n-th person of the sorted table, for the least n that leaves at most ``most``."""
-    ends = np.cumsum(patterns.counts)
-    step = -(-int(ends[-1]) // most)
-    counts = np.diff(-(-ends // step), prepend=0)
-    return Patterns(patterns.rows[counts > 0], counts[counts > 0])

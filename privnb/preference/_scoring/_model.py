@@ -17,9 +17,10 @@ from privnb._reporting._notices import count_of, warn
 from privnb._reporting._release import unwrap_release
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
+from privnb.preference._scoring._model_file import as_json, read_tables
 from privnb.preference._scoring._scores import Scores, score_population
 from privnb.preference._scoring._sensitivity import check_sensitivity, sensitivity_of
-from privnb.preference._scoring._tables import LookupTables, as_json, read_tables
+from privnb.preference._scoring._tables import LookupTables
 from privnb.preference._scoring._visibility import add_fit_counts, count_for_fit, fit_visibility
 from privnb.preference._settings._levels import AUDIENCES
 from privnb.preference._settings._reading import ReadOptions, read_settings

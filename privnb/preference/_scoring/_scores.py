@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,16 +13,7 @@ from privnb._reporting._notices import count_of
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
-from privnb.preference._scoring._breakdown import (
-    BINS,
-    UserCounts,
-    add_user_counts,
-    count_users,
-    explain_population,
-    explain_user,
-    single_changes,
-)
-from privnb.preference._scoring._tables import LookupTables
+from privnb.preference._scoring._tables import BINS, LookupTables, UserCounts, add_user_counts
 from privnb.preference._settings._levels import ACCESSIBILITY, QUANTITIES
 
 if TYPE_CHECKING:
@@ -56,7 +46,7 @@ class Scores(Report):
         ``visibility``, ``contribution``, which sums to the score, and ``share``, which sums to 1
         unless the score is 0.
         """
-        return explain_user(self._states_of(user), self._tables)
+        return self._tables.explain_user(self._states_of(user))
 
     def advice(self, user: Hashable, levers: str | Iterable[str] = "accessibility") -> pd.DataFrame:
         """Every single change that lowers a user's score, the best first.
@@ -70,7 +60,7 @@ class Scores(Report):
         chosen = {
             check_option(each, "levers", QUANTITIES) for each in (levers if several else [levers])
         }
-        return single_changes(self._states_of(user), self._tables, chosen)
+        return self._tables.list_changes(self._states_of(user), chosen)
 
     def plan(self, user: Hashable, changes: int = 3, *, audience: int | str = 1) -> pd.DataFrame:
         """The few changes that together lower a user's score most, and the ``score`` after each.
@@ -167,9 +157,8 @@ class Scores(Report):
 
 def score_population(population: Any, tables: LookupTables, notices: Sequence[str]) -> Scores:
     scored = population.by_user(tables.score)
-    count = partial(count_users, tables=tables)
-    counts = population.reduce(count, add_user_counts, UserCounts._make)
-    attributes = explain_population(counts, tables)
+    counts = population.reduce(tables.count_users, add_user_counts, UserCounts._make)
+    attributes = tables.explain_population(counts)
     return Scores(
         scored["score"], scored["cluster"], tuple(notices), tables, population, counts, attributes
     )

@@ -1,23 +1,29 @@
-"""What a model is: three small tables, the look-up that scores with them, and their file."""
+"""What a model is: three small tables, and the look-ups that score and advise with them."""
 
-import json
 from collections.abc import Hashable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from privnb.errors import InputError
-from privnb.preference._scoring._sensitivity import is_weight
-from privnb.preference._settings._levels import SHAPE, STATES
-from privnb.preference._settings._reading import READINGS, Block
+from privnb.preference._settings._levels import ABSENT, QUANTITIES, SHAPE, STATES, levels_of
+from privnb.preference._settings._reading import Block
 
-_FORMAT = "privnb.preference"
-_VERSION = 1
-_LARGEST_FILE = 50_000_000
-_HIGHEST_CLUSTER = 100_000
+BINS = 20
+_CHANGE = {"attribute": object, "setting": str, "current": int, "suggested": int, "change": float}
+
+
+class UserCounts(NamedTuple):
+    """Whole numbers of users, which add up to the same over any partitioning."""
+
+    by_state: np.ndarray
+    by_score: np.ndarray
+    by_cluster: np.ndarray
+
+
+def add_user_counts(*parts: UserCounts) -> UserCounts:
+    return UserCounts(*(np.sum(each, axis=0) for each in zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,81 +62,50 @@ class LookupTables:
             largest[leads], clusters[leads] = added[leads], labels.ravel()[states[leads]]
         return pd.DataFrame({"score": scores / total, "cluster": clusters}, index=block.users)
 
-
-def as_json(tables: LookupTables) -> str:
-    """Write one line for each attribute, so that two models can be compared with diff."""
-    head = {
-        "format": _FORMAT,
-        "version": _VERSION,
-        "cares_most": tables.cares_most,
-        "cells": tables.cells,
-    }
-    lines = [
-        f" {json.dumps(str(label))}: "
-        + json.dumps(
-            {"sensitivity": weight, "visibility": visibility.tolist(), "cluster": cluster.tolist()}
+    def count_users(self, block: Block) -> UserCounts:
+        scored = self.score(block)
+        return UserCounts(
+            block.count_states(),
+            np.bincount((scored["score"] * BINS).astype(int).clip(upper=BINS - 1), minlength=BINS),
+            np.bincount(scored["cluster"] + 1, minlength=self.cluster.max() + 2),
         )
-        for label, weight, visibility, cluster in zip(
-            tables.attributes, tables.sensitivity, tables.visibility, tables.cluster, strict=True
-        )
-    ]
-    return json.dumps(head)[:-1] + ', "attributes": {\n' + ",\n".join(lines) + "\n}}\n"
 
+    def explain_population(self, counts: UserCounts) -> pd.DataFrame:
+        added = (counts.by_state * self.contributions()[:, :STATES]).sum(axis=1)
+        table = pd.DataFrame({"sensitivity": self.sensitivity}, self.index())
+        table["shown_to_everyone"] = counts.by_state.reshape(-1, *SHAPE)[:, :, -1].sum(axis=(1, 2))
+        table["mean_contribution"] = added / counts.by_score.sum()
+        table["share"] = added / (added.sum() or 1)
+        return table.sort_values("share", ascending=False, kind="stable")
 
-def _unusable_model(fault: str) -> InputError:
-    return InputError(f"This is not a usable model: {fault}. Write it again with Model.save.")
+    def _as_given(self, level: Any, quantity: str) -> Any:
+        """Turn a level from 0 into the code that the user's table would hold."""
+        return 3 - level if quantity == "preference" and self.cares_most == 3 else level + 1
 
+    def explain_user(self, states: np.ndarray) -> pd.DataFrame:
+        each = np.arange(len(states))
+        table = pd.DataFrame(index=self.index())
+        for axis, quantity in enumerate(QUANTITIES):
+            codes = self._as_given(levels_of(states, axis).astype(np.int64), quantity)
+            table[quantity] = pd.arrays.IntegerArray(codes, states == ABSENT)
+        table["sensitivity"] = self.sensitivity
+        table["visibility"] = self.visibility.reshape(-1, STATES)[each, states] * (states >= 0)
+        table["contribution"] = self.contributions()[each, states]
+        table["share"] = table["contribution"] / (table["contribution"].sum() or 1)
+        return table.sort_values("contribution", ascending=False, kind="stable")
 
-def _read_document(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > _LARGEST_FILE:
-            raise _unusable_model("the file is far larger than any model")
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check the path.") from None
-    try:
-        document = json.loads(content)
-    except (ValueError, RecursionError):
-        raise _unusable_model("the file is not JSON") from None
-    if not isinstance(document, dict) or document.get("format") != _FORMAT:
-        raise _unusable_model(f"its format is not {_FORMAT!r}")
-    version = document.get("version")
-    if type(version) is not int or version < 1:
-        raise _unusable_model("it has no version")
-    if version > _VERSION:
-        raise InputError(
-            f"The model has format version {version}, and this privnb reads up to {_VERSION}. "
-            "Upgrade privnb."
-        )
-    return document
-
-
-def _read_grids(
-    entries: list[dict[str, Any]], key: str, kinds: tuple[type, ...], least: int, most: int
-) -> np.ndarray:
-    grids = np.array([entry.get(key) for entry in entries], dtype=object)
-    if grids.shape[1:] != SHAPE:
-        raise _unusable_model(f"{key!r} must have the shape 3 x 4 x 3")
-    if not all(type(value) in kinds and least <= value <= most for value in grids.flat):
-        raise _unusable_model(f"{key!r} must hold numbers from {least} to {most:,}")
-    return grids.astype(kinds[0])
-
-
-def read_tables(path: Path) -> LookupTables:
-    document = _read_document(path)
-    attributes, cares_most = document.get("attributes"), document.get("cares_most")
-    if type(cares_most) is not int or cares_most not in (1, 3):
-        raise _unusable_model("'cares_most' must be 1 or 3")
-    if not (isinstance(attributes, dict) and {*map(type, attributes.values())} == {dict}):
-        raise _unusable_model("'attributes' must give each attribute's tables")
-    names = tuple(sorted(attributes))
-    entries = [attributes[name] for name in names]
-    weights = [entry.get("sensitivity") for entry in entries]
-    if not (all(map(is_weight, weights)) and any(weights)):
-        raise _unusable_model("'sensitivity' must be finite, not negative and not all 0")
-    visibility = _read_grids(entries, "visibility", (float, int), 0, 1)
-    if any((np.diff(visibility, axis=axis) < 0).any() for axis in (1, 2, 3)):
-        raise _unusable_model("'visibility' falls as a setting opens")
-    cluster = _read_grids(entries, "cluster", (int,), -1, _HIGHEST_CLUSTER)
-    cells = next((cells for cells in READINGS if cells == document.get("cells")), None)
-    return LookupTables(names, np.array(weights, float), visibility, cluster, cares_most, cells)
+    def list_changes(self, states: np.ndarray, levers: set[str]) -> pd.DataFrame:
+        """List every step down in one of the ``levers`` that lowers the score, the best first."""
+        rows: list[tuple[Any, ...]] = []
+        for label, state, adds in zip(self.attributes, states, self.contributions(), strict=True):
+            if state == ABSENT:
+                continue
+            levels, grid = np.unravel_index(state, SHAPE), adds[:STATES].reshape(SHAPE)
+            for axis, quantity in enumerate(QUANTITIES):
+                for lower in range(levels[axis]):
+                    change = grid[(*levels[:axis], lower, *levels[axis + 1 :])] - grid[levels]
+                    if change < 0 and quantity in levers:
+                        codes = (self._as_given(each, quantity) for each in (levels[axis], lower))
+                        rows.append((label, quantity, *codes, change))
+        rows.sort(key=lambda row: row[-1])
+        return pd.DataFrame(rows, columns=list(_CHANGE)).astype(_CHANGE)

@@ -6,20 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from privnb.preference._clustering._cmdpc import cmdpc
-from privnb.preference._irt._graded import (
-    NODES,
-    WEIGHTS,
-    GradedFit,
-    convergence_notices,
-    fit_graded,
-)
-from privnb.preference._irt._patterns import (
-    Patterns,
-    count_patterns,
-    pool_patterns,
-    systematic_sample,
-)
-from privnb.preference._settings._levels import SHAPE, count_states, levels_of
+from privnb.preference._irt._graded import GradedFit, convergence_notices, fit_graded
+from privnb.preference._irt._patterns import Patterns, count_patterns, pool_patterns
+from privnb.preference._settings._levels import SHAPE, levels_of
 from privnb.preference._settings._reading import Block
 
 _MOST_USERS_FITTED = 20_000
@@ -35,20 +24,17 @@ class FitCounts(NamedTuple):
 
 def count_for_fit(block: Block) -> FitCounts:
     answers = [count_patterns(levels_of(block.states, axis))[0] for axis in range(len(SHAPE))]
-    return FitCounts(answers, count_states(block.states))
+    return FitCounts(answers, block.count_states())
 
 
 def add_fit_counts(*parts: FitCounts) -> FitCounts:
-    answers = zip(*(each.answers for each in parts), strict=True)
-    return FitCounts([*map(pool_patterns, answers)], np.sum([each.counts for each in parts], 0))
+    answers = map(pool_patterns, *(each.answers for each in parts))
+    return FitCounts(list(answers), np.sum([each.counts for each in parts], 0))
 
 
 def _openness(fit: GradedFit, width: int) -> np.ndarray:
     """Find, for each attribute and level, the mean percentile of openness of its choosers."""
-    from scipy.special import ndtr
-
-    joint = fit.probabilities() * WEIGHTS
-    typical = joint @ ndtr(NODES) / joint.sum(axis=2)
+    typical = fit.mean_percentiles()
     openness = np.full((len(fit.levels), width), 0.5)
     for item, chosen in enumerate(fit.levels):
         if len(chosen):
@@ -78,7 +64,7 @@ def _cluster_points(
 
     occurs = counts > 0
     if not occurs.any():
-        return np.zeros(len(points), np.int64), exposure
+        return np.zeros(counts.shape, np.int64), exposure
     seen, weights = points[occurs], counts[occurs]
     labels = cmdpc(seen, min(clusters, len(np.unique(seen, axis=0))), weights=weights)
     levels = np.bincount(labels, weights * exposure[occurs]) / np.bincount(labels, weights)
@@ -91,19 +77,14 @@ def fit_visibility(
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Fit visibility and cluster, indexed by attribute and the three levels; add any notices."""
     fits = [
-        fit_graded(systematic_sample(answers, _MOST_USERS_FITTED), least_slope=0, tolerance=1e-6)
+        fit_graded(answers.systematic_sample(_MOST_USERS_FITTED), least_slope=0, tolerance=1e-6)
         for answers in population.answers
     ]
     shown = np.s_[:, :, 1:]  # "only me" has visibility 0, whatever the other codes
     counts = population.counts.reshape(-1, *SHAPE)
     points = _points(fits)[shown]
     exposure = np.cbrt(points.prod(axis=-1))
-    labels, level = (
-        each.reshape(exposure.shape)
-        for each in _cluster_points(
-            points.reshape(-1, len(SHAPE)), exposure.ravel(), counts[shown].ravel(), clusters
-        )
-    )
+    labels, level = _cluster_points(points, exposure, counts[shown], clusters)
     # Cluster borders ignore the order of the codes. Opening a setting must never lower a score.
     for axis in (1, 2, 3):
         level = np.maximum.accumulate(level, axis=axis)

@@ -23,13 +23,12 @@ from privnb.preference._settings._reading import (
     ReadOptions,
     attribute_positions,
     choose_reading,
-    find_user,
+    find_misfits,
     is_wide,
     make_layout,
     pivot,
     read_rows,
     read_users,
-    unreadable_columns,
 )
 
 _CONVERT = "Convert them first, as with settings.astype({'user': 'string'})."
@@ -66,10 +65,6 @@ def _as_block(frame: pd.DataFrame, layout: Layout, no_users: pd.Index) -> Block:
     return pivot(users, user, frame["attribute"].to_numpy(), frame["state"].to_numpy(), layout)
 
 
-def _count_users(block: Block) -> int:
-    return len(block.users)
-
-
 @dataclass(frozen=True)
 class PartitionedPopulation:
     """The methods of ``Population``, over blocks that stay on the workers."""
@@ -85,7 +80,7 @@ class PartitionedPopulation:
         return self.blocks.map(each).as_frame(each(self.empty_block))
 
     def states_of(self, user: Hashable) -> np.ndarray | None:
-        found = self.blocks.map(partial(find_user, user=user)).collect()
+        found = self.blocks.map(partial(Block.states_of, user=user)).collect()
         return next((states for states in found if states is not None), None)
 
 
@@ -98,8 +93,8 @@ def read_partitions(settings: Any, options: ReadOptions) -> PartitionedPopulatio
     parts = Pieces(settings.to_delayed())
     cells, notices = None, list[str]()
     if wide:
-        against = parts.map(unreadable_columns).collect()
-        cells, notices = choose_reading(against, settings.columns, options)
+        misfits = set().union(*parts.map(find_misfits).collect())
+        cells, notices = choose_reading(misfits, settings.columns, options)
 
     rows = parts.map(partial(read_rows, cells=cells, options=options)).keep()
     schemas = rows.map(_schema_of).collect()
@@ -122,5 +117,5 @@ def read_partitions(settings: Any, options: ReadOptions) -> PartitionedPopulatio
     coded = rows.map(partial(_as_frame, layout=layout)).as_frame(meta)
     as_block = partial(_as_block, layout=layout, no_users=no_users)
     blocks = Pieces(coded.set_index("user").to_delayed()).map(as_block).keep()
-    blocks.map(_count_users).collect()  # a refusal is raised here, not from a lazy result
+    blocks.map(lambda _: None).collect()  # a refusal is raised here, not from a lazy result
     return PartitionedPopulation(layout, blocks, as_block(meta.set_index("user")))

@@ -17,8 +17,6 @@ ABSENT = -1
 EMPTY, UNREADABLE = 0, -1
 AUDIENCES = ("only me", "a chosen group", "friends", "everyone")
 
-Spellings = Mapping[Any, int]
-
 
 def _number_levels(*levels: tuple[str, ...]) -> dict[Any, int]:
     return {
@@ -37,7 +35,7 @@ ACCESSIBILITY = _number_levels(
 FLAGS = {"0": 1, "false": 1, "no": 1, "1": 4, "true": 4, "yes": 4}
 
 
-def spellings(quantity: str, cares_most: int = 1) -> Spellings:
+def spellings(quantity: str, cares_most: int = 1) -> dict[Any, int]:
     """Map what a cell may say to its code, in which 1 is "cares most"."""
     if quantity == "accessibility":
         return ACCESSIBILITY
@@ -68,7 +66,7 @@ def _spelling_of(value: Any) -> str | None:
     return None
 
 
-def read_codes(column: pd.Series, known: Spellings) -> np.ndarray:
+def read_codes(column: pd.Series, known: Mapping[Any, int]) -> np.ndarray:
     """Code each cell: ``EMPTY`` for a blank, and ``UNREADABLE`` for an unknown spelling."""
     try:
         places, values = pd.factorize(column)
@@ -91,8 +89,3 @@ def state_of(extraction: Any, accessibility: Any, preference: Any) -> Any:
 def levels_of(states: np.ndarray, axis: int) -> np.ndarray:
     """Extract one quantity's level from each state, counted from 0. ``ABSENT`` stays as it is."""
     return np.append(np.indices(SHAPE)[axis], ABSENT).astype(np.int8)[states]
-
-
-def count_states(states: np.ndarray) -> np.ndarray:
-    """Count the users who have each attribute in each state."""
-    return np.array([np.bincount(column + 1, minlength=STATES + 1)[1:] for column in states.T])

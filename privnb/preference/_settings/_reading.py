@@ -18,6 +18,7 @@ from privnb.preference._settings._levels import (
     FLAGS,
     QUANTITIES,
     SHAPE,
+    STATES,
     UNREADABLE,
     fold_text,
     read_codes,
@@ -70,6 +71,17 @@ class Block(NamedTuple):
     users: pd.Index
     states: np.ndarray
 
+    def count_states(self) -> np.ndarray:
+        """Count the users who have each attribute in each state."""
+        return np.array([np.bincount(each + 1, minlength=STATES + 1)[1:] for each in self.states.T])
+
+    def states_of(self, user: Hashable) -> np.ndarray | None:
+        try:
+            place = self.users.get_loc(user)
+        except (KeyError, TypeError, ValueError, pd.errors.InvalidIndexError):
+            return None
+        return self.states[place] if isinstance(place, int | np.integer) else None
+
 
 @dataclass(frozen=True)
 class Population:
@@ -86,15 +98,7 @@ class Population:
         return each(self.block)
 
     def states_of(self, user: Hashable) -> np.ndarray | None:
-        return find_user(self.block, user)
-
-
-def find_user(block: Block, user: Hashable) -> np.ndarray | None:
-    try:
-        place = block.users.get_loc(user)
-    except (KeyError, TypeError, ValueError, pd.errors.InvalidIndexError):
-        return None
-    return block.states[place] if isinstance(place, int | np.integer) else None
+        return self.block.states_of(user)
 
 
 def _standard_names(columns: pd.Index) -> list[Hashable]:
@@ -177,15 +181,13 @@ def _check_attributes(
     return tuple(named.get(name, label) for name, label in known.items())
 
 
-def unreadable_columns(table: pd.DataFrame) -> dict[str, set[Hashable]]:
-    """Find, for each strict reading of a wide table, the columns that rule it out."""
+def find_misfits(table: pd.DataFrame) -> set[tuple[str, Hashable]]:
+    """Pair each strict reading of a wide table with each column that rules it out."""
     return {
-        cells: {
-            name
-            for name, column in _with_standard_names(table).items()
-            if name != "user" and _is_unreadable(column, _SPELLINGS[cells])
-        }
+        (cells, name)
+        for name, column in _with_standard_names(table).items()
         for cells in ("flags", "levels")
+        if name != "user" and _is_unreadable(column, _SPELLINGS[cells])
     }
 
 
@@ -195,13 +197,10 @@ def _is_unreadable(column: pd.Series, known: Mapping[Any, int]) -> bool:
 
 
 def choose_reading(
-    parts: Sequence[Mapping[str, set[Hashable]]], columns: pd.Index, options: ReadOptions
+    misfits: set[tuple[str, Hashable]], columns: pd.Index, options: ReadOptions
 ) -> tuple[str, list[str]]:
-    """Choose how to read a wide table, from its parts' ``unreadable_columns``; tell of a guess."""
-    against = {
-        cells: [name for name in columns if any(name in part.get(cells, ()) for part in parts)]
-        for cells in READINGS
-    }
+    """Choose how to read a wide table, and tell of a guess."""
+    against = {cells: [name for name in columns if (cells, name) in misfits] for cells in READINGS}
     # The model's own reading comes first: alone, a user with every level at 1 looks like flags.
     choices = [options.fitted_on, "flags", "levels"] if options.fitted_on else list(READINGS)
     choices = [options.cells] if options.cells else choices
@@ -245,9 +244,7 @@ def read_users(values: pd.Series | pd.Index) -> tuple[np.ndarray, pd.Index]:
         order = users.argsort()
     except TypeError:  # numbers among names
         order = np.argsort([str(user) for user in users], kind="stable")
-    rank = np.empty_like(order)
-    rank[order] = np.arange(len(order))
-    return rank[places], users[order]
+    return order.argsort()[places], users[order]
 
 
 def _long_rows(table: pd.DataFrame, options: ReadOptions) -> CodedRows:
@@ -295,23 +292,21 @@ def make_layout(
     found: Iterable[Hashable],
     blanks: Counter[str],
     cells: str | None,
-    notices: Sequence[str],
+    notices: list[str],
     options: ReadOptions,
 ) -> Layout:
     gaps = [f"{name!r} in {count_of(blanks[name], 'row')}" for name in QUANTITIES if blanks[name]]
     if gaps:
-        notices = [
-            *notices,
+        notices.append(
             f"No level was given for {', '.join(gaps)}, so the most exposed level was used. "
-            "Fill them in for a closer score.",
-        ]
+            "Fill them in for a closer score."
+        )
     attributes = _check_attributes(found, options, wide=bool(cells))
     if len(set(map(fold_text, attributes))) < len(attributes):
-        notices = [
-            *notices,
+        notices.append(
             "Some attributes differ only in case or spacing. Each spelling counted as an "
-            "attribute of its own, which moves every score, so spell them alike.",
-        ]
+            "attribute of its own, which moves every score, so spell them alike."
+        )
     return Layout(attributes, cells, tuple(notices))
 
 
@@ -340,7 +335,7 @@ def read_settings(settings: Any, options: ReadOptions) -> Population:
     check_frame(settings, "settings")
     cells, notices = None, list[str]()
     if is_wide(settings.columns, options):
-        cells, notices = choose_reading([unreadable_columns(settings)], settings.columns, options)
+        cells, notices = choose_reading(find_misfits(settings), settings.columns, options)
     rows = read_rows(settings, cells, options)
     layout = make_layout(rows.attributes, rows.blanks, cells, notices, options)
     block = pivot(rows.users, rows.user, attribute_positions(rows, layout), rows.state, layout)
