@@ -63,10 +63,8 @@ def city(
     homes = _draw_districts(rng, n, int(25 * scale**2), 4 * scale, 0.8)
     offices = _draw_districts(rng, max(10, n // 10), int(6 * scale**2), 2.5 * scale, 0.5)
     venues = _draw_districts(rng, max(30, n // 5), int(12 * scale**2), 3 * scale, 0.6)
-    workplaces, favourites = (
-        _choose_by_popularity(rng, offices, (n,)),
-        _choose_by_popularity(rng, venues, (n, _FAVOURITES)),
-    )
+    workplaces = _choose_by_popularity(rng, offices, (n,))
+    favourites = _choose_by_popularity(rng, venues, (n, _FAVOURITES))
     employed, starts_work = rng.random(n) < 0.8, rng.normal(8.5, 1, n)
     sociable = rng.beta(3, 4, n)
 

@@ -7,16 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_count
 from privnb._reporting._charts import EXPOSED, NEUTRAL
 from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
-from privnb.errors import InputError
 from privnb.memorization._scorers import Scorer, make_batch_scorer
 from privnb.memorization._template import parse_template
-from privnb.memorization._texts import check_secrets
+from privnb.memorization._texts import check_secrets, check_size
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -95,7 +93,7 @@ def extract(
     """Search for the texts of a template that the model finds likeliest.
 
     Starting from the text before the first hole, add one character at a time and keep the
-    likeliest beginnings (a beam search).
+    likeliest beginnings (a beam search). See Carlini et al. (2019), "The secret sharer".
 
     Parameters
     ----------
@@ -118,17 +116,10 @@ def extract(
     >>> model = ngram(["my code is 271828", "my cat is called Pi"])
     >>> extract(model, "my code is {digits:6}").guesses.index[0]
     'my code is 271828'
-
-    References
-    ----------
-    Carlini, Liu, Erlingsson, Kos and Song (2019), "The secret sharer: evaluating and testing
-    unintended memorization in neural networks".
     """
     score, space = make_batch_scorer(scorer, batch_size), parse_template(template)
     secrets = list(dict.fromkeys(check_secrets(secrets, "secrets", space)))
-    beam = check_count(beam, "beam")
-    if beam > _WIDEST_BEAM:
-        raise InputError(f"beam is above the limit of {_WIDEST_BEAM:,}. Use a narrower one.")
+    beam = check_size(beam, "beam", _WIDEST_BEAM, fix="Use a narrower one.")
     kept, scored = [space.fixed[0]], 0
     with Progress("Searching", total=beam * sum(map(len, space.alphabets))) as progress:
         for alphabet, following in zip(space.alphabets, space.fixed[1:], strict=True):

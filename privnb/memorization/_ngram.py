@@ -25,11 +25,10 @@ from privnb.memorization._ngram_tree import (
     SmoothedLevel,
     count_levels,
     encode,
-    first_per_owner,
     smooth_levels,
     surprisal,
 )
-from privnb.memorization._texts import as_list, check_texts
+from privnb.memorization._texts import as_list, check_size, check_texts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -139,7 +138,7 @@ def _bound_contributions(
     usable = np.array([isinstance(text, str) for text in texts], bool) & (authors >= 0)
     symbols, places = encode([texts[place][:most] for place in np.flatnonzero(usable)])
     owners = authors[usable][places]
-    allowed = first_per_owner(owners, most)
+    allowed = pd.Series(owners).groupby(owners).cumcount().to_numpy() < most
     return symbols[allowed], owners[allowed]
 
 
@@ -219,9 +218,8 @@ def ngram(
     Witten and Bell (1991), "The zero-frequency problem". Chen, Acs and Castelluccia (2012),
     "Differentially private sequential data publication via variable-length n-grams".
     """
-    order, delta = check_count(order, "order"), check_share(delta, "delta", one=False)
-    if order > _HIGHEST_ORDER:
-        raise InputError(f"order is above the limit of {_HIGHEST_ORDER}. Try order=5.")
+    order = check_size(order, "order", _HIGHEST_ORDER, fix="Try order=5.")
+    delta = check_share(delta, "delta", one=False)
     if eps is not None:
         most = check_count(_DEFAULT_BYTES if max_bytes is None else max_bytes, "max_bytes")
         return _train_privately(texts, order, eps, delta, person, most, budget)
@@ -233,6 +231,5 @@ def ngram(
     symbols, owners = encode(check_texts(texts))
     if (symbols == START).all():
         raise InputError("texts is empty. Pass some text to train on.")
-    return NgramModel(
-        order, None, 0.0, (), smooth_levels(count_levels(symbols, owners, order, None), 0)
-    )
+    levels = count_levels(symbols, owners, order, None)
+    return NgramModel(order, None, 0.0, (), smooth_levels(levels, 0))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from privnb._data._codes import group, group_representatives
 from privnb._reporting._progress import Progress
@@ -24,7 +25,7 @@ _CANDIDATES_AT_ONCE = 2**20
 class NgramCounts(NamedTuple):
     """Sorted keys, and their counts."""
 
-    keys: np.ndarray
+    keys: pd.Index
     counts: np.ndarray
 
 
@@ -50,27 +51,6 @@ def encode(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     return symbols, (symbols == START).cumsum() - 1
 
 
-def first_per_owner(owners: np.ndarray, most: int) -> np.ndarray:
-    """Mark the first ``most`` symbols of each owner.
-
-    >>> first_per_owner(np.array([7, 7, 3, 7]), most=2)
-    array([ True,  True,  True, False])
-    """
-    order = owners.argsort(kind="stable")
-    grouped = owners[order]
-    allowed = np.empty(len(owners), bool)
-    allowed[order] = np.arange(len(owners)) - np.searchsorted(grouped, grouped) < most
-    return allowed
-
-
-def _locate(level: NgramCounts, keys: np.ndarray) -> np.ndarray:
-    """Find each key's position in the level, or -1."""
-    if not len(level.keys):
-        return np.full(len(keys), -1)
-    places = np.searchsorted(level.keys, keys).clip(max=len(level.keys) - 1)
-    return np.where(level.keys[places] == keys, places, -1)
-
-
 def _contexts_after(places: np.ndarray, symbols: np.ndarray) -> np.ndarray:
     """Find the n-gram that ends just before each symbol, in the same text, or -1."""
     return np.where(symbols == START, -1, np.roll(places, 1))
@@ -90,7 +70,7 @@ def _noisy_level(keys: np.ndarray, parents: int, noise: CountNoise) -> NgramCoun
         large = np.flatnonzero(noisy > noise.threshold)
         kept.append(first + large)
         counts.append(noisy[large])
-    return NgramCounts(np.concatenate(kept), np.concatenate(counts))
+    return NgramCounts(pd.Index(np.concatenate(kept)), np.concatenate(counts))
 
 
 def count_levels(
@@ -108,13 +88,15 @@ def count_levels(
             keys, known = contexts * SYMBOLS + symbols, contexts >= 0
             counted = keys[known]
             if noise is None:
-                level = NgramCounts(*np.unique(counted, return_counts=True))
+                distinct, counts = np.unique(counted, return_counts=True)
+                level = NgramCounts(pd.Index(distinct), counts)
             else:
                 if noise.gaussian:  # once for each owner
                     counted = counted[group_representatives(*group([owners[known], counted]))]
                 level = _noisy_level(counted, parents, noise)
             levels.append(level)
-            contexts, parents = _contexts_after(_locate(level, keys), symbols), len(level.keys)
+            contexts = _contexts_after(level.keys.get_indexer(keys), symbols)
+            parents = len(level.keys)
             progress.advance()
     return levels
 
@@ -145,7 +127,7 @@ def surprisal(levels: Sequence[SmoothedLevel], symbols: np.ndarray) -> np.ndarra
     chance = np.full(len(symbols), 1 / SYMBOLS)
     contexts = np.zeros(len(symbols), np.int64)
     for level, backoff, total in levels:
-        places = _locate(level, contexts * SYMBOLS + symbols)
+        places = level.keys.get_indexer(contexts * SYMBOLS + symbols)
         counts = np.zeros(len(symbols))
         counts[places >= 0] = level.counts[places[places >= 0]]
         at = np.flatnonzero(contexts >= 0)

@@ -41,9 +41,6 @@ class Template:
     def bits(self) -> float:
         return math.log2(self.size)
 
-    def _form(self) -> str:
-        return "%s".join(text.replace("%", "%%") for text in self.fixed)
-
     def count_mismatches(self, texts: Collection[str]) -> int:
         """Count the texts that this template cannot make."""
         holes = [f"[{alphabet}]" for alphabet in self.alphabets]
@@ -51,17 +48,15 @@ class Template:
         pattern = re.compile("".join(text + hole for text, hole in pieces))
         return sum(pattern.fullmatch(text) is None for text in texts)
 
-    def every_text(self) -> list[str]:
-        form = self._form()
-        return [form % filling for filling in itertools.product(*self.alphabets)]
-
     def sample(self, n: int, rng: np.random.Generator, avoid: Collection[str] = ()) -> list[str]:
         """Draw ``n`` different texts, all equally likely, none of which is in ``avoid``."""
         avoid = set(avoid)
+        form = "%s".join(text.replace("%", "%%") for text in self.fixed)
         if self.size <= 2 * (n + len(avoid)):  # redrawing would take ever longer
-            free = [text for text in self.every_text() if text not in avoid]
+            every = (form % filling for filling in itertools.product(*self.alphabets))
+            free = [text for text in every if text not in avoid]
             return [free[place] for place in rng.permutation(len(free))[:n]]
-        form, found = self._form(), dict[str, None]()
+        found: dict[str, None] = {}
         while missing := n - len(found):
             columns = [rng.choice(list(each), missing).tolist() for each in self.alphabets]
             texts = (form % filling for filling in zip(*columns, strict=True))

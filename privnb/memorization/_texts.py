@@ -50,11 +50,11 @@ def check_secrets(secrets: Any, name: str, template: Template | None = None) -> 
     return found
 
 
-def check_size(value: Any, name: str) -> int:
-    """Check a count of texts that must fit in memory."""
+def check_size(value: Any, name: str, most: int = MOST_TEXTS, fix: str = "Ask for fewer.") -> int:
+    """Check a count that memory limits."""
     count = check_count(value, name)
-    if count > MOST_TEXTS:
-        raise InputError(f"{name} is above the limit of {MOST_TEXTS:,}. Ask for fewer.")
+    if count > most:
+        raise InputError(f"{name} is above the limit of {most:,}. {fix}")
     return count
 
 
