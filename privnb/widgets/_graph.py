@@ -10,7 +10,7 @@ from privnb._reporting._notices import collected_notices
 from privnb._reporting._release import unwrap_release
 from privnb.graph import Release, anonymize, draw
 from privnb.widgets._live import Live, live
-from privnb.widgets._variable import CallerName
+from privnb.widgets._variable import CallerName, keywords_code
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -59,8 +59,8 @@ def explore(
     G = unwrap_release(G).copy()  # results are remembered, so later changes must not reach us
 
     def code(k: int, d: int, max_edits: int) -> str:
-        options = f", attributes={known!r}" if known else ""
-        options += f", max_edits={max_edits}" if max_edits else ""
+        chosen = {"attributes": known, "max_edits": max_edits}
+        options = keywords_code(chosen, attributes=[], max_edits=0)
         release = "defended" if str(variable) == "release" else "release"
         return f"{release} = privnb.graph.anonymize({variable}, k={k}, d={d}{options})"
 

@@ -13,7 +13,7 @@ from privnb._reporting._notices import collected_notices, count_of, warn
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
 from privnb.widgets._live import Live
-from privnb.widgets._variable import CallerName
+from privnb.widgets._variable import CallerName, keywords_code
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,20 +38,15 @@ def _cluster_sizes(result: preference.Scores) -> pd.Series:
     return sizes if sizes[-1] else sizes.drop(-1)
 
 
-def _cluster_notices(sizes: pd.Series, asked: int) -> list[str]:
-    sizes = sizes[sizes.index >= 0]
-    notices = []
-    if len(sizes) < asked:
-        notices.append(
-            f"The settings vary too little for {count_of(asked, 'cluster')}: they form only "
-            f"{len(sizes)}."
-        )
+def _warn_of_clusters(sizes: pd.Series, asked: int) -> None:
+    if (formed := (sizes.index >= 0).sum()) < asked:
+        wanted = count_of(asked, "cluster")
+        warn(f"The settings vary too little for {wanted}: they form only {formed}.")
     if empty := int((sizes == 0).sum()):
-        notices.append(
+        warn(
             f"{count_of(empty, 'cluster has', 'clusters have')} no users. Clusters group settings, "
             "and a user is counted in that of the attribute which adds most to their score."
         )
-    return notices
 
 
 def _draw_clusters(ax: "Axes", result: preference.Scores, sizes: pd.Series, own: int) -> None:
@@ -90,18 +85,6 @@ def _steps(plan: pd.DataFrame) -> pd.DataFrame | str:
 
 def _place(users: int, percentile: int) -> int:
     return round(percentile / 100 * (users - 1))
-
-
-def _arguments(clusters: int, options: dict[str, Any]) -> str:
-    written = [f"clusters={clusters}"]
-    if options["sensitivity"] is not None:
-        weights = {str(name): float(weight) for name, weight in options["sensitivity"].items()}
-        written.append(f"sensitivity={weights!r}")
-    if options["cares_most"] != 1:
-        written.append("cares_most=3")
-    if options["cells"] is not None:
-        written.append(f"cells={options['cells']!r}")
-    return ", ".join(written)
 
 
 def explore(
@@ -150,13 +133,16 @@ def explore(
             return preference.score(settings, clusters=count, **options)
 
     users = len(score_with(clusters).scores)  # bad input raises here, not inside the box
+    if sensitivity is not None:
+        options["sensitivity"] = {str(name): float(weight) for name, weight in sensitivity.items()}
+    options["cares_most"] = int(cares_most)
+    typed = keywords_code(options, sensitivity=None, cares_most=1, cells=None)
 
     def show(percentile: int, audience: int, clusters: int) -> list[Any]:
         result = score_with(clusters)
         sizes = _cluster_sizes(result)
         warn(*result.notices)
-        for notice in _cluster_notices(sizes, clusters):
-            warn(notice)
+        _warn_of_clusters(sizes, clusters)
         user = result.scores.sort_values(kind="stable").index[_place(users, percentile)]
         own = result.scores.loc[user]
 
@@ -176,7 +162,7 @@ def explore(
         result = "scored" if str(variable) == "result" else "result"
         user = f"{result}.scores.sort_values(kind='stable').index[{_place(users, percentile)}]"
         return (
-            f"{result} = privnb.preference.score({variable}, {_arguments(clusters, options)})\n"
+            f"{result} = privnb.preference.score({variable}, clusters={clusters}{typed})\n"
             f"{result}.plan({user}, audience={audience})"
         )
 

@@ -14,7 +14,7 @@ from privnb import trajectory
 from privnb._reporting._notices import collected_notices, count_of, percent, warn
 from privnb.widgets._live import Live, live
 from privnb.widgets._trace_maps import Candidate, trace_maps
-from privnb.widgets._variable import CallerName
+from privnb.widgets._variable import CallerName, keywords_code
 
 _WATCHED = 200
 _SHOWN = 3
@@ -27,11 +27,6 @@ def _verdict(scores: np.ndarray, right: np.ndarray) -> str:
     score = scores[right][0]
     rank = int((scores > score).sum()) + 1
     return f"{'ties for' if (scores == score).sum() > 1 else 'is at'} rank {rank}"
-
-
-def _type_arguments(**arguments: tuple[Any, Any]) -> str:
-    """Write the keyword arguments, each given with its default, that differ from it."""
-    return "".join(f", {name}={now!r}" for name, (now, usual) in arguments.items() if now != usual)
 
 
 def explore(
@@ -78,8 +73,8 @@ def explore(
     names: dict[str, Any] = dict(zip(asked, records.columns, strict=True))
     ids = records[names["user"]]
     variable = CallerName(traces, "your_traces")
-    typed_names = _type_arguments(**{role: (name, role) for role, name in asked.items()})
-    typed_grid = _type_arguments(slot=(slot, "1h"), cell=(cell, 1000))
+    typed_names = keywords_code(asked, **{role: role for role in asked})
+    typed_grid = keywords_code({"slot": slot, "cell": cell}, slot="1h", cell=1000)
 
     def places_of(table: pd.DataFrame, whom: Hashable) -> np.ndarray:
         rows = table[table[names["user"]].isin([whom])]

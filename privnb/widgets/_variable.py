@@ -1,12 +1,18 @@
-"""The name under which the user knows their data, for an explorer's line of code."""
+"""The parts of an explorer's line of code: the user's name for their data, and the keywords."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 _PACKAGE = Path(__file__).parents[1]
+
+
+def keywords_code(options: Mapping[str, Any], **defaults: Any) -> str:
+    """Write the keyword arguments that differ from their defaults, each after a comma."""
+    given = (name for name in options if name not in defaults or options[name] != defaults[name])
+    return "".join(f", {name}={options[name]!r}" for name in given)
 
 
 def _users_frame() -> FrameType:

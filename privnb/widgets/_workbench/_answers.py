@@ -7,14 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from privnb import dp
 from privnb._reporting._views import shown, table_html
-from privnb.dp import StoredAnswer, stored_answers
+from privnb.dp import StoredAnswer
 from privnb.widgets._workbench._question import BLANK, label_of
 
 PaidAnswers = dict[str, StoredAnswer]  # by name, the oldest first
 
-_NAME = r"\S+ #[0-9a-f]{6}-[0-9a-f]{6}-\d+"
+ANSWER_NAME = r"\S+ #[0-9a-f]{6}-[0-9a-f]{6}-\d+"
 _COLUMNS = "group stat column estimate low high eps note clipped table time"
 _NEAR_AN_END = (0.02, 0.1)  # as a share of the range: with little noise, and with much
 
@@ -42,10 +41,6 @@ def _table_of(name: str, df: pd.DataFrame) -> str:
     if (asking := digests.rpartition("-")[2]) != "1":
         table += f", version {asking}"
     return table if has_same_columns(name, df) else f"{table} (with other columns)"
-
-
-def paid_answers(budget: dp.Budget) -> PaidAnswers:
-    return stored_answers(budget, _NAME)
 
 
 def _note(answer: StoredAnswer, estimate: float, low: float, high: float) -> str:

@@ -1,8 +1,7 @@
 """What the workbench's tabs have in common."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import ipywidgets as widgets
 import traitlets
@@ -28,10 +27,6 @@ def path_field(name: str, label: str, pixels: int) -> widgets.Text:
     field = with_label(widgets.Text(name), label, pixels)
     field.continuous_update = True  # or a click on Save could overtake the new name
     return field
-
-
-def keywords_code(options: Mapping[str, Any]) -> str:
-    return "".join(f", {name}={value!r}" for name, value in options.items())
 
 
 class NumberField(widgets.Text):

@@ -174,8 +174,7 @@ class StatisticForm(widgets.VBox):
         Trimming changes nothing otherwise, so the answer does not depend on whether it is done.
         """
         by = self._value("by")
-        if not isinstance(by, str) or not (keys := _typed_keys(self._value("keys"), self._df[by])):
-            return []
+        keys = _typed_keys(self._value("keys"), self._df[by]) if isinstance(by, str) else []
         if not any(isinstance(key, str) for key in keys):
             return []
         values = self._df[by].dropna().drop_duplicates()
@@ -194,8 +193,8 @@ class StatisticForm(widgets.VBox):
         return said
 
     def _error_forecast(self, eps: float, options: dict[str, Any], shares: int) -> str:
-        stat, is_found = options["stat"], self._is_in_use("find range") and "columns" in options
-        if is_found:
+        stat = options["stat"]
+        if self._is_in_use("find range") and "columns" in options:
             return "The error cannot be forecast without a range. The answer will give it."
         bounds = options["bounds"][self._value("column")] if "bounds" in options else (0, 1)
         n = self.controls["n"].number() if self._is_in_use("n") else None

@@ -105,10 +105,7 @@ class RolePicker(widgets.VBox):
         scrolling = {"max_height": "435px", "overflow": "hidden auto"} if more else {}
         lines = widgets.VBox(list(self._lines.values()), layout=scrolling)
         self.roles_box = widgets.VBox([heading, lines])
-        self.children = [
-            with_label(self.person.dropdown, "whose row", _WIDTH - 4),
-            self.roles_box,
-        ]
+        self.children = [with_label(self.person.dropdown, "whose row", _WIDTH - 4), self.roles_box]
 
     def _on_role(self, _: Any) -> None:
         if not self._is_moving_roles:

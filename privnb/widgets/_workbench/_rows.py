@@ -15,10 +15,10 @@ from privnb._reporting._views import escape_html, headline_html, side_by_side, t
 from privnb.errors import InputError
 from privnb.widgets._controls import NumberSlider
 from privnb.widgets._panel import View
-from privnb.widgets._variable import CallerName
+from privnb.widgets._variable import CallerName, keywords_code
 from privnb.widgets._workbench._attack import Attacker
 from privnb.widgets._workbench._files import report_path, table_path
-from privnb.widgets._workbench._parts import Tab, keywords_code, path_field, row, with_label
+from privnb.widgets._workbench._parts import Tab, path_field, row, with_label
 from privnb.widgets._workbench._roles import RolePicker
 
 _METHODS = {
@@ -211,7 +211,7 @@ class RowsTab(Tab):
         unit = " by rows and not by people" if self._picker.person.ignored_key else ""
         said = f"Saved {count_of(len(release.data), 'row')}, {release.guarantee}{unit}, to {path}"
         if report.exists():
-            report.unlink()  # better none than the old one, if the new one cannot be keywords_code
+            report.unlink()  # better none than the old one, if the new one cannot be written
             self._files.save(report, release, release.save)
             said += f", and their report to {report}"
         return f"{said}. Share one release only: two can be combined to single people out."

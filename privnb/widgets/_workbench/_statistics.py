@@ -9,18 +9,18 @@ from privnb._io._saving import write_table
 from privnb._reporting._views import escape_html, headline_html
 from privnb.errors import InputError
 from privnb.widgets._panel import View
-from privnb.widgets._variable import CallerName
+from privnb.widgets._variable import CallerName, keywords_code
 from privnb.widgets._workbench._answers import (
+    ANSWER_NAME,
     PaidAnswers,
     answers_html,
     as_frame,
     has_same_columns,
-    paid_answers,
     question_name,
 )
 from privnb.widgets._workbench._files import table_path
 from privnb.widgets._workbench._ledgers import LedgerPicker
-from privnb.widgets._workbench._parts import Tab, keywords_code, path_field, row
+from privnb.widgets._workbench._parts import Tab, path_field, row
 from privnb.widgets._workbench._question import StatisticForm, trimmed_text
 from privnb.widgets._workbench._roles import RolePicker
 
@@ -71,7 +71,7 @@ class StatisticsTab(Tab):
 
     def _paid_answers(self) -> PaidAnswers:
         budget = self._existing_budget()
-        return {} if budget is None else paid_answers(budget)
+        return {} if budget is None else dp.stored_answers(budget, ANSWER_NAME)
 
     @property
     def answers(self) -> pd.DataFrame:
@@ -87,9 +87,8 @@ class StatisticsTab(Tab):
     def _question_and_answers(self) -> tuple[str, PaidAnswers]:
         """The question's name, and the answers to it that are paid for."""
         question = question_name(self._table, self._df, self._call("df"))
-        return question, {
-            n: each for n, each in self._paid_answers().items() if n.startswith(question)
-        }
+        paid = {n: each for n, each in self._paid_answers().items() if n.startswith(question)}
+        return question, paid
 
     def code(self) -> str:
         if self._form.still_to_fill_in():

@@ -14,7 +14,7 @@ _REWORDED = {
     r", or pass overwrite=True to replace it": "",
     r" for the rows, or with \.html or \.json for the report": "",
     r"max_rows= and max_groups=": "max_rows=",
-    r"([Pp])ass max_rows=": r"fill in 'rows a person'",
+    r"[Pp]ass max_rows=": "fill in 'rows a person'",
     r"pass bounds= to choose them": f"untick {FIND_RANGE!r} to choose them",
     r"Name fewer columns, raise eps, or fill in the range that you know: .*": (
         f"Raise eps, or untick {FIND_RANGE!r} and type the range that you know."
