@@ -25,15 +25,15 @@ OUT, IN, MUTUAL = 1, 2, 3  # which way an edge points, seen from one end
 class Network:
     """Nodes ``0..n-1``, and each edge once as the sorted code ``low * n + high``.
 
-    A directed graph has ``directions``: for each edge, which way it points from its lower end.
-    ``keys`` numbers each node's combination of known attributes. Degrees, neighbours, hops and
-    triangles take no notice of either.
+    ``keys`` numbers each node's combination of known attributes, and is all 0 if there are none. A
+    directed graph has ``directions``: for each edge, which way it points from its lower end.
+    Degrees, neighbours, hops and triangles take no notice of either.
     """
 
     n: int
     codes: np.ndarray
+    keys: np.ndarray
     directions: np.ndarray | None = None
-    keys: np.ndarray | None = None
 
     @classmethod
     def of(
@@ -53,7 +53,7 @@ class Network:
             directions = np.zeros(len(codes), dtype=np.uint8)
             directions[np.searchsorted(codes, given[first < second])] |= OUT
             directions[np.searchsorted(codes, given[first > second])] |= IN
-        return cls(n, codes, directions, keys)
+        return cls(n, codes, np.zeros(n, dtype=np.int64) if keys is None else keys, directions)
 
     @property
     def directed(self) -> bool:
@@ -62,7 +62,7 @@ class Network:
     @property
     def plain(self) -> "Network":
         """The graph without direction or keys."""
-        return Network(self.n, self.codes) if self.directed or self.keys is not None else self
+        return Network.of(self.n, self.edges) if self.directed or self.keys.any() else self
 
     @cached_property
     def arcs(self) -> np.ndarray:
@@ -173,31 +173,26 @@ class Network:
         flat = self.neighbours.tolist()
         return [set(flat[start:stop]) for start, stop in itertools.pairwise(self.starts.tolist())]
 
-    def nodes_within(self, root: int, d: int) -> np.ndarray:
-        """List the nodes at most ``d`` hops from ``root``, nearest first."""
-        from scipy.sparse.csgraph import dijkstra
-
-        hops = dijkstra(self.matrix, indices=root, unweighted=True, limit=min(d, self.n))
-        return np.argsort(hops, kind="stable")[: np.isfinite(hops).sum()]
-
     def subgraph(self, nodes: np.ndarray) -> "Network":
         """The graph on ``nodes``, numbered in the order given."""
         number = np.full(self.n, -1)
         number[nodes] = np.arange(len(nodes))
         pairs = number[self.links]
-        keys = None if self.keys is None else self.keys[nodes]
         inside = pairs[(pairs >= 0).all(axis=1)]
-        return Network.of(len(nodes), inside, directed=self.directed, keys=keys)
+        return Network.of(len(nodes), inside, directed=self.directed, keys=self.keys[nodes])
 
     def disjoint_union(self, other: "Network") -> "Network":
         """Two graphs of one kind as one, with the other's nodes numbered after ours."""
         pairs = np.vstack([self.links, other.links + self.n])
-        keys = None if self.keys is None or other.keys is None else np.append(self.keys, other.keys)
+        keys = np.append(self.keys, other.keys)
         return Network.of(self.n + other.n, pairs, directed=self.directed, keys=keys)
 
     def with_attributes(self, table: pd.DataFrame) -> "Network":
-        """The graph with the keys of ``table``, which has a row for each node."""
         return self if table.empty else replace(self, keys=keys_of(table))
+
+    def keep_edges(self, kept: np.ndarray) -> "Network":
+        """The undirected graph with the same keys and only the edges that are ``kept``."""
+        return Network(self.n, self.codes[kept], self.keys)
 
     def shared_with(self, other: "Network") -> np.ndarray:
         """For each of our edges, whether ``other`` has it too."""

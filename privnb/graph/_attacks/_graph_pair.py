@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from privnb._data._codes import group, group_representatives
 from privnb._reporting._notices import inflect, list_names, warn
 from privnb._reporting._release import unwrap_release
 from privnb.graph._attributes import check_attributes, compatible_keys, keys_of, read_attributes
@@ -40,19 +41,15 @@ class GraphPair:
     def directed(self) -> bool:
         return self.known.network.directed
 
+    def describe_attacker(self, d: int) -> tuple[int, bool, tuple[Hashable, ...], tuple[str, ...]]:
+        """Give the fields that every lookup's result starts with."""
+        return d, self.directed, self.attributes, self.notices
+
     def attributes_fit(self, known_nodes: Any, published_nodes: Any) -> np.ndarray:
         """Say for each pair whether the published node's labels cover the known node's values."""
         n = self.published.network.n
         pairs = self.known_keys[known_nodes] * n + self.published_keys[published_nodes]
         return np.isin(pairs, self.compatible @ [n, 1])
-
-    def candidates_of(self, node: int, d: int) -> np.ndarray:
-        """List the published nodes that fit one known node."""
-        published, known = self.published.network, self.known.network
-        shape = known.subgraph(known.nodes_within(node, max(d, 1)))
-        labels = classes(published.disjoint_union(shape), d, focus=np.array([published.n]))
-        alike = np.flatnonzero(labels[: published.n] == labels[published.n])
-        return alike[self.attributes_fit(node, alike)]
 
     def candidate_classes(
         self, d: int, targets: np.ndarray
@@ -80,8 +77,9 @@ def _number_classes(
     shapes: np.ndarray, keys: np.ndarray, side: str
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """Number the nodes' pairs of a shape and a key, and tabulate those pairs."""
-    _, first, numbers = np.unique(shapes * len(keys) + keys, return_index=True, return_inverse=True)
-    table = {"class": np.arange(len(first)), "shape": shapes[first], side: keys[first]}
+    numbers, count = group([shapes, keys])
+    members = group_representatives(numbers, count)
+    table = {"class": np.arange(count), "shape": shapes[members], side: keys[members]}
     return numbers, pd.DataFrame(table)
 
 

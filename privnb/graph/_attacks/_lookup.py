@@ -117,10 +117,11 @@ def subgraph_attack(
     """
     d = check_count(d, "d", least=0)
     both = read_pair(release, G, "G", attributes)
-    numbers = both.candidates_of(both.known.number_of(node, "node", "G"), d)
+    target = both.known.number_of(node, "node", "G")
+    theirs, ours, fits = both.candidate_classes(d, np.array([target]))
+    numbers = np.flatnonzero(np.isin(theirs, fits[[ours[target]]].indices))
     fitting = [both.published.names[number] for number in numbers]
-    nodes = both.published.network.n
-    return Candidates(d, both.directed, both.attributes, both.notices, nodes, fitting)
+    return Candidates(*both.describe_attacker(d), len(theirs), fitting)
 
 
 def degree_attack(
@@ -227,10 +228,7 @@ def reidentify(
             for number in np.flatnonzero(found == 1)
         )
     return Reidentification(
-        d=d,
-        directed=both.directed,
-        attributes=both.attributes,
-        _notices=both.notices,
+        *both.describe_attacker(d),
         singled_out=int((found == 1).sum()),
         hidden=int((found > 1).sum()),
         not_found=int((found == 0).sum()),
@@ -333,10 +331,7 @@ def link_attack(
     confidence = np.where(possible > 0, links / np.maximum(possible, 1), np.nan)
     names = known.index
     return LinkDisclosure(
-        d=d,
-        directed=both.directed,
-        attributes=both.attributes,
-        _notices=both.notices,
+        *both.describe_attacker(d),
         certain=int((confidence == 1).sum()),
         likely=int((confidence > 0.5).sum()),
         not_found=int((possible == 0).sum()),

@@ -136,13 +136,17 @@ class Audit(Report):
 
     def _most_exposed(self) -> list[tuple[Network, int]]:
         """From the smallest classes, the neighbourhoods that take the least knowledge."""
+        from scipy.sparse.csgraph import dijkstra
+
         network, sizes = self._network, self.class_size.to_numpy()
+        reach = min(max(self.d, 1), network.n)
         extent = network.degrees if self.d < 2 else network.matrix @ network.degrees
         firsts = np.unique(self.class_id, return_index=True)[1]
         firsts = firsts[sizes[firsts] < self.threshold]
         shapes = []
         for root in firsts[np.lexsort((extent[firsts], sizes[firsts]))][:_SHAPES_DRAWN]:
-            members = network.nodes_within(root, max(self.d, 1))
+            hops = dijkstra(network.matrix, indices=root, unweighted=True, limit=reach)
+            members = np.argsort(hops, kind="stable")[: np.isfinite(hops).sum()]
             if len(members) <= _LARGEST_SHAPE:
                 shape = network.subgraph(members)
                 if self.d == 0:  # this attacker sees no edges between the contacts

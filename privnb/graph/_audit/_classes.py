@@ -8,10 +8,11 @@ isomorphism keeps every edge's direction and every node's key, if the graph has 
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
+from privnb._data._codes import group
 from privnb._reporting._progress import Progress
 from privnb.graph._audit._isomorphism import ColouredGraph, colour_graph, isomorphism, neighbourhood
 from privnb.graph._network import MUTUAL, OUT, Network
@@ -37,7 +38,7 @@ def classes(
     array([0, 1, 0])
     """
     labels = _pairwise_classes(network, d) if d and network.n + network.m < _SMALL else None
-    return hashed_classes(network, d, symmetry=symmetry, focus=focus) if labels is None else labels
+    return hashed_classes(network, d, symmetry, focus) if labels is None else labels
 
 
 def class_sizes(labels: np.ndarray) -> np.ndarray:
@@ -49,21 +50,15 @@ def exposed_nodes(network: Network, k: int, d: int) -> np.ndarray:
     return class_sizes(classes(network, d)) < k
 
 
-def _keys(network: Network) -> np.ndarray:
-    return np.zeros(network.n, dtype=np.int64) if network.keys is None else network.keys
-
-
 def _degree_classes(network: Network) -> np.ndarray:
     """Classes at ``d=0``: by key and degree, or by key, in-degree and out-degree."""
-    labels = _keys(network)
-    for ends in network.arcs.T if network.directed else [network.edges.ravel()]:
-        labels = _split(labels, np.bincount(ends, minlength=network.n))
-    return labels
+    degrees = (np.bincount(ends, minlength=network.n) for ends in network.arcs.T)
+    return group([network.keys, *degrees])[0]
 
 
 def _pairwise_classes(network: Network, d: int) -> np.ndarray | None:
     """``classes`` in plain Python, or None if too many nodes look alike to compare in pairs."""
-    adjacency, keys = network.neighbour_sets(), _keys(network).tolist()
+    adjacency, keys = network.neighbour_sets(), network.keys.tolist()
     arcs = set(map(tuple, network.arcs.tolist())) if network.directed else set()
     one_way = [(source, target) for source, target in arcs if (target, source) not in arcs]
     shapes = []
@@ -97,11 +92,7 @@ def _first_alike(shapes: Iterable[ColouredGraph]) -> list[int]:
 
 
 def hashed_classes(
-    network: Network,
-    d: int,
-    *,
-    symmetry: np.ndarray | None = None,
-    focus: np.ndarray | None = None,
+    network: Network, d: int, symmetry: np.ndarray | None = None, focus: np.ndarray | None = None
 ) -> np.ndarray:
     """``classes`` by the compiled route, whatever the size."""
     labels = _degree_classes(network)
@@ -110,7 +101,7 @@ def hashed_classes(
     from privnb.graph._audit import _neighbourhood_kernels as kernels
 
     d = min(d, network.n)
-    graph = network.starts, network.neighbours, network.neighbour_directions, _keys(network)
+    graph = network.starts, network.neighbours, network.neighbour_directions, network.keys
     scratch = kernels.new_scratch(network.n, network.m)
     representative = _first_twin(network) if symmetry is None else symmetry[_first_twin(network)]
     representatives = np.unique(representative)
@@ -120,7 +111,7 @@ def hashed_classes(
         return roots if focus is None else roots[np.isin(labels[roots], labels[focus])]
 
     with Progress("Comparing neighbourhoods") as progress:
-        for hops in _doubling(d):
+        for hops in (min(1 << power, d) for power in range((d - 1).bit_length() + 1)):
             if hops > 1:  # the neighbours' smaller neighbourhoods lie inside this one
                 labels = _split(labels, _neighbour_hashes(network, labels))
             hashes, roots = np.zeros(network.n, dtype=np.uint64), undecided_roots()
@@ -138,18 +129,12 @@ def hashed_classes(
         by_label = sorted(undecided_roots().tolist(), key=labels.__getitem__)
         for _, members in itertools.groupby(by_label, key=labels.__getitem__):
             bucket = list(members)
-            subclasses[bucket] = _split_by_proof(bucket, certify)
+            subclasses[bucket] = _split_by_proof(map(certify, bucket))
     return _split(labels, subclasses[representative])
 
 
-def _doubling(d: int) -> Iterator[int]:
-    yield from (1 << power for power in range((d - 1).bit_length()))
-    yield d
-
-
 def _split(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
-    ranks = np.unique(values, return_inverse=True)[1]
-    return np.unique(labels * len(labels) + ranks, return_inverse=True)[1]
+    return group([labels, np.unique(values, return_inverse=True)[1]])[0]
 
 
 def _neighbour_hashes(network: Network, labels: np.ndarray) -> np.ndarray:
@@ -167,7 +152,7 @@ def _first_twin(network: Network) -> np.ndarray:
     closed = np.insert(entries, network.starts[:-1] + lower, 4 * nodes + MUTUAL)
 
     def first_with_same(lists: np.ndarray, starts: np.ndarray) -> list[int]:
-        lists = np.insert(lists, starts[:-1], _keys(network))
+        lists = np.insert(lists, starts[:-1], network.keys)
         raw, first = lists.tobytes(), dict[bytes, int]()
         spans = itertools.pairwise(((starts + np.arange(len(starts))) * lists.itemsize).tolist())
         return [first.setdefault(raw[start:stop], node) for node, (start, stop) in enumerate(spans)]
@@ -178,10 +163,10 @@ def _first_twin(network: Network) -> np.ndarray:
     )
 
 
-def _split_by_proof(bucket: list[int], certify: Callable[[int], bytes]) -> list[int]:
+def _split_by_proof(certificates: Iterable[bytes]) -> list[int]:
     """Divide nodes that hash alike: by certificate, then by search between certificates."""
     numbers: dict[bytes, int] = {}
-    forms = [numbers.setdefault(certify(root), len(numbers)) for root in bucket]
+    forms = [numbers.setdefault(written, len(numbers)) for written in certificates]
     if len(numbers) == 1:
         return forms
     found = _first_alike(map(_read_certificate, numbers))

@@ -11,11 +11,7 @@ from privnb.errors import Infeasible
 from privnb.graph._audit._audit import Audit, measure_exposure, people
 from privnb.graph._audit._classes import classes
 from privnb.graph._defences._degree_targets import edit_bound
-from privnb.graph._defences._generalisation import (
-    check_labels,
-    generalise_attributes,
-    hide_within_keys,
-)
+from privnb.graph._defences._generalisation import check_labels, generalise_attributes
 from privnb.graph._defences._release import Release
 from privnb.graph._defences._strategy import EditedNetwork, hide_nodes
 from privnb.graph._defences._verify import check_classes, check_no_history, require
@@ -32,6 +28,7 @@ _UNDIRECTED = (
     "The release is undirected: the direction of G's edges would single people out, so two people "
     "are linked if an edge ran either way."
 )
+_LUCK = "Random edits guarantee nothing: any crowd that they leave is luck."
 _SEEDED = "The seed repeats the renaming, so whoever learns or guesses it can undo that."
 
 
@@ -97,14 +94,9 @@ def anonymize(
         )
 
     before = measure_exposure(given, d, k)
-    network = given.network.plain
     table = generalise_attributes(given, k)
     lost_values = check_labels(given.attributes, table)
-    if table.empty:
-        labels = before.class_id.to_numpy() if network is given.network else classes(network, d)
-        edited = hide_nodes(network, k, d, labels, rng, grouping=grouping, max_edits=max_edits)
-    else:
-        edited = hide_within_keys(network.with_attributes(table), k, d, rng, grouping, max_edits)
+    edited = hide_nodes(given.network.plain.with_attributes(table), k, d, rng, grouping, max_edits)
     warnings = [*_input_notices(given), *lost_values, *_lost_clustering(before, edited)]
     release = _build_release(given, before, edited, table, rng, seed, warnings)
     edits = release.added + release.removed
@@ -156,10 +148,9 @@ def dkanon(
 ) -> "nx.Graph":
     """Edit a graph so that every d-hop neighbourhood is shared by ``k`` nodes, and rename them.
 
-    The method with the fewest edits wins: a local search, removing every triangle (``d=1`` only),
-    or making the whole graph symmetric, which always succeeds. Expect a social network to lose a
-    large share of its edges. See Zhou and Pei (2008), "Preserving privacy in social networks
-    against neighborhood attacks", and Zou, Chen and Ozsu (2009), "K-automorphism".
+    Expect a social network to lose a large share of its edges. See Zhou and Pei (2008), "Preserving
+    privacy in social networks against neighborhood attacks", and Zou, Chen and Ozsu (2009),
+    "K-automorphism".
 
     Parameters
     ----------
@@ -218,14 +209,9 @@ def perturb(
     kept = rng.permutation(network.edges)[moved:]
     invented = network.non_edges(rng.choice(room, moved, replace=False))
     edited = EditedNetwork(Network.of(network.n, np.vstack([kept, invented])), "random edits")
-    notices = [
-        *_input_notices(given),
-        "Random edits guarantee nothing: any crowd that they leave is luck.",
-    ]
-    warn(*_input_notices(given))
-    return _build_release(
-        given, measure_exposure(given, d, k), edited, given.attributes, rng, seed, notices
-    )
+    before, notices = measure_exposure(given, d, k), _input_notices(given)
+    warn(*notices)
+    return _build_release(given, before, edited, given.attributes, rng, seed, [*notices, _LUCK])
 
 
 def _input_notices(given: InputGraph) -> list[str]:

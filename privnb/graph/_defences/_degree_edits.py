@@ -30,14 +30,13 @@ def anonymize_degrees(
     network: Network,
     k: int,
     rng: np.random.Generator,
-    *,
     grouping: str = "optimal",
+    *,
     triangle_free: bool = False,
 ) -> Network | None:
     """The fewest edits, of several tries, that leave every degree on ``k`` nodes. None on failure.
 
-    If the network has keys, those nodes also share a key. With ``triangle_free``, no edge that is
-    added closes a triangle.
+    Those nodes also share a key. With ``triangle_free``, no edge that is added closes a triangle.
     """
     editor = _DegreeEditor(network, k, rng, triangle_free)
     bound = edit_bound(network.degrees, k, network.keys)
@@ -71,7 +70,7 @@ class _DegreeEditor:
         self.n = network.n
         self.k = k
         self.keys = network.keys
-        self.offset = np.zeros(self.n, int) if self.keys is None else self.keys * (self.n + 1)
+        self.offset = self.keys * (self.n + 1)
         self.rng = rng
         self.triangle_free = triangle_free
         self.adjacency = network.neighbour_sets()
@@ -100,7 +99,9 @@ class _DegreeEditor:
             degrees += self.offset
             if plan and (targets - self.offset).sum() % 2:
                 targets = _with_even_sum(targets, degrees, self.rng)
-            self._aim(targets, degrees)
+            self.need = (targets - degrees).tolist()
+            self.class_size = Counter(targets.tolist())
+            self.off_target = self.rng.permutation(np.flatnonzero(targets != degrees)).tolist()
             self._pair_up()
             # These two cost the same for each step, and either may use up what the other needs.
             moves = self._transfer_edges, self._use_spare_nodes
@@ -112,11 +113,6 @@ class _DegreeEditor:
     def undo(self) -> None:
         for code in list(self.edits):
             self._toggle(*divmod(code, self.n))
-
-    def _aim(self, targets: np.ndarray, degrees: np.ndarray) -> None:
-        self.need = (targets - degrees).tolist()
-        self.class_size = Counter(targets.tolist())
-        self.off_target = self.rng.permutation(np.flatnonzero(targets != degrees)).tolist()
 
     def _toggle(self, u: int, v: int) -> None:
         step = -1 if v in self.adjacency[u] else 1

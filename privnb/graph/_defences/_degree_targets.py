@@ -60,11 +60,9 @@ def optimal_targets(
 
 
 def targets_by_key(
-    choose: Callable[[np.ndarray], np.ndarray], degrees: np.ndarray, keys: np.ndarray | None
+    choose: Callable[[np.ndarray], np.ndarray], degrees: np.ndarray, keys: np.ndarray
 ) -> np.ndarray:
     """Let ``choose`` pick targets for the nodes of each key separately."""
-    if keys is None:
-        return choose(degrees)
     order, targets = np.argsort(keys, kind="stable"), np.empty_like(degrees)
     for nodes in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
         targets[nodes] = choose(degrees[nodes])
@@ -74,6 +72,7 @@ def targets_by_key(
 def edit_bound(degrees: np.ndarray, k: int, keys: np.ndarray | None = None) -> int:
     """No k-degree anonymous graph is fewer edits away, since an edit moves two degrees by one."""
     rng = np.random.default_rng(0)
+    keys = np.zeros_like(degrees) if keys is None else keys
     targets = targets_by_key(lambda some: optimal_targets(some, k, rng), degrees, keys)
     return (int(np.abs(targets - degrees).sum()) + 1) // 2
 
@@ -106,14 +105,9 @@ def kmeans_targets(degrees: np.ndarray, k: int) -> np.ndarray:
         smallest = int(np.diff(cuts).argmin())
         gaps = np.diff(means(cuts), prepend=-np.inf, append=np.inf)
         cuts = np.delete(cuts, smallest + int(gaps[smallest + 1] < gaps[smallest]))
-    cuts = _halve_large_clusters(cuts, k)
+    # Merging leaves some clusters large enough for two, and splitting one never costs more.
+    while (large := np.flatnonzero(np.diff(cuts) >= 2 * k)).size:
+        cuts = np.insert(cuts, large + 1, (cuts[large] + cuts[large + 1]) // 2)
     targets = np.empty_like(degrees)
     targets[order] = np.repeat(ordered[(cuts[:-1] + cuts[1:] - 1) // 2], np.diff(cuts))
     return targets
-
-
-def _halve_large_clusters(cuts: np.ndarray, k: int) -> np.ndarray:
-    """Merging leaves some clusters large enough for two, and splitting one never costs more."""
-    while (large := np.flatnonzero(np.diff(cuts) >= 2 * k)).size:
-        cuts = np.insert(cuts, large + 1, (cuts[large] + cuts[large + 1]) // 2)
-    return cuts

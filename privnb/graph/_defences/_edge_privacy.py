@@ -7,7 +7,7 @@ though the running time does.
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -273,7 +273,7 @@ def private_graph(
             )
             progress.advance(_AT_ONCE)
     changes = Network.of(n, Network.of(n, []).non_edges(np.concatenate(flipped)))
-    noisy = Network(n, np.setxor1d(network.codes, changes.codes, assume_unique=True))
+    noisy = replace(network, codes=np.setxor1d(network.codes, changes.codes, assume_unique=True))
     graph = Network.of(n, np.argsort(uniform(2**62, n))[noisy.edges]).to_networkx()
     check_no_history(graph, n)
     return graph

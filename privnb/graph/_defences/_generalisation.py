@@ -1,4 +1,4 @@
-"""Releasing node attributes: generalising them, and editing edges among nodes that share them."""
+"""Generalising node attributes for a release, until k nodes share each combination of them."""
 
 from collections.abc import Hashable, Sequence
 
@@ -10,13 +10,10 @@ from privnb._data._values import canonical_text
 from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 from privnb.graph._attributes import ROW, attribute_table, covers, keys_of, mixed_as_text
-from privnb.graph._audit._classes import class_sizes, classes
-from privnb.graph._defences._degree_edits import anonymize_degrees
+from privnb.graph._audit._classes import class_sizes
 from privnb.graph._defences._degree_targets import edit_bound
-from privnb.graph._defences._strategy import EditedNetwork, hide_most_nodes
-from privnb.graph._defences._symmetry import make_symmetric
 from privnb.graph._defences._verify import require
-from privnb.graph._network import InputGraph, Network
+from privnb.graph._network import InputGraph
 
 _FEW_KEYS = 8  # labels are not widened to save edits once there are only this many
 _EXTRA_EDITS = 0.1  # the share of the edges that narrow labels may cost
@@ -111,21 +108,3 @@ def generalise_attributes(given: InputGraph, k: int) -> pd.DataFrame:
         size *= 2
     require(covers(labels, table), "a label is not true of its node")
     return labels
-
-
-def hide_within_keys(
-    network: Network, k: int, d: int, rng: np.random.Generator, grouping: str, max_edits: int | None
-) -> EditedNetwork:
-    """Edit a network with keys until everyone looks like ``k`` nodes, keys included."""
-    labels = classes(network, d)
-    if class_sizes(labels).min() >= k or max_edits == 0:
-        return EditedNetwork(network, "no edits")
-    edited = anonymize_degrees(network, k, rng, grouping=grouping) if d == 0 else None
-    if edited is not None and network.edits_to(edited) <= network.m:
-        full = EditedNetwork(edited, f"{grouping} grouping of degrees")
-    else:
-        edited, successor = make_symmetric(network, k, labels, rng)
-        full = EditedNetwork(edited, "symmetry", successor)
-    if max_edits is None or network.edits_to(full.network) <= max_edits:
-        return full
-    return hide_most_nodes(network, full, k, d, max_edits, rng)

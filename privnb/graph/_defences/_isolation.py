@@ -7,7 +7,6 @@ edits of which none helps alone, so the local search can miss it.
 import bisect
 import heapq
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -24,7 +23,7 @@ def isolate_nodes(network: Network, k: int, d: int, limit: int, to_beat: int) ->
     """Cut off the least connected nodes within ``limit`` edits, leaving the fewest exposed.
 
     Every prefix of every order is either audited or ruled out by a lower bound. Gives None if none
-    leaves fewer than ``to_beat`` exposed. The network is undirected; its keys count, if it has any.
+    leaves fewer than ``to_beat`` exposed. The network is undirected; its keys count.
     """
     exposed = exposed_nodes(network, k, d)
     depths = sorted({min(depth, d) for depth in _DEPTHS})
@@ -46,7 +45,8 @@ def isolate_nodes(network: Network, k: int, d: int, limit: int, to_beat: int) ->
                     most = None if depth == depths[-1] else _AUDITS_PER_DEPTH
                     for last in np.argsort(bounds, kind="stable")[:most]:
                         if bounds[last] < to_beat:
-                            audit(_cut_off(network, order[: last + 1]))
+                            cut = np.isin(network.edges, order[: last + 1])
+                            audit(network.keep_edges(~(cut[:, 0] | cut[:, 1])))
                             progress.advance()
                     if (bounds >= to_beat).all():
                         break
@@ -73,8 +73,7 @@ def _exposure_bounds(
     network: Network, order: np.ndarray, k: int, depth: int, progress: Progress
 ) -> np.ndarray:
     """Bound from below how many are exposed, at ``d >= depth``, after each node is cut off."""
-    keys = np.zeros(network.n, dtype=np.int64) if network.keys is None else network.keys
-    graph = network.starts, network.neighbours, network.edge_numbers, keys
+    graph = network.starts, network.neighbours, network.edge_numbers, network.keys
     hashes = kernels.hash_neighbourhoods(*graph, depth)
     bounds = np.empty(len(order), dtype=np.int64)
     done = 0
@@ -82,10 +81,6 @@ def _exposure_bounds(
         done += kernels.cut_in_turn(*graph, *hashes, order[done:], k, depth, bounds[done:])
         progress.advance()
     return bounds
-
-
-def _cut_off(network: Network, nodes: np.ndarray) -> Network:
-    return replace(network, codes=network.codes[~np.isin(network.edges, nodes).any(axis=1)])
 
 
 def _prune_to_leaves(network: Network, order: np.ndarray, k: int, limit: int) -> Network:
@@ -101,7 +96,7 @@ def _prune_to_leaves(network: Network, order: np.ndarray, k: int, limit: int) ->
         chosen = chosen[np.bincount(anchor[chosen])[anchor[chosen]] >= k]
         kept = ~(cut[:, 0] | cut[:, 1])
         kept[crossing[chosen]] = True
-        return replace(network, codes=network.codes[kept])
+        return network.keep_edges(kept)
 
     # The cost need not rise steadily, but bisection always ends just after a count that fits.
     counts = range(len(order) + 1)

@@ -42,8 +42,7 @@ class EdgeSearch:
             self.hops = 0
         n, m = self.universe.n, self.universe.m
         tokens = np.random.default_rng(0).integers(2**64, size=(n, 3), dtype=np.uint64)
-        keys = np.zeros(n, dtype=np.int64) if original.keys is None else original.keys
-        key_tokens = tokens[keys, 2] | np.uint64(1)
+        key_tokens = tokens[original.keys, 2] | np.uint64(1)
         self.graph = kernels.CandidateEdges(
             self.universe.edges,
             self.universe.starts,
@@ -79,11 +78,6 @@ class EdgeSearch:
             group=np.empty(n, dtype=np.int64),
             marked=np.zeros(n, dtype=bool),
             tally=np.zeros((3, n), dtype=np.int64),
-            affected=np.empty(n, dtype=np.int64),
-            changed=np.empty(n, dtype=np.int64),
-            saved=np.zeros(n, dtype=bool),
-            old_hashes=np.empty(n, dtype=np.uint64),
-            old_inner=np.empty(n, dtype=np.int64),
         )
         self.work = 0
 
@@ -96,7 +90,7 @@ class EdgeSearch:
 
     @property
     def network(self) -> Network:
-        return replace(self.universe, codes=self.universe.codes[self.state.present])
+        return self.universe.keep_edges(self.state.present)
 
     def rounds(self) -> Iterator[float]:
         """How far along each round is, up to 1: by rounds or by work, never by the clock."""

@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from privnb._jit import kernel
 
@@ -16,6 +17,9 @@ SINGLE, BLOCK, TWINS = range(3)  # the kinds of move at an edge
 _MOST_AFFECTED = 48
 _ODD = np.uint64(0xD6E8FEB86659FD93)
 _SHIFT = np.uint64(29)
+
+# A step allocates nothing. Counting references to its many arrays would take longer than its work.
+_step = register_jitable(_nrt=False, no_cfunc_wrapper=True, error_model="numpy")
 
 
 class CandidateEdges(NamedTuple):
@@ -45,17 +49,12 @@ class CurrentGraph(NamedTuple):
 
 
 class MoveBuffers(NamedTuple):
-    """Room for one move. ``marked``, ``tally`` and ``saved`` are zero between uses."""
+    """Room for one move. ``marked`` and ``tally`` are zero between uses."""
 
     move: np.ndarray  # the edges to toggle
     group: np.ndarray  # the nodes that move together
     marked: np.ndarray
     tally: np.ndarray  # by node: its possible, present and original edges to the group
-    affected: np.ndarray  # by one edge
-    changed: np.ndarray  # by the whole move
-    saved: np.ndarray  # by node: whether the next two hold its values from before the move
-    old_hashes: np.ndarray
-    old_inner: np.ndarray
 
 
 class ClassTable(NamedTuple):
@@ -71,14 +70,14 @@ class ClassTable(NamedTuple):
     salt: np.ndarray
 
 
-@kernel
+@_step
 def _scramble(value: np.uint64) -> np.uint64:
     value = (value + _ODD) * _ODD
     value = (value ^ (value >> _SHIFT)) * _ODD
     return value ^ (value >> _SHIFT)
 
 
-@kernel
+@_step
 def _toggle_edge(graph: CandidateEdges, state: CurrentGraph, edge: int, rehash: bool) -> int:
     """Add or remove an edge and update the counts and 1-hop hashes. Gives the work done.
 
@@ -136,7 +135,7 @@ def _toggle_edge(graph: CandidateEdges, state: CurrentGraph, edge: int, rehash: 
     return int(work)
 
 
-@kernel
+@_step
 def _list_neighbourhood(graph: CandidateEdges, state: CurrentGraph, root: int, d: int) -> int:
     """List the nodes within ``d`` hops in ``members``, and mark their ``place``. Gives how many."""
     starts, neighbours, numbers = graph.starts, graph.neighbours, graph.edge_numbers
@@ -153,7 +152,7 @@ def _list_neighbourhood(graph: CandidateEdges, state: CurrentGraph, root: int, d
     return size
 
 
-@kernel
+@_step
 def _hash_neighbourhood(graph: CandidateEdges, state: CurrentGraph, root: int, d: int) -> int:
     """Hash a neighbourhood of two or more hops afresh. Gives the work done."""
     starts, neighbours, numbers = graph.starts, graph.neighbours, graph.edge_numbers
@@ -179,7 +178,7 @@ def _hash_neighbourhood(graph: CandidateEdges, state: CurrentGraph, root: int, d
     return work
 
 
-@kernel
+@_step
 def _list_affected_nodes(
     graph: CandidateEdges, state: CurrentGraph, edge: int, d: int, affected: np.ndarray
 ) -> int:
@@ -209,28 +208,24 @@ def _list_affected_nodes(
 
 
 @kernel
-def load_edges(graph: CandidateEdges, state: CurrentGraph, present: np.ndarray, d: int) -> int:
-    """Bring ``state`` to the given edges. Gives the work done."""
-    work = 0
+def load_edges(graph: CandidateEdges, state: CurrentGraph, present: np.ndarray, d: int) -> None:
+    """Bring ``state`` to the given edges."""
     for edge in range(len(present)):
         if present[edge] != state.present[edge]:
-            work += _toggle_edge(graph, state, edge, d == 1)
+            _toggle_edge(graph, state, edge, d == 1)
     for node in range(len(state.hashes) if d > 1 else 0):
-        work += _hash_neighbourhood(graph, state, node, d)
-    return work
+        _hash_neighbourhood(graph, state, node, d)
 
 
-@kernel
-def _weigh_neighbourhood(inner: int, degree: int, bulkiness: float) -> float:
-    """Make a larger neighbourhood pay more, which leads nodes towards the common, small ones."""
-    return 1 + bulkiness * (math.sqrt(inner) + 0.1 * degree)
-
-
-@kernel
-def _assign_class(table: ClassTable, k: int, node: int, digest: np.uint64, bulk: float) -> float:
+@_step
+def _assign_class(
+    table: ClassTable, state: CurrentGraph, k: int, node: int, bulkiness: float
+) -> float:
     """Move a node to the class of its hash. Gives the change in the penalty for small classes."""
     hashes, counts, weights = table.hashes, table.counts, table.weights
-    row, change = table.row[node], 0.0
+    row, digest, change = table.row[node], state.hashes[node], 0.0
+    # A larger neighbourhood pays more, which leads nodes towards the common, small ones.
+    bulk = 1 + bulkiness * (math.sqrt(state.inner[node]) + 0.1 * state.degrees[node])
     if digest == table.false_hash[node]:
         digest += table.salt[node]
     for step in range(-1 if row >= 0 else 1, 2, 2):
@@ -252,7 +247,7 @@ def _assign_class(table: ClassTable, k: int, node: int, digest: np.uint64, bulk:
     return change
 
 
-@kernel
+@_step
 def _list_lookalikes(
     graph: CandidateEdges, state: CurrentGraph, k: int, node: int, group: np.ndarray
 ) -> int:
@@ -266,7 +261,7 @@ def _list_lookalikes(
     return size if size < 2 * k else k
 
 
-@kernel
+@_step
 def _propose_block(
     graph: CandidateEdges, state: CurrentGraph, buffers: MoveBuffers, k: int, edge: int
 ) -> int:
@@ -291,7 +286,7 @@ def _propose_block(
     return size
 
 
-@kernel
+@_step
 def _propose_twins(
     graph: CandidateEdges,
     state: CurrentGraph,
@@ -365,13 +360,14 @@ def try_moves(
     A move stays if edits plus penalties rise by no more than its threshold.
     """
     present, hashes, inner, degrees = state.present, state.hashes, state.inner, state.degrees
-    move, _, _, _, affected, changed, saved, old_hashes, old_inner = buffers
+    move, saved = buffers.move, np.zeros(len(hashes), dtype=np.bool_)
+    affected, changed = np.empty_like(inner), np.empty_like(inner)  # by one edge, and by the move
+    old_hashes, old_inner = np.empty_like(hashes), np.empty_like(inner)  # of the ``saved`` nodes
     for node in range(len(hashes)):
         table.counts[table.row[node]], table.weights[table.row[node]] = 0, 0.0
         table.row[node] = -1
     for node in range(len(hashes)):
-        bulk = _weigh_neighbourhood(inner[node], degrees[node], bulkiness)
-        _assign_class(table, k, node, hashes[node], bulk)
+        _assign_class(table, state, k, node, bulkiness)
 
     work = 0
     for turn in range(len(edges)):
@@ -417,8 +413,7 @@ def try_moves(
             saved[node] = False
             if d > 1:
                 work += _hash_neighbourhood(graph, state, node, d)
-            bulk = _weigh_neighbourhood(inner[node], degrees[node], bulkiness)
-            change += _assign_class(table, k, node, hashes[node], bulk)
+            change += _assign_class(table, state, k, node, bulkiness)
         if change <= thresholds[turn]:
             spare_edits -= edits
             continue
@@ -427,6 +422,5 @@ def try_moves(
         for each in range(count):
             node = changed[each]
             hashes[node], inner[node] = old_hashes[node], old_inner[node]
-            bulk = _weigh_neighbourhood(inner[node], degrees[node], bulkiness)
-            _assign_class(table, k, node, hashes[node], bulk)
+            _assign_class(table, state, k, node, bulkiness)
     return work

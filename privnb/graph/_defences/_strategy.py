@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from privnb.graph._audit._classes import class_sizes, exposed_nodes
+from privnb.graph._audit._classes import class_sizes, classes, exposed_nodes
 from privnb.graph._defences._degree_edits import anonymize_degrees
 from privnb.graph._defences._degree_targets import edit_bound
 from privnb.graph._defences._symmetry import make_symmetric
@@ -23,46 +23,26 @@ class EditedNetwork:
 
 
 def hide_nodes(
-    network: Network,
-    k: int,
-    d: int,
-    labels: np.ndarray,
-    rng: np.random.Generator,
-    *,
-    grouping: str,
-    max_edits: int | None,
+    network: Network, k: int, d: int, rng: np.random.Generator, grouping: str, max_edits: int | None
 ) -> EditedNetwork:
-    """Hide everyone with the fewest edits found, or else as many as ``max_edits`` allows.
-
-    ``labels`` are the network's classes at ``d``.
-    """
-    exposed = class_sizes(labels) < k
-    if not exposed.any() or max_edits == 0:
+    """Hide everyone with the fewest edits found, or else as many as ``max_edits`` allows."""
+    labels = classes(network, d)
+    if class_sizes(labels).min() >= k or max_edits == 0:
         return EditedNetwork(network, "no edits")
-    full = None
+    extra = network
     # Whatever is anonymous at some d is anonymous by degree, so the bound holds for all of them.
     if max_edits is None or d == 0 or max_edits >= edit_bound(network.degrees, k):
         if d == 0:
             full = _hide_by_degree(network, k, labels, rng, grouping)
+            extra = full.network  # the search may add the edges that this adds
+        elif network.keys.any():
+            full = _hide_by_symmetry(network, k, labels, rng)
         else:
             full = _hide_by_neighbourhood(network, k, d, labels, rng, max_edits)
         if max_edits is None or network.edits_to(full.network) <= max_edits:
             return full
-    return hide_most_nodes(network, full, k, d, max_edits, rng)
-
-
-def hide_most_nodes(
-    network: Network,
-    full: EditedNetwork | None,
-    k: int,
-    d: int,
-    max_edits: int,
-    rng: np.random.Generator,
-) -> EditedNetwork:
-    """Hide as many as ``max_edits`` allows. At d=0 it may add the edges that ``full`` adds."""
     from privnb.graph._defences._search import minimise_exposure
 
-    extra = full.network if full and d == 0 else network
     return EditedNetwork(minimise_exposure(network, extra, k, d, max_edits, rng), "local search")
 
 
@@ -76,7 +56,7 @@ def _hide_by_symmetry(
 def _hide_by_degree(
     network: Network, k: int, labels: np.ndarray, rng: np.random.Generator, grouping: str
 ) -> EditedNetwork:
-    edited = anonymize_degrees(network, k, rng, grouping=grouping)
+    edited = anonymize_degrees(network, k, rng, grouping)
     # Around a lone hub, matching degrees can cost twice the edges. Symmetry never exceeds them.
     if edited is None or network.edits_to(edited) > network.m:
         return _hide_by_symmetry(network, k, labels, rng)

@@ -30,12 +30,11 @@ def make_symmetric(
     ``labels`` are the classes to be made large. Components that are safe already stay as they are.
     """
     moving = np.flatnonzero(~_safe_components(network, k, labels))
-    keys = np.zeros(network.n, dtype=np.int64) if network.keys is None else network.keys
-    if len(moving) < k or class_sizes(keys[moving]).min() < k:
+    if len(moving) < k or class_sizes(network.keys[moving]).min() < k:
         moving = np.arange(network.n)
     part = network.subgraph(moving)
-    slots = _lay_out_cycles(keys[moving], k)
-    slot_of = _anneal_assignment(part, keys[moving], k, slots, rng)
+    slots = _lay_out_cycles(part.keys, k)
+    slot_of = _anneal_assignment(part, k, slots, rng)
     node_in = np.argsort(slot_of)
 
     kept = _complete_orbits(Network.of(part.n, slot_of[part.edges]), k, slots, rng)
@@ -77,11 +76,11 @@ def _rotate(slots: np.ndarray, start: np.ndarray, steps: np.ndarray | int) -> np
 
 
 def _anneal_assignment(
-    network: Network, node_keys: np.ndarray, k: int, slots: np.ndarray, rng: np.random.Generator
+    network: Network, k: int, slots: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     from privnb.graph._defences._symmetry_kernels import anneal
 
-    node_in = np.lexsort((rng.random(network.n), -network.degrees, node_keys))
+    node_in = np.lexsort((rng.random(network.n), -network.degrees, network.keys))
     slot_of = np.argsort(node_in)
     if not network.m:
         return slot_of

@@ -41,7 +41,7 @@ def cut_out_cliques(network: Network, k: int) -> Network:
             clique_of[members] = seed
             free.difference_update(members)
     first, second = clique_of[network.edges].T
-    return Network(network.n, network.codes[first == second])
+    return network.keep_edges(first == second)
 
 
 def remove_triangles(network: Network, rng: np.random.Generator) -> Network:
@@ -64,4 +64,4 @@ def remove_triangles(network: Network, rng: np.random.Generator) -> Network:
         for chance in np.geomspace(0.1, 1e-4, sweeps if listed else 0):
             kernels.thin_triangles(side_starts, sides, present, rng.random(network.m), chance)
             progress.advance()
-    return Network(network.n, network.codes[present])
+    return network.keep_edges(present)

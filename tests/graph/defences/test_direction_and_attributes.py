@@ -1,7 +1,6 @@
 import datetime as dt
 import re
 from collections import Counter
-from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -164,10 +163,8 @@ def test_false_labels_and_a_defence_that_forgets_the_attributes_are_caught(monke
         patch.setattr(_generalisation, "_anonymous_table", lambda *a: generalise(*a)[::-1])
         with pytest.raises(privnb.CheckFailed, match="not true"):
             anonymize(staff(), 3, attributes="age")
-    hide = _anonymize.hide_within_keys
-    monkeypatch.setattr(
-        _anonymize, "hide_within_keys", lambda G, *a: hide(replace(G, keys=None), *a)
-    )
+    hide = _anonymize.hide_nodes
+    monkeypatch.setattr(_anonymize, "hide_nodes", lambda G, *a: hide(G.plain, *a))
     with pytest.raises(privnb.CheckFailed):
         anonymize(staff(), 3, attributes="age", seed=0)
 
