@@ -6,7 +6,7 @@ edits of which none helps alone, so the local search can miss it.
 
 import bisect
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -19,11 +19,14 @@ _DEPTHS = (1, 2, 4, 16)  # in hops: a deeper bound is tighter and slower
 _AUDITS_PER_DEPTH = 3
 
 
-def isolate_nodes(network: Network, k: int, d: int, limit: int, to_beat: int) -> Network | None:
+def isolate_nodes(
+    network: Network, k: int, d: int, limit: int, to_beat: int, bound: Callable[[Network], int]
+) -> Network | None:
     """Cut off the least connected nodes within ``limit`` edits, leaving the fewest exposed.
 
     Every prefix of every order is either audited or ruled out by a lower bound. Gives None if none
     leaves fewer than ``to_beat`` exposed. The network is undirected; its keys count.
+    ``bound`` is one more lower bound on the exposed, which is asked just before an audit.
     """
     exposed = exposed_nodes(network, k, d)
     depths = sorted({min(depth, d) for depth in _DEPTHS})
@@ -31,6 +34,8 @@ def isolate_nodes(network: Network, k: int, d: int, limit: int, to_beat: int) ->
 
     def audit(candidate: Network) -> None:
         nonlocal best, to_beat
+        if bound(candidate) >= to_beat:
+            return
         if (count := int(exposed_nodes(candidate, k, d).sum())) < to_beat:
             best, to_beat = candidate, count
 

@@ -146,6 +146,14 @@ class EdgeSearch:
         kinds = np.repeat([kernels.SINGLE, kernels.BLOCK, kernels.TWINS], counts)
         return np.concatenate([edges, blocks, pairs]), kinds
 
+    def bound_exposure(self, network: Network) -> int:
+        """Count the nodes with a rare 1-hop hash, who are certainly exposed. Loads ``network``."""
+        if self.hops != 1:  # no other hashes are both quick to update and nearly exact
+            return 0
+        self.load(network)
+        sizes = np.unique(self.state.hashes, return_counts=True)[1]
+        return int(sizes[sizes < self.k].sum())
+
     def audit(self) -> np.ndarray:
         """Find exactly who is exposed. Hashes that hid a difference are salted."""
         labels = hashed_classes(self.network, self.d)
@@ -207,7 +215,7 @@ def minimise_exposure(
     """
     search = EdgeSearch(original, extra, k, d, rng)
     best, exposed = _spend_edits(search, original, limit, worth=0.3)
-    if start := isolate_nodes(original, k, d, limit, exposed):
+    if start := isolate_nodes(original, k, d, limit, exposed, search.bound_exposure):
         # Hiding a node must be worth more than it cost, or the search would undo its start.
         cost = original.edits_to(start) / max((start.degrees < 2).sum(), 1)
         best, _ = _spend_edits(search, start, limit, worth=2 * cost)

@@ -11,6 +11,7 @@ import privnb
 from privnb._reporting._progress import Progress
 from privnb.graph import anonymize
 from privnb.graph._defences import _isolation
+from privnb.graph._defences._search import EdgeSearch
 from privnb.graph._network import read_graph
 from tests.graph.oracle import with_attribute
 
@@ -105,9 +106,8 @@ def test_a_limit_is_kept_and_used_as_well_as_by_cutting_off_nodes(seed):
 def test_the_floor_holds_without_any_help_from_the_search(seed):
     G, k, d, limit = random_case(seed)
     network = read_graph(G, attributes=known_attributes(G)).network
-    found = (
-        _isolation.isolate_nodes(network, k, d, limit, to_beat=count_exposed(G, k, d)) or network
-    )
+    bound = EdgeSearch(network, network, k, d, np.random.default_rng(0)).bound_exposure
+    found = _isolation.isolate_nodes(network, k, d, limit, count_exposed(G, k, d), bound) or network
     assert network.edits_to(found) <= limit
     left = nx.create_empty_copy(G)
     left.add_edges_from(found.edges.tolist())
@@ -125,6 +125,19 @@ def test_no_prefix_is_ruled_out_by_a_bound_that_is_too_high(seed):
         G.remove_edges_from(list(G.edges(node)))
         exposed = count_exposed(G, k, d)
         assert bound <= exposed if d else bound == exposed
+
+
+@pytest.mark.parametrize("teams", [["red"], ["red", "blue"]])
+def test_the_search_s_bound_is_close_and_never_too_high_in_any_order_of_cuts(teams):
+    G = with_attribute(nx.powerlaw_cluster_graph(120, 3, 0.8, seed=4), "team", teams)
+    network, rng = read_graph(G, attributes="team").network, np.random.default_rng(0)
+    search = EdgeSearch(network, network, 3, 1, rng)
+    for share in (1, 0.5, 0.9, 0.2, 0.7):
+        kept = network.keep_edges(rng.random(network.m) < share)
+        left = nx.create_empty_copy(G)
+        left.add_edges_from(kept.edges.tolist())
+        exposed = count_exposed(left, 3, 1)
+        assert 0.8 * exposed <= search.bound_exposure(kept) <= exposed
 
 
 def test_a_limit_hides_people_whose_attributes_are_known():
