@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -16,6 +17,11 @@ def kernel(function: _Function) -> _Function:
     numba notices a change to a kernel's own file only, so a kernel calls kernels of that file.
     """
     return cast(_Function, numba.njit(cache=True, nogil=True)(function))
+
+
+# A step is called only by kernels, and allocates nothing. Sparing it a Python entry point and
+# reference counts halves the time to compile, and saves time on every call.
+kernel_step = register_jitable(_nrt=False, no_cfunc_wrapper=True, error_model="numpy")
 
 
 class _CompileNotice(event.Listener):

@@ -8,18 +8,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from privnb._jit import kernel
+from privnb._jit import kernel, kernel_step
 
 WAYS = 8  # rows of the class table in which one hash may sit
 SINGLE, BLOCK, TWINS = range(3)  # the kinds of move at an edge
 _MOST_AFFECTED = 48
 _ODD = np.uint64(0xD6E8FEB86659FD93)
 _SHIFT = np.uint64(29)
-
-# A step allocates nothing. Counting references to its many arrays would take longer than its work.
-_step = register_jitable(_nrt=False, no_cfunc_wrapper=True, error_model="numpy")
 
 
 class CandidateEdges(NamedTuple):
@@ -70,14 +66,14 @@ class ClassTable(NamedTuple):
     salt: np.ndarray
 
 
-@_step
+@kernel_step
 def _scramble(value: np.uint64) -> np.uint64:
     value = (value + _ODD) * _ODD
     value = (value ^ (value >> _SHIFT)) * _ODD
     return value ^ (value >> _SHIFT)
 
 
-@_step
+@kernel_step
 def _toggle_edge(graph: CandidateEdges, state: CurrentGraph, edge: int, rehash: bool) -> int:
     """Add or remove an edge and update the counts and 1-hop hashes. Gives the work done.
 
@@ -135,7 +131,7 @@ def _toggle_edge(graph: CandidateEdges, state: CurrentGraph, edge: int, rehash: 
     return int(work)
 
 
-@_step
+@kernel_step
 def _list_neighbourhood(graph: CandidateEdges, state: CurrentGraph, root: int, d: int) -> int:
     """List the nodes within ``d`` hops in ``members``, and mark their ``place``. Gives how many."""
     starts, neighbours, numbers = graph.starts, graph.neighbours, graph.edge_numbers
@@ -152,7 +148,7 @@ def _list_neighbourhood(graph: CandidateEdges, state: CurrentGraph, root: int, d
     return size
 
 
-@_step
+@kernel_step
 def _hash_neighbourhood(graph: CandidateEdges, state: CurrentGraph, root: int, d: int) -> int:
     """Hash a neighbourhood of two or more hops afresh. Gives the work done."""
     starts, neighbours, numbers = graph.starts, graph.neighbours, graph.edge_numbers
@@ -178,7 +174,7 @@ def _hash_neighbourhood(graph: CandidateEdges, state: CurrentGraph, root: int, d
     return work
 
 
-@_step
+@kernel_step
 def _list_affected_nodes(
     graph: CandidateEdges, state: CurrentGraph, edge: int, d: int, affected: np.ndarray
 ) -> int:
@@ -217,7 +213,7 @@ def load_edges(graph: CandidateEdges, state: CurrentGraph, present: np.ndarray, 
         _hash_neighbourhood(graph, state, node, d)
 
 
-@_step
+@kernel_step
 def _assign_class(
     table: ClassTable, state: CurrentGraph, k: int, node: int, bulkiness: float
 ) -> float:
@@ -247,7 +243,7 @@ def _assign_class(
     return change
 
 
-@_step
+@kernel_step
 def _list_lookalikes(
     graph: CandidateEdges, state: CurrentGraph, k: int, node: int, group: np.ndarray
 ) -> int:
@@ -261,7 +257,7 @@ def _list_lookalikes(
     return size if size < 2 * k else k
 
 
-@_step
+@kernel_step
 def _propose_block(
     graph: CandidateEdges, state: CurrentGraph, buffers: MoveBuffers, k: int, edge: int
 ) -> int:
@@ -286,7 +282,7 @@ def _propose_block(
     return size
 
 
-@_step
+@kernel_step
 def _propose_twins(
     graph: CandidateEdges,
     state: CurrentGraph,

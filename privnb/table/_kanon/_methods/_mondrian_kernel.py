@@ -8,16 +8,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from privnb._jit import kernel
+from privnb._jit import kernel, kernel_step
 
 MOST_CUTS = 128  # a column with more is tried at this many evenly spaced ones
 _PRICED = 16_384  # a part with many more keys is priced on about this many of them
-
-# A step is called only by the kernel and allocates nothing. Sparing it a Python entry point and
-# reference counts cuts the time to compile by more than half.
-_step = register_jitable(_nrt=False, no_cfunc_wrapper=True, error_model="numpy")
 
 
 class PackedKeys(NamedTuple):
@@ -77,7 +72,7 @@ class Scratch(NamedTuple):
     costs: np.ndarray  # by column and cut
 
 
-@_step
+@kernel_step
 def _sort(buffer: np.ndarray, size: int) -> None:
     """Shell's sort, which compiles in a fraction of the time of numpy's and allocates nothing."""
     gap = 1
@@ -93,7 +88,7 @@ def _sort(buffer: np.ndarray, size: int) -> None:
         gap //= 3
 
 
-@_step
+@kernel_step
 def _renumber(table: PackedKeys, scratch: Scratch, start: int, end: int) -> int:
     """Rank the part's own values, note their codes and rows, and return the part's rows."""
     ranks, offsets, distinct = table.ranks, table.offsets, scratch.distinct
@@ -129,7 +124,7 @@ def _renumber(table: PackedKeys, scratch: Scratch, start: int, end: int) -> int:
     return total
 
 
-@_step
+@kernel_step
 def _line_up(table: PackedKeys, scratch: Scratch, j: int, total: int) -> None:
     """Put column j's ranks into ``buffer`` in cutting order: commonest value or branch first."""
     buffer, count, code = scratch.buffer, scratch.value_rows, scratch.code
@@ -160,7 +155,7 @@ def _line_up(table: PackedKeys, scratch: Scratch, j: int, total: int) -> None:
         buffer[place] %= values
 
 
-@_step
+@kernel_step
 def _fill_buckets(table: PackedKeys, scratch: Scratch, j: int, total: int, k: int) -> int:
     """Group the lined-up values between the cuts that leave k rows a side. Returns the cuts."""
     buffer, count = scratch.buffer, scratch.value_rows
@@ -191,13 +186,13 @@ def _fill_buckets(table: PackedKeys, scratch: Scratch, j: int, total: int, k: in
     return cuts
 
 
-@_step
+@kernel_step
 def _stride(keys: int) -> int:
     """Odd, so as not to fall in step with a column of two values."""
     return keys // _PRICED | 1
 
 
-@_step
+@kernel_step
 def _price_spans(
     table: PackedKeys, scratch: Scratch, start: int, end: int, j: int, cuts: int
 ) -> None:
@@ -231,7 +226,7 @@ def _price_spans(
                 penalty[side, b - side] += price
 
 
-@_step
+@kernel_step
 def _price_sets(
     table: PackedKeys, least: np.ndarray, scratch: Scratch, start: int, end: int, j: int, cuts: int
 ) -> None:
@@ -262,7 +257,7 @@ def _price_sets(
                 penalty[side, b - side] += max(seen - 1, 0) * each if seen >= least[c] else math.inf
 
 
-@_step
+@kernel_step
 def _is_varied(rows: np.ndarray, values: int, total: int, demands: Demands) -> bool:
     """Entropy or recursive l-diversity of one side. Reorders ``rows``."""
     if demands.entropy:
@@ -279,7 +274,7 @@ def _is_varied(rows: np.ndarray, values: int, total: int, demands: Demands) -> b
     return True
 
 
-@_step
+@kernel_step
 def _distance(table: PackedKeys, demands: Demands, scratch: Scratch, c: int, total: int) -> float:
     """How far the side whose rows by value are in ``buffer`` lies from the whole table."""
     rows, code, base, values = scratch.buffer, scratch.code, table.offsets[c], scratch.distinct[c]
@@ -304,7 +299,7 @@ def _distance(table: PackedKeys, demands: Demands, scratch: Scratch, c: int, tot
     return distance / max(width - 1, 1)
 
 
-@_step
+@kernel_step
 def _shares_pass(
     table: PackedKeys, demands: Demands, scratch: Scratch, start: int, end: int, j: int, cut: int
 ) -> bool:
@@ -329,7 +324,7 @@ def _shares_pass(
     return True
 
 
-@_step
+@kernel_step
 def _cut(table: PackedKeys, demands: Demands, scratch: Scratch, start: int, end: int) -> int:
     """Make the part's cheapest allowed cut and return where it falls, or ``start`` if none is."""
     ranks, order, costs, penalty = table.ranks, table.order, scratch.costs, scratch.penalty
