@@ -79,7 +79,7 @@ Chart(
 privnb.graph.audit(club, d=0, attributes="circle").uniques
 
 # %% [markdown]
-# Many times as many. The releases below leave attributes out. To publish one, pass the same
+# Over three times as many. The releases below leave attributes out. To publish one, pass the same
 # `attributes=` to `anonymize`, which then covers it, for more edits. Direction tells as much: in a
 # `networkx.DiGraph`, the audit counts a person's links in and out separately.
 

@@ -148,7 +148,7 @@ privnb.graph.explore(club, k=2, d=1)
 # us. Take a network in which five doctors each see the same eight patients:
 
 # %%
-clinic = nx.complete_bipartite_graph(5, 8)
+clinic = nx.Graph(nx.complete_bipartite_graph(5, 8).edges)
 print("Smallest crowd:", privnb.graph.audit(clinic, d=2).k)
 privnb.graph.link_attack(clinic, clinic, d=2)
 
