@@ -13,7 +13,7 @@ import numpy as np
 import privnb
 from benchmarks.harness import SHARED, Results, cpu_seconds, peak_megabytes, run_json
 from privnb.graph import anonymize, audit, seed_attack
-from privnb.graph._defences._degree_targets import kmeans_targets
+from privnb.graph._defences._editing._degree_targets import kmeans_targets
 
 # The shares of edges edited, by (d, k), that a plain implementation of the same methods reached.
 # For ca-GrQc at d=1 the targets are tighter: it reached 16% and 21%.

@@ -1,1 +1,1 @@
-"""EditedNetwork and differentially private networks, and their check."""
+"""Edited and differentially private networks, and their check."""

@@ -10,10 +10,10 @@ from privnb._reporting._notices import count_of, list_names, warn
 from privnb.errors import Infeasible
 from privnb.graph._audit._audit import Audit, measure_exposure, people
 from privnb.graph._audit._classes import classes
-from privnb.graph._defences._degree_targets import edit_bound
+from privnb.graph._defences._editing._degree_targets import edit_bound
+from privnb.graph._defences._editing._strategy import EditedNetwork, hide_nodes
 from privnb.graph._defences._generalisation import check_labels, generalise_attributes
 from privnb.graph._defences._release import Release
-from privnb.graph._defences._strategy import EditedNetwork, hide_nodes
 from privnb.graph._defences._verify import check_classes, check_no_history, require
 from privnb.graph._network import InputGraph, Network, read_graph
 

@@ -11,7 +11,7 @@ from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 from privnb.graph._attributes import ROW, attribute_table, covers, keys_of, mixed_as_text
 from privnb.graph._audit._classes import class_sizes
-from privnb.graph._defences._degree_targets import edit_bound
+from privnb.graph._defences._editing._degree_targets import edit_bound
 from privnb.graph._defences._verify import require
 from privnb.graph._network import InputGraph
 

@@ -11,9 +11,13 @@ from hypothesis import strategies as st
 import privnb
 from privnb.graph import anonymize, dkanon, draw, explore, kdegree, perturb
 from privnb.graph._defences import _anonymize as _defences
-from privnb.graph._defences import _symmetry
-from privnb.graph._defences._degree_targets import edit_bound, kmeans_targets, optimal_targets
-from privnb.graph._defences._strategy import EditedNetwork
+from privnb.graph._defences._editing import _symmetry
+from privnb.graph._defences._editing._degree_targets import (
+    edit_bound,
+    kmeans_targets,
+    optimal_targets,
+)
+from privnb.graph._defences._editing._strategy import EditedNetwork
 from privnb.graph._defences._verify import check_classes, check_no_history
 from privnb.graph._network import Network
 from tests.graph import oracle

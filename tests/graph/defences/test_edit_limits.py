@@ -10,8 +10,8 @@ import pytest
 import privnb
 from privnb._reporting._progress import Progress
 from privnb.graph import anonymize
-from privnb.graph._defences import _isolation
-from privnb.graph._defences._search import EdgeSearch
+from privnb.graph._defences._editing import _isolation
+from privnb.graph._defences._editing._search import EdgeSearch
 from privnb.graph._network import read_graph
 from tests.graph.oracle import with_attribute
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from privnb._reporting._progress import Progress
 from privnb.graph._audit._classes import exposed_nodes
-from privnb.graph._defences import _isolation_kernels as kernels
+from privnb.graph._defences._editing import _isolation_kernels as kernels
 from privnb.graph._network import Network
 
 _DEPTHS = (1, 2, 4, 16)  # in hops: a deeper bound is tighter and slower

@@ -14,9 +14,9 @@ import numpy as np
 
 from privnb._reporting._progress import Progress
 from privnb.graph._audit._classes import class_sizes, hashed_classes
-from privnb.graph._defences import _search_kernels as kernels
-from privnb.graph._defences._isolation import isolate_nodes
-from privnb.graph._defences._triangles import MOST_SIDES, list_triangles
+from privnb.graph._defences._editing import _search_kernels as kernels
+from privnb.graph._defences._editing._isolation import isolate_nodes
+from privnb.graph._defences._editing._triangles import MOST_SIDES, list_triangles
 from privnb.graph._network import Network
 
 _WORK_PER_EDGE = 60_000  # in the kernels' steps, of a few nanoseconds each

@@ -78,7 +78,7 @@ def _rotate(slots: np.ndarray, start: np.ndarray, steps: np.ndarray | int) -> np
 def _anneal_assignment(
     network: Network, k: int, slots: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    from privnb.graph._defences._symmetry_kernels import anneal
+    from privnb.graph._defences._editing._symmetry_kernels import anneal
 
     node_in = np.lexsort((rng.random(network.n), -network.degrees, network.keys))
     slot_of = np.argsort(node_in)
@@ -108,7 +108,7 @@ def _complete_orbits(
     placed: Network, k: int, slots: np.ndarray, rng: np.random.Generator
 ) -> Network:
     """Fill the orbits that are over half full, and choose among those that are exactly half."""
-    from privnb.graph._defences._symmetry_kernels import orbits
+    from privnb.graph._defences._editing._symmetry_kernels import orbits
 
     keys, sizes = orbits(slots, placed.edges, _width(slots, k)).T
     _, first, counts = np.unique(keys, return_index=True, return_counts=True)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from privnb._reporting._progress import Progress
-from privnb.graph._defences._degree_targets import (
+from privnb.graph._defences._editing._degree_targets import (
     edit_bound,
     kmeans_targets,
     optimal_targets,

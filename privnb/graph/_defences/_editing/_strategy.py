@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from privnb.graph._audit._classes import class_sizes, classes, exposed_nodes
-from privnb.graph._defences._degree_edits import anonymize_degrees
-from privnb.graph._defences._degree_targets import edit_bound
-from privnb.graph._defences._symmetry import make_symmetric
+from privnb.graph._defences._editing._degree_edits import anonymize_degrees
+from privnb.graph._defences._editing._degree_targets import edit_bound
+from privnb.graph._defences._editing._symmetry import make_symmetric
 from privnb.graph._network import Network
 
 _SMALL = 2_000  # edges: up to here every method is quick, so all are tried
@@ -41,7 +41,7 @@ def hide_nodes(
             full = _hide_by_neighbourhood(network, k, d, labels, rng, max_edits)
         if max_edits is None or network.edits_to(full.network) <= max_edits:
             return full
-    from privnb.graph._defences._search import minimise_exposure
+    from privnb.graph._defences._editing._search import minimise_exposure
 
     return EditedNetwork(minimise_exposure(network, extra, k, d, max_edits, rng), "local search")
 
@@ -78,7 +78,7 @@ def _hide_by_neighbourhood(
         return min(found, key=lambda each: network.edits_to(each.network))
 
     def search_from(start: Network) -> None:
-        from privnb.graph._defences._search import minimise_edits
+        from privnb.graph._defences._editing._search import minimise_edits
 
         to_beat = network.edits_to(best().network)
         if max_edits is not None:
@@ -87,7 +87,7 @@ def _hide_by_neighbourhood(
             found.append(EditedNetwork(edited, "local search"))
 
     if d == 1:
-        from privnb.graph._defences._triangles import remove_triangles
+        from privnb.graph._defences._editing._triangles import remove_triangles
 
         stars = anonymize_degrees(remove_triangles(network, rng), k, rng, triangle_free=True)
         if stars and not exposed_nodes(stars, k, d).any():
@@ -98,7 +98,7 @@ def _hide_by_neighbourhood(
     if d > 1 and network.is_sparse:
         search_from(network)
     elif d == 1 and (small or (class_sizes(labels) < k).mean() < 0.5):
-        from privnb.graph._defences._triangles import cut_out_cliques
+        from privnb.graph._defences._editing._triangles import cut_out_cliques
 
         search_from(cut_out_cliques(network, k))
         if small:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from privnb._reporting._progress import Progress
-from privnb.graph._defences import _triangle_kernels as kernels
+from privnb.graph._defences._editing import _triangle_kernels as kernels
 from privnb.graph._network import Network
 
 MOST_SIDES = 30_000_000  # three to a triangle, and eight bytes each

@@ -1,0 +1,1 @@
+"""The algorithms that choose which edges to add and remove."""
