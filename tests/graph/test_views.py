@@ -55,3 +55,10 @@ def test_the_limit_on_edits_opens_on_a_choice():
 
 def test_one_exposed_person_is_singular():
     assert "1 of 4 was exposed" in repr(anonymize(nx.star_graph(3), 2, seed=0))
+
+
+def test_the_explorer_takes_attributes_and_starts_from_a_releases_terms():
+    club = nx.karate_club_graph()
+    assert privnb.graph.explore(club, attributes="club").code.endswith("d=0, attributes=['club'])")
+    first = privnb.graph.anonymize(club, 2, 2, attributes="club", seed=0)
+    assert privnb.graph.explore(first).code.endswith("(first, k=2, d=2, attributes=['club'])")
