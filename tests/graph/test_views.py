@@ -59,6 +59,6 @@ def test_one_exposed_person_is_singular():
 
 def test_the_explorer_takes_attributes_and_starts_from_a_releases_terms():
     club = nx.karate_club_graph()
-    assert privnb.graph.explore(club, attributes="club").code.endswith("d=0, attributes=['club'])")
-    first = privnb.graph.anonymize(club, 2, 2, attributes="club", seed=0)
-    assert privnb.graph.explore(first).code.endswith("(first, k=2, d=2, attributes=['club'])")
+    assert explore(club, attributes="club").code.endswith("d=0, attributes=['club'])")
+    first = anonymize(club, 2, 2, attributes="club", seed=0)
+    assert explore(first).code.endswith("(first, k=2, d=2, attributes=['club'])")
