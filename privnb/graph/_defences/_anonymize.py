@@ -96,7 +96,9 @@ def anonymize(
     before = measure_exposure(given, d, k)
     table = generalise_attributes(given, k)
     lost_values = check_labels(given.attributes, table)
-    edited = hide_nodes(given.network.plain.with_attributes(table), k, d, rng, grouping, max_edits)
+    network = given.network.plain.with_attributes(table)
+    labels = before.class_id.to_numpy() if network is given.network else classes(network, d)
+    edited = hide_nodes(network, k, d, labels, rng, grouping, max_edits)
     warnings = [*_input_notices(given), *lost_values, *_lost_clustering(before, edited)]
     release = _build_release(given, before, edited, table, rng, seed, warnings)
     edits = release.added + release.removed

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from privnb.graph._audit._classes import class_sizes, classes, exposed_nodes
+from privnb.graph._audit._classes import class_sizes, exposed_nodes
 from privnb.graph._defences._editing._degree_edits import anonymize_degrees
 from privnb.graph._defences._editing._degree_targets import edit_bound
 from privnb.graph._defences._editing._symmetry import make_symmetric
@@ -23,10 +23,18 @@ class EditedNetwork:
 
 
 def hide_nodes(
-    network: Network, k: int, d: int, rng: np.random.Generator, grouping: str, max_edits: int | None
+    network: Network,
+    k: int,
+    d: int,
+    labels: np.ndarray,
+    rng: np.random.Generator,
+    grouping: str,
+    max_edits: int | None,
 ) -> EditedNetwork:
-    """Hide everyone with the fewest edits found, or else as many as ``max_edits`` allows."""
-    labels = classes(network, d)
+    """Hide everyone with the fewest edits found, or else as many as ``max_edits`` allows.
+
+    ``labels`` are the network's classes at ``d``.
+    """
     if class_sizes(labels).min() >= k or max_edits == 0:
         return EditedNetwork(network, "no edits")
     extra = network
