@@ -22,15 +22,15 @@ _BY_CHANCE = 1e-3
 _RARE, _RANGE = "(rare)", r"\[.*, .*\]$|[<>]= "  # as a table's labels are written
 
 
-def _holds_node_names(name: Hashable, values: pd.Series, nodes: Sequence[Hashable]) -> bool:
+def _holds_node_names(name: Hashable, values: pd.Series, nodes: set[str | None]) -> bool:
     """Say whether an attribute points at other nodes, as a manager or a referrer does."""
     texts = {canonical_text(value) for value in values} - {None}
-    names = {canonical_text(node) for node in nodes}
-    shared = {text for text in texts & names if text is not None}
+    shared = {text for text in texts & nodes if text is not None}
+    if ends_with_a_person(name) or name in _RELATIONS:
+        # One is enough, as the other managers may be outside the graph. A flag points at nobody.
+        return bool(shared) and not texts <= {"0", "1"}
     if 2 * len(shared) <= len(texts):
         return False
-    if ends_with_a_person(name) or name in _RELATIONS:
-        return True
     if not all(text.isdecimal() for text in shared):
         return max(map(len, shared)) > 1  # nodes A to Z do not make a sex or a grade a name
     # Codes and ages are among the numbers 0 to n by chance, but not among sparse ids.
@@ -41,10 +41,11 @@ def _holds_node_names(name: Hashable, values: pd.Series, nodes: Sequence[Hashabl
 def _refuse_identifiers(table: pd.DataFrame, nodes: Sequence[Hashable]) -> None:
     from privnb.table import roles
 
+    names = set(map(canonical_text, nodes))
     named = [
         name
         for name, role in roles(table)["role"].items()
-        if role == "identifier" or _holds_node_names(name, table[name], nodes)
+        if role == "identifier" or _holds_node_names(name, table[name], names)
     ]
     if named:
         others = [name for name in table.columns if name not in named]

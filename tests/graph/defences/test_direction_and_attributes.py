@@ -201,6 +201,16 @@ def test_an_attribute_that_holds_other_nodes_names_is_refused(rename, attribute)
         anonymize(G, 5, attributes=attribute)
 
 
+def test_one_manager_who_is_a_node_is_refused_and_a_flag_named_like_a_person_is_kept():
+    G = nx.relabel_nodes(nx.karate_club_graph(), lambda i: f"u{i}")
+    nx.set_node_attributes(G, {f"u{i}": ["u0", "u70", "u80"][i % 3] for i in range(34)}, "manager")
+    with pytest.raises(privnb.InputError, match="names people"):
+        anonymize(G, 5, attributes="manager")
+    G = nx.karate_club_graph()
+    nx.set_node_attributes(G, {node: node % 2 for node in G}, "student")
+    assert set(dict(kdegree(G, 5, attributes="student").nodes("student")).values()) == {0, 1}
+
+
 @pytest.mark.parametrize(
     ("rename", "values"), [(int, [1, 2]), (str, ["1", "2"]), (lambda i: chr(65 + i), ["F", "M"])]
 )
