@@ -22,9 +22,21 @@ from privnb.errors import (
 from privnb.report import Report
 
 if TYPE_CHECKING:
-    from privnb import datasets, dp, graph, memorization, preference, table, trajectory, widgets
+    from privnb import (
+        datasets,
+        dp,
+        graph,
+        memorization,
+        preference,
+        study,
+        table,
+        text,
+        trajectory,
+        widgets,
+    )
     from privnb._io._reading import read
     from privnb.dp import Budget
+    from privnb.study import Study
 
 __version__ = "0.1.0"
 
@@ -38,18 +50,23 @@ __all__ = [
     "PrivnbError",
     "PrivnbWarning",
     "Report",
+    "Study",
     "datasets",
     "dp",
     "graph",
     "memorization",
     "preference",
     "read",
+    "study",
     "table",
+    "text",
     "trajectory",
     "widgets",
 ]
 
-__getattr__, __dir__ = load_by_name(__name__, Budget="privnb.dp", read="privnb._io._reading")
+__getattr__, __dir__ = load_by_name(
+    __name__, Budget="privnb.dp", Study="privnb.study", read="privnb._io._reading"
+)
 
 
 if "dask.dataframe" in sys.modules:  # loading Dask takes seconds, so only if the user has

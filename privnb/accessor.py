@@ -51,10 +51,12 @@ class _FrameAccessor(_Accessor):
     kanon = _Verb("privnb.table")
     anonymize = _Verb("privnb.table")
     tradeoff = _Verb("privnb.table")
+    compare = _Verb("privnb.table")
     suppress = _Verb("privnb.table")
     generalize = _Verb("privnb.table")
     swap = _Verb("privnb.table")
     perturb = _Verb("privnb.table")
+    pram = _Verb("privnb.table")
     split = _Verb("privnb.table")
     pseudonymize = _Verb("privnb.table")
     laplace = _Verb("privnb.dp")
@@ -66,8 +68,9 @@ class _FrameAccessor(_Accessor):
 
 @pd.api.extensions.register_series_accessor("priv")
 class _SeriesAccessor(_Accessor):
-    """Answer questions about this column privately."""
+    """Answer questions about this column privately, or redact its text."""
 
+    redact = _Verb("privnb.text")
     laplace = _Verb("privnb.dp")
     gaussian = _Verb("privnb.dp")
     histogram = _Verb("privnb.dp")

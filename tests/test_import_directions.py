@@ -1,4 +1,4 @@
-"""Imports point one way: widgets, lab and the accessors -> areas -> shared folders."""
+"""Imports point one way: widgets, lab and the accessors -> study -> areas -> shared folders."""
 
 import ast
 import json
@@ -11,8 +11,10 @@ import pytest
 from tests.support import ROOT
 
 AREAS = {"table", "dp", "graph", "trajectory", "preference", "memorization", "datasets"}
+AREAS |= {"text", "study"}
 FRONT = {"widgets", "lab", "accessor", "dask", "__init__", "__main__"}
 HEAVY = {"dask", "ipywidgets", "matplotlib", "networkx", "numba", "scipy", "sklearn", "torch"}
+HEAVY |= {"statsmodels", "transformers"}
 NETWORK = {"ftplib", "http", "httpx", "requests", "smtplib", "socket", "urllib"}
 
 
@@ -53,6 +55,8 @@ def is_allowed(module, name):
         return True
     if target in FRONT:
         return part in FRONT
+    if target == "study":
+        return part in FRONT and not any(each.startswith("_") for each in inside)
     if target not in AREAS:
         return True
     if part in AREAS and target == "dp" and inside[:-1] == ["_core"]:
@@ -83,6 +87,7 @@ def test_imports_point_one_way_and_none_reaches_the_network():
         ("privnb._reporting._report", "privnb.dp"),
         ("privnb.table._audit", "privnb.widgets._graph.explore"),
         ("privnb.table._audit", "privnb"),
+        ("privnb.table._audit", "privnb.study.Study"),
         ("privnb.widgets._graph", "privnb.graph._network.read_graph"),
         ("privnb.widgets._graph", "privnb.dp._core.charge"),
         ("privnb.lab._cli", "urllib.request"),

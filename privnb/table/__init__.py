@@ -11,6 +11,7 @@ from privnb.table._attacks._order import OrderAttack, order_attack
 from privnb.table._attacks._sparse import SparseAttack, sample_knowledge, sparse_attack
 from privnb.table._audit._audit import audit
 from privnb.table._audit._report import Audit
+from privnb.table._compare._compare import Comparison, compare
 from privnb.table._hierarchy._automatic import hierarchy
 from privnb.table._hierarchy._given import read_hierarchy
 from privnb.table._kanon._anonymize import anonymize, kanon
@@ -18,6 +19,7 @@ from privnb.table._kanon._release import Release
 from privnb.table._kanon._tradeoff import Tradeoff, tradeoff
 from privnb.table._masking._generalize import generalize
 from privnb.table._masking._perturb import perturb
+from privnb.table._masking._pram import pram
 from privnb.table._masking._pseudonymize import pseudonymize
 from privnb.table._masking._split import split
 from privnb.table._masking._suppress import suppress
@@ -25,6 +27,7 @@ from privnb.table._masking._swap import swap
 
 __all__ = [
     "Audit",
+    "Comparison",
     "ComplementaryAttack",
     "HomogeneityAttack",
     "LinkageAttack",
@@ -34,6 +37,7 @@ __all__ = [
     "Tradeoff",
     "anonymize",
     "audit",
+    "compare",
     "complementary_attack",
     "generalize",
     "hierarchy",
@@ -42,6 +46,7 @@ __all__ = [
     "linkage_attack",
     "order_attack",
     "perturb",
+    "pram",
     "pseudonymize",
     "read_hierarchy",
     "roles",

@@ -1,0 +1,1 @@
+"""Linked tables: audit and release them as one."""

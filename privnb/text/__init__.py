@@ -1,0 +1,1 @@
+"""Free text: find the identifiers in it, and remove them."""
