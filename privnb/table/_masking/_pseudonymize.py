@@ -1,9 +1,6 @@
 """Pseudonymisation: replace identifiers by tokens that only the key's holder can recompute."""
 
-import datetime as dt
-import decimal
 import hmac
-import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -11,19 +8,13 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns
-from privnb._data._codes import column_of, distinct_codes, group_representatives
-from privnb._data._values import is_missing, value_text
+from privnb._data._codes import column_of
+from privnb._data._tokens import check_key, make_tokens
 from privnb._reporting._notices import warn
-from privnb._reporting._progress import Progress
 from privnb.errors import InputError
 from privnb.table._core._frames import build_release
 from privnb.table._core._roles import check_table
-from privnb.table._masking._releasing import TOKEN_BYTES, Microdata, as_labels
-
-_LEAST_KEY_BYTES = 16
-_BLOCK = 2**14
-_NEW_KEY = "Make one with secrets.token_hex(32), and keep it out of the notebook."
-_WEAK_KEY = f"The key is short enough to guess, which would undo every token. {_NEW_KEY}"
+from privnb.table._masking._releasing import Microdata
 
 
 def pseudonymize(
@@ -58,47 +49,14 @@ def pseudonymize(
     columns = check_columns(df, columns, "columns")
     if not columns:
         raise InputError("columns is empty. Name the columns to replace.")
-    if not isinstance(key, str | bytes | bytearray) or not key:
-        raise InputError(f"key must be secret text or bytes. {_NEW_KEY}")
-    secret = _as_bytes(key) if isinstance(key, str) else bytes(key)
+    secret = check_key(key)
 
-    tokens = {name: _make_tokens(column_of(df, name), secret) for name in columns}
+    tokens = {name: make_tokens(column_of(df, name), secret) for name in columns}
     table = Microdata(source, keep, person)
     names, notices = table.screen_columns(columns)
     rows = table.release(np.arange(len(df)), tokens, names)
-    if len(secret) < _LEAST_KEY_BYTES:
-        notices.insert(0, _WEAK_KEY)
     warn(*notices)
     return build_release(rows, _keyed_order(rows, secret), names, {})
-
-
-def _as_bytes(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
-
-
-def _canonical_bytes(value: Any) -> bytes:
-    if isinstance(value, dt.datetime) and value.tzinfo is not None:
-        value = value.astimezone(dt.UTC)
-    elif (
-        isinstance(value, float | decimal.Decimal) and math.isfinite(value) and value == int(value)
-    ):
-        value = int(value)
-    elif isinstance(value, decimal.Decimal):
-        value = format(value, "f").rstrip("0")
-    return _as_bytes(value_text(value))
-
-
-def _make_tokens(column: pd.Series, secret: bytes) -> pd.Series:
-    codes = distinct_codes(column)  # a missing value has the last code
-    distinct = column.iloc[group_representatives(codes, codes.max() + 1)].tolist()
-    values = distinct[:-1] if is_missing(distinct[-1]) else distinct
-    tokens: list[str | None] = []
-    with Progress("Making tokens", total=len(values)) as progress:
-        for start in range(0, len(values), _BLOCK):
-            texts = map(_canonical_bytes, values[start : start + _BLOCK])
-            tokens += [hmac.digest(secret, text, "sha256")[:TOKEN_BYTES].hex() for text in texts]
-            progress.advance(_BLOCK)
-    return as_labels([*tokens, None], codes)
 
 
 def _keyed_order(table: pd.DataFrame, secret: bytes) -> np.ndarray:

@@ -12,13 +12,13 @@ from privnb._data._column_names import Vocabulary
 from privnb._data._roles import identifiers_among, singling_out_among
 from privnb._data._roles._profile import RARE, Profile
 from privnb._data._scan import refuse_identifiers
+from privnb._data._tokens import TOKEN_BYTES
 from privnb._reporting._notices import list_names
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
 from privnb.table._core._frames import build_release
 from privnb.table._core._roles import people_of, scan
 
-TOKEN_BYTES = 16
 # An MD5 hash looks like a token, and can be undone.
 _UNKEYED = Vocabulary("hash hashed md5 sha digest uuid guid")
 

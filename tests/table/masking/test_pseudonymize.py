@@ -3,7 +3,6 @@
 import decimal
 import hashlib
 import hmac
-import warnings
 
 import pandas as pd
 import pytest
@@ -38,12 +37,17 @@ def test_pseudonymised_rows_come_in_one_order_whatever_the_input_s(patients):
     pd.testing.assert_frame_equal(forwards, backwards)
 
 
-def test_a_short_key_is_warned_of_and_never_shown(patients):
-    with warnings.catch_warnings(record=True, action="always") as caught:
+def test_a_short_key_is_refused_and_never_shown(patients):
+    with pytest.raises(privnb.InputError, match="short enough to guess") as caught:
         patients.priv.pseudonymize("name", "s3cret")
 
-    assert "short enough to guess" in str(caught[0].message)
-    assert "s3cret" not in str(caught[0].message)
+    assert "s3cret" not in str(caught.value)
+
+
+def test_tokens_that_a_short_key_issued_can_still_be_matched():
+    issued = hmac.new(b"s3cret", b"7", hashlib.sha256).hexdigest()[:32]
+
+    assert token(7, "s3cret".ljust(16, "\0")) == issued
 
 
 def test_the_place_of_a_pseudonymised_row_cannot_be_worked_out_without_the_key():
