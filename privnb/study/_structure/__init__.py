@@ -1,0 +1,1 @@
+"""Finding the keys, links, people and roles of linked tables."""
