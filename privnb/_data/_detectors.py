@@ -1,7 +1,7 @@
-"""How e-mail addresses and phone, national and card numbers are written."""
+"""How identifiers are written: e-mail addresses, numbers, and in free text dates and the like."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,7 +20,8 @@ class Detector:
     Attributes
     ----------
     pattern
-        In the syntax that RE2 and Python share. It is matched as a whole word.
+        In the syntax that RE2 and Python share. It is matched as a whole word. If it holds a cue
+        too, the identifier is its group ``it``.
     valid
         A check on the matched text.
     rivals
@@ -40,6 +41,12 @@ class Detector:
     share: float = 0.6
     weak: bool = False
     header: Vocabulary | None = None
+
+    def matches(self, text: str) -> Iterator[re.Match[str]]:
+        """The valid matches that are not part of a longer word, number or code."""
+        word = rf"(?<![0-9A-Za-z])(?<!\d[.-])(?:{self.pattern})(?![0-9A-Za-z]|[.-]\d)"
+        found = re.finditer(word, text, re.A)
+        return (match for match in found if not self.valid or self.valid(match[0]))
 
 
 def _digits(text: str) -> str:
@@ -122,7 +129,7 @@ def _is_long_number(text: str) -> bool:
 def _number_after(cues: str) -> str:
     """A number that the words before it explain, as in "call her on 5550104477"."""
     fillers = "no|nr|num|number|id|is|was|me|us|him|her|them|back|on|at|号码|号|是|为"
-    return rf"(?i:{cues})(?:[ .:#=;_-]|(?i:{fillers})){{0,12}}[A-Z]{{0,2}}{_ANY_NUMBER}"
+    return rf"(?i:{cues})(?:[ .:#=;_-]|(?i:{fillers})){{0,12}}(?P<it>[A-Z]{{0,2}}{_ANY_NUMBER})"
 
 
 _ANY_NUMBER = r"\(?\d(?:[ ()-]{0,2}\d){6,18}"
@@ -261,3 +268,80 @@ NUMBERS = [
     _bare_phone(r"(?:86)?1[3-9]\d{9}|0[1-9]\d{8,9}", share=0.9),
     _bare_phone(r"1?[2-9][0-8]\d[2-9]\d{6}", fewest=20, share=0.97),
 ]
+
+# What follows is for free text, where a false alarm costs a word and not a release. The syntax is
+# again that of both RE2 and Python, and case is ignored. Repeats are bounded where they can fail.
+_SIGN = r"""[^\s<>()\[\]{},;:"“”@]"""
+_WORD = r"[^\s\d,;:.!?()]{1,30}"
+_DAY = r"[0-3]?\d(?:st|nd|rd|th|er|\.)?"
+_ORDINAL = (
+    r"(?:twenty|thirty)?[ -]?(?:first|second|third|(?:four|fif|six|seven|eigh|nin|ten|eleven|twelf"
+    r"|(?:thir|four|fif|six|seven|eigh|nine)teen|twentie|thirtie)th)"
+)
+_YEAR = r"(?:1[89]|20)\d\d"
+_FULL_MONTH = (
+    "january|february|march|april|june|july|august|september|october|november|december|enero"
+    "|febrero|marzo|abril|mayo|junio|julio|agosto|septiembre|octubre|noviembre|diciembre|janvier"
+    "|f[ée]vrier|avril|juin|juillet|ao[uû]t|septembre|octobre|novembre|d[ée]cembre|januari?"
+    "|februari?|märz|maart|juni|juli|augustus|oktober|dezember|janeiro|fevereiro|março|maio|junho"
+    "|julho|setembro|outubro|novembro|dezembro|gennaio|febbraio|aprile|maggio|giugno|luglio"
+    "|settembre|ottobre|dicembre"
+)
+_MONTH = rf"(?:{_FULL_MONTH}|jan|feb|mars?|apr|ma[iy]|mei|jun|jul|aug|sept?|oct|nov|dec)"
+_OLD = r"(?:9\d|1[01]\d|ninety(?:[ -](?:one|two|three|four|five|six|seven|eight|nine))?)"
+_DIGIT_WORD = "(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|double)"
+_STREET = "street|road|avenue|ave|lane|boulevard|blvd|terrace|crescent|highway|parkway|plaza"
+_ALSO_A_STREET = "st|rd|ln|drive|close|court|ct|way|place|square|gardens|grove|row|hill|circle"
+
+AT_SIGN = rf"{_SIGN}{{0,64}}@{_SIGN}{{0,250}}\w"
+# Five digits in a row, or seven with separators.
+LONG_NUMBER = r"[+(]{0,2}\d(?:(?:[ .()/_-]{0,3}\d){6,}|\d{4,})"
+IN_FREE_TEXT = {
+    "URL": (
+        r"""(?:\b(?:https?|s?ftp|file)://|\bwww\.)[^\s<>"]*[^\s<>".,;:!?)]""",
+        r"\b(?:[\w-]{1,63}\.){1,8}(?:com|org|net|edu|gov|info|biz|io|co|uk|de|fr|nl|ru|cn|ly|eu)\b"
+        r"""(?:/[^\s<>"]*[^\s<>".,;:!?)])?""",
+        r"""\b(?:[\w-]{1,63}\.){1,8}[a-z]{2,12}/[^\s<>"]*[^\s<>".,;:!?)]""",
+        r"""(?:\b[a-z]:\\|/home/|/users/)[^\s<>"]*\w""",
+    ),
+    "EMAIL": (
+        r"\b[\w.-]{1,64}(?: at | ?[(\[]at[)\]] ?| @ )[\w-]{1,63}"
+        r"(?:(?: dot | ?[(\[]dot[)\]] ?|\.)[a-z]{2,20}){0,3}"
+        r"(?: dot | ?[(\[]dot[)\]] ?)[a-z]{2,6}\b",
+    ),
+    "IP": (r"\b\d{1,3}(?:\.\d{1,3}){3}\b", r"\b[\da-f]{1,4}(?:::?[\da-f]{1,4}){3,7}\b"),
+    "DATE": (
+        rf"\b{_YEAR}[./-][01]?\d[./-][0-3]?\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?\b",
+        rf"\b[0-3]?\d ?[./-] ?[0-3]?\d ?[./-] ?(?:{_YEAR}|\d\d)\b",
+        rf"\b(?:[0-3]?\d/[01]?\d|[01]?\d/(?:[0-3]?\d|{_YEAR})|{_YEAR}[/-][01]\d)\b",
+        r"\b(?:on|am|le|el|since|dob|born) "
+        rf"(?P<it>[0-3]?\d[.-][0-3]?\d|(?:the )?{_DAY}[snrt][tdh])\b",
+        rf"\b(?:{_DAY}|{_ORDINAL})[ /-]?(?:of |de )?{_MONTH}(?:\.?,?[ /-]?(?:de )?'?\d{{2,4}})?\b",
+        rf"\b{_MONTH}\.?[ /-]?(?:the )?(?:{_YEAR}|(?:{_DAY}|{_ORDINAL})(?:,? {_YEAR})?)\b",
+        rf"\b(?:{_FULL_MONTH})\b",
+        r"\b(?:in|since|until|last|next|early|late|mid)[ -]"
+        r"(?P<it>may|jan|feb|apr|aug|sept?|oct|nov|dec)\b",
+    ),
+    "AGE": (
+        rf"\b(?P<it>{_OLD}(?:\.\d)?(?:st|nd|rd|th)?)[ -]?"
+        r"(?:years?|yrs?|y[/.]?o[mf]?|[ymf]|birthday|ans|años|anos|anni|jahre?|jaar)\b",
+        rf"\b(?:aged?|turn(?:ed|s|ing)|s?he is|s?he's|i am|i'm)[ :]{{1,2}}(?:of )?(?P<it>{_OLD})\b",
+        r"\b(?:ninety(?:[ -](?:one|two|three|four|five|six|seven|eight|nine))?|ninetieth|nineties"
+        r"|nonagenarian|centenarian|hundredth|hundred(?: and \w{3,9})? years old)\b",
+    ),
+    "ADDRESS": (
+        rf"\b\d{{1,5}}[a-z]?,? (?:{_WORD} ){{1,3}}(?:{_STREET})\b",
+        r"\b(?:at|to|of|from|is|address:?) "
+        rf"(?P<it>\d{{1,5}}[a-z]?,? (?:{_WORD} ){{1,2}}(?:{_ALSO_A_STREET}))\b",
+        r"\b(?:\d{1,5},? )?(?:rue|calle|avenida|rua|piazza) "
+        rf"(?:(?:d[aeou][ls]?|la) ){{0,2}}{_WORD}(?:,? \d{{1,4}})?",
+        r"\b(?:p\.? ?o\.? box|apt|apartment|suite|flat|psc)\.? ?#?\d{1,5}[a-z]?\b",
+        r"\b[a-z]{1,2}\d[a-z\d]? \d[abd-hjlnp-uw-z]{2}\b|\b[a-z]\d[a-z] \d[a-z]\d\b",
+        r"-?\b\d{1,3}\.\d{3,12}°?[ns]?,? ?-?\d{1,3}\.\d{3,12}",
+    ),
+    "ID": (
+        UUID,
+        r"\b(?:password|passcode|username|user name|login|pin)(?: is |: ?| ?= ?)(?P<it>\S*\w)",
+    ),
+    "NUMBER": (rf"\b{_DIGIT_WORD}(?:[ ,-]{{1,2}}{_DIGIT_WORD}){{3,}}\b",),
+}

@@ -1,6 +1,5 @@
 """The last check on a release: every cell is read for identifiers, whatever its column's role."""
 
-import re
 from collections.abc import Callable, Hashable, Mapping
 
 import numpy as np
@@ -61,14 +60,11 @@ def _detect(
         return found
     if detector.rivals:
         fewest = max(fewest, detector.fewest, int(np.ceil(detector.share * rivals(detector))))
-    if (valid := detector.valid) and len(found) >= fewest:
-        word = re.compile(
-            rf"(?<![0-9A-Za-z])(?<!\d[.-])(?:{detector.pattern})(?![0-9A-Za-z]|[.-]\d)", re.A
-        )
+    if detector.valid and len(found) >= fewest:
 
         def are_valid(places: np.ndarray) -> np.ndarray:
             cells = texts.take(places).to_pylist()
-            return np.array([any(map(valid, word.findall(cell))) for cell in cells], dtype=bool)
+            return np.array([any(detector.matches(cell)) for cell in cells], dtype=bool)
 
         if len(found) > _TRIAL:
             trial = np.random.default_rng(0).choice(found, _TRIAL)
