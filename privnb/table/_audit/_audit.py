@@ -11,7 +11,7 @@ from privnb._data._codes import column_of
 from privnb._reporting._release import CheckedRelease, unwrap_release
 from privnb.table._audit._measures import EquivalenceClasses, measure
 from privnb.table._audit._report import Audit
-from privnb.table._audit._request import AuditRequest, check_audit, check_weights
+from privnb.table._audit._request import AuditRequest, check_audit, check_weights, household_codes
 from privnb.table._core._diversity import overall_distributions
 from privnb.table._core._keys import count_keys
 from privnb.table._core._roles import assign_roles, check_named, check_table
@@ -29,9 +29,17 @@ def _audit_frame(table: Any, request: AuditRequest) -> Audit:
     roles, people = assign_roles(table, request.named)
     weights = None if request.weights is None else check_weights(column_of(frame, request.weights))
     keys, key_of_row = count_keys(frame, roles.qi, roles.sensitive, people, weights=weights)
-    classes = EquivalenceClasses(frame, roles, keys, key_of_row)
+    households = None
+    if request.household is not None:
+        if not of_release:
+            request.refuse_household_as_person(roles.person)
+        households = household_codes(frame, request.household)
+        # What its id gives away is counted by make-up, and not as something that others may know.
+        roles = replace(roles, passed=[name for name in roles.passed if name != request.household])
+    classes = EquivalenceClasses(frame, roles, keys, key_of_row, request.population)
     overall = overall_distributions(keys, request.distance)
-    report = measure(classes, overall, request.k, joinable=roles.joins_rows or not of_release)
+    joinable = roles.joins_rows or not of_release
+    report = measure(classes, overall, request.k, joinable=joinable, households=households)
     return request.complete(report, [] if of_release else roles.notices)
 
 
@@ -62,6 +70,7 @@ def audit(
     k: int = _USUAL_K,
     population: int | None = None,
     weights: Hashable | None = None,
+    household: Hashable | None = None,
     distance: str = "auto",
 ) -> Audit:
     """Count who can be singled out, and find the columns that give them away.
@@ -74,11 +83,11 @@ def audit(
     Parameters
     ----------
     df
-        A pandas or Dask frame, or a ``Release``, whose own ``qi``, ``sensitive``, people and ``k``
-        are then the defaults.
+        A pandas or Dask frame, or a ``Release``, whose own ``qi``, ``sensitive``, people, ``k``,
+        ``weights`` and ``household`` are then the defaults.
     qi
-        The columns that others may know. By default, all but identifiers, ``sensitive`` and
-        ``weights``.
+        The columns that others may know. By default, all but identifiers, ``sensitive``,
+        ``weights`` and ``household``.
     sensitive
         The columns that people would not want known. Gives ``l`` and ``t``, the worst of them.
     person
@@ -89,8 +98,12 @@ def audit(
     population
         How many people the table was drawn from. Gives ``population_uniques``.
     weights
-        A column of sampling weights: how many people each row stands for. They lower the
-        journalist and marketer risks.
+        A column of sampling weights: how many people each row stands for. Gives
+        ``individual_risk``, an estimate that lowers no other figure. Normalised weights need
+        ``population`` too.
+    household
+        The column or index level that the members of a household share. Gives ``household_risk``,
+        and counts the households that are unique by their members taken together.
     distance
         How ``t`` is measured. ``"auto"`` uses the order of numbers, dates, and ordered categories
         that read as a scale; ``"ordered"`` that of any ordered categories. ``"equal"`` treats all
@@ -106,12 +119,18 @@ def audit(
     >>> report = staff.priv.audit(k=2)
     >>> report.k, report.classes, report.uniques, report.record_risk.tolist()
     (1, 3, 2, [0.5, 0.5, 1.0, 1.0])
+    >>> survey = staff.assign(weight=100, home=[1, 2, 2, 3])
+    >>> report = survey.priv.audit(weights="weight", household="home")
+    >>> report.unique_households, report.household_risk.round(3).tolist()
+    (3, [0.01, 0.056, 0.056, 0.047])
     """
     frame = check_table(df, dask=True)
-    if isinstance(df, CheckedRelease) and k is _USUAL_K:
-        k = df.k
+    if isinstance(df, CheckedRelease):
+        k = df.k if k is _USUAL_K else k
+        weights = df.after.weights if weights is None else weights
+        household = df.after.household if household is None else household
     named = check_named(frame, qi, sensitive, person)
-    request = check_audit(frame, named, k, population, weights, distance)
+    request = check_audit(frame, named, k, population, weights, household, distance)
     if is_partitioned(df):
         from privnb.table._dask._audit import audit_partitions
 

@@ -10,12 +10,14 @@ import pandas as pd
 
 from privnb._checks import check_count
 from privnb.errors import InputError
+from privnb.table._audit._households import Households
 
 
 class CostlyFigures(Protocol):
     """What an engine measures only when it is asked for."""
 
     def record_risk(self) -> pd.Series: ...
+    def individual_risk(self) -> pd.Series: ...
     def people_by_row(self) -> np.ndarray | None: ...
     def recursive_c(self, l: int) -> float: ...
     def uniques_with_unlisted(self) -> int: ...
@@ -35,7 +37,6 @@ class AuditFigures:
     threshold: int
     below_k: int
     prosecutor_risk: float
-    journalist_risk: float
     marketer_risk: float
     l: int | None
     entropy_l: float | None
@@ -50,17 +51,44 @@ class AuditFigures:
     unlisted: list[Hashable]
     notices: tuple[str, ...]
     _costly: CostlyFigures
-    _weighted: bool
     _can_diversify: bool
     _releases_by: str = "anonymize"
     population: int | None = None
     population_uniques: float | None = None
+    most_population_uniques: float | None = None
     estimator: str | None = None
+    weights: Hashable | None = None
+    weighted_people: float | None = None
+    population_risk: tuple[float, float] | None = None
+    household: Hashable | None = None
+    households: int | None = None
+    unique_households: int | None = None
+    people_in_unique_households: int | None = None
+    households_below_k: int | None = None
+    _households: Households | None = None
+
+    @property
+    def journalist_risk(self) -> float:
+        """A bound on the highest risk in the population, where a class may be no larger."""
+        return self.prosecutor_risk
 
     @cached_property
     def record_risk(self) -> pd.Series:
         """Each row's prosecutor risk, on the input's index. From Dask, a lazy Series."""
         return self._costly.record_risk()
+
+    @cached_property
+    def individual_risk(self) -> pd.Series:
+        """Each row's expected risk in the weights' population; with no weights, ``record_risk``."""
+        return self._costly.individual_risk()
+
+    @cached_property
+    def household_risk(self) -> pd.Series | None:
+        """For each row, the chance that a member of its household is found; or None."""
+        if self._households is None:
+            return None
+        own = self._costly.individual_risk()
+        return pd.Series(self._households.risk(own.to_numpy()), own.index, name="household_risk")
 
     def recursive_c(self, l: int = 2) -> float:
         """The table is recursive (c, l)-diverse for every c above this, which may be infinite."""

@@ -1,17 +1,26 @@
 """Measuring a table of keys, whether it is a pandas frame's or one piece of a Dask frame's."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import distinct_codes, group, group_representatives, totals
+from privnb._data._codes import distinct_codes, group, totals
 from privnb._data._people import NOBODY
 from privnb.errors import InputError
 from privnb.table._audit._causes import rank_columns, rank_combinations
+from privnb.table._audit._households import Households
 from privnb.table._audit._report import Audit
-from privnb.table._audit._wording import BLANK_IDS, LIGHT_WEIGHTS
+from privnb.table._audit._weights import individual_risk, weigh_classes
+from privnb.table._audit._wording import (
+    BLANK_HOUSEHOLDS,
+    BLANK_IDS,
+    MODELLED,
+    NORMALISED,
+    RESCALED,
+)
 from privnb.table._core._diversity import Overall, SensitiveCounts, count_sensitive
 from privnb.table._core._keys import KeyCounts
 from privnb.table._core._roles import ColumnRoles
@@ -21,11 +30,17 @@ class EquivalenceClasses:
     """The classes of a frame's keys. They also supply an audit's ``CostlyFigures``."""
 
     def __init__(
-        self, frame: pd.DataFrame, roles: ColumnRoles, keys: KeyCounts, key_of_row: np.ndarray
+        self,
+        frame: pd.DataFrame,
+        roles: ColumnRoles,
+        keys: KeyCounts,
+        key_of_row: np.ndarray,
+        population: int | None = None,
     ) -> None:
         self.roles, self.keys, self.key_of_row = roles, keys, key_of_row
         self.of_key, self.count = keys.classes()
         self.sizes = keys.sizes(self.of_key, self.count).clip(1)  # a row with no id is someone's
+        self.weighting = weigh_classes(keys, self.of_key, self.count, population)
         # A copy, so that a figure measured later ignores changes to the frame.
         unlisted = [place for place, name in enumerate(frame.columns) if name in roles.passed]
         self._unlisted = frame.take(unlisted, axis=1)
@@ -33,6 +48,13 @@ class EquivalenceClasses:
     @cached_property
     def sensitive_counts(self) -> list[SensitiveCounts]:
         return count_sensitive(self.keys, self.of_key, self.count)
+
+    @cached_property
+    def risks(self) -> np.ndarray:
+        """By class: the individual risk. With no weights, the table is the whole population."""
+        if self.weighting is None:
+            return 1 / self.sizes
+        return individual_risk(self.sizes, self.weighting.sizes)
 
     def are_homogeneous(self) -> np.ndarray:
         """By class: whether it has a single value of some sensitive column."""
@@ -48,6 +70,9 @@ class EquivalenceClasses:
 
     def record_risk(self) -> pd.Series:
         return pd.Series(self.by_row(1 / self.sizes), index=self._unlisted.index, name="risk")
+
+    def individual_risk(self) -> pd.Series:
+        return pd.Series(self.by_row(self.risks), self._unlisted.index, name="individual_risk")
 
     def people_by_row(self) -> np.ndarray | None:
         return None if self.keys.person is None else self.keys.person[self.key_of_row]
@@ -82,33 +107,53 @@ def fingerprints(keys: KeyCounts, marks: np.ndarray) -> pd.Series:
     return pd.Series(sums[np.flatnonzero(np.bincount(people[known]))]).value_counts(sort=False)
 
 
-def _population_sizes(
-    keys: KeyCounts, weights: np.ndarray, classes: np.ndarray, count: int
-) -> np.ndarray:
-    """Each class's sum of weights, in which a person counts once, at their mean weight."""
-    if keys.person is None:
-        return np.bincount(classes, weights, count)
-    members, member_count = group([classes, keys.person + 1])
-    example = group_representatives(members, member_count)
-    means = np.bincount(members, weights) / np.bincount(members, keys.rows)
-    known = keys.person[example] != NOBODY
-    identified = np.bincount(classes[example], means * known, count)
-    return np.where(identified > 0, identified, np.bincount(classes[example], means, count))
+def _with_weights(report: Audit, classes: EquivalenceClasses) -> Audit:
+    """Add what the weights say. Their estimate may be many times too low, so it is never alone."""
+    weighting = classes.weighting
+    if weighting is None:
+        return report
+    if weighting.total is None:
+        return replace(report, notices=(*report.notices, NORMALISED))
+    estimate = float(np.average(classes.risks[classes.of_key], weights=classes.keys.rows))
+    notices = [RESCALED, MODELLED] if weighting.rescaled else [MODELLED]
+    return replace(
+        report,
+        weighted_people=float(weighting.total),
+        population_risk=(min(estimate, report.marketer_risk), report.marketer_risk),
+        notices=(*report.notices, *notices),
+    )
+
+
+def _with_households(report: Audit, classes: EquivalenceClasses, codes: np.ndarray) -> Audit:
+    households = Households(codes, classes.people_by_row(), classes.of_key[classes.key_of_row])
+    unique, members = households.rarer_than(2)
+    return replace(
+        report,
+        households=len(households),
+        unique_households=unique,
+        people_in_unique_households=members,
+        households_below_k=households.rarer_than(report.threshold)[0],
+        notices=(*report.notices, BLANK_HOUSEHOLDS) if households.has_blanks else report.notices,
+        _households=households,
+    )
 
 
 def measure(
-    classes: EquivalenceClasses, overall: Sequence[Overall], threshold: int, *, joinable: bool
+    classes: EquivalenceClasses,
+    overall: Sequence[Overall],
+    threshold: int,
+    *,
+    joinable: bool,
+    households: np.ndarray | None = None,
 ) -> Audit:
-    """Audit the classes. They are ``joinable`` if a reader can tell which rows are one person's."""
+    """Audit the classes. They are ``joinable`` if a reader can tell which rows are one person's.
+
+    ``households`` has a code from 0 for each row's household, and ``NOBODY`` for a blank id.
+    """
     keys, roles, sizes = classes.keys, classes.roles, classes.sizes
-    notices, in_population, uniques_by_rows = [], sizes, None
+    notices, uniques_by_rows = [], None
     if keys.person is not None and (keys.person == NOBODY).any():
         notices.append(BLANK_IDS)
-    if keys.weights is not None:
-        weights = _population_sizes(keys, keys.weights, classes.of_key, classes.count)
-        in_population = np.maximum(weights, sizes)
-        if (weights < sizes * (1 - 1e-9)).any():
-            notices.append(LIGHT_WEIGHTS)
     if joinable and keys.person is not None:
         marks = np.random.default_rng(0).integers(2**64, size=classes.count, dtype=np.uint64)
         uniques_by_rows = int((fingerprints(keys, marks[classes.of_key]) == 1).sum())
@@ -116,7 +161,7 @@ def measure(
     distances = (each.distance(whole) for each, whole in zip(secrets, overall, strict=True))
     by_size = pd.DataFrame({"classes": np.bincount(sizes), "rows": totals(sizes, 0, rows)})
     size = pd.Index(np.flatnonzero(by_size["classes"]), name="size")
-    return Audit(
+    report = Audit(
         rows=int(rows.sum()),
         people=keys.people(),
         k=int(sizes.min()),
@@ -125,8 +170,7 @@ def measure(
         threshold=threshold,
         below_k=classes.people_in(sizes < threshold),
         prosecutor_risk=float(1 / sizes.min()),
-        journalist_risk=float(1 / in_population.min()),
-        marketer_risk=float((rows / in_population).sum() / rows.sum()),
+        marketer_risk=float((rows / sizes).sum() / rows.sum()),
         l=min((int(each.distinct_l.min()) for each in secrets), default=None),
         entropy_l=min((float(each.entropy_l().min()) for each in secrets), default=None),
         t=max((float(each.max()) for each in distances), default=None),
@@ -140,6 +184,7 @@ def measure(
         unlisted=list(roles.passed),
         notices=tuple(notices),
         _costly=classes,
-        _weighted=keys.weights is not None,
         _can_diversify=all(whole.varied for whole in overall),
     )
+    report = _with_weights(report, classes)
+    return report if households is None else _with_households(report, classes, households)

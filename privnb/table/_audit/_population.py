@@ -25,32 +25,73 @@ def zayatz(size: np.ndarray, classes: np.ndarray, population: int) -> float:
     return float(classes[0] * chances[0] / chances.sum() * population / sample)
 
 
-def pitman(size: np.ndarray, classes: np.ndarray, population: int) -> float:
-    """Fit Pitman's sampling formula by maximum likelihood. NaN if the fit fails."""
-    from scipy.optimize import minimize
-    from scipy.special import expit, gammaln
+def _log_product(least: float, step: float, count: int) -> float:
+    """The log of ``least * (least + step) * ...``, with ``count`` factors."""
+    from scipy.special import betaln, gammaln
+
+    step = max(step, 1e-12)
+    return float(count * math.log(step) + gammaln(count) - betaln(least / step, count))
+
+
+def _fit_theta(size: np.ndarray, classes: np.ndarray, alpha: float) -> tuple[float, float]:
+    """The likeliest theta for this alpha, and its negative log likelihood."""
+    from scipy.optimize import minimize_scalar
+    from scipy.special import gammaln
 
     sample, count = int(size @ classes), int(classes.sum())
+    # The i-th new class has the weight theta + i * alpha, and the least of those must be above 0.
+    floor = -min(alpha, alpha * (count - 1))
 
-    def misfit(free: np.ndarray) -> float:
-        theta, alpha = math.exp(free[0]), expit(free[1])
-        new_classes = (count - 1) * math.log(alpha) + gammaln(theta / alpha + count)
-        new_classes -= gammaln(theta / alpha + 1)
-        growth = classes @ (gammaln(size - alpha) - gammaln(1 - alpha))
-        return float(gammaln(theta + sample) - gammaln(theta + 1) - new_classes - growth)
+    def misfit(log_least: float) -> float:
+        least = math.exp(log_least)
+        new_classes = _log_product(least, abs(alpha), count - 1)
+        return _log_product(floor + least + 1, 1, sample - 1) - new_classes
 
-    if count in (1, sample):
+    bounds = (-10, 2 * math.log(sample) + 10)
+    fit = minimize_scalar(misfit, bounds=bounds, options={"xatol": 1e-8})
+    growth = classes @ (gammaln(size - alpha) - gammaln(1 - alpha))
+    return floor + math.exp(fit.x), float(fit.fun - growth)
+
+
+def _expected_uniques(theta: float, alpha: float, population: int) -> float:
+    from scipy.special import gammaln
+
+    if alpha >= 0:  # Hoshino's (2001) limit for a large population, which errs upwards
+        return float(math.exp(gammaln(theta + 1) - gammaln(theta + alpha)) * population**alpha)
+    # Below 0, theta may be far above the population, where that limit does not hold.
+    others = population - 1
+    alone = _log_product(theta + alpha, 1, others) - _log_product(theta + 1, 1, others)
+    return population * math.exp(alone)
+
+
+def pitman(size: np.ndarray, classes: np.ndarray, population: int) -> float:
+    """Fit Pitman's sampling formula by maximum likelihood. NaN if there is nothing to fit.
+
+    Alpha may be negative, which describes a limited number of classes of much the same size.
+    """
+    from scipy.optimize import minimize_scalar
+
+    if classes.sum() in (1, size @ classes):
         return math.nan
-    fit = minimize(
-        misfit,
-        [math.log(count / 2), 0.1],
-        method="Nelder-Mead",
-        bounds=[(-10, math.log(sample) + 10), (-8, 8)],
-        options={"xatol": 1e-6, "fatol": 1e-6, "maxiter": 2000},
+    fit = minimize_scalar(
+        lambda free: _fit_theta(size, classes, -math.expm1(free))[1],
+        bounds=(-8, 6),
+        options={"xatol": 1e-7},
     )
-    theta, alpha = math.exp(fit.x[0]), expit(fit.x[1])
-    estimate = math.exp(gammaln(theta + 1) - gammaln(theta + alpha)) * population**alpha
-    return float(estimate) if fit.success else math.nan
+    alpha = -math.expm1(fit.x)
+    return _expected_uniques(_fit_theta(size, classes, alpha)[0], alpha, population)
+
+
+def most_population_uniques(by_size: pd.Series, population: int) -> float:
+    """An upper 97.5% confidence limit for a random sample, which fits no model.
+
+    Whoever is unique in the population is unique in the sample too, if drawn.
+    """
+    from scipy.special import gammaincinv
+
+    sample, uniques = int(by_size.index.to_numpy() @ by_size.to_numpy()), int(by_size.get(1, 0))
+    share = min(gammaincinv(uniques + 1, 0.975) / sample, 1)
+    return float(uniques + share * max(population - sample, 0))
 
 
 def population_uniques(by_size: pd.Series, population: int) -> tuple[float, str]:

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 _AGGREGATES = (
     "rows people k classes uniques threshold below_k prosecutor_risk journalist_risk marketer_risk "
     "l entropy_l t homogeneous population population_uniques estimator uniques_with_unlisted "
-    "uniques_by_rows qi sensitive person identifiers unlisted notices combinations"
+    "uniques_by_rows qi sensitive person identifiers unlisted notices combinations weights "
+    "weighted_people population_risk household households unique_households "
+    "people_in_unique_households households_below_k most_population_uniques"
 )
 
 
@@ -32,10 +34,15 @@ class Audit(AuditFigures, Report):
         How many people have a row in a class of one, and in one of fewer than ``threshold``.
     prosecutor_risk
         The highest chance of finding someone who is known to be in the table: ``1 / k``.
-    journalist_risk
-        The same for someone who may be anywhere in the population that the weights describe.
     marketer_risk
-        The share of rows that an attacker who tries them all would match rightly.
+        The share of rows that an attacker who tries them all would match rightly, at most.
+    weighted_people, population_risk
+        Given ``weights``: how many people they stand for, and a range for the marketer risk among
+        those, from the mean of ``individual_risk`` to the table's own.
+    households, unique_households, people_in_unique_households, households_below_k
+        Given ``household``: how many there are; how many have a make-up (their members'
+        quasi-identifiers, taken together) that no other has; the people in those; and how many
+        have one that fewer than ``threshold`` have.
     l, entropy_l, t, homogeneous
         The fewest different sensitive values in a class; how many equally common ones the least
         varied class is worth; a class's greatest distance from the whole input; and how many people
@@ -44,8 +51,9 @@ class Audit(AuditFigures, Report):
         How many people have a set of rows that nobody else has. None if nothing joins their rows.
     class_sizes
         By the number of people in a class: how many such ``classes``, and their ``rows``.
-    population_uniques, estimator
-        Given ``population``, roughly how many are unique in it, by Pitman's or Zayatz's estimate.
+    population_uniques, estimator, most_population_uniques
+        Given ``population``, roughly how many are unique in it, by Pitman's or Zayatz's estimate;
+        and the most that a random sample with so few uniques allows, with 97.5% confidence.
     person
         The column or index level by which people were counted; None if each row is one.
     unlisted

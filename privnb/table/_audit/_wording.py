@@ -11,9 +11,18 @@ from privnb.table._audit._figures import AuditFigures
 from privnb.table._core._guarantee import PEOPLE
 
 BLANK_IDS = "Rows with a blank id hide nobody, and each counts as a person among the exposed."
-LIGHT_WEIGHTS = (
-    "Some classes weigh less than their own size, which was used instead. Weights should add up to "
-    "the population, not to 1 or to the sample."
+BLANK_HOUSEHOLDS = (
+    "People with a blank household id are counted in no household, and their household risk is "
+    "their own."
+)
+NORMALISED = (
+    "The weights look normalised, so they do not say how large the population is, and the risks "
+    "are the table's own. Give its size with `population=`."
+)
+RESCALED = "The weights were scaled to add up to `population=`."
+MODELLED = (
+    "Someone unique here may be unique in the population too, whatever their weight. So use "
+    "`.individual_risk` to rank the rows, and `.record_risk` to judge how safe they are."
 )
 _CAUSES_SHOWN = 10
 
@@ -28,6 +37,14 @@ def _of_everyone(report: AuditFigures, people: int) -> str:
 
 def _headline(report: AuditFigures) -> str:
     known = name_columns(report.qi)
+    members = report.people_in_unique_households or 0
+    if members > report.uniques:
+        alone = f"{report.uniques:,}" if report.uniques else "nobody"
+        return (
+            f"{_of_everyone(report, members)} {inflect(members, 'lives', 'live')} in a household "
+            f"that can be singled out by its make-up on {known}; "
+            f"{alone} can be singled out individually."
+        )
     if report.uniques:
         return f"{_of_everyone(report, report.uniques)} can be singled out by {known}."
     if report.uniques_by_rows:
@@ -40,6 +57,11 @@ def _headline(report: AuditFigures) -> str:
         return (
             f"Nobody is unique on {known}, but {_of_everyone(report, report.below_k)} hide among "
             f"fewer than {report.threshold}."
+        )
+    if report.households_below_k:
+        return (
+            f"No household is unique on {known}, but {report.households_below_k:,} of "
+            f"{report.households:,} hide among fewer than {report.threshold} of the same make-up."
         )
     if report.uniques_with_unlisted:
         return (
@@ -56,6 +78,26 @@ def _headline(report: AuditFigures) -> str:
     return f"Everyone hides among at least {report.k:,} people who look the same on {known}."
 
 
+def _population_facts(report: AuditFigures) -> dict[str, Any]:
+    """An estimate may be far too low, so each comes after the bound that the sample gives."""
+    facts: dict[str, Any] = {"People that the weights stand for": report.weighted_people}
+    if report.population_risk is not None:
+        low, high = map(percent, report.population_risk)
+        facts["Average risk, in the population"] = (
+            high if low == high else f"at worst {high}, at best about {low}"
+        )
+    if report.population_uniques is not None:
+        most, estimate = (
+            f"{n:,.0f}" for n in (report.most_population_uniques, report.population_uniques)
+        )
+        facts["Unique in the population"] = (
+            most
+            if most == estimate
+            else f"at worst {most}; estimate {estimate} ({report.estimator})"
+        )
+    return facts
+
+
 def _facts(report: AuditFigures) -> dict[str, Any]:
     facts = {
         "People in the smallest class (k)": report.k,
@@ -63,12 +105,13 @@ def _facts(report: AuditFigures) -> dict[str, Any]:
         "People who are unique": report.uniques,
         "People unique by their set of rows": report.uniques_by_rows,
         f"People in a class under {report.threshold}": report.below_k,
+        "Households": report.households,
+        "Households unique by their make-up": report.unique_households,
+        "People in those households": report.people_in_unique_households,
+        f"Households among fewer than {report.threshold} alike": report.households_below_k,
         "Highest risk, if known to be in the table": percent(report.prosecutor_risk),
-        "Highest risk, in the population": percent(report.journalist_risk)
-        if report._weighted
-        else None,
         "Average risk": percent(report.marketer_risk),
-        f"Unique in the population ({report.estimator})": report.population_uniques,
+        **_population_facts(report),
         "Fewest sensitive values in a class (l)": report.l,
         "Furthest class from the whole (t)": report.t,
         "People whose class reveals their value": report.homogeneous,
@@ -92,10 +135,19 @@ def _advice(report: AuditFigures) -> list[str]:
         arguments.append(f"sensitive={report.sensitive!r}")
     if report.person is not None:
         arguments.append(f"person={report.person!r}")
+    if report.weights is not None:
+        arguments.append(f"weights={report.weights!r}")
+    if report.household is not None:
+        arguments.append(f"household={report.household!r}")
     if report.homogeneous and report._can_diversify:
         arguments.append("l=2")
     if report.below_k or report.uniques_by_rows or "l=2" in arguments:
         advice.append(f"Make a release: `df.priv.{report._releases_by}({', '.join(arguments)})`")
+    if report.unique_households or report.households_below_k:
+        advice.append(
+            "A household's id shows its make-up, even if renumbered. Unless the recipient needs "
+            "households, drop the id and whatever else only housemates share, such as a weight."
+        )
     if report.uniques_with_unlisted > report.uniques:
         advice.append(f"If others may know {list_names(report.unlisted)}, add that to `qi=`.")
     if not report.sensitive:
@@ -119,6 +171,7 @@ def summarize_audit(report: AuditFigures) -> Summary:
             }
         )
     found = report.uniques or report.below_k or report.homogeneous or report.uniques_by_rows
+    found = found or report.unique_households or report.households_below_k
     doubtful = report.uniques_with_unlisted or report.identifiers
     exposed = True if found else None if doubtful else False
     return Summary(

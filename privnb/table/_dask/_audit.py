@@ -14,6 +14,7 @@ from privnb.errors import InputError
 from privnb.table._audit._measures import EquivalenceClasses, fingerprints, measure
 from privnb.table._audit._report import Audit
 from privnb.table._audit._request import AuditRequest, check_weights
+from privnb.table._audit._wording import BLANK_IDS
 from privnb.table._core._keys import KeyCounts
 from privnb.table._core._roles import ColumnRoles, NamedColumns
 from privnb.table._dask._counting import (
@@ -31,8 +32,9 @@ _COUNTS_OF_PEOPLE = ["people", "uniques", "below_k", "homogeneous"]
 _COMBINED_BY: dict[str, Callable[..., Any]] = {
     **dict.fromkeys([*_COUNTS_OF_PEOPLE, "classes", "rows"], sum),
     **dict.fromkeys(["k", "l", "entropy_l"], min),
-    **dict.fromkeys(["t", "prosecutor_risk", "journalist_risk"], max),
+    **dict.fromkeys(["t", "prosecutor_risk"], max),
 }
+_Risk = Callable[[EquivalenceClasses], pd.Series]
 _SCATTERED = "The classes are too many for one worker"
 
 
@@ -62,7 +64,7 @@ class _Auditor:
 
     def _classes(self, table: pd.DataFrame, counts: Counts) -> EquivalenceClasses:
         keys = self.counter.keys_of(table, counts)
-        return EquivalenceClasses(table.iloc[:, :0], self.roles, *keys)
+        return EquivalenceClasses(table.iloc[:, :0], self.roles, *keys, self.request.population)
 
     def measure(self, classes: EquivalenceClasses, counts: Counts) -> Audit:
         """Audit a piece. The report is bound for the client, so its keys are left behind."""
@@ -97,7 +99,7 @@ def _named_counts(found: tuple[list[int], pd.Series]) -> dict[str, int]:
     return counts | {"uniques_by_rows": int((found[1] == 1).sum())}
 
 
-def _combine(parts: list[Audit], tables: Pieces, classes: Pieces) -> Audit:
+def _combine(parts: list[Audit], tables: Pieces, classes: Pieces, weighted: bool) -> Audit:
     """Make one audit of those of several pieces."""
     first = parts[0]
     figures = {
@@ -113,13 +115,19 @@ def _combine(parts: list[Audit], tables: Pieces, classes: Pieces) -> Audit:
         )
         (people,) = by_person.map(_people_among).reduce(_add_people).map(_named_counts).collect()
         figures |= {name: n for name, n in people.items() if getattr(first, name) is not None}
-    notices = dict.fromkeys(notice for part in parts for notice in part.notices)
+    notices = [BLANK_IDS] if any(BLANK_IDS in part.notices for part in parts) else []
+    unused = " and the weights are not used" if weighted else ""
     return replace(
         first,
         **figures,
         marketer_risk=sum(part.marketer_risk * part.rows for part in parts) / figures["rows"],
         class_sizes=pd.concat([part.class_sizes for part in parts]).groupby(level="size").sum(),
-        notices=(*notices, f"{_SCATTERED}, so the columns are not ranked. For that, audit fewer."),
+        weighted_people=None,
+        population_risk=None,
+        notices=(
+            *notices,
+            f"{_SCATTERED}, so the columns are not ranked{unused}. For that, audit fewer.",
+        ),
     )
 
 
@@ -127,9 +135,11 @@ def _rank(classes: EquivalenceClasses) -> tuple[pd.DataFrame, pd.DataFrame]:
     return classes.causes(), classes.combinations()
 
 
-def _risk_by_row(frame: pd.DataFrame, table: pd.DataFrame, classes: EquivalenceClasses) -> Any:
+def _risk_by_row(
+    risk_of: _Risk, name: str, frame: pd.DataFrame, table: pd.DataFrame, classes: EquivalenceClasses
+) -> Any:
     places = places_in(table[classes.roles.qi], frame) if len(frame) else np.zeros(0, np.intp)
-    return pd.DataFrame({"risk": classes.record_risk().to_numpy()[places]}, frame.index)
+    return pd.DataFrame({name: risk_of(classes).to_numpy()[places]}, frame.index)
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,13 +164,20 @@ class _Recount:
         return self._rankings[1]
 
     def record_risk(self) -> Any:
+        return self._by_row(EquivalenceClasses.record_risk, "risk")
+
+    def individual_risk(self) -> Any:
+        return self._by_row(EquivalenceClasses.individual_risk, "individual_risk")
+
+    def _by_row(self, risk_of: _Risk, name: str) -> Any:
         if self.scattered:
             raise InputError(
                 f"{_SCATTERED}, so there is no risk by row. Use class_sizes, or fewer columns."
             )
         tables, classes, _ = self.auditor.count(self.frame)
-        risks = partitions(self.frame, self.auditor.roles.qi).map(_risk_by_row, tables, classes)
-        return risks.as_frame(self.frame._meta.iloc[:, :0].assign(risk=0.0))["risk"]
+        rows = partitions(self.frame, self.auditor.roles.qi)
+        risks = rows.map(partial(_risk_by_row, risk_of, name), tables, classes)
+        return risks.as_frame(self.frame._meta.iloc[:, :0].assign(**{name: 0.0}))[name]
 
     def people_by_row(self) -> None:
         """Give nothing: the rows stay on the workers."""
@@ -179,13 +196,19 @@ class _Recount:
 
 def audit_partitions(frame: Any, request: AuditRequest) -> Audit:
     """Audit a Dask frame on the workers. The client gets figures only."""
+    if request.household is not None:
+        raise InputError(
+            "household= needs a pandas frame, as a household may lie in several partitions. Select "
+            "the columns that you need, then use "
+            f"df.compute().priv.audit(..., household={request.household!r})."
+        )
     roles, weighted = assign_roles(frame, request.named), request.weights is not None
     by_person = roles.person is not None
     counter = KeyCounter(frame._meta, roles.qi, roles.sensitive, by_person, weighted=weighted)
     auditor = _Auditor(request, roles, counter)
     tables, classes, counts = auditor.count(frame)
     parts = classes.map(auditor.measure, counts).collect()
-    report = parts[0] if len(parts) == 1 else _combine(parts, tables, classes)
+    report = parts[0] if len(parts) == 1 else _combine(parts, tables, classes, weighted)
     costly = _Recount(frame, auditor, scattered=len(parts) > 1)
     report = replace(report, _costly=costly, _releases_by="kanon")
     return request.complete(report, roles.notices)

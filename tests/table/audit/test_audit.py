@@ -107,25 +107,15 @@ def test_adult_s_diversity_is_the_reference_s(adult):
         )
 
 
-def test_the_household_survey_is_counted_by_weight_and_by_household():
+def test_the_household_survey_is_counted_by_household():
     survey = pd.read_csv(shared_file("data/tables/household_survey.csv"))
     case = expected("tables")["household_survey"]
 
-    weighted = survey.priv.audit(case["qi"], weights=case["weight"])
     by_household = survey.priv.audit(case["qi"], person=case["person"])
 
-    assert weighted.journalist_risk == pytest.approx(case["journalist_max"])
-    assert weighted.marketer_risk == pytest.approx(case["marketer_weighted"], abs=1e-6)
-    assert weighted.person is None
     assert by_household.people == case["people"]
     assert by_household.below_k == case["people_in_a_class_under_5_people"]
     assert by_household.class_sizes["classes"][1] == case["classes_of_one_person"]
-
-
-def test_a_person_s_weight_counts_once_however_many_rows_they_have():
-    visits = pd.DataFrame({"age": 30, "who": [*"aaab"], "stands_for": [10, 10, 10, 40]})
-    report = visits.priv.audit(person="who", weights="stands_for")
-    assert (report.qi, report.journalist_risk) == (["age"], 1 / 50)
 
 
 @pytest.mark.parametrize("population", [200, 10**4, 10**10])

@@ -18,7 +18,8 @@ OPTIONS = [
 def figures(report, *left_out):
     plain = {name: each for name, each in report.to_dict().items() if name not in left_out}
     return {
-        n: pytest.approx(each) if isinstance(each, float) else each for n, each in plain.items()
+        n: pytest.approx(each) if isinstance(each, float) or n == "population_risk" else each
+        for n, each in plain.items()
     }
 
 
@@ -28,6 +29,7 @@ def test_an_audit_equals_the_pandas_audit(options, places):
     df = table(600)
     report, expected = cut(df, *places).priv.audit(**options), df.priv.audit(**options)
     assert report.to_dict() == figures(expected)
+    pd.testing.assert_series_equal(report.individual_risk.compute(), expected.individual_risk)
     pd.testing.assert_series_equal(report.record_risk.compute(), expected.record_risk)
 
 
@@ -35,9 +37,10 @@ def test_an_audit_equals_the_pandas_audit(options, places):
 def test_classes_too_many_for_one_worker_give_the_same_figures(cramped, options, tmp_path):
     df = pd.concat([table(900, fine=True), table(900)], ignore_index=True)
     report = cut(df, 500, 500, 1200).priv.audit(**options)
-    unranked = ("causes", "combinations", "notices")
+    unranked = ("causes", "combinations", "notices", "weighted_people", "population_risk")
     assert figures(report, *unranked) == figures(df.priv.audit(**options), *unranked)
     assert "not ranked" in repr(report)
+    assert report.population_risk is report.weighted_people is None
     assert "priv.kanon(" in repr(report)
     check_report(report, tmp_path, secrets=["example.invalid"])
     with pytest.raises(privnb.InputError, match="class_sizes"):
@@ -55,6 +58,17 @@ def test_one_value_spelled_two_ways_is_one_class(cramped):
     others = pd.Series([1.0, -0.0, float("nan"), *map(float, range(2, 400))], dtype=object)
     df = pd.concat([ones, others], ignore_index=True).to_frame("x").assign(y=[*range(401)] * 2)
     assert cut(df, 401).priv.audit(["x", "y"]).k == 2
+
+
+def test_normalised_weights_are_scaled_as_a_whole_and_not_by_partition():
+    df = table(600).assign(weight=[0.2] * 300 + [1.8] * 300)
+    ours, theirs = (t.priv.audit(QI, weights="weight", population=9000) for t in (cut(df, 300), df))
+    pd.testing.assert_series_equal(ours.individual_risk.compute(), theirs.individual_risk)
+
+
+def test_households_are_refused_with_the_line_to_type():
+    with pytest.raises(privnb.InputError, match=r"compute\(\).priv.audit\(..., household='who'"):
+        cut(table(50), 20).priv.audit(QI, household="who")
 
 
 def test_bad_input_is_refused_as_in_pandas():
