@@ -39,11 +39,10 @@ def _headline(report: AuditFigures) -> str:
     known = name_columns(report.qi)
     members = report.people_in_unique_households or 0
     if members > report.uniques:
-        alone = f"{report.uniques:,}" if report.uniques else "nobody"
+        alone = f"; {report.uniques:,} can be singled out individually" if report.uniques else ""
         return (
             f"{_of_everyone(report, members)} {inflect(members, 'lives', 'live')} in a household "
-            f"that can be singled out by its make-up on {known}; "
-            f"{alone} can be singled out individually."
+            f"that can be singled out by its make-up on {known}{alone}."
         )
     if report.uniques:
         return f"{_of_everyone(report, report.uniques)} can be singled out by {known}."
