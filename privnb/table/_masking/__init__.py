@@ -1,1 +1,1 @@
-"""The six classic masking methods, one to a module. Each returns new, shuffled frames."""
+"""The classic masking methods and their parts. Each method returns new, shuffled frames."""

@@ -1,15 +1,14 @@
 """Generalisation (global recoding): replace each value by a wider label that is still true."""
 
-from collections.abc import Callable, Hashable, Mapping
-from fractions import Fraction
-from functools import partial
+from collections.abc import Hashable, Mapping
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from privnb._checks import check_column, check_count, check_option, check_positive, check_seed
-from privnb._data._codes import Domain, column_of, encode
+from privnb._checks import check_column, check_columns, check_count, check_seed
+from privnb._data._codes import Domain, column_of, distinct_codes
 from privnb._data._roles._profile import RARE
 from privnb._data._values import value_text
 from privnb._reporting._notices import list_names, warn
@@ -18,21 +17,38 @@ from privnb.table._core._keys import encode_quasi
 from privnb.table._core._roles import check_table
 from privnb.table._hierarchy._automatic import column_tree
 from privnb.table._hierarchy._given import fitted_tree
-from privnb.table._hierarchy._labels import lone_label, lone_labels, prefix_label, range_label
-from privnb.table._masking._releasing import Microdata, as_labels, by_column, unpack_categories
+from privnb.table._hierarchy._labels import lone_label, prefix_label
+from privnb.table._masking._bands import bands_between, bands_of_width, label_bands
+from privnb.table._masking._columns import as_labels, as_ordered_labels
+from privnb.table._masking._line import Line, code_ends
+from privnb.table._masking._merge import is_list, merge_categories
+from privnb.table._masking._releasing import Microdata, by_column
 
-_MONTHS = {"day": 0, "month": 1, "quarter": 3, "year": 12, "decade": 120}
-_EXACT_IN_A_FLOAT = 2**52
+_EXAMPLES = {
+    "levels": "{'age': 2}",
+    "widths": "{'age': 10}",
+    "breaks": "{'age': [18, 40, 65]}",
+    "prefixes": "{'zip': 3}",
+    "top": "{'age': 90}",
+    "bottom": "{'age': 18}",
+    "merge": "{'job': {'care': ['nurse', 'vet']}}",
+}
+_LABELLING = ("levels", "widths", "breaks", "prefixes")
 
-_Labels = list[str | None]
+_Rules = dict[str, Any]  # one column's settings, by argument
 
 
 def generalize(
     df: Any,
-    levels: Mapping[Hashable, int] | None = None,
+    levels: Any = None,
     *,
-    widths: Mapping[Hashable, float | str] | None = None,
-    prefixes: Mapping[Hashable, int] | None = None,
+    columns: Any = None,
+    widths: Any = None,
+    breaks: Any = None,
+    top: Any = None,
+    bottom: Any = None,
+    merge: Any = None,
+    prefixes: Any = None,
     hierarchies: Mapping[Hashable, Any] | None = None,
     keep: Any = None,
     person: Hashable | None = None,
@@ -45,14 +61,24 @@ def generalize(
     Missing stays missing, unless a hierarchy says otherwise. See Sweeney (2002), "Achieving
     k-anonymity privacy protection using generalization and suppression".
 
+    Each rule is a dict by column, or one value for the columns that you name first, as in
+    ``generalize("age", top=90)``. A column is merged, then top- and bottom-coded, then labelled by
+    one of ``levels``, ``widths``, ``breaks`` and ``prefixes``.
+
     Parameters
     ----------
     df : a DataFrame, or a `Release`.
-    levels : by column, a level of its hierarchy; 0 is the raw value. Without one of your own in
+    levels : a level of the column's hierarchy; 0 is the raw value. Without one of your own in
         ``hierarchies``, it is ``privnb.table.hierarchy(df[column])``.
-    widths : by column, the width of aligned intervals; for dates ``"day"``, ``"month"``,
-        ``"quarter"``, ``"year"`` or ``"decade"``. Intervals of fractions share their ends.
-    prefixes : by column, how many leading characters to keep.
+    columns : the columns for rules that are not by column. They may stand in place of ``levels``.
+    widths : the width of aligned bands; for dates ``"day"``, ``"month"``, ``"quarter"``,
+        ``"year"`` or ``"decade"``. Bands of fractions share their ends.
+    breaks : the numbers or dates at which bands start. The first and last bands are open.
+    top, bottom : values beyond these become these, in the column's own type. With ``widths`` or
+        ``breaks``, they become an open band, such as ``>= 90``.
+    merge : the values that go together, as ``{"care": ["nurse", "vet"]}``. A bare list, or a list
+        of lists, is labelled as a set: ``{nurse, vet}``.
+    prefixes : how many leading characters to keep.
     hierarchies : by column, a DataFrame or a file, as in `kanon`.
     keep : columns to release as they are, even if they name people or single them out.
     person : the column or index level that says whose row it is, as in `kanon`.
@@ -60,7 +86,7 @@ def generalize(
 
     Returns
     -------
-    DataFrame : the shuffled rows, with labels in the generalised columns.
+    DataFrame : the shuffled rows, in which bands are ordered categories.
 
     Examples
     --------
@@ -68,59 +94,112 @@ def generalize(
     >>> person.priv.generalize(widths={"age": 10}, prefixes={"zip": 3})
             age    zip
     0  [30, 39]  021**
+    >>> person.priv.generalize("age", breaks=[18, 40, 65])["age"].tolist()
+    ['[18, 39]']
+    >>> person.priv.generalize(top={"age": 30})["age"].tolist()
+    [30]
     """
     source, df = df, check_table(df)
     rng = check_seed(seed)
-    levels = by_column(levels, "levels", "{'age': 2}")
+    if columns is None and not isinstance(levels, Mapping):
+        columns, levels = levels, None
+    given = {"levels": levels, "widths": widths, "breaks": breaks, "prefixes": prefixes}
+    given |= {"top": top, "bottom": bottom, "merge": merge}
+    rules = _rules_by_column(df, check_columns(df, columns, "columns"), given)
     hierarchies = by_column(hierarchies, "hierarchies", "{'age': table}")
-    if unused := [name for name in hierarchies if name not in levels]:
+    if unused := [name for name in hierarchies if "levels" not in rules.get(name, ())]:
         raise InputError(
             f"hierarchies has {list_names(unused)}, but levels does not. Give its level."
         )
     table = Microdata(source, keep, person)
-    recodings: list[tuple[str, Mapping[Any, Any], Callable[..., _Labels]]] = [
-        ("levels", levels, partial(_label_by_level, hierarchies, table.people)),
-        ("widths", by_column(widths, "widths", "{'age': 10}"), _label_by_interval),
-        ("prefixes", by_column(prefixes, "prefixes", "{'zip': 3}"), _label_by_prefix),
-    ]
     masked, hardly_masked = {}, []
-    for argument, settings, label in recodings:
-        for given, setting in settings.items():
-            name = check_column(df, given, argument)
-            if name in masked:
-                raise InputError(
-                    f"{name!r} is in more than one of levels, widths and prefixes. Choose one."
-                )
-            column = column_of(df, name)
-            if argument == "widths":
-                codes, domain = encode(unpack_categories(column))
-            else:
-                codes, domain = encode_quasi(column)
-            labels = [*label(domain, codes, setting), None]
-            masked[name] = as_labels(labels, codes)
-            values = len(domain.values)
-            if values > 1 and 2 * len(set(labels[:values])) > values:
-                hardly_masked.append(name)
-    if not masked:
-        raise InputError(
-            "Say what to generalise, as in widths={'age': 10}, prefixes={'zip': 3} or "
-            "levels={'job': 1}. To have it chosen for you, use kanon(k)."
-        )
-    # A prefix that tells most phone numbers from the others still names their owners.
+    for name, own in rules.items():
+        column = column_of(df, name)
+        masked[name], shows_values = _recode(column, own, hierarchies, table.people)
+        # A prefix that tells most phone numbers from the others still names their owners.
+        before, after = _count_values(column), _count_values(masked[name])
+        if before > 1 and (shows_values or 2 * after > before):
+            hardly_masked.append(name)
     names, notices = table.screen_columns(masked.keys() - table.find_identifiers(hardly_masked))
     release = table.release(rng.permutation(len(df)), masked, names)
     warn(*notices)
     return release
 
 
+def _rules_by_column(
+    df: pd.DataFrame, columns: list[Hashable], given: Mapping[str, Any]
+) -> dict[Hashable, _Rules]:
+    rules: dict[Hashable, _Rules] = {name: {} for name in columns}
+    for argument, setting in given.items():
+        if columns and setting is not None and not _is_by_column(argument, setting, columns):
+            setting = dict.fromkeys(columns, setting)
+        for name, own in by_column(setting, argument, _EXAMPLES[argument]).items():
+            if own is None:
+                raise InputError(f"{argument} has None for {name!r}. Give a value, or take it out.")
+            rules.setdefault(check_column(df, name, argument), {})[argument] = own
+    idle = [name for name, own in rules.items() if not own]
+    if idle or not rules:
+        what = f"how to generalise {list_names(idle)}" if idle else "what to generalise"
+        raise InputError(
+            f"Say {what}, as in widths={{'age': 10}}, top={{'age': 90}}, prefixes={{'zip': 3}} or "
+            "levels={'job': 1}. To have it chosen for you, use kanon(k)."
+        )
+    for name, own in rules.items():
+        labelling = [argument for argument in _LABELLING if argument in own]
+        if len(labelling) > 1:
+            raise InputError(f"{name!r} is in both {labelling[0]} and {labelling[1]}. Choose one.")
+        if own.keys() & {"top", "bottom"} and own.keys() & {"levels", "prefixes"}:
+            raise InputError(
+                f"{labelling[0]} cannot show a top or bottom code of {name!r}. Band it with "
+                "widths= or breaks= instead."
+            )
+    return rules
+
+
+def _is_by_column(argument: str, setting: Any, columns: list[Hashable]) -> bool:
+    """Tell a dict by column from the value of ``merge``, which may be a dict too."""
+    if not isinstance(setting, Mapping):
+        return False
+    return argument != "merge" or any(
+        isinstance(own, Mapping) or (is_list(own) and (name in columns or any(map(is_list, own))))
+        for name, own in setting.items()
+    )
+
+
+def _count_values(column: pd.Series) -> int:
+    return int(distinct_codes(column).max()) + 1 - column.hasnans
+
+
+def _recode(
+    column: pd.Series, rules: _Rules, hierarchies: Mapping[Any, Any], people: np.ndarray | None
+) -> tuple[pd.Series, bool]:
+    """Apply a column's rules. Also says whether they leave values as they were."""
+    shows_values = True
+    if "merge" in rules:
+        column, shows_values = merge_categories(column, rules["merge"])
+    if "levels" in rules:
+        return _label_by_level(column, rules["levels"], hierarchies, people), False
+    if "prefixes" in rules:
+        codes, domain = encode_quasi(column)
+        return as_labels([*_label_by_prefix(domain, rules["prefixes"]), None], codes), False
+    if column.isna().all():
+        return column, False
+    bottom, top = rules.get("bottom"), rules.get("top")
+    for argument, band in (("widths", bands_of_width), ("breaks", bands_between)):
+        if argument in rules:
+            line = Line(column, argument)
+            labels = label_bands(line, band(line, rules[argument]), bottom, top)
+            return as_ordered_labels([*labels, None], line.codes), False
+    if bottom is not None or top is not None:
+        column = code_ends(column, bottom, top)
+    return column, shows_values
+
+
 def _label_by_level(
-    hierarchies: Mapping[Any, Any],
-    people: np.ndarray | None,
-    domain: Domain,
-    codes: np.ndarray,
-    level: Any,
-) -> _Labels:
+    column: pd.Series, level: Any, hierarchies: Mapping[Any, Any], people: np.ndarray | None
+) -> pd.Series:
     level = check_count(level, "level", least=0)
+    codes, domain = encode_quasi(column)
     if domain.name in hierarchies:
         tree = fitted_tree(domain, hierarchies[domain.name])
     else:
@@ -130,74 +209,16 @@ def _label_by_level(
             f"The hierarchy of {domain.name!r} has no level {level}. Use 0 to {tree.height}."
         )
     if level == 0:
-        return lone_labels(domain, np.arange(domain.size))
-    return list(tree.labels[level][tree.nodes[level]])
+        return column
+    labels = list(tree.labels[level][tree.nodes[level]])
+    runs = [label for label, _ in groupby(labels[: len(domain.values)])]
+    in_order = domain.kind != "category" and len(runs) == len(set(runs))
+    return (as_ordered_labels if in_order else as_labels)(labels, codes)
 
 
-def _label_by_prefix(domain: Domain, _: np.ndarray, keep: Any) -> _Labels:
+def _label_by_prefix(domain: Domain, keep: Any) -> list[str]:
     keep = check_count(keep, "prefix", least=0)
     return [
         prefix_label(text, keep) if len(text) > keep else lone_label(text)
         for text in map(value_text, domain.values)
     ]
-
-
-def _label_by_interval(domain: Domain, _: np.ndarray, width: Any) -> _Labels:
-    if not len(domain.values):
-        return []
-    if domain.kind == "date":
-        period = check_option(width, f"widths[{domain.name!r}]", _MONTHS)
-        return _label_by_period(domain, _MONTHS[period])
-    if domain.kind != "number":
-        raise InputError(
-            f"widths needs numbers or dates, which {domain.name!r} does not hold. Convert it with "
-            "pd.to_numeric or pd.to_datetime, or use prefixes= or levels=."
-        )
-    step = Fraction(repr(check_positive(width, "width")))  # as typed, so that 0.3 is 3 * 0.1
-    numbers = domain.values.to_numpy(dtype=float)
-    finite = np.isfinite(numbers)
-    if step.denominator == 1 and finite.all() and not (numbers % 1).any():
-        starts = [int(value) // int(step) * int(step) for value in domain.values]
-        names = {start: range_label(start, start + int(step) - 1) for start in set(starts)}
-        return [names[start] for start in starts]
-
-    if np.abs(numbers[finite]).max(initial=0) >= _EXACT_IN_A_FLOAT * float(step):
-        raise InputError(f"The width for {domain.name!r} is too fine for its numbers. Widen it.")
-    # Float division can be out by one, so the edges as they will be written decide.
-    near = np.unique(np.floor(numbers[finite] / float(step)).astype(np.int64)[:, None] + [-1, 0, 1])
-    lows, highs = ([float(steps * step) for steps in ends.tolist()] for ends in (near, near + 1))
-    labels = list(map(range_label, lows, highs))
-    places = np.searchsorted(lows, numbers, side="right") - 1
-    return [
-        labels[place] if is_finite else value_text(number)
-        for place, is_finite, number in zip(places.tolist(), finite.tolist(), numbers, strict=True)
-    ]
-
-
-def _label_by_period(domain: Domain, months: int) -> _Labels:
-    """Label calendar periods, on the clock of the column's time zone; days if ``months`` is 0."""
-    try:
-        moments = pd.DatetimeIndex(domain.values)
-        clock = moments.tz_localize(None).to_numpy()
-        if months:
-            since_1970 = clock.astype("M8[M]").astype(np.int64)
-            starts, places = np.unique(since_1970 // months * months, return_inverse=True)
-            edges = np.array([starts, starts + months]).astype("M8[M]")
-        else:
-            starts, places = np.unique(clock.astype("M8[D]"), return_inverse=True)
-            edges = np.array([starts, starts + np.timedelta64(1, "D")])
-        first, beyond = (
-            pd.DatetimeIndex(edge.astype("M8[s]"))
-            .tz_localize(moments.tz, np.ones(len(edge), dtype=bool), "shift_forward")
-            .as_unit(moments.unit)
-            for edge in edges
-        )
-        whole_days = moments.tz is None and (clock == clock.astype("M8[D]")).all()
-        last = beyond - np.timedelta64(1, "D" if whole_days else moments.unit)
-    except (TypeError, ValueError, OverflowError):
-        raise InputError(
-            f"The dates of {domain.name!r} mix time zones or lie at the end of pandas' calendar. "
-            "Convert them with pd.to_datetime(..., utc=True, errors='coerce')."
-        ) from None
-    labels = [range_label(*ends) for ends in zip(first, last, strict=True)]
-    return [labels[place] for place in places]

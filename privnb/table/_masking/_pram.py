@@ -1,6 +1,135 @@
-"""``pram``: change categories at random, keeping their shares."""
+"""Post-randomisation (PRAM): change categories at random, keeping their shares."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_columns, check_seed, check_share
+from privnb._data._codes import column_of, distinct_counts, encode, group, group_representatives
+from privnb._data._people import NOBODY, person_codes, with_blanks_apart
+from privnb._data._values import MISSING_MARK
+from privnb._reporting._notices import list_names, warn
+from privnb.errors import InputError
+from privnb.table._core._roles import check_table
+from privnb.table._masking._releasing import Microdata
+
+_FEWEST_HOUSEHOLDS = 20  # fewer may be kinds of household
+_FIXED = 0.95  # the share of households whose members agree, since surveys have slips
 
 
-def pram() -> None:
-    """Change categories at random, keeping their shares."""
-    raise NotImplementedError
+def pram(
+    df: Any,
+    columns: Any,
+    change: float = 0.2,
+    *,
+    keep: Any = None,
+    person: Hashable | None = None,
+    seed: int | None = None,
+) -> pd.DataFrame:
+    """Change some categories at random, so that any one may be false while their shares hold.
+
+    This is invariant PRAM. Each value moves to another category with chance ``change``, and is
+    then drawn again from the categories that it may have come from. So each category keeps its
+    expected count, and a rare one changes more often than a common one. Links to other columns
+    weaken. There is no formal guarantee: most values stay true. For one, use `perturb`. Other
+    columns are screened as in `generalize`. See Gouweleeuw and others (1998), "Post randomisation
+    for statistical disclosure control: theory and implementation".
+
+    Parameters
+    ----------
+    df : a DataFrame, or a `Release`.
+    columns : the columns to change, each by itself. Types and missing values stay.
+    change : the chance of the first move. At 0.2, up to 36% of the cells end up different, and
+        far fewer if one category has most of the rows.
+    keep, person : as in `generalize`. A value that a person's rows repeat is drawn once, as is
+        one that a household shares, or the commonest answer would give it back.
+    seed : repeats the draws. Whoever knows it can undo them, and a warning says so.
+
+    Returns
+    -------
+    DataFrame : the shuffled rows, with some values changed.
+
+    Examples
+    --------
+    >>> staff = pd.DataFrame({"job": ["cook"] * 7_000 + ["vet"] * 3_000})
+    >>> share = (staff.priv.pram("job")["job"] == "vet").mean()
+    >>> bool(0.27 < share < 0.33)
+    True
+    """
+    source, df = df, check_table(df)
+    columns = check_columns(df, columns, "columns")
+    if not columns:
+        raise InputError("columns is empty. Name the columns to change.")
+    change, rng = check_share(change, "change", zero=False), check_seed(seed)
+    table = Microdata(source, keep, person)
+    # Most of a column of names would stay true.
+    names, notices = table.screen_columns({*columns} - {*table.find_identifiers(columns)})
+    people = np.arange(len(df)) if table.people is None else with_blanks_apart(table.people)
+    households = [person_codes(column_of(df, name)) for name in table.find_households()]
+
+    changed, unchanged = {}, []
+    for name in (name for name in columns if name in names):
+        column = column_of(df, name)
+        codes, domain = encode(column)
+        answers = np.array([*map(_is_answer, domain.values), False])
+        rows = np.flatnonzero(answers[codes])
+        drawn = codes.copy()
+        if answers.sum() > 1:
+            shared = (each[rows] for each in households if _is_fixed(codes[rows], each[rows]))
+            owners = with_blanks_apart(next(shared, people[rows]))
+            categories = (np.cumsum(answers) - 1)[codes[rows]]
+            drawn[rows] = np.flatnonzero(answers)[draw_invariant(categories, owners, change, rng)]
+        if (drawn == codes).all():
+            unchanged.append(name)
+        # Every cell is taken afresh, or 1 beside 1.0 would tell which were changed.
+        changed[name] = column.iloc[group_representatives(codes, domain.size)[drawn]]
+
+    if unchanged:
+        notices.append(
+            f"No cell of {list_names(unchanged)} changed, as too few rows differ from the rest."
+        )
+    if seed is not None:
+        notices.append(
+            "Whoever knows the seed can tell which cells changed. Leave it out for a real release."
+        )
+    release = table.release(rng.permutation(len(df)), changed, names)
+    warn(*notices)
+    return release
+
+
+def _is_answer(value: Any) -> bool:
+    return not isinstance(value, str) or (bool(value.strip()) and not value.endswith(MISSING_MARK))
+
+
+def _is_fixed(codes: np.ndarray, households: np.ndarray) -> bool:
+    """Whether the members of nearly every household agree."""
+    known = households != NOBODY
+    sizes = np.bincount(households[known])
+    values = distinct_counts(households[known], len(sizes), codes[known])[sizes > 1]
+    return len(values) >= _FEWEST_HOUSEHOLDS and bool((values == 1).mean() >= _FIXED)
+
+
+def draw_invariant(
+    codes: np.ndarray, owners: np.ndarray, change: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Draw new codes from PQ, once for each owner and code, without building either matrix.
+
+    P keeps a code with chance ``1 - change`` and spreads the rest evenly. Q is its reverse by
+    Bayes' rule. There are two or more codes, and each is in use.
+    """
+    counts = np.bincount(codes)
+    size, rows = len(counts), len(codes)
+    # Beyond this the first move says more again: of two categories, always moving hides nothing.
+    change = min(change, 1 - 1 / size)
+    pairs, count = group([owners, codes])
+    start = codes[group_representatives(pairs, count)]
+    moved = (start + (rng.random(count) < change) * rng.integers(1, size, count)) % size
+
+    own = counts[moved]
+    stayed, arrived = own * (1 - change), (rows - own) * change / (size - 1)
+    # A random row of another code, from the rows lined up by code.
+    ends, row = np.cumsum(counts), rng.integers(rows - own)
+    other = np.searchsorted(ends, row + own * (row >= ends[moved] - own), side="right")
+    return np.where(rng.random(count) * (stayed + arrived) < stayed, moved, other)[pairs]

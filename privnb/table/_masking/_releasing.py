@@ -1,5 +1,6 @@
 """What the masking methods share: choose the columns to release, and build the released frame."""
 
+import re
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_columns
 from privnb._data._codes import column_of
-from privnb._data._column_names import Vocabulary
+from privnb._data._column_names import Vocabulary, words
 from privnb._data._roles import identifiers_among, singling_out_among
 from privnb._data._roles._profile import RARE, Profile
 from privnb._data._scan import refuse_identifiers
@@ -21,6 +22,12 @@ from privnb.table._core._roles import people_of, scan
 
 # An MD5 hash looks like a token, and can be undone.
 _UNKEYED = Vocabulary("hash hashed md5 sha digest uuid guid")
+# Not an address or a family's name, which no notice may advise keeping.
+_HOUSEHOLD_KEY = re.compile(
+    r"(.* )?(hh?|hhld|household|fam(ily)?|dwelling) ?(id|no|nr|num|number|key|code|serial)"
+    r"|(id ?)?hh(ld)?|(id )?household"
+)
+_WEIGHT = re.compile(r"\w*(wt|wgt|weights?)\d*|wt\w+")
 
 Masked = Mapping[Hashable, pd.Series]
 
@@ -40,6 +47,10 @@ class Microdata:
         if self.person is not None:
             found.add(self.person)
         return [name for name in names if name in found]
+
+    def find_households(self) -> list[Hashable]:
+        """Find the columns that are named as a household's key, kept or not."""
+        return [name for name in self.df if _HOUSEHOLD_KEY.fullmatch(" ".join(words(name)))]
 
     def screen_columns(
         self, masked: Collection[Hashable], *, exact: bool = False
@@ -64,9 +75,21 @@ class Microdata:
             notices.append(f"Left out, as rare values single people out: {list_names(rare, 20)}.")
         if notices:
             notices.append("`keep=` releases a column as it is.")
+        if not exact and notices and (design := self._design_among(identifiers, rare)):
+            notices.append(
+                f"To use {list_names(design)} as `weights=` or `household=` later, pass "
+                f"`keep={[*self.keep, *design]!r}` to each call before that."
+            )
         if not names:
             raise InputError(f"No column is left to release. {' '.join(notices)}")
         return names, notices
+
+    def _design_among(
+        self, identifiers: Collection[Hashable], rare: Iterable[Hashable]
+    ) -> list[Hashable]:
+        """Those of the columns left out that may be a survey's household key or weight."""
+        weights = [name for name in rare if any(map(_WEIGHT.fullmatch, words(name)))]
+        return [name for name in self.find_households() if name in identifiers] + weights
 
     def release(self, order: np.ndarray, masked: Masked, names: list[Hashable]) -> pd.DataFrame:
         """Build the released frame, and refuse it if a scan finds identifiers in its cells."""
@@ -80,15 +103,6 @@ def _holds_tokens(name: Hashable, column: pd.Series) -> bool:
     """Say whether every filled cell is written as ``pseudonymize`` writes a token."""
     pattern = f"^[0-9a-f]{{{2 * TOKEN_BYTES}}}$"
     return name not in _UNKEYED and Profile(name, column).all_match(pattern)
-
-
-def as_labels(labels: Iterable[str | None], codes: np.ndarray) -> pd.Series:
-    return pd.Series(np.array(list(labels), dtype=object)[codes], dtype=object)
-
-
-def unpack_categories(column: pd.Series) -> pd.Series:
-    """Let numbers and dates that are stored as categories be seen for what they are."""
-    return column.astype(object) if isinstance(column.dtype, pd.CategoricalDtype) else column
 
 
 def by_column(argument: Any, name: str, example: str) -> Mapping[Any, Any]:

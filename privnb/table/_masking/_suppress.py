@@ -18,7 +18,8 @@ from privnb.table._core._guarantee import Guarantee
 from privnb.table._core._roles import ColumnRoles, assign_roles, check_named, check_table, scan
 from privnb.table._hierarchy._labels import ANY, lone_labels
 from privnb.table._kanon._costs import hardest_hit_groups, sum_by_band
-from privnb.table._masking._releasing import Microdata, as_labels
+from privnb.table._masking._columns import as_labels, unpack_categories, with_missing
+from privnb.table._masking._releasing import Microdata
 from privnb.table._verify import check_classes
 
 _COLUMNS_NAMED = 3
@@ -36,9 +37,9 @@ def suppress(
     person: Hashable | None = None,
     seed: int | None = None,
 ) -> pd.DataFrame:
-    """Replace columns or cells by ``*``, or leave out the rows of classes under ``k``, or both.
+    """Blank columns or cells, or leave out the rows of classes under ``k``, or both.
 
-    Blanking promises nothing by itself: a lone ``*`` stands out as much as the value it hid. With
+    Blanking promises nothing by itself: a lone blank stands out as much as the value it hid. With
     ``k``, the result is checked to be k-anonymous. The rows that go are those of minorities. See
     Samarati and Sweeney (1998), "Protecting privacy when disclosing information".
 
@@ -52,13 +53,14 @@ def suppress(
 
     Returns
     -------
-    DataFrame : the rows that are left, shuffled, with ``*`` in the blanked cells.
+    DataFrame : the rows that are left, shuffled. A blank is ``*``; but with ``where``, numbers,
+        dates, booleans and ordered categories keep their type, and a blank is missing.
 
     Examples
     --------
     >>> staff = pd.DataFrame({"age": [30, 30, 97], "job": ["cook", "vet", "vet"]})
-    >>> sorted(staff.priv.suppress("age", where=staff["age"] > 90)["age"])
-    ['*', '30', '30']
+    >>> staff.priv.suppress("age", where=staff["age"] > 90)["age"].sort_values().tolist()
+    [30, 30, <NA>]
     """
     source, df = df, check_table(df)
     columns, rng = check_columns(df, columns, "columns"), check_seed(seed)
@@ -69,7 +71,11 @@ def suppress(
     if k is None and any(each is not None for each in (qi, sensitive)):
         raise InputError("qi and sensitive apply to k. Give k as well, such as k=5.")
     hidden = _check_where(df, where)
-    blanked = {name: _blank_cells(column_of(df, name), hidden) for name in columns}
+    stars = as_labels([ANY], np.zeros(len(df), dtype=np.intp))
+    blanked = {
+        name: stars if where is None else _blank_cells(column_of(df, name), hidden)
+        for name in columns
+    }
     if k is None:
         table = Microdata(source, keep, person)
         # Blanking some names leaves the others.
@@ -82,7 +88,7 @@ def suppress(
     k = check_count(k, "k")
     gone = columns if hidden.all() else []
     named = check_named(df, qi, sensitive, person, keep)
-    # A column of nothing but * gives nothing away.
+    # A column of nothing but blanks gives nothing away.
     emptied = [name for name in gone if named.qi and name not in named.qi]
     roles, people = assign_roles(source, replace(named, keep=[*named.keep, *emptied]), k)
     roles.refuse_identifying_secrets()
@@ -117,11 +123,18 @@ def _check_where(df: pd.DataFrame, where: Any) -> np.ndarray:
 
 
 def _blank_cells(column: pd.Series, hidden: np.ndarray) -> pd.Series:
-    if hidden.all():
-        return as_labels([ANY], np.zeros(len(column), dtype=np.intp))
-    codes, domain = encode(column)
+    """Write ``*`` in text. Any other column keeps its type, in which a blank is missing."""
+    is_category = isinstance(column.dtype, pd.CategoricalDtype)
+    if is_category and column.dtype.ordered:
+        return with_missing(column, hidden)
+    codes, domain = encode(unpack_categories(column))
+    if domain.is_ranged or not any(isinstance(value, str) for value in domain.values):
+        return with_missing(column, hidden)
     labels = [*lone_labels(domain, np.arange(domain.size)), ANY]
-    return as_labels(labels, np.where(hidden, domain.size, codes))
+    blanked = as_labels(labels, np.where(hidden, domain.size, codes))
+    if is_category:
+        return blanked.astype("category")
+    return blanked.astype(column.dtype) if isinstance(column.dtype, pd.StringDtype) else blanked
 
 
 def _unify_spellings(column: pd.Series) -> pd.Series:

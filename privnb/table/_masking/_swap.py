@@ -12,7 +12,8 @@ from privnb._data._codes import classes_of, column_of, encode
 from privnb._reporting._notices import count_of, list_names, warn
 from privnb.errors import InputError
 from privnb.table._core._roles import check_table
-from privnb.table._masking._releasing import Microdata, unpack_categories
+from privnb.table._masking._columns import unpack_categories
+from privnb.table._masking._releasing import Microdata
 
 
 def swap(
