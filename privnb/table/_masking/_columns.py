@@ -34,12 +34,16 @@ def writable(column: pd.Series) -> pd.Series:
 
 
 def with_missing(column: pd.Series, where: np.ndarray) -> pd.Series:
-    """Make cells missing. Whole numbers and booleans take the nullable form of their type."""
+    """Make cells missing. NumPy's booleans and integers have no missing value, so they widen.
+
+    Integers become floats where that is exact, since statsmodels fails on a nullable one's blanks.
+    """
     column = writable(column)
     if not where.any():
         return column
     values = column.array
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub":
-        values = pd.array(column.to_numpy())
+        exact = column.dtype.kind != "b" and column.astype(float).abs().max() < 2**53
+        values = column.astype(float).array if exact else pd.array(column.to_numpy())
     blanked = values.take(np.where(where, -1, np.arange(len(column))), allow_fill=True)
     return pd.Series(blanked, dtype=object if column.dtype == object else None, name=column.name)

@@ -18,7 +18,7 @@ from privnb.table._core._guarantee import Guarantee
 from privnb.table._core._roles import ColumnRoles, assign_roles, check_named, check_table, scan
 from privnb.table._hierarchy._labels import ANY, lone_labels
 from privnb.table._kanon._costs import hardest_hit_groups, sum_by_band
-from privnb.table._masking._columns import as_labels, unpack_categories, with_missing
+from privnb.table._masking._columns import as_labels, unpack_categories, with_missing, writable
 from privnb.table._masking._releasing import Microdata
 from privnb.table._verify import check_classes
 
@@ -60,7 +60,7 @@ def suppress(
     --------
     >>> staff = pd.DataFrame({"age": [30, 30, 97], "job": ["cook", "vet", "vet"]})
     >>> staff.priv.suppress("age", where=staff["age"] > 90)["age"].sort_values().tolist()
-    [30, 30, <NA>]
+    [30.0, 30.0, nan]
     """
     source, df = df, check_table(df)
     columns, rng = check_columns(df, columns, "columns"), check_seed(seed)
@@ -134,7 +134,7 @@ def _blank_cells(column: pd.Series, hidden: np.ndarray) -> pd.Series:
     blanked = as_labels(labels, np.where(hidden, domain.size, codes))
     if is_category:
         return blanked.astype("category")
-    return blanked.astype(column.dtype) if isinstance(column.dtype, pd.StringDtype) else blanked
+    return blanked.astype(writable(column).dtype)
 
 
 def _unify_spellings(column: pd.Series) -> pd.Series:

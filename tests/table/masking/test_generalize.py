@@ -60,6 +60,74 @@ def test_a_period_covers_its_moments_even_where_clocks_change_at_midnight(zone, 
     assert_each_label_covers_its_own_value(moments, widths=width)
 
 
+@quick
+@given(
+    st.lists(st.integers(-30, 30) | st.none(), min_size=1),
+    st.sampled_from([1, 0.5]),
+    st.sampled_from([{"widths": 7}, {"widths": 0.3}, {"breaks": [-20, 0.5, 3, 25]}]),
+    st.sampled_from([{}, {"top": 3}, {"bottom": -2.5}, {"bottom": 0, "top": 1}, {"top": 9.5}]),
+)
+def test_bands_with_open_ends_cover_their_numbers_in_order(numbers, scale, bands, ends):
+    column = pd.Series(numbers, dtype=float) * scale
+    assert_each_label_covers_its_own_value(column, **bands, **ends)
+
+    table = pd.DataFrame({"x": column, "raw": column})
+    release = table.priv.generalize("x", **bands, **ends, keep="raw").dropna()
+    if len(release):
+        assert release.sort_values("raw")["x"].cat.codes.is_monotonic_increasing
+
+
+@pytest.mark.parametrize(
+    ("rules", "labels"),
+    [
+        ({"breaks": [18, 65]}, ["<= 17", "[18, 64]", ">= 65"]),
+        ({"breaks": [np.inf, 64.5, 18, 18, -np.inf]}, ["<= 17", "[18, 64]", ">= 65"]),
+        ({"breaks": [5, 18, 100], "top": 65}, ["<= 4", "[5, 17]", "[18, 64]", ">= 65"]),
+        ({"widths": 50, "bottom": 17, "top": 65}, ["<= 17", "[18, 49]", "[50, 64]", ">= 65"]),
+        ({"breaks": [18], "merge": {None: [0, 17]}}, [">= 18"]),
+    ],
+)
+def test_bands_are_ordered_categories_that_lose_no_value(rules, labels):
+    table = pd.DataFrame({"age": [101, 65, 64, 18, 17, 0]})
+
+    ages = table.priv.generalize("age", **rules)["age"]
+
+    assert ages.cat.ordered and list(ages.cat.categories) == labels
+    assert ages.isna().sum() == 2 * ("merge" in rules)
+
+
+@pytest.mark.parametrize("form", [pd.to_datetime, list, lambda days: pd.to_datetime(days).date])
+def test_dates_break_at_a_day_or_a_year(form):
+    table = pd.DataFrame({"born": form(["1949-12-31", "1950-01-01", "2000-06-01"])})
+
+    born = table.priv.generalize(breaks={"born": [1950, "2000-06-01"]})["born"]
+
+    assert list(born.sort_values()) == [
+        "<= 1949-12-31",
+        "[1950-01-01, 2000-05-31]",
+        ">= 2000-06-01",
+    ]
+
+
+def test_breaks_cover_moments_in_a_time_zone():
+    moments = pd.date_range("2017-10-14", "2017-10-16", freq="170min", tz="America/Sao_Paulo")
+    assert_each_label_covers_its_own_value(moments, breaks=["2017-10-15"], top="2017-10-15T18:00Z")
+
+
+def test_bands_keep_their_order_through_other_methods(patients):
+    banded = patients[["age", "income"]].priv.generalize({"income": 1}, breaks={"age": [5, 25, 60]})
+    blanked = banded.priv.suppress("age", where=banded.index < 9).priv.pram("age")
+
+    release = blanked.priv.swap("income").priv.suppress(k=2, qi="age", keep="income")
+
+    assert release.dtypes.to_dict() == banded.dtypes.to_dict()
+    assert release["age"].cat.ordered and release["income"].cat.ordered
+
+
+def test_level_zero_keeps_the_type(patients):
+    assert patients.priv.generalize({"age": 0})["age"].dtype == patients["age"].dtype
+
+
 @pytest.mark.parametrize("keep", [0, 3, 9])
 def test_a_prefix_covers_its_code(keep):
     assert_each_label_covers_its_own_value(["02139", "021", "0", "{a}", None], prefixes=keep)
@@ -89,7 +157,13 @@ def test_generalised_levels_hide_a_value_that_one_person_has_on_many_rows():
     ("call", "message"),
     [
         (lambda t: t.priv.generalize(), "Say what"),
-        (lambda t: t.priv.generalize(["age"]), "dict by column"),
+        (lambda t: t.priv.generalize(["age"]), "how to generalise 'age'"),
+        (lambda t: t.priv.generalize(widths=10), "dict by column"),
+        (lambda t: t.priv.generalize("age", breaks=5), "where its bands start"),
+        (lambda t: t.priv.generalize("age", breaks=[1, np.nan]), "takes numbers"),
+        (lambda t: t.priv.generalize("birth_date", breaks=["1/2/1990"]), "takes dates"),
+        (lambda t: t.priv.generalize("age", breaks=[5], widths=5), "Choose one"),
+        (lambda t: t.priv.generalize({"age": 1}, top={"age": 5}), "Band it"),
         (lambda t: t.priv.generalize({"sex": 9}), "Use 0 to 1"),
         (lambda t: t.priv.generalize({"age": 1}, widths={"age": 5}), "Choose one"),
         (lambda t: t.priv.generalize(widths={"name": 5}), "numbers or dates"),

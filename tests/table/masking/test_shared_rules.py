@@ -17,6 +17,8 @@ METHODS = {
     ),
     "swap": lambda t: t.priv.swap([0, "when"], within="job", keep="row"),
     "swap ranks": lambda t: t.priv.swap([0, "when"], ranks=0.1, keep="row"),
+    "code": lambda t: t.priv.generalize(top={0: 60}, breaks={"when": [1970]}, keep="row"),
+    "pram": lambda t: t.priv.pram([0, "job"], keep="row"),
     "perturb": lambda t: t.priv.perturb(1, {0: (0, 99)}, keep=["row", "job"]),
     "split": lambda t: t.priv.split(0, 2, keep="row", person=False)[0],
     "pseudonymize": lambda t: t.priv.pseudonymize([0, "when"], KEY, keep="row"),
@@ -24,6 +26,7 @@ METHODS = {
 WITHOUT_K = {
     "suppress": lambda t, **options: t.priv.suppress("cost", **options),
     "generalize": lambda t, **options: t.priv.generalize(widths={"cost": 500}, **options),
+    "pram": lambda t, **options: t.priv.pram("cost", **options),
     "swap": lambda t, **options: t.priv.swap("cost", **options),
     "pseudonymize": lambda t, **options: t.priv.pseudonymize("cost", KEY, **options),
 }
@@ -91,6 +94,15 @@ def test_tokens_survive_a_later_method(patients, method):
     assert set(WITHOUT_K[method](tokens)["name"]) == set(tokens["name"])
 
 
+@pytest.mark.parametrize("method", WITHOUT_K)
+def test_the_warning_gives_the_line_that_keeps_a_survey_s_design(patients, method):
+    table = patients.assign(hhid=np.arange(500) // 2, weight=np.linspace(1.5, 90, 500))
+    table["address"] = [f"{number // 2} Mill Road" for number in range(500)]
+
+    with pytest.warns(privnb.PrivnbWarning, match=r"`keep=\['hhid', 'weight'\]` to each call"):
+        WITHOUT_K[method](table)
+
+
 def test_a_treated_column_that_still_holds_addresses_is_refused_unless_kept(patients):
     table = patients[["age"]].assign(x=[f"p{number}@example.org" for number in range(500)])
 
@@ -108,6 +120,8 @@ def test_a_treated_column_that_still_holds_addresses_is_refused_unless_kept(pati
     [
         lambda t: t.priv.suppress("name", where=t["age"] > 90),
         lambda t: t.priv.generalize({"name": 0}),
+        lambda t: t.priv.generalize("name", merge={"someone": t["name"][:400]}),
+        lambda t: t.priv.pram("name"),
         lambda t: t.priv.generalize(prefixes={"name": 99}),
     ],
 )
@@ -135,6 +149,7 @@ def test_numbers_and_dates_stored_as_categories_can_be_banded_and_ranked():
         lambda t: privnb.table.suppress(t, k=4, qi=["age", "sex"], seed=1),
         lambda t: privnb.table.generalize(t, widths={"cost": 500}, seed=1),
         lambda t: privnb.table.swap(t, "cost", seed=1),
+        lambda t: privnb.table.pram(t, "diagnosis", seed=1),
         lambda t: pd.concat(privnb.table.split(t, "diagnosis", 2, seed=1)),
         lambda t: privnb.table.pseudonymize(t, "cost", KEY),
     ],

@@ -24,11 +24,36 @@ def test_suppression_keeps_exactly_the_classes_of_k(patients):
 
 
 def test_a_lone_blank_or_missing_value_is_a_class_of_one_and_no_wildcard():
-    table = pd.DataFrame({"age": [30, 30, 97, None]})
+    table = pd.DataFrame({"job": ["cook", "cook", "spy", None], "age": [30, 30, 97, 30]})
 
-    release = table.priv.suppress("age", where=table["age"] > 90, k=2)
+    for name, left in (("job", ["cook"] * 2), ("age", [30] * 3)):
+        release = table[[name]].priv.suppress(name, where=table["age"] > 90, k=2)
+        assert release[name].tolist() == left
 
-    assert release["age"].tolist() == ["30", "30"]
+
+@pytest.mark.parametrize("rows", [1, 2])
+@pytest.mark.parametrize(
+    ("column", "dtype"),
+    [
+        (pd.Series([3, 4]), "float64"),
+        (pd.Series([3, 2**60 + 1]), "Int64"),
+        (pd.Series([True, False]), "boolean"),
+        (pd.Series([3, 4], dtype="Int8"), None),
+        (pd.Series([3, 4], dtype="float32"), None),
+        (pd.Series([3, 4], dtype="int64[pyarrow]"), None),
+        (pd.Series([3, 4], dtype="timedelta64[s]"), None),
+        (pd.Series(pd.date_range("2020", periods=2, tz="Asia/Tokyo")), None),
+        (pd.Series(pd.date_range("2020", periods=2).date), None),
+        (pd.Series(pd.Categorical(["low", "high"], ["low", "high"], ordered=True)), "category"),
+    ],
+)
+def test_a_blank_turns_no_column_into_text(column, dtype, rows):
+    table = pd.DataFrame({"x": column})
+
+    blanked = table.priv.suppress("x", where=np.arange(2) < rows, keep="x")["x"]
+
+    assert blanked.dtype == (dtype or column.dtype)
+    assert blanked.dropna().tolist() == column.tolist()[rows:]
 
 
 def test_suppression_counts_people_and_refuses_a_fingerprint():
