@@ -1,6 +1,6 @@
 """Writing files: whole or not at all, never over the user's data, and with text that stays text."""
 
-from privnb._io._saving._drafts import PathLike, as_path, replacing, write_text
+from privnb._io._saving._drafts import PathLike, as_path, new_folder, replacing, write_text
 from privnb._io._saving._formulas import guard_formula, unguard_formula
 from privnb._io._saving._overwriting import note_read, sparing_data
 from privnb._io._saving._tables import write_table
@@ -9,6 +9,7 @@ __all__ = [
     "PathLike",
     "as_path",
     "guard_formula",
+    "new_folder",
     "note_read",
     "replacing",
     "sparing_data",

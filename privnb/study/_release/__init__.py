@@ -1,0 +1,1 @@
+"""Releasing a study: what becomes of each column and person, the check, and the report."""

@@ -1,0 +1,120 @@
+"""``Study.anonymize``: plan, write, check and measure a release."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from privnb._checks import check_count
+from privnb._data._tokens import check_key
+from privnb._io._saving import as_path
+from privnb._reporting._notices import warn
+from privnb.errors import InputError
+from privnb.study._release._check import ReleaseCheck
+from privnb.study._release._cohorts import form_cohorts
+from privnb.study._release._columns._traits import gather_traits
+from privnb.study._release._keyed import offsets_of, tokens_of
+from privnb.study._release._plan import check_redact, make_plan
+from privnb.study._release._report import StudyRelease
+from privnb.study._release._stored._folder import read_sealed
+from privnb.study._release._stored._memory import Memory, name_of, open_memory, seal_memory
+from privnb.study._release._stored._recipient import write_dictionary
+from privnb.study._release._tables import TableWriter
+from privnb.study._release._treatment import PERSON, Plan
+from privnb.study._release._wording import LIMITS, loss_notices, treatment_notices
+from privnb.study._structure._schema import Place, Schema
+
+
+def _recall(previous: Any, k: int, secret: bytes) -> Memory | None:
+    if previous is None:
+        return None
+    if not isinstance(previous, StudyRelease | str | os.PathLike):
+        raise InputError(
+            "previous must be the last release, or the folder that it was saved to, not a "
+            f"{type(previous).__name__}."
+        )
+    sealed = (
+        previous._sealed if isinstance(previous, StudyRelease) else read_sealed(as_path(previous))
+    )
+    memory = open_memory(sealed, secret)
+    if memory.k != k:
+        raise InputError(
+            f"The previous release has k={memory.k}, and its people keep their classes, so this "
+            f"one cannot have k={k}. Use k={memory.k}."
+        )
+    return memory
+
+
+def _column_figures(plan: Plan, hidden: dict[Place, int]) -> pd.DataFrame:
+    rows = [(*name_of(place), each.kind, hidden.get(place, 0)) for place, each in plan.items()]
+    return pd.DataFrame(rows, columns=["table", "column", "treatment", "hidden"])
+
+
+def anonymize(
+    study: Any, k: int, key: str | bytes, *, redact: Any = None, previous: Any = None
+) -> StudyRelease:
+    """Release the tables so that they still join, and everyone shares their traits with k people.
+
+    Identifiers and free text are dropped, and ids become tokens. Each person's dates move by
+    their own whole number of weeks, and codes that fewer than ``k`` people have are pooled.
+    Separate code checks the result. Histories are not made anonymous: the report measures how
+    many people a few known events still single out.
+
+    Parameters
+    ----------
+    k
+        The fewest people who share their traits, or a code that is shown.
+    key
+        Secret text or bytes, 16 or more and random. Keep it for the next release, and never
+        share it. privnb does not store or show it.
+    redact
+        Columns of free text to release redacted: a name, ``"table.column"``, a list of those, or
+        a mapping from table to columns. Redaction guarantees nothing.
+    previous
+        The last release, or the folder that it was saved to. Returning people keep their token,
+        offset and labels. Without it, two releases of the same people undo each other.
+
+    Returns
+    -------
+    StudyRelease
+
+    Examples
+    --------
+    >>> study = privnb.Study(privnb.datasets.hospital(100))
+    >>> release = anonymize(study, 5, key="an example, not a real key")
+    >>> list(release.tables["patients"])
+    ['patient_id', 'birth_date', 'sex', 'postal_code']
+    """
+    schema: Schema = study._schema
+    k, secret = check_count(k, "k"), check_key(key)
+    memory = _recall(previous, k, secret)
+    plan, links, times = make_plan(schema, k, check_redact(schema, redact), memory)
+
+    ids = pa.array(schema.person_ids, pa.large_string())
+    tokens, offsets = tokens_of(ids, PERSON, secret), offsets_of(ids, secret)
+    traits = gather_traits(schema, plan, offsets)
+    cohorts = form_cohorts(schema, plan, traits, tokens, k, memory)
+    writer = TableWriter(schema, plan, links, times, cohorts, offsets, k)
+    tables = writer.write(tokens, secret)
+    ReleaseCheck(schema, plan, tables, writer.rows, cohorts.last_seen, k).run()
+
+    losses = loss_notices(schema, plan, cohorts, k)
+    treated = treatment_notices(plan, cohorts, traits.conflicts, writer.hidden)
+    treatments = {name_of(place): treatment for place, treatment in plan.items()}
+    release = StudyRelease(
+        k=k,
+        method="study",
+        before=None,
+        after=None,
+        notices=(*losses, *treated, LIMITS),
+        tables=tables,
+        columns=_column_figures(plan, writer.hidden),
+        dictionary=write_dictionary(schema, plan, tables),
+        number=cohorts.memory.number,
+        turnover=cohorts.turnover,
+        _sealed=seal_memory(replace(cohorts.memory, treatments=treatments), secret),
+    )
+    warn(*losses)
+    return release

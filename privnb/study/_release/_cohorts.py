@@ -1,0 +1,207 @@
+"""Who is released, and with which labels, so that all the releases together hide people among k."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from privnb._data._codes import group, group_representatives
+from privnb._reporting._notices import count_of, list_names
+from privnb.errors import Infeasible, InputError
+from privnb.study._release._columns._cells import cells_at, distinct_ids
+from privnb.study._release._columns._traits import BIRTH, Traits, label_traits
+from privnb.study._release._stored._memory import Memory, name_of
+from privnb.study._release._treatment import Plan, place_name, places_of
+from privnb.study._structure._schema import Place, Schema
+
+
+@dataclass(frozen=True)
+class Turnover:
+    """How many people are in a release, or left out of it, and why."""
+
+    returning: int  # in this release and an earlier one
+    new: int
+    waiting: int  # never released, and too few to form a class
+    withheld: int  # released before, but their class is now under k
+    left: int  # in the last release, and not in this extract
+
+
+@dataclass(frozen=True, eq=False)
+class Cohorts:
+    """Arrays by person code."""
+
+    shown: np.ndarray
+    labels: dict[Place, np.ndarray]
+    last_seen: np.ndarray  # 0: never released, 1: earlier, 2: in the last release
+    turnover: Turnover
+    changed: dict[Place, int]  # returning people whose trait differs from when it was labelled
+    memory: Memory
+
+
+def has_rows(schema: Schema, table: str) -> np.ndarray:
+    """Which people have a row in the table."""
+    found = np.zeros(len(schema.person_ids) + 1, bool)
+    if (people := schema.people[table]) is not None:
+        found[people] = True
+    return found[:-1]
+
+
+def link_by_person(schema: Schema, place: Place) -> np.ndarray:
+    """A code from 1 for what each person's rows point to, and 0 for nothing."""
+    values = np.zeros(len(schema.person_ids) + 1, np.intp)
+    if (people := schema.people[place[0]]) is not None:
+        np.maximum.at(values, people, distinct_ids(cells_at(schema, place))[0] + 1)
+    return values[:-1]
+
+
+def strict_strata(schema: Schema, plan: Plan) -> np.ndarray:
+    """What no label can blur: a person's site, and whether they have a row of their own."""
+    parts = [link_by_person(schema, place) for place, each in plan.items() if each.groups]
+    parts.append(np.zeros(len(schema.person_ids), np.intp))
+    if schema.person_table and places_of(plan, "trait", table=schema.person_table):
+        parts.append(has_rows(schema, schema.person_table))
+    return group(parts)[0]
+
+
+def _sizes(groups: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """For each person, how many of ``among`` share their group."""
+    return np.bincount(groups[among], minlength=groups.max(initial=0) + 1)[groups]
+
+
+def _strata(schema: Schema, plan: Plan, strict: np.ndarray, new: np.ndarray, k: int) -> np.ndarray:
+    """Keep together those who have rows in the same tables, where there are k of them."""
+    tables = dict.fromkeys(table for table, _ in places_of(plan, "trait"))
+    strata = group([strict, *(has_rows(schema, table) for table in tables)])[0]
+    sizes = _sizes(strata, new)
+    for each in np.unique(strict[new & (sizes < k)]):
+        within = new & (strict == each)
+        few = within & (sizes < k)
+        others = np.flatnonzero(within & ~few)
+        alone = few.sum() >= k or not len(others)
+        strata[few] = strata[few].min() if alone else strata[others[sizes[others].argmax()]]
+    return strata
+
+
+def _count_changes(traits: Traits, previous: Memory, was: np.ndarray) -> dict[Place, int]:
+    """Count changed traits, and refuse an extract whose ids have gone to other people."""
+    known = was >= 0
+    if not known.any():
+        raise InputError(
+            "Nobody in this extract was in the previous release, so the ids seem to have changed, "
+            "and the same people would be labelled twice. Use the same ids as last time. For "
+            "other people altogether, leave out previous=."
+        )
+    changed = {
+        place: int((traits.digests(place)[known] != before[was[known]]).sum())
+        for place in traits.values
+        if (before := previous.digests.get(name_of(place))) is not None
+    }
+    births = [
+        p for p, count in changed.items() if p[1] in BIRTH and count > max(known.sum() / 2, 4)
+    ]
+    if births:
+        raise InputError(
+            f"{list_names(map(place_name, births))} has changed for most returning people, so "
+            "their ids seem to have gone to others, as row numbers do. Use ids that stay with a "
+            "person, the same as last time."
+        )
+    return {place: count for place, count in changed.items() if count}
+
+
+def _hide_uneven(
+    schema: Schema, labels: dict[Place, np.ndarray], cohorts: np.ndarray, shown: np.ndarray
+) -> dict[Place, np.ndarray]:
+    """Blank a trait for a cohort in which only some have a row to show it in."""
+    lacking = {table: shown & ~has_rows(schema, table) for table, _ in labels}
+    uneven = {table: _sizes(cohorts, rows) > 0 for table, rows in lacking.items()}
+    return {place: np.where(uneven[place[0]], None, each) for place, each in labels.items()}  # type: ignore[call-overload]
+
+
+def form_cohorts(
+    schema: Schema, plan: Plan, traits: Traits, tokens: pa.Array, k: int, previous: Memory | None
+) -> Cohorts:
+    """Give returning people their labels, and newcomers classes of their own.
+
+    Anyone who holds several releases sees who was in which. So people are shown only with k - 1
+    others who have the same labels and have been in exactly the same releases.
+    """
+    none = np.empty(0, np.intp)
+    old = previous or Memory(k, 0, {}, [], none, none.astype(bool), {}, {})
+    was = pc.index_in(tokens, pa.array(old.tokens, tokens.type)).fill_null(-1).to_numpy()
+    changed = _count_changes(traits, previous, was) if previous else {}
+    present = np.logical_or.reduce([has_rows(schema, table) for table in schema.tables])
+    strict = strict_strata(schema, plan)
+
+    unknown = present & (was < 0)
+    new = unknown & (_sizes(strict, unknown) >= k)
+    # In the order of their tokens, so that the classes do not depend on the order of the rows.
+    order = pc.sort_indices(tokens).to_numpy().astype(np.intp)
+    newcomers = order[new[order]]
+    strata = _strata(schema, plan, strict, new, k)[newcomers]
+    fresh = label_traits(traits, plan, newcomers, strata, k)
+    classes, size = group([strata, *(pd.factorize(each)[0] + 1 for each in fresh.values())])
+    before = int(old.cohorts.max(initial=-1)) + 1
+    cohort = np.append(old.cohorts, before + size)[was]
+    cohort[newcomers] = before + classes
+    examples = group_representatives(classes, size)
+    by_cohort = {
+        place: np.concatenate(
+            [old.labels.get(name_of(place), np.full(before, None)), each[examples], [None]]
+        )
+        for place, each in fresh.items()
+    }
+
+    labelled = present & (new | (was >= 0))
+    crowd = group([cohort, strict])[0]
+    shown = labelled & (_sizes(crowd, labelled) >= k)
+    if not shown.any():
+        raise _nobody_left(int(present.sum()), k, previous)
+
+    # Those who are away or withheld stay in memory, apart from those who were shown.
+    kept = np.flatnonzero(shown)
+    away = np.setdiff1d(np.arange(len(old.tokens)), was[kept])
+    origin = np.append(cohort[kept], old.cohorts[away])
+    cohorts, total = group([origin, np.append(crowd[kept] + 1, np.zeros_like(away))])
+    digests = {}
+    for place in traits.values:
+        now = traits.digests(place)[kept]
+        earlier = old.digests.get(name_of(place), np.zeros(len(old.tokens), int))
+        first = np.where(was[kept] >= 0, np.append(earlier, 0)[was[kept]], now)
+        digests[name_of(place)] = np.append(first, earlier[away])
+    origins = origin[group_representatives(cohorts, total)]
+    memory = Memory(
+        k=k,
+        number=old.number + 1,
+        treatments={},
+        tokens=tokens.take(kept).to_pylist() + [old.tokens[at] for at in away],
+        cohorts=cohorts,
+        shown=np.arange(len(cohorts)) < len(kept),
+        digests=digests,
+        labels={name_of(place): each[origins] for place, each in by_cohort.items()},
+    )
+    last_seen = np.append(old.shown + 1, 0)[was]
+    turnover = Turnover(
+        returning=int((shown & ~new).sum()),
+        new=int((shown & new).sum()),
+        waiting=int((unknown & ~shown).sum()),
+        withheld=int((present & (was >= 0) & ~shown).sum()),
+        left=int(old.shown.sum() - (present & (last_seen == 2)).sum()),
+    )
+    labels = {place: each[cohort] for place, each in by_cohort.items()}
+    return Cohorts(
+        shown, _hide_uneven(schema, labels, crowd, shown), last_seen, turnover, changed, memory
+    )
+
+
+def _nobody_left(people: int, k: int, previous: Memory | None) -> Infeasible:
+    if previous:
+        return Infeasible(
+            f"Nobody can be released: every earlier class is now under k={k}, and the newcomers "
+            "are too few. Use an extract that still has the people of the previous release."
+        )
+    return Infeasible(
+        f"k={k} needs {k} people who can share their traits, but the study has "
+        f"{count_of(people, 'person', 'people')}. Use a smaller k, or more people."
+    )

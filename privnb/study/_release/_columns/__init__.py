@@ -1,0 +1,1 @@
+"""The treatment of tokens, traits, codes, measures, free text and lookup tables."""

@@ -1,0 +1,1 @@
+"""Reading dates, and moving them so that nothing gives the offset away."""

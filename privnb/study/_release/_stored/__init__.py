@@ -1,0 +1,1 @@
+"""The saved folder, and what one release remembers for the next."""

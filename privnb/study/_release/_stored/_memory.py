@@ -1,0 +1,86 @@
+"""What a release remembers for the next. It travels with the tables, sealed with the key.
+
+The tables alone would not do: whoever is away this month has labels from an earlier one.
+"""
+
+import json
+import zlib
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from privnb.errors import InputError
+from privnb.study._release._keyed import seal, unseal
+from privnb.study._release._treatment import Treatment
+
+Name = tuple[str, str]  # a table, and a column as text
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """Everyone who has been in a release so far.
+
+    A *cohort* is the people who have the same labels and were in the same releases.
+    """
+
+    k: int
+    number: int  # of releases so far
+    treatments: dict[Name, Treatment]
+    tokens: list[str]
+    cohorts: np.ndarray  # by person, as are the next two
+    shown: np.ndarray  # whether they were in the last release
+    digests: dict[Name, np.ndarray]  # of their traits when they were labelled
+    labels: dict[Name, np.ndarray]  # by cohort
+
+
+def seal_memory(memory: Memory, secret: bytes) -> bytes:
+    columns = [
+        {
+            "table": name[0],
+            "column": name[1],
+            "treatment": asdict(treatment),
+            "labels": memory.labels[name].tolist() if name in memory.labels else None,
+            "digests": memory.digests[name].tolist() if name in memory.digests else None,
+        }
+        for name, treatment in memory.treatments.items()
+    ]
+    plain = {
+        "k": memory.k,
+        "number": memory.number,
+        "columns": columns,
+        "tokens": memory.tokens,
+        "cohorts": memory.cohorts.tolist(),
+        "shown": memory.shown.astype(int).tolist(),
+    }
+    return seal(zlib.compress(json.dumps(plain).encode(), 1), secret)
+
+
+def open_memory(sealed: bytes, secret: bytes) -> Memory:
+    packed = unseal(sealed, secret)
+    if packed is None:
+        raise InputError(
+            "This is not the key that the previous release was made with, so nobody would keep "
+            "their token. Pass that key. If it is lost, make no further release for the same "
+            "recipient, since two that are made afresh undo each other."
+        )
+    plain = json.loads(zlib.decompress(packed))
+    columns = {(each["table"], each["column"]): each for each in plain["columns"]}
+    traits = {name: each for name, each in columns.items() if each["labels"] is not None}
+    return Memory(
+        k=plain["k"],
+        number=plain["number"],
+        treatments={name: _treatment(each["treatment"]) for name, each in columns.items()},
+        tokens=plain["tokens"],
+        cohorts=np.array(plain["cohorts"], np.intp),
+        shown=np.array(plain["shown"], bool),
+        digests={name: np.array(each["digests"], int) for name, each in traits.items()},
+        labels={name: np.array(each["labels"], object) for name, each in traits.items()},
+    )
+
+
+def _treatment(fields: dict) -> Treatment:
+    return Treatment(**{**fields, "placeholders": tuple(fields["placeholders"])})
+
+
+def name_of(place: tuple[str, object]) -> Name:
+    return place[0], str(place[1])

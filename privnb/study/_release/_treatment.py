@@ -1,0 +1,43 @@
+"""What becomes of a column. A release hands this on, so that the next treats it alike."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from privnb.study._structure._schema import Place
+
+Kind = Literal[
+    "token", "trait", "date", "code", "measure", "redacted", "detail", "empty", "dropped"
+]
+
+PERSON = "person"  # the namespace of people's tokens
+RARE = "(rare)"
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """A ``detail`` is a column of a lookup table, which is about no person."""
+
+    kind: Kind
+    reason: str = ""  # why it is dropped
+    namespace: str = ""  # tokens are equal only within one
+    exact: bool = False  # ids that differ only in case or zeros are different things
+    groups: bool = False  # a link such as a person's site, which a whole class shares
+    dated: bool = False  # a trait that is a date
+    stand_in_day: int = 0  # the day that is written where only the month is known; 31 is the last
+    stand_in_months: int = 1  # 3 or 12 if such dates stand for a quarter or a year
+    placeholders: tuple[str, ...] = ()  # days such as 1900-01-01 that mean "unknown" here
+
+
+Plan = dict[Place, Treatment]
+
+
+def places_of(plan: Plan, *kinds: Kind, table: str | None = None) -> list[Place]:
+    return [
+        place
+        for place, treatment in plan.items()
+        if treatment.kind in kinds and table in (None, place[0])
+    ]
+
+
+def place_name(place: Place) -> str:
+    return f"{place[0]}.{place[1]}"

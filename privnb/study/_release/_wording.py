@@ -1,0 +1,97 @@
+"""What a study's release says that it did, and left out."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from privnb._reporting._notices import count_of, list_names
+from privnb.study._release._cohorts import Cohorts
+from privnb.study._release._plan import FREE_TEXT, IDENTIFIER, UNLINKED
+from privnb.study._release._treatment import Plan, place_name, places_of
+from privnb.study._structure._schema import Place, Schema
+
+LIMITS = (
+    "A birth or death that is recorded as an event dates a person, and the ends of the study bound "
+    "their shift. Seasons are lost."
+)
+
+
+def _people(count: int) -> str:
+    return count_of(count, "person", "people")
+
+
+def _named(places: Iterable[Place]) -> str:
+    return list_names(map(place_name, places), 5)
+
+
+def _counted(counts: Mapping[Place, int]) -> str:
+    most = sorted(((n, place_name(place)) for place, n in counts.items() if n), reverse=True)
+    more = f", and {len(most) - 4} more" if len(most) > 4 else ""
+    return ", ".join(f"{name!r} ({count:,})" for count, name in most[:4]) + more
+
+
+def loss_notices(schema: Schema, plan: Plan, cohorts: Cohorts, k: int) -> list[str]:
+    """What is missing from the release that its maker may not expect. These are also a warning."""
+    notices, turnover = [], cohorts.turnover
+    if turnover.waiting:
+        why = "to form a class; they wait for a later release"
+        if cohorts.memory.number == 1:
+            why = f"to hide among: they have events, but no row in {schema.person_table!r}"
+        notices.append(f"Left out {_people(turnover.waiting)}, too few {why}.")
+    if turnover.withheld:
+        notices.append(
+            f"Withheld {_people(turnover.withheld)}, as fewer than {k} of their class have been "
+            "in the same releases."
+        )
+    strays = {t: int((each < 0).sum()) for t, each in schema.people.items() if each is not None}
+    if total := sum(strays.values()):
+        tables = list_names(table for table, count in strays.items() if count)
+        notices.append(
+            f"Left out {count_of(total, 'row')} of {tables} that no person is found for."
+        )
+    dropped = places_of(plan, "dropped")
+    for reason in dict.fromkeys(plan[place].reason for place in dropped):
+        places = [place for place in dropped if plan[place].reason == reason]
+        if reason == UNLINKED:
+            tables = list_names(dict.fromkeys(table for table, _ in places))
+            notices.append(
+                f"Left out {tables}, to which no person's rows lead. If it is about people, name "
+                "their column with `privnb.Study(tables, person={table: column})`."
+            )
+        elif reason not in (IDENTIFIER, FREE_TEXT):
+            notices.append(f"Dropped {_named(places)}, which {reason}.")
+    return notices
+
+
+def treatment_notices(
+    plan: Plan, cohorts: Cohorts, conflicts: Mapping[Place, int], hidden: Mapping[Place, int]
+) -> list[str]:
+    notices = []
+    dropped = places_of(plan, "dropped")
+    if names := [place for place in dropped if plan[place].reason == IDENTIFIER]:
+        notices.append(f"Dropped {_named(names)}, which may identify people directly.")
+    if texts := [place for place in dropped if plan[place].reason == FREE_TEXT]:
+        notices.append(f"Dropped the free text in {_named(texts)}; `redact=` releases it redacted.")
+    if redacted := places_of(plan, "redacted"):
+        notices.append(f"Redacted {_named(redacted)}. That guarantees nothing, so read it first.")
+    if any(conflicts.values()):
+        notices.append(
+            f"People with two values of a trait got their commonest: {_counted(conflicts)}."
+        )
+    if cohorts.changed:
+        notices.append(
+            f"People whose trait has changed keep their earlier label: {_counted(cohorts.changed)}."
+        )
+    for kinds, what in (
+        (("measure",), "Left blank the numbers that would mark a few people"),
+        (("date",), "Left blank what could not be read as a date"),
+    ):
+        counts = {place: count for place, count in hidden.items() if plan[place].kind in kinds}
+        if np.any(list(counts.values())):
+            notices.append(f"{what}: {_counted(counts)}.")
+    if heaped := [place for place in places_of(plan, "date") if plan[place].stand_in_day]:
+        notices.append(
+            f"Many dates in {_named(heaped)} fall on one day of the month. Those were taken for "
+            "partial dates, and moved by whole months or years."
+        )
+    return notices
