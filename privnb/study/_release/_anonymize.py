@@ -82,6 +82,7 @@ def anonymize(
 
     Examples
     --------
+    >>> import privnb
     >>> study = privnb.Study(privnb.datasets.hospital(100))
     >>> release = anonymize(study, 5, key="an example, not a real key")
     >>> list(release.tables["patients"])

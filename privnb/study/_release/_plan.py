@@ -246,7 +246,7 @@ def _look_again(schema: Schema, plan: Plan, settled: set[Place], times: EventTim
 
 
 def fixed_links(schema: Schema, plan: Plan) -> dict[Place, int]:
-    """Links that people share and never change, such as their site, with their numbers of values."""
+    """Links that people share and never change, such as their site, and their sizes."""
     found = {}
     for place in places_of(plan, "token"):
         people = schema.people[place[0]]
