@@ -11,7 +11,7 @@ import pandas as pd
 from privnb._data._codes import distinct_codes, group_representatives
 from privnb.errors import InputError
 
-_INVISIBLE = re.compile(r"[\s\ufeff\u200b]*")
+INVISIBLE = re.compile(r"[\s\ufeff\u200b]*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class FactorizedColumn:
         """The rows in which a reader sees nothing."""
         if self.values.dtype.kind not in "OSU":
             return np.asarray(self.codes == len(self.values))
-        return np.array([*map(bool, map(_INVISIBLE.fullmatch, self.texts)), True])[self.codes]
+        return np.array([*map(bool, map(INVISIBLE.fullmatch, self.texts)), True])[self.codes]
 
 
 def _with_a_full_year(text: str) -> str:
