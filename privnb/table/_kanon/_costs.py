@@ -69,12 +69,7 @@ class Costs:
         """The release's own keys, and the one that each key became, or -1."""
         kept, classes = self.keys.take(self.kept), self.recoding.class_of_key[self.kept]
         labelled = tuple(
-            CodedColumn(
-                column.codes[classes],
-                domain
-                if column.labels is None
-                else Domain(domain.name, "category", pd.RangeIndex(len(column.labels)), False),
-            )
+            CodedColumn(column.codes[classes], column.released_domain(domain))
             for column, (_, domain) in zip(self.recoding.columns, kept.qi, strict=True)
         )
         became = np.full(len(self.keys), -1)

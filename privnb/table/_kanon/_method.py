@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from privnb.table._core._diversity import Overall
 from privnb.table._core._guarantee import Guarantee
 from privnb.table._core._keys import KeyCounts
@@ -41,3 +43,5 @@ class Method:
     no_hierarchies: str | None = None  # why it has no use for them
     no_dask: str | None = None  # why Dask cannot serve it
     in_blocks: bool = False  # whether a large Dask frame may be recoded block by block
+    # If equal rows may be released differently: makes finer keys, which must not be merged again.
+    split_keys: Callable[..., tuple[KeyCounts, np.ndarray]] | None = None

@@ -1,7 +1,7 @@
 """From equivalence classes to what is released: each one's labels, and what they lose."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from privnb._data._codes import Domain, column_of, group, group_representatives, text_codes
 from privnb._data._values import value_text
+from privnb.errors import Infeasible
 from privnb.table._core._keys import CodedColumn, KeyCounts
 from privnb.table._hierarchy._labels import lone_label, lone_labels
 from privnb.table._hierarchy._rare_values._bins import RangeBins
@@ -26,23 +27,36 @@ class RecodedColumn:
     ``codes`` index the distinct ``labels``: text with None for missing, or means. Without labels
     the column is released as it came, and they are the codes of its domain. ``estimate`` turns
     rows by class into rows by raw value, as a reader of the release would have to guess them.
+    If it is ``blanked``, the code for missing stands for blanks too.
     """
 
     codes: np.ndarray
     labels: np.ndarray | None
     penalties: np.ndarray
     estimate: Callable[[np.ndarray], np.ndarray]
+    blanked: bool = False
+
+    def released_domain(self, raw: Domain) -> Domain:
+        """What ``codes`` are the codes of."""
+        if self.labels is not None:
+            return Domain(raw.name, "category", pd.RangeIndex(len(self.labels)), False)
+        return replace(raw, has_missing=True) if self.blanked else raw
 
 
 @dataclass(frozen=True, eq=False)
 class Recoding:
-    """A method's answer: each key's class, or -1 to leave it out, and the classes' labels."""
+    """A method's answer: each key's class, or -1 to leave it out, and the classes' labels.
+
+    One with a ``refusal`` loses too much: it may be measured, but not written.
+    """
 
     class_of_key: np.ndarray
     columns: Sequence[RecodedColumn]
     levels: Sequence[int] | None = None
     optimal: bool | None = None
     variance_lost: float | None = None
+    notices: Sequence[str] = ()
+    refusal: str | None = None
 
     def as_read(self) -> tuple[np.ndarray, int]:
         """Each key's class to a reader, to whom classes with the same labels are one."""
@@ -76,6 +90,17 @@ def _over_leaves(tree: Tree, levels: np.ndarray, nodes: np.ndarray, rows: np.nda
         under, chosen = np.bincount(of_code), levels == level
         estimate += (np.bincount(nodes[chosen], rows[chosen], len(under)) / under)[of_code]
     return estimate
+
+
+def _like_those_shown(
+    domain: Domain, codes: np.ndarray, blanked: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
+    """A reader takes the blanked cells to be like the others."""
+    values = len(domain.values)
+    estimate = np.bincount(codes, rows * (1 - blanked), values + 1)
+    shown = estimate[:values] if estimate[:values].any() else np.ones(values)
+    estimate[:values] += rows @ blanked * shown / shown.sum()
+    return estimate[: domain.size]
 
 
 def _as_text(
@@ -157,6 +182,22 @@ def as_ancestors(tree: Tree, levels: np.ndarray, members: np.ndarray, loss: str)
     )
 
 
+def as_blanks(
+    column: CodedColumn, shown: np.ndarray, rows: np.ndarray, classes: np.ndarray
+) -> RecodedColumn:
+    """Show each class's code, or a blank for -1. A cell that was missing already loses nothing."""
+    domain, missing = column.domain, len(column.domain.values)
+    lost = rows * ((shown[classes] < 0) & (column.codes < missing))
+    penalties = np.bincount(classes, lost) / np.bincount(classes, rows)
+    codes = np.where(shown < 0, missing, shown)
+    if not lost.any():
+        return RecodedColumn(
+            codes, None, penalties, partial(np.bincount, codes, minlength=domain.size)
+        )
+    estimate = partial(_like_those_shown, domain, codes, penalties)
+    return RecodedColumn(codes, None, penalties, estimate, blanked=True)
+
+
 def label_classes(
     keys: KeyCounts, classes: np.ndarray, count: int, schemes: Sequence[Scheme], loss: str
 ) -> Recoding:
@@ -178,6 +219,18 @@ def label_classes(
     return Recoding(classes, [recode(*pair) for pair in zip(keys.qi, schemes, strict=True)])
 
 
+def _take_or_blank(column: pd.Series, rows: np.ndarray) -> pd.Series:
+    """Take ``rows``, with a blank for -1, in the column's own type or its nullable twin."""
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if isinstance(column.dtype, pd.IntervalDtype) and column.dtype.subtype.kind in "iu":
+        column = column.astype("category")  # or the ends would become floats
+    is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub"
+    values = pd.array(column.to_numpy()) if is_plain else column.array
+    taken = values.take(rows, allow_fill=True)
+    return pd.Series(taken, dtype=object if column.dtype == object else None, copy=False)
+
+
 def write_labels(
     frame: pd.DataFrame,
     keys: KeyCounts,
@@ -186,11 +239,17 @@ def write_labels(
     order: np.ndarray,
 ) -> dict[Hashable, pd.Series]:
     """Write the quasi-identifiers of the rows at ``order``. Each key has a row in ``frame``."""
+    if recoding.refusal:
+        raise Infeasible(recoding.refusal)
     classes = recoding.class_of_key[key_of_row[order]]
     row_of_key = group_representatives(key_of_row, len(keys))
     written = {}
     for (codes, domain), column in zip(keys.qi, recoding.columns, strict=True):
-        if column.labels is None:
+        if column.blanked:
+            present = row_of_key[group_representatives(codes, domain.size)[: len(domain.values)]]
+            rows = np.append(present, -1)[column.codes][classes]
+            written[domain.name] = _take_or_blank(column_of(frame, domain.name), rows)
+        elif column.labels is None:
             # All copies of one row's value, since None and NaN, or 0.0 and -0.0, can be told apart.
             rows = row_of_key[group_representatives(codes, domain.size)][column.codes][classes]
             written[domain.name] = column_of(frame, domain.name).iloc[rows]

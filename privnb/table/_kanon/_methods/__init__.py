@@ -7,5 +7,5 @@ from importlib import import_module
 
 from privnb.table._kanon._method import Method
 
-_NAMES = ("mondrian", "lattice", "mdav")
+_NAMES = ("mondrian", "lattice", "mdav", "cells")
 METHODS: dict[str, Method] = {name: import_module(f"{__name__}._{name}").METHOD for name in _NAMES}
