@@ -1,73 +1,237 @@
-"""From tables to a schema."""
+"""From tables to a schema: dates, links, the person, each row's owner, and then the roles."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import distinct_codes, distinct_counts
-from privnb._data._people import person_ids
-from privnb._data._person_key import find_person
-from privnb._data._person_name import person_by_name
-from privnb._data._roles import identifiers_among
+from privnb._checks import check_column, check_option
+from privnb._data._column_names import reads_as_direct_identifier
+from privnb._data._person_name import TwoColumnKeyError
+from privnb._reporting._notices import count_of, inflect, list_names
+from privnb._reporting._progress import Progress
 from privnb.errors import InputError
-from privnb.study._structure._schema import Place, Role, Schema
+from privnb.study._structure._behaviour import holders_of
+from privnb.study._structure._columns import Column
+from privnb.study._structure._dates import parse_dates
+from privnb.study._structure._links import Entity, find_links, join_entities
+from privnb.study._structure._names import BIRTHS, SEXES, names_a_key, names_people
+from privnb.study._structure._owners import Owners, find_owners
+from privnb.study._structure._person import (
+    Declared,
+    check_declared,
+    check_table_name,
+    choose_person,
+    describes_people,
+    join_key_parts,
+    missing_key_part,
+)
+from privnb.study._structure._roles import Guess, Observed, guess_listed_role, guess_role
+from privnb.study._structure._schema import Link, Place, Role, Schema
+from privnb.study._structure._tables import Tables, load_tables
 
 
-def find_schema(tables: dict[str, pd.DataFrame]) -> Schema:
-    """Find the keys, the links, each row's person and each column's role."""
-    tables = {name: table.reset_index(drop=True) for name, table in tables.items()}
-    found = {
-        (name, column): reason
-        for name, table in tables.items()
-        for column, reason in identifiers_among(table, table.columns).items()
-    }
-    ids = {place: pd.Series(person_ids(tables[place[0]][place[1]])) for place in found}
-    links = {
-        link: key
-        for key in ids
-        if ids[key].is_unique
-        for link in ids
-        if link[0] != key[0] and ids[link].dropna().isin(ids[key]).mean() > 0.9
-    }
-    roots = [key for key in links.values() if key[0] not in {link[0] for link in links}]
-    first = next(iter(tables))
-    own = (
-        roots[0] if roots else (first, find_person(tables[first]) or person_by_name(tables[first]))
-    )
-    if own not in ids:
-        raise InputError("No column says whose each row is. Name it with person=.")
-    everyone = pd.Index(ids[own].dropna().unique())
-    people: dict[str, np.ndarray | None] = dict.fromkeys(tables)
-    for place in [own, *(link for link, key in links.items() if key == own)]:
-        people[place[0]] = everyone.get_indexer(ids[place])
-    for link, key in list(links.items()) * len(tables):
-        if people[link[0]] is None and (theirs := people[key[0]]) is not None:
-            people[link[0]] = np.append(theirs, -1)[pd.Index(ids[key]).get_indexer(ids[link])]
-    entities = {place: key[0] for link, key in links.items() for place in (link, key)}
-    entities.setdefault(own, "person")
-    roles: dict[Place, Role] = {}
-    for name, table in tables.items():
-        for column, cells in table.items():
-            place, reason, whose = (name, column), found.get((name, column), ""), people[name]
-            if place in entities or "ID" in reason.replace("or ID", ""):
-                roles[place] = "key"
-                entities.setdefault(place, f"{name}.{column}")
-            elif reason:
-                roles[place] = "text" if "text" in reason else "identifier"
-            elif (
-                whose is not None
-                and distinct_counts(whose + 1, 0, distinct_codes(cells))[1:].max() == 1
-            ):
-                roles[place] = "trait"
-            else:
-                roles[place] = {"M": "date", "f": "measure"}.get(cells.dtype.kind, "code")  # type: ignore[assignment]
+def find_schema(source: Any, person: Any = None, roles: Any = None) -> Schema:
+    """Find the structure of a study. The arguments are those of `Study`."""
+    tables, notices = load_tables(source)
+    given, declared = _check_roles(tables, roles), check_declared(tables, person)
+    spared = {place for place, role in given.items() if role in ("key", "code", "measure", "text")}
+    spared |= {(name, column) for name, columns in declared.items() for column in columns}
+    with Progress("Finding the structure") as progress:
+        notices += parse_dates(tables, spared, [p for p, role in given.items() if role == "date"])
+        progress.advance()
+        columns, entities, who, declared = _find_entities(tables, declared, given, notices)
+        progress.advance()
+        owners = find_owners(tables, columns, entities, who, declared)
+        guesses = _guess_roles(tables, columns, entities, who, owners, progress)
+    for place, role in given.items():
+        _check_correction(place, role, tables, owners)
+        guesses[place] = role, "as you said"
+    keys = {place for place, (role, _) in guesses.items() if role == "key"}
+    nouns = _name_entities(entities, who)
     return Schema(
-        tables,
-        own[0] if ids[own].is_unique else None,
-        entities[own],
-        everyone.to_numpy(dtype=object),
-        people,
-        entities,
-        roles,
-        {place: found.get(place, "by its values") for place in roles},
-        (),
+        tables=tables,
+        person_table=owners.person_table,
+        person_entity=nouns[who],
+        person_ids=owners.ids,
+        people=owners.people,
+        entities={c.place: nouns[e] for e in entities for c in e.columns if c.place in keys},
+        roles={place: role for place, (role, _) in guesses.items()},
+        reasons={place: reason for place, (_, reason) in guesses.items()},
+        notices=(*notices, *owners.notices, *_conflicts(columns, owners)),
+        links=tuple(link for entity in entities for link in _links_of(entity, who, owners)),
+        person_columns={name: column.name for name, column in owners.own_columns.items()},
     )
+
+
+def _check_roles(tables: Tables, roles: Any) -> dict[Place, Role]:
+    roles = {} if roles is None else roles
+    if not isinstance(roles, Mapping) or not all(isinstance(r, Mapping) for r in roles.values()):
+        raise InputError(
+            "Give roles by table and column, as in roles={'visits': {'ward': 'code'}}."
+        )
+    given = {}
+    for name, by_column in roles.items():
+        check_table_name(tables, name, "roles")
+        for column, role in by_column.items():
+            place = name, check_column(tables[name], column, f"roles[{name!r}]")
+            given[place] = check_option(role, f"The role of {column!r}", get_args(Role))
+    return given
+
+
+def _check_correction(place: Place, role: Role, tables: Tables, owners: Owners) -> None:
+    name, column = place
+    own = owners.own_columns.get(name)
+    if own is not None and own.place == place and role != "key":
+        raise InputError(
+            f"{column!r} says whose each row of {name!r} is, so it is a key. If it does not, name "
+            "the right column with person=."
+        )
+    if role == "trait" and owners.people[name] is None:
+        raise InputError(
+            f"{name!r} is about no person, so {column!r} cannot be a trait. Name its person's "
+            f"column with person={{{name!r}: column}}, or drop it with the role 'identifier'."
+        )
+
+
+def _find_entities(
+    tables: Tables, declared: Declared, given: Mapping[Place, Role], notices: list[str]
+) -> tuple[list[Column], list[Entity], Entity, Declared]:
+    """Every column, the entities (a column that joins no other is one too), and the person."""
+    declared, joined = join_key_parts(tables, declared)
+    notices += joined
+    columns = [Column(n, c, cells) for n, table in tables.items() for c, cells in table.items()]
+    named = [column for column in columns if column.name in declared.get(column.table, ())]
+    free = [column for column in columns if given.get(column.place, "key") == "key"]
+    pairs = [pair for pair in find_links(free) if not _is_overruled(pair, named)]
+    entities = join_entities(
+        [*pairs, named, *_namesakes(columns), *([c] for c in columns)], columns
+    )
+    if named:
+        return columns, entities, next(e for e in entities if named[0] in e.columns), declared
+    about = {n: table for n, table in tables.items() if n not in declared and not table.empty}
+    possible = [e for e in entities if e.key.table in about and e.key.may_hold_ids]
+    try:
+        who = choose_person(possible, about or tables)
+        parts = missing_key_part(who, columns)
+    except TwoColumnKeyError as error:
+        parts = list(error.args)
+    if parts is None:
+        return columns, entities, who, declared
+    holding = {name: parts for name, table in about.items() if set(parts) <= set(table)}
+    return _find_entities(tables, holding | declared, given, notices)
+
+
+def _is_overruled(pair: tuple[Column, Column], named: Sequence[Column]) -> bool:
+    """Whether it would merge the people that the user named with what another table lists."""
+    link, key = pair
+    return link in named and key not in named and key.table in {each.table for each in named}
+
+
+def _namesakes(columns: Sequence[Column]) -> list[list[Column]]:
+    """A key's column in a table with no rows, or no ids, joins those that are called the same."""
+    blank = [c for c in columns if names_a_key(c.name) and not c.cells.count()]
+    return [
+        [column, *[c for c in columns if c.name == column.name and c.cells.count()][:1]]
+        for column in blank
+    ]
+
+
+def _name_entities(entities: Sequence[Entity], who: Entity) -> dict[Entity, str]:
+    """Names that depend on the tables' and columns' names alone, so that next month's agree."""
+    nouns = {who: who.noun or "person"}
+    for entity in sorted(entities, key=lambda e: (len(e.columns) == 1, repr(e.key.place))):
+        noun = entity.noun if len(entity.columns) > 1 or names_a_key(entity.key.name) else ""
+        taken = not noun or noun in nouns.values()
+        nouns.setdefault(entity, f"{entity.key.table}.{entity.key.name}" if taken else noun)
+    return nouns
+
+
+def _links_of(entity: Entity, who: Entity, owners: Owners) -> list[Link]:
+    key = entity.key
+    if entity is who and owners.person_table is not None:
+        key = owners.own_columns[owners.person_table]
+    elif len(entity.columns) == 1:
+        return []
+    is_used = entity is who or bool(owners.carriers.intersection(entity.columns))
+    if not is_used and (owners.people[key.table] is not None and entity.is_code_list):
+        return []  # the same labels in two tables
+    listed = np.zeros(len(entity.ids) + 1, bool)
+    listed[entity.codes(key)] = listed[-1] = True
+    return [
+        Link(*column.place, *key.place, int((~listed[entity.codes(column)]).sum()))
+        for column in entity.columns
+        if column is not key
+    ]
+
+
+def _guess_roles(
+    tables: Tables,
+    columns: Sequence[Column],
+    entities: Sequence[Entity],
+    who: Entity,
+    owners: Owners,
+    progress: Progress,
+) -> dict[Place, Guess]:
+    guesses: dict[Place, Guess] = {}
+    for entity in entities:
+        progress.advance()
+        if entity is who:
+            own = owners.own_columns.values()
+            for column in entity.columns:
+                guesses[column.place] = "key", "the person" if column in own else "another person"
+            continue
+        observed = [Observed(column, owners.people[column.table]) for column in entity.columns]
+        if len(entity.columns) > 1 and _is_key(entity, observed, owners):
+            found: list[Guess] = [("key", "joins tables")] * len(observed)
+        else:
+            found = [_guess(seen, tables, owners, entity) for seen in observed]
+        if any(role == "key" for role, _ in found):
+            found = [each if each[0] == "key" else ("key", "joins tables") for each in found]
+        guesses.update(zip((column.place for column in entity.columns), found, strict=True))
+    return {column.place: guesses[column.place] for column in columns}
+
+
+def _is_key(entity: Entity, observed: Sequence[Observed], owners: Owners) -> bool:
+    """Whether the columns that join must go on doing so, under tokens."""
+    if owners.carriers.intersection(entity.columns):
+        return True
+    all_known = all(owners.people[column.table] is not None for column in entity.columns)
+    if all_known and any(reads_as_direct_identifier(column.name) for column in entity.columns):
+        return entity.key.holds_tokens
+    return not entity.is_code_list
+
+
+def _guess(seen: Observed, tables: Tables, owners: Owners, entity: Entity) -> Guess:
+    name = seen.column.table
+    table = tables[name]
+    if seen.column in owners.carriers:
+        return "key", "holds the person's id"
+    if owners.people[name] is not None:
+        return guess_role(seen, table, name == owners.person_table)
+    of_people = names_people(name) or (describes_people(table) and _has_traits(table))
+    if len(entity.columns) > 1 and not of_people:
+        return "code", "listed for other tables to look up"
+    return guess_listed_role(seen, of_people)
+
+
+def _has_traits(table: pd.DataFrame) -> bool:
+    return any(column in BIRTHS or column in SEXES for column in table)
+
+
+def _conflicts(columns: Sequence[Column], owners: Owners) -> list[str]:
+    """Say who has two birth dates or sexes, as they may be two people with one id."""
+    notices = []
+    for column in columns:
+        people = owners.people[column.table]
+        name: Hashable = column.name
+        if people is None or not (name in BIRTHS or name in SEXES):
+            continue
+        if count := int((holders_of(people, column.codes) > 1).sum()):
+            who = f"{count_of(count, 'person', 'people')} {inflect(count, 'has', 'have')}"
+            notices.append(
+                f"{who} more than one value of {list_names([name])} in {column.table!r}. If two "
+                "people share an id, give each their own."
+            )
+    return notices

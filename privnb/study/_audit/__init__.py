@@ -1,0 +1,1 @@
+"""Counting who is singled out in linked tables."""

@@ -1,0 +1,134 @@
+"""How a column's values behave within people, between them and over time. Arrays only."""
+
+import numpy as np
+
+from privnb._data._codes import distinct_counts, group, group_representatives
+
+_SAMPLED_CELLS = 60_000
+_SECONDS_A_DAY = 86_400
+_UNITS = (365.25, 30.44, 7.0, 1.0, 1 / 24, 1 / 1_440, 1 / 86_400, 1 / 86_400_000)  # in days
+_FEWEST_PAIRS = 12
+
+
+def sample_people(people: np.ndarray, filled: int) -> np.ndarray:
+    """All the rows of some people, enough for a column with so many filled cells."""
+    if filled <= _SAMPLED_CELLS:
+        return np.arange(len(people))
+    count = int(people.max(initial=0)) + 2
+    chosen = np.random.default_rng(0).permutation(count) < max(count * _SAMPLED_CELLS / filled, 50)
+    return np.flatnonzero(chosen[people])
+
+
+def _known(codes: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    known = (codes >= 0) & (groups >= 0)
+    return codes[known], groups[known]
+
+
+def fixedness(codes: np.ndarray, groups: np.ndarray) -> float | None:
+    """Cohen's kappa between one row of each group and its others: 1 if they always agree.
+
+    Each group weighs the same, and -1 is a blank in both. None if no group has two values to
+    compare, and 0 for a constant.
+
+    >>> fixedness(np.array([0, 0, 1, 1]), groups=np.array([5, 5, 6, 6]))
+    1.0
+    """
+    codes, groups = _known(codes, groups)
+    if not len(codes):
+        return None
+    groups, count = group([groups])
+    chosen, sizes = group_representatives(groups, count), np.bincount(groups)
+    others = np.ones(len(codes), bool)
+    others[chosen] = False
+    if not others.any():
+        return None
+    weights = 1 / (sizes[groups[others]] - 1)
+    agreement = np.average(codes[others] == codes[chosen][groups[others]], weights=weights)
+    common = np.bincount(codes[chosen], minlength=codes.max() + 1) / count
+    chance = np.average(common[codes[others]], weights=weights)
+    return float((agreement - chance) / (1 - chance)) if chance < 1 else 0.0
+
+
+def is_once_a_person(codes: np.ndarray, people: np.ndarray) -> bool:
+    """Whether nobody has two filled cells, though by chance several would."""
+    codes, people = codes[people >= 0], people[people >= 0]
+    if not (codes >= 0).any() or np.bincount(people[codes >= 0]).max() > 1:
+        return False
+    rows = np.bincount(people)
+    return bool(rows.max() == 1 or (rows * (rows - 1) / 2).sum() * (codes >= 0).mean() ** 2 >= 3)
+
+
+def holders_of(codes: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """How many people hold each value that anybody holds."""
+    codes, people = _known(codes, people)
+    holders = distinct_counts(codes, 0, people) if len(codes) else codes
+    return np.asarray(holders[holders > 0])
+
+
+def follows_calendar(codes: np.ndarray, times: np.ndarray, people: np.ndarray) -> bool:
+    """Whether the day decides the value, as with a month or a holiday. A weekday does not count."""
+    known = (codes >= 0) & ~np.isnat(times)
+    codes, days, people = codes[known], times[known].astype("M8[D]"), people[known] + 1
+
+    def decided_by(periods: np.ndarray) -> bool:
+        periods = periods - periods.min()
+        # One row of each person, as the rows of one visit agree on much.
+        rows = group_representatives(*group([periods, people]))
+        pairs = len(rows) - len(np.unique(periods))
+        return pairs >= _FEWEST_PAIRS and (fixedness(codes[rows], periods[rows]) or 0) > 0.95
+
+    if not len(codes):
+        return False
+    periods = days.view(np.int64), days.astype("M8[M]").view(np.int64)
+    return any(map(decided_by, periods)) and not decided_by(periods[0] % 7)
+
+
+def clock_origins(numbers: np.ndarray, times: np.ndarray, people: np.ndarray) -> np.ndarray | None:
+    """If the numbers count time, the moment from which each row's is counted, in days.
+
+    The days are from the first of ``times``. An age counts from a birth, and a serial date from
+    the same moment for all.
+    """
+    known = np.isfinite(numbers) & ~np.isnat(times) & (people >= 0)
+    if known.sum() < _FEWEST_PAIRS:
+        return None
+    seconds = times[known].astype("M8[s]").view(np.int64)
+    days, numbers = (seconds - seconds.min()) / _SECONDS_A_DAY, numbers[known]
+    groups, count = group([people[known]])
+    first = group_representatives(groups, count)[groups]
+    passed, counted = days - days[first], numbers - numbers[first]
+    for unit in _UNITS:
+        slack = max(unit, 1) * 1.05
+        apart = np.abs(passed) > slack
+        fits = np.abs(passed - counted * unit) <= slack
+        if apart.sum() >= _FEWEST_PAIRS / 2 and min(fits.mean(), fits[apart].mean()) > 0.9:
+            return np.asarray(days - numbers * unit)
+    return None
+
+
+def look_like_ids(numbers: np.ndarray) -> bool:
+    """Whether different whole numbers, in order, look issued and not measured."""
+    if len(numbers) < 10 or numbers[0] < 0 or (numbers % 5 == 0).mean() > 0.6:
+        return False
+    low, high = float(numbers[0]), float(numbers[-1])
+    if len(numbers) >= 20 and len(numbers) > 0.8 * (high - low + 1):
+        return True
+    if low >= 1e6 and high < 10 * low:
+        return True
+    spread = (numbers - low) / (high - low)
+    even = np.abs(spread - np.linspace(0, 1, len(numbers))).max() < 0.05 + 1.5 / len(numbers) ** 0.5
+    return bool(even and high >= 1e4 and (high < 10.5 * low or high >= 1e6))
+
+
+def look_like_codes(numbers: np.ndarray) -> bool:
+    """Whether whole numbers are few, or lie in heaps with nothing between, as no measure's do."""
+    values, counts = np.unique(numbers, return_counts=True)
+    if len(values) <= 20:
+        return len(numbers) >= 2 * len(values)
+    if len(numbers) < 3 * len(values):
+        return False
+    # Neighbouring values of a measure are about as common as each other.
+    steps = np.abs(np.diff(counts)) / np.sqrt(counts[1:] + counts[:-1])
+    gaps = np.diff(values)
+    scattered = np.median(gaps) > 3 * np.gcd.reduce(gaps.astype(np.int64))
+    return bool(scattered or np.median(steps) > 2.5)
