@@ -293,13 +293,19 @@ _DIGIT_WORD = "(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|double)"
 _STREET = "street|road|avenue|ave|lane|boulevard|blvd|terrace|crescent|highway|parkway|plaza"
 _ALSO_A_STREET = "st|rd|ln|drive|close|court|ct|way|place|square|gardens|grove|row|hill|circle"
 
+# A link to one of these sites tells nothing until its path begins.
+PLATFORM = (
+    r"(?:https?://)?(?:(?:www|m|np|en)\.)?(?:t\.co|bit\.ly|youtu\.be|wikipedia\.org|(?:amazon|facebook"
+    r"|github|google|imgur|instagram|linkedin|reddit|tiktok|twitter|x|youtube)\.com)(?:/|$)"
+)
 AT_SIGN = rf"{_SIGN}{{0,64}}@{_SIGN}{{0,250}}\w"
 # Five digits in a row, or seven with separators.
 LONG_NUMBER = r"[+(]{0,2}\d(?:(?:[ .()/_-]{0,3}\d){6,}|\d{4,})"
 IN_FREE_TEXT = {
     "URL": (
         r"""(?:\b(?:https?|s?ftp|file)://|\bwww\.)[^\s<>"]*[^\s<>".,;:!?)]""",
-        r"\b(?:[\w-]{1,63}\.){1,8}(?:com|org|net|edu|gov|info|biz|io|co|uk|de|fr|nl|ru|cn|ly|eu)\b"
+        r"\b(?:[\w-]{1,63}\.){1,8}"
+        r"(?:com|org|net|edu|gov|info|biz|io|co|me|app|dev|xyz|tv|ly|eu|uk|ca|au|de|fr|nl|ru|cn)\b"
         r"""(?:/[^\s<>"]*[^\s<>".,;:!?)])?""",
         r"""\b(?:[\w-]{1,63}\.){1,8}[a-z]{2,12}/[^\s<>"]*[^\s<>".,;:!?)]""",
         r"""(?:\b[a-z]:\\|/home/|/users/)[^\s<>"]*\w""",
@@ -317,7 +323,7 @@ IN_FREE_TEXT = {
         r"\b(?:on|am|le|el|since|dob|born) "
         rf"(?P<it>[0-3]?\d[.-][0-3]?\d|(?:the )?{_DAY}[snrt][tdh])\b",
         rf"\b(?:{_DAY}|{_ORDINAL})[ /-]?(?:of |de )?{_MONTH}(?:\.?,?[ /-]?(?:de )?'?\d{{2,4}})?\b",
-        rf"\b{_MONTH}\.?[ /-]?(?:the )?(?:{_YEAR}|(?:{_DAY}|{_ORDINAL})(?:,? {_YEAR})?)\b",
+        rf"\b{_MONTH}\.?[ /-]?(?:the )?(?:{_YEAR}|'\d\d|(?:{_DAY}|{_ORDINAL})(?:,? {_YEAR})?)\b",
         rf"\b(?:{_FULL_MONTH})\b",
         r"\b(?:in|since|until|last|next|early|late|mid)[ -]"
         r"(?P<it>may|jan|feb|apr|aug|sept?|oct|nov|dec)\b",
@@ -335,13 +341,17 @@ IN_FREE_TEXT = {
         rf"(?P<it>\d{{1,5}}[a-z]?,? (?:{_WORD} ){{1,2}}(?:{_ALSO_A_STREET}))\b",
         r"\b(?:\d{1,5},? )?(?:rue|calle|avenida|rua|piazza) "
         rf"(?:(?:d[aeou][ls]?|la) ){{0,2}}{_WORD}(?:,? \d{{1,4}})?",
-        r"\b(?:p\.? ?o\.? box|apt|apartment|suite|flat|psc)\.? ?#?\d{1,5}[a-z]?\b",
+        r"\b(?:p\.? ?o\.? box|box|apt|apartment|suite|flat|unit|psc)\.? ?#?\d{1,5}[a-z]?\b",
         r"\b[a-z]{1,2}\d[a-z\d]? \d[abd-hjlnp-uw-z]{2}\b|\b[a-z]\d[a-z] \d[a-z]\d\b",
         r"-?\b\d{1,3}\.\d{3,12}°?[ns]?,? ?-?\d{1,3}\.\d{3,12}",
     ),
     "ID": (
         UUID,
+        r"\b(?:id|mrn|number|patient|badge|room|bed|ext)[.:]? ?#?(?P<it>\d{1,6})\b",
         r"\b(?:password|passcode|username|user name|login|pin)(?: is |: ?| ?= ?)(?P<it>\S*\w)",
     ),
-    "NUMBER": (rf"\b{_DIGIT_WORD}(?:[ ,-]{{1,2}}{_DIGIT_WORD}){{3,}}\b",),
+    "NUMBER": (
+        r"\b\d{1,4}(?:[ .-]\d{1,4}){2,}\b",
+        rf"\b{_DIGIT_WORD}(?:[ ,-]{{1,2}}{_DIGIT_WORD}){{3,}}\b",
+    ),
 }

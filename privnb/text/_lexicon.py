@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
@@ -33,8 +34,12 @@ INTRODUCTIONS = _set(
     "wife husband partner son daughter mother father mum mom dad brother sister aunt uncle cousin "
     "niece nephew grandson granddaughter friend neighbour neighbor carer colleague"
 )
-CONTACT_VERBS = _set("spoke spoken speak talked talk met seen reviewed signed referred name")
-LINKS = _set("to with by is")
+CONTACT_VERBS = _set("spoke spoken speak talked talk met seen reviewed signed")
+HUMAN_VERBS = _set(
+    "called phoned rang emailed wrote said says told asked replied visited came attended arrived "
+    "lives died reports reported denies complained wants thinks agreed"
+)
+LINKS = _set("to with by")
 # Words that a name hardly ever follows.
 DETERMINERS = _set("the a an my your his our their its this i we you they any no some")
 PARTICLES = _set("van von der den de del della di da dos du la le el al bin ibn ben ter ten mc st")
@@ -43,10 +48,28 @@ UNITS = _set("mg mcg g kg lb lbs ml l mm cm km bpm mmhg mmol iu units percent mi
 WEEKDAYS = _set("monday tuesday wednesday thursday friday saturday sunday")
 # What notes and messages are full of, and the dictionary lacks.
 ABBREVIATIONS = _set(
-    "s t d m ll re ve ok etc eg ie vs am pm asap fyi id url ip tv pdf app apps online www http "
-    "https amp gt lt lol omg btw idk im ive dont didnt doesnt cant isnt thats pls thx pt pts bp hr "
-    "gp ecg ekg mri ct icu copd hx dx rx tx prn appt dob mrn ssn tel ref covid"
+    "s t d m ll re ve th nd rd ok etc eg ie vs am pm asap fyi id url ip tv pc pdf app apps api www "
+    "http https online offline wifi sms gps amp gt lt rt lol lmao haha hahaha omg btw idk tho cuz "
+    "ur pls thx im ive dont didnt doesnt cant isnt wasnt couldnt wouldnt thats youre didn doesn "
+    "isn wasn aren couldn wouldn shouldn pt pts bp hr gp ecg ekg mri ct icu copd hiv hx dx rx tx "
+    "prn appt yr yrs hrs dob mrn ssn iban atm ceo tel fax ref covid"
 )
+_BRITISH = [
+    (re.compile(british), american)
+    for british, american in {
+        "is(?=e|ing|at)": "iz",
+        "our": "or",
+        "tre": "ter",
+        "[ao]e": "e",
+    }.items()
+]
+_INFLECTIONS = ("s", "es", "ed", "d", "ing", "ly")
+_ENDINGS = re.compile(
+    r"...(?:[st]ions?|ments?|ness|it(?:y|ies)|isms?|ists?|ships?|ous|ives?|[ai]bl[ey]|ful|less|ical"
+    r"|ally|[ae]nc[ey]|i[sz]e[ds]?|ated?|itis|osis|ology|pathy|scopy|tomy|graphy|therapy|emia|pnea"
+    r"|[gmnpt]ic|[nt]ary|ium|ular|[aeiou][dnrt]al|care|wide|like)$|^(?:un|non|hyp(?:er|o)|anti)....."
+)
+_RANK_OF_FAKERS_WORDS = 1_000
 _PLACE_LISTS = ("cities", "city_names", "towns", "states", "counties", "provinces")
 
 
@@ -56,14 +79,52 @@ def word_ranks(language: str) -> dict[str, int]:
     from spellchecker import SpellChecker
 
     counts = SpellChecker(language=language).word_frequency.dictionary
-    return {
-        word: at for at, word in enumerate(sorted(counts, key=counts.__getitem__, reverse=True))
-    }
+    words = sorted(counts, key=counts.__getitem__, reverse=True)
+    ranks = {word: at for at, word in enumerate(words)}
+    if language != "en":  # these dictionaries lack some forms of the commonest verbs
+        for word in _entries("lorem", [f"{language}_{language.upper()}"], ["word_list"]):
+            ranks.setdefault(word.lower(), _RANK_OF_FAKERS_WORDS)
+    return ranks
+
+
+def americanised(word: str) -> str:
+    """The word as the English dictionary spells it.
+
+    >>> americanised("recognised"), americanised("colour"), americanised("four")
+    ('recognized', 'color', 'four')
+    """
+    listed = word_ranks("en")
+    if word in listed or len(word) < 5:
+        return word
+    spellings = (british.sub(american, word) for british, american in _BRITISH)
+    return next((spelling for spelling in spellings if spelling in listed), word)
+
+
+def is_derived(word: str) -> bool:
+    """Whether an English word is made from another, or has an ending that names lack."""
+    listed = word_ranks("en")
+    stems = [word.removesuffix(ending) for ending in ("ed", "ing", "ly") if word.endswith(ending)]
+    forms = (form for stem in stems for form in (stem, stem + "e", stem[:-1], stem[:-1] + "y"))
+    return bool(_ENDINGS.search(word)) or any(len(form) > 3 and form in listed for form in forms)
+
+
+def inflects(word: str) -> bool:
+    """Whether an English word has other forms. The dictionary holds many names, and they have none.
+
+    >>> inflects("catheter"), inflects("tennyson")
+    (True, False)
+    """
+    listed = word_ranks("en")
+    forms = [word + ending for ending in _INFLECTIONS]
+    forms += [word[:-1] + "ies"] if word.endswith("y") else []
+    forms += [word[:-1], word[:-3] + "y"] if word.endswith("s") else []
+    return any(form in listed for form in forms)
 
 
 def _entries(provider: str, locales: Iterable[str] | None, lists: Iterable[str]) -> Iterator[str]:
     package = importlib.import_module(f"faker.providers.{provider}")
-    for locale in locales or [each.name for each in pkgutil.iter_modules(package.__path__)]:
+    present = {each.name for each in pkgutil.iter_modules(package.__path__)}
+    for locale in sorted(present.intersection(locales or present)):
         source = importlib.import_module(f"{package.__name__}.{locale}").Provider
         for name in lists:
             entries = getattr(source, name, ())

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from privnb._data import _detectors as detectors
 from privnb._data._texts import matching
 from privnb._reporting._progress import Progress
-from privnb.text._spans import KIND, as_spans
+from privnb.text._spans import KEPT, KIND, as_spans
 
 _BATCH = 20_000
 _KIND_OF = {detectors.CARDS: "CARD", detectors.NATIONAL: "ID", detectors.PHONES: "PHONE"}
+_PLATFORM = re.compile(detectors.PLATFORM, re.I)
 _COULD_BE_A_NUMBER = r"\d(?:[ .()/-]{0,2}\d){5}|[A-Z]{2} ?\d\d[ A-Z\d]{5}|[A-Z]{5}\d{4}[A-Z]"
 
 
@@ -32,7 +34,14 @@ def _search(texts: list[str], offsets: list[int]) -> Iterator[tuple[int, int, in
 
     for kind, patterns in detectors.IN_FREE_TEXT.items():
         for pattern in patterns:
-            yield from ((*_place(*found), KIND[kind]) for found in search(pattern))
+            for match, offset in search(pattern):
+                start, end = _place(match, offset)
+                site = _PLATFORM.match(match[0]) if kind == "URL" else None
+                if site:
+                    yield start, start + site.end(), KEPT
+                    start += site.end()
+                if start < end:
+                    yield start, end, KIND[kind]
     yield from ((*_place(*found), KIND["NUMBER"]) for found in search(detectors.LONG_NUMBER))
 
     at_signs = list(search(detectors.AT_SIGN))
@@ -40,19 +49,24 @@ def _search(texts: list[str], offsets: list[int]) -> Iterator[tuple[int, int, in
     for found, is_email in zip(at_signs, matching(written, detectors.EMAIL), strict=True):
         yield *_place(*found), KIND["EMAIL" if is_email else "HANDLE"]
 
+    # The detectors expect capitals in an IBAN. Changing only ASCII keeps every sign in its place.
+    cells = pc.if_else(pc.ascii_is_lower(cells), pc.ascii_upper(cells), cells)
     suspects = np.flatnonzero(matching(cells, _COULD_BE_A_NUMBER))
     numbers = cells.take(suspects)
     # The others need a whole column to tell them from chance. LONG_NUMBER removes what they match.
     for detector in detectors.NUMBERS:
-        if not detector.header and detector.fewest == 1:
+        if len(numbers) and not detector.header and detector.fewest == 1:
             code = KIND[_KIND_OF[detector.kind]]
-            for at in suspects[matching(numbers, detector.pattern)].tolist():
-                for match in detector.matches(texts[at]):
-                    yield *_place(match, offsets[at]), code
+            for at in np.flatnonzero(matching(numbers, detector.pattern)).tolist():
+                for match in detector.matches(numbers[at].as_py()):
+                    yield *_place(match, offsets[suspects[at]]), code
 
 
 def pattern_spans(texts: list[str], offsets: np.ndarray) -> np.ndarray:
-    """The spans of addresses, numbers, dates and whatever else has a shape of its own."""
+    """The spans of addresses, numbers, dates and whatever else has a shape of its own.
+
+    A span of the kind ``KEPT`` is the start of a link to a well-known site.
+    """
     spans = [as_spans([])]
     with Progress("Matching patterns", len(texts)) as progress:
         for at in range(0, len(texts), _BATCH):

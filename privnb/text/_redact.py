@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 
 from privnb._dask._partitions import is_partitioned
-from privnb._data._people import NOBODY, owner_codes
+from privnb._data._people import owner_codes
 from privnb._data._texts import distinct_texts
 from privnb._reporting._notices import count_of, warn
 from privnb.errors import InputError
-from privnb.text._known import known_kinds, known_values
+from privnb.text._known import known_spans, known_values
 from privnb.text._model import NameModel
 from privnb.text._patterns import pattern_spans
-from privnb.text._spans import KEPT, KIND, KINDS, kinds_at, merge
-from privnb.text._tokens import previous, tokenize, with_plain_signs
-from privnb.text._words import FEWEST_PEOPLE, WordRules
+from privnb.text._spans import KEPT, KINDS, kinds_at, merge, runs
+from privnb.text._support import people_of_texts
+from privnb.text._tokens import Tokens, previous, tokenize, with_plain_signs
+from privnb.text._words import WordRules
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,7 @@ def _as_column(values: Any, name: str) -> pd.Series:
     return pd.Series(list(values), dtype=object)
 
 
-def _people_of_texts(person: Any, column: pd.Series, codes: np.ndarray) -> np.ndarray:
-    """Rows of a text and one of its people, sorted, with no more people than a rule asks for."""
+def _ids_by_row(person: Any, column: pd.Series) -> pd.Series:
     ids = _as_column(person, "person")
     if len(ids) != len(column):
         raise InputError(
@@ -61,38 +61,41 @@ def _people_of_texts(person: Any, column: pd.Series, codes: np.ndarray) -> np.nd
                 "person and the texts have different indexes. Take both from the same table, or "
                 "match them by position with person=ids.to_numpy()."
             )
-        ids = ids.reindex(column.index)
-    pairs = pd.DataFrame({"text": codes, "person": owner_codes(ids)})
-    pairs = pairs[(pairs["text"] >= 0) & (pairs["person"] != NOBODY)].drop_duplicates()
-    return pairs.sort_values("text").groupby("text").head(FEWEST_PEOPLE).to_numpy()
+        return ids.reindex(column.index)
+    return ids
+
+
+def _with_words(tokens: Tokens, rules: WordRules, spans: np.ndarray) -> np.ndarray:
+    """Widen the spans to whole words, add the words that the rules remove, and grow both."""
+    sites, spans = spans[spans[:, 2] == KEPT], spans[spans[:, 2] < KEPT]
+    spared = kinds_at(tokens.start, tokens.end, sites * [1, 1, 0]) < KEPT
+    matched = kinds_at(tokens.start, tokens.end, spans)
+    kinds, linked = rules.grow(np.where((matched < KEPT) | spared, matched, rules.kinds()))
+    starts, removed = np.where(linked, previous(tokens.end), tokens.start), kinds < KEPT
+    words = np.column_stack([starts[removed], tokens.end[removed], kinds[removed]])
+    return merge(np.concatenate([spans, words]))
 
 
 def _search(column: pd.Series, known: Any, person: Any, model: Any) -> _Findings:
     codes, distinct = distinct_texts(column)
-    people = None if person is None else _people_of_texts(person, column, codes)
-    values = [] if known is None else known_values(known)
+    values, people = [] if known is None else known_values(known), None
+    if person is not None:
+        ids = _ids_by_row(person, column)
+        people = people_of_texts(codes, owner_codes(ids))
+        # Ids may be names. Numbers are left to the rules, or ids from 1 up would take every dose.
+        values += [value for value in known_values(ids) if len(value) > 2 and not value.isdigit()]
     names = None if model is None else NameModel(model)
+
     texts = [text or "" for text in distinct.to_pylist()]
     plain = [*map(with_plain_signs, texts)]
     tokens = tokenize(plain)
     rules = WordRules(tokens, people)
-
-    patterns = pattern_spans(plain, tokens.offsets)
-    matched = kinds_at(tokens.start, tokens.end, patterns)
-    kinds = rules.kinds()
-    if names:
-        kinds = np.minimum(
-            kinds, kinds_at(tokens.start, tokens.end, names.spans(plain, tokens.offsets))
-        )
+    found = [pattern_spans(plain, tokens.offsets)]
     if values:
-        kinds = np.minimum(kinds, known_kinds(tokens, values))
-    kinds, linked = rules.grow(
-        np.where(matched < KIND["NUMBER"], matched, np.minimum(matched, kinds))
-    )
-    starts = np.where(linked, previous(tokens.end), tokens.start)
-    removed = kinds < KEPT
-    words = np.column_stack([starts[removed], tokens.end[removed], kinds[removed]])
-    spans = merge(np.concatenate([patterns, words]))
+        found.append(known_spans(tokens, values))
+    if names:
+        found.append(names.spans(plain, tokens.offsets))
+    spans = _with_words(tokens, rules, np.concatenate(found))
 
     bounds = np.searchsorted(spans[:, 0], tokens.offsets)
     spans[:, :2] -= np.repeat(tokens.offsets[:-1], np.diff(bounds))[:, None]
@@ -135,8 +138,7 @@ def find(
     column = _as_column([texts] if isinstance(texts, str) else texts, "texts")
     found = _search(column, known, person, model)
     counts = np.append(np.diff(found.bounds), 0)[found.codes]
-    firsts = found.bounds[found.codes] - np.cumsum(counts) + counts
-    start, end, kind = found.spans[np.repeat(firsts, counts) + np.arange(counts.sum())].T
+    start, end, kind = found.spans[runs(found.bounds[found.codes], counts)].T
     rows = np.repeat(np.arange(len(column)), counts)
     return pd.DataFrame({"row": rows, "start": start, "end": end, "kind": np.array(KINDS)[kind]})
 
@@ -170,7 +172,8 @@ def redact(
         A list, Series or frame of values to remove, such as the table's own names and ids. They
         are found as whole words, in any case, with or without accents. So is each part of a name.
     person
-        Whose each text is, as a Series. Without it people cannot be counted, and more is removed.
+        Whose each text is, as a Series. With it, jargon that five people use is kept. Without it,
+        many notes might be one person's, so more is removed.
     model
         The Hugging Face name or the folder of a model for named entities, whose names are removed
         too. This needs the ``models`` extra, and a name is downloaded on first use.
@@ -197,4 +200,5 @@ def redact(
     result = pd.Series(cells, column.index, object, column.name)
     if isinstance(column.dtype, pd.CategoricalDtype):
         return result.astype("category")  # without the old categories, or their order
-    return result.astype(column.dtype) if isinstance(column.dtype, pd.StringDtype) else result
+    holds_text = isinstance(column.dtype, pd.StringDtype) or column.dtype.kind == "U"
+    return result.astype(column.dtype) if holds_text else result

@@ -18,6 +18,15 @@ def as_spans(spans: Iterable[tuple[int, int, int]]) -> np.ndarray:
     return np.array([*spans], np.int64).reshape(-1, 3)
 
 
+def runs(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The whole numbers from each start, one run after another.
+
+    >>> runs(np.array([5, 0]), np.array([2, 3])).tolist()
+    [5, 6, 0, 1, 2]
+    """
+    return np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+
+
 def merge(spans: np.ndarray) -> np.ndarray:
     """Join the spans that overlap or touch, in order.
 

@@ -2,138 +2,134 @@
 
 import numpy as np
 
-from privnb._data._codes import distinct_counts
 from privnb.text import _lexicon as lexicon
 from privnb.text._spans import KEPT, KIND
+from privnb.text._support import Support
 from privnb.text._tokens import Tokens, following, previous
 from privnb.text._traits import Trait, WordTraits
 
-FEWEST_PEOPLE = 5
 _MOST_USES_AS_A_NAME = 0.2
-_SPACE = r"[ \t]{1,3}"
 _WITHIN_A_NAME = r"[ \t]{1,3}|[-'_./&]| [-'_] "
 
 
 class WordRules:
-    """The rules for the words of one column.
+    """The rules for the words of one column. Every array has a value for each word of each text.
 
-    ``people`` has a code for each text that is a person's, or is None if the people are unknown.
-    Its rows are a text and a person, since several people may have the same text.
+    ``people`` is as for ``Support``.
     """
 
     def __init__(self, tokens: Tokens, people: np.ndarray | None) -> None:
-        self._tokens, self._people = tokens, people
-        self._words = words = WordTraits(tokens)
-        has = words.has
+        words = WordTraits(tokens)
+        self._tokens, self._words, self._people_known = tokens, words, people is not None
+        has, among = words.has, words.among
         self.caseless = has(Trait.CASELESS)
-        self._spaced = tokens.after(_SPACE)
-        title = previous(words.among(lexicon.TITLES))
-        self._dotted = tokens.after(r" ?\. ?") & (
-            title | previous(has(Trait.LETTER) & ~has(Trait.LOWER))
-        )
+        self._spaced = tokens.after(r"[ \t]{1,3}")
+        self._determined = previous(among(lexicon.DETERMINERS)) & self._spaced
+
+        title = previous(among(lexicon.TITLES) & ~self._determined)
+        initial = previous(has(Trait.LETTER) & has(Trait.CAPITALS))
+        self._dotted = tokens.after(r" ?\. ?") & (title | initial)
         stop = tokens.after(r""".*?[.!?:\n\r"“…*•>|].*""") & ~self._dotted
         self._opens = tokens.first | stop
-        self._titled = title & (self._spaced | self._dotted)
-        # In a text that is all in capitals, they say nothing.
-        shouted = ~self._in_text(has(Trait.LOWER | Trait.TITLE))
-        self._acronym = has(Trait.CAPITALS) & ~shouted
         self._capitalised = has(Trait.TITLE) & ~self._opens
-        introduced = previous(words.among(lexicon.INTRODUCTIONS)) | previous(
-            words.among(lexicon.LINKS) & previous(words.among(lexicon.CONTACT_VERBS))
+        # In a text that is all in capitals, they say nothing.
+        self._acronym = has(Trait.CAPITALS) & self._in_text(has(Trait.LOWER | Trait.TITLE))
+
+        near, name = tokens.after(r" ?[,:(]? ?"), among({"name", "surname"})
+        named = previous(name) & tokens.after(" ?: ?") | previous(among({"is"}) & previous(name))
+        self._labelled = named & near
+        self._titled = title & (self._spaced | self._dotted) | self._labelled
+        self._contacted = near & previous(
+            among(lexicon.LINKS) & previous(among(lexicon.CONTACT_VERBS))
         )
-        self._introduced = introduced & tokens.after(r" ?[,:(]? ?")
+        self._introduced = near & previous(among(lexicon.INTRODUCTIONS)) | self._contacted
+        self._acts = following(among(lexicon.HUMAN_VERBS) & ~self._opens)
+
+        wording = np.where(has(Trait.ORDINARY) & ~self._capitalised, words.word + 1, 0)
+        self._support = Support(tokens, words.word, wording, people)
 
     def _in_text(self, chosen: np.ndarray) -> np.ndarray:
         """Which words share a text with a chosen one."""
         text = self._tokens.text
         return np.bincount(text[chosen], minlength=len(self._tokens.offsets))[text] > 0
 
-    def _shared(self, uses: np.ndarray, *, in_any_wording: bool = False) -> np.ndarray:
-        """Which words enough people use, counting only these uses.
-
-        If the people are unknown, texts stand in for them. Texts made from one template may all be
-        one person's, so the word must also have enough different neighbours.
-        """
-        word, size = self._words.word, self._words.size
-        used, text = word[uses], self._tokens.text[uses]
-        if self._people is not None:
-            # Five people to a text are enough, so the caller lists no more.
-            first = np.searchsorted(self._people[:, 0], text)
-            counts = np.searchsorted(self._people[:, 0], text, side="right") - first
-            rows = np.repeat(first - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
-            support = distinct_counts(np.repeat(used, counts), size, self._people[rows, 1])
-        else:
-            support = distinct_counts(used, size, text)
-            if not in_any_wording:
-                fixed = self._words.has(Trait.ORDINARY) & ~self._capitalised
-                wording, first = np.where(fixed, word + 1, 0), self._tokens.first
-                before = previous(wording * ~following(first))[uses].astype(np.int64)
-                around = before * (size + 1) + following(wording * ~first)[uses]
-                contexts = np.unique(around, return_inverse=True)[1]
-                support = np.minimum(support, distinct_counts(used, size, contexts))
-        return np.asarray(support >= FEWEST_PEOPLE)[word]
+    def _uses(self, chosen: np.ndarray) -> np.ndarray:
+        """How many uses of each word, in the whole column, are among the chosen."""
+        word = self._words.word
+        return np.bincount(word[chosen], minlength=self._words.size).astype(np.int32)[word]
 
     def _numbers(self) -> np.ndarray:
-        has = self._words.has
+        has, after = self._words.has, self._tokens.after
         digits, small = has(Trait.DIGITS), has(Trait.SMALL)
-        shared = np.where(
-            small, self._shared(small, in_any_wording=True), self._shared(digits & ~small)
-        )
-        slash = self._tokens.after("/")
-        measured = following(self._words.among(lexicon.UNITS) & self._spaced) | slash
-        measured |= following(slash | self._tokens.after(r" ?[%°].*"))
-        return digits & (~shared | has(Trait.LONG) | has(Trait.OLD) & ~measured)
+        shared = self._support.shared(small, in_any_wording=True)
+        shared |= self._support.shared(digits & ~small) | has(Trait.TINY)
+        ratio = after("/") & digits & previous(digits)
+        unit = self._words.among(lexicon.UNITS) & self._spaced | after(r" ?[%°].*")
+        could_be_an_age = has(Trait.OLD) & ~ratio & ~following(ratio | unit)
+        return digits & (~shared | has(Trait.LONG) | could_be_an_age)
 
     def _jargon(self) -> np.ndarray:
         """Words that no list has, but that many people use and do not write as a name."""
-        has, word = self._words.has, self._words.word
+        has = self._words.has
         unlisted = ~has(Trait.ORDINARY | Trait.NAME | Trait.DIGITS | Trait.CASELESS)
-        if self._people is None:
+        if self._people_known:
+            plain = has(Trait.LOWER) | has(Trait.CAPITALS) & (has(Trait.SHORT) | ~self._acronym)
+        else:
             # Only a writer who gives names a capital shows, by leaving it off, that this is none.
             plain = has(Trait.LOWER) & self._in_text(self._capitalised)
-        else:
-            plain = has(Trait.LOWER) | has(Trait.CAPITALS) & (has(Trait.SHORT) | ~self._acronym)
-        as_name = self._capitalised | self._titled | self._introduced
-        uses = np.bincount(word, minlength=self._words.size)
-        rarely = np.bincount(word[as_name], minlength=len(uses)) < _MOST_USES_AS_A_NAME * uses
-        return unlisted & self._shared(unlisted & plain) & rarely[word] & ~as_name
+        as_name = unlisted & (self._capitalised | self._titled | self._introduced | self._acts)
+        rarely = self._uses(as_name) < _MOST_USES_AS_A_NAME * self._uses(unlisted)
+        return unlisted & self._support.shared(unlisted & plain) & rarely & ~as_name
+
+    def _written_as_names(self) -> np.ndarray:
+        """Ordinary words whose capitals make names of them."""
+        has, shared = self._words.has, self._support.shared
+        commonest, everyday = has(Trait.COMMONEST), has(Trait.EVERYDAY)
+        english = has(Trait.GIVEN_NAME | Trait.SURNAME)
+        lower = self._uses(has(Trait.LOWER))
+        mostly_lower = lower >= self._uses(self._capitalised)
+        usual = shared(has(Trait.ORDINARY) & has(Trait.LOWER)) & mostly_lower
+        if self._people_known:  # such as a department, which always has its capital
+            usual |= shared(has(Trait.DERIVED))
+        found = self._capitalised & (english | ~commonest & (has(Trait.NAME) | ~usual))
+        found |= (self._acronym | has(Trait.TITLE)) & english & ~commonest
+        # A capital at the start of a sentence says little, so the word's other uses decide.
+        found |= has(Trait.TITLE) & has(Trait.NAME | Trait.RARE) & ~everyday & (lower == 0)
+        found |= ~everyday & ~usual & ~mostly_lower & has(Trait.ORDINARY)
+        initial = has(Trait.LETTER) & self._acronym
+        dotted = initial & self._dotted
+        return found | dotted & previous(initial) | initial & following(dotted)
+
+    def _placed_as_names(self) -> np.ndarray:
+        """Ordinary words whose neighbours make names of them, in any case."""
+        has = self._words.has
+        commonest, everyday, name = has(Trait.COMMONEST), has(Trait.EVERYDAY), has(Trait.NAME)
+        given = has(Trait.GIVEN_NAME) & ~self._determined & ~following(self._words.among({"t"}))
+        marked = has(Trait.TITLE) | self._acronym
+        found = given & (~commonest | self._acts | self._contacted)
+        found |= previous(given) & self._spaced & has(Trait.SURNAME) & ~commonest
+        found |= self._titled & (marked | ~everyday | name & ~commonest | given)
+        found |= self._titled & has(Trait.SURNAME) | self._labelled & ~commonest
+        listed = self._tokens.after(", ?") & given & ~commonest  # as in "white, john"
+        found |= following(listed) & has(Trait.SURNAME) & ~commonest
+        found |= self._introduced & (has(Trait.SURNAME) & ~commonest | (name | marked) & ~everyday)
+        subject = self._acts & ~self._determined & ~commonest
+        return found | subject & (has(Trait.SURNAME) | (name | has(Trait.TITLE)) & ~everyday)
 
     def _names(self, jargon: np.ndarray) -> np.ndarray:
-        words, has = self._words, self._words.has
-        ordinary, name, commonest = has(Trait.ORDINARY), has(Trait.NAME), has(Trait.COMMONEST)
-        given, english = has(Trait.GIVEN_NAME), has(Trait.GIVEN_NAME | Trait.SURNAME)
-        found = ~ordinary & (name | has(Trait.TITLE) & ~jargon)
-        # Ordinary words with a capital in mid-sentence.
-        usual = has(Trait.EVERYDAY) | self._shared(self._capitalised | has(Trait.LOWER))
-        usual &= self._shared(has(Trait.LOWER) & ordinary) | (self._people is not None)
-        found |= self._capitalised & (english | ~commonest & (name | ~usual))
-        found |= self._acronym & english & ~commonest
-        # Names that are also words, where case does not tell.
-        noun = previous(words.among(lexicon.DETERMINERS)) & self._spaced
-        contracted = following(words.among({"t"}))
-        found |= given & ~commonest & ~noun & ~contracted
-        found |= english & has(Trait.TITLE) & ~commonest
-        acts = self._tokens.where(
-            lambda word: word.lower().endswith("ed") and word.lower() != "need"
-        )
-        acts |= words.among({"is", "was", "has", "had", "said", "says", "s", "and", "came"})
-        found |= (given | name & has(Trait.TITLE) & ~has(Trait.EVERYDAY)) & following(
-            acts & ~self._opens
-        )
-        found |= self._titled & (
-            english | ~commonest & (name | ~has(Trait.EVERYDAY) | ~has(Trait.LOWER))
-        )
-        found |= self._introduced & (english & ~commonest | name & ~has(Trait.EVERYDAY))
-        found |= self._introduced & given & previous(words.among(lexicon.LINKS))
-        return found & ~has(Trait.NEVER_A_NAME | Trait.DIGITS | Trait.CASELESS)
+        has = self._words.has
+        found = ~has(Trait.ORDINARY) & has(Trait.NAME | Trait.TITLE) & ~jargon
+        found |= (self._written_as_names() | self._placed_as_names()) & ~jargon
+        found &= ~has(Trait.NEVER_A_NAME) | self._titled & self._acronym
+        return found & ~has(Trait.DIGITS | Trait.CASELESS)
 
     def kinds(self) -> np.ndarray:
         """Each word's kind by these rules alone, or ``KEPT``."""
-        has, jargon = self._words.has, self._jargon()
-        street = following(self._words.among(lexicon.STREETS) & self._spaced)
-        street &= ~has(Trait.COMMONEST) & ~self._words.among(lexicon.DETERMINERS)
+        has, among, jargon = self._words.has, self._words.among, self._jargon()
+        street = following(among(lexicon.STREETS) & self._spaced)
+        street &= ~has(Trait.COMMONEST) & ~among(lexicon.DETERMINERS)
         rules = {
-            "TEXT": has(Trait.CASELESS),
+            "TEXT": self.caseless,
             "ADDRESS": street | previous(street),
             "NUMBER": self._numbers(),
             "NAME": self._names(jargon),
@@ -141,42 +137,59 @@ class WordRules:
         }
         return np.select([*rules.values()], [np.int8(KIND[kind]) for kind in rules], np.int8(KEPT))
 
+    def _with_repeats(self, kinds: np.ndarray) -> np.ndarray:
+        """Remove a name wherever else its text has it, as in "Mr Bower ... bower"."""
+        has = self._words.has
+        eligible = ~has(Trait.COMMONEST | Trait.LETTER | Trait.DIGITS | Trait.NEVER_A_NAME)
+        names = eligible & (kinds == KIND["NAME"])
+        others = np.flatnonzero(
+            eligible & (kinds == KEPT) & ~self._determined & (self._uses(names) > 0)
+        )
+        pairs = self._tokens.text.astype(np.int64) * self._words.size + self._words.word
+        kinds = kinds.copy()
+        kinds[others[np.isin(pairs[others], pairs[names])]] = KIND["NAME"]
+        return kinds
+
     def grow(self, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Widen removals over the capitalised words, numbers and particles that adjoin them.
 
         Returns the new kinds, and which words make one span with the word before.
         """
-        tokens, words, has = self._tokens, self._words, self._words.has
+        after, has, among = self._tokens.after, self._words.has, self._words.among
+        kinds = self._with_repeats(kinds)
+        digits, everyday, name = has(Trait.DIGITS), has(Trait.EVERYDAY), has(Trait.NAME)
+        close = after(_WITHIN_A_NAME) | self._dotted | after("[,:]") & digits & previous(digits)
         seeds = (kinds >= KIND["ADDRESS"]) & (kinds < KEPT)
-        close = tokens.after(_WITHIN_A_NAME) | self._dotted
-        digits, commonest = has(Trait.DIGITS), has(Trait.COMMONEST)
-        close |= tokens.after("[,:]") & digits & previous(digits)
-        capital = self._capitalised | self._acronym | has(Trait.TITLE) & ~has(Trait.EVERYDAY)
         named = seeds & (kinds != KIND["NUMBER"])
-        beside_a_name = previous(named) & close | following(named & close)
-        initial = (
-            has(Trait.LETTER) & ~tokens.after(" ?' ?") & ~words.among(lexicon.UNITS - {*"fclg"})
+        before_a_name = following(named & close)
+        beside_a_name = before_a_name | previous(named) & close
+
+        unusual = ~has(Trait.EVERYDAY | Trait.DERIVED | Trait.NEVER_A_NAME)
+        capital = self._capitalised | self._acronym | has(Trait.TITLE) & unusual
+        initial = has(Trait.LETTER) & ~after(" ?' ?")
+        part = has(Trait.SURNAME | Trait.GIVEN_NAME) | initial | name & ~everyday
+        # With no capitals to go by, an unusual word after a given name is taken for the surname.
+        part |= previous(has(Trait.GIVEN_NAME) & ~has(Trait.TITLE)) & unusual & self._spaced
+        joins = capital & ~has(Trait.NEVER_A_NAME) | beside_a_name & part
+        joins &= ~has(Trait.COMMONEST)
+        # The commonest words join only where they could be part of a name, as in "Li He".
+        joins |= (
+            beside_a_name
+            & (
+                self._capitalised
+                | initial & self._acronym & (following(self._dotted) | ~among({"i"}))
+            )
+            & ~has(Trait.NEVER_A_NAME)
         )
-        joins = digits | ~commonest & (
-            capital & ~has(Trait.NEVER_A_NAME)
-            | beside_a_name & (has(Trait.SURNAME | Trait.GIVEN_NAME) | initial)
-            | beside_a_name & has(Trait.NAME) & ~has(Trait.EVERYDAY)
+        joins |= following(close & (kinds == KIND["NAME"])) & (
+            has(Trait.GIVEN_NAME) | name & has(Trait.TITLE) & following(has(Trait.TITLE))
         )
-        joins |= words.among(lexicon.PARTICLES) & following(
-            close & (named | words.among(lexicon.PARTICLES))
-        )
-        joins |= beside_a_name & has(Trait.LETTER) & has(Trait.CAPITALS) & following(self._dotted)
-        joins |= has(Trait.GIVEN_NAME) & following(close & (kinds == KIND["NAME"]))
+        particle = among(lexicon.PARTICLES)
+        joins |= digits | particle & (before_a_name | following(particle & before_a_name))
+
         member = seeds | joins & (kinds == KEPT)
-        # An address runs on over commas and line breaks.
-        close |= (
-            tokens.after(r"\s{0,3},?\s{0,3}")
-            & (digits | previous(digits))
-            & (seeds | previous(seeds))
-            & ~has(Trait.SMALL)
-        )
         linked = member & previous(member) & close
         if not len(kinds):
             return kinds, linked
-        least = np.minimum.reduceat(kinds, np.flatnonzero(~linked))[np.cumsum(~linked) - 1]
-        return least, linked & (least < KEPT)
+        grown = np.minimum.reduceat(kinds, np.flatnonzero(~linked))[np.cumsum(~linked) - 1]
+        return grown, linked & (grown < KEPT)
