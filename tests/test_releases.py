@@ -46,6 +46,8 @@ KINDS = {
     "diverse": of_table(sensitive="diagnosis", l=2),
     "lattice": of_table(method="lattice", suppress=0.1),
     "mdav": of_table(["age", "height"], method="mdav"),
+    "typed": of_table(["age", "sex", "height"], output="typed"),
+    "weighted": of_table(weights="height"),
     "degree": of_graph(),
     "neighbourhood": of_graph(d=1),
     "directed": of_graph(nx.DiGraph),

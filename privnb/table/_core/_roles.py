@@ -28,6 +28,7 @@ class ColumnRoles:
     ``keep`` are those that the user takes responsibility for. ``withheld`` were not listed, and are
     left out since others may know them. ``passed`` are released as they are, sensitive ones aside.
     ``identifying_secrets`` are sensitive, and yet identifiers, for the reasons given.
+    ``weights`` is the sampling weight, which is averaged within each class.
     """
 
     qi: list[Hashable]
@@ -40,6 +41,7 @@ class ColumnRoles:
     passed: list[Hashable]
     released: list[Hashable]
     notices: list[str]
+    weights: Hashable | None = None
 
     @property
     def joins_rows(self) -> bool:
@@ -89,16 +91,24 @@ class ColumnRoles:
 
 @dataclass(frozen=True)
 class NamedColumns:
-    """The columns that the user named. An empty ``qi`` and a ``person`` of None are to be found."""
+    """The columns that the user named. An empty ``qi`` and a ``person`` of None are to be found.
+
+    A release may have found its ``weights``, and ``other_weights`` that it cannot use, as
+    ``notices`` say.
+    """
 
     every: list[Hashable]
     qi: list[Hashable]
     sensitive: list[Hashable]
     keep: list[Hashable]
     person: Hashable | None
+    weights: Hashable | None = None
+    other_weights: tuple[Hashable, ...] = ()
+    notices: tuple[str, ...] = ()
 
     def not_named(self, person: Hashable | None) -> list[Hashable]:
-        named = {*self.qi, *self.sensitive, *self.keep, *([] if person is None else [person])}
+        single = [name for name in (person, self.weights) if name is not None and name is not False]
+        named = {*self.qi, *self.sensitive, *self.keep, *single}
         return [name for name in self.every if name not in named]
 
     def suspects(self, person: Hashable | None) -> list[Hashable]:
@@ -112,7 +122,7 @@ class NamedColumns:
         revealing: Iterable[Hashable],
     ) -> ColumnRoles:
         """Give every column its role, once the unlisted ones have been guessed."""
-        unlisted, revealing = self.not_named(person), {*revealing}
+        unlisted, revealing = self.not_named(person), {*revealing, *self.other_weights}
         dropped = [name for name in unlisted if name in identifiers]
         others = [name for name in unlisted if name not in identifiers]
         qi = self.qi or others
@@ -123,11 +133,12 @@ class NamedColumns:
                 + ". List the columns that others may know in qi=."
             )
         withheld = [name for name in others if name in revealing] if self.qi else []
-        out = {*self.qi, *self.sensitive, *self.keep, *others} - {*withheld}
+        weights = [] if self.weights is None else [self.weights]
+        out = {*self.qi, *self.sensitive, *self.keep, *others, *weights} - {*withheld}
         released = [name for name in self.every if name in out]
-        protected = {*qi, *self.sensitive}
+        protected = {*qi, *self.sensitive, *weights}
         passed = [name for name in released if name not in protected]
-        notices = []
+        notices = list(self.notices)
         if not self.qi:
             notices.append(f"Took {list_names(qi)} as quasi-identifiers; choose others with `qi=`.")
         if self.person is None and person is not None:
@@ -144,6 +155,7 @@ class NamedColumns:
             passed=passed,
             released=released,
             notices=notices,
+            weights=self.weights,
         )
 
 

@@ -67,6 +67,7 @@ def _sample_classes(counter: KeyCounter, rate: float, table: pd.DataFrame) -> pd
 def _classes(keys: KeyCounts, roles: ColumnRoles, request: KanonRequest) -> np.ndarray:
     """No label of these classes is released, so no value need be hidden as rare."""
     holders = [ValueHolders(keys, column, k=1) for column in keys.qi]
+    request = replace(request, output="labels")
     return plan_release(keys, roles, request, holders=holders).recoding.class_of_key
 
 

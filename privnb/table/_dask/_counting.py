@@ -80,6 +80,9 @@ class KeyCounter:
         kept, rows = place <= self.most_people, table[ROWS].to_numpy()
         surplus = totals(keys[~kept], count, rows[~kept])
         table[ROWS] = rows + surplus[keys] * (place == 0)
+        if self.weighted:
+            weights = table[WEIGHT].to_numpy()
+            table[WEIGHT] = weights + np.bincount(keys, weights * ~kept)[keys] * (place == 0)
         return table[kept].reset_index(drop=True)
 
     def by_column(self, tables: Pieces, spanned: Sequence[Hashable] = ()) -> Pieces:

@@ -15,11 +15,13 @@ from privnb._data._codes import column_of
 from privnb._data._scan import refuse_identifiers
 from privnb._reporting._notices import warn
 from privnb.errors import InputError
-from privnb.table._core._frames import build_release
-from privnb.table._core._roles import scan
+from privnb.table._audit._request import check_weights
+from privnb.table._core._frames import build_release, drop_unused_categories
+from privnb.table._core._roles import ColumnRoles, NamedColumns, scan
+from privnb.table._core._sampling_weights import household_columns, weight_evidence, with_weights
 from privnb.table._dask import _counting
 from privnb.table._dask._blocks import find_blocks
-from privnb.table._dask._counting import KeyCounter, count_partitions, total_rows
+from privnb.table._dask._counting import WEIGHT, KeyCounter, count_partitions, total_rows
 from privnb.table._dask._labelling import Labeller, changed_input, label_partition, plain_type
 from privnb.table._dask._source import PERSON, assign_roles, partitions, portable
 from privnb.table._dask._verify import check_partitions, recount_rows
@@ -50,6 +52,26 @@ def _check_servable(request: KanonRequest) -> KanonRequest:
         raise _kept_person()
     given = request.hierarchies.items()
     return replace(request, hierarchies={name: as_hierarchy(each, name) for name, each in given})
+
+
+def _find_weights(frame: Any, request: KanonRequest) -> NamedColumns:
+    if not (candidates := request.possible_weights):
+        return request.named
+    read = partitions(frame, [*candidates, *household_columns(frame.columns)])
+    evidence = read.map(partial(weight_evidence, candidates)).collect()
+    return with_weights(request.named, candidates, np.sum(evidence, axis=0))
+
+
+def _add_weights(name: Hashable, rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(**{WEIGHT: check_weights(column_of(rows, name))})
+
+
+def _read_rows(frame: Any, names: list[Hashable], roles: ColumnRoles) -> Pieces:
+    """The columns ``names``, with each row's person and its checked weight."""
+    if roles.weights is None:
+        return partitions(frame, names, roles.person)
+    rows = partitions(frame, [*names, roles.weights], roles.person)
+    return rows.map(partial(_add_weights, roles.weights))
 
 
 def _label_rows(rows: Pieces, keys: Pieces, labeller: Labeller, meta: pd.DataFrame) -> Any:
@@ -103,7 +125,7 @@ def _deal_tickets(
     tickets = np.empty(len(rows), np.int64)
     drawn = np.random.default_rng([entropy, partition]).integers(2**63, size=len(rows))
     tickets[np.argsort(values)] = drawn
-    names, qi = labeller.roles.released, labeller.roles.qi
+    names, qi = labeller.roles.released, [*labeller.roles.qi, labeller.roles.weights]
     plain = {name: labeller.plain(name, column_of(rows, name)) for name in names if name not in qi}
     data = build_release(rows, slice(None), names, plain).set_axis(range(len(names)), axis=1)
     return data.assign(**{_TICKET: tickets})
@@ -113,15 +135,32 @@ def _by_ticket(count: int, rows: pd.DataFrame) -> np.ndarray:
     return rows[_TICKET].to_numpy() % count
 
 
-def _in_ticket_order(names: pd.Index, rows: pd.DataFrame) -> pd.DataFrame:
+def _values_in(names: list[Hashable], rows: pd.DataFrame) -> list[pd.Series]:
+    return [column_of(rows, name).drop_duplicates().astype(object) for name in names]
+
+
+def _used_categories(frame: Any, names: list[Hashable], rows: Pieces) -> dict[int, Any]:
+    """By place in ``names``, each categorical column's type, with only the released values."""
+    dtypes = dict(zip(frame.columns, frame.dtypes, strict=True))
+    chosen = [name for name in names if isinstance(dtypes[name], pd.CategoricalDtype)]
+    found = rows.map(partial(_values_in, chosen)).collect() if chosen else []
+    types = {}
+    for name, *parts in zip(chosen, *found, strict=True):
+        values = pd.Series(pd.Index(np.concatenate(parts), tupleize_cols=False).dropna().tolist())
+        column = values.astype(dtypes[name] if dtypes[name].ordered else "category")
+        types[names.index(name)] = drop_unused_categories(column).dtype
+    return types
+
+
+def _in_ticket_order(names: pd.Index, types: dict[int, Any], rows: pd.DataFrame) -> pd.DataFrame:
     shuffled = rows.sort_values(_TICKET, ignore_index=True).drop(columns=_TICKET)
-    return shuffled.set_axis(names, axis=1)
+    return shuffled.astype(dict.fromkeys(types, object)).astype(types).set_axis(names, axis=1)
 
 
 def release_partitions(frame: Any, request: KanonRequest) -> Any:
     """Check the release of a Dask frame now, and return its rows as a lazy one."""
     request, guarantee = _check_servable(request), request.guarantee
-    roles = assign_roles(frame, request.named, guarantee.k)
+    roles = assign_roles(frame, _find_weights(frame, request), guarantee.k)
     roles.refuse_identifying_secrets()
     if roles.joins_rows:
         raise _kept_person()
@@ -130,15 +169,17 @@ def release_partitions(frame: Any, request: KanonRequest) -> Any:
     person = roles.person
     # Sensitive values are also judged by person, which takes every one of them.
     most_people = None if roles.sensitive else guarantee.k
-    counter = KeyCounter(frame._meta, roles.qi, roles.sensitive, person is not None, most_people)
+    by_person, weighted = person is not None, roles.weights is not None
+    counter = KeyCounter(frame._meta, roles.qi, roles.sensitive, by_person, most_people, weighted)
     most = _counting.MOST_KEYS * (1 if request.method.in_blocks else _WITHOUT_BLOCKS)
-    keys = count_partitions(partitions(frame, counter.names, person), counter, most)
+    keys = count_partitions(_read_rows(frame, counter.names, roles), counter, most)
     total = sum(keys.map(total_rows).collect())
 
     labeller = Labeller(roles, request, counter)
     needed = list(dict.fromkeys([*roles.released, *counter.names]))
     meta = frame._meta.assign(**{PERSON: 0})[needed]
-    rows, outlines = _label_rows(partitions(frame, needed, person), keys, labeller, meta)
+    meta = meta.assign(**{WEIGHT: 0.0}) if weighted else meta
+    rows, outlines = _label_rows(_read_rows(frame, needed, roles), keys, labeller, meta)
     del keys
 
     inspected = rows.map(partial(_inspect, labeller)).keep()
@@ -159,4 +200,6 @@ def release_partitions(frame: Any, request: KanonRequest) -> Any:
     spread = dealt.repartition(meta.assign(**{_TICKET: 0}), target, count, typed=True)
     names = frame._meta[roles.released].columns
     warn(*dict.fromkeys(notice for each in outlines for notice in each.notices))
-    return spread.map(partial(_in_ticket_order, names)).as_frame(meta.set_axis(names, axis=1))
+    categories = _used_categories(frame, roles.released, rows) if request.output == "typed" else {}
+    finish = partial(_in_ticket_order, names, categories)
+    return spread.map(finish).as_frame(finish(meta.assign(**{_TICKET: 0})))

@@ -12,14 +12,14 @@ from privnb.errors import CheckFailed
 from privnb.table._core._frames import build_release, drop_unused_categories
 from privnb.table._core._keys import CodedColumn, KeyCounts
 from privnb.table._core._roles import ColumnRoles
-from privnb.table._dask._counting import Counts, KeyCounter, places_in, rows_of
+from privnb.table._dask._counting import WEIGHT, Counts, KeyCounter, places_in, rows_of
 from privnb.table._dask._source import people_in
 from privnb.table._hierarchy._labels import lone_labels
-from privnb.table._hierarchy._rare_values._check import check_rare_values
 from privnb.table._hierarchy._rare_values._holders import ValueHolders
 from privnb.table._kanon._recoding import RecodedColumn, write_labels
 from privnb.table._kanon._request import KanonRequest
 from privnb.table._kanon._search import plan_release
+from privnb.table._kanon._typed._check import check_class_weights
 from privnb.table._kanon._wording import plan_notices
 from privnb.table._verify import InputColumn
 
@@ -81,10 +81,15 @@ class Labeller:
 
     def _holders(self, keys: KeyCounts, column: CodedColumn, whole: Counts) -> ValueHolders:
         if (name := column.domain.name) in whole:
-            alone = replace(self.counter, qi=[name], sensitive=())
+            alone = replace(self.counter, qi=[name], sensitive=(), weighted=False)
             keys = alone.keys_of(whole[name], {})[0]
             column = keys.qi[0]
         return ValueHolders(keys, column, self.request.guarantee.k)
+
+    def _check_weights(self, table: pd.DataFrame, released: list[pd.Series]) -> None:
+        """``released`` has the quasi-identifiers of the rows of ``table``, then their weights."""
+        qi = pd.DataFrame(dict(enumerate(released[:-1])))
+        check_class_weights(qi, list(qi), released[-1], table[WEIGHT].sum(), rows_of(table))
 
     def labels(self, table: pd.DataFrame, counts: Counts | None = None) -> KeyLabels:
         """Search. ``counts`` describe the whole input, if ``table`` is only a block of it."""
@@ -94,18 +99,22 @@ class Labeller:
         whole = {d.name: counts[d.name] for _, d in keys.qi if counts and not d.is_ranged}
         holders = [self._holders(keys, column, whole) for column in keys.qi]
         plan = plan_release(keys, self.roles, self.request, overall, holders)
-        recoding = plan.recoding
-        if counts:  # another block may generalise a column that this one leaves alone
+        recoding, typed = plan.recoding, self.request.output == "typed"
+        if counts and not typed:  # another block may generalise a column that this one leaves alone
             domains = [domain for _, domain in keys.qi]
             recoding = replace(recoding, columns=[*map(_as_text, recoding.columns, domains)])
         released = write_labels(table, keys, key_of_row, recoding, np.arange(len(table)))
         for (name, text), column in zip(released.items(), recoding.columns, strict=True):
-            released[name] = self.plain(name, text) if column.labels is None else text.astype(TEXT)
+            as_it_came = typed or column.labels is None
+            released[name] = self.plain(name, text) if as_it_came else text.astype(TEXT)
         kept = recoding.class_of_key[key_of_row] >= 0
-        for name in self.request.labelled_here(self.roles):
+        for name in self.roles.qi:
             held = whole.get(name, table)
             source = InputColumn(column_of(held, name), rows_of(held), people_in(held))
-            check_rare_values(released[name][kept].rename(name), source, self.request.guarantee.k)
+            plan.check_column(released[name][kept].rename(name), source)
+        if self.roles.weights is not None:
+            released[self.roles.weights] = plan.weights.iloc[key_of_row].reset_index(drop=True)
+            self._check_weights(table[kept], [each[kept] for each in released.values()])
         types = {name: column.dtype for name, column in released.items()}
         ordered = [each.ordered for each in plan.overall[: len(self.roles.sensitive)]]
         outline = Outline(types, plan_notices(plan), ordered)

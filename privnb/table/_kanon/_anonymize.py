@@ -13,13 +13,14 @@ from privnb._reporting._notices import warn
 from privnb._reporting._release import unwrap_release
 from privnb.table._audit._measures import EquivalenceClasses, measure
 from privnb.table._core._frames import build_release
-from privnb.table._core._keys import count_keys
-from privnb.table._core._roles import assign_roles, check_table, scan
-from privnb.table._hierarchy._rare_values._check import check_rare_values
+from privnb.table._core._roles import check_table, scan
+from privnb.table._kanon._input import count_input
 from privnb.table._kanon._recoding import write_labels
 from privnb.table._kanon._release import Release
 from privnb.table._kanon._request import KanonRequest, check_request, with_arguments_of
 from privnb.table._kanon._search import ReleasePlan, plan_release
+from privnb.table._kanon._typed._check import check_class_weights
+from privnb.table._kanon._typed._wording import describe_changes
 from privnb.table._kanon._wording import UNPROVEN, plan_notices
 from privnb.table._verify import InputColumn, check_classes, check_size
 
@@ -36,13 +37,14 @@ class _ReleasedRows(NamedTuple):
 def _release_frame(table: Any, request: KanonRequest) -> _ReleasedRows:
     """Make and check the rows of a release of ``table``, a frame or an earlier release."""
     frame, guarantee = unwrap_release(table), request.guarantee
-    roles, people = assign_roles(table, request.named, guarantee.k)
+    roles, people, weights, keys, key_of_row = count_input(table, request, guarantee.k)
     roles.refuse_identifying_secrets()
-    keys, key_of_row = count_keys(frame, roles.qi, roles.sensitive, people)
     plan = plan_release(keys, roles, request)
     order = np.flatnonzero(plan.recoding.class_of_key[key_of_row] >= 0)
     request.rng.shuffle(order)
     labels = write_labels(frame, keys, key_of_row, plan.recoding, order)
+    if weights is not None:
+        labels[roles.weights] = plan.weights.iloc[key_of_row[order]]
     data = build_release(frame, order, roles.released, labels)
 
     check_size(len(data), len(frame), request.suppress)
@@ -52,9 +54,10 @@ def _release_frame(table: Any, request: KanonRequest) -> _ReleasedRows:
     }
     owners = None if people is None else people[order]
     check_classes(data, roles.qi, guarantee, people=owners, sensitive=sensitive)
-    for name in request.labelled_here(roles):
-        source = InputColumn(column_of(frame, name), people=people)
-        check_rare_values(column_of(data, name), source, guarantee.k)
+    for name in roles.qi:
+        plan.check_column(column_of(data, name), InputColumn(column_of(frame, name), people=people))
+    if weights is not None:
+        check_class_weights(data, roles.qi, column_of(data, roles.weights), weights[order].sum())
     refuse_identifiers(scan(data, roles.keep))
     return _ReleasedRows(data, plan, key_of_row, order)
 
@@ -64,7 +67,7 @@ def _report(frame: pd.DataFrame, released: _ReleasedRows) -> Release:
     data, plan, key_of_row, order = released
     roles, recoding, request, costs = plan.roles, plan.recoding, plan.request, plan.costs
     k, levels = request.guarantee.k, recoding.levels
-    released_keys, became = costs.released
+    released_keys, became = plan.released_keys()
     before = EquivalenceClasses(frame, roles, plan.keys, key_of_row)
     clean = replace(roles, identifiers=[])
     after = EquivalenceClasses(data, clean, released_keys, became[key_of_row[order]])
@@ -74,7 +77,8 @@ def _report(frame: pd.DataFrame, released: _ReleasedRows) -> Release:
         method=request.method.name,
         guarantee=str(request.guarantee),
         loss=costs.loss,
-        measure=request.loss,
+        measure=request.measure,
+        output=request.output,
         loss_by_column=costs.by_column,
         levels=None if levels is None else dict(zip(roles.qi, levels, strict=True)),
         optimal=recoding.optimal,
@@ -88,6 +92,7 @@ def _report(frame: pd.DataFrame, released: _ReleasedRows) -> Release:
         _how=request.method.description,
         _roles=roles,
         _costs=costs,
+        _changes=describe_changes(plan),
     )
 
 
@@ -107,8 +112,8 @@ def anonymize(df: Any, *arguments: Any, **options: Any) -> Release:
         The table or an earlier ``Release``, and the fewest people in an equivalence class.
     qi
         The columns that others may know. By default, all but identifiers, ``sensitive`` and
-        ``keep``. A generalised column is released as text; an unchanged one keeps its type. Of the
-        columns that you leave unlisted, dates, places, traits and rare text are left out.
+        ``keep``. Of the columns that you leave unlisted, dates, places, traits and rare text are
+        left out.
     sensitive
         Columns that are released as they are, and that ``l`` and ``t`` protect.
     keep
@@ -127,7 +132,14 @@ def anonymize(df: Any, *arguments: Any, **options: Any) -> Release:
     method
         ``"mondrian"`` labels each class by its own range or set, and loses least. ``"lattice"``
         gives each whole column one level of its hierarchy, the best possible. ``"mdav"`` releases
-        the means of groups, so numbers stay numbers.
+        the means of groups of near neighbours, and takes only numbers.
+    output
+        ``"labels"`` writes ranges and sets as text, which is true of every row. ``"typed"`` keeps
+        each column's type, for regressions and models: a class gets its mean, or one of its own
+        categories. Totals and shares are kept, but for outliers.
+    weights
+        The column of sampling weights. It is released as its class's mean, and means, shares and
+        the audits use it. By default, one that is plainly such is found; ``False`` takes none.
     hierarchies
         By column, a DataFrame or a file with a row for each value and a column for each level, the
         raw value first. The lattice builds those that are not given.
@@ -135,6 +147,7 @@ def anonymize(df: Any, *arguments: Any, **options: Any) -> Release:
         The largest share of rows that may be left out. Only the lattice needs to.
     loss
         What to keep low and report: ``"gcp"``, ``"discernibility"`` or ARX's ``"loss"``.
+        Typed output reports its ``"distortion"`` in place of the first and last.
     seed
         Repeats the shuffle. Whoever knows it can undo the shuffle, so do not publish it.
 
@@ -155,6 +168,8 @@ def anonymize(df: Any, *arguments: Any, **options: Any) -> Release:
     {('<= 34', 'cook'): 2, ('>= 50', '(rare)'): 2}
     >>> release.before.uniques, release.after.uniques, round(release.loss, 3)
     (4, 0, 0.227)
+    >>> sorted(staff.priv.anonymize(2, ["age"], output="typed").data["age"])
+    [32, 32, 55, 55]
     """
     frame = check_table(df)
     released = _release_frame(df, check_request(df, *arguments, **options))
@@ -175,8 +190,10 @@ def kanon(df: Any, *arguments: Any, **options: Any) -> pd.DataFrame:
     df, k, qi, sensitive
         The table, the fewest people in a class, the columns that others may know, and those to
         release as they are.
-    keep, person, l, t, method, hierarchies, suppress, loss, seed, diversity, c, distance
+    keep, person, l, t, method, output, weights, hierarchies, suppress, loss, seed
         As in ``anonymize``.
+    diversity, c, distance
+        As there too.
 
     Returns
     -------

@@ -21,6 +21,7 @@ class ReleaseFigures(CheckedRelease[Audit]):
     guarantee: str
     loss: float
     measure: str
+    output: str
     loss_by_column: pd.Series
     levels: dict[Hashable, int] | None
     optimal: bool | None
@@ -31,6 +32,7 @@ class ReleaseFigures(CheckedRelease[Audit]):
     _how: str
     _roles: ColumnRoles
     _costs: Costs
+    _changes: tuple[str, ...]
 
     @property
     def person(self) -> Hashable | None:
@@ -38,11 +40,17 @@ class ReleaseFigures(CheckedRelease[Audit]):
         return self.before.person
 
     @property
+    def weights(self) -> Hashable | None:
+        """The column of sampling weights, each now its class's mean; None if there is none."""
+        return self._roles.weights
+
+    @property
     def distributions(self) -> dict[Hashable, pd.DataFrame]:
         """For each quasi-identifier and sensitive column, its shares ``before`` and ``after``.
 
         ``after`` spreads the rows of a label evenly over the input's values under it, as a reader
-        of the release would have to. Numbers and dates are in bands.
+        of the release would have to; a mean counts as the nearest of them. Numbers and dates are in
+        bands. Shares are of rows, without weights.
         """
         return self._costs.distributions
 

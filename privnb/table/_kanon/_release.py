@@ -32,10 +32,13 @@ class Release(ReleaseFigures):
     ----------
     data
         The released rows, shuffled.
+    output
+        ``"typed"`` if a class's values stand for its members' own, else ``"labels"``.
     loss
-        The information lost, in the ``measure`` that was asked for.
+        The information lost, in ``measure``. Typed output has ``"distortion"``: the mean distance
+        of a cell from the truth, as a share of its column's range; a changed category counts 1.
     loss_by_column
-        From 0, intact, to 1, gone. It is GCP's share where the measure is discernibility.
+        From 0, intact, to 1, gone. It is GCP or distortion where the measure is discernibility.
     levels, optimal
         For the lattice, each column's level and whether no other levels lose less; else None.
     variance_lost
@@ -63,7 +66,10 @@ class Release(ReleaseFigures):
         write_table(self.data, path)
 
     def _aggregates(self) -> Mapping[str, Any]:
-        names = "guarantee loss measure levels optimal variance_lost person dropped methods"
+        names = (
+            "guarantee output loss measure levels optimal variance_lost person weights dropped "
+            "methods"
+        )
         return {
             **super()._aggregates(),
             **{name: getattr(self, name) for name in names.split()},

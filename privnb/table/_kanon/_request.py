@@ -2,8 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -17,21 +17,26 @@ from privnb._checks import (
     check_seed,
     check_share,
 )
+from privnb._reporting._notices import list_names
 from privnb._reporting._release import CheckedRelease, unwrap_release
 from privnb.errors import InputError
 from privnb.table._core._diversity import DISTANCES
 from privnb.table._core._guarantee import DIVERSITIES, Guarantee
-from privnb.table._core._roles import ColumnRoles, NamedColumns, check_named
+from privnb.table._core._roles import NamedColumns, check_named
+from privnb.table._core._sampling_weights import weight_candidates
 from privnb.table._kanon._method import Method
 from privnb.table._kanon._methods import METHODS
 
 _LOSSES = ("gcp", "discernibility", "loss")
+_OUTPUTS = ("labels", "typed")
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
 class KanonRequest:
+    """``dtypes`` are the input's. ``possible_weights`` may turn out to be sampling weights."""
+
     named: NamedColumns
     guarantee: Guarantee
     method: Method
@@ -39,10 +44,41 @@ class KanonRequest:
     suppress: float
     loss: str
     rng: np.random.Generator
+    output: str
+    dtypes: Mapping[Hashable, Any]
+    possible_weights: Sequence[Hashable]
 
-    def labelled_here(self, roles: ColumnRoles) -> list[Hashable]:
-        """The quasi-identifiers whose labels are not the user's own."""
-        return [name for name in roles.qi if name not in self.hierarchies]
+    @property
+    def measure(self) -> str:
+        """The loss that is reported. A typed value covers no range: it is near or far."""
+        is_distortion = self.output == "typed" and self.loss != "discernibility"
+        return "distortion" if is_distortion else self.loss
+
+    def weight_type(self, name: Hashable) -> Any:
+        """The type of the released weight. Only typed output rounds it to whole numbers."""
+        dtype = self.dtypes[name]
+        return (
+            dtype if dtype.kind in ("iuf" if self.output == "typed" else "f") else np.dtype(float)
+        )
+
+
+def _name_weights(df: Any, named: NamedColumns, weights: Any) -> NamedColumns:
+    """Check ``weights=``. An earlier release has its own, unless the column has another role."""
+    if weights is False:
+        return named
+    unnamed = named.not_named(named.person)
+    if weights is None:
+        own = getattr(df, "weights", None) if isinstance(df, CheckedRelease) else None
+        return replace(named, weights=own) if own in unnamed else named
+    weights = check_column(unwrap_release(df), weights, "weights")
+    if weights not in unnamed:
+        roles = {"qi": named.qi, "sensitive": named.sensitive, "keep": named.keep}
+        role = next((role for role, names in roles.items() if weights in names), "person")
+        raise InputError(
+            f"{list_names([weights])} cannot be in both weights and {role}, as a weight is "
+            f"released as its class's mean. Take it out of {role}=."
+        )
+    return replace(named, weights=weights)
 
 
 def check_request(
@@ -56,6 +92,8 @@ def check_request(
     l: int | None = None,
     t: float | None = None,
     method: str = "mondrian",
+    output: str = "labels",
+    weights: Hashable | None = None,
     hierarchies: Mapping[Hashable, Any] | None = None,
     suppress: float = 0.0,
     loss: str = "gcp",
@@ -66,7 +104,7 @@ def check_request(
 ) -> KanonRequest:
     """Check the arguments of ``anonymize`` and ``kanon``, whose signature this is."""
     frame = unwrap_release(df)
-    named = check_named(frame, qi, sensitive, person, keep)
+    named = _name_weights(df, check_named(frame, qi, sensitive, person, keep), weights)
     guarantee = Guarantee(
         check_count(k, "k"),
         None if l is None else check_count(l, "l"),
@@ -85,6 +123,7 @@ def check_request(
             "l=2, diversity='recursive', c=3, or neither."
         )
     chosen = METHODS[check_option(method, "method", METHODS)]
+    output = check_option(output, "output", _OUTPUTS)
     if not isinstance(hierarchies, Mapping | None):
         raise InputError(
             "hierarchies must map each column to its hierarchy, as in hierarchies={'age': table}."
@@ -102,6 +141,9 @@ def check_request(
         check_share(suppress, "suppress"),
         check_option(loss, "loss", _LOSSES),
         check_seed(seed),
+        "labels" if chosen.name == "cells" else output,  # its cells are true or blank either way
+        dict(zip(frame.columns, frame.dtypes, strict=True)),
+        [] if weights is False else weight_candidates(named, frame.dtypes),
     )
 
 

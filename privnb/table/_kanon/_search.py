@@ -6,18 +6,27 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
+import numpy as np
+import pandas as pd
+
 from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 from privnb.table._core._diversity import Overall, overall_distributions
 from privnb.table._core._keys import KeyCounts
 from privnb.table._core._roles import ColumnRoles
 from privnb.table._hierarchy._given import fitted_tree
+from privnb.table._hierarchy._rare_values._check import check_rare_values
 from privnb.table._hierarchy._rare_values._holders import ValueHolders
 from privnb.table._hierarchy._tree import Tree
 from privnb.table._kanon._costs import Costs
 from privnb.table._kanon._method import RecodingProblem
 from privnb.table._kanon._recoding import Recoding
 from privnb.table._kanon._request import KanonRequest
+from privnb.table._kanon._typed._check import check_typed_values
+from privnb.table._kanon._typed._column import TypedColumn
+from privnb.table._kanon._typed._recode import type_classes
+from privnb.table._kanon._typed._weights import class_weights
+from privnb.table._verify import InputColumn
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +41,30 @@ class ReleasePlan:
 
     @cached_property
     def costs(self) -> Costs:
-        return Costs(self.keys, self.recoding, self.request.loss)
+        return Costs(self.keys, self.recoding, self.request.measure)
+
+    @cached_property
+    def weights(self) -> pd.Series:
+        """By key, the weight that is released. The keys must have weights."""
+        return class_weights(self.keys, self.recoding, self.request.weight_type(self.roles.weights))
+
+    def released_keys(self) -> tuple[KeyCounts, np.ndarray]:
+        """The release's own keys, with its own weights, and the one that each key became, or -1."""
+        keys, became = self.costs.released
+        if keys.weights is None:
+            return keys, became
+        kept, weights = became >= 0, self.weights.to_numpy(dtype=float) * self.keys.rows
+        return replace(keys, weights=np.bincount(became[kept], weights[kept])), became
+
+    def check_column(self, column: pd.Series, source: InputColumn) -> None:
+        """Raise ``CheckFailed`` if this released quasi-identifier shows a rare value."""
+        recoded = self.recoding.columns[self.roles.qi.index(column.name)]
+        request, k = self.request, self.request.guarantee.k
+        averaged = isinstance(recoded, TypedColumn) and recoded.averaged
+        if averaged or request.output == "typed":
+            check_typed_values(column, source, k, averaged=averaged)
+        elif column.name not in request.hierarchies:  # the user's own labels are their choice
+            check_rare_values(column, source, k)
 
 
 def _given_trees(keys: KeyCounts, request: KanonRequest) -> list[Tree | None]:
@@ -73,6 +105,8 @@ def plan_release(
         recoding = replace(recoding, class_of_key=recoding.class_of_key[into])
     else:
         recoding = method.recode(problem)
+    if request.output == "typed":
+        recoding = type_classes(problem, recoding, request.dtypes)
     if keys.person is not None:
         kept = recoding.class_of_key >= 0
         roles.refuse_fingerprints(keys.person[kept], recoding.class_of_key[kept])

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count
-from privnb._data._codes import totals
 from privnb._reporting._charts import PROTECTED
 from privnb._reporting._notices import count_of, percent
 from privnb._reporting._progress import Progress
@@ -15,8 +15,9 @@ from privnb._reporting._release import CheckedRelease
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary, shown
 from privnb.errors import InputError
-from privnb.table._core._keys import count_keys
-from privnb.table._core._roles import assign_roles, check_table
+from privnb.table._audit._measures import EquivalenceClasses, measure
+from privnb.table._core._roles import check_table
+from privnb.table._kanon._input import count_input
 from privnb.table._kanon._request import check_request
 from privnb.table._kanon._search import ReleasePlan, plan_release
 from privnb.table._kanon._wording import UNPROVEN
@@ -79,15 +80,15 @@ class Tradeoff(Report):
 
 
 def _point(plan: ReleasePlan) -> dict[str, float]:
-    keys = plan.costs.released[0]
-    classes, count = keys.classes()
-    sizes, rows = keys.sizes(classes, count), totals(classes, count, keys.rows)
+    keys, k = replace(plan.released_keys()[0], sensitive=()), plan.request.guarantee.k
+    classes = EquivalenceClasses(pd.DataFrame(), plan.roles, keys, np.arange(0))
+    after = measure(classes, (), k, joinable=False)
     return {
-        "k": plan.request.guarantee.k,
+        "k": k,
         "loss": plan.costs.loss,
-        "prosecutor_risk": 1 / sizes.min(),
-        "marketer_risk": (rows / sizes).sum() / rows.sum(),
-        "classes": count,
+        "prosecutor_risk": after.prosecutor_risk,
+        "marketer_risk": after.marketer_risk,
+        "classes": after.classes,
         "suppressed": plan.costs.rows_left_out,
     }
 
@@ -124,7 +125,7 @@ def tradeoff(
     1  2   0.2           0.50
     2  4   1.0           0.25
     """
-    frame = check_table(df)
+    check_table(df)
     known = (check_request.__kwdefaults__ or {}).keys() - {"seed"}
     if unknown := sorted(options.keys() - known):
         raise InputError(
@@ -135,8 +136,7 @@ def tradeoff(
         ks = sorted({check_count(k, "k") for k in (ks if isinstance(ks, Iterable) else [ks])})
         if not ks:
             raise InputError("ks is empty. List the values of k to try, such as [2, 5, 10].")
-    roles, people = assign_roles(df, request.named)
-    keys, _ = count_keys(frame, roles.qi, roles.sensitive, people)
+    roles, _, _, keys, _ = count_input(df, request)
     most = keys.sizes(*keys.one_class())[0]
     ks = ks or [k for k in _USUAL_KS if k <= max(most, 1)]
     points, notices = [], dict.fromkeys(roles.notices)
@@ -149,4 +149,6 @@ def tradeoff(
             if plan.recoding.optimal is False:
                 notices[UNPROVEN] = None
             progress.advance()
-    return Tradeoff(pd.DataFrame(points[::-1]), request.method.name, request.loss, tuple(notices))
+    return Tradeoff(
+        pd.DataFrame(points[::-1]), request.method.name, request.measure, tuple(notices)
+    )

@@ -9,6 +9,7 @@ from privnb.table._audit._wording import name_columns
 from privnb.table._core._guarantee import PEOPLE
 from privnb.table._kanon._figures import ReleaseFigures
 from privnb.table._kanon._search import ReleasePlan
+from privnb.table._kanon._typed._wording import typed_notices
 
 UNPROVEN = (
     "The lattice was too large to search in full. The release is valid, but other levels may lose "
@@ -18,6 +19,7 @@ _LOSS_NAMES = {
     "gcp": "global certainty penalty",
     "loss": "mean share of each hierarchy that a label covers",
     "discernibility": "discernibility",
+    "distortion": "mean distance of a cell from its true value, from 0 to 1",
 }
 _NOT_COVERED = (
     "The release does not hide who is in the table, and is not k-anonymous together with another "
@@ -32,12 +34,13 @@ def _is_dates_as_text(domain: Domain) -> bool:
 
 def plan_notices(plan: ReleasePlan) -> list[str]:
     """Say what was guessed, left out or not proven."""
-    notices = [*plan.roles.notices, *plan.roles.left_out_notices]
+    notices = [*plan.roles.notices, *plan.roles.left_out_notices, *typed_notices(plan)]
     free = (domain for _, domain in plan.keys.qi if domain.name not in plan.request.hierarchies)
     if texts := [domain.name for domain in free if _is_dates_as_text(domain)]:
         notices.append(
-            f"Dates in {list_names(texts)} are text, so they were generalised as categories. For "
-            "ranges, convert them with `pd.to_datetime`, or load them with `privnb.read`."
+            f"Dates in {list_names(texts)} are text, so they were generalised as categories. To "
+            "treat them as dates, convert them with `pd.to_datetime`, or load them with "
+            "`privnb.read`."
         )
     if plan.recoding.optimal is False:
         notices.append(UNPROVEN)
@@ -91,15 +94,19 @@ def _remaining_risks(release: ReleaseFigures) -> list[str]:
 
 def summarize_release(release: ReleaseFigures) -> Summary:
     before, after = release.before, release.after
+    risk = "Average risk" if release.weights is None else "Average risk, with weights"
     facts = {
         "Guarantee, checked": release.guarantee,
         "Method": release.method + (", optimal" if release.optimal else ""),
         "Rows released": f"{after.rows:,} of {before.rows:,}",
         f"Loss ({release.measure})": release.loss,
         "People who are unique": f"{before.uniques:,} before, {after.uniques:,} after",
-        "Average risk": f"{percent(before.marketer_risk)} before, "
-        f"{percent(after.marketer_risk)} after",
+        risk: f"{percent(before.marketer_risk)} before, {percent(after.marketer_risk)} after",
     }
+    if release.output == "typed":
+        facts["Values"] = "typed: each class's mean, or one of its categories"
+    if release.weights is not None:
+        facts["Weights"] = f"{list_names([release.weights])}, averaged within each class"
     if release.variance_lost is not None:
         facts["Variance lost"] = percent(release.variance_lost / 100)
     by_column = release._by_column().round(3)
@@ -109,6 +116,13 @@ def summarize_release(release: ReleaseFigures) -> Summary:
         ).rename(columns=str.capitalize)
     }
     advice = ['Save the rows with `.save("release.csv")`; `.methods` describes them for a paper.']
+    if release.output == "typed":
+        advice.append("See whether your analysis survives, with `df.priv.compare(release)`.")
+    elif release.method in ("mondrian", "lattice") and release.loss_by_column.any():
+        advice.append(
+            'Ranges and sets are text. For regressions and models, `output="typed"` keeps every '
+            "column's type. Share one or the other, not both."
+        )
     if len(hit := release._hardest_hit()):
         tables["The group that lost most rows, by column"] = hit.assign(
             share=hit["share"].map(percent)
@@ -137,6 +151,7 @@ def methods_paragraph(release: ReleaseFigures) -> str:
         f"{__version__}, by {how}.",
         f"Each combination of the released {list_names(before.qi, 100)} is shared by at least "
         f"{release.k} {unit} (Sweeney 2002).",
+        *release._changes,
     ]
     if guarantee.reads_values:
         limits = {"Machanavajjhala et al. 2007": guarantee.l, "Li et al. 2007": guarantee.t}

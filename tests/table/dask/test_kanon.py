@@ -24,6 +24,9 @@ def classes(release):
         {"qi": QI, "person": "who", "sensitive": "illness", "l": 2},
         {"qi": QI, "sensitive": "pay", "t": 0.2, "hierarchies": {"age": AGES}},
         {"qi": QI, "method": "lattice", "suppress": 0.1, "person": "who"},
+        {"qi": [*QI, "illness"], "output": "typed"},
+        {"qi": QI, "output": "typed", "method": "lattice", "suppress": 0.1, "weights": "weight"},
+        {"qi": ["age", "job"], "weights": "weight", "person": "who"},
     ],
 )
 def test_a_release_holds_the_rows_of_the_pandas_release(options):
@@ -65,6 +68,31 @@ def test_rows_too_varied_for_one_worker_are_released_in_blocks(cramped, options)
     assert gaps.max() / (df["pay"].nunique() - 1) <= options.get("t", 1) + 1e-9
     ends = release["age"].str.findall(r"\d+")
     assert source["age"].between(*(ends.str[at].astype(int).to_numpy() for at in (0, -1))).all()
+
+
+@pytest.mark.parametrize("options", [{}, {"person": "who", "sensitive": "pay", "l": 2}])
+def test_typed_blocks_keep_types_and_weighted_totals(cramped, options):
+    df = table(2000, fine=True).rename(columns={"weight": "survey_weight"})
+    df["grade"] = pd.Categorical.from_codes(np.arange(2000) % 2, ["low", "high", "UNUSED"], True)
+    df["income"] = [1e9, *np.random.default_rng(0).normal(900, 50, 1999)]
+    qi = [*QI, "illness", "grade", "income"]
+    lazy = cut(df, 9, 9, 900).priv.kanon(5, qi, output="typed", **options)
+    release = lazy.compute()
+
+    assert release.dtypes.equals(lazy.dtypes)
+    assert release.dtypes.astype(str).equals(df.dtypes[release.columns].astype(str))
+    assert list(release["grade"].cat.categories) == ["low", "high"]
+    assert release.groupby([*qi, "survey_weight"], dropna=False, observed=True).size().min() >= 5
+    assert release["income"].max() < df["income"][1:].max()
+    before, after = ((each["age"] * each["survey_weight"]).sum() for each in (df, release))
+    assert after == pytest.approx(before, rel=0.01)
+    assert release["survey_weight"].sum() == pytest.approx(df["survey_weight"].sum(), abs=10)
+
+
+def test_a_bad_weight_in_any_partition_is_refused():
+    df = table(100).assign(weight=[1] * 99 + [-1])
+    with pytest.raises(privnb.InputError, match="above 0"):
+        cut(df, 50).priv.kanon(2, QI, weights="weight")
 
 
 def test_a_release_says_nothing_of_the_inputs_order_index_or_categories(cramped):

@@ -87,11 +87,11 @@ def test_mdav_matches_the_published_losses_and_keeps_the_means():
         means = release.data.set_index("row").sort_index()
 
         lost = 100 * (((means - raw) / raw.std(ddof=0)) ** 2).to_numpy().mean()
-        assert (
-            release.variance_lost
-            == pytest.approx(lost)
-            == pytest.approx(case["loss"]["3"], abs=0.006)
-        )
+        assert release.variance_lost == pytest.approx(lost)
+        assert 1 < lost / case["loss"]["3"] < 1.05  # what hiding rare values costs
+        groups = raw.groupby([means[name] for name in raw])
+        within = 100 * (((groups.transform("mean") - raw) / raw.std(ddof=0)) ** 2).to_numpy().mean()
+        assert within == pytest.approx(case["loss"]["3"], abs=0.006)
         assert means.mean().tolist() == pytest.approx(raw.mean().tolist())
 
 

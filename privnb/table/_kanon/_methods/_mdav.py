@@ -5,11 +5,10 @@ microaggregation". Rows that are equal stay together, since parting them could o
 """
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from privnb._data._codes import Domain, group, group_representatives
+from privnb._data._codes import Domain, group
 from privnb._reporting._notices import list_names
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
@@ -21,6 +20,9 @@ from privnb.table._hierarchy._tree import range_penalties, spans
 from privnb.table._kanon._method import Method, RecodingProblem
 from privnb.table._kanon._methods._mondrian import mondrian
 from privnb.table._kanon._recoding import RecodedColumn, Recoding
+from privnb.table._kanon._typed._column import ClassMembers, mass_of
+from privnb.table._kanon._typed._numbers import as_means
+from privnb.table._kanon._typed._recode import as_kind, variance_lost
 
 _MOST_AT_ONCE = 20_000  # keys; the time grows with their square, so more are cut into blocks
 _LEAST_BLOCK = 4_000
@@ -35,7 +37,8 @@ def _refuse_non_numbers(keys: KeyCounts) -> None:
     if unfit := [domain.name for _, domain in keys.qi if not has_mean(domain)]:
         raise InputError(
             f"method='mdav' releases means, so it needs a finite number in every row, which is not "
-            f"so of {list_names(unfit)}. Use method='mondrian', which takes any column."
+            f"so of {list_names(unfit)}. Use method='mondrian', output='typed', which gives "
+            "means too, and takes categories, dates and blanks."
         )
 
 
@@ -98,25 +101,15 @@ def _merge_failing(problem: RecodingProblem, points: np.ndarray, groups: np.ndar
     return groups
 
 
-def _at_nearest_value(numbers: np.ndarray, means: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    nearest = np.searchsorted(numbers[:-1] / 2 + numbers[1:] / 2, means)
-    return np.bincount(nearest, rows, len(numbers))
-
-
 def _as_means(
-    column: CodedColumn, rows: np.ndarray, groups: np.ndarray, loss: str
+    problem: RecodingProblem, column: CodedColumn, holders: ValueHolders, groups: np.ndarray
 ) -> RecodedColumn:
-    count, numbers = int(groups.max()) + 1, column.domain.values.to_numpy(dtype=float)
-    values = numbers[column.codes] / 2  # so that the difference of any two is finite
-    # Measured from one of the group's own values, so that a value all share comes back exactly.
-    origins = values[group_representatives(groups, count)]
-    shares = rows / np.bincount(groups, rows)[groups]
-    means = 2 * (origins + np.bincount(groups, (values - origins[groups]) * shares))
-    labels, codes = np.unique(means, return_inverse=True)
-    penalties = range_penalties(
-        column.domain, *spans(column.domain, groups, count, column.codes), loss
-    )
-    return RecodedColumn(codes, labels, penalties, partial(_at_nearest_value, numbers, means))
+    """Exact means would let whoever knows the rest of a group work out its last member."""
+    keys, holders = problem.keys, as_kind(holders, "number")
+    numbers, members = CodedColumn(column.codes, holders.domain), ClassMembers.of(keys, groups)
+    means = as_means(numbers, members, holders, mass_of(keys), np.dtype(float), fractions=True)
+    covered = spans(column.domain, groups, int(groups.max()) + 1, column.codes)
+    return replace(means, penalties=range_penalties(column.domain, *covered, problem.loss))
 
 
 def _recode(problem: RecodingProblem) -> Recoding:
@@ -126,7 +119,9 @@ def _recode(problem: RecodingProblem) -> Recoding:
     groups = _groups(keys, points, guarantee.k)
     while True:
         groups = _merge_failing(problem, points, groups)
-        means = [_as_means(column, keys.rows, groups, problem.loss) for column in keys.qi]
+        means = [
+            _as_means(problem, *pair, groups) for pair in zip(keys.qi, problem.holders, strict=True)
+        ]
         recoding = Recoding(groups, means)
         if not guarantee.reads_values:
             break
@@ -135,9 +130,7 @@ def _recode(problem: RecodingProblem) -> Recoding:
         if not guarantee.failures(keys, classes, count, problem.overall)[1].any():
             break
         groups = classes
-    within = ((points - _centres(points, keys.rows, groups)[:, groups]) ** 2 @ keys.rows).sum()
-    total = (points**2 @ keys.rows).sum()
-    return replace(recoding, variance_lost=float(100 * within / total) if total else 0.0)
+    return replace(recoding, variance_lost=variance_lost(keys, recoding))
 
 
 METHOD = Method(

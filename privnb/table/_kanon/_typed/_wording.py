@@ -1,0 +1,56 @@
+"""What typed values and averaged weights mean, for the notices and for a paper."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from privnb._reporting._notices import inflect, list_names
+from privnb.table._hierarchy._labels import RARE
+from privnb.table._kanon._search import ReleasePlan
+from privnb.table._kanon._typed._column import TypedColumn
+
+
+def _typed_columns(plan: ReleasePlan) -> dict[Hashable, TypedColumn]:
+    pairs = zip(plan.roles.qi, plan.recoding.columns, strict=True)
+    return {name: column for name, column in pairs if isinstance(column, TypedColumn)}
+
+
+def typed_notices(plan: ReleasePlan) -> list[str]:
+    """Say where the values are other than a reader of the column would expect."""
+    columns, notices = _typed_columns(plan), []
+    if names := [name for name, column in columns.items() if column.lost_outliers]:
+        notices.append(
+            f"Outliers in {list_names(names, 100)} were top- or bottom-coded, since a mean would "
+            f"give them away, so {inflect(len(names), 'its total is', 'their totals are')} "
+            "not kept."
+        )
+    by_placeholder = defaultdict(list)
+    for name, column in columns.items():
+        if column.placeholder not in (None, RARE):
+            by_placeholder[column.placeholder].append(name)
+    for placeholder, names in by_placeholder.items():
+        notices.append(f"In {list_names(names, 100)}, {placeholder} stands for the rare values.")
+    return notices
+
+
+def describe_changes(plan: ReleasePlan) -> tuple[str, ...]:
+    """Sentences for a methods section: what the recipient must know of values and weights."""
+    columns, sentences = _typed_columns(plan), []
+    weighted = "" if plan.roles.weights is None else "weighted "
+    if means := [name for name, column in columns.items() if column.averaged]:
+        sentences.append(
+            f"Each value of {list_names(means, 100)} is its class's {weighted}mean, taken after "
+            "rare values were replaced by the means of their bins."
+        )
+    if chosen := [name for name, column in columns.items() if not column.averaged]:
+        sentences.append(
+            f"Each class was given one of its members' values of {list_names(chosen, 100)}, never "
+            f"a rare one, chosen so as to keep the {weighted}shares."
+        )
+    if columns:
+        sentences.append("A row's values therefore need not be its person's own.")
+    if weighted:
+        sentences.append(
+            f"The sampling weight {list_names([plan.roles.weights])} was averaged within each "
+            "class, which keeps the class's total."
+        )
+    return (*sentences, *typed_notices(plan))
