@@ -65,11 +65,15 @@ def speed(results: Results) -> None:
         times = []
         for rows in (50_000, 500_000):
             release = partial(privnb.table.kanon, generated(rows, kind), 5, person=False)
-            labels, typed = (cpu_seconds(partial(release, output=o), 2) for o in ("labels", "typed"))
+            labels, typed = (
+                cpu_seconds(partial(release, output=o), 2) for o in ("labels", "typed")
+            )
             times.append(typed)
             results.add(f"{rows:,} {kind} rows", f"{typed:.2f} s (labels {labels:.2f} s)")
         growth = times[1] / times[0]
-        results.add(f"Ten times the {kind} rows", f"{growth:.1f} times the time", "12", growth <= 12)
+        results.add(
+            f"Ten times the {kind} rows", f"{growth:.1f} times the time", "12", growth <= 12
+        )
 
 
 def main() -> None:

@@ -20,6 +20,7 @@ from privnb.table._kanon._recoding import RecodedColumn, write_labels
 from privnb.table._kanon._request import KanonRequest
 from privnb.table._kanon._search import plan_release
 from privnb.table._kanon._typed._check import check_class_weights
+from privnb.table._kanon._typed._column import typed_column
 from privnb.table._kanon._wording import plan_notices
 from privnb.table._verify import InputColumn
 
@@ -86,6 +87,15 @@ class Labeller:
             column = keys.qi[0]
         return ValueHolders(keys, column, self.request.guarantee.k)
 
+    def _as_values(self, column: RecodedColumn, domain: Domain) -> RecodedColumn:
+        """A block has no row from which to copy a value that only other blocks hold."""
+        if column.labels is not None:
+            return column
+        used, codes = np.unique(column.codes, return_inverse=True)
+        values = np.append(domain.values.to_numpy(dtype=object), np.array([None]))[used]
+        dtype = self.request.dtypes[domain.name]
+        return typed_column(codes, values, dtype, column.penalties, column.estimate)
+
     def _check_weights(self, table: pd.DataFrame, released: list[pd.Series]) -> None:
         """``released`` has the quasi-identifiers of the rows of ``table``, then their weights."""
         qi = pd.DataFrame(dict(enumerate(released[:-1])))
@@ -100,9 +110,12 @@ class Labeller:
         holders = [self._holders(keys, column, whole) for column in keys.qi]
         plan = plan_release(keys, self.roles, self.request, overall, holders)
         recoding, typed = plan.recoding, self.request.output == "typed"
-        if counts and not typed:  # another block may generalise a column that this one leaves alone
-            domains = [domain for _, domain in keys.qi]
-            recoding = replace(recoding, columns=[*map(_as_text, recoding.columns, domains)])
+        if counts:  # another block may generalise a column that this one leaves alone
+            domains, spell = (
+                [domain for _, domain in keys.qi],
+                self._as_values if typed else _as_text,
+            )
+            recoding = replace(recoding, columns=[*map(spell, recoding.columns, domains)])
         released = write_labels(table, keys, key_of_row, recoding, np.arange(len(table)))
         for (name, text), column in zip(released.items(), recoding.columns, strict=True):
             as_it_came = typed or column.labels is None
