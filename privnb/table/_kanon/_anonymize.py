@@ -84,8 +84,10 @@ def _report(frame: pd.DataFrame, released: _ReleasedRows) -> Release:
         optimal=recoding.optimal,
         variance_lost=recoding.variance_lost,
         suppressed=frame.index[became[key_of_row] < 0],
-        before=measure(before, plan.overall, k, joinable=True),
-        after=measure(after, plan.overall, k, joinable=roles.joins_rows),
+        before=replace(measure(before, plan.overall, k, joinable=True), weights=roles.weights),
+        after=replace(
+            measure(after, plan.overall, k, joinable=roles.joins_rows), weights=roles.weights
+        ),
         dropped=[name for name in request.named.every if name not in roles.released],
         notices=tuple(plan_notices(plan)),
         _guarantee=request.guarantee,
@@ -132,7 +134,8 @@ def anonymize(df: Any, *arguments: Any, **options: Any) -> Release:
     method
         ``"mondrian"`` labels each class by its own range or set, and loses least. ``"lattice"``
         gives each whole column one level of its hierarchy, the best possible. ``"mdav"`` releases
-        the means of groups of near neighbours, and takes only numbers.
+        the means of groups of near neighbours, and takes only numbers. ``"cells"`` blanks single
+        cells, and leaves the rest as they are, whatever the ``output``.
     output
         ``"labels"`` writes ranges and sets as text, which is true of every row. ``"typed"`` keeps
         each column's type, for regressions and models: a class gets its mean, or one of its own

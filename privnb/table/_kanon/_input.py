@@ -31,4 +31,6 @@ def count_input(table: Any, request: KanonRequest, k: int | None = None) -> Coun
     weights = None if named.weights is None else check_weights(column_of(frame, named.weights))
     roles, people = assign_roles(table, named, k)
     keys, key_of_row = count_keys(frame, roles.qi, roles.sensitive, people, weights=weights)
+    if split := request.method.split_keys:
+        keys, key_of_row = split(frame, keys, key_of_row, request.guarantee, request.rng, weights)
     return CountedInput(roles, people, weights, keys, key_of_row)

@@ -99,7 +99,7 @@ def plan_release(
         guarantee.refuse_skewed(keys)
 
     problem = RecodingProblem(keys, guarantee, overall, trees, holders, request.loss, most)
-    if keys.sensitive and not guarantee.reads_values:  # fewer keys will do
+    if keys.sensitive and not (guarantee.reads_values or method.split_keys):  # fewer keys will do
         fewer, into = replace(keys, sensitive=()).merge_equal()
         recoding = method.recode(replace(problem, keys=fewer, overall=()))
         recoding = replace(recoding, class_of_key=recoding.class_of_key[into])

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count
+from privnb._data._codes import totals
 from privnb._reporting._charts import PROTECTED
 from privnb._reporting._notices import count_of, percent
 from privnb._reporting._progress import Progress
@@ -15,7 +15,6 @@ from privnb._reporting._release import CheckedRelease
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary, shown
 from privnb.errors import InputError
-from privnb.table._audit._measures import EquivalenceClasses, measure
 from privnb.table._core._roles import check_table
 from privnb.table._kanon._input import count_input
 from privnb.table._kanon._request import check_request
@@ -80,15 +79,15 @@ class Tradeoff(Report):
 
 
 def _point(plan: ReleasePlan) -> dict[str, float]:
-    keys, k = replace(plan.released_keys()[0], sensitive=()), plan.request.guarantee.k
-    classes = EquivalenceClasses(pd.DataFrame(), plan.roles, keys, np.arange(0))
-    after = measure(classes, (), k, joinable=False)
+    keys = plan.costs.released[0]
+    classes, count = keys.classes()
+    sizes, rows = keys.sizes(classes, count), totals(classes, count, keys.rows)
     return {
-        "k": k,
+        "k": plan.request.guarantee.k,
         "loss": plan.costs.loss,
-        "prosecutor_risk": after.prosecutor_risk,
-        "marketer_risk": after.marketer_risk,
-        "classes": after.classes,
+        "prosecutor_risk": 1 / sizes.min(),
+        "marketer_risk": (rows / sizes).sum() / rows.sum(),
+        "classes": count,
         "suppressed": plan.costs.rows_left_out,
     }
 

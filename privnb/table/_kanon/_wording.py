@@ -35,6 +35,7 @@ def _is_dates_as_text(domain: Domain) -> bool:
 def plan_notices(plan: ReleasePlan) -> list[str]:
     """Say what was guessed, left out or not proven."""
     notices = [*plan.roles.notices, *plan.roles.left_out_notices, *typed_notices(plan)]
+    notices += plan.recoding.notices
     free = (domain for _, domain in plan.keys.qi if domain.name not in plan.request.hierarchies)
     if texts := [domain.name for domain in free if _is_dates_as_text(domain)]:
         notices.append(
@@ -94,14 +95,14 @@ def _remaining_risks(release: ReleaseFigures) -> list[str]:
 
 def summarize_release(release: ReleaseFigures) -> Summary:
     before, after = release.before, release.after
-    risk = "Average risk" if release.weights is None else "Average risk, with weights"
     facts = {
         "Guarantee, checked": release.guarantee,
         "Method": release.method + (", optimal" if release.optimal else ""),
         "Rows released": f"{after.rows:,} of {before.rows:,}",
         f"Loss ({release.measure})": release.loss,
         "People who are unique": f"{before.uniques:,} before, {after.uniques:,} after",
-        risk: f"{percent(before.marketer_risk)} before, {percent(after.marketer_risk)} after",
+        "Average risk": f"{percent(before.marketer_risk)} before, "
+        f"{percent(after.marketer_risk)} after",
     }
     if release.output == "typed":
         facts["Values"] = "typed: each class's mean, or one of its categories"

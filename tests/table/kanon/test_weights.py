@@ -21,19 +21,22 @@ def survey(name="w", rows=400):
 
 
 @pytest.mark.parametrize("output", ["labels", "typed"])
-@pytest.mark.parametrize("method", ["mondrian", "lattice", "mdav"])
+@pytest.mark.parametrize("method", ["mondrian", "lattice", "mdav", "cells"])
 def test_a_weight_is_its_class_s_mean_and_the_audits_use_it(method, output, tmp_path):
     frame, options = survey(), {"weights": "w", "method": method, "output": output}
+    if method == "cells":
+        frame["pay"] = frame["pay"].round(-4)
     release, rows = beside(frame, 5, QI, suppress=0.05, **options)
 
-    means = frame["w"][rows.index].groupby([rows["age"], rows["pay"]]).transform("mean")
+    means = (
+        frame["w"][rows.index].groupby([rows["age"], rows["pay"]], dropna=False).transform("mean")
+    )
     assert rows["w"].tolist() == pytest.approx(means.tolist())
     assert release.weights == "w" and "'w' was averaged" in release.methods
     for audit, table in ((release.before, frame), (release.after, rows)):
-        expected = table.priv.audit(QI, weights="w", person=False).marketer_risk
-        assert audit.marketer_risk == pytest.approx(expected)
-    curve = frame.priv.tradeoff([5], QI, suppress=0.05, **options).curve
-    assert curve["marketer_risk"][0] == pytest.approx(release.after.marketer_risk)
+        expected = table.priv.audit(QI, weights="w", person=False).population_risk
+        assert audit.weights == "w" and audit.population_risk == pytest.approx(expected)
+    assert privnb.table.audit(release).weighted_people == release.after.weighted_people
     assert privnb.table.anonymize(release, 10, ["age"]).weights == "w"
     if method == "mondrian":
         check_report(release, tmp_path)
