@@ -12,19 +12,31 @@ from privnb._data._tokens import check_key
 from privnb._io._saving import as_path
 from privnb._reporting._notices import warn
 from privnb.errors import InputError
+from privnb.study._audit._audit import audit_schema
 from privnb.study._release._check import ReleaseCheck
 from privnb.study._release._cohorts import form_cohorts
 from privnb.study._release._columns._traits import gather_traits
 from privnb.study._release._keyed import offsets_of, tokens_of
-from privnb.study._release._plan import check_redact, make_plan
+from privnb.study._release._planning._plan import make_plan
+from privnb.study._release._planning._redact import check_redact
 from privnb.study._release._report import StudyRelease
 from privnb.study._release._stored._folder import read_sealed
 from privnb.study._release._stored._memory import Memory, name_of, open_memory, seal_memory
 from privnb.study._release._stored._recipient import write_dictionary
 from privnb.study._release._tables import TableWriter
-from privnb.study._release._treatment import PERSON, Plan
+from privnb.study._release._treatment import PERSON, Kind, Plan, places_of
 from privnb.study._release._wording import LIMITS, loss_notices, treatment_notices
-from privnb.study._structure._schema import Place, Schema
+from privnb.study._structure._schema import Place, Role, Schema
+
+_ROLES: dict[Kind, Role] = {
+    "token": "key",
+    "trait": "trait",
+    "date": "date",
+    "code": "code",
+    "measure": "measure",
+    "detail": "code",
+    "redacted": "text",
+}
 
 
 def _recall(previous: Any, k: int, secret: bytes) -> Memory | None:
@@ -45,6 +57,25 @@ def _recall(previous: Any, k: int, secret: bytes) -> Memory | None:
             f"one cannot have k={k}. Use k={memory.k}."
         )
     return memory
+
+
+def _released_schema(
+    schema: Schema, plan: Plan, tables: dict[str, pd.DataFrame], sources: dict[str, np.ndarray]
+) -> Schema:
+    """The release as a study, for its audit."""
+    kinds = {place: each.kind for place, each in plan.items() if each.kind in _ROLES}
+    people = {
+        name: None if (p := schema.people[name]) is None else p[sources[name]] for name in tables
+    }
+    return replace(
+        schema,
+        tables=tables,
+        people=people,
+        person_entity=PERSON,
+        entities={place: plan[place].namespace for place in places_of(plan, "token")},
+        roles={place: _ROLES[kind] for place, kind in kinds.items()},
+        notices=(),
+    )
 
 
 def _column_figures(plan: Plan, hidden: dict[Place, int]) -> pd.DataFrame:
@@ -107,9 +138,9 @@ def anonymize(
     release = StudyRelease(
         k=k,
         method="study",
-        before=None,
-        after=None,
-        notices=(*losses, *treated, LIMITS),
+        before=audit_schema(schema),
+        after=audit_schema(_released_schema(schema, plan, tables, writer.rows)),
+        notices=(*losses, *treated, *LIMITS),
         tables=tables,
         columns=_column_figures(plan, writer.hidden),
         dictionary=write_dictionary(schema, plan, tables),

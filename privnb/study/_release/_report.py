@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from privnb._io._saving import PathLike, as_path
-from privnb._reporting._charts import PROTECTED, short_labels
+from privnb._reporting._charts import EXPOSED, PROTECTED
 from privnb._reporting._notices import count_of, percent
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
+from privnb.study._audit._report import StudyAudit
 from privnb.study._release._cohorts import Turnover
 from privnb.study._release._stored._folder import write_folder
 from privnb.study._release._stored._recipient import write_note
@@ -21,11 +22,22 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _REPORTS = (".html", ".htm", ".json")
+_TREATED = {
+    "token": "tokens",
+    "trait": "generalised together",
+    "date": "moved",
+    "code": "rare ones pooled",
+    "measure": "kept, but for extremes",
+    "redacted": "redacted",
+    "detail": "kept in rows that k people use",
+    "empty": "blank already",
+    "dropped": "dropped",
+}
 _FILES = (".csv", ".tsv", ".xlsx", ".parquet", ".zip", ".gz")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class StudyRelease(CheckedRelease[Any]):
+class StudyRelease(CheckedRelease[StudyAudit]):
     """A study's tables that passed their check, and how exposed people's histories still are.
 
     Share ``tables``, or the folder that ``save`` writes. The rest of this report describes the
@@ -105,15 +117,74 @@ class StudyRelease(CheckedRelease[Any]):
             "columns": self.columns,
         }
 
+    def _exposure(self) -> pd.DataFrame:
+        """How many people are singled out, by what the attacker knows."""
+        events = count_of(self.after.knows, "event")
+        counts = {"traits": (self.before.by_traits, self.after.by_traits)}
+        if self.after.events:
+            counts[f"traits and {events}"] = self.before.by_events, self.after.by_events
+        return pd.DataFrame(counts, index=["before", "after"]).T
+
+    def _headline(self) -> str:
+        people = count_of(self.people, "person", "people")
+        others = count_of(self.k - 1, "other")
+        traits = f"{people}, each with the same traits as at least {others}."
+        if self.k == 1:
+            traits = f"With k=1, the traits of these {people} are not protected."
+        if not self.after.events:
+            return traits
+        about = "about " if self.after.targets < self.after.people else ""
+        return (
+            f"{traits} Someone who also knows {self.after.knows} of their events can single out "
+            f"{about}{self.after.by_events:,}."
+        )
+
     def _summary(self) -> Summary:
+        turnover = self.turnover
+        facts: dict[str, Any] = {
+            f"Singled out by {known}": f"{before:,} before, {after:,} after"
+            for known, (before, after) in self._exposure().iterrows()
+        }
+        facts["Rows"] = f"{sum(map(len, self.tables.values())):,} in " + count_of(
+            len(self.tables), "table"
+        )
+        hidden = self.columns.groupby("treatment")["hidden"].sum()
+        if "code" in hidden:
+            facts["Cells pooled as (rare)"] = hidden["code"]
+        if self.number > 1:
+            facts["Returning and new people"] = f"{turnover.returning:,} and {turnover.new:,}"
+            facts["Withheld and waiting"] = f"{turnover.withheld:,} and {turnover.waiting:,}"
+            facts["Left since the last release"] = turnover.left
+        listed = self.columns.groupby(["table", "treatment"], sort=False)["column"].agg(", ".join)
+        columns = listed.rename("columns").reset_index()
+        columns["table"] = columns["table"].mask(columns["table"].duplicated(), "")
+        columns["treatment"] = columns["treatment"].map(_TREATED)
         return Summary(
-            title="Study release",
-            headline=f"{count_of(self.people, 'person', 'people')} in classes of {self.k} or more.",
+            title="Study release" + (f" {self.number}" if self.number > 1 else ""),
+            headline=self._headline(),
+            exposed=True if self.after.by_events or self.after.by_traits else None,
+            facts=facts,
+            tables={"What became of each column": columns},
+            advice=[
+                'Write it with `.save("folder")`, and keep that folder and the key. Next time pass '
+                '`previous="folder"`, since two releases made afresh undo each other.',
+            ],
             notices=self.notices,
         )
 
     def _draw(self, ax: "Axes") -> None:
-        shares = self.columns.nlargest(10, "hidden")[::-1]
-        bars = ax.barh(range(len(shares)), shares["hidden"], color=PROTECTED)
-        ax.bar_label(bars, [percent(share) for share in shares["hidden"]], padding=2, fontsize=8)
-        ax.set_yticks(range(len(shares)), short_labels(shares["column"]))
+        counts = self._exposure()
+        for shift, audit, name, colour, hatch in (
+            (-0.2, self.before, "before", EXPOSED, "//"),
+            (0.2, self.after, "after", PROTECTED, ""),
+        ):
+            shares = counts[name] / max(audit.people, 1)
+            places = [at + shift for at in range(len(counts))]
+            bars = ax.bar(places, shares, 0.4, color=colour, hatch=hatch, label=name)
+            ax.bar_label(bars, [percent(share) for share in shares], padding=2, fontsize=8)
+        ax.set_xticks(range(len(counts)), counts.index)
+        ax.set(
+            ylim=(0, 1.3), yticks=[], xlabel="What the attacker knows", title="People singled out"
+        )
+        ax.spines["left"].set_visible(False)
+        ax.legend(loc="upper center", ncols=2, borderaxespad=0)

@@ -25,9 +25,8 @@ from privnb.study._release._columns._lookups import Links, count_users
 from privnb.study._release._columns._raw_ids import holding_raw_ids
 from privnb.study._release._columns._tokens import tokenize
 from privnb.study._release._columns._traits import write_labels
-from privnb.study._release._dates._reading import read_dates
-from privnb.study._release._dates._shifting import EventTimes, shift_dates, write_dates
-from privnb.study._release._treatment import RARE, Plan, Treatment, place_name, places_of
+from privnb.study._release._dates._shifting import EventTimes, dates_at, shift_dates, write_dates
+from privnb.study._release._treatment import RARE, Plan, dropped, place_name, places_of
 from privnb.study._structure._schema import Place, Schema
 
 
@@ -98,12 +97,12 @@ class TableWriter:
         if treatment.kind == "trait":
             return write_labels(self.cohorts.labels[place], people, column)
         if treatment.kind == "date":
-            dates = read_dates(column)
+            dates = dates_at(self.schema, self.plan, place, rows)
             beside = (moments[rows] for moments in self.times.of(table))
             moved = shift_dates(dates, treatment, self.offsets[people], beside)
             self._moved.setdefault(table, []).append(moved)
             self.hidden[place] = dates.unread
-            return write_dates(moved, dates, column)
+            return write_dates(moved, dates, column, treatment)
         if treatment.kind == "code":
             released, rare = pool_codes(column, people, self.k)
             if rare.any():
@@ -146,7 +145,7 @@ class TableWriter:
                         f"Nothing was released, as {place_name(place)!r} still holds {kinds} "
                         "after redaction. Take it out of redact= to have it dropped."
                     )
-                self.plan[place] = Treatment("dropped", f"holds {kinds}")
+                self.plan[place] = dropped(f"holds {kinds}")
                 del self.columns[place]
 
     def _in_order(self, table: str, ranks: np.ndarray) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from privnb.study._structure._schema import Place
+from privnb.study._structure._schema import Place, Schema
 
 Kind = Literal[
     "token", "trait", "date", "code", "measure", "redacted", "detail", "empty", "dropped"
@@ -11,6 +11,10 @@ Kind = Literal[
 
 PERSON = "person"  # the namespace of people's tokens
 RARE = "(rare)"
+# Reasons for dropping a column.
+IDENTIFIER = "may identify people directly"
+FREE_TEXT = "is free text"
+UNLINKED = "is in a table that no person's rows lead to"
 
 
 @dataclass(frozen=True)
@@ -26,9 +30,20 @@ class Treatment:
     stand_in_day: int = 0  # the day that is written where only the month is known; 31 is the last
     stand_in_months: int = 1  # 3 or 12 if such dates stand for a quarter or a year
     placeholders: tuple[str, ...] = ()  # days such as 1900-01-01 that mean "unknown" here
+    part: Literal["", "year", "month"] = ""  # of a date in two columns; a quarter counts as a month
+    partner: str = ""  # the column with the other part
 
 
 Plan = dict[Place, Treatment]
+
+
+def dropped(reason: str) -> Treatment:
+    return Treatment("dropped", reason)
+
+
+def is_declared(schema: Schema, place: Place) -> bool:
+    """Whether the user gave the column its role, which no second look then overrules."""
+    return schema.reasons.get(place) == "as you said"
 
 
 def places_of(plan: Plan, *kinds: Kind, table: str | None = None) -> list[Place]:

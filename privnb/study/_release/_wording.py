@@ -6,13 +6,21 @@ import numpy as np
 
 from privnb._reporting._notices import count_of, list_names
 from privnb.study._release._cohorts import Cohorts
-from privnb.study._release._plan import FREE_TEXT, IDENTIFIER, UNLINKED
-from privnb.study._release._treatment import Plan, place_name, places_of
+from privnb.study._release._treatment import (
+    FREE_TEXT,
+    IDENTIFIER,
+    UNLINKED,
+    Plan,
+    place_name,
+    places_of,
+)
 from privnb.study._structure._schema import Place, Schema
 
 LIMITS = (
+    "Histories are not anonymous: more events, an amount or the time between two can single out "
+    "more people. Share them only with someone who agrees not to try.",
     "A birth or death that is recorded as an event dates a person, and the ends of the study bound "
-    "their shift. Seasons are lost."
+    "their shift. Seasons are lost.",
 )
 
 
@@ -56,7 +64,7 @@ def loss_notices(schema: Schema, plan: Plan, cohorts: Cohorts, k: int) -> list[s
             tables = list_names(dict.fromkeys(table for table, _ in places))
             notices.append(
                 f"Left out {tables}, to which no person's rows lead. If it is about people, name "
-                "their column with `privnb.Study(tables, person={table: column})`."
+                "their column with `person=`. If not, share it by itself."
             )
         elif reason not in (IDENTIFIER, FREE_TEXT):
             notices.append(f"Dropped {_named(places)}, which {reason}.")
@@ -74,6 +82,11 @@ def treatment_notices(
         notices.append(f"Dropped the free text in {_named(texts)}; `redact=` releases it redacted.")
     if redacted := places_of(plan, "redacted"):
         notices.append(f"Redacted {_named(redacted)}. That guarantees nothing, so read it first.")
+    if cohorts.turnover.left:
+        notices.append(
+            f"Someone who knows who has left can spot the {count_of(cohorts.turnover.left, 'token')} "
+            "that went, and so narrow down whose earlier rows those were."
+        )
     if any(conflicts.values()):
         notices.append(
             f"People with two values of a trait got their commonest: {_counted(conflicts)}."

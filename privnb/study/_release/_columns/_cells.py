@@ -5,13 +5,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from privnb._data._codes import column_of, group_representatives
-from privnb._data._people import person_codes, person_ids
+from privnb._data._codes import column_of
+from privnb._data._people import person_ids
 from privnb._data._texts import distinct_texts
+from privnb.study._structure._columns import canonical_ids
 from privnb.study._structure._schema import Place, Schema
 
-_IDS_AT_ONCE = 500_000
-_PLAIN_IDS = r"^(?:[1-9][0-9]*|[!-~]*[A-Za-z][!-~]*[0-9][!-~]*|[!-~]*[0-9][!-~]*[A-Za-z][!-~]*)$"
+_SAMPLE = 50_000
+
+
+def sample_rows(count: int) -> np.ndarray:
+    """The rows on which a column is judged: all, or a fixed draw."""
+    if count <= _SAMPLE:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, _SAMPLE, replace=False))
 
 
 def cells_at(schema: Schema, place: Place, rows: np.ndarray | None = None) -> pd.Series:
@@ -38,21 +45,13 @@ def distinct_ids(column: pd.Series, exact: bool = False) -> tuple[np.ndarray, pa
         return distinct_texts(column)
     if isinstance(column.dtype, pd.StringDtype) or pd.api.types.infer_dtype(column) == "string":
         codes, texts = distinct_texts(column)
-        if pc.all(pc.match_substring_regex(texts, _PLAIN_IDS)).as_py():
-            lower = pc.ascii_lower(texts)
-            if lower.equals(texts) or pc.ascii_upper(texts).equals(texts):
-                return codes, lower
-    codes = person_codes(column)
-    known = np.flatnonzero(codes >= 0)
-    numbers, used = pd.factorize(codes[known])
-    codes = np.full(len(column), -1)
-    codes[known] = numbers
-    examples = known[group_representatives(numbers, len(used))]
-    parts = [
-        pa.array(person_ids(column.iloc[examples[at : at + _IDS_AT_ONCE]]), pa.large_string())
-        for at in range(0, len(examples), _IDS_AT_ONCE)
-    ]
-    return codes, pa.chunked_array(parts, pa.large_string()).combine_chunks()
+        ids = canonical_ids(texts)
+        if ids.equals(texts) or pc.ascii_upper(ids).equals(texts):
+            return codes, ids
+    else:
+        codes, ids = np.arange(len(column)), pa.array(person_ids(column), pa.large_string())
+    encoded = ids.dictionary_encode()
+    return np.append(encoded.indices.fill_null(-1).to_numpy(), -1)[codes], encoded.dictionary
 
 
 def distinct_pairs(codes: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

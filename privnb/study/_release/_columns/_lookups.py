@@ -4,9 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from privnb._data._column_names import words
 from privnb.study._release._columns._cells import cells_at, distinct_ids, distinct_pairs
-from privnb.study._release._treatment import Plan, places_of
 from privnb.study._structure._schema import Place, Schema
 
 Links = dict[Place, list[Place]]  # a lookup's column, and the columns that lead to it
@@ -20,43 +18,30 @@ def _matching(schema: Schema, link: Place, key: Place) -> tuple[np.ndarray, np.n
     return np.append(found, -1)[codes], key_codes, len(keys)
 
 
-def _lists_codes(schema: Schema, key: Place, link: Place) -> bool:
-    """Whether a column that is not known as a key lists the codes of another."""
-    if cells_at(schema, key).dtype.kind in "iuf" and {*words(key[1])}.isdisjoint(words(link[1])):
-        return False  # small numbers lie within any list of numbers
-    codes = _matching(schema, link, key)[0][cells_at(schema, link).notna().to_numpy()]
-    return len(codes) > 0 and bool(np.mean(codes >= 0) >= 0.9)
+def _joined_to(schema: Schema, key: Place) -> list[Place]:
+    """The columns that name the same things, as tokens or as the codes of a list."""
+    entity = schema.entities.get(key)
+    joined = [place for place, each in schema.entities.items() if each == entity]
+    pairs = [((link[0], link[1]), (link[2], link[3])) for link in schema.links]
+    joined += [one for pair in pairs for one, other in (pair, pair[::-1]) if other == key]
+    return list(dict.fromkeys(joined))
 
 
-def find_lookup_links(schema: Schema, plan: Plan) -> Links:
+def find_lookup_links(schema: Schema) -> Links:
     """How each lookup table is reached from people, nearest first. Some are not reached."""
-    reached = [name for name, people in schema.people.items() if people is not None]
-    waiting = [name for name in schema.tables if name not in reached]
+    reached = {name for name, people in schema.people.items() if people is not None}
     links: Links = {}
-    for _ in list(waiting):
-        for table in list(waiting):
-            columns = [(table, name) for name in schema.tables[table].columns]
-            unique = [key for key in columns if cells_at(schema, key).astype(str).is_unique]
+    for _ in schema.tables:
+        nearer = set(reached)
+        for table in (name for name in schema.tables if name not in nearer):
             found = {
-                key: [
-                    at
-                    for at, each in schema.entities.items()
-                    if each == entity and at[0] in reached
-                ]
-                for key in columns
-                if (entity := schema.entities.get(key))
+                (table, name): sources
+                for name in schema.tables[table].columns
+                if (sources := [at for at in _joined_to(schema, (table, name)) if at[0] in nearer])
             }
-            if not any(found.values()):
-                codes = [at for at in places_of(plan, "code", "trait") if at[0] in reached]
-                found = {
-                    key: [at for at in codes if _lists_codes(schema, key, at)] for key in unique
-                }
-            found = {key: sources for key, sources in found.items() if sources}
-            if found:
-                own = [key for key in found if key in unique][:1]
-                links.update({key: found[key] for key in own or found})
-                waiting.remove(table)
-                reached.append(table)
+            own = [key for key in found if cells_at(schema, key).is_unique][:1]
+            links.update({key: found[key] for key in own or found})
+            reached.update(key[0] for key in found)
     return links
 
 

@@ -117,3 +117,15 @@ def read_dates(column: pd.Series) -> Dates:
             moments[at], months[at] = np.datetime64(found[0]), found[1]
     unread = np.append(np.isnat(moments[:-1]) & (texts != "").to_numpy(), False)
     return Dates(moments[codes], months[codes], typed=False, unread=int(unread[codes].sum()))
+
+
+def read_year_and_month(years: pd.Series, parts: pd.Series, months: int) -> Dates:
+    """Dates from a year and the number of a month or a quarter, which may be blank."""
+    year, part = (
+        pd.to_numeric(each, errors="coerce").to_numpy(float, na_value=np.nan)
+        for each in (years, parts)
+    )
+    numbers = 12 * (year - 1970) + months * np.nan_to_num(part - 1)
+    moments = np.nan_to_num(numbers).astype(np.int64).view("M8[M]").astype("M8[us]")
+    moments[np.isnan(year)] = np.datetime64("NaT")
+    return Dates(moments, np.where(np.isnan(part), 12, months).astype(np.int8), typed=False)

@@ -8,12 +8,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from privnb.study._release._columns._cells import cells_at, distinct_ids, texts_at
-from privnb.study._release._dates._reading import WHOLE, Dates, read_dates
+from privnb.study._release._dates._reading import WHOLE, Dates, read_dates, read_year_and_month
 from privnb.study._release._dates._stand_ins import are_placeholders, months_meant
 from privnb.study._release._treatment import Plan, Treatment, places_of
-from privnb.study._structure._schema import Schema
+from privnb.study._structure._schema import Place, Schema
 
 _DAYS_A_MONTH = 365.25 / 12
+
+
+def dates_at(schema: Schema, plan: Plan, place: Place, rows: np.ndarray | None = None) -> Dates:
+    treatment, column = plan[place], cells_at(schema, place, rows)
+    if not treatment.part:
+        return read_dates(column)
+    name = next(each for each in schema.tables[place[0]] if str(each) == treatment.partner)
+    partner = cells_at(schema, (place[0], name), rows)
+    both = (column, partner) if treatment.part == "year" else (partner, column)
+    return read_year_and_month(*both, treatment.stand_in_months)
 
 
 class EventTimes:
@@ -33,7 +43,7 @@ class EventTimes:
 
     def _own(self, table: str) -> Iterator[np.ndarray]:
         for place in places_of(self._plan, "date", table=table):
-            dates, treatment = read_dates(cells_at(self._schema, place)), self._plan[place]
+            dates, treatment = dates_at(self._schema, self._plan, place), self._plan[place]
             vague = (months_meant(dates, treatment) != WHOLE) | are_placeholders(dates, treatment)
             if not vague.all():
                 yield np.where(vague, np.datetime64("NaT"), dates.moments)
@@ -107,15 +117,22 @@ def _date_texts(moments: np.ndarray, months: int) -> list[str]:
     return list(moments.astype(f"M8[{unit}]").astype(str))
 
 
-def write_dates(moved: np.ndarray, dates: Dates, source: pd.Series) -> pd.Series:
+def write_dates(
+    moved: np.ndarray, dates: Dates, source: pd.Series, treatment: Treatment
+) -> pd.Series:
     """Dates if all are whole, numbers if years were, and otherwise text such as ``2020-05``."""
     filled = ~np.isnat(moved)
+    in_years = source.dtype.kind in "iuf" and not dates.typed and (dates.months[filled] == 12).all()
+    if treatment.part or in_years:
+        years, months_in = np.divmod(_month_numbers(moved), 12)
+        numbers = pd.Series(years + 1970)
+        if treatment.part == "month":
+            numbers = pd.Series(months_in // treatment.stand_in_months + 1)
+            filled &= dates.months != 12
+        return numbers if filled.all() else numbers.astype("Int64").where(filled)
     if dates.typed or not dates.months.any():
         column = pd.Series(moved)
         return column if dates.zone is None else column.dt.tz_localize(dates.zone)
-    if source.dtype.kind in "iuf" and (dates.months[filled] == 12).all():
-        years = pd.Series(moved.astype("M8[Y]").view(np.int64) + 1970)
-        return years if filled.all() else years.astype("Int64").where(filled)
     texts: list[str] = []
     codes = np.full(len(moved), -1)
     for months in np.unique(dates.months[filled]):

@@ -1,0 +1,151 @@
+"""A column's treatment by its role, with second looks, since a role is a guess."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from privnb._data._codes import distinct_codes
+from privnb._data._column_names import words_but_numbers
+from privnb._data._roles import DATE_TEXT
+from privnb._data._scan import identifiers_in
+from privnb._data._texts import distinct_texts, matching
+from privnb.errors import InputError
+from privnb.study._release._columns._cells import (
+    cells_at,
+    sample_rows,
+)
+from privnb.study._release._dates._reading import read_dates
+from privnb.study._release._dates._shifting import EventTimes
+from privnb.study._release._dates._stand_ins import find_stand_ins
+from privnb.study._release._treatment import (
+    FREE_TEXT,
+    IDENTIFIER,
+    Plan,
+    Treatment,
+    dropped,
+    is_declared,
+    place_name,
+    places_of,
+)
+from privnb.study._structure._behaviour import follows_calendar
+from privnb.study._structure._schema import Place, Schema
+
+_DATE_LIKE = r"^\d{4}[-/]\d\d?(?:[-/T ]|$)|^\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d{4}"
+_CALENDAR = "is a piece of the calendar, and would undo the shift"
+
+
+def _holds_dates(sample: pd.Series) -> bool:
+    if isinstance(sample.dtype, pd.PeriodDtype):
+        return True
+    texts = distinct_texts(sample)[1]
+    pattern = r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d$|" + _DATE_LIKE
+    return len(texts) > 0 and matching(texts, pattern).mean() > 0.8
+
+
+def _date_treatment(place: Place, column: pd.Series) -> Treatment | None:
+    """How to move the column, or None if it holds no dates after all."""
+    dates = read_dates(column)
+    if dates.unread <= 0.2 * column.count():
+        return find_stand_ins(dates)
+    texts = distinct_texts(column[np.isnat(dates.moments)])[1][:100].to_pylist()
+    if sum(bool(DATE_TEXT.fullmatch(text)) for text in texts) > len(texts) / 2:
+        raise InputError(
+            f"The dates in {place_name(place)!r} can be read in more than one way, so they cannot "
+            "be moved. Convert the column first, as with pd.to_datetime(column, dayfirst=True)."
+        )
+    return None
+
+
+def treat_by_role(schema: Schema, place: Place) -> Treatment:
+    role, column = schema.roles[place], cells_at(schema, place)
+    if role == "key":
+        return Treatment("token")
+    if role in ("identifier", "text"):
+        return dropped(IDENTIFIER if role == "identifier" else FREE_TEXT)
+    if not (filled := np.flatnonzero(column.notna())).size:
+        return Treatment("empty")
+    sample = column.iloc[filled[sample_rows(len(filled))]]
+    try:
+        distinct_codes(column if column.dtype == object else sample)
+    except InputError:
+        return dropped("holds lists or other containers")
+    guessed = not is_declared(schema, place)
+    dated = role == "date" or sample.dtype.kind == "M" or (guessed and _holds_dates(sample))
+    if schema.people[place[0]] is None:
+        return dropped("holds dates of no one person") if dated else Treatment("detail")
+    if dated and (treatment := _date_treatment(place, column)):
+        return replace(treatment, kind="trait", dated=True) if role == "trait" else treatment
+    if role == "date":
+        return dropped(_CALENDAR)
+    if sum(identifiers_in(sample).values()) > len(sample) / 2:
+        return dropped(IDENTIFIER)
+    if role == "trait":
+        return Treatment("trait")
+    measured = role == "measure" and not (guessed and str(place[1]).lower().endswith("code"))
+    return Treatment("measure" if measured else "code")
+
+
+def settle_date_parts(schema: Schema, plan: Plan) -> None:
+    """Move a month together with its year. With no date to betray, a month is a plain code."""
+    dates = places_of(plan, "date")
+    for place in [place for place, each in plan.items() if each.reason == _CALENDAR]:
+        months = {"month": 1, "quarter": 3, "qtr": 3}.get("".join(words_but_numbers(place[1])[-1:]))
+        years = [
+            at
+            for at in dates
+            if at[0] == place[0]
+            and not plan[at].partner
+            and cells_at(schema, at).dtype.kind in "iuf"
+        ]
+        column = cells_at(schema, place)
+        if not dates:
+            plan[place] = Treatment("code")
+        elif months and len(years) == 1 and column.dtype.kind in "iuf":
+            if (
+                column.dropna().between(1, 12 // months).all()
+                and cells_at(schema, years[0]).max() < 2200
+            ):
+                plan[years[0]] = Treatment(
+                    "date", partner=str(place[1]), part="year", stand_in_months=months
+                )
+                plan[place] = Treatment(
+                    "date", partner=str(years[0][1]), part="month", stand_in_months=months
+                )
+
+
+def _repeats_an_id(schema: Schema, plan: Plan, place: Place, rows: np.ndarray) -> bool:
+    """Whether a column that passes for a number is its row's or its person's id."""
+    people = schema.people[place[0]]
+    assert people is not None
+    values = pd.to_numeric(cells_at(schema, place, rows), errors="coerce")
+    ids = [cells_at(schema, key, rows) for key in places_of(plan, "token", table=place[0])]
+    ids.append(pd.Series(np.append(schema.person_ids, [None])[people[rows]]))
+    numbers = values.to_numpy(float, na_value=np.nan)
+    for each in ids if values.count() else []:
+        same = numbers == pd.to_numeric(each, errors="coerce").to_numpy(float, na_value=np.nan)
+        if same.sum() > values.count() / 2 and len(np.unique(numbers[same])) >= 5:
+            return True
+    return False
+
+
+def look_again(schema: Schema, plan: Plan, settled: set[Place], times: EventTimes) -> None:
+    """Drop the codes and measures that are an id or a piece of the calendar."""
+    for table, people in schema.people.items():
+        places = [
+            p for p in places_of(plan, "code", "measure", "trait", table=table) if p not in settled
+        ]
+        places = [place for place in places if not is_declared(schema, place)]
+        if people is None or not places:
+            continue
+        rows = sample_rows(len(people))
+        beside = [moments[rows] for moments in times.of(table)]
+        for place in places:
+            column = cells_at(schema, place, rows)
+            if column.dtype.kind not in "mM" and _repeats_an_id(schema, plan, place, rows):
+                plan[place] = dropped("repeats an id")
+            elif plan[place].kind != "trait" and any(
+                follows_calendar(distinct_texts(column)[0], moments, people[rows])
+                for moments in beside
+            ):
+                plan[place] = dropped(_CALENDAR)
