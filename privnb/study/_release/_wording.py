@@ -84,8 +84,8 @@ def treatment_notices(
         notices.append(f"Redacted {_named(redacted)}. That guarantees nothing, so read it first.")
     if cohorts.turnover.left:
         notices.append(
-            f"Someone who knows who has left can spot the {count_of(cohorts.turnover.left, 'token')} "
-            "that went, and so narrow down whose earlier rows those were."
+            f"Whoever knows who left can spot the tokens that went ({cohorts.turnover.left:,}), "
+            "and so narrow down whose earlier rows those were."
         )
     if any(conflicts.values()):
         notices.append(

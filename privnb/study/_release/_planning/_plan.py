@@ -4,7 +4,7 @@ from privnb.study._release._columns._lookups import Links, find_lookup_links
 from privnb.study._release._dates._shifting import EventTimes
 from privnb.study._release._planning._keys import group_by_sites, name_spaces
 from privnb.study._release._planning._previous import carry_over
-from privnb.study._release._planning._roles import look_again, settle_date_parts
+from privnb.study._release._planning._roles import look_again, settle_date_parts, treat_by_role
 from privnb.study._release._stored._memory import Memory
 from privnb.study._release._treatment import UNLINKED, Plan, Treatment, dropped
 from privnb.study._structure._schema import Place, Schema

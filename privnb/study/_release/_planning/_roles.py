@@ -102,16 +102,11 @@ def settle_date_parts(schema: Schema, plan: Plan) -> None:
         if not dates:
             plan[place] = Treatment("code")
         elif months and len(years) == 1 and column.dtype.kind in "iuf":
-            if (
-                column.dropna().between(1, 12 // months).all()
-                and cells_at(schema, years[0]).max() < 2200
-            ):
-                plan[years[0]] = Treatment(
-                    "date", partner=str(place[1]), part="year", stand_in_months=months
-                )
-                plan[place] = Treatment(
-                    "date", partner=str(years[0][1]), part="month", stand_in_months=months
-                )
+            fits = column.dropna().between(1, 12 // months).all()
+            if fits and cells_at(schema, years[0]).max() < 2200:
+                both = Treatment("date", stand_in_months=months)
+                plan[years[0]] = replace(both, part="year", partner=str(place[1]))
+                plan[place] = replace(both, part="month", partner=str(years[0][1]))
 
 
 def _repeats_an_id(schema: Schema, plan: Plan, place: Place, rows: np.ndarray) -> bool:
