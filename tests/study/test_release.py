@@ -138,7 +138,7 @@ def test_traits_in_several_tables_are_shared_together_even_by_those_with_no_visi
     patients, visits = release_of(tables).tables.values()
     joined = patients.merge(visits, how="left")
     assert smallest_class(joined, ["birth_date", "sex", "city"]) >= K
-    assert smallest_class(visits, ["city"]) >= K
+    assert smallest_class(visits.dropna(), ["city"]) >= K
     assert visits["city"].notna().mean() > 0.7
 
 
@@ -150,7 +150,39 @@ def test_a_lone_log_with_two_birth_dates_for_someone():
     released = release.tables["visits"]
     assert released.groupby("patient_id")["birth_date"].nunique().max() == 1
     assert smallest_class(released, ["birth_date", "sex"]) >= K
-    assert "'visits.birth_date' (1)" in repr(release)
+    assert any("'visits.birth_date' (1)" in notice for notice in release.notices)
+    assert released.loc[released["fee"] == log["fee"][0], "birth_date"].item().startswith("<= ")
+
+
+def test_the_label_of_a_trait_that_changes_is_true_on_every_row():
+    tables, rng = clinic(90), np.random.default_rng(3)
+    visits = tables["visits"]
+    visits["age"] = np.repeat(rng.integers(20, 80, 90), 4) + np.tile([0, 0, 1, 2], 90)
+    visits["city"] = np.repeat(rng.choice(["Ayr", "Ely", "Rye"], 90), 4)
+    visits.loc[::37, "city"] = "Ely"
+    visits.loc[2, "city"] = "Ure"
+    both = paired(tables, release_of(tables, roles={"visits": {"age": "trait", "city": "trait"}}))
+    low = both["age"].str.extract(r"(?:\[|>= )(\d+)")[0].astype(float)
+    high = both["age"].str.extract(r"(?:, |<= )(\d+)")[0].astype(float)
+    assert not ((both["age_raw"] < low) | (both["age_raw"] > high)).any()
+    assert (high - low).median() < 25
+    for label, city in zip(both["city"], both["city_raw"].replace("Ure", "(rare)"), strict=True):
+        assert city in label
+    assert smallest_class(both, ["age", "city"]) >= K
+
+
+def test_times_of_day_and_common_words_survive_among_measures():
+    tables = clinic()
+    visits = tables["visits"]
+    visits["at"] = visits["seen"].dt.strftime("%H:%M")
+    visits["level"] = (
+        visits["fee"].astype(str).mask(visits.index % 5 == 0, "<5").mask(visits.index == 1, "lost")
+    )
+    both = paired(
+        tables, release_of(tables, roles={"visits": {"level": "measure", "at": "measure"}})
+    )
+    assert both["at"].tolist() == both["at_raw"].tolist()
+    assert both["level"].tolist() == both["level_raw"].replace("lost", "(rare)").tolist()
 
 
 def test_age_and_sex_survive_a_crowd_of_other_traits():

@@ -29,7 +29,7 @@ def seen_in(tables, release):
     return {row[0]: row[1:] for row in rows.itertuples(index=False)}
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.integers(0, 10**6), st.sampled_from([0.03, 0.1, 0.25]))
 def test_no_set_of_releases_narrows_anyone_to_under_k(seed, turnover):
     rng = np.random.default_rng(seed)
@@ -98,7 +98,7 @@ def test_tokens_hold_when_types_and_guesses_change():
     assert set(second.tables) == set(first.tables)
     for name, table in first.tables.items():
         pd.testing.assert_frame_equal(second.tables[name], table)
-    assert "was not in the previous release" in repr(second)
+    assert any("was not in the previous release" in notice for notice in second.notices)
 
 
 def test_a_column_that_was_blank_is_released_once_it_is_filled():

@@ -1,6 +1,6 @@
 """Who is released, and with which labels, so that all the releases together hide people among k."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,7 @@ class Cohorts:
     last_seen: np.ndarray  # 0: never released, 1: earlier, 2: in the last release
     turnover: Turnover
     changed: dict[Place, int]  # returning people whose trait differs from when it was labelled
+    uneven: dict[Place, int]  # people whose label is blank, as some of their class have no row
     memory: Memory
 
 
@@ -84,7 +85,9 @@ def _strata(schema: Schema, plan: Plan, strict: np.ndarray, new: np.ndarray, k: 
     return strata
 
 
-def _count_changes(traits: Traits, previous: Memory, was: np.ndarray) -> dict[Place, int]:
+def _count_changes(
+    digests: dict[Place, np.ndarray], previous: Memory, was: np.ndarray
+) -> dict[Place, int]:
     """Count changed traits, and refuse an extract whose ids have gone to other people."""
     known = was >= 0
     if not known.any():
@@ -94,8 +97,8 @@ def _count_changes(traits: Traits, previous: Memory, was: np.ndarray) -> dict[Pl
             "other people altogether, leave out previous=."
         )
     changed = {
-        place: int((traits.digests(place)[known] != before[was[known]]).sum())
-        for place in traits.values
+        place: int((now[known] != before[was[known]]).sum())
+        for place, now in digests.items()
         if (before := previous.digests.get(name_of(place))) is not None
     }
     births = [
@@ -112,11 +115,61 @@ def _count_changes(traits: Traits, previous: Memory, was: np.ndarray) -> dict[Pl
 
 def _hide_uneven(
     schema: Schema, labels: dict[Place, np.ndarray], cohorts: np.ndarray, shown: np.ndarray
-) -> dict[Place, np.ndarray]:
-    """Blank a trait for a cohort in which only some have a row to show it in."""
-    lacking = {table: shown & ~has_rows(schema, table) for table, _ in labels}
-    uneven = {table: _sizes(cohorts, rows) > 0 for table, rows in lacking.items()}
-    return {place: np.where(uneven[place[0]], None, each) for place, each in labels.items()}  # type: ignore[call-overload]
+) -> dict[Place, int]:
+    """Blank a trait for a cohort in which only some have a row to show it in, and count those."""
+    counts = {}
+    for place, texts in labels.items():
+        present = has_rows(schema, place[0])
+        uneven = _sizes(cohorts, shown & ~present) > 0
+        counts[place] = int((uneven & shown & present & pd.notna(texts)).sum())
+        texts[uneven] = None
+    return counts
+
+
+def _label_newcomers(
+    traits: Traits, plan: Plan, newcomers: np.ndarray, strata: np.ndarray, old: Memory
+) -> tuple[np.ndarray, dict[Place, np.ndarray]]:
+    """Each newcomer's cohort, and the labels of all cohorts. The last, for no cohort, is blank."""
+    fresh = label_traits(traits, plan, newcomers, strata, old.k)
+    classes, count = group([strata, *(pd.factorize(each)[0] + 1 for each in fresh.values())])
+    examples, before = group_representatives(classes, count), int(old.cohorts.max(initial=-1)) + 1
+    blank = np.full(before, None)
+    return before + classes, {
+        place: np.concatenate([old.labels.get(name_of(place), blank), each[examples], [None]])
+        for place, each in fresh.items()
+    }
+
+
+def _remember(
+    old: Memory,
+    tokens: list[str],
+    was: np.ndarray,
+    cohorts: tuple[np.ndarray, np.ndarray],
+    digests: dict[Place, np.ndarray],
+    labels: dict[Place, np.ndarray],
+) -> Memory:
+    """Add those who are shown now, with their earlier cohort and their present one.
+
+    Whoever is away or withheld stays in memory, in a cohort apart from those who are shown.
+    """
+    away = np.setdiff1d(np.arange(len(old.tokens)), was)
+    origin = np.append(cohorts[0], old.cohorts[away])
+    split, count = group([origin, np.append(cohorts[1] + 1, np.zeros_like(away))])
+    origins = origin[group_representatives(split, count)]
+    first = {}
+    for place, now in digests.items():
+        earlier = old.digests.get(name_of(place), np.zeros(len(old.tokens), int))
+        own = np.where(was >= 0, np.append(earlier, 0)[was], now)
+        first[name_of(place)] = np.append(own, earlier[away])
+    return replace(
+        old,
+        number=old.number + 1,
+        tokens=tokens + [old.tokens[at] for at in away],
+        cohorts=split,
+        shown=np.arange(len(split)) < len(tokens),
+        digests=first,
+        labels={name_of(place): each[origins] for place, each in labels.items()},
+    )
 
 
 def form_cohorts(
@@ -130,69 +183,43 @@ def form_cohorts(
     none = np.empty(0, np.intp)
     old = previous or Memory(k, 0, {}, [], none, none.astype(bool), {}, {})
     was = pc.index_in(tokens, pa.array(old.tokens, tokens.type)).fill_null(-1).to_numpy()
-    changed = _count_changes(traits, previous, was) if previous else {}
+    digests = {place: traits.digests(place) for place in traits.values}
+    changed = _count_changes(digests, previous, was) if previous else {}
     present = np.logical_or.reduce([has_rows(schema, table) for table in schema.tables])
     strict = strict_strata(schema, plan)
 
-    unknown = present & (was < 0)
+    unknown, known = present & (was < 0), present & (was >= 0)
     new = unknown & (_sizes(strict, unknown) >= k)
     # In the order of their tokens, so that the classes do not depend on the order of the rows.
     order = pc.sort_indices(tokens).to_numpy().astype(np.intp)
     newcomers = order[new[order]]
     strata = _strata(schema, plan, strict, new, k)[newcomers]
-    fresh = label_traits(traits, plan, newcomers, strata, k)
-    classes, size = group([strata, *(pd.factorize(each)[0] + 1 for each in fresh.values())])
-    before = int(old.cohorts.max(initial=-1)) + 1
-    cohort = np.append(old.cohorts, before + size)[was]
-    cohort[newcomers] = before + classes
-    examples = group_representatives(classes, size)
-    by_cohort = {
-        place: np.concatenate(
-            [old.labels.get(name_of(place), np.full(before, None)), each[examples], [None]]
-        )
-        for place, each in fresh.items()
-    }
+    cohort = np.append(old.cohorts, -1)[was]
+    cohort[newcomers], by_cohort = _label_newcomers(traits, plan, newcomers, strata, old)
 
-    labelled = present & (new | (was >= 0))
-    crowd = group([cohort, strict])[0]
-    shown = labelled & (_sizes(crowd, labelled) >= k)
+    crowd = group([cohort + 1, strict])[0]
+    shown = (new | known) & (_sizes(crowd, new | known) >= k)
     if not shown.any():
         raise _nobody_left(int(present.sum()), k, previous)
-
-    # Those who are away or withheld stay in memory, apart from those who were shown.
-    kept = np.flatnonzero(shown)
-    away = np.setdiff1d(np.arange(len(old.tokens)), was[kept])
-    origin = np.append(cohort[kept], old.cohorts[away])
-    cohorts, total = group([origin, np.append(crowd[kept] + 1, np.zeros_like(away))])
-    digests = {}
-    for place in traits.values:
-        now = traits.digests(place)[kept]
-        earlier = old.digests.get(name_of(place), np.zeros(len(old.tokens), int))
-        first = np.where(was[kept] >= 0, np.append(earlier, 0)[was[kept]], now)
-        digests[name_of(place)] = np.append(first, earlier[away])
-    origins = origin[group_representatives(cohorts, total)]
-    memory = Memory(
-        k=k,
-        number=old.number + 1,
-        treatments={},
-        tokens=tokens.take(kept).to_pylist() + [old.tokens[at] for at in away],
-        cohorts=cohorts,
-        shown=np.arange(len(cohorts)) < len(kept),
-        digests=digests,
-        labels={name_of(place): each[origins] for place, each in by_cohort.items()},
+    memory = _remember(
+        old,
+        tokens.filter(shown).to_pylist(),
+        was[shown],
+        (cohort[shown], crowd[shown]),
+        {place: each[shown] for place, each in digests.items()},
+        by_cohort,
     )
     last_seen = np.append(old.shown + 1, 0)[was]
     turnover = Turnover(
-        returning=int((shown & ~new).sum()),
+        returning=int((shown & known).sum()),
         new=int((shown & new).sum()),
         waiting=int((unknown & ~shown).sum()),
-        withheld=int((present & (was >= 0) & ~shown).sum()),
+        withheld=int((known & ~shown).sum()),
         left=int(old.shown.sum() - (present & (last_seen == 2)).sum()),
     )
     labels = {place: each[cohort] for place, each in by_cohort.items()}
-    return Cohorts(
-        shown, _hide_uneven(schema, labels, crowd, shown), last_seen, turnover, changed, memory
-    )
+    uneven = _hide_uneven(schema, labels, crowd, shown)
+    return Cohorts(shown, labels, last_seen, turnover, changed, uneven, memory)
 
 
 def _nobody_left(people: int, k: int, previous: Memory | None) -> Infeasible:

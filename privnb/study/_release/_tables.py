@@ -14,11 +14,10 @@ from privnb.errors import InputError
 from privnb.study._release._cohorts import Cohorts
 from privnb.study._release._columns._cells import cells_at, texts_at
 from privnb.study._release._columns._events import (
-    as_measure,
     blank_out,
-    find_extremes,
     pool_codes,
     spelling_out,
+    treat_measure,
 )
 from privnb.study._release._columns._free_text import redact_column
 from privnb.study._release._columns._lookups import Links, count_users
@@ -115,8 +114,8 @@ class TableWriter:
         for code, rare in pooled:
             hide |= rare & spelling_out(column, code, people, self.k)
         if treatment.kind == "measure":
-            released = as_measure(column)
-            hide |= find_extremes(released, people, self.k) | released.isna().to_numpy()
+            released, extreme = treat_measure(column, people, self.k)
+            hide |= extreme
         elif treatment.kind == "redacted":
             released = redact_column(self.schema, place, rows)
         else:
@@ -158,7 +157,9 @@ class TableWriter:
             if not moved and (first := next(self.times.of(table), None)) is not None:
                 moved = [first[rows]]  # one offset for all of a person's rows keeps their order
             keys = [pa.array(each) for each in (ranks[people], *moved)]
-        keys += [pa.array(self.columns[place], from_pandas=True) for place in places]
+        # A day or a wave that is a plain number should come before a token, which is random.
+        by = sorted(places, key=lambda place: self.plan[place].kind == "token")
+        keys += [pa.array(self.columns[place], from_pandas=True) for place in by]
         named = {str(at): key for at, key in enumerate(keys) if key.null_count < len(key)}
         order = np.arange(len(rows))
         if named:

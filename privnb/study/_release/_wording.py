@@ -89,7 +89,13 @@ def treatment_notices(
         )
     if any(conflicts.values()):
         notices.append(
-            f"People with two values of a trait got their commonest: {_counted(conflicts)}."
+            "People with several values of a trait have one label that holds them all: "
+            f"{_counted(conflicts)}. If it belongs to the event, say so with `roles=`."
+        )
+    if any(cohorts.uneven.values()):
+        notices.append(
+            "A trait is blank for people if some of their class have no row in its table: "
+            f"{_counted(cohorts.uneven)}."
         )
     if cohorts.changed:
         notices.append(

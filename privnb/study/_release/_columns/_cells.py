@@ -26,6 +26,8 @@ def cells_at(schema: Schema, place: Place, rows: np.ndarray | None = None) -> pd
     column = column_of(schema.tables[place[0]], place[1])
     if rows is not None and len(rows) < len(column):
         column = column.take(rows).reset_index(drop=True)
+    if column.dtype == np.float16:  # which pandas and Arrow can neither index nor sort
+        return column.astype(np.float32)
     if isinstance(column.dtype, pd.SparseDtype):
         return column.sparse.to_dense()
     if isinstance(column.dtype, pd.CategoricalDtype):

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from privnb._data._texts import distinct_texts
+from privnb._data._texts import distinct_texts, matching
 from privnb.study._release._columns._cells import count_holders, distinct_pairs, texts_at
 from privnb.study._release._treatment import RARE
 
 _SPREADS = 3
+_CLOCK = r"^\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?$"
 _YES_OR_NO = [{"true", "false"}, {"0", "1"}, {"yes", "no"}, {"y", "n"}, {"t", "f"}]
 
 
@@ -44,13 +45,18 @@ def spelling_out(column: pd.Series, code: pd.Series, people: np.ndarray, k: int)
     return np.zeros(len(column), bool)
 
 
-def as_measure(column: pd.Series) -> pd.Series:
-    """Numbers and durations as they are. Of anything else, only what reads as a number."""
+def treat_measure(column: pd.Series, people: np.ndarray, k: int) -> tuple[pd.Series, np.ndarray]:
+    """The column, and the rows to hide. Words among numbers, such as ``<5``, count as codes."""
     if column.dtype.kind in "biufm":
-        return column
+        return column, find_extremes(column, people, k)
     codes, texts = distinct_texts(column)
-    numbers = pd.to_numeric(pd.Series([*texts.to_pylist(), None], dtype=object), errors="coerce")
-    return pd.Series(numbers.to_numpy(float)[codes])
+    cells = pd.Series([*texts.to_pylist(), None], dtype=object)
+    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float)
+    extreme = find_extremes(pd.Series(numbers[codes]), people, k)
+    if not (words := np.isnan(numbers[:-1])).any():
+        return pd.Series(numbers[codes]), extreme
+    rare = words & ~matching(texts, _CLOCK) & (count_holders(codes, len(texts), people) < k)
+    return texts_at(texts, codes), extreme | np.append(rare, False)[codes]
 
 
 def find_extremes(column: pd.Series, people: np.ndarray, k: int) -> np.ndarray:

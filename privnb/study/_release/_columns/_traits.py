@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from privnb._data._codes import column_of, encode, group
+from privnb._data._codes import column_of, encode, group, group_representatives
 from privnb._data._column_names import Vocabulary
 from privnb._data._people import person_ids
 from privnb._data._texts import cell_text, distinct_texts
 from privnb._reporting._notices import collected_notices
 from privnb._reporting._progress import Progress
 from privnb.study._release._columns._cells import cells_at, texts_at
+from privnb.study._release._columns._varying import covering_labels
 from privnb.study._release._dates._reading import read_dates
 from privnb.study._release._dates._shifting import shift_dates
 from privnb.study._release._dates._stand_ins import are_placeholders
@@ -32,10 +33,15 @@ _YEARS = re.compile(r"(?:\[(\d+), (\d+)\]|>= (\d+)|<= (\d+)|(\d+))( or missing)?
 
 @dataclass(frozen=True, eq=False)
 class Traits:
-    """One value of each trait by person code. A date is the year that its offset moves it to."""
+    """The commonest value of each trait, by person code. A date is the year it moves to."""
 
     values: dict[Place, pd.Series]
-    conflicts: dict[Place, int]  # how many people have more than one value
+    varying: dict[Place, tuple[pd.Series, np.ndarray]]  # every value, and whose it is
+
+    @property
+    def conflicts(self) -> dict[Place, int]:
+        """How many people have more than one value."""
+        return {at: int((np.bincount(whose) > 1).sum()) for at, (_, whose) in self.varying.items()}
 
     def digests(self, place: Place) -> np.ndarray:
         """A number for each person that tells next month whether the value has changed."""
@@ -44,21 +50,15 @@ class Traits:
         return np.array([*sums, 0])[codes]
 
 
-def _commonest(column: pd.Series, people: np.ndarray, count: int) -> tuple[pd.Series, int]:
-    """Each person's commonest value, and how many have several. Ties go to the least."""
+def _distinct_values(column: pd.Series, people: np.ndarray) -> np.ndarray:
+    """A row for each value of each person, the commonest first. Ties go to the least."""
     filled = np.flatnonzero(column.notna().to_numpy() & (people >= 0))
-    row_of, conflicts = np.full(count, -1), 0
-    if np.bincount(people[filled], minlength=1).max() > 1:
-        pairs, size = group([people[filled], encode(column)[0][filled]])
-        example = np.empty(size, np.intp)
-        example[pairs] = filled
-        conflicts = int((np.bincount(people[example]) > 1).sum())
-        ranked = example[np.argsort(-np.bincount(pairs), kind="stable")]
-        filled = ranked[np.unique(people[ranked], return_index=True)[1]]
-    row_of[people[filled]] = filled
-    if column.dtype.kind in "biu" and (row_of < 0).any():
-        column = column.convert_dtypes()
-    return pd.Series(column.array.take(row_of, allow_fill=True)), conflicts
+    if np.bincount(people[filled], minlength=1).max() <= 1:
+        return filled
+    pairs, count = group([people[filled], encode(column)[0][filled]])
+    return filled[group_representatives(pairs, count)][
+        np.argsort(-np.bincount(pairs), kind="stable")
+    ]
 
 
 def _moved_years(column: pd.Series, treatment: Treatment, days: np.ndarray) -> pd.Series:
@@ -69,20 +69,30 @@ def _moved_years(column: pd.Series, treatment: Treatment, days: np.ndarray) -> p
 
 
 def gather_traits(schema: Schema, plan: Plan, offsets: np.ndarray) -> Traits:
-    values, conflicts = {}, {}
+    values, varying = {}, {}
     for place in places_of(plan, "trait"):
         people = schema.people[place[0]]
+        people = np.empty(0, np.intp) if people is None else people
         column = column_of(schema.tables[place[0]], place[1])
         if not getattr(column.dtype, "ordered", False):
             column = cells_at(schema, place)
-        whose = np.empty(0, np.intp) if people is None else people
-        column, conflicts[place] = _commonest(column, whose, len(offsets))
-        dated = plan[place].dated
-        values[place] = _moved_years(column, plan[place], offsets) if dated else column
-    return Traits(values, conflicts)
+        rows = _distinct_values(column, people)
+        every, whose = column.take(rows).reset_index(drop=True), people[rows]
+        if plan[place].dated:
+            every = _moved_years(every, plan[place], offsets[whose])
+            every, whose = every.dropna(), whose[every.notna()]
+        holders, first = np.unique(whose, return_index=True)
+        if len(holders) < len(whose):
+            varying[place] = every, whose
+        at = np.full(len(offsets), -1)
+        at[holders] = first
+        if every.dtype.kind in "biu" and len(holders) < len(offsets):
+            every = every.convert_dtypes()
+        values[place] = pd.Series(every.array.take(at, allow_fill=True))
+    return Traits(values, varying)
 
 
-def _date_label(years: str | None) -> str | None:
+def _date_label(years: str) -> str:
     """Widen a label of moved years by the largest offset.
 
     It then holds the true date and the moved one, and says nothing of the gap between them.
@@ -90,9 +100,9 @@ def _date_label(years: str | None) -> str | None:
     >>> _date_label("1990"), _date_label("<= 1959 or missing")
     ('[1989-01-01, 1991-12-31]', '<= 1960-12-31 or missing')
     """
-    found = _YEARS.fullmatch(years or "")
+    found = _YEARS.fullmatch(years)
     if not found:
-        return years and "*"
+        return "*"
     low, high = found[1] or found[3] or found[5], found[2] or found[4] or found[5]
     first, last = low and f"{int(low) - 1:04}-01-01", high and f"{int(high) + 1:04}-12-31"
     text = f"[{first}, {last}]" if first and last else f">= {first}" if first else f"<= {last}"
@@ -116,9 +126,7 @@ def _label_stratum(values: dict[Place, pd.Series], plan: Plan, k: int) -> dict[P
     labels = {}
     for place, name in names.items():
         codes, distinct = distinct_texts(data[name])
-        texts = distinct.to_pylist()
-        texts = list(map(_date_label, texts)) if plan[place].dated else texts
-        labels[place] = np.array([*texts, None], dtype=object)[codes]
+        labels[place] = np.array([*distinct.to_pylist(), None], dtype=object)[codes]
     return labels
 
 
@@ -135,6 +143,17 @@ def label_traits(
                 for place, texts in _label_stratum(values, plan, k).items():
                     labels[place][rows] = texts
             progress.advance(len(rows))
+    classes = group([strata, *(pd.factorize(each)[0] + 1 for each in labels.values())])[0]
+    for place, (every, whose) in traits.varying.items():
+        class_of = np.full(len(traits.values[place]), -1)
+        class_of[people] = classes
+        wanted = np.setdiff1d(class_of[np.flatnonzero(np.bincount(whose) > 1)], [-1])
+        if len(wanted):
+            wider = pd.Series(classes).map(covering_labels(every, whose, class_of, wanted, k))
+            labels[place][wider.notna()] = wider.dropna().to_numpy(object)
+    for place in [place for place in labels if plan[place].dated]:
+        codes, years = pd.factorize(labels[place])
+        labels[place] = np.array([*map(_date_label, years), None], dtype=object)[codes]
     return labels
 
 

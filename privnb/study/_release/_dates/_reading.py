@@ -29,6 +29,7 @@ _PARTIAL = [
 ]
 _ISO = r"\d{4}(?:[-/.]\d\d?[-/.]\d\d?|\d{4})(?:[T ].*)?"
 _ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|[+-]\d\d(?::?\d\d)?)$"
+_WEEK = r"^(\d{4})-?W(\d\d)$"  # stands for its Monday
 _NUMERIC = r"^(\d\d?)[-/.](\d\d?)[-/.]\d{4}\b"
 _SPELT = r"(?i)(?=.*[a-z]{3})(?=.*\b\d{4}\b)(?=.*\b\d\d?(?:st|nd|rd|th|[a-z]{3}|\b)).*"
 
@@ -75,14 +76,15 @@ def _partial_date(text: str) -> tuple[str, int] | None:
 
 def _whole_dates(texts: pd.Series) -> np.ndarray:
     """Read what is a date in only one way. A clock time is taken as written, without its zone."""
-    texts = texts.str.replace(_ZONE, r"\1", regex=True)
+    texts = texts.str.replace(_ZONE, r"\1", regex=True).str.replace(_WEEK, r"\1-W\2-1", regex=True)
+    weeks = texts.str.fullmatch(r"\d{4}-W\d\d-1")
     iso = texts.str.fullmatch(_ISO)
     parts = texts[~iso].str.extract(_NUMERIC).dropna().astype(int)
     first, second = (bool((parts[at] > 12).any()) for at in (0, 1))
     others = texts[~iso].str.fullmatch(_SPELT).reindex(texts.index, fill_value=False)
     others[parts.index] = first != second
     moments = np.full(len(texts), np.datetime64("NaT"), "M8[us]")
-    for chosen, form in ((iso, "ISO8601"), (others, "mixed")):
+    for chosen, form in ((iso, "ISO8601"), (others, "mixed"), (weeks, "%G-W%V-%u")):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # pandas quotes the cell
             dayfirst = first and form == "mixed"

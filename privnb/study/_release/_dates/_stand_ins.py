@@ -38,7 +38,7 @@ def find_stand_ins(dates: Dates) -> Treatment:
         regular = np.isin([day - 365, day - 366, day + 365, day + 366], days[~listed]).any()
         if not len(near) or (count >= 10 * max(near.max(), 1) and not regular):
             placeholders.append(day)
-    real = ~np.isin(days, placeholders) & (days > _EARLIEST) & (days < _LATEST)
+    real = ~np.isin(days, np.array(placeholders, "M8[D]")) & (days > _EARLIEST) & (days < _LATEST)
     days, counts = days[real], counts[real]
     texts = tuple(map(str, placeholders))
     for day in (1, 15, _LAST_DAY):

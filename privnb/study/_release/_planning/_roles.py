@@ -31,7 +31,11 @@ from privnb.study._release._treatment import (
 from privnb.study._structure._behaviour import follows_calendar
 from privnb.study._structure._schema import Place, Schema
 
-_DATE_LIKE = r"^\d{4}[-/]\d\d?(?:[-/T ]|$)|^\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d{4}"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE_LIKE = (
+    r"^(?:1[6-9]|2[01])\d\d(?:[-/](?:0?[1-9]|1[0-2])(?:[-/]|$)|-?[QW]\d\d?$|[01]\d[0-3]\d$)"
+    rf"|^(?:\d\d?[-/.]\d\d?|(?:\d\d?[- ]?)?{_MONTH}(?: \d\d?,?)?)[-/. ]?\d{{4}}\b"
+)
 _CALENDAR = "is a piece of the calendar, and would undo the shift"
 
 
@@ -39,8 +43,7 @@ def _holds_dates(sample: pd.Series) -> bool:
     if isinstance(sample.dtype, pd.PeriodDtype):
         return True
     texts = distinct_texts(sample)[1]
-    pattern = r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d$|" + _DATE_LIKE
-    return len(texts) > 0 and matching(texts, pattern).mean() > 0.8
+    return len(texts) > 0 and matching(texts, _DATE_LIKE).mean() > 0.8
 
 
 def _date_treatment(place: Place, column: pd.Series) -> Treatment | None:
@@ -137,7 +140,7 @@ def look_again(schema: Schema, plan: Plan, settled: set[Place], times: EventTime
         beside = [moments[rows] for moments in times.of(table)]
         for place in places:
             column = cells_at(schema, place, rows)
-            if column.dtype.kind not in "mM" and _repeats_an_id(schema, plan, place, rows):
+            if column.dtype.kind not in "cmM" and _repeats_an_id(schema, plan, place, rows):
                 plan[place] = dropped("repeats an id")
             elif plan[place].kind != "trait" and any(
                 follows_calendar(distinct_texts(column)[0], moments, people[rows])
