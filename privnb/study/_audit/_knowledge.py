@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from privnb._data._codes import column_of, distinct_codes, group, group_representatives
 from privnb._data._texts import distinct_texts
@@ -12,6 +14,8 @@ from privnb.errors import InputError
 from privnb.study._structure._behaviour import fixedness, holders_of, sample_people
 from privnb.study._structure._columns import Column, shared_codes
 from privnb.study._structure._schema import Place, Role, Schema
+
+_INSPECTED = 20_000  # rows, to tell a key from a link
 
 
 def places_with(schema: Schema, role: Role, table: str | None = None) -> list[Place]:
@@ -78,6 +82,19 @@ def _own_days(schema: Schema, table: str) -> np.ndarray | None:
     return group(map(_codes, dates))[0] + 1 if dates else None
 
 
+def _rows_of(links: pd.Series, keys: pd.Series) -> np.ndarray:
+    """The row of the key that each link points to, or -1."""
+    if isinstance(links.dtype, pd.StringDtype) and links.dtype == keys.dtype:
+        cells, listed = (pa.chunked_array(pa.array(each.array)) for each in (links, keys))
+        rows = pc.index_in(cells, listed.combine_chunks(), skip_nulls=True)
+        if rows.null_count == cells.null_count:  # all are spelt alike, which is the quick case
+            return np.asarray(rows.fill_null(-1).to_numpy())
+    (own, theirs), ids = shared_codes([Column("", "", links), Column("", "", keys)])
+    by_id = np.full(len(ids) + 1, -1)
+    by_id[theirs[theirs >= 0]] = np.flatnonzero(theirs >= 0)
+    return by_id[own]
+
+
 def _days(schema: Schema, table: str, seen: tuple[str, ...] = ()) -> np.ndarray | None:
     """A table with no date takes that of the row that it points to, as a diagnosis its visit's."""
     if (days := _own_days(schema, table)) is not None:
@@ -87,14 +104,11 @@ def _days(schema: Schema, table: str, seen: tuple[str, ...] = ()) -> np.ndarray 
         for key in [p for p, each in schema.entities.items() if each == entity]:
             if entity == schema.person_entity or key[0] in (table, *seen):
                 continue
-            column = Column(*key, _cells(schema, key))
-            if schema.people[key[0]] is None or not column.is_unique:
+            keys = _cells(schema, key)
+            if schema.people[key[0]] is None or not Column(*key, keys[:_INSPECTED]).is_unique:
                 continue
             if (theirs := _days(schema, key[0], (table, *seen))) is not None:
-                (own, keys), ids = shared_codes([Column(*link, _cells(schema, link)), column])
-                by_id = np.zeros(len(ids) + 1, np.intp)
-                by_id[keys[keys >= 0]] = theirs[keys >= 0]
-                return by_id[own]
+                return np.append(theirs, 0)[_rows_of(_cells(schema, link), keys)]
     return None
 
 

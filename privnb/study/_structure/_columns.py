@@ -68,6 +68,9 @@ class Column:
 
     @cached_property
     def _encoded(self) -> tuple[np.ndarray, pa.Array]:
+        if self._whole is None and self.cells.dtype.kind in "fmM":  # no ids, but may be counted
+            codes, values = pd.factorize(self.cells)
+            return codes.astype(np.int32), pa.array(values).cast(pa.large_string())
         if self._whole is None:
             codes, texts = distinct_texts(self.cells)
         else:
@@ -96,7 +99,7 @@ class Column:
     @property
     def is_unique(self) -> bool:
         """Whether it tells the rows apart, but for a few duplicates and blanks."""
-        return len(self.ids) >= _NEARLY_ALL * len(self.cells) > 0
+        return self.may_hold_ids and len(self.ids) >= _NEARLY_ALL * len(self.cells)
 
     @cached_property
     def sample(self) -> list[str]:

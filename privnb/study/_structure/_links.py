@@ -220,14 +220,14 @@ def join_entities(groups: Iterable[Iterable[Column]], order: Sequence[Column]) -
 
     def keyness(column: Column) -> tuple[bool, bool, bool, int]:
         owned = _is_named_after_table(column)
-        unique = column.is_unique or (owned and len(column.ids) > len(column.cells) / 3)
+        unique = column.is_unique or (
+            owned and column.may_hold_ids and len(column.ids) > len(column.cells) / 3
+        )
         return not unique, not owned, names_a_relation(column.name), -len(column.ids)
 
     distinct = {id(homes[column]): homes[column] for column in order if column in homes}
-    return [
-        Entity(sorted((column for column in order if column in members), key=keyness))
-        for members in distinct.values()
-    ]
+    listed = ([column for column in order if column in each] for each in distinct.values())
+    return [Entity(sorted(each, key=keyness) if len(each) > 1 else each) for each in listed]
 
 
 def find_links(columns: Sequence[Column]) -> list[tuple[Column, Column]]:
