@@ -100,6 +100,48 @@ def audits(results: Results, adult: pd.DataFrame) -> None:
     )
 
 
+def comparisons(results: Results, adult: pd.DataFrame) -> None:
+    """`compare` without a holdout beside the figure that one gives, and beside statsmodels."""
+    import statsmodels.formula.api as smf
+
+    target = "salary-class"
+    holdout = adult.sample(frac=0.5, random_state=0)
+    real = adult.drop(holdout.index)
+    moved = real["age"] + np.random.default_rng(0).integers(-3, 4, len(real))
+    releases = {"ages jittered": real.assign(age=moved), "synthetic": real.priv.synthesize(1.0)}
+    for label, made in releases.items():
+        made = made.sample(frac=1, random_state=0)
+        alone, exact = (
+            real.priv.compare(made, target=target, holdout=each).auc for each in (None, holdout)
+        )
+        found, true = (auc["raw"] - auc["released"] for auc in (alone, exact))
+        results.add(
+            f"`compare` on half of Adult, {label}: AUC lost, without and with a holdout",
+            f"{found:.3f}, {true:.3f}",
+            "flattered by at most 0.005",
+            found >= true - 0.005,
+        )
+
+    large = adult.sample(1_000_000, replace=True, random_state=0, ignore_index=True)
+    large["rich"] = (large.pop(target) == ">50K").astype(int)
+    made = large.assign(age=large["age"] // 5 * 5 + 2).sample(frac=1, random_state=0)
+    formula = "rich ~ age + sex + race + occupation"
+    calls = {"bare": {}, "logistic formula": {"formula": formula}, "target": {"target": "rich"}}
+    for label, options in calls.items():
+        small, whole = (
+            cpu_seconds(lambda n=n, o=options: large[:n].priv.compare(made[:n], **o), 1)
+            for n in (100_000, 1_000_000)
+        )
+        results.add(
+            f"`compare`, {label}: 100,000 rows, then ten times as many",
+            f"{small:.1f} s, {whole:.1f} s",
+            "a million in 20 s",
+            whole <= 20,
+        )
+    seconds = cpu_seconds(lambda: [smf.logit(formula, t).fit(disp=0) for t in (large, made)], 1)
+    results.add("statsmodels' two fits of that formula to the million", f"{seconds:.1f} s")
+
+
 def local_model(results: Results) -> None:
     for protocol, size in (("grr", 8), ("oue", 64), ("olh", 1_000)):
         oracle = dp.frequency_oracle(1.0, range(size), protocol)
@@ -119,6 +161,7 @@ def main() -> None:
     growth(results, "Adult resampled", adult.sample(3_000_000, replace=True, random_state=0))
     growth(results, "Generated patients", people(1_000_000).drop(columns="name"))
     audits(results, adult)
+    comparisons(results, adult)
     local_model(results)
     results.note(
         "Adult has 30,162 rows and 9 columns. The error is the total variation between real and "
