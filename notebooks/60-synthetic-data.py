@@ -121,7 +121,7 @@ def draw_cost(axes):
     levels = [0.1, 1, 10]
     measures = {
         "Error in a pair of columns": lambda audit: audit.two_way["error"].mean(),
-        "Diagnosis predicted (%)": lambda audit: 100 * audit.accuracy["synthetic"],
+        "Diagnosis predicted (AUC)": lambda audit: audit.auc["synthetic"],
         "Member picked (%)": lambda audit: 100 * audit.membership.auc,
     }
     for ax, (title, measure) in zip(axes, measures.items(), strict=True):
@@ -135,8 +135,9 @@ Chart(draw_cost, "Usefulness rises with eps; the attack stays at chance", size=(
 
 # %% [markdown]
 # On the left, an error is the share of rows that would have to move for the counts to match the
-# real ones. In the middle, a model learns from the table and is tested on the holdout. On the right
-# is the attack, where 50 is a coin. Try the values in between.
+# real ones. In the middle, a model learns from the table and is tested on the holdout. Its **AUC**
+# is how often it ranks a patient who has a diagnosis above one who has not, so 0.5 is a guess. On
+# the right is the attack, where 50 is a coin. Try the values in between.
 
 
 # %%
@@ -144,7 +145,7 @@ def trade(eps):
     audit = audited(eps=eps)
     return (
         f"Pairs of columns are off by {audit.two_way['error'].mean():.0%}, "
-        f"{audit.accuracy['synthetic']:.0%} of diagnoses are predicted, and the attacker picks "
+        f"the AUC for diagnosis is {audit.auc['synthetic']:.2f}, and the attacker picks "
         f"the member {audit.membership.auc:.0%} of the time."
     )
 
@@ -172,8 +173,15 @@ costly["diagnosis"].value_counts(normalize=True).head(3).round(2).to_frame()
 pd.DataFrame({"real": real["cost"].describe(), "private": private["cost"].describe()}).round()
 
 # %% [markdown]
-# The middle is about right and the maximum is a guess. Use such a table to build software and to
-# explore, and confirm any finding on the real data.
+# The middle is about right and the maximum is a guess. Would the firm's analyst reach the
+# hospital's conclusions? `compare` fits one regression to both tables.
+
+# %%
+real.priv.compare(private, "cost ~ diagnosis + sex")
+
+# %% [markdown]
+# A mark outside the grey band is a figure that the real table rules out. Use such a table to build
+# software and to explore, and confirm any finding on the real data.
 
 # %% [markdown]
 # ## Exercise

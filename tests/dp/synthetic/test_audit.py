@@ -146,3 +146,18 @@ def test_real_names_beside_invented_values_are_a_leak(tmp_path, members_only):
     assert found.identifiers == ("email",) * members_only
     assert ("It names people" in repr(found)) == members_only
     check_report(found, tmp_path, secrets=["SECRET"])
+
+
+@pytest.mark.parametrize("held_out", [True, False])
+def test_a_rare_outcome_is_judged_by_its_auc(held_out):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"dose": rng.normal(size=4_000), "age": rng.normal(size=4_000)})
+    table["harmed"] = 2 * table["dose"] + rng.logistic(size=4_000) > 5
+    real, holdout = table[:2_000], table[2_000:]
+    made = real.assign(harmed=rng.permutation(real["harmed"]))
+
+    found = audit_synthetic(real, made, holdout if held_out else None)
+
+    assert found.accuracy["synthetic"] > 0.95
+    assert found.auc["real"] > 0.85 > 0.7 > found.auc["synthetic"]
+    assert "AUC for harmed" in repr(found)

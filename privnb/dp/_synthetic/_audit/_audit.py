@@ -22,7 +22,7 @@ from privnb.dp._synthetic._audit._membership import (
     infer_membership,
     nearer_share,
 )
-from privnb.dp._synthetic._audit._utility import accuracies, guess_target, marginal_errors
+from privnb.dp._synthetic._audit._utility import classifier_scores, guess_target, marginal_errors
 from privnb.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,10 +37,12 @@ _PAIRS_SHOWN = 5
 class SyntheticAudit(Report):
     """What a synthetic table keeps of the real one, and what it gives away.
 
-    ``one_way`` has each column's error and ``two_way`` each pair's, from 0 to 1. ``accuracy`` has
-    that of a classifier of ``target`` trained on ``"real"`` and on ``"synthetic"`` rows, and of
-    the best ``"guess"``. ``copied`` marks the real rows that reappear whole, and ``copies`` counts
-    them. The rest needs a holdout: ``copies_by_chance``; ``nearer``, the share of synthetic rows
+    ``one_way`` has each column's error and ``two_way`` each pair's, from 0 to 1. ``auc`` has
+    that of a classifier of ``target`` trained on ``"real"`` and on ``"synthetic"`` rows, as in
+    `compare`. So has ``accuracy``, with that of the best ``"guess"``, but a rare outcome flatters
+    it. ``copied`` marks the real rows that reappear whole, and ``copies`` counts them.
+
+    The rest needs a holdout: ``copies_by_chance``; ``nearer``, the share of synthetic rows
     nearer to a member than to an outsider; ``membership``, with ``auc``, ``low``, ``high`` and
     ``found``; ``identifiers``, the columns such as names in which members' own values reappear
     beyond chance; and the verdict, ``leaks``.
@@ -49,6 +51,7 @@ class SyntheticAudit(Report):
     one_way: pd.Series
     two_way: pd.DataFrame
     target: Hashable | None
+    auc: Mapping[str, float]
     accuracy: Mapping[str, float]
     copied: pd.Series
     copies_by_chance: float | None
@@ -72,6 +75,7 @@ class SyntheticAudit(Report):
             "one_way_error": self.one_way.mean(),
             "two_way_error": self.two_way["error"].mean(),
             "target": self.target,
+            **{f"auc_{name}": value for name, value in self.auc.items()},
             **{f"accuracy_{name}": value for name, value in self.accuracy.items()},
             "copies": self.copies,
             "copies_by_chance": self.copies_by_chance,
@@ -104,10 +108,10 @@ class SyntheticAudit(Report):
         if len(self.two_way):
             error, unrelated = self.two_way[["error", "if_unrelated"]].mean()
             facts["Error in a pair, mean"] = f"{error:.3f} ({unrelated:.3f} if shuffled apart)"
-        if self.accuracy:
-            facts[f"Predicting {self.target}"] = (
-                "{synthetic:.0%} right ({real:.0%} from real rows, {guess:.0%} by guessing)"
-            ).format(**self.accuracy)
+        if self.auc:
+            facts[f"AUC for {self.target}"] = (
+                "{synthetic:.2f} ({real:.2f} from real rows, 0.5 by guessing)"
+            ).format(**self.auc)
         chance = "" if self.membership is None else f" ({self.copies_by_chance:,.0f} by chance)"
         facts["Real rows that reappear whole"] = f"{self.copies:,}{chance}"
         if attack := self.membership:
@@ -271,12 +275,20 @@ def audit_synthetic(
         name: code_column(name, {label: table[name] for label, table in tables.items()})
         for name in names
     }
-    accuracy = {}
+    auc: dict[str, float] = {}
+    accuracy: dict[str, float] = {}
     if len(names) > 1 and len(real) > 1:
         if target is None:
             target = guess_target(coded)
             notices.append(f"The classifier predicts {target!r}. Choose another with `target=`.")
-        accuracy = accuracies(coded, target, rng)
+        auc, accuracy = classifier_scores(coded, target, rng)
+        if not auc:
+            notices.append(f"Too few rows differ in {target!r} to train and test a classifier.")
+        elif holdout is None:
+            notices.append(
+                "With no holdout, the AUC is tested on real rows that the synthesiser saw, each "
+                "held out together with the synthetic row most like it."
+            )
     identifiers, reused = _reused_identifiers(real, synthetic, holdout)
     notices += reused
     every = list(coded.values())
@@ -298,6 +310,7 @@ def audit_synthetic(
         one_way=one_way,
         two_way=two_way,
         target=target,
+        auc=auc,
         accuracy=accuracy,
         copied=pd.Series(copied[REAL], real.index, name="copied"),
         copies_by_chance=by_chance,

@@ -8,9 +8,9 @@ import pandas as pd
 
 from privnb._reporting._progress import Progress
 from privnb.dp._synthetic._audit._coding import HOLDOUT, REAL, SYNTHETIC, ComparedColumn
+from privnb.errors import InputError
 
 _MOST_CLASSES = 20
-_MOST_TRAINED = 20_000
 
 
 def _total_variation(first: np.ndarray, second: np.ndarray) -> float:
@@ -58,33 +58,26 @@ def _classes(target: ComparedColumn) -> list[np.ndarray]:
     return [np.where(np.isnan(ranks), 2, ranks > middle) for ranks in target.ranks]
 
 
-def accuracies(
+def classifier_scores(
     columns: Mapping[Hashable, ComparedColumn], target: Hashable, rng: np.random.Generator
-) -> dict[str, float]:
-    """How often a forest that learnt from each table is right about real people.
+) -> tuple[dict[str, float], dict[str, float]]:
+    """The AUC and the accuracy of ``compare``'s classifiers; both empty if the rows are too few."""
+    from privnb.table import compare
 
-    It is tested on the holdout or, with none, on a third of the real rows.
-    """
-    from sklearn.ensemble import ExtraTreesClassifier
-
-    classes = _classes(columns[target])
     others = [column for name, column in columns.items() if name != target]
-
-    def features(table: int, rows: np.ndarray) -> np.ndarray:
-        parts = [(column.ranks or column.coarse)[table][rows] for column in others]
-        return np.nan_to_num(np.column_stack(parts), nan=-1)
-
-    rows = [rng.permutation(len(each)) for each in classes]
-    tested, tests = HOLDOUT, rows[-1]
-    if len(rows) <= HOLDOUT:
-        tested, (tests, rows[REAL]) = REAL, np.split(rows[REAL], [max(len(rows[REAL]) // 3, 1)])
-    tests = tests[:_MOST_TRAINED]
-    truth, unseen = classes[tested][tests], features(tested, tests)
-    scores = {}
-    for name, table in (("real", REAL), ("synthetic", SYNTHETIC)):
-        chosen = rows[table][:_MOST_TRAINED]
-        forest = ExtraTreesClassifier(
-            40, min_samples_leaf=5, max_features=0.7, random_state=rng.integers(2**31)
-        ).fit(features(table, chosen), classes[table][chosen])
-        scores[name] = float(np.mean(forest.predict(unseen) == truth))
-    return {**scores, "guess": float(np.mean(truth == np.bincount(classes[REAL]).argmax()))}
+    tables = []
+    for side, classes in enumerate(_classes(columns[target])):
+        features = {
+            f"x{at}": column.ranks[side] if column.ranks else pd.Categorical(column.coarse[side])
+            for at, column in enumerate(others)
+        }
+        table = pd.DataFrame({**features, "y": pd.Categorical(classes.astype(int))})
+        tables.append(table.take(rng.permutation(len(table))))
+    holdout = tables[HOLDOUT] if len(tables) > HOLDOUT else None
+    try:
+        found = compare(tables[REAL], tables[SYNTHETIC], target="y", holdout=holdout, person=False)
+    except InputError:
+        return {}, {}
+    names = {"raw": "real", "released": "synthetic", "guess": "guess"}
+    auc, accuracy = ({names[k]: v for k, v in each.items()} for each in (found.auc, found.accuracy))
+    return auc, accuracy
