@@ -4,7 +4,7 @@ Other areas may use the names listed here, beside the public ones of `privnb.dp`
 """
 
 from privnb.dp._core._accounting import Cost, gaussian_cost, pure_cost
-from privnb.dp._core._budget import charge, check_budget
+from privnb.dp._core._budget import Budget, charge, check_budget
 from privnb.dp._core._contributions import bound_contributions
 from privnb.dp._core._noise import (
     bernoulli,
@@ -17,6 +17,7 @@ from privnb.dp._core._person import PrivacyUnit
 from privnb.dp._core._randomizers import CategoryRandomizer, NumberRandomizer, divide_eps
 
 __all__ = [
+    "Budget",
     "CategoryRandomizer",
     "Cost",
     "NumberRandomizer",

@@ -12,8 +12,8 @@ from privnb._data._column_names import reads_as_identifier
 from privnb._data._people import person_column
 from privnb._reporting._notices import count_of, list_names, warn
 from privnb._reporting._release import unwrap_with_person
-from privnb.dp import Budget
 from privnb.dp._core import (
+    Budget,
     CategoryRandomizer,
     NumberRandomizer,
     PrivacyUnit,
