@@ -158,6 +158,12 @@ def test_a_continuous_key_is_refused_with_a_line_that_works(values):
     assert df.priv.tradeoff([3], list(df), method="cells").curve["loss"].item() > 1 / 3
 
 
+def test_the_line_that_bands_does_not_drop_the_person_column():
+    df = pd.DataFrame({"who": np.arange(90) // 3, "fee": np.arange(90) / 7})
+    with pytest.raises(privnb.Infeasible, match=r"widths=\{'fee': 2\}, keep=PERSON\)"):
+        df.priv.kanon(3, ["fee"], person="who", method="cells")
+
+
 def test_too_many_keys_are_refused():
     with pytest.raises(privnb.InputError, match=r"at most 100 .* there are 101\. List in qi="):
         survey(20, 101).priv.kanon(3, method="cells")

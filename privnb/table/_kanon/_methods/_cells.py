@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from privnb._data._codes import Domain, group, group_representatives
-from privnb._reporting._notices import inflect, list_names, percent
+from privnb._reporting._notices import list_names, percent
 from privnb.errors import InputError
 from privnb.table._core._keys import KeyCounts
 from privnb.table._hierarchy._tree import extremes
@@ -20,10 +20,10 @@ from privnb.table._kanon._methods._cells_skew import failing_keys, mend_skewed
 from privnb.table._kanon._recoding import Recoding, as_blanks
 
 MOST_COLUMNS = 100
-_MOST_BANDS = 12  # a column of numbers or dates with more values than this can be banded
+_FEW_VALUES = 10
 _MOSTLY = 0.5
 _NEARLY_ALL = 0.8
-_PERIODS = {"decade": 3652, "year": 365, "quarter": 91, "month": 30, "day": 1}
+_PERIODS = {"day": 1, "month": 30, "quarter": 91, "year": 365}
 
 
 def _shared_codes(keys: KeyCounts, classes: np.ndarray) -> np.ndarray:
@@ -49,52 +49,62 @@ def _choose_blanks(problem: RecodingProblem) -> np.ndarray:
     return shown if failing_keys(problem, fewer).any() else fewer
 
 
-def _band_width(domain: Domain, codes: np.ndarray, rows: np.ndarray) -> float | str | None:
-    """A round width that puts most rows in about five bands, if the column can have one."""
-    if domain.kind not in ("number", "date") or len(domain.values) <= _MOST_BANDS:
+def _is_detailed(rows_by_value: np.ndarray) -> bool:
+    """Whether a column has many values, its long tail aside."""
+    return bool(np.sort(rows_by_value)[-_FEW_VALUES:].sum() < 0.85 * rows_by_value.sum())
+
+
+def _band_width(domain: Domain, rows_by_value: np.ndarray) -> float | str | None:
+    """A round width that puts most rows in a few bands, if the column can have one."""
+    if domain.kind not in ("number", "date"):
         return None
-    reached = np.cumsum(np.bincount(codes, rows)[: len(domain.values)])
+    reached = np.cumsum(rows_by_value)
     low, high = domain.points[np.searchsorted(reached, reached[-1] * np.array([0.05, 0.95]))]
     if domain.kind == "date":
         days = (np.datetime64(str(high)[:10]) - np.datetime64(str(low)[:10])).astype(int)
-        return next((name for name, span in _PERIODS.items() if 2 * span <= days), "day")
-    if not 0 < (rough := float(high) / 5 - float(low) / 5) < np.inf:
+        return next((name for name, span in _PERIODS.items() if days <= 8 * span), "decade")
+    if not 0 < (least := float(high) / 7 - float(low) / 7) < np.inf:
         return None
-    power = int(np.floor(np.log10(rough)))
-    width = max(w for lead in (1, 2, 5) if (w := float(f"{lead}e{power}")) <= rough * 1.001)
+    power = int(np.floor(np.log10(least)))
+    width = min(w for lead in (1, 2, 5, 10) if (w := float(f"{lead}e{power}")) >= least)
     return int(width) if 1 <= width < 1e15 else width
 
 
-def _ways_to_keep(keys: KeyCounts, shares: dict[Hashable, float]) -> str:
-    """Say that columns lose most of their cells, and what to type to keep more."""
-    found = {d.name: _band_width(d, codes, keys.rows) for codes, d in keys.qi if d.name in shares}
-    widths = {name: width for name, width in found.items() if width is not None}
-    least, them = percent(min(shares.values())), inflect(len(shares), "it", "them")
-    text = f"Blanking takes {least}{inflect(len(shares), '', ' or more')} of the values of "
-    text += f"{list_names(list(shares))}. "
-    if widths:
-        keep = "" if keys.person is None else ", with the person column in `keep=`"
-        text += f"Make bands first: `df = df.priv.generalize(widths={widths!r})`{keep}. "
-    if others := [name for name in found if name not in widths]:
-        text += f"Merge values of {list_names(others)} first, with `df.priv.generalize`. "
-    return text + f"Or put fewer columns in `qi=`, or let `method='mondrian'` coarsen {them}."
+def _ways_to_keep(widths: dict[Hashable, float | str | None], by_person: bool) -> str:
+    """What to type to lose less. ``widths`` has the detailed columns, with None if not bandable."""
+    ways = []
+    # Without its person column, the banded table would have its rows counted as people.
+    keep = ", keep=PERSON" if by_person else ""
+    if bands := {name: width for name, width in widths.items() if width is not None}:
+        ways.append(f"make bands first, with `df = df.priv.generalize(widths={bands!r}{keep})`")
+    if others := [name for name in widths if name not in bands]:
+        line = f"df = df.priv.generalize(merge=...{keep})"
+        ways.append(f"merge values of {list_names(others)} first, with `{line}`")
+    fewer = "list fewer columns in `qi=`, or use `method='mondrian'`."
+    if not ways:
+        return f"To keep more, {fewer}"
+    person = ", where PERSON is the person column's name" if by_person else ""
+    return f"To keep more, {', and '.join(ways)}{person}. Or {fewer}"
 
 
 def _with_verdict(keys: KeyCounts, recoding: Recoding) -> Recoding:
     """Refuse to empty a column that could have been coarsened, and tell of other heavy losses."""
-    rows = np.bincount(recoding.class_of_key, keys.rows)
-    heavy, emptied = {}, False
-    for (codes, domain), column in zip(keys.qi, recoding.columns, strict=True):
-        present = keys.rows[codes < len(domain.values)].sum()
-        if (share := float(column.penalties @ rows) / max(present, 1)) > _MOSTLY:
-            heavy[domain.name] = share
-            emptied |= share >= _NEARLY_ALL and len(domain.values) > _MOST_BANDS
-    if not heavy:
+    class_rows = np.bincount(recoding.class_of_key, keys.rows)
+    shares, widths = {}, {}
+    for raw, column in zip(keys.qi, recoding.columns, strict=True):
+        rows = keys.rows_by_value(raw)[: len(raw.domain.values)]
+        if (share := float(column.penalties @ class_rows) / max(rows.sum(), 1)) > _MOSTLY:
+            shares[raw.domain.name] = share
+            if _is_detailed(rows):
+                widths[raw.domain.name] = _band_width(raw.domain, rows)
+    if not shares:
         return recoding
-    advice = _ways_to_keep(keys, heavy)
-    if emptied:
-        return replace(recoding, refusal=f"method='cells' would lose too much. {advice}")
-    return replace(recoding, notices=(advice,))
+    ends = dict.fromkeys(percent(end(shares.values())) for end in (min, max))
+    loss = f"{' to '.join(ends)} of the values of {list_names(list(shares))}"
+    advice = _ways_to_keep(widths, keys.person is not None)
+    if any(shares[name] >= _NEARLY_ALL for name in widths):
+        return replace(recoding, refusal=f"method='cells' would blank {loss}. {advice}")
+    return replace(recoding, notices=(f"Blanked {loss}. {advice}",))
 
 
 def _recode(problem: RecodingProblem) -> Recoding:

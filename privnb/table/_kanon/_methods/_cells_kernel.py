@@ -190,6 +190,7 @@ def _gather(state: Placement, found: Candidates, group: int) -> int:
                 state.pool[pooled] = key
                 pooled += 1
         state.counters[_WORK] += 1
+    state.counters[_WORK] += pooled
     return pooled
 
 
@@ -198,9 +199,14 @@ def _fill(state: Placement, found: Candidates, group: int, may_break: bool) -> b
     """Bring a class up to its needs with the cheapest keys, and let in any that gain by it."""
     pooled = _gather(state, found, group)
     toll = _draw(state, 12)  # for breaking another class, in quarters of a blank
+    at, last_price = 0, -_NEVER
     while _is_short(state, group):
         best, least = -1, _NEVER
-        for key in state.pool[:pooled]:
+        for _ in range(pooled):
+            if least <= last_price:  # as good as the last one; to look further would take k squared
+                break
+            key, at = state.pool[at], at + 1 if at + 1 < pooled else 0
+            state.counters[_WORK] += 1
             old, price = state.class_of[key], 4 * _price(state, found, key, group)
             if old == group or price - 2 >= least or not _matters(state, key, group):
                 continue
@@ -210,7 +216,7 @@ def _fill(state: Placement, found: Candidates, group: int, may_break: bool) -> b
                 price = price + toll if may_break else _NEVER
             if price < least:
                 best, least = key, price
-        state.counters[_WORK] += pooled
+        last_price = least
         if best < 0 or not _move(state, found, best, group):
             return False
     for key in state.pool[:pooled]:
@@ -275,8 +281,10 @@ def anneal(state: Placement, found: Candidates, risky: np.ndarray, heat: float, 
         counters[_MOVES] = counters[_COST] = 0
         counters[_WORK] += 4
         key = risky[_draw(state, len(risky))]
-        if state.links[key, 0] >= 0 and _draw(state, 4) == 0:
-            key = state.links[key, 0]
+        if _draw(state, 4) == 0:  # one of the latest to join, which may have come only to fill
+            key = state.first[state.class_of[key]]
+            for _ in range(_draw(state, len(state.pool) // 8)):
+                key = key if state.links[key, 0] < 0 else state.links[key, 0]
         group = _propose(state, found, key)
         if group == state.class_of[key]:
             continue
