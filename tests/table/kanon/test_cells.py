@@ -182,3 +182,35 @@ def test_too_many_keys_are_refused():
 def test_no_value_changes_to_make_room_for_a_blank(values):
     release = pd.DataFrame({"x": values.take([0, 0, 1, 2])}).priv.kanon(2, ["x"], method="cells")
     assert [*map(str, release["x"].dropna())] == [str(values[0])] * 2
+
+
+@pytest.mark.parametrize("options", [{}, {"sensitive": "pay"}, {"sensitive": "pay", "l": 2}])
+def test_two_of_many_equal_rows_hide_a_rare_one_and_chance_picks_them(options):
+    frame = pd.DataFrame({"sex": [*"fm"] * 100 + ["x"], "pay": np.arange(201) // 2 % 50})
+    frame["row"] = range(201)
+
+    def blanked(rows, seed):
+        release = rows.priv.kanon(3, ["sex"], keep="row", method="cells", seed=seed, **options)
+        return sorted(release.loc[release["sex"].isna(), "row"])
+
+    chosen = [blanked(frame, seed) for seed in range(6)]
+    assert all(len(rows) == 3 and rows[-1] == 200 for rows in chosen)
+    assert len({*map(tuple, chosen)}) > 1
+    assert blanked(frame.sample(frac=1, random_state=0), 0) == chosen[0]
+
+
+def test_its_audits_agree_with_audits_of_the_frames():
+    frame, qi = survey(300, 5).assign(w=np.arange(300.0) + 1), ["q0", "q1", "q2"]
+    options = {"sensitive": "q3", "weights": "w"}
+    release = frame.priv.anonymize(4, qi, method="cells", **options)
+    for audit, rows in ((release.before, frame), (release.after, release.data)):
+        direct = rows.priv.audit(qi, **options)
+        assert (audit.classes, audit.homogeneous) == (direct.classes, direct.homogeneous)
+        assert np.allclose(audit.individual_risk, direct.individual_risk)
+    assert release.after.uniques_with_unlisted == direct.uniques_with_unlisted
+
+
+def test_a_column_that_is_mostly_blanked_is_named():
+    frame = pd.DataFrame({"job": [*"aaabcdefg"]})
+    with pytest.warns(privnb.PrivnbWarning, match="of the values of 'job'"):
+        frame.priv.kanon(3, ["job"], method="cells")
