@@ -143,7 +143,7 @@ def test_an_outlier_leaves_no_trace_in_the_means(options, outliers):
     release, rows = beside(frame, **options)
 
     assert ordinary.min() < rows["pay"].min() and rows["pay"].max() < ordinary.max()
-    assert "Outliers in 'pay'" in release.methods
+    assert "Rare extremes of 'pay'" in release.methods
 
 
 @EVERY_MEAN
@@ -185,9 +185,17 @@ def test_codes_are_not_averaged_and_rare_ones_keep_the_type(dtype, unnamed):
     assert dtype is str or f"{unnamed} stands for" in release.methods
 
 
-def test_numbered_answers_are_not_averaged():
-    frame = staff().assign(region=np.tile([1, 5, 9], 200))
-    assert set(beside(frame, 30)[1]["region"]) == {1, 5, 9}
+@pytest.mark.parametrize(("name", "answers"), [("region", [11, 25, 39]), ("roof", [2, 5, 9])])
+def test_numbered_answers_are_not_averaged(name, answers):
+    frame = staff().assign(**{name: np.tile(answers, 200)})
+    rows = beside(frame, 30)[1]
+    assert set(rows[name]) == {*answers} and not rows[name].equals(frame[name])
+
+
+def test_a_total_that_hiding_the_extremes_moves_is_reported():
+    frame = pd.DataFrame({"calories": [80, 90, *[100] * 9, *[110] * 9], "age": range(20)})
+    release, rows = beside(frame)
+    assert rows["calories"].min() >= 100 and "Rare extremes of 'calories'" in release.methods
 
 
 DAYS = pd.Series(pd.date_range("1999-03-01", periods=60, freq="9D"))

@@ -92,7 +92,6 @@ def as_means(
         posts = np.flatnonzero(finite)
         exact[free] = posts[nearest(numbers[posts], shown[free])]
     estimate = partial(np.bincount, exact, minlength=domain.size)
-    lost = bool(stand.outliers.any())
     return typed_column(
-        of_class, values, dtype, penalties, estimate, averaged=True, lost_outliers=lost
+        of_class, values, dtype, penalties, estimate, averaged=True, lost_outliers=stand.total_moved
     )

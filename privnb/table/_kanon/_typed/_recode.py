@@ -26,6 +26,8 @@ _UNORDERED = terms(
     "relat relate site centre center clinic hospital school stratum strata psu cluster"
 )
 _MOSTLY = 0.9
+_FEW_ANSWERS = 10
+_FIRST_ANSWER = 4  # at most; the least used answers may be absent
 
 
 def as_kind(holders: ValueHolders, kind: Any) -> ValueHolders:
@@ -35,13 +37,12 @@ def as_kind(holders: ValueHolders, kind: Any) -> ValueHolders:
     return other
 
 
-def _are_numbered_answers(holders: ValueHolders) -> bool:
-    domain = holders.domain
-    if domain.kind != "number" or _UNORDERED.isdisjoint(words_but_numbers(domain.name)[-1:]):
+def _are_shared_whole_numbers(holders: ValueHolders) -> bool:
+    if holders.domain.kind != "number":
         return False
-    numbers, counts = domain.values.to_numpy(dtype=float), holders.counts
+    numbers, counts = holders.domain.values.to_numpy(dtype=float), holders.counts
     is_whole = (numbers == np.rint(numbers)).all()
-    return bool(is_whole and counts[holders.common].sum() >= _MOSTLY * counts.sum())
+    return bool(is_whole and counts[holders.common].sum() >= _MOSTLY * counts.sum() > 0)
 
 
 def _typed(
@@ -51,8 +52,12 @@ def _typed(
     either_or = len(domain.values) <= 2 and holders.common.any()
     if not domain.is_ranged or either_or:
         return as_members(column, members, holders, dtype)
-    if _are_numbered_answers(holders):
-        return as_members(column, members, as_kind(holders, "category"), dtype)
+    if _are_shared_whole_numbers(holders):
+        if not _UNORDERED.isdisjoint(words_but_numbers(domain.name)[-1:]):
+            return as_members(column, members, as_kind(holders, "category"), dtype)
+        # Counts or numbered answers: a value that the class holds is right for either.
+        if len(domain.values) <= _FEW_ANSWERS and domain.values[0] <= _FIRST_ANSWER:
+            return as_members(column, members, holders, dtype)
     return as_means(column, members, holders, mass_of(keys), dtype)
 
 

@@ -9,17 +9,20 @@ from privnb.table._hierarchy._rare_values._bins import bins_of
 from privnb.table._hierarchy._rare_values._holders import ValueHolders
 from privnb.table._kanon._typed._debts import round_keeping_total
 
+_NEGLIGIBLE = 0.001  # of a column's range, as a change in its mean
+
 
 class StandIns(NamedTuple):
     """By value: the number to average, and the common value that it is, or -1.
 
     ``outliers`` marks the values that have no bearing on any of the ``numbers``. These are all NaN
-    if too few people have a number at all.
+    if too few people have a number at all. ``total_moved`` says that hiding the extremes cost it.
     """
 
     numbers: np.ndarray
     common: np.ndarray
     outliers: np.ndarray
+    total_moved: bool = False
 
 
 def nearest(posts: np.ndarray, numbers: np.ndarray) -> np.ndarray:
@@ -129,4 +132,6 @@ def stand_ins(numbers: np.ndarray, holders: ValueHolders, mass: np.ndarray) -> S
         # Shared among several pools, what rounding took from the total says little of any one.
         lost = mass[ordinary] @ (numbers[ordinary] - result[ordinary])
         result += steps * np.clip(lost / (mass[ordinary] @ steps[ordinary]), -0.5, 0.5)
-    return StandIns(result, common[source], outliers)
+    moved = abs(mass[held] @ (numbers[held] / 2 - result[held] / 2))
+    costly = outliers.any() or moved > _NEGLIGIBLE * np.ptp(numbers[held] / 2)
+    return StandIns(result, common[source], outliers, bool(costly))

@@ -14,13 +14,13 @@ def _typed_columns(plan: ReleasePlan) -> dict[Hashable, TypedColumn]:
     return {name: column for name, column in pairs if isinstance(column, TypedColumn)}
 
 
-def typed_notices(plan: ReleasePlan) -> list[str]:
+def _surprises(plan: ReleasePlan) -> list[str]:
     """Say where the values are other than a reader of the column would expect."""
     columns, notices = _typed_columns(plan), []
     if names := [name for name, column in columns.items() if column.lost_outliers]:
         notices.append(
-            f"Outliers in {list_names(names, 100)} were top- or bottom-coded, since a mean would "
-            f"give them away, so {inflect(len(names), 'its total is', 'their totals are')} "
+            f"Rare extremes of {list_names(names, 100)} were top- or bottom-coded, so as not to "
+            f"give them away, and {inflect(len(names), 'its total is', 'their totals are')} "
             "not kept."
         )
     by_placeholder = defaultdict(list)
@@ -29,6 +29,18 @@ def typed_notices(plan: ReleasePlan) -> list[str]:
             by_placeholder[column.placeholder].append(name)
     for placeholder, names in by_placeholder.items():
         notices.append(f"In {list_names(names, 100)}, {placeholder} stands for the rare values.")
+    return notices
+
+
+def typed_notices(plan: ReleasePlan) -> list[str]:
+    notices, columns = _surprises(plan), _typed_columns(plan)
+    if codes := [
+        n for n, each in columns.items() if each.placeholder not in (None, RARE, "missing")
+    ]:
+        notices.append(
+            f"Took the numbers in {list_names(codes)} as codes. Make them text to keep a prefix of "
+            "the rare ones, or rename a column that holds amounts."
+        )
     return notices
 
 
@@ -53,4 +65,4 @@ def describe_changes(plan: ReleasePlan) -> tuple[str, ...]:
             f"The sampling weight {list_names([plan.roles.weights])} was averaged within each "
             "class, which keeps the class's total."
         )
-    return (*sentences, *typed_notices(plan))
+    return (*sentences, *_surprises(plan))
