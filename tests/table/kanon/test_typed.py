@@ -158,7 +158,8 @@ def test_knowing_the_rest_of_a_class_does_not_give_its_last_member(options):
 
 def test_a_lone_value_among_common_or_missing_ones_is_not_worked_back():
     frame = pd.DataFrame({"gain": [0.0] * 39 + [731.5], "bonus": [None] * 38 + [55.5, 90.5]})
-    rows = beside(frame.assign(age=range(40)))[1]
+    release, rows = beside(frame.assign(age=range(40)))
+    assert "In 'bonus', missing stands for" in release.methods
     assert rows["gain"].eq(0).all() and rows["bonus"].isna().all()
 
 

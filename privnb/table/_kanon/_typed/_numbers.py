@@ -92,6 +92,14 @@ def as_means(
         posts = np.flatnonzero(finite)
         exact[free] = posts[nearest(numbers[posts], shown[free])]
     estimate = partial(np.bincount, exact, minlength=domain.size)
+    emptied = finite.any() and np.isnan(stand.numbers).all()
     return typed_column(
-        of_class, values, dtype, penalties, estimate, averaged=True, lost_outliers=stand.total_moved
+        of_class,
+        values,
+        dtype,
+        penalties,
+        estimate,
+        averaged=True,
+        lost_outliers=stand.total_moved,
+        placeholder="missing" if emptied else None,
     )
