@@ -66,6 +66,8 @@ def _draw(schema: Schema, ax: "Axes") -> None:
         ax.annotate("", (to_x, to_y), (x, y), arrowprops=style | ends)
     ax.set(xlim=(-0.5, len(layers) - 0.5), ylim=(tallest - 0.3, -0.7))
     ax.set_axis_off()
+    dashed = any(people is None for people in schema.people.values())
+    ax.text(-0.5, tallest - 0.3, "A dashed table is about no person." * dashed, size=8)
 
 
 def diagram(schema: Schema) -> Chart:

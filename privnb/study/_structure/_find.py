@@ -8,7 +8,7 @@ import pandas as pd
 
 from privnb._checks import check_column, check_option
 from privnb._data._column_names import reads_as_direct_identifier
-from privnb._data._person_name import TwoColumnKeyError
+from privnb._data._person_name import TwoColumnKeyError, reads_as_person_key
 from privnb._reporting._notices import count_of, inflect, list_names
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
@@ -103,7 +103,8 @@ def _find_entities(
     notices += joined
     columns = [Column(n, c, cells) for n, table in tables.items() for c, cells in table.items()]
     named = [column for column in columns if column.name in declared.get(column.table, ())]
-    free = [column for column in columns if given.get(column.place, "key") == "key"]
+    # A correction may undo a link, but not quietly cut a table off from its people.
+    free = [c for c in columns if given.get(c.place, "key") == "key" or reads_as_person_key(c.name)]
     pairs = [pair for pair in find_links(free) if not _is_overruled(pair, named)]
     entities = join_entities(
         [*pairs, named, *_namesakes(columns), *([c] for c in columns)], columns

@@ -113,10 +113,14 @@ def _are_distinctive(link: Column, key: Column, share: float) -> bool:
         return not key.is_wordy or (found >= 3 and key.is_unique) or found >= _FEWEST_FOR_RANGE
     if link.numbers is None or len(key.numbers) < 2:
         return False
-    gaps = np.diff(key.numbers.astype(float))
-    step = max(float(np.gcd.reduce(np.diff(key.numbers))), 1)
-    density = step / max(float(np.mean(gaps[gaps <= np.quantile(gaps, 0.9)])), step)
-    if density < 0.25 and found * np.log(share / density) > 12:
+    if not key.is_unique and not _is_id_like(link):
+        return False
+    # The chance is how often the numbers beside the link's are among the key's.
+    step = max(int(np.gcd.reduce(np.diff(key.numbers))), 1)
+    beside = link.numbers[:: len(link.numbers) // 400 + 1, None] + step * np.array([-3, -1, 1, 3])
+    hits = key.numbers.take(key.numbers.searchsorted(beside), mode="clip") == beside
+    chance = (hits.sum() + 1) / (hits.size + 1)
+    if chance < share / 4 and found * np.log(share / chance) > 8:
         return True
     # A run of numbers that starts far from zero, such as 100001 to 100500.
     start, end = float(key.numbers[0]), float(key.numbers[-1])
@@ -218,12 +222,13 @@ def join_entities(groups: Iterable[Iterable[Column]], order: Sequence[Column]) -
         merged = {each for column in group for each in homes.get(column, [column])}
         homes.update(dict.fromkeys(merged, merged))
 
-    def keyness(column: Column) -> tuple[bool, bool, bool, int]:
+    def keyness(column: Column) -> tuple[int, ...]:
         owned = _is_named_after_table(column)
         unique = column.is_unique or (
             owned and column.may_hold_ids and len(column.ids) > len(column.cells) / 3
         )
-        return not unique, not owned, names_a_relation(column.name), -len(column.ids)
+        relation, count = names_a_relation(column.name), len(column.ids)
+        return not count, not unique, not owned, relation, -count
 
     distinct = {id(homes[column]): homes[column] for column in order if column in homes}
     listed = ([column for column in order if column in each] for each in distinct.values())

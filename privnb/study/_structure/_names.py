@@ -18,9 +18,10 @@ _PLURALS = {"people": "person", "children": "child", "women": "woman"}
 AMOUNTS = Vocabulary(
     "amount amt total sum price cost costs fee fees charge charges paid pay salary wage wages "
     "income revenue sales spend spent expense expenses balance coverage value valuenum result "
-    "quantity qty count n dose dosage weight height bmi score points marks rating rate percent pct "
-    "duration length los minutes seconds hours days weeks months years distance size volume "
-    "temperature temp pressure pulse steps delay units cents bytes age seq sequence line"
+    "quantity qty count n dose dosage weight height bmi score points marks rating rate percent "
+    "pct secs mins hrs duration length los minutes seconds hours days weeks months years distance "
+    "size volume temperature temp pressure pulse steps delay units cents bytes age seq sequence "
+    "line"
 )
 CODES = Vocabulary(
     "code codes concept icd* dx diag* cpt drg loinc snomed ndc atc rxnorm mcc type kind category "
@@ -41,6 +42,7 @@ _RELATIONS = Vocabulary(
     "supervisor mentor reports referrer friend contact sender recipient receiver payer payee "
     "caller callee follower from to by"
 )
+SENDERS = Vocabulary("sender caller payer follower from source")
 STAFF = Vocabulary(
     "provider* practitioner* caregiver* doctor* physician* clinician* nurse* gp gps staff "
     "teacher* instructor* employee* agent* rep reps cashier* clerk* operator*"

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from privnb._data._codes import group
 from privnb._data._column_names import hints_at_names, reads_as_direct_identifier
-from privnb._data._person_name import Rank, rank_of
 from privnb._data._rounded_ids import refuse_rounded_ids
 from privnb._reporting._notices import count_of, inflect, list_names
 from privnb.errors import InputError
@@ -18,6 +17,7 @@ from privnb.study._structure._behaviour import holders_of
 from privnb.study._structure._columns import Column, canonical_ids, shared_codes
 from privnb.study._structure._links import Entity
 from privnb.study._structure._names import (
+    SENDERS,
     STAFF,
     THINGS,
     names_a_code,
@@ -27,6 +27,7 @@ from privnb.study._structure._names import (
 )
 from privnb.study._structure._person import Declared, describes_people, standing_of
 from privnb.study._structure._tables import Tables
+from privnb.study._structure._unreached import check_unreached
 
 _SMALL_GROUP = 5  # people to a value, on average, below which it is a home or an account
 _SHORTEST_EMBEDDED = 3
@@ -64,9 +65,13 @@ def find_owners(
     for name, whose in owners.people.items():
         if whose is not None and name in owners.own_columns and (whose < 0).any():
             _follow_links(name, owners, entities, most=1)
-    for name in pending:
-        _check_about_nobody(name, tables, columns, entities, person, owners)
+    owners.notices += check_unreached(pending, tables, entities, person, set(owners.ids))
     _describe(owners, tables)
+    for name, own in owners.own_columns.items():
+        if name != owners.person_table and len(person.within(name)) > 1:
+            owners.notices.append(
+                f"A row of {name!r} names several people, and is taken to belong to {own.name!r}."
+            )
     return owners
 
 
@@ -76,9 +81,9 @@ def _own_column(candidates: Sequence[Column], declared: Sequence[Hashable]) -> C
         candidates,
         key=lambda column: (
             column.name not in declared,
-            names_a_relation(column.name),
+            names_a_relation(column.name) and column.name not in SENDERS,
             not column.is_unique,
-            standing_of(column)[0],
+            column.name not in SENDERS and standing_of(column)[0],
         ),
     )
 
@@ -225,54 +230,6 @@ def _follow_embedded_ids(name: str, owners: Owners, columns: Sequence[Column]) -
                 owners.notices.append(f"In {name!r}, the person's id is part of {column.name!r}.")
                 return True
     return False
-
-
-def _suspect(
-    name: str, columns: Sequence[Column], linked: set[Column], owners: Owners
-) -> Column | None:
-    """A column that may name the table's people, though it was not seen to."""
-    everyone = set(owners.ids)
-    for column in (c for c in columns if c.table == name and c.may_hold_ids):
-        ranked = rank_of(column.name)
-        if ranked and ranked[0] <= Rank.ROLE and standing_of(column)[1]:
-            return column
-        among = len(everyone.intersection(column.sample)) >= max(0.9 * len(column.sample), 3)
-        if among and column not in linked and not column.is_unique:
-            return column
-    return None
-
-
-def _check_about_nobody(
-    name: str,
-    tables: Tables,
-    columns: Sequence[Column],
-    entities: Sequence[Entity],
-    person: Entity,
-    owners: Owners,
-) -> None:
-    """A table about nobody is not protected, so it must be plain that it is one."""
-    table = tables[name]
-    joined = [e for e in entities if e.within(name) and len({c.table for c in e.columns}) > 1]
-    if table.empty or any(e.key.table == name and e.key.is_unique for e in joined):
-        return  # a list that other tables look things up in
-    suspect = _suspect(name, columns, {c for entity in joined for c in entity.columns}, owners)
-    of_others = any(names_people(e.key.table) or names_people(e.key.name) for e in joined)
-    if suspect is None and not of_others and not describes_people(table):
-        owners.notices.append(f"{name!r} leads to no person, and is taken to be about none.")
-        return
-    if suspect is not None:
-        cause = (
-            f"Too few ids in its column {suspect.name!r} are among those of {person.key.name!r} "
-            f"in {person.key.table!r}, or too little shows that they are the same. If they are"
-        )
-    else:
-        cause = "If one of its columns holds their ids"
-    line = {person.key.table: person.key.name, name: suspect.name if suspect else "column"}
-    raise InputError(
-        f"{name!r} seems to be about people, but no link to the study's people was found. {cause}, "
-        f"spell them alike and pass person={line!r}. If it is about other people, leave it out. "
-        f"If it is about nobody, pass person={ {name: False}!r}."
-    )
 
 
 def _describe(owners: Owners, tables: Tables) -> None:

@@ -1,7 +1,7 @@
 """The role of each column that is no link. Where signs disagree, the safer role is taken."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,7 @@ from privnb._data._column_names import (
 )
 from privnb._data._roles import SHAPE_REASONS, identifiers_among
 from privnb._data._roles._free_text import holds_free_text
-from privnb._data._roles._keys import key_by_name
+from privnb._data._roles._keys import holds_serial_codes, key_by_name
 from privnb._data._roles._names_in_cells import holds_names
 from privnb._data._roles._profile import Profile
 from privnb._data._roles._sensitive import is_sensitive
@@ -50,7 +50,7 @@ from privnb.study._structure._schema import Role
 
 FIXED = 0.8  # kappa, which leaves room for typing errors and for people who move
 _STEADY = 0.4  # enough, for what others may know
-_LABELS = Vocabulary("name title label description desc display long short text")
+_LABELS = Vocabulary("name title label description desc display")
 _ORDINALS = Vocabulary("no nr num number seq sequence line order rank day week hour minute time")
 _PAPERS = Vocabulary("drivers licence license plate")
 _CALENDAR = {"month": 12, "quarter": 4, "qtr": 4}
@@ -112,9 +112,10 @@ def _identifying(seen: Observed) -> Guess | None:
         return None
     direct = reads_as_direct_identifier(name) or name in _PAPERS
     if profile.is_text and not direct and holds_free_text(profile):
-        listed = names_a_code(name) and profile.rare_share(2) < 0.5
-        if not listed or identifiers_in(seen.column.cells):
-            return "text", "free text may name people"
+        listed = (names_a_code(name) or name in _LABELS) and profile.rare_share(2) < 0.3
+        if listed and not identifiers_in(seen.column.cells) and not holds_names(profile):
+            return None  # labels that people share, of which the rare ones are pooled
+        return "text", "free text may name people"
     people = profile.people
     reason = identifiers_among(seen.cells.to_frame(name), [name], people).get(name)
     whole_column = seen.column.cells if profile.is_text else seen.cells
@@ -152,6 +153,8 @@ def _id_by_behaviour(seen: Observed) -> Guess | None:
         return ("key", "may name a member of staff") if profile.distinct > 2 else None
     if last == ["id"] and not names_a_code(name):
         return "key", "named like an ID"
+    if name not in THINGS and not names_a_code(name) and holds_serial_codes(profile):
+        return "key", "looks like a key"
     if not seen.is_exclusive:
         return None
     if profile.is_text:
@@ -189,12 +192,20 @@ def _named_as_date_part(seen: Observed, beside_year: bool) -> bool:
     return within or (seen.profile.is_text and seen.profile.distinct <= 12)
 
 
+def _times_beside(seen: Observed, table: pd.DataFrame) -> Iterator[np.ndarray]:
+    """The sampled rows' dates, from each column of dates or of years."""
+    for name, cells in table.items():
+        if cells.dtype.kind == "M":
+            yield cells.take(seen.rows).dt.tz_localize(None).to_numpy()
+        elif cells.dtype.kind in "iuf" and words_but_numbers(name) == ["year"]:
+            years = cells.take(seen.rows).to_numpy(dtype=float, na_value=np.nan)
+            if ((years > 1900) & (years < 2100)).all():
+                yield (years.astype(np.int64) - 1970).astype("M8[Y]").astype("M8[s]")
+
+
 def _by_time(seen: Observed, table: pd.DataFrame) -> Guess | None:
     """The role of a column that would give away an event's true date, or an age."""
-    for _, dates in table.items():
-        if dates.dtype.kind != "M":
-            continue
-        times = dates.take(seen.rows).dt.tz_localize(None).to_numpy()
+    for times in _times_beside(seen, table):
         if len(seen.profile.numbers):
             numbers = seen.profile.column.to_numpy(dtype=float, na_value=np.nan)
             origins = clock_origins(numbers, times, seen.people)

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ _DELIMITED = (".csv", ".tsv", ".tab", ".psv")
 _PERHAPS_DELIMITED = (".txt", ".dat", "")
 _NOT_DATA = ("readme", "license", "licence", "changelog", "sources", "sha256sums")
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
-_NO_ROWS = ("It is empty", "it has no rows")
+_NO_ROWS = ("It is empty", "no rows")
 
 Tables = dict[str, pd.DataFrame]
 
@@ -112,8 +113,11 @@ def _read_file(path: Path, notices: list[str]) -> Tables:
             tables[name] = _read(path, name, notices, sheet)
         except InputError as error:
             if not any(sign in str(error) for sign in _NO_ROWS):
-                raise InputError(f"In the sheet {sheet!r}: {error}") if sheet else error from None
-            notices.append(f"{name!r} has no rows, and was left out.")
+                raise InputError(f"In {name!r}: {error}") from None
+            notices.append(f"{name!r} has no rows.")
+            with suppress(InputError), collected_notices():  # next month it may have some
+                header = read(path, sheet=sheet, header=False, dtype=str).iloc[-1]
+                tables[name] = pd.DataFrame(columns=header.dropna().unique().tolist())
     return tables
 
 
