@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import privnb
-from tests.study.clinic import KEY, K, clinic, paired, release_of
+from tests.study.clinic import KEY, K, clinic, paired, release_of, study_of
 
 EVERYONE = clinic(70, visits=3)
 
@@ -94,11 +94,14 @@ def test_tokens_hold_when_types_and_guesses_change():
     later = {name: t.astype({"patient_id": float}) for name, t in reversed(tables.items())}
     later["alerts"] = later["visits"][["visit_id", "code"]]
     later["visits"]["ward"] = "north"
-    second = release_of(later, previous=first, roles={"visits": {"code": "trait"}})
+    study = study_of(later)
+    study._schema.roles["visits", "code"] = "trait"
+    study._schema.entities["visits", "visit_id"] = "another guess"
+    with pytest.warns(privnb.PrivnbWarning, match="was not in the previous release"):
+        second = study.anonymize(K, KEY, previous=first)
     assert set(second.tables) == set(first.tables)
     for name, table in first.tables.items():
         pd.testing.assert_frame_equal(second.tables[name], table)
-    assert any("was not in the previous release" in notice for notice in second.notices)
 
 
 def test_a_column_that_was_blank_is_released_once_it_is_filled():
@@ -125,6 +128,7 @@ def renumbered(tables, number):
     ("change", "options", "message"),
     [
         (dict, {"key": KEY + "!"}, "not the key"),
+        (dict, {"roles": {"visits": {"code": "trait"}}}, "was a code"),
         (dict, {"k": K + 1}, f"Use k={K}"),
         (lambda t: {**t, "patients": t["patients"].drop(columns="sex")}, {}, "patients.sex"),
         (lambda t: renumbered(t, lambda p: f"Q{p[1:]}"), {}, "same ids"),

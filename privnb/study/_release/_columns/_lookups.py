@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from privnb.study._release._columns._cells import cells_at, distinct_ids, distinct_pairs
+from privnb.study._release._treatment import Plan, places_of
 from privnb.study._structure._schema import Place, Schema
 
 Links = dict[Place, list[Place]]  # a lookup's column, and the columns that lead to it
@@ -18,16 +19,15 @@ def _matching(schema: Schema, link: Place, key: Place) -> tuple[np.ndarray, np.n
     return np.append(found, -1)[codes], key_codes, len(keys)
 
 
-def _joined_to(schema: Schema, key: Place) -> list[Place]:
+def _joined_to(schema: Schema, plan: Plan, key: Place) -> list[Place]:
     """The columns that name the same things, as tokens or as the codes of a list."""
-    entity = schema.entities.get(key)
-    joined = [place for place, each in schema.entities.items() if each == entity]
+    joined = [at for at in places_of(plan, "token") if plan[at].namespace == plan[key].namespace]
     pairs = [((link[0], link[1]), (link[2], link[3])) for link in schema.links]
     joined += [one for pair in pairs for one, other in (pair, pair[::-1]) if other == key]
     return list(dict.fromkeys(joined))
 
 
-def find_lookup_links(schema: Schema) -> Links:
+def find_lookup_links(schema: Schema, plan: Plan) -> Links:
     """How each lookup table is reached from people, nearest first. Some are not reached."""
     reached = {name for name, people in schema.people.items() if people is not None}
     links: Links = {}
@@ -37,7 +37,11 @@ def find_lookup_links(schema: Schema) -> Links:
             found = {
                 (table, name): sources
                 for name in schema.tables[table].columns
-                if (sources := [at for at in _joined_to(schema, (table, name)) if at[0] in nearer])
+                if (
+                    sources := [
+                        at for at in _joined_to(schema, plan, (table, name)) if at[0] in nearer
+                    ]
+                )
             }
             own = [key for key in found if cells_at(schema, key).is_unique][:1]
             links.update({key: found[key] for key in own or found})

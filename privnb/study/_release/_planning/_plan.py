@@ -24,7 +24,7 @@ def make_plan(
     name_spaces(schema, plan, settled)
     times = EventTimes(schema, plan)
     look_again(schema, plan, settled, times)
-    links = find_lookup_links(schema)
+    links = find_lookup_links(schema, plan)
     for place in plan:
         unlinked = schema.people[place[0]] is None and all(key[0] != place[0] for key in links)
         if unlinked and len(schema.tables[place[0]]):

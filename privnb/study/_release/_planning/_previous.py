@@ -17,6 +17,8 @@ from privnb.study._release._treatment import (
 )
 from privnb.study._structure._schema import Place, Schema
 
+_ROLES = {"token", "trait", "date", "code", "measure"}
+
 
 def carry_over(schema: Schema, plan: Plan, previous: Memory) -> set[Place]:
     """Treat columns as last time, whatever is guessed now. Return those that are settled."""
@@ -54,6 +56,12 @@ def carry_over(schema: Schema, plan: Plan, previous: Memory) -> set[Place]:
             or (guess.kind == "dropped" and is_declared(schema, place))
         ):
             continue
+        elif is_declared(schema, place) and len({guess.kind, before.kind} & _ROLES) == 2:
+            raise InputError(
+                f"{place_name(place)!r} was a {before.kind} in the previous release, and treating "
+                f"it as a {guess.kind} now could undo that. Take it out of roles=, or drop it "
+                "with the role 'identifier'."
+            )
         elif before.kind in ("measure", "detail") and schema.roles[place] in ("key", "identifier"):
             # These are shown as they are, so the safer guess wins.
             blank = not cells_at(schema, place).count()
