@@ -32,7 +32,7 @@ FAULTS = {
     "e-mail": whole_column("visits", "code", lambda cells: cells + "@example.org"),
     "another column": whole_column("visits", "code", lambda cells: cells.replace("flu", "P00003")),
     "to be dropped": lambda tables: tables["patients"].insert(0, "name", "Ann"),
-    "exactly the rows": lambda tables: tables["visits"].drop(0, inplace=True),
+    "exactly the rows": lambda tables: tables.update(visits=tables["visits"][1:]),
 }
 
 
