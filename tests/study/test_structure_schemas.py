@@ -292,9 +292,41 @@ def laboratory(m):
     )
 
 
+def households(m):
+    home = 1 + np.arange(N) // 3
+    buyer = m.pick(home)
+    tables = {
+        "homes": {"hh_id": np.unique(home), "region": m.pick("NSEW", home[-1])},
+        "persons": {
+            "person_id": 1000 + np.arange(N),
+            "hh_id": home,
+            "SupportRepId": m.pick([2, 3], N),
+        },
+        "employees": {"EmployeeId": [1, 2, 3, 4], "surname": m.staff(4)["name"]},
+        "purchases": {
+            "hh_id": buyer,
+            "x": m.pick(["jsmith", "mgarcia", "anna.weber", "tnguyen"]),
+            "spent": m.amounts(),
+        },
+    }
+    roles = "key code | key key key | key identifier | key key measure"
+    links = "persons.hh_id>homes purchases.hh_id>homes persons.SupportRepId>employees"
+    return tables, roles, {"homes": None, "purchases": 1000 + 3 * (buyer - 1)}, links
+
+
+def cohort(m):
+    visit = 1 + pd.Series(m.who).groupby(m.who).cumcount().to_numpy()
+    at = m.rng.integers(EVENTS, size=2000)
+    tables = {
+        "visits": {"participant": 1 + m.who, "v": visit, "u": 100 * (1 + m.who) + visit},
+        "findings": {"participant": 1 + m.who[at], "v": visit[at], "w": m.pick([1, 2, 3], 2000)},
+    }
+    return tables, "key measure key | key measure code", {}, "findings.participant>visits"
+
+
 KINDS = [
     shop, school, personnel, bank, intensive_care, common_data_model, nameless, trial, tills,
-    laboratory,
+    laboratory, households, cohort,
 ]  # fmt: skip
 
 

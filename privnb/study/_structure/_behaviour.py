@@ -65,6 +65,14 @@ def holders_of(codes: np.ndarray, people: np.ndarray) -> np.ndarray:
     return np.asarray(holders[holders > 0])
 
 
+def numbers_rows(numbers: np.ndarray, people: np.ndarray) -> bool:
+    """Whether each person's rows are numbered 1, 2, 3, ..., or from 0."""
+    order = np.lexsort([numbers, people])
+    same = np.diff(people[order]) == 0
+    steps = np.diff(numbers[order])[same]
+    return bool(len(steps) and np.nanmin(numbers) in (0, 1) and (steps == 1).mean() > 0.9)
+
+
 def follows_calendar(codes: np.ndarray, times: np.ndarray, people: np.ndarray) -> bool:
     """Whether the day decides the value, as with a month or a holiday. A weekday does not count."""
     known = (codes >= 0) & ~np.isnat(times)
@@ -118,6 +126,18 @@ def look_like_ids(numbers: np.ndarray) -> bool:
     spread = (numbers - low) / (high - low)
     even = np.abs(spread - np.linspace(0, 1, len(numbers))).max() < 0.05 + 1.5 / len(numbers) ** 0.5
     return bool(even and high >= 1e4 and (high < 10.5 * low or high >= 1e6))
+
+
+def embed_a_person(numbers: np.ndarray, people: np.ndarray) -> bool:
+    """Whether the first or the last digits say whose each is, as in 4201, 4202 and 4301."""
+    known = np.isfinite(numbers) & (people >= 0)
+    numbers, people = numbers[known], people[known]
+    count = len(np.unique(people))
+    if count < 10 or len(np.unique(numbers)) < 1.2 * count:
+        return False
+    parts = (part for digits in range(1, 10) for part in np.divmod(numbers, 10.0**digits))
+    codes = (np.unique(part, return_inverse=True)[1] for part in parts)
+    return any(each.max() + 1 == count == group([each, people])[1] for each in codes)
 
 
 def look_like_codes(numbers: np.ndarray) -> bool:

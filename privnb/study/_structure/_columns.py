@@ -1,4 +1,4 @@
-"""A column seen as a possible key: its different values, spelt as ids are compared."""
+"""Two views of a column: all its values as possible ids, and a sample of whole people."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -9,9 +9,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from privnb._data._codes import distinct_codes
 from privnb._data._people import person_ids
+from privnb._data._roles._profile import Profile
 from privnb._data._texts import distinct_texts, matching
 from privnb._data._values import BLANKS
+from privnb._data._variable_labels import head_of, label_of, topic_of
+from privnb.study._structure._behaviour import (
+    fixedness,
+    holders_of,
+    is_once_a_person,
+    sample_people,
+)
 
 _SAMPLED = 400
 _LONGEST_ID = 80
@@ -152,3 +161,52 @@ def shared_codes(columns: Sequence[Column]) -> tuple[list[np.ndarray], pa.Array]
     return [
         np.append(part, np.int32(-1))[column.codes] for part, column in pairs
     ], encoded.dictionary
+
+
+class Observed:
+    """What a sample of whole people shows about one column."""
+
+    def __init__(self, column: Column, people: np.ndarray | None) -> None:
+        self.column, self.name, cells = column, column.name, column.cells
+        whose = np.arange(len(cells)) if people is None else people
+        self.rows = sample_people(whose, int(cells.count()))
+        self.people = whose[self.rows]
+        self.cells = cells.take(self.rows).reset_index(drop=True)
+        self.profile = Profile(self.name, self.cells, None if people is None else self.people)
+        topic = head_of(topic_of(label_of(cells, self.name)))
+        self.called: Hashable = f"{self.name} {topic}" if topic else self.name
+
+    @cached_property
+    def holds_containers(self) -> bool:
+        if self.cells.dtype == object:
+            return not all(issubclass(kind, Hashable) for kind in set(map(type, self.column.cells)))
+        kind = getattr(self.cells.dtype, "pyarrow_dtype", None)
+        return kind is not None and kind.num_fields > 0
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        if self.profile.is_text:
+            return Column("", self.name, self.cells).codes
+        return np.where(self.cells.isna(), -1, distinct_codes(self.cells))
+
+    @cached_property
+    def kappa(self) -> float:
+        found = fixedness(self.codes, self.people)
+        return float(is_once_a_person(self.codes, self.people)) if found is None else found
+
+    @cached_property
+    def holders(self) -> np.ndarray:
+        return holders_of(self.codes, self.people)
+
+    @property
+    def is_exclusive(self) -> bool:
+        """Whether nearly every value is one person's alone."""
+        return len(self.holders) > 0 and bool((self.holders == 1).mean() >= 0.9)
+
+    @property
+    def floats(self) -> np.ndarray:
+        return np.asarray(self.profile.column.to_numpy(dtype=float, na_value=np.nan))
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.profile.numbers) > 0 and self.profile.is_whole

@@ -13,7 +13,7 @@ from privnb._reporting._notices import count_of, inflect, list_names
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
 from privnb.study._structure._behaviour import holders_of
-from privnb.study._structure._columns import Column
+from privnb.study._structure._columns import Column, Observed
 from privnb.study._structure._dates import parse_dates
 from privnb.study._structure._links import Entity, find_links, join_entities
 from privnb.study._structure._names import BIRTHS, SEXES, names_a_key, names_people
@@ -27,7 +27,7 @@ from privnb.study._structure._person import (
     join_key_parts,
     missing_key_part,
 )
-from privnb.study._structure._roles import Guess, Observed, guess_listed_role, guess_role
+from privnb.study._structure._roles import ORDINAL, Guess, guess_listed_role, guess_role
 from privnb.study._structure._schema import Link, Place, Role, Schema
 from privnb.study._structure._tables import Tables, load_tables
 
@@ -153,7 +153,7 @@ def _links_of(entity: Entity, who: Entity, owners: Owners) -> list[Link]:
     key = entity.key
     if entity is who and owners.person_table is not None:
         key = owners.own_columns[owners.person_table]
-    elif len(entity.columns) == 1:
+    elif len(entity.columns) == 1 or (len(key.ids) < 3 and not key.is_unique):
         return []
     is_used = entity is who or bool(owners.carriers.intersection(entity.columns))
     if not is_used and (owners.people[key.table] is not None and entity.is_code_list):
@@ -191,6 +191,12 @@ def _guess_roles(
         if any(role == "key" for role, _ in found):
             found = [each if each[0] == "key" else ("key", "joins tables") for each in found]
         guesses.update(zip((column.place for column in entity.columns), found, strict=True))
+    # With the person's id, an event's number may be a key, and pooling would break its joins.
+    ordinals = {name for (_, name), guess in guesses.items() if guess == ORDINAL}
+    for column in columns:
+        numeric = column.cells.dtype.kind in "iuf"
+        if column.name in ordinals and numeric and guesses[column.place][0] == "code":
+            guesses[column.place] = ORDINAL
     return {column.place: guesses[column.place] for column in columns}
 
 

@@ -15,6 +15,7 @@ from privnb._data._person_name import rank_of, reads_as_row_label
 from privnb.study._structure._columns import Column, shared_codes
 from privnb.study._structure._names import (
     AMOUNTS,
+    STAFF,
     THINGS,
     likeness,
     names_a_code,
@@ -168,6 +169,8 @@ def _evidence(link: Column, key: Column, share: float, is_first: bool) -> Eviden
         return Evidence.LIKE_NAME
     if not _is_id_like(key) and not is_first:
         return Evidence.NONE
+    if link.name in STAFF and key.table in STAFF and names_a_key(link.name) and share >= _ALL:
+        return Evidence.RANGE
     of_people = names_people(key.table) or names_people(key.name)
     if names_a_relation(link.name) and (of_people or same_table) and share >= 0.8:
         return Evidence.RANGE if len(link.ids) > 2 or names_a_key(link.name) else Evidence.NONE

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pyarrow as pa
@@ -134,35 +134,36 @@ def _may_carry(entity: Entity) -> bool:
     )
 
 
+def _crowd(entity: Entity, source: Column, theirs: np.ndarray) -> float:
+    """How many people a value has in the source's table, on average."""
+    if len(source.ids) == source.filled:
+        return 1.0
+    holders = holders_of(entity.codes(source), theirs)
+    return float(holders.mean()) if len(holders) else np.inf
+
+
 def _routes(
     name: str, owners: Owners, entities: Sequence[Entity]
 ) -> Iterator[tuple[float, Entity, Column, Column]]:
-    """The links to tables whose people are known, each with the people that a value has there."""
-    for entity in filter(_may_carry, entities):
-        for target in entity.within(name):
-            for source in entity.columns:
-                theirs = owners.people[source.table]
-                if theirs is None or source.table == name:
-                    continue
-                if len(source.ids) == source.filled:
-                    crowd = 1.0
-                elif len(holders := holders_of(entity.codes(source), theirs)):
-                    crowd = float(holders.mean())
-                else:
-                    continue
-                is_looked_up = target is entity.key and target.is_unique
-                shared = name in THINGS or name in STAFF or entity.is_code_list
-                if is_looked_up:
-                    # An account that two people share is theirs. A home is not one person's.
-                    most = 1.0 if len(source.ids) >= 0.5 * source.filled else 1.3
-                    many = len(source.ids) >= (100 if shared else 1)
-                    fits = crowd <= (1 if shared else most) and many
-                else:
-                    fits = (
-                        crowd <= 1.05 if shared and not source.is_unique else crowd < _SMALL_GROUP
-                    )
-                if fits:
-                    yield crowd, entity, source, target
+    """The links to tables whose people are known, each with its crowd."""
+    for entity in (each for each in entities if each.within(name) and _may_carry(each)):
+        crowds = {
+            source: _crowd(entity, source, theirs)
+            for source in entity.columns
+            if source.table != name and (theirs := owners.people[source.table]) is not None
+        }
+        is_shared = name in THINGS or name in STAFF or entity.is_code_list
+        for target, (source, crowd) in product(entity.within(name), crowds.items()):
+            if target is entity.key and target.is_unique:
+                # A list's row is a person's only if nobody else leads to it, which a home is not.
+                # In a small study that may be so by chance of a doctor or a product.
+                fits = max(crowds.values()) <= 1 and len(source.ids) >= (100 if is_shared else 1)
+            elif is_shared and not source.is_unique:
+                fits = crowd <= 1.05
+            else:
+                fits = crowd < _SMALL_GROUP
+            if fits:
+                yield crowd, entity, source, target
 
 
 def _follow_links(name: str, owners: Owners, entities: Sequence[Entity], most: float) -> bool:

@@ -1,13 +1,11 @@
 """The role of each column that is no link. Where signs disagree, the safer role is taken."""
 
 import re
-from collections.abc import Hashable, Iterator
-from functools import cached_property
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import distinct_codes
 from privnb._data._column_names import (
     Vocabulary,
     ends_with_a_person,
@@ -17,23 +15,21 @@ from privnb._data._column_names import (
 from privnb._data._roles import SHAPE_REASONS, identifiers_among
 from privnb._data._roles._free_text import holds_free_text
 from privnb._data._roles._keys import holds_serial_codes, key_by_name
+from privnb._data._roles._lexicon import lexicon
 from privnb._data._roles._names_in_cells import holds_names
 from privnb._data._roles._profile import Profile
 from privnb._data._roles._sensitive import is_sensitive
 from privnb._data._roles._traits import are_coordinates, is_date, known_to_others
 from privnb._data._scan import identifiers_in
-from privnb._data._variable_labels import head_of, label_of, topic_of
 from privnb.study._structure._behaviour import (
     clock_origins,
-    fixedness,
+    embed_a_person,
     follows_calendar,
-    holders_of,
-    is_once_a_person,
     look_like_codes,
     look_like_ids,
-    sample_people,
+    numbers_rows,
 )
-from privnb.study._structure._columns import Column
+from privnb.study._structure._columns import Column, Observed
 from privnb.study._structure._names import (
     AGES,
     AMOUNTS,
@@ -58,51 +54,7 @@ _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
 _YEAR = re.compile(r"(19|20)\d\d([-/]\d\d)?|(\d\d?/|Q[1-4] )(19|20)\d\d")
 
 Guess = tuple[Role, str]
-
-
-class Observed:
-    """What a sample of whole people shows about one column."""
-
-    def __init__(self, column: Column, people: np.ndarray | None) -> None:
-        self.column, self.name, cells = column, column.name, column.cells
-        whose = np.arange(len(cells)) if people is None else people
-        self.rows = sample_people(whose, int(cells.count()))
-        self.people = whose[self.rows]
-        self.cells = cells.take(self.rows).reset_index(drop=True)
-        self.profile = Profile(self.name, self.cells, None if people is None else self.people)
-        topic = head_of(topic_of(label_of(cells, self.name)))
-        self.called: Hashable = f"{self.name} {topic}" if topic else self.name
-
-    @cached_property
-    def holds_containers(self) -> bool:
-        if self.cells.dtype == object:
-            return not all(issubclass(kind, Hashable) for kind in set(map(type, self.column.cells)))
-        kind = getattr(self.cells.dtype, "pyarrow_dtype", None)
-        return kind is not None and kind.num_fields > 0
-
-    @cached_property
-    def codes(self) -> np.ndarray:
-        if self.profile.is_text:
-            return Column("", self.name, self.cells).codes
-        return np.where(self.cells.isna(), -1, distinct_codes(self.cells))
-
-    @cached_property
-    def kappa(self) -> float:
-        found = fixedness(self.codes, self.people)
-        return float(is_once_a_person(self.codes, self.people)) if found is None else found
-
-    @cached_property
-    def holders(self) -> np.ndarray:
-        return holders_of(self.codes, self.people)
-
-    @property
-    def is_exclusive(self) -> bool:
-        """Whether nearly every value is one person's alone."""
-        return len(self.holders) > 0 and bool((self.holders == 1).mean() >= 0.9)
-
-    @property
-    def is_whole(self) -> bool:
-        return len(self.profile.numbers) > 0 and self.profile.is_whole
+ORDINAL: Guess = "measure", "numbers each person's events"
 
 
 def _identifying(seen: Observed) -> Guess | None:
@@ -142,6 +94,16 @@ def _identifying(seen: Observed) -> Guess | None:
     )
 
 
+def _is_login(text: str) -> bool:
+    """Whether it is a surname after an initial or a given name, as ``jsmith`` is."""
+    if not (found := re.fullmatch(r"([a-z]+[._]|[a-z])([a-z]{4,})\d*", text.lower())):
+        return False
+    known, first = lexicon(), found[1].rstrip("._")
+    if found[2] not in known.surnames or text.lower() in known.ordinary:
+        return False
+    return len(first) == 1 or (first in known.given_names and first not in known.ordinary)
+
+
 def _id_by_behaviour(seen: Observed) -> Guess | None:
     profile, name = seen.profile, seen.name
     if not profile.distinct or not (profile.is_text or (seen.is_whole and name not in AMOUNTS)):
@@ -155,6 +117,8 @@ def _id_by_behaviour(seen: Observed) -> Guess | None:
         return "key", "named like an ID"
     if name not in THINGS and not names_a_code(name) and holds_serial_codes(profile):
         return "key", "looks like a key"
+    if profile.distinct > 2 and not names_a_code(name) and profile.mostly(_is_login, 0.6):
+        return "key", "looks like people's logins"
     if not seen.is_exclusive:
         return None
     if profile.is_text:
@@ -164,6 +128,7 @@ def _id_by_behaviour(seen: Observed) -> Guess | None:
     else:
         numbers = np.unique(seen.column.cells.dropna().to_numpy(dtype=float))
         issued = look_like_ids(numbers) or (names_a_key(name) and len(numbers) > 12)
+        issued = issued or embed_a_person(seen.floats, seen.people)
     return ("key", "each value is one person's, as an ID's is") if issued else None
 
 
@@ -207,8 +172,7 @@ def _by_time(seen: Observed, table: pd.DataFrame) -> Guess | None:
     """The role of a column that would give away an event's true date, or an age."""
     for times in _times_beside(seen, table):
         if len(seen.profile.numbers):
-            numbers = seen.profile.column.to_numpy(dtype=float, na_value=np.nan)
-            origins = clock_origins(numbers, times, seen.people)
+            origins = clock_origins(seen.floats, times, seen.people)
             if origins is not None and np.ptp(np.quantile(origins, [0.1, 0.9])) > 400:
                 if np.median(origins) < -400:
                     return "trait", "grows with time, as an age does"
@@ -249,6 +213,8 @@ def _code_or_measure(seen: Observed) -> Guess:
         return "code", "a label"
     if names_a_code(name):
         return "code", "named like a code"
+    if numbers_rows(seen.floats, seen.people):
+        return ORDINAL
     if not profile.is_whole or name in AMOUNTS or (name in _ORDINALS and name not in THINGS):
         return "measure", "a number"
     if name in THINGS or look_like_codes(profile.numbers):

@@ -6,7 +6,7 @@ from privnb._data._person_name import Rank, rank_of
 from privnb.errors import InputError
 from privnb.study._structure._columns import Column
 from privnb.study._structure._links import Entity
-from privnb.study._structure._names import names_people
+from privnb.study._structure._names import STAFF, names_a_key, names_people, stem
 from privnb.study._structure._person import describes_people, standing_of
 from privnb.study._structure._tables import Tables
 
@@ -27,10 +27,12 @@ def _suspect(name: str, entities: Sequence[Entity], everyone: set[str]) -> Colum
     for entity in entities:
         for column in (each for each in entity.within(name) if each.may_hold_ids):
             ranked = rank_of(column.name)
-            if ranked and ranked[0] <= Rank.ROLE and standing_of(column)[1]:
+            named = ranked and ranked[0] <= Rank.ROLE and standing_of(column)[1]
+            if named and not (column.is_unique and name in STAFF):
                 return column
             among = len(everyone.intersection(column.sample)) >= max(0.9 * len(column.sample), 3)
-            if among and len(entity.columns) == 1 and not column.is_unique:
+            names_another = names_a_key(column.name) and stem(column.name)
+            if among and len(entity.columns) == 1 and not (column.is_unique or names_another):
                 return column
     return None
 
@@ -58,6 +60,7 @@ def check_unreached(
     for name in loose:
         keys = [e.key for e in entities if e.within(name) and e.key.table != name]
         of_others = any(names_people(key.table) or names_people(key.name) for key in keys)
+        of_others |= names_people(name)
         suspect = _suspect(name, entities, everyone)
         if suspect is not None or of_others or describes_people(tables[name]):
             raise _refusal(name, suspect, person.key)
