@@ -88,7 +88,8 @@ def follows_calendar(codes: np.ndarray, times: np.ndarray, people: np.ndarray) -
     if not len(codes):
         return False
     periods = days.view(np.int64), days.astype("M8[M]").view(np.int64)
-    return any(map(decided_by, periods)) and not decided_by(periods[0] % 7)
+    weekly = len(np.unique(days)) > 14 and decided_by(periods[0] % 7)
+    return not weekly and any(map(decided_by, periods))
 
 
 def clock_origins(numbers: np.ndarray, times: np.ndarray, people: np.ndarray) -> np.ndarray | None:

@@ -19,9 +19,9 @@ AMOUNTS = Vocabulary(
     "amount amt total sum price cost costs fee fees charge charges paid pay salary wage wages "
     "income revenue sales spend spent expense expenses balance coverage value valuenum result "
     "quantity qty count n dose dosage weight height bmi score points marks rating rate percent "
-    "pct secs mins hrs duration length los minutes seconds hours days weeks months years distance "
-    "size volume temperature temp pressure pulse steps delay units cents bytes age seq sequence "
-    "line"
+    "pct secs mins hrs duration length los minutes seconds milliseconds hours days weeks months "
+    "years distance size volume temperature temp pressure pulse steps delay units cents bytes age "
+    "seq sequence line"
 )
 CODES = Vocabulary(
     "code codes concept icd* dx diag* cpt drg loinc snomed ndc atc rxnorm mcc type kind category "
