@@ -275,12 +275,13 @@ def _propose(state: Placement, found: Candidates, key: int) -> int:
 @kernel
 def anneal(state: Placement, found: Candidates, risky: np.ndarray, heat: float, work: int) -> int:
     """Try moves of the ``risky`` keys and their classmates. Returns the change in blanks."""
-    counters, change = state.counters, 0
+    counters, change, at = state.counters, 0, _draw(state, len(risky))
     counters[_WORK] = 0
     while counters[_WORK] < work:
         counters[_MOVES] = counters[_COST] = 0
         counters[_WORK] += 4
-        key = risky[_draw(state, len(risky))]
+        at = (at + _draw(state, 2)) % len(risky)  # in turn, as neighbours share the cache
+        key = risky[at]
         if _draw(state, 4) == 0:  # one of the latest to join, which may have come only to fill
             key = state.first[state.class_of[key]]
             for _ in range(_draw(state, len(state.pool) // 8)):
