@@ -17,7 +17,10 @@ def first_cell(table, column, value):
 
 
 def whole_column(table, column, change):
-    return lambda tables: tables[table].__setitem__(column, change(tables[table][column]))
+    def plant(tables):
+        tables[table][column] = change(tables[table][column])
+
+    return plant
 
 
 FAULTS = {

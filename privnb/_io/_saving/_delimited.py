@@ -68,7 +68,7 @@ def _fields(column: pd.Series, sep: str) -> tuple[pa.Array, np.ndarray]:
     blank = np.array(pc.equal(texts, ""))
     odd = np.array(pc.match_substring_regex(texts, _NOT_PLAIN))
     if odd.any():
-        encoded = texts.filter(odd).dictionary_encode()
+        encoded = texts.filter(pa.array(odd)).dictionary_encode()
         cells, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
         if any("\0" in text for text in cells):
             raise InputError(
@@ -78,7 +78,7 @@ def _fields(column: pd.Series, sep: str) -> tuple[pa.Array, np.ndarray]:
             )
         blank[odd] = np.array([bool(INVISIBLE.fullmatch(text)) for text in cells])[codes]
         written = pa.array([_field(text, sep) for text in cells], _TEXT).take(codes)
-        texts = pc.replace_with_mask(texts, odd, written)
+        texts = pc.replace_with_mask(texts, pa.array(odd), written)
     return texts, blank
 
 

@@ -203,7 +203,7 @@ def form_cohorts(
         raise _nobody_left(int(present.sum()), k, previous)
     memory = _remember(
         old,
-        tokens.filter(shown).to_pylist(),
+        tokens.filter(pa.array(shown)).to_pylist(),
         was[shown],
         (cohort[shown], crowd[shown]),
         {place: each[shown] for place, each in digests.items()},

@@ -25,7 +25,7 @@ def holding_raw_ids(schema: Schema, columns: dict[Place, pd.Series]) -> dict[Pla
         words = pa.concat_arrays([texts, split.flatten()])
         owners = np.append(np.arange(len(texts)), pc.list_parent_indices(split).to_numpy())
         odd = matching(words, _DISTINCTIVE) & (pc.utf8_length(words).to_numpy() >= _SHORTEST)
-        parts[place] = codes, len(texts), words.filter(odd), owners[odd]
+        parts[place] = codes, len(texts), words.filter(pa.array(odd)), owners[odd]
         suspects.append(parts[place][2])
     wanted = pa.chunked_array(suspects, pa.large_string()).unique()
     found = []
