@@ -219,6 +219,11 @@ def group_representatives(groups: np.ndarray, count: int) -> np.ndarray:
     return positions
 
 
+def positions_by_group(groups: np.ndarray) -> list[np.ndarray]:
+    """The positions of each group's members, in order."""
+    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+
+
 def totals(groups: np.ndarray, count: int, rows: np.ndarray) -> np.ndarray:
     """Add up whole numbers by group."""
     return np.bincount(groups, weights=rows, minlength=count).astype(np.int64)

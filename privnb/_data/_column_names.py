@@ -3,7 +3,7 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from itertools import pairwise
 
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -190,3 +190,19 @@ def reads_as_identifier(name: Hashable) -> bool:
     [True, True, False, False]
     """
     return reads_as_direct_identifier(name) or reads_as_key(name)
+
+
+# Not an address or a family's name, which no notice may advise keeping.
+_HOUSEHOLD_KEY = re.compile(
+    r"(.* )?(hh?|hhld|household|fam(ily)?|dwelling) ?(id|no|nr|num|number|key|code|serial)"
+    r"|(id ?)?hh(ld)?|(id )?household"
+)
+
+
+def household_columns(names: Iterable[Hashable]) -> list[Hashable]:
+    """Those of the columns that are named as a household's key.
+
+    >>> household_columns(["ori_hid", "Household No", "household_size"])
+    ['ori_hid', 'Household No']
+    """
+    return [name for name in names if _HOUSEHOLD_KEY.fullmatch(" ".join(words(name)))]

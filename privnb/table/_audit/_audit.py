@@ -11,7 +11,13 @@ from privnb._data._codes import column_of
 from privnb._reporting._release import CheckedRelease, unwrap_release
 from privnb.table._audit._measures import EquivalenceClasses, measure
 from privnb.table._audit._report import Audit
-from privnb.table._audit._request import AuditRequest, check_audit, check_weights, household_codes
+from privnb.table._audit._request import (
+    AuditRequest,
+    check_audit,
+    check_weights,
+    household_codes,
+    refuse_household_as_person,
+)
 from privnb.table._core._diversity import overall_distributions
 from privnb.table._core._keys import count_keys
 from privnb.table._core._roles import assign_roles, check_named, check_table
@@ -32,7 +38,7 @@ def _audit_frame(table: Any, request: AuditRequest) -> Audit:
     households = None
     if request.household is not None:
         if not of_release:
-            request.refuse_household_as_person(roles.person)
+            refuse_household_as_person(request.named, request.household, roles.person)
         households = household_codes(frame, request.household)
         # What its id gives away is counted by make-up, and not as something that others may know.
         roles = replace(roles, passed=[name for name in roles.passed if name != request.household])

@@ -29,15 +29,6 @@ class AuditRequest:
     household: Hashable | None
     distance: str
 
-    def refuse_household_as_person(self, found: Hashable | None) -> None:
-        """Neither guess is safe: members taken for one person hide their household's make-up."""
-        if self.named.person is None and found == self.household:
-            raise InputError(
-                f"The rows of a household in {found!r} look like one person's. Pass person=False "
-                "if each row is a different member, or name the column that says whose row it is "
-                "with person=."
-            )
-
     def complete(self, report: Audit, guesses: Sequence[str]) -> Audit:
         """Add what holds only of the whole table: notices, and the estimate for its population."""
         notices = list(guesses)
@@ -80,7 +71,7 @@ def check_audit(
     if weights is not None:
         weights = check_column(frame, weights, "weights")
     if household is not None:
-        household = _check_household(frame, named, household)
+        household = check_household(frame, named, household)
     named = replace(named, keep=[name for name in (weights, household) if name is not None])
     k = check_count(k, "k")
     population = None if population is None else check_count(population, "population")
@@ -89,7 +80,7 @@ def check_audit(
     )
 
 
-def _check_household(frame: Any, named: NamedColumns, household: Any) -> Hashable:
+def check_household(frame: Any, named: NamedColumns, household: Any) -> Hashable:
     if isinstance(household, list) and len(household) > 1:
         names = check_columns(frame, household, "household")
         raise InputError(
@@ -105,6 +96,16 @@ def _check_household(frame: Any, named: NamedColumns, household: Any) -> Hashabl
                 f"{name!r} cannot be in both household and {role}. Take it out of one."
             )
     return name
+
+
+def refuse_household_as_person(named: NamedColumns, household: Hashable, found: Hashable) -> None:
+    """Neither guess is safe: members taken for one person hide their household's make-up."""
+    if named.person is None and found == household:
+        raise InputError(
+            f"The rows of a household in {found!r} look like one person's. Pass person=False "
+            "if each row is a different member, or name the column that says whose row it is "
+            "with person=."
+        )
 
 
 def household_codes(frame: pd.DataFrame, household: Hashable) -> np.ndarray:

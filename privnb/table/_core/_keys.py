@@ -38,7 +38,7 @@ class KeyCounts:
 
     They are sorted by value, so nothing computed from them depends on the order of the rows.
     Counts of different people or values do not add up, which is why both are part of a key.
-    ``person`` is ``NOBODY`` where the id is blank.
+    ``person`` and ``household`` are ``NOBODY`` where the id is blank.
     """
 
     qi: tuple[CodedColumn, ...]
@@ -46,6 +46,7 @@ class KeyCounts:
     person: np.ndarray | None
     rows: np.ndarray
     weights: np.ndarray | None = None
+    household: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -57,12 +58,13 @@ class KeyCounts:
             None if self.person is None else self.person[positions],
             self.rows[positions],
             None if self.weights is None else self.weights[positions],
+            None if self.household is None else self.household[positions],
         )
 
     def beside_qi(self) -> list[np.ndarray]:
-        """The rest of each key, as codes from 0: its sensitive values and its person."""
+        """The rest of each key, as codes from 0: its sensitive values, person and household."""
         codes = [column.codes for column in self.sensitive]
-        return codes if self.person is None else [*codes, self.person + 1]
+        return codes + [ids + 1 for ids in (self.person, self.household) if ids is not None]
 
     def merge_equal(
         self, alike: Iterable[np.ndarray] | None = None
@@ -152,6 +154,7 @@ def count_keys(
     people: np.ndarray | None = None,
     *,
     weights: np.ndarray | None = None,
+    households: np.ndarray | None = None,
 ) -> tuple[KeyCounts, np.ndarray]:
     """Count the frame's keys, and give the key of each of its rows.
 
@@ -165,4 +168,5 @@ def count_keys(
         people,
         np.ones(len(frame), dtype=np.int64),
         weights,
+        households,
     ).merge_equal()

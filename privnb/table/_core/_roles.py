@@ -11,6 +11,7 @@ import pandas as pd
 from privnb._checks import check_columns, check_distinct_columns, check_frame
 from privnb._dask._partitions import is_partitioned
 from privnb._data._codes import distinct_counts
+from privnb._data._column_names import household_columns
 from privnb._data._people import NOBODY, check_person, owner_codes, person_column
 from privnb._data._person_key import find_person
 from privnb._data._roles import SHAPE_REASONS, identifiers_among, revealing_among
@@ -28,7 +29,8 @@ class ColumnRoles:
     ``keep`` are those that the user takes responsibility for. ``withheld`` were not listed, and are
     left out since others may know them. ``passed`` are released as they are, sensitive ones aside.
     ``identifying_secrets`` are sensitive, and yet identifiers, for the reasons given.
-    ``weights`` is the sampling weight, which is averaged within each class.
+    ``weights`` is the sampling weight, which is averaged within each class, and ``household``
+    the households' id, which is renumbered.
     """
 
     qi: list[Hashable]
@@ -42,6 +44,7 @@ class ColumnRoles:
     released: list[Hashable]
     notices: list[str]
     weights: Hashable | None = None
+    household: Hashable | None = None
 
     @property
     def joins_rows(self) -> bool:
@@ -81,6 +84,10 @@ class ColumnRoles:
                 f"Dropped {list_names(self.identifiers)}, which may identify people directly; "
                 "`keep=` overrides that."
             )
+        if homes := household_columns(self.identifiers):
+            notices.append(
+                f"`household={homes[0]!r}` keeps households together, under new numbers."
+            )
         if self.withheld:
             notices.append(
                 f"Left out {list_names(self.withheld, 20)}, which others may know. Add a column to "
@@ -103,12 +110,18 @@ class NamedColumns:
     keep: list[Hashable]
     person: Hashable | None
     weights: Hashable | None = None
+    household: Hashable | None = None
     other_weights: tuple[Hashable, ...] = ()
     notices: tuple[str, ...] = ()
 
+    @property
+    def design(self) -> list[Hashable]:
+        """A survey's weight and household id, which are released changed but not generalised."""
+        return [name for name in (self.weights, self.household) if name is not None]
+
     def not_named(self, person: Hashable | None) -> list[Hashable]:
-        single = [name for name in (person, self.weights) if name is not None and name is not False]
-        named = {*self.qi, *self.sensitive, *self.keep, *single}
+        people = [] if person is None or person is False else [person]
+        named = {*self.qi, *self.sensitive, *self.keep, *self.design, *people}
         return [name for name in self.every if name not in named]
 
     def suspects(self, person: Hashable | None) -> list[Hashable]:
@@ -133,10 +146,9 @@ class NamedColumns:
                 + ". List the columns that others may know in qi=."
             )
         withheld = [name for name in others if name in revealing] if self.qi else []
-        weights = [] if self.weights is None else [self.weights]
-        out = {*self.qi, *self.sensitive, *self.keep, *others, *weights} - {*withheld}
+        out = {*self.qi, *self.sensitive, *self.keep, *others, *self.design} - {*withheld}
         released = [name for name in self.every if name in out]
-        protected = {*qi, *self.sensitive, *weights}
+        protected = {*qi, *self.sensitive, *self.design}
         passed = [name for name in released if name not in protected]
         notices = list(self.notices)
         if not self.qi:
@@ -156,6 +168,7 @@ class NamedColumns:
             released=released,
             notices=notices,
             weights=self.weights,
+            household=self.household,
         )
 
 

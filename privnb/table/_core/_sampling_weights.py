@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._codes import column_of, distinct_codes, distinct_counts
-from privnb._data._column_names import words_but_numbers
+from privnb._data._column_names import household_columns, words_but_numbers
 from privnb._reporting._notices import list_names
 from privnb.table._core._roles import NamedColumns
 
@@ -25,7 +25,6 @@ _PLAIN = re.compile(
     "|llcpwt|anweight|hochrechnungsfaktor|ponderador|pesoamostral|factor(?:de)?expansion"
 )
 _POSSIBLE = re.compile(f"(?:final|person|base|case|ind|individual)?{_WEIGHT}")
-_HOUSEHOLD = re.compile("(?:household|hh|hhld|dwelling|family)(?:id|no|number|key)?|hid")
 _FEWEST_ROWS = 30
 
 
@@ -42,10 +41,6 @@ def weight_candidates(named: NamedColumns, dtypes: Iterable[np.dtype]) -> list[H
         if name in unnamed and dtype.kind in "iuf"
         if _PLAIN.fullmatch(_name(name)) or _POSSIBLE.fullmatch(_name(name))
     ]
-
-
-def household_columns(names: Iterable[Hashable]) -> list[Hashable]:
-    return [name for name in names if _HOUSEHOLD.fullmatch(_name(name))][:1]
 
 
 def weight_evidence(candidates: Sequence[Hashable], frame: pd.DataFrame) -> np.ndarray:

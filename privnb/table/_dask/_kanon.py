@@ -12,13 +12,14 @@ import pandas as pd
 
 from privnb._dask._cluster import Pieces, hash_rows
 from privnb._data._codes import column_of
+from privnb._data._column_names import household_columns
 from privnb._data._scan import refuse_identifiers
 from privnb._reporting._notices import warn
 from privnb.errors import InputError
 from privnb.table._audit._request import check_weights
 from privnb.table._core._frames import build_release, drop_unused_categories
 from privnb.table._core._roles import ColumnRoles, NamedColumns, scan
-from privnb.table._core._sampling_weights import household_columns, weight_evidence, with_weights
+from privnb.table._core._sampling_weights import weight_evidence, with_weights
 from privnb.table._dask import _counting
 from privnb.table._dask._blocks import find_blocks
 from privnb.table._dask._counting import WEIGHT, KeyCounter, count_partitions, total_rows
@@ -47,6 +48,11 @@ def _check_servable(request: KanonRequest) -> KanonRequest:
         raise InputError(
             f"method={request.method.name!r} {request.method.no_dask}, which Dask cannot serve. "
             "Use method='mondrian' or 'lattice', or release a pandas frame from .compute()."
+        )
+    if request.named.household is not None:
+        raise InputError(
+            "household= needs a pandas frame, as a household may lie in several partitions. "
+            "Release one from .compute(), or leave household= out to have its id dropped."
         )
     if request.named.person is not False and request.named.person in request.named.keep:
         raise _kept_person()

@@ -14,6 +14,7 @@ from privnb._reporting._release import unwrap_release
 from privnb.table._audit._measures import EquivalenceClasses, measure
 from privnb.table._core._frames import build_release
 from privnb.table._core._roles import check_table, scan
+from privnb.table._kanon._households._ids import check_households, renumber
 from privnb.table._kanon._input import count_input
 from privnb.table._kanon._recoding import write_labels
 from privnb.table._kanon._release import Release
@@ -21,7 +22,7 @@ from privnb.table._kanon._request import KanonRequest, check_request, with_argum
 from privnb.table._kanon._search import ReleasePlan, plan_release
 from privnb.table._kanon._typed._check import check_class_weights
 from privnb.table._kanon._typed._wording import describe_changes
-from privnb.table._kanon._wording import UNPROVEN, plan_notices
+from privnb.table._kanon._wording import UNPROVEN, make_up_risks, plan_notices
 from privnb.table._verify import InputColumn, check_classes, check_size
 
 
@@ -37,12 +38,16 @@ class _ReleasedRows(NamedTuple):
 def _release_frame(table: Any, request: KanonRequest) -> _ReleasedRows:
     """Make and check the rows of a release of ``table``, a frame or an earlier release."""
     frame, guarantee = unwrap_release(table), request.guarantee
-    roles, people, weights, keys, key_of_row = count_input(table, request, guarantee.k)
+    roles, people, weights, households, keys, key_of_row = count_input(table, request, guarantee.k)
     roles.refuse_identifying_secrets()
     plan = plan_release(keys, roles, request)
     order = np.flatnonzero(plan.recoding.class_of_key[key_of_row] >= 0)
     request.rng.shuffle(order)
-    labels = write_labels(frame, keys, key_of_row, plan.recoding, order)
+    labels = {}
+    if households is not None:
+        order, ids = renumber(households, order, request.dtypes[roles.household], request.rng)
+        labels[roles.household] = ids
+    labels |= write_labels(frame, keys, key_of_row, plan.recoding, order)
     if weights is not None:
         labels[roles.weights] = plan.weights.iloc[key_of_row[order]]
     data = build_release(frame, order, roles.released, labels)
@@ -54,8 +59,13 @@ def _release_frame(table: Any, request: KanonRequest) -> _ReleasedRows:
     }
     owners = None if people is None else people[order]
     check_classes(data, roles.qi, guarantee, people=owners, sensitive=sensitive)
+    shared = [roles.qi[place] for place in plan.shared]
     for name in roles.qi:
-        plan.check_column(column_of(data, name), InputColumn(column_of(frame, name), people=people))
+        holders = households if name in shared else people
+        source = InputColumn(column_of(frame, name), people=holders)
+        plan.check_column(column_of(data, name), source)
+    if households is not None:
+        check_households(data, roles.household, households[order], shared, guarantee.k)
     if weights is not None:
         check_class_weights(data, roles.qi, column_of(data, roles.weights), weights[order].sum())
     refuse_identifiers(scan(data, roles.keep))
@@ -71,6 +81,11 @@ def _report(frame: pd.DataFrame, released: _ReleasedRows) -> Release:
     before = EquivalenceClasses(frame, roles, plan.keys, key_of_row)
     clean = replace(roles, identifiers=[])
     after = EquivalenceClasses(data, clean, released_keys, became[key_of_row[order]])
+    homes = None if plan.keys.household is None else plan.keys.household[key_of_row]
+    design: dict[str, Any] = {"weights": roles.weights, "household": roles.household}
+    given = measure(before, plan.overall, k, joinable=True, households=homes)
+    homes = None if homes is None else homes[order]
+    left = measure(after, plan.overall, k, joinable=roles.joins_rows, households=homes)
     return Release(
         data=data,
         k=k,
@@ -84,10 +99,8 @@ def _report(frame: pd.DataFrame, released: _ReleasedRows) -> Release:
         optimal=recoding.optimal,
         variance_lost=recoding.variance_lost,
         suppressed=frame.index[became[key_of_row] < 0],
-        before=replace(measure(before, plan.overall, k, joinable=True), weights=roles.weights),
-        after=replace(
-            measure(after, plan.overall, k, joinable=roles.joins_rows), weights=roles.weights
-        ),
+        before=replace(given, **design),
+        after=replace(left, **design),
         dropped=[name for name in request.named.every if name not in roles.released],
         notices=tuple(plan_notices(plan)),
         _guarantee=request.guarantee,
@@ -143,6 +156,10 @@ def anonymize(df: Any, *arguments: Any, **options: Any) -> Release:
     weights
         The column of sampling weights. It is released as its class's mean, and means, shares and
         the audits use it. By default, one that is plainly such is found; ``False`` takes none.
+    household
+        The column that housemates share. It is renumbered, and each column that is fixed within
+        households gets one value for all members, in a combination that k households have. The
+        members taken together can still single a household out; the report counts those.
     hierarchies
         By column, a DataFrame or a file with a row for each value and a column for each level, the
         raw value first. The lattice builds those that are not given.
@@ -193,9 +210,9 @@ def kanon(df: Any, *arguments: Any, **options: Any) -> pd.DataFrame:
     df, k, qi, sensitive
         The table, the fewest people in a class, the columns that others may know, and those to
         release as they are.
-    keep, person, l, t, method, output, weights, hierarchies, suppress, loss, seed
+    keep, person, l, t, method, output, weights, household, hierarchies, suppress, loss
         As in ``anonymize``.
-    diversity, c, distance
+    seed, diversity, c, distance
         As there too.
 
     Returns
@@ -216,5 +233,8 @@ def kanon(df: Any, *arguments: Any, **options: Any) -> pd.DataFrame:
 
         return release_partitions(df, request)
     released = _release_frame(df, request)
-    warn(*plan_notices(released.plan))
+    notices = plan_notices(released.plan)
+    if request.named.household is not None:
+        notices += make_up_risks(_report(unwrap_release(df), released).after)
+    warn(*notices)
     return released.data

@@ -45,6 +45,11 @@ class ReleaseFigures(CheckedRelease[Audit]):
         return self._roles.weights
 
     @property
+    def household(self) -> Hashable | None:
+        """The column of household ids, now renumbered; None if there is none."""
+        return self._roles.household
+
+    @property
     def distributions(self) -> dict[Hashable, pd.DataFrame]:
         """For each quasi-identifier and sensitive column, its shares ``before`` and ``after``.
 

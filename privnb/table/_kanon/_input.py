@@ -6,7 +6,7 @@ import numpy as np
 
 from privnb._data._codes import column_of
 from privnb._reporting._release import unwrap_release
-from privnb.table._audit._request import check_weights
+from privnb.table._audit._request import check_weights, household_codes, refuse_household_as_person
 from privnb.table._core._keys import KeyCounts, count_keys
 from privnb.table._core._roles import ColumnRoles, assign_roles
 from privnb.table._core._sampling_weights import weight_evidence, with_weights
@@ -14,11 +14,12 @@ from privnb.table._kanon._request import KanonRequest
 
 
 class CountedInput(NamedTuple):
-    """``people``, ``weights`` and ``key_of_row`` are by row."""
+    """``people``, ``weights``, ``households`` and ``key_of_row`` are by row."""
 
     roles: ColumnRoles
     people: np.ndarray | None
     weights: np.ndarray | None
+    households: np.ndarray | None
     keys: KeyCounts
     key_of_row: np.ndarray
 
@@ -30,7 +31,13 @@ def count_input(table: Any, request: KanonRequest, k: int | None = None) -> Coun
         named = with_weights(named, candidates, weight_evidence(candidates, frame))
     weights = None if named.weights is None else check_weights(column_of(frame, named.weights))
     roles, people = assign_roles(table, named, k)
-    keys, key_of_row = count_keys(frame, roles.qi, roles.sensitive, people, weights=weights)
+    households = None
+    if named.household is not None:
+        refuse_household_as_person(named, named.household, roles.person)
+        households = household_codes(frame, named.household)
+    keys, key_of_row = count_keys(
+        frame, roles.qi, roles.sensitive, people, weights=weights, households=households
+    )
     if split := request.method.split_keys:
         keys, key_of_row = split(frame, keys, key_of_row, request.guarantee, request.rng, weights)
-    return CountedInput(roles, people, weights, keys, key_of_row)
+    return CountedInput(roles, people, weights, households, keys, key_of_row)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,6 +33,17 @@ class RecodingProblem:
         return [tree or build_tree(holders) for tree, holders in pairs]
 
 
+class LocalSteps(NamedTuple):
+    """The two halves of a method that labels each class by itself, as ``household=`` needs them.
+
+    ``divide`` takes each key's part, and gives each key's class within its part. ``label`` takes
+    each key's class, numbered from 0.
+    """
+
+    divide: Callable[[RecodingProblem, np.ndarray], np.ndarray]
+    label: Callable[[RecodingProblem, np.ndarray], Recoding]
+
+
 @dataclass(frozen=True)
 class Method:
     """A value of ``method=``. Whatever ``recode`` returns is checked before it is released."""
@@ -43,5 +55,6 @@ class Method:
     no_hierarchies: str | None = None  # why it has no use for them
     no_dask: str | None = None  # why Dask cannot serve it
     in_blocks: bool = False  # whether a large Dask frame may be recoded block by block
+    local: LocalSteps | None = None  # None if it recodes whole columns
     # If equal rows may be released differently: makes finer keys, which must not be merged again.
     split_keys: Callable[..., tuple[KeyCounts, np.ndarray]] | None = None

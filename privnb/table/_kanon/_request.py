@@ -20,6 +20,7 @@ from privnb._checks import (
 from privnb._reporting._notices import list_names
 from privnb._reporting._release import CheckedRelease, unwrap_release
 from privnb.errors import InputError
+from privnb.table._audit._request import check_household
 from privnb.table._core._diversity import DISTANCES
 from privnb.table._core._guarantee import DIVERSITIES, Guarantee
 from privnb.table._core._roles import NamedColumns, check_named
@@ -73,12 +74,34 @@ def _name_weights(df: Any, named: NamedColumns, weights: Any) -> NamedColumns:
     weights = check_column(unwrap_release(df), weights, "weights")
     if weights not in unnamed:
         roles = {"qi": named.qi, "sensitive": named.sensitive, "keep": named.keep}
+        roles["household"] = named.design
         role = next((role for role, names in roles.items() if weights in names), "person")
         raise InputError(
             f"{list_names([weights])} cannot be in both weights and {role}, as a weight is "
             f"released as its class's mean. Take it out of {role}=."
         )
     return replace(named, weights=weights)
+
+
+def _name_household(df: Any, named: NamedColumns, household: Any) -> NamedColumns:
+    """Check ``household=``. An earlier release has its own, unless the column has another role."""
+    frame, unnamed = unwrap_release(df), named.not_named(named.person)
+    if household is None:
+        own = getattr(df, "household", None) if isinstance(df, CheckedRelease) else None
+        return replace(named, household=own) if own in unnamed else named
+    household = check_household(frame, named, household)
+    if household not in named.every:
+        raise InputError(
+            f"{household!r} is in the index, which no release carries. Make it a column first, "
+            "with df.reset_index()."
+        )
+    if household not in unnamed:
+        role = "keep" if household in named.keep else "person"
+        raise InputError(
+            f"{household!r} cannot be in both household and {role}, as households are released "
+            f"under new numbers. Take it out of {role}=."
+        )
+    return replace(named, household=household)
 
 
 def check_request(
@@ -94,6 +117,7 @@ def check_request(
     method: str = "mondrian",
     output: str = "labels",
     weights: Hashable | None = None,
+    household: Hashable | None = None,
     hierarchies: Mapping[Hashable, Any] | None = None,
     suppress: float = 0.0,
     loss: str = "gcp",
@@ -104,7 +128,8 @@ def check_request(
 ) -> KanonRequest:
     """Check the arguments of ``anonymize`` and ``kanon``, whose signature this is."""
     frame = unwrap_release(df)
-    named = _name_weights(df, check_named(frame, qi, sensitive, person, keep), weights)
+    named = _name_household(df, check_named(frame, qi, sensitive, person, keep), household)
+    named = _name_weights(df, named, weights)
     guarantee = Guarantee(
         check_count(k, "k"),
         None if l is None else check_count(l, "l"),

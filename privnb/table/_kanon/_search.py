@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,9 @@ from privnb.table._hierarchy._rare_values._check import check_rare_values
 from privnb.table._hierarchy._rare_values._holders import ValueHolders
 from privnb.table._hierarchy._tree import Tree
 from privnb.table._kanon._costs import Costs
-from privnb.table._kanon._method import RecodingProblem
+from privnb.table._kanon._households._dwellings import share_weights, shared_columns
+from privnb.table._kanon._households._recode import recode_households
+from privnb.table._kanon._method import Method, RecodingProblem
 from privnb.table._kanon._recoding import Recoding
 from privnb.table._kanon._request import KanonRequest
 from privnb.table._kanon._typed._check import check_typed_values
@@ -31,22 +33,34 @@ from privnb.table._verify import InputColumn
 
 @dataclass(frozen=True, eq=False)
 class ReleasePlan:
-    """A release in all but its rows. ``overall`` is each sensitive column's distribution."""
+    """A release in all but its rows. ``overall`` is each sensitive column's distribution.
+
+    ``shared`` has the places, among the quasi-identifiers, of those that housemates share.
+    """
 
     keys: KeyCounts
     roles: ColumnRoles
     request: KanonRequest
     overall: Sequence[Overall]
     recoding: Recoding
+    shared: Sequence[int] = ()
 
     @cached_property
     def costs(self) -> Costs:
         return Costs(self.keys, self.recoding, self.request.measure)
 
     @cached_property
+    def weighs_households(self) -> bool:
+        """Whether housemates had one weight, and can keep one: that of their shared traits."""
+        return bool(self.shared) and share_weights(self.keys)
+
+    @cached_property
     def weights(self) -> pd.Series:
         """By key, the weight that is released. The keys must have weights."""
-        return class_weights(self.keys, self.recoding, self.request.weight_type(self.roles.weights))
+        recoding = self.recoding
+        if self.weighs_households:
+            recoding = replace(recoding, columns=[recoding.columns[at] for at in self.shared])
+        return class_weights(self.keys, recoding, self.request.weight_type(self.roles.weights))
 
     def released_keys(self) -> tuple[KeyCounts, np.ndarray]:
         """The release's own keys, with its own weights, and the one that each key became, or -1."""
@@ -77,6 +91,20 @@ def _given_trees(keys: KeyCounts, request: KanonRequest) -> list[Tree | None]:
     return [fitted_tree(each, given[n]) if n in given else None for n, each in domains.items()]
 
 
+def _recode(problem: RecodingProblem, method: Method) -> Recoding:
+    keys = replace(problem.keys, household=None)
+    if problem.guarantee.reads_values or method.split_keys or not keys.sensitive:
+        return method.recode(replace(problem, keys=keys))
+    fewer, into = replace(keys, sensitive=()).merge_equal()
+    recoding = method.recode(replace(problem, keys=fewer, overall=()))
+    return replace(recoding, class_of_key=recoding.class_of_key[into])
+
+
+def _in_output(request: KanonRequest, problem: RecodingProblem, labelled: Recoding) -> Recoding:
+    is_typed = request.output == "typed"
+    return type_classes(problem, labelled, request.dtypes) if is_typed else labelled
+
+
 def plan_release(
     keys: KeyCounts,
     roles: ColumnRoles,
@@ -99,15 +127,13 @@ def plan_release(
         guarantee.refuse_skewed(keys)
 
     problem = RecodingProblem(keys, guarantee, overall, trees, holders, request.loss, most)
-    if keys.sensitive and not (guarantee.reads_values or method.split_keys):  # fewer keys will do
-        fewer, into = replace(keys, sensitive=()).merge_equal()
-        recoding = method.recode(replace(problem, keys=fewer, overall=()))
-        recoding = replace(recoding, class_of_key=recoding.class_of_key[into])
+    finish = partial(_in_output, request)
+    shared = [] if keys.household is None else shared_columns(keys, slips=method.local is not None)
+    if shared:
+        recoding = recode_households(problem, method, shared, finish)
     else:
-        recoding = method.recode(problem)
-    if request.output == "typed":
-        recoding = type_classes(problem, recoding, request.dtypes)
+        recoding = finish(problem, _recode(problem, method))
     if keys.person is not None:
         kept = recoding.class_of_key >= 0
         roles.refuse_fingerprints(keys.person[kept], recoding.class_of_key[kept])
-    return ReleasePlan(keys, roles, request, overall, recoding)
+    return ReleasePlan(keys, roles, request, overall, recoding, shared)

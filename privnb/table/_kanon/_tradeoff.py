@@ -135,7 +135,7 @@ def tradeoff(
         ks = sorted({check_count(k, "k") for k in (ks if isinstance(ks, Iterable) else [ks])})
         if not ks:
             raise InputError("ks is empty. List the values of k to try, such as [2, 5, 10].")
-    roles, _, _, keys, _ = count_input(df, request)
+    roles, *_, keys, _ = count_input(df, request)
     most = keys.sizes(*keys.one_class())[0]
     ks = ks or [k for k in _USUAL_KS if k <= max(most, 1)]
     points, notices = [], dict.fromkeys(roles.notices)

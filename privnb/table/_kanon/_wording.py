@@ -5,6 +5,7 @@ from privnb._data._codes import Domain
 from privnb._data._roles import DATE_TEXT
 from privnb._reporting._notices import count_of, inflect, list_names, percent
 from privnb._reporting._views import Summary
+from privnb.table._audit._report import Audit
 from privnb.table._audit._wording import name_columns
 from privnb.table._core._guarantee import PEOPLE
 from privnb.table._kanon._figures import ReleaseFigures
@@ -43,9 +44,23 @@ def plan_notices(plan: ReleasePlan) -> list[str]:
             "treat them as dates, convert them with `pd.to_datetime`, or load them with "
             "`privnb.read`."
         )
+    if plan.shared:
+        names = list_names([plan.roles.qi[place] for place in plan.shared], 20)
+        notices.append(f"Housemates share {names}, and have one value of each in the release.")
     if plan.recoding.optimal is False:
         notices.append(UNPROVEN)
     return notices
+
+
+def make_up_risks(after: Audit) -> list[str]:
+    """Say how many households their ids give away, however well each member hides."""
+    if not after.unique_households:
+        return []
+    return [
+        f"{after.unique_households:,} of {after.households:,} households can be singled out by "
+        "anyone who knows all their members, whom the new ids join. Unless the recipient needs "
+        f"households, drop {list_names([after.household])} and leave `household=` out."
+    ]
 
 
 def _headline(release: ReleaseFigures) -> str:
@@ -58,6 +73,11 @@ def _headline(release: ReleaseFigures) -> str:
         return (
             f"{sizes} {after.uniques_with_unlisted:,} of {after.people:,} can still be "
             f"singled out with {name_columns(after.unlisted)}."
+        )
+    if after.unique_households:
+        return (
+            f"{sizes} {after.unique_households:,} of {after.households:,} households can be "
+            "singled out by their members taken together."
         )
     if secrets := [*release._roles.identifying_secrets]:
         return f"{sizes} {name_columns(secrets)} may identify people directly."
@@ -80,6 +100,11 @@ def _remaining_risks(release: ReleaseFigures) -> list[str]:
         )
     if secrets := [*release._roles.identifying_secrets]:
         risks.append(f"Values of {list_names(secrets, 100)} may identify people.")
+    if after.unique_households:
+        risks.append(
+            f"{count_of(after.unique_households, 'household is', 'households are')} unique to "
+            f"anyone who knows all the members, whom {list_names([after.household])} joins."
+        )
     if after.uniques_by_rows:
         risks.append(
             f"{count_of(after.uniques_by_rows, 'person is', 'people are')} unique by their "
@@ -108,6 +133,10 @@ def summarize_release(release: ReleaseFigures) -> Summary:
         facts["Values"] = "typed: each class's mean, or one of its categories"
     if release.weights is not None:
         facts["Weights"] = f"{list_names([release.weights])}, averaged within each class"
+    if release.household is not None:
+        facts["Households unique by their make-up"] = (
+            f"{before.unique_households:,} before, {after.unique_households:,} after"
+        )
     if release.variance_lost is not None:
         facts["Variance lost"] = percent(release.variance_lost / 100)
     by_column = release._by_column().round(3)
@@ -132,6 +161,11 @@ def summarize_release(release: ReleaseFigures) -> Summary:
     if after.uniques_with_unlisted > after.uniques:
         them = inflect(len(after.unlisted), "it", "them")
         advice.append(f"If others may know {list_names(after.unlisted)}, add {them} to `qi=`.")
+    if after.unique_households:
+        advice.append(
+            f"Unless the recipient needs households, drop {list_names([after.household])} and "
+            "leave `household=` out."
+        )
     if after.homogeneous:
         advice.append("`l=2` keeps a class from revealing a sensitive value.")
     risks = _remaining_risks(release)

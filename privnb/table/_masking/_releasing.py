@@ -9,7 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_columns
 from privnb._data._codes import column_of
-from privnb._data._column_names import Vocabulary, words
+from privnb._data._column_names import Vocabulary, household_columns, words
 from privnb._data._roles import identifiers_among, singling_out_among
 from privnb._data._roles._profile import RARE, Profile
 from privnb._data._scan import refuse_identifiers
@@ -22,11 +22,6 @@ from privnb.table._core._roles import people_of, scan
 
 # An MD5 hash looks like a token, and can be undone.
 _UNKEYED = Vocabulary("hash hashed md5 sha digest uuid guid")
-# Not an address or a family's name, which no notice may advise keeping.
-_HOUSEHOLD_KEY = re.compile(
-    r"(.* )?(hh?|hhld|household|fam(ily)?|dwelling) ?(id|no|nr|num|number|key|code|serial)"
-    r"|(id ?)?hh(ld)?|(id )?household"
-)
 _WEIGHT = re.compile(r"\w*(wt|wgt|weights?)\d*|wt\w+")
 
 Masked = Mapping[Hashable, pd.Series]
@@ -50,7 +45,7 @@ class Microdata:
 
     def find_households(self) -> list[Hashable]:
         """Find the columns that are named as a household's key, kept or not."""
-        return [name for name in self.df if _HOUSEHOLD_KEY.fullmatch(" ".join(words(name)))]
+        return household_columns(self.df)
 
     def screen_columns(
         self, masked: Collection[Hashable], *, exact: bool = False

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from privnb._data._codes import Domain, group
+from privnb._data._codes import Domain, group, positions_by_group
 from privnb._reporting._notices import list_names
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
@@ -17,7 +17,7 @@ from privnb.table._core._keys import CodedColumn, KeyCounts
 from privnb.table._hierarchy._rare_values._bins import bins_of
 from privnb.table._hierarchy._rare_values._holders import ValueHolders
 from privnb.table._hierarchy._tree import range_penalties, spans
-from privnb.table._kanon._method import Method, RecodingProblem
+from privnb.table._kanon._method import LocalSteps, Method, RecodingProblem
 from privnb.table._kanon._methods._mondrian import mondrian
 from privnb.table._kanon._recoding import RecodedColumn, Recoding
 from privnb.table._kanon._typed._column import ClassMembers, mass_of
@@ -64,7 +64,7 @@ def _blocks(keys: KeyCounts, k: int) -> list[np.ndarray]:
     least = Guarantee(max(_LEAST_BLOCK, 10 * k))
     schemes = [bins_of(ValueHolders(each_once, column, k=1)) for column in keys.qi]
     blocks, _ = mondrian(each_once, least, (), schemes, "gcp")
-    return np.split(np.argsort(blocks, kind="stable"), np.cumsum(np.bincount(blocks))[:-1])
+    return positions_by_group(blocks)
 
 
 def _groups(keys: KeyCounts, points: np.ndarray, k: int) -> np.ndarray:
@@ -112,6 +112,21 @@ def _as_means(
     return replace(means, penalties=range_penalties(column.domain, *covered, problem.loss))
 
 
+def _divide(problem: RecodingProblem, parts: np.ndarray) -> np.ndarray:
+    _refuse_non_numbers(problem.keys)
+    points, groups = _z_scores(problem.keys), np.empty_like(parts)
+    for part in positions_by_group(parts):
+        groups[part] = _groups(problem.keys.take(part), points[:, part], problem.guarantee.k)
+    return groups
+
+
+def _label(problem: RecodingProblem, groups: np.ndarray) -> Recoding:
+    _refuse_non_numbers(problem.keys)
+    pairs = zip(problem.keys.qi, problem.holders, strict=True)
+    recoding = Recoding(groups, [_as_means(problem, *pair, groups) for pair in pairs])
+    return replace(recoding, variance_lost=variance_lost(problem.keys, recoding))
+
+
 def _recode(problem: RecodingProblem) -> Recoding:
     keys, guarantee = problem.keys, problem.guarantee
     _refuse_non_numbers(keys)
@@ -119,18 +134,14 @@ def _recode(problem: RecodingProblem) -> Recoding:
     groups = _groups(keys, points, guarantee.k)
     while True:
         groups = _merge_failing(problem, points, groups)
-        means = [
-            _as_means(problem, *pair, groups) for pair in zip(keys.qi, problem.holders, strict=True)
-        ]
-        recoding = Recoding(groups, means)
+        recoding = _label(problem, groups)
         if not guarantee.reads_values:
-            break
+            return recoding
         # Groups with equal means are one class, which may fail by person where each one passed.
         classes, count = recoding.as_read()
         if not guarantee.failures(keys, classes, count, problem.overall)[1].any():
-            break
+            return recoding
         groups = classes
-    return replace(recoding, variance_lost=variance_lost(keys, recoding))
 
 
 METHOD = Method(
@@ -139,4 +150,5 @@ METHOD = Method(
     "microaggregation with MDAV (Domingo-Ferrer and Torra 2005)",
     no_hierarchies="releases means",
     no_dask="compares all rows with each other",
+    local=LocalSteps(_divide, _label),
 )

@@ -20,7 +20,7 @@ from privnb.table._hierarchy._rare_values._bins import RangeBins
 from privnb.table._hierarchy._rare_values._pools import CategoryPools
 from privnb.table._hierarchy._tree import Tree
 from privnb.table._kanon._costs import Costs
-from privnb.table._kanon._method import Method, RecodingProblem
+from privnb.table._kanon._method import LocalSteps, Method, RecodingProblem
 from privnb.table._kanon._methods._peeling import peel
 from privnb.table._kanon._recoding import Recoding, Scheme, label_classes
 
@@ -214,10 +214,23 @@ def _cut_and_label(
         classes, count = group([np.cumsum(~failing | (np.arange(count) == 0))[classes]])
 
 
+def _schemes(problem: RecodingProblem) -> list[Scheme]:
+    pairs = zip(problem.given_trees, problem.holders, strict=True)
+    return [tree or free_scheme(holders) for tree, holders in pairs]
+
+
+def _divide(problem: RecodingProblem, parts: np.ndarray) -> np.ndarray:
+    keys, schemes = problem.keys, _schemes(problem)
+    return mondrian(keys, problem.guarantee, problem.overall, schemes, problem.loss, parts)[0]
+
+
+def _label(problem: RecodingProblem, classes: np.ndarray) -> Recoding:
+    return label_classes(problem.keys, classes, classes.max() + 1, _schemes(problem), problem.loss)
+
+
 def _recode(problem: RecodingProblem) -> Recoding:
     """Cut the whole table. Where peeling classes off first tends to lose less, try that too."""
-    pairs = zip(problem.given_trees, problem.holders, strict=True)
-    schemes = [tree or free_scheme(holders) for tree, holders in pairs]
+    schemes = _schemes(problem)
     if not any(problem.given_trees) and problem.loss != "discernibility":
         return _cut_and_label(problem, schemes, None)
     both = (_cut_and_label(problem, schemes, parts) for parts in (None, peel(problem)))
@@ -229,4 +242,5 @@ METHOD = Method(
     _recode,
     "local recoding with a greedy variant of Mondrian (LeFevre et al. 2006)",
     in_blocks=True,
+    local=LocalSteps(_divide, _label),
 )

@@ -1,9 +1,9 @@
-"""What typed values and averaged weights mean, for the notices and for a paper."""
+"""What typed values, averaged weights and households mean, for the notices and for a paper."""
 
 from collections import defaultdict
 from collections.abc import Hashable
 
-from privnb._reporting._notices import inflect, list_names
+from privnb._reporting._notices import count_of, inflect, list_names
 from privnb.table._hierarchy._labels import RARE
 from privnb.table._kanon._search import ReleasePlan
 from privnb.table._kanon._typed._column import TypedColumn
@@ -63,6 +63,13 @@ def describe_changes(plan: ReleasePlan) -> tuple[str, ...]:
     if weighted:
         sentences.append(
             f"The sampling weight {list_names([plan.roles.weights])} was averaged within each "
-            "class, which keeps the class's total."
+            f"class{' of households' * plan.weighs_households}, which keeps the class's total."
+        )
+    if plan.roles.household is not None:
+        sentences.append(f"Households ({list_names([plan.roles.household])}) were renumbered.")
+    if shared := [plan.roles.qi[place] for place in plan.shared]:
+        sentences.append(
+            f"Housemates have the same {list_names(shared, 100)}, in a combination that at least "
+            f"{count_of(plan.request.guarantee.k, 'household')} share."
         )
     return (*sentences, *_surprises(plan))

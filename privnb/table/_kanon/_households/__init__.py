@@ -1,0 +1,1 @@
+"""Releases in which the members of a household agree on what they share."""
