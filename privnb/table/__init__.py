@@ -11,7 +11,7 @@ from privnb.table._attacks._order import OrderAttack, order_attack
 from privnb.table._attacks._sparse import SparseAttack, sample_knowledge, sparse_attack
 from privnb.table._audit._audit import audit
 from privnb.table._audit._report import Audit
-from privnb.table._compare._compare import Comparison, compare
+from privnb.table._compare._compare import AnalysisComparison, compare
 from privnb.table._hierarchy._automatic import hierarchy
 from privnb.table._hierarchy._given import read_hierarchy
 from privnb.table._kanon._anonymize import anonymize, kanon
@@ -26,8 +26,8 @@ from privnb.table._masking._suppress import suppress
 from privnb.table._masking._swap import swap
 
 __all__ = [
+    "AnalysisComparison",
     "Audit",
-    "Comparison",
     "ComplementaryAttack",
     "HomogeneityAttack",
     "LinkageAttack",

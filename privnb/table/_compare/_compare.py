@@ -20,10 +20,10 @@ from privnb.table._compare._estimates import MOST_CORRELATED, correlate, estimat
 from privnb.table._compare._formula import read_formula
 from privnb.table._compare._prediction import predict
 from privnb.table._compare._regression import regress
-from privnb.table._compare._report import Comparison
+from privnb.table._compare._report import AnalysisComparison
 from privnb.table._core._roles import check_table, people_of
 
-__all__ = ["Comparison", "compare"]
+__all__ = ["AnalysisComparison", "compare"]
 
 _RARE_UNDER = 5
 
@@ -67,7 +67,7 @@ def compare(
     weights: Hashable | None = None,
     holdout: Any = None,
     person: Hashable | None = None,
-) -> Comparison:
+) -> AnalysisComparison:
     """Say whether an analysis of the release reaches the raw table's conclusions.
 
     Means, shares and correlations are always compared. See Karr and others (2006), "A framework
@@ -88,7 +88,7 @@ def compare(
 
     Returns
     -------
-    Comparison : with ``coefficients``, ``auc``, ``estimates`` and the verdict, ``changed``.
+    AnalysisComparison : with ``coefficients``, ``auc``, ``estimates`` and the verdict, ``changed``.
 
     Examples
     --------
@@ -159,7 +159,7 @@ def compare(
         notices.append(
             f"People have several rows, by {person!r}, and standard errors do not allow for that."
         )
-    return Comparison(
+    return AnalysisComparison(
         coefficients=regression.coefficients if regression else None,
         model=regression.model if regression else None,
         rows_fitted=regression.rows if regression else {},

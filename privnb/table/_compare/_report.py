@@ -29,7 +29,7 @@ def _furthest(table: pd.DataFrame, most: int) -> pd.DataFrame:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison(Report):
+class AnalysisComparison(Report):
     """The same analysis on the raw table and on a release.
 
     It describes the raw table, without naming a rare value, and no guarantee covers it.

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from privnb._data._codes import column_of
+from privnb._data._people import NOBODY
 from privnb._reporting._release import unwrap_release
 from privnb.table._audit._request import check_weights, household_codes, refuse_household_as_person
 from privnb.table._core._keys import KeyCounts, count_keys
@@ -34,7 +35,9 @@ def count_input(table: Any, request: KanonRequest, k: int | None = None) -> Coun
     households = None
     if named.household is not None:
         refuse_household_as_person(named, named.household, roles.person)
-        households = household_codes(frame, named.household)
+        # Among equal households, a method must not pick those that come first in a sorted file.
+        codes = household_codes(frame, named.household)
+        households = np.append(request.rng.permutation(codes.max() + 1), NOBODY)[codes]
     keys, key_of_row = count_keys(
         frame, roles.qi, roles.sensitive, people, weights=weights, households=households
     )

@@ -203,7 +203,9 @@ def test_an_index_level_is_refused_with_the_line_to_type():
 
 
 def test_no_household_of_the_real_survey_disagrees_about_its_dwelling():
-    df = pd.read_csv(shared_file("tables/household_survey.csv")).rename(columns={"ori_hid": "home"})
+    df = pd.read_csv(shared_file("data/tables/household_survey.csv")).rename(
+        columns={"ori_hid": "home"}
+    )
     dwelling = ["urbrur", "roof", "walls", "water", "electcon"]
     qi = [*dwelling, "relat", "sex", "age", "hhcivil"]
     release = df.priv.anonymize(5, qi, weights="household_weights", household="home")

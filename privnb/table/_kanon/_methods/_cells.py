@@ -9,12 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from privnb._data._codes import Domain, group, group_representatives
+from privnb._data._codes import Domain, group, group_representatives, positions_by_group
 from privnb._reporting._notices import list_names, percent
+from privnb._reporting._progress import Progress
 from privnb.errors import InputError
 from privnb.table._core._keys import KeyCounts
 from privnb.table._hierarchy._tree import extremes
-from privnb.table._kanon._method import Method, RecodingProblem
+from privnb.table._kanon._method import LocalSteps, Method, RecodingProblem
 from privnb.table._kanon._methods._cells_rows import sort_people, split_keys
 from privnb.table._kanon._methods._cells_skew import failing_keys, mend_skewed
 from privnb.table._kanon._recoding import Recoding, as_blanks
@@ -107,7 +108,8 @@ def _with_verdict(keys: KeyCounts, recoding: Recoding) -> Recoding:
     return replace(recoding, notices=(f"Blanked {loss}. {advice}",))
 
 
-def _recode(problem: RecodingProblem) -> Recoding:
+def _shown(problem: RecodingProblem) -> np.ndarray:
+    """By column and key, the code that is shown, or -1 for a blank."""
     keys = problem.keys
     if len(keys.qi) > MOST_COLUMNS:
         raise InputError(
@@ -117,11 +119,31 @@ def _recode(problem: RecodingProblem) -> Recoding:
         )
     read = keys if problem.guarantee.reads_values else replace(keys, sensitive=())
     searched, into = sort_people(read)
-    shown = _choose_blanks(replace(problem, keys=searched))[:, into]
-    classes, count = group(shown + 1)
-    by_class = shown[:, group_representatives(classes, count)]
+    return _choose_blanks(replace(problem, keys=searched))[:, into]
+
+
+def _as_recoding(keys: KeyCounts, classes: np.ndarray, shown: np.ndarray) -> Recoding:
+    by_class = shown[:, group_representatives(classes, classes.max() + 1)]
     columns = [as_blanks(*pair, keys.rows, classes) for pair in zip(keys.qi, by_class, strict=True)]
     return _with_verdict(keys, Recoding(classes, columns))
+
+
+def _recode(problem: RecodingProblem) -> Recoding:
+    shown = _shown(problem)
+    return _as_recoding(problem.keys, group(shown + 1)[0], shown)
+
+
+def _divide(problem: RecodingProblem, parts: np.ndarray) -> np.ndarray:
+    classes = np.empty_like(parts)
+    with Progress("Choosing cells to blank", total=len(parts)) as progress:
+        for part in positions_by_group(parts):
+            classes[part] = group(_shown(replace(problem, keys=problem.keys.take(part))) + 1)[0]
+            progress.advance(len(part))
+    return classes
+
+
+def _label(problem: RecodingProblem, classes: np.ndarray) -> Recoding:
+    return _as_recoding(problem.keys, classes, _shared_codes(problem.keys, classes))
 
 
 METHOD = Method(
@@ -130,5 +152,6 @@ METHOD = Method(
     "local suppression of single cells, with a blank counted as a value",
     no_hierarchies="blanks cells",
     no_dask="chooses among equal rows",
+    local=LocalSteps(_divide, _label),
     split_keys=split_keys,
 )
