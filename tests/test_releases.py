@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import privnb
-from privnb import graph, table
+from privnb import graph, study, table
 from privnb._reporting._release import CheckedRelease, unwrap_release
 from tests.support import check_report
 
@@ -47,6 +47,7 @@ KINDS = {
     "lattice": of_table(method="lattice", suppress=0.1),
     "mdav": of_table(["age", "height"], method="mdav"),
     "typed": of_table(["age", "sex", "height"], output="typed"),
+    "cells": of_table(["sex", "diagnosis"], method="cells"),
     "weighted": of_table(weights="height"),
     "degree": of_graph(),
     "neighbourhood": of_graph(d=1),
@@ -77,7 +78,8 @@ def leaves(kind):
 
 
 def test_the_battery_covers_every_class_of_release():
-    assert {type(release_of(kind)) for kind in KINDS} == set(leaves(CheckedRelease))
+    several_tables = {study.StudyRelease}  # tests/study has the same checks, for a folder
+    assert {type(release_of(kind)) for kind in KINDS} == {*leaves(CheckedRelease)} - several_tables
 
 
 @every_release

@@ -92,6 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("--min-k", type=int, metavar="K", help="exit with 1 if a class is smaller")
     audit.add_argument("--population", type=int, metavar="N", help="how many the file samples from")
     audit.add_argument("--weights", metavar="COLUMN", help="the column of survey weights")
+    audit.add_argument("--household", metavar="COLUMN", help="the column that housemates share")
     audit.add_argument("--format", choices=["text", "json", "html"], help="default: text")
     audit.add_argument("-o", "--output", metavar="FILE", help="write to a .txt, .json or .html")
     audit.add_argument("--overwrite", action="store_true", help="replace FILE, whatever it is")
@@ -207,6 +208,7 @@ def _audit(options: argparse.Namespace) -> int:
         k=(options.min_k or 5) if options.k is None else options.k,
         population=options.population,
         weights=known.get(options.weights, options.weights),
+        household=known.get(options.household, options.household),
     )
     if kind == "html":
         # Character references, so that the page is right in any console's encoding.

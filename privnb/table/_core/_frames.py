@@ -21,6 +21,23 @@ def drop_unused_categories(column: pd.Series) -> pd.Series:
     return pd.Series(values, dtype=object if column.dtype == object else None, copy=False)
 
 
+def take_or_blank(column: pd.Series, rows: np.ndarray) -> pd.Series:
+    """Take ``rows``, with a missing value for -1. NumPy's booleans and integers have none.
+
+    Integers become floats where that is exact, since statsmodels fails on a nullable one's blanks.
+    """
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if isinstance(column.dtype, pd.IntervalDtype) and column.dtype.subtype.kind in "iu":
+        column = column.astype("category")  # or the ends would become floats
+    values = column.array
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub":
+        exact = column.dtype.kind != "b" and column.astype(float).abs().max() < 2**53
+        values = column.astype(float).array if exact else pd.array(column.to_numpy())
+    taken = values.take(rows, allow_fill=True)
+    return pd.Series(taken, dtype=object if column.dtype == object else None, name=column.name)
+
+
 def build_release(
     frame: pd.DataFrame,
     order: np.ndarray | slice,

@@ -167,7 +167,8 @@ def anonymize(df: Any, *arguments: Any, **options: Any) -> Release:
         The largest share of rows that may be left out. Only the lattice needs to.
     loss
         What to keep low and report: ``"gcp"``, ``"discernibility"`` or ARX's ``"loss"``.
-        Typed output reports its ``"distortion"`` in place of the first and last.
+        In place of the first and last, typed output reports its ``"distortion"``, and
+        ``"cells"`` the share ``"blanked"``.
     seed
         Repeats the shuffle. Whoever knows it can undo the shuffle, so do not publish it.
 

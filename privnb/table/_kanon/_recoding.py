@@ -11,6 +11,7 @@ import pandas as pd
 from privnb._data._codes import Domain, column_of, group, group_representatives, text_codes
 from privnb._data._values import value_text
 from privnb.errors import Infeasible
+from privnb.table._core._frames import take_or_blank
 from privnb.table._core._keys import CodedColumn, KeyCounts
 from privnb.table._hierarchy._labels import lone_label, lone_labels
 from privnb.table._hierarchy._rare_values._bins import RangeBins
@@ -219,18 +220,6 @@ def label_classes(
     return Recoding(classes, [recode(*pair) for pair in zip(keys.qi, schemes, strict=True)])
 
 
-def _take_or_blank(column: pd.Series, rows: np.ndarray) -> pd.Series:
-    """Take ``rows``, with a blank for -1, in the column's own type or its nullable twin."""
-    if isinstance(column.dtype, pd.SparseDtype):
-        column = column.sparse.to_dense()
-    if isinstance(column.dtype, pd.IntervalDtype) and column.dtype.subtype.kind in "iu":
-        column = column.astype("category")  # or the ends would become floats
-    is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub"
-    values = pd.array(column.to_numpy()) if is_plain else column.array
-    taken = values.take(rows, allow_fill=True)
-    return pd.Series(taken, dtype=object if column.dtype == object else None, copy=False)
-
-
 def write_labels(
     frame: pd.DataFrame,
     keys: KeyCounts,
@@ -248,7 +237,7 @@ def write_labels(
         if column.blanked:
             present = row_of_key[group_representatives(codes, domain.size)[: len(domain.values)]]
             rows = np.append(present, -1)[column.codes][classes]
-            written[domain.name] = _take_or_blank(column_of(frame, domain.name), rows)
+            written[domain.name] = take_or_blank(column_of(frame, domain.name), rows)
         elif column.labels is None:
             # All copies of one row's value, since None and NaN, or 0.0 and -0.0, can be told apart.
             rows = row_of_key[group_representatives(codes, domain.size)][column.codes][classes]

@@ -52,8 +52,11 @@ class KanonRequest:
     @property
     def measure(self) -> str:
         """The loss that is reported. A typed value covers no range: it is near or far."""
-        is_distortion = self.output == "typed" and self.loss != "discernibility"
-        return "distortion" if is_distortion else self.loss
+        if self.loss == "discernibility":
+            return self.loss
+        if self.method.name == "cells":
+            return "blanked"
+        return "distortion" if self.output == "typed" else self.loss
 
     def weight_type(self, name: Hashable) -> Any:
         """The type of the released weight. Only typed output rounds it to whole numbers."""

@@ -21,6 +21,7 @@ _LOSS_NAMES = {
     "loss": "mean share of each hierarchy that a label covers",
     "discernibility": "discernibility",
     "distortion": "mean distance of a cell from its true value, from 0 to 1",
+    "blanked": "share of the quasi-identifiers' cells that were blanked",
 }
 _NOT_COVERED = (
     "The release does not hide who is in the table, and is not k-anonymous together with another "

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from privnb.table._core._frames import drop_unused_categories
+from privnb.table._core._frames import drop_unused_categories, take_or_blank
 
 
 def as_labels(labels: Iterable[str | None], codes: np.ndarray) -> pd.Series:
@@ -34,16 +34,8 @@ def writable(column: pd.Series) -> pd.Series:
 
 
 def with_missing(column: pd.Series, where: np.ndarray) -> pd.Series:
-    """Make cells missing. NumPy's booleans and integers have no missing value, so they widen.
-
-    Integers become floats where that is exact, since statsmodels fails on a nullable one's blanks.
-    """
+    """Make cells missing, in the column's own type or the nearest that has a missing value."""
     column = writable(column)
     if not where.any():
         return column
-    values = column.array
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub":
-        exact = column.dtype.kind != "b" and column.astype(float).abs().max() < 2**53
-        values = column.astype(float).array if exact else pd.array(column.to_numpy())
-    blanked = values.take(np.where(where, -1, np.arange(len(column))), allow_fill=True)
-    return pd.Series(blanked, dtype=object if column.dtype == object else None, name=column.name)
+    return take_or_blank(column, np.where(where, -1, np.arange(len(column))))
