@@ -60,6 +60,21 @@ def range_label(low: Any, high: Any, missing: bool = False) -> str:
     return f"{text} or {_MISSING}" if missing else text
 
 
+def join_bands(bands: Sequence[str], missing: bool = False) -> str | None:
+    """The one range that covers bands; None unless all are ranges, each above the last.
+
+    >>> join_bands(["<= 17", "[18, 39]"]), join_bands(["[18, 39]"]), join_bands(["low"])
+    ('<= 39', '[18, 39]', None)
+    """
+    meanings = [_parse(band) for band in bands]
+    ends = [end for each in meanings if each.span and not each.members for end in each.span]
+    if not bands or len(ends) < 2 * len(bands) or ends != sorted(ends) or ends[0][0] != ends[-1][0]:
+        return None
+    low = None if bands[0].startswith("<=") else meanings[0].examples[0]
+    high = None if bands[-1].startswith(">=") else meanings[-1].examples[-1]
+    return range_label(low, high, missing)
+
+
 def set_label(values: Iterable[Any], missing: bool = False, pooled: Iterable[str] = ()) -> str:
     """A set of values, in the order given, and of ``pooled`` ones: prefixes or ``RARE``.
 
@@ -131,6 +146,7 @@ class Meaning:
     prefixes: Sequence[str] = ()
     rare: bool = False
     anything: bool = False
+    is_set: bool = False
 
 
 def _of_members(found: Sequence[tuple[str, str]]) -> Meaning:
@@ -170,7 +186,8 @@ def _parse(label: Any) -> Meaning:
         meaning = _of_members(present)
     except ValueError:
         return Meaning([label])
-    return replace(meaning, members=[*meaning.members, *[None] * (len(present) < len(members))])
+    blank = [None] * (len(present) < len(members))
+    return replace(meaning, members=[*meaning.members, *blank], is_set=True)
 
 
 def own_texts(labels: Iterable[Any], known: Iterable[Any]) -> set[str]:

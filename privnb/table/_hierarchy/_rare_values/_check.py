@@ -103,6 +103,9 @@ def check_rare_values(labels: pd.Series, source: InputColumn, k: int) -> None:
     common = values.take(np.flatnonzero(holders >= k))
     allowed = {*map(value_text, common)}
     texts = {label for label in {*labels.tolist()} if isinstance(label, str)} - allowed
+    # Bands that were joined end where a common band ends.
+    bands = (value for value in common if isinstance(value, str))
+    allowed |= {end for band in bands for end, upper in _values_named(band) if upper is not None}
     is_round = _Roundness(values)
     doubtful = {
         text

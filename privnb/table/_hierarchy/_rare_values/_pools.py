@@ -9,7 +9,14 @@ import numpy as np
 from privnb._data._codes import Domain, group_representatives, text_codes
 from privnb._data._roles import POSTAL_CODE, POSTAL_NAMES
 from privnb._data._values import value_text
-from privnb.table._hierarchy._labels import ANY, RARE, lone_label, prefix_label, set_label
+from privnb.table._hierarchy._labels import (
+    ANY,
+    RARE,
+    join_bands,
+    lone_label,
+    prefix_label,
+    set_label,
+)
 from privnb.table._hierarchy._rare_values._holders import ValueHolders
 
 _LONGEST_FULL_SET = 10  # a longer set of all the column's members is written as *
@@ -46,6 +53,9 @@ class CategoryPools:
         def label(members: tuple[int, ...]) -> str | None:
             texts = [self.texts[each] for each in members if each < named]
             pooled = [self.pooled[each - named] for each in members if named <= each < present]
+            banded = self.domain.kind == "ordered" and not pooled
+            if banded and (joined := join_bands(texts, members[-1] == present)):
+                return joined
             if len(members) == 1:
                 return lone_label(texts[0]) if texts else pooled[0] if pooled else None
             if len(members) == present + self.domain.has_missing > _LONGEST_FULL_SET:
