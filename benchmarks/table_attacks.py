@@ -20,15 +20,29 @@ def jobs(scale: int) -> dict[str, Callable[[], object]]:
     known = patients[[*QI, "diagnosis"]]
     release = known.priv.kanon(5, QI, sensitive="diagnosis")
     second = known.priv.kanon(8, QI, sensitive="diagnosis")
+    typed, retyped = (
+        known.priv.kanon(k, QI, sensitive="diagnosis", output="typed") for k in (5, 8)
+    )
+    changed = known.priv.pram(["sex", "occupation"], change=0.2, keep=["birth_date", "postal_code"])
+    blanked = known.priv.suppress(
+        "occupation", where=patients["age"] > 70, keep=["birth_date", "postal_code"]
+    )
+    blanked["occupation"] = blanked["occupation"].mask(blanked["occupation"] == "*")
     films = privnb.datasets.ratings(USERS * scale, seed=1)
     facts = table.sample_knowledge(films, seed=1)
     return {
         "`linkage_attack`, raw table": lambda: table.linkage_attack(known, known, QI),
         "`linkage_attack`, 5-anonymous": lambda: table.linkage_attack(release, known, QI),
+        "`linkage_attack`, typed": lambda: table.linkage_attack(typed, known, QI),
+        "`linkage_attack`, after PRAM": lambda: table.linkage_attack(changed, known, QI),
+        "`linkage_attack`, with blanks": lambda: table.linkage_attack(blanked, known, QI),
         "`homogeneity_attack`": lambda: table.homogeneity_attack(release, QI, "diagnosis"),
         "`order_attack`": lambda: table.order_attack(release, known, QI, seed=1),
         "`complementary_attack`": lambda: table.complementary_attack(
             release, second, known, QI, sensitive="diagnosis"
+        ),
+        "`complementary_attack`, typed": lambda: table.complementary_attack(
+            typed, retyped, known, QI, sensitive="diagnosis"
         ),
         "`sparse_attack`, 500 targets": lambda: table.sparse_attack(films, facts),
         "`suppress`": lambda: patients.priv.suppress(k=5, qi=["age", "sex", "postal_code"]),

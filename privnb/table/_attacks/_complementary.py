@@ -8,24 +8,28 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_count
-from privnb._data._codes import column_of, distinct_counts, group, group_representatives, totals
-from privnb._data._secrets import encode_secret
-from privnb._reporting._notices import count_of
-from privnb._reporting._progress import Progress
+from privnb._data._codes import column_of
+from privnb._reporting._notices import count_of, list_names
+from privnb._reporting._release import CheckedRelease
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.table._attacks._covers import MatchingVariable, read_column, values_named
-from privnb.table._attacks._indexing import InvertedIndex, Pairs, batches
+from privnb.table._attacks._intersection import LinkedRelease, intersect_candidates
 from privnb.table._attacks._matching import (
     Hierarchies,
     RecordLinker,
     check_hierarchies,
     check_release,
+    is_moved,
+    marker_of,
     require_columns,
 )
 from privnb.table._attacks._read_back import restore_column
 from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest_candidates
 from privnb.table._core._roles import check_table
+
+_NOT_OWN = "The nearest rows of one release or the other are not theirs."
+_CHANGED = "If a column changed between the releases, leave it out with `shared=`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,8 @@ class ComplementaryAttack(AttackReport):
     below_k, singled_out, disclosed : how many of the ``known`` are left with under ``k`` rows,
         with one row, and with one sensitive value (None without ``sensitive``).
     below_k_alone, singled_out_alone, disclosed_alone : the same, from either release by itself.
+    wrong : where values were averaged or changed, how many were led to rows that do not fit their
+        other columns in ``known``. They count as neither exposed nor safe. Otherwise None.
     """
 
     candidates: pd.Series
@@ -52,7 +58,10 @@ class ComplementaryAttack(AttackReport):
     below_k_alone: int
     singled_out_alone: int
     disclosed_alone: int | None
+    wrong: int | None
     notices: tuple[str, ...]
+    _doubtful: bool
+    _misled: np.ndarray
 
     def to_frame(self) -> pd.DataFrame:
         """Tabulate the people exposed by either release alone, and by the two together."""
@@ -66,7 +75,12 @@ class ComplementaryAttack(AttackReport):
         return table.rename_axis("people")
 
     def _bars(self) -> Bars:
-        return candidate_bars(self.candidates, "Known people, by candidates left", self.k)
+        bars = candidate_bars(
+            self.candidates[~self._misled], "Known people, by candidates left", self.k
+        )
+        return (
+            replace(bars, counts={"wrong rows": self.wrong, **bars.counts}) if self.wrong else bars
+        )
 
     def _summary(self) -> Summary:
         known = count_of(self.known, "known person", "known people")
@@ -76,12 +90,15 @@ class ComplementaryAttack(AttackReport):
         )
         if self.disclosed is not None:
             headline += f", and {self.disclosed:,} with a sensitive value revealed"
-        exposed = bool(self.below_k or self.singled_out or self.disclosed)
+        together = self.below_k or self.singled_out or self.disclosed
+        exposed = bool(together or self.singled_out_alone or self.disclosed_alone)
+        if self._doubtful and not exposed:
+            headline += ". The attack could not place everybody, so that does not show safety"
         derive = "Make any later release from the first release, never from the raw table again."
         return Summary(
             title="Complementary release attack",
             headline=f"{headline}.",
-            exposed=exposed if exposed or self.candidates.any() else None,
+            exposed=None if self._doubtful and not exposed else exposed,
             tables={"": self.to_frame().reset_index()},
             advice=[derive] if exposed else [],
             notices=self.notices,
@@ -101,6 +118,7 @@ def complementary_attack(
 ) -> ComplementaryAttack:
     """Find each known person in two releases, and keep the rows that could be in both.
 
+    Candidates are found as in `linkage_attack`, so in a typed release they are the nearest rows.
     Rows agree if their ``shared`` columns are equal or, where generalised, overlap. Whoever has
     candidates in both is taken to be in both, with the same values. The attack counts rows and does
     not reason from one person to the next, so a patient attacker may learn more. See Sweeney
@@ -113,7 +131,8 @@ def complementary_attack(
     known : raw values, one row for each person whom the attacker knows.
     on : the columns that the attacker knows. Each release needs at least one of them.
     sensitive : columns of either release whose value the attacker wants.
-    shared : the columns to compare the releases by. By default, all that both have.
+    shared : the columns to compare the releases by. By default, all that both have, except those
+        whose values were averaged or changed.
     k : the class size that was promised. By default the least that either gives alone, at least 2.
     hierarchies : your own hierarchies, if the releases use their labels.
 
@@ -130,6 +149,7 @@ def complementary_attack(
     >>> attack.disclosed_alone, attack.disclosed
     (0, 1)
     """
+    given = first, second
     first, second = check_release(first, "first"), check_release(second, "second")
     releases, known = (first, second), check_table(known, "known")
     names = [list(release.columns) for release in releases]
@@ -137,6 +157,7 @@ def complementary_attack(
     either = pd.DataFrame(columns=pd.Index(union, object, tupleize_cols=False))
     on = check_columns(known, require_columns(either, on, "on (in the releases)"), "on (in known)")
     sensitive = check_columns(either, sensitive, "sensitive")
+    chosen = shared is not None
     if shared is None:
         shared = [name for name in names[0] if name in names[1]]
     shared = check_columns(second, check_columns(first, shared, "shared"), "shared")
@@ -146,35 +167,94 @@ def complementary_attack(
     if not all(any(name in on for name in each) for each in names):
         raise InputError("Each release needs at least one column of on. Add one that it has.")
 
-    compared = [_read_shared_column(releases, name, hierarchies.get(name)) for name in shared]
-    sides = [
-        _LinkedRelease(release, known, on, hierarchies, [pair[i] for pair in compared], sensitive)
-        for i, release in enumerate(releases)
+    linkers = [
+        RecordLinker(rows, known, [n for n in on if n in its], hierarchies, moved=is_moved(each))
+        for each, rows, its in zip(given, releases, names, strict=True)
     ]
-    alone, together, revealed_alone, revealed = _intersect_candidates(*sides)
+    moved = any(map(is_moved, given)) or any(linker.by_distance for linker in linkers)
+    compared = {name: _read_shared_column(releases, name, hierarchies.get(name)) for name in shared}
+    averaged = [name for each in given for name in _averaged_columns(each)]
+    changed = [
+        name
+        for name in shared
+        if not chosen and (name in averaged or _has_changed(compared[name], moved))
+    ]
+    shared = [name for name in shared if name not in changed]
+    sides = []
+    for i, (rows, linker) in enumerate(zip(releases, linkers, strict=True)):
+        others = [name for name in rows.columns if name not in on and name not in averaged]
+        marker = marker_of(rows, known, others, hierarchies) if moved else None
+        columns = [compared[name][i] for name in shared]
+        sides.append(LinkedRelease(rows, linker, marker, columns, sensitive))
+    outcome = intersect_candidates(*sides)
+    alone, together = outcome["alone"], outcome["together"]
     k = max(fewest_candidates(alone), 2) if k is None else k
+    right, right_alone = outcome["right"] > 0, outcome["right alone"] > 0
+    revealed, revealed_alone = outcome["revealed"] > 0, outcome["revealed alone"] > 0
 
-    notices = list(dict.fromkeys(sides[0].linker.notices + sides[1].linker.notices))
+    notices = list(dict.fromkeys(linkers[0].notices + linkers[1].notices))
+    if changed:
+        notices.append(
+            f"The releases were not compared by {list_names(changed)}, whose values differ between "
+            "them. To compare by a column all the same, name it in `shared=`."
+        )
+    wrong = None
+    if any(side.marker for side in sides):
+        wrong = int(((together > 0) & ~right).sum())
+        notices.append(
+            f"{count_of(wrong, 'known person was', 'known people were')} led to rows that do not "
+            "fit their other columns, and not counted as exposed."
+        )
+    elif moved:
+        notices.append(
+            "The nearest rows may be somebody else's, so some of these claims are wrong. To count "
+            "only the right ones, pass the original table as `known`."
+        )
     if not shared:
         notices.append("The releases share no column outside `on`, so neither narrows the other.")
     if lost := int(((alone > 0) & (together == 0)).sum()):
         notices.append(
             f"For {count_of(lost, 'known person', 'known people')}, no rows of the two agree. "
-            "If a column changed between the releases, leave it out with `shared=`."
+            + (_NOT_OWN if moved else _CHANGED)
         )
+    unplaced = any(not each.covered.all() and each.unexplained.any() for each in linkers)
     return ComplementaryAttack(
         candidates=pd.Series(together, index=known.index, name="candidates"),
         revealed=pd.Series(revealed, index=known.index, name="revealed"),
         known=len(known),
         k=k,
-        below_k=int(((together > 0) & (together < k)).sum()),
-        singled_out=int((together == 1).sum()),
+        below_k=int((right & (together < k)).sum()),
+        singled_out=int((right & (together == 1)).sum()),
         disclosed=int(revealed.sum()) if sensitive else None,
-        below_k_alone=int(((alone > 0) & (alone < k)).sum()),
-        singled_out_alone=int((alone == 1).sum()),
+        below_k_alone=int((right_alone & (alone < k)).sum()),
+        singled_out_alone=int((right_alone & (alone == 1)).sum()),
         disclosed_alone=int(revealed_alone.sum()) if sensitive else None,
+        wrong=wrong,
+        _misled=(together > 0) & ~right,
+        _doubtful=bool(lost or wrong or not together.any() or (unplaced and not together.all())),
         notices=tuple(notices),
     )
+
+
+def _averaged_columns(release: Any) -> list[Hashable]:
+    """The columns in which a `Release` gives each class a value that is not its members' own."""
+    weights = getattr(release, "weights", None) if isinstance(release, CheckedRelease) else None
+    return [
+        *(release.after.qi if is_moved(release) else ()),
+        *([] if weights is None else [weights]),
+    ]
+
+
+def _has_changed(column: Sequence[MatchingVariable], moved: bool) -> bool:
+    """Whether a column of plain values cannot be the same people's own in both releases."""
+    ours, theirs = (each.exact_values() for each in column)
+    if ours is None or theirs is None:
+        return False
+    counts = [np.bincount(each, minlength=column[0].cover.size) for each in (ours, theirs)]
+    alike = np.minimum(*counts).sum() / min(len(ours), len(theirs))
+    if moved and len(ours) == len(theirs):
+        return bool(alike < 1)
+    return bool(alike < 0.5 and all(1 not in each for each in counts))  # as classes' means are
 
 
 def _read_shared_column(
@@ -192,102 +272,3 @@ def _read_shared_column(
             values_named(first, hierarchy) + values_named(second, hierarchy), dtype=object
         )
     return [read_column(column, values, hierarchy, alone=False) for column in (first, second)]
-
-
-class _LinkedRelease:
-    """One release. A profile is the rows of a class that are alike in all that the attack reads."""
-
-    def __init__(
-        self,
-        release: pd.DataFrame,
-        known: pd.DataFrame,
-        on: Sequence[Hashable],
-        hierarchies: Hierarchies,
-        shared: Sequence[MatchingVariable],
-        sensitive: Sequence[Hashable],
-    ) -> None:
-        present = list(release.columns)
-        on = [name for name in on if name in present]
-        self.linker = RecordLinker(release, known, on, hierarchies)
-        coded = [encode_secret(column_of(release, name)) for name in sensitive if name in present]
-        secrets, classes = [codes for codes, _ in coded], self.linker.classes
-        profiles, count = group([classes, *(column.labels for column in shared), *secrets])
-        example = group_representatives(profiles, count)
-        self.shared = [replace(each, labels=each.labels[example]) for each in shared]
-        self._rows = np.bincount(profiles)
-        self._secrets = [(codes[example], len(domain.values)) for codes, domain in coded]
-        self._pairs = self.linker.pair_matrix()
-        self._profiles = self.linker.class_matrix(example, profiles, count)
-
-    def candidate_sets(self) -> np.ndarray:
-        """Give each known row a code, the same for those who have the same candidates."""
-        # Two different sets of classes have the same sum of marks once in 2^64.
-        marks = np.random.default_rng(0).integers(2**64, size=self._pairs.shape[1], dtype=np.uint64)
-        return pd.factorize(self._pairs @ marks)[0][self.linker.keys]
-
-    def count_profiles(self, known_rows: np.ndarray) -> np.ndarray:
-        return (self._pairs @ np.diff(self._profiles.indptr))[self.linker.keys[known_rows]]
-
-    def candidates(self, known_rows: np.ndarray) -> np.ndarray:
-        """Return two rows of numbers: a place in ``known_rows``, and a profile that covers it."""
-        return np.array((self._pairs[self.linker.keys[known_rows]] @ self._profiles).nonzero())
-
-    def outcome(self, candidates: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Count each target's rows among these candidates, and say whether they reveal a value."""
-        targets, profiles = candidates
-        revealed = np.zeros(count, dtype=bool)
-        for codes, blank in self._secrets:
-            held = codes[profiles] != blank
-            revealed |= distinct_counts(targets[held], count, codes[profiles][held]) == 1
-        return totals(targets, count, self._rows[profiles]), revealed
-
-
-def _intersect_candidates(first: _LinkedRelease, second: _LinkedRelease) -> tuple[np.ndarray, ...]:
-    """Find each known row's candidates alone and together, then its disclosure likewise."""
-    sets, count = group([first.candidate_sets(), second.candidate_sets()])
-    targets = group_representatives(sets, count)
-    alone, together = np.zeros((2, count), dtype=np.int64)
-    revealed_alone, revealed = np.zeros((2, count), dtype=bool)
-    with Progress("Comparing the releases", total=count) as progress:
-        for part in batches(first.count_profiles(targets) + second.count_profiles(targets)):
-            size = len(targets[part])
-            ours, theirs = first.candidates(targets[part]), second.candidates(targets[part])
-            rows, told = first.outcome(ours, size)
-            other_rows, other_told = second.outcome(theirs, size)
-            in_both = (rows > 0) & (other_rows > 0)
-            alone[part] = np.where(in_both, np.minimum(rows, other_rows), rows + other_rows)
-            revealed_alone[part] = told | other_told
-
-            ours, theirs = _keep_agreeing(first, ours, second, theirs)
-            rows, told = first.outcome(ours, size)
-            other_rows, other_told = second.outcome(theirs, size)
-            # Whoever is in one release only is as exposed as that one leaves them.
-            together[part] = np.where(in_both, np.minimum(rows, other_rows), alone[part])
-            revealed[part] = np.where(in_both, told | other_told, revealed_alone[part])
-            progress.advance(size)
-    return alone[sets], together[sets], revealed_alone[sets], revealed[sets]
-
-
-def _keep_agreeing(
-    first: _LinkedRelease, ours: np.ndarray, second: _LinkedRelease, theirs: np.ndarray
-) -> Pairs:
-    """Keep the candidates of each release that agree with one of the same target in the other."""
-    exact, generalised = [np.concatenate([ours[0], theirs[0]])], []
-    for left, right in zip(first.shared, second.shared, strict=True):
-        our_values, their_values = left.exact_values(), right.exact_values()
-        if our_values is None or their_values is None:
-            generalised.append((left, right))
-        else:
-            exact.append(np.concatenate([our_values[ours[1]], their_values[theirs[1]]]))
-    codes, count = group(exact)
-    our_codes, their_codes = np.split(codes, [ours.shape[1]])
-    if not generalised:
-        return ours[:, np.isin(our_codes, their_codes)], theirs[:, np.isin(their_codes, our_codes)]
-
-    we_agree, they_agree = np.zeros(len(our_codes), bool), np.zeros(len(their_codes), bool)
-    for one, other in InvertedIndex(their_codes, count).join(our_codes):
-        for left, right in generalised:
-            met = left.overlaps(ours[1, one], right, theirs[1, other])
-            one, other = one[met], other[met]
-        we_agree[one], they_agree[other] = True, True
-    return ours[:, we_agree], theirs[:, they_agree]

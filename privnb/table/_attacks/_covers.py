@@ -59,6 +59,12 @@ class Cover:
         run = np.searchsorted(self._stops, offsets + low, side="right")
         return self._starts[run] < offsets + np.minimum(high, self.size)
 
+    def holds(self) -> np.ndarray:
+        """For each value: does any label cover it?"""
+        _, starts, stops = self.runs()
+        opened, closed = (np.bincount(each, minlength=self._stride) for each in (starts, stops))
+        return np.cumsum(opened - closed)[:-1] > 0
+
     def owners(self) -> np.ndarray | None:
         """Find the label of each value, -1 for none; or None if two labels share a value."""
         labels, starts, stops = self.runs()
@@ -92,6 +98,9 @@ class MatchingVariable:
         for pair, run in InvertedIndex(owners, labels.max(initial=0) + 1).join(labels):
             met[pair[other.cover.touches(others[pair], starts[run], stops[run])]] = True
         return met
+
+    def take(self, rows: np.ndarray, known_rows: np.ndarray) -> "MatchingVariable":
+        return MatchingVariable(self.labels[rows], self.values[known_rows], self.cover)
 
     def exact_values(self) -> np.ndarray | None:
         """Find the value of each released row; or None unless each label covers exactly one."""
@@ -159,11 +168,26 @@ def _values_by_prefix(
     return under
 
 
+def _with_inner_labels(
+    meanings: Sequence[Meaning], finder: ValueFinder
+) -> tuple[list[int], list[Meaning]]:
+    """Add the labels inside sets, as in ``{"[40, 64]", (rare)}``: a table generalised twice."""
+    owners, found = list(range(len(meanings))), list(meanings)
+    for label, meaning in enumerate(meanings):
+        texts = [each for each in meaning.members if isinstance(each, str)]
+        for text in texts if meaning.is_set else ():
+            if not finder.find(text) and (inner := meanings_of([text])[0]).members != [text]:
+                owners.append(label)
+                found.append(inner)
+    return owners, found
+
+
 def _build_cover(
     meanings: Sequence[Meaning], values: list[object], alone: bool, progress: Progress
 ) -> tuple[np.ndarray, Cover]:
     """Put the values in order. Return the rank of each, and the labels' cover of those ranks."""
     finder = ValueFinder(values)
+    owners, meanings = _with_inner_labels(meanings, finder)
     members = [[at for member in each.members for at in finder.find(member)] for each in meanings]
     prefixed = _values_by_prefix(meanings, finder.texts)
     unnamed = np.array([text is not None for text in finder.texts])
@@ -181,7 +205,7 @@ def _build_cover(
     prefix_runs = {prefix: _as_runs(ranks[places]) for prefix, places in prefixed.items()}
 
     runs: list[tuple[int, int, int]] = []
-    for label, (meaning, places) in enumerate(zip(meanings, members, strict=True)):
+    for label, meaning, places in zip(owners, meanings, members, strict=True):
         progress.advance()
         own = [(rank_of[place], rank_of[place] + 1) for place in places]
         own += [run for prefix in meaning.prefixes for run in prefix_runs[prefix]]

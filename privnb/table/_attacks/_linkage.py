@@ -8,16 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from privnb._data._codes import group_representatives
+from privnb._data._codes import distinct_counts, group_representatives
 from privnb._data._people import NOBODY, index_levels, with_blanks_apart
 from privnb._reporting._notices import count_of, list_names
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.table._attacks._indexing import batches
-from privnb.table._attacks._matching import Hierarchies, RecordLinker, check_linkage
+from privnb.table._attacks._matching import (
+    Hierarchies,
+    RecordLinker,
+    candidate_fits,
+    check_linkage,
+    is_moved,
+    marker_of,
+)
 from privnb.table._attacks._results import AttackReport, Bars, candidate_bars, fewest_candidates
 from privnb.table._core._roles import people_of
+
+_DEVIATIONS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +40,10 @@ class LinkageAttack(AttackReport):
     known, singled_out, unmatched : how many people are known, have a row with one candidate, and
         have no candidate at all.
     fewest_candidates : the least number of candidates of anyone who has some.
+    inexact : how many were matched with rows that do not cover them: masked ones, or the nearest.
+    right : how many have a candidate that also fits them in the unchanged columns outside ``on``.
+        Such a fit can be luck. None if there is no such column, or if nobody's match is inexact.
+    singled_out_right : the same, among those singled out.
     """
 
     candidates: pd.Series
@@ -40,36 +53,57 @@ class LinkageAttack(AttackReport):
     singled_out: int
     unmatched: int
     fewest_candidates: int
+    inexact: int
+    right: int | None
+    singled_out_right: int | None
     notices: tuple[str, ...]
+    _exposed: bool | None
 
     def _bars(self) -> Bars:
         return candidate_bars(self.candidates, "Known people, by their number of candidates")
 
     def _summary(self) -> Summary:
         known = count_of(self.known, "known person", "known people")
-        if self.singled_out:
-            headline = f"{self.singled_out:,} of {known} can be singled out."
-            advice = "Hide each in a crowd with `df.priv.kanon(k, qi)`, then attack again."
-        elif self.fewest_candidates:
+        hide = "Hide each in a crowd with `df.priv.kanon(k, qi)`, then attack again."
+        if self.singled_out and self.singled_out_right is not None:
+            headline = (
+                f"{self.singled_out:,} of {known} are matched with one row, and for "
+                f"{self.singled_out_right:,} of them its other columns fit."
+            )
+            advice = hide
+        elif self.singled_out:
+            verb = "can be singled out" if self._exposed else "have one nearest row, perhaps theirs"
+            headline, advice = f"{self.singled_out:,} of {known} {verb}.", hide
+        elif not self.fewest_candidates:
+            headline = f"No released row matches any of the {known}."
+            advice = "Check that both tables write these columns in the same way."
+        elif self._exposed is None:
+            headline = (
+                f"This attack singled out none of {known}, but it could not place them all, so "
+                "that does not show safety."
+            )
+            advice = "Measure the release's own classes with `privnb.table.audit(release, on)`."
+        else:
             headline = (
                 f"Nobody is singled out: of {known}, each who matches has at least "
                 f"{self.fewest_candidates:,} candidates."
             )
             advice = "A crowd may still share one secret: try `privnb.table.homogeneity_attack`."
-        else:
-            headline = f"No released row matches any of the {known}."
-            advice = "Check that both tables write these columns in the same way."
-        doubtful = not self.fewest_candidates or 2 * self.unmatched > self.known
+        facts: dict[str, Any] = {
+            "Known people": self.known,
+            "Singled out": self.singled_out,
+            "With no match": self.unmatched,
+            "Fewest candidates": self.fewest_candidates or "none",
+        }
+        if self.inexact:
+            facts["Matched inexactly"] = self.inexact
+        if self.right is not None:
+            facts["With a candidate that fits"] = self.right
         return Summary(
             title="Linkage attack",
             headline=headline,
-            exposed=True if self.singled_out else None if doubtful else False,
-            facts={
-                "Known people": self.known,
-                "Singled out": self.singled_out,
-                "With no match": self.unmatched,
-                "Fewest candidates": self.fewest_candidates or "none",
-            },
+            exposed=self._exposed,
+            facts=facts,
             advice=[advice],
             notices=[
                 *self.notices,
@@ -90,9 +124,10 @@ def linkage_attack(
     """Look up each known person in a release, and count the rows that could be theirs.
 
     A released row is a candidate if, in every column of ``on``, it equals the known value or
-    holds a range, set, prefix or ``*`` that covers it. A missing value matches only a label that
-    includes missing. One candidate singles a person out, if they are in the release at all: a
-    stranger with the same values is counted too. Columns with added noise are not understood.
+    holds a range, set, prefix or ``*`` that covers it. Whoever has no such row gets those that
+    a top or bottom code, a blank or a merged name explains; or, where values were averaged or
+    changed, as by typed output or PRAM, the nearest rows. One candidate singles a person out, if
+    they are in the release at all: a stranger with the same values is counted too.
     See Sweeney (2002), "k-anonymity: a model for protecting privacy".
 
     Parameters
@@ -103,8 +138,7 @@ def linkage_attack(
     hierarchies : your own hierarchies, if the release uses their labels.
     person : the release's column or index level that says whose row it is, found by default.
         Candidates are then people. ``False`` says that each row is a person.
-    means : match floats that look like group means (``method="mdav"``) with the nearest group,
-        and say so. With ``False``, numbers must be equal.
+    means : with ``False``, only rows that equal or cover the known values are candidates.
 
     Returns
     -------
@@ -120,13 +154,12 @@ def linkage_attack(
     """
     rows, known, on, hierarchies = check_linkage(release, known, on, hierarchies)
     id_column, people = people_of(release if isinstance(release, CheckedRelease) else rows, person)
-    linker = RecordLinker(rows, known, on, hierarchies, means=means)
+    linker = RecordLinker(rows, known, on, hierarchies, strict=not means, moved=is_moved(release))
 
-    class_sizes = np.bincount(linker.classes)
     counts = np.zeros(linker.key_count, dtype=np.int64)
     a_class = np.zeros(linker.key_count, dtype=np.intp)
     for keys, classes in linker.pairs():
-        np.add.at(counts, keys, class_sizes[classes])
+        np.add.at(counts, keys, linker.class_sizes[classes])
         a_class[keys] = classes
     if people is not None:
         counts = _count_people_by_key(linker, people, counts)
@@ -135,8 +168,25 @@ def linkage_attack(
     alone = candidates == 1
     matches = group_representatives(linker.classes, linker.class_count)[a_class[linker.keys[alone]]]
     targets = _known_people(known, False if person is False else id_column)
-    singled_out, matched = (len(np.unique(targets[each])) for each in (alone, candidates > 0))
-    everyone = len(np.unique(targets))
+
+    def count(known_rows: np.ndarray) -> int:
+        return len(pd.unique(targets[known_rows]))
+
+    everyone, singled_out, matched = len(pd.unique(targets)), count(alone), count(candidates > 0)
+    inexact, notices = linker.inexact[linker.keys], list(linker.notices)
+    proven = (alone & ~inexact).any() if linker.by_distance else alone.any()
+    right = singled_out_right = None
+    others = [name for name in rows.columns if name not in on]
+    if inexact.any() and (marker := marker_of(rows, known, others, hierarchies)):
+        fits = candidate_fits(linker, marker)
+        right, singled_out_right = count(fits), count(fits & alone)
+        luck = marker.pair_matrix() @ marker.class_sizes / len(rows)
+        by_luck = luck[marker.keys[alone]].sum()
+        proven |= (fits & alone).sum() > by_luck + _DEVIATIONS * np.sqrt(by_luck)
+        notices.append(
+            f"Matches were checked against {list_names(marker.on)}. A wrong row can fit by luck."
+        )
+    doubtful = singled_out or 2 * matched < everyone or _may_hide_someone(linker, people)
     return LinkageAttack(
         candidates=pd.Series(candidates, index=known.index, name="candidates"),
         matches=pd.Series(matches, index=known.index[alone], name="row"),
@@ -145,7 +195,22 @@ def linkage_attack(
         singled_out=singled_out,
         unmatched=everyone - matched,
         fewest_candidates=fewest_candidates(candidates),
-        notices=tuple(linker.notices),
+        inexact=count(inexact),
+        right=right,
+        singled_out_right=singled_out_right,
+        notices=tuple(notices),
+        _exposed=True if proven else None if doubtful else False,
+    )
+
+
+def _may_hide_someone(linker: RecordLinker, people: np.ndarray | None) -> bool:
+    """Whether a class of one person could belong to a known person, though it covers none."""
+    sizes = linker.class_sizes
+    if people is not None:
+        sizes = distinct_counts(linker.classes, linker.class_count, with_blanks_apart(people))
+    is_everybody = len(linker.keys) == len(linker.classes)
+    return bool(
+        (is_everybody or not linker.covered.all()) and (linker.unexplained & (sizes == 1)).any()
     )
 
 

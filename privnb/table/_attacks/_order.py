@@ -1,7 +1,7 @@
 """The unsorted matching attack: a release that keeps its order keeps its names."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +13,11 @@ from privnb._reporting._notices import count_of, list_names
 from privnb._reporting._progress import Progress
 from privnb._reporting._views import Summary
 from privnb.table._attacks._indexing import Pairs
-from privnb.table._attacks._matching import Hierarchies, RecordLinker, check_linkage
+from privnb.table._attacks._matching import Hierarchies, RecordLinker, check_linkage, is_moved
 from privnb.table._attacks._results import AttackReport, Bars
 
 _POSITION, _INDEX, _IN_CLASS = "row order", "index", "order within classes"
+_ALL = "every column"
 _SHUFFLED_ROWS = 100_000
 _DEVIATIONS = 4
 
@@ -103,6 +104,7 @@ def order_attack(
     >>> attack.matched, attack.leaks
     (30, True)
     """
+    moved = is_moved(release)
     release, known, on, hierarchies = check_linkage(release, known, on, hierarchies)
     if sensitive is None:
         sensitive = [name for name in release.columns if name in list(known.columns)]
@@ -110,17 +112,17 @@ def order_attack(
     # A stream of its own: the seed that shuffled the release could otherwise undo that shuffle.
     rng = check_seed(seed).spawn(1)[0]
 
-    linker = RecordLinker(release, known, on, hierarchies)
+    linker = RecordLinker(release, known, on, hierarchies, moved=moved)
     notices = list(linker.notices)
     markers = {
-        name: RecordLinker(release, known, [name], hierarchies)
+        name: RecordLinker(release, known, [name], hierarchies, strict=True)
         for name in sensitive
         if name not in on
     }
     if unreadable := [name for name, marker in markers.items() if marker.unreadable]:
-        notices.append(f"{list_names(unreadable)} differed between the tables and marked no guess.")
+        notices.append(f"{list_names(unreadable)} differed between the tables.")
     checks = [linker, *(marker for marker in markers.values() if not marker.unreadable)]
-    if len(checks) == 1:
+    if not markers:
         notices.append(
             "The order within classes was not tested: that takes a column outside `on`, in both "
             "tables, to mark the guesses by. Pass the original table as `known`."
@@ -130,18 +132,26 @@ def order_attack(
     clues = {_POSITION: (first_rows, first_rows)}
     if not release.index.equals(known.index[: len(release)]):  # or it only repeats the row order
         clues[_INDEX] = _pair_by_index(release.index, known.index)
-    if len(checks) > 1:
+    if markers:
         clues[_IN_CLASS] = _pair_by_rank_in_class(linker)
 
-    def count_hits(order: np.ndarray) -> dict[str, int]:
+    # With changed values, a right guess seldom fits in all columns, so each is also tried alone.
+    tests: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
+        _ALL: lambda *pair: np.logical_and.reduce([each.covers(*pair) for each in checks])
+    }
+    if moved or any(each.unexplained.any() for each in (linker, *markers.values())):
+        for each in (linker, *markers.values()):
+            tests |= {f"{name!r} alone": read.resembles for name, read in each.readings.items()}
+
+    def count_hits(order: np.ndarray) -> dict[tuple[str, str], int]:
         """Mark each clue's guesses, were the rows published in this order under the same index."""
         hits = {}
         for clue, (places, known_rows) in clues.items():
             rows = order
             if clue == _IN_CLASS:
                 rows = order[np.argsort(linker.classes[order], kind="stable")]
-            fits = [check.covers(rows[places], known_rows) for check in checks]
-            hits[clue] = int(np.logical_and.reduce(fits).sum())
+            for test, fits in tests.items():
+                hits[test, clue] = int(fits(rows[places], known_rows).sum())
         return hits
 
     hits = count_hits(np.arange(len(release)))
@@ -151,17 +161,30 @@ def order_attack(
         for _ in range(shuffles):
             trials.append(count_hits(rng.permutation(len(release))))
             progress.advance()
-    shuffled = {clue: sum(trial[clue] for trial in trials) / shuffles for clue in hits}
+    shuffled = {each: sum(trial[each] for trial in trials) / shuffles for each in hits}
 
-    def z_score(clue: str) -> float:
+    def z_score(each: tuple[str, str]) -> float:
         # Bounds the variance of a count of hits, which few shuffles could not estimate.
-        variance = min(shuffled[clue], 2 * (len(known) - shuffled[clue]))
-        return (hits[clue] - shuffled[clue]) / math.sqrt((variance + 1) * (1 + 1 / shuffles))
+        variance = min(shuffled[each], 2 * (len(known) - shuffled[each]))
+        return (hits[each] - shuffled[each]) / math.sqrt((variance + 1) * (1 + 1 / shuffles))
 
-    leaking = [clue for clue in hits if z_score(clue) > _DEVIATIONS]
-    clue = max(leaking, key=hits.__getitem__) if leaking else max(hits, key=z_score)
+    leaking = [each for each in hits if z_score(each) > _DEVIATIONS]
+    test = _ALL
+    if leaking and all(each[0] != _ALL for each in leaking):
+        test = max(leaking, key=z_score)[0]
+        notices.append(f"Values were changed, so a row fits if it is close in {test}.")
+    leaking = [each for each in leaking if each[0] == test]
+    tried = [(test, clue) for clue in clues]
+    best = max(leaking, key=hits.__getitem__) if leaking else max(tried, key=z_score)
     return OrderAttack(
-        len(known), clue, hits[clue], shuffled[clue], bool(leaking), hits, shuffled, tuple(notices)
+        known=len(known),
+        clue=best[1],
+        matched=hits[best],
+        by_chance=shuffled[best],
+        leaks=bool(leaking),
+        hits={clue: hits[test, clue] for clue in clues},
+        shuffled_hits={clue: shuffled[test, clue] for clue in clues},
+        notices=tuple(notices),
     )
 
 

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from privnb._reporting._charts import EXPOSED, PROTECTED, Chart
+from privnb._reporting._charts import EXPOSED, NEUTRAL, PROTECTED, Chart
 from privnb._reporting._report import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_FAILED = ("no match", "wrong rows")  # which shows no safety
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,9 @@ class AttackReport(Report):
 
     def _aggregates(self) -> Mapping[str, Any]:
         return {
-            name: value for name, value in vars(self).items() if not isinstance(value, pd.Series)
+            name: value
+            for name, value in vars(self).items()
+            if not (isinstance(value, pd.Series) or name.startswith("_"))
         }
 
     def _charts(self) -> list[Chart]:
@@ -44,7 +48,7 @@ class AttackReport(Report):
     def _draw(self, ax: "Axes") -> None:
         bars = self._bars()
         for outcome, count in bars.counts.items():
-            style: dict[str, Any] = {"color": PROTECTED}
+            style: dict[str, Any] = {"color": NEUTRAL if outcome in _FAILED else PROTECTED}
             if outcome in bars.exposed:
                 style = {"color": EXPOSED, "hatch": "//", "edgecolor": "white", "linewidth": 0}
             ax.bar_label(ax.barh(outcome, count, **style), [f"{count:,.0f}"], padding=3)

@@ -40,7 +40,8 @@ class Attacker:
         """Those who are found, and the chance of a right guess from each one's rarest row."""
         candidates = attack.candidates.where(attack.candidates > 0)
         chances = (1 / candidates).groupby(self._targets).max()
-        return [f"{attack.singled_out:,}", percent(chances.sum() / self._count)]
+        bound = "at most " if attack.inexact else ""  # the nearest rows may be somebody else's
+        return [f"{attack.singled_out:,}", bound + percent(chances.sum() / self._count)]
 
     def html(self, release: table.Release) -> str:
         before, after = release.before, release.after
@@ -48,7 +49,8 @@ class Attacker:
         person: bool | None = False
         if release.person is not None:  # the release knows its people, under this name
             known, person = known.rename(columns={self._key: release.person}), None
-        means = release.method == "mdav"
+        # Labels are true, so whoever they do not cover was left out.
+        means = release.method in ("mdav", "cells") or release.output == "typed"
         attack = table.linkage_attack(release, known, self._qi, person=person, means=means)
         outcome = self._figures(attack)
         labels = ["Found by a join", "Chance that a guess is right"]

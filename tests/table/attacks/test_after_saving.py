@@ -87,6 +87,6 @@ def test_a_word_that_pandas_read_as_missing_is_pointed_out(tmp_path):
     path = tmp_path / "release.csv"
     write_table(known, path)
 
-    (notice,) = table.linkage_attack(pd.read_csv(path), known, "country").notices
+    notice = " ".join(table.linkage_attack(pd.read_csv(path), known, "country").notices)
     assert "'country'" in notice and "privnb.read" in notice and "NA" not in notice
     assert table.linkage_attack(privnb.read(path), known, "country").singled_out == 1

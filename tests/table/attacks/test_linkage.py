@@ -63,12 +63,12 @@ def test_group_means_are_matched_by_the_nearest(patients, rows):
     assert linkage_attack(release, table, ["age", "income"], means=False).unmatched > 550
 
 
-def test_whole_means_are_noticed_but_repeated_raw_floats_are_not():
+def test_whole_means_are_noticed_also_by_someone_who_knows_few_people():
     means = pd.DataFrame({"age": [31.0] * 3 + [41.0] * 3})
     source = pd.DataFrame({"age": [30, 31, 32, 40, 41, 42]})
 
     assert linkage_attack(means, source, "age").candidates.tolist() == [3] * 6
-    assert linkage_attack(means, source.head(2), "age").candidates.tolist() == [0, 3]
+    assert linkage_attack(means, source.head(2), "age").candidates.tolist() == [3, 3]
 
 
 @st.composite
@@ -106,7 +106,7 @@ def test_candidates_equal_those_found_by_trying_every_pair(pool, width, chunk):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_indexing, "CHUNK", chunk)
         patch.setattr(_join, "CHUNK", chunk)
-        attack = linkage_attack(release, pd.DataFrame(targets), list(range(width)))
+        attack = linkage_attack(release, pd.DataFrame(targets), list(range(width)), means=False)
 
     assert attack.candidates.tolist() == expected
 
