@@ -112,6 +112,7 @@ def order_attack(
     # A stream of its own: the seed that shuffled the release could otherwise undo that shuffle.
     rng = check_seed(seed).spawn(1)[0]
 
+    moved |= len(release) == len(known)  # ``known`` is the original, so nobody is a stranger
     linker = RecordLinker(release, known, on, hierarchies, moved=moved)
     notices = list(linker.notices)
     markers = {

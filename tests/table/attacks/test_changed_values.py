@@ -266,3 +266,21 @@ def test_only_bands_in_order_are_joined():
     assert join_bands(["[0, 9]", "[10, 19]"], missing=True) == "[0, 19] or missing"
     assert join_bands(["[0, 99]", "[10, 19]"]) is None
     assert join_bands(["[0, 9]", ">= 1980-01-01"]) is None
+
+
+@pytest.mark.parametrize("listed", [slice(200, 600), slice(400, 800), slice(400, 401), slice(800)])
+@pytest.mark.parametrize("k", [1, 5])
+def test_strangers_to_a_true_release_get_no_row_however_long_their_list(listed, k):
+    on = ["birth_date", "sex", "postal_code"]
+    everyone = people(800, seed=2)[on]
+    release = everyone[:400] if k == 1 else everyone[:400].priv.kanon(k, on)
+    attack = table.linkage_attack(release, everyone[listed], on)
+    exact = table.linkage_attack(release, everyone[listed], on, means=False)
+    assert attack.candidates.tolist() == exact.candidates.tolist()
+
+
+def test_noise_is_seen_through_though_nobody_matches_exactly():
+    rng = np.random.default_rng(0)
+    known = pd.DataFrame(rng.normal(size=(300, 3)), columns=["a", "b", "c"])
+    attack = table.linkage_attack(known + rng.normal(0, 0.1, (300, 3)), known, ["a", "b", "c"])
+    assert (attack.matches == attack.matches.index).sum() > 240

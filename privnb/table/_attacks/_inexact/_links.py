@@ -20,7 +20,7 @@ from privnb.table._attacks._join import covering_pairs
 
 _SAMPLE = 2000
 _FEWEST_TO_LEARN_FROM = 30
-_HARDLY_ANY = 0.05
+_MOST_PICKS = 20_000
 _DEVIATIONS = 4
 
 
@@ -93,13 +93,13 @@ def link_the_rest(columns: Sequence[ColumnReading], gaps: LinkageGaps, moved: bo
         places, classes = _one_each(find_nearest(columns, weights, gaps.rows, sample)[0])
         weights = learnt_weights(columns, gaps.crowded, gaps.rows[classes], sample[places])
     lost = ~gaps.covered & ~masked.linked()
-    if not (moved or _looks_moved(columns, gaps) or _lie_near(columns, weights, gaps, lost)):
+    if not (moved or _looks_typed(columns, gaps) or _own_the_rest(columns, weights, gaps, lost)):
         return masked
     return InexactLinks(targets, find_nearest(columns, weights, gaps.rows, known_rows)[0], True)
 
 
-def _sample(rows: np.ndarray) -> np.ndarray:
-    return rows[:: len(rows) // _SAMPLE + 1]
+def _sample(rows: np.ndarray, most: int = _SAMPLE) -> np.ndarray:
+    return rows[:: len(rows) // most + 1]
 
 
 def _one_each(pairs: Pairs) -> Pairs:
@@ -109,30 +109,42 @@ def _one_each(pairs: Pairs) -> Pairs:
     return pairs[0][chosen], pairs[1][chosen]
 
 
-def _looks_moved(columns: Sequence[ColumnReading], gaps: LinkageGaps) -> bool:
-    """Tell a release with changed values from a true one that lacks some of the known people."""
-    rows, known = gaps.class_sizes.sum(), gaps.key_sizes.sum()
-    if rows == known:  # most likely the table that it was made from
-        return True
-    if gaps.key_sizes[gaps.covered].sum() < _HARDLY_ANY * min(rows, known):
-        return True
-    return gaps.crowded and not any(
-        (each.lows < each.highs).any() or each.exact.widths().max() > 1 for each in columns
-    )
+def _looks_typed(columns: Sequence[ColumnReading], gaps: LinkageGaps) -> bool:
+    """Whether every row has a twin, some row is nobody's, and no label is a class's own range."""
+    if not gaps.crowded or (gaps.claims >= gaps.class_sizes).all():
+        return False
+    if any(each.is_recoded_locally for each in columns):
+        return False
+    has_bands = any((each.lows < each.highs).any() for each in columns)
+    return not has_bands or bool(gaps.class_sizes.sum() == gaps.key_sizes.sum())
 
 
-def _lie_near(
+def _own_the_rest(
     columns: Sequence[ColumnReading], weights: LinkageWeights, gaps: LinkageGaps, lost: np.ndarray
 ) -> bool:
-    """Whether ``lost`` keys are nearer to the unclaimed rows than others are. Strangers are not."""
+    """Whether the unclaimed rows are those of the ``lost`` keys, changed, or these are strangers.
+
+    Strangers are no nearer to such rows than the other known people are, and pick one at random.
+    """
     unclaimed = gaps.rows[gaps.claims == 0]
-    if not len(unclaimed):
+    if not len(unclaimed) or not lost.any():
         return False
-    ours, others = (
-        find_nearest(columns, weights, unclaimed, _sample(gaps.known_rows[keys]))[1]
-        for keys in (lost, gaps.covered)
-    )
+    asked = _sample(gaps.known_rows[lost], _MOST_PICKS)
+    pairs, ours = find_nearest(columns, weights, unclaimed, asked)
+    if _seldom_collide(_one_each(pairs)[1], len(unclaimed)):
+        return True
+    if not gaps.covered.any():
+        return False
+    others = find_nearest(columns, weights, unclaimed, _sample(gaps.known_rows[gaps.covered]))[1]
     return _is_clearly_less(ours, others)
+
+
+def _seldom_collide(picks: np.ndarray, choices: int) -> bool:
+    """Whether more different choices were picked than chance allows: the occupancy problem."""
+    load = len(picks) / choices
+    expected = choices * (1 - (1 - 1 / choices) ** len(picks))
+    variance = choices * np.exp(-load) * (1 - (1 + load) * np.exp(-load))
+    return bool(len(np.unique(picks)) > expected + _DEVIATIONS * np.sqrt(max(variance, 0)))
 
 
 def _is_clearly_less(first: np.ndarray, second: np.ndarray) -> bool:

@@ -51,6 +51,7 @@ class ColumnReading:
         labels = released.iloc[group_representatives(exact.labels, count)]
         values = known.iloc[group_representatives(exact.values, size)]
         self._blank, self._missing = labels.isna().to_numpy(), values.isna().to_numpy()
+        self._labels = labels
         self.uncovered = ~exact.cover.holds()
 
         self.points, (self.lows, self.highs) = np.full(size, np.nan), np.full((2, count), np.nan)
@@ -85,6 +86,15 @@ class ColumnReading:
     def _excess(self, labels: np.ndarray, values: np.ndarray) -> float:
         """How much more of the release has these labels than the known rows have these values."""
         return float(self._label_rows[labels].sum() / self._label_rows.sum()) - self._share(values)
+
+    @property
+    def is_recoded_locally(self) -> bool:
+        """Whether there are sets, or ranges that overlap. Typed output has neither."""
+        if any(isinstance(label, str) and label.startswith("{") for label in self._labels):
+            return True
+        ranges = np.flatnonzero(self.lows < self.highs)
+        ranges = ranges[np.argsort(self.lows[ranges])]
+        return bool((self.lows[ranges][1:] < self.highs[ranges][:-1]).any())
 
     @property
     def may_be_means(self) -> bool:
