@@ -205,14 +205,14 @@ def test_rows_of_nobody_and_a_lone_stranger_are_left_out_aloud():
     assert set(release.tables["visits"]["fee"]) == set(tables["visits"]["fee"].drop([0, 5]))
 
 
-def test_a_list_price_does_not_spell_out_a_pooled_code_and_a_record_bill_is_blank():
+def test_a_list_price_does_not_spell_out_a_pooled_code_and_only_a_slip_is_blank():
     tables = clinic()
     visits = tables["visits"]
     visits.loc[[0, 1, 2], "code"] = "leprosy"
     visits["price"] = (
         visits["code"].map({"flu": 1.5, "cold": 2.5, "rash": 3.5, "cut": 4.5}).fillna(3.25)
     )
-    visits["bill"] = visits["fee"].mask(visits.index == 9, 1e6)
+    visits["bill"] = visits["fee"].mask(visits.index == 9, 1e6).mask(visits.index == 30, 5e3)
     visits["isolated"] = visits.index == 20
     roles = {"visits": {"price": "measure", "bill": "measure", "isolated": "code"}}
     both = paired(tables, release_of(tables, roles=roles))

@@ -34,6 +34,9 @@ FAULTS = {
     "shows a code": first_cell("visits", "code", "leprosy"),
     "e-mail": whole_column("visits", "code", lambda cells: cells + "@example.org"),
     "another column": whole_column("visits", "code", lambda cells: cells.replace("flu", "P00003")),
+    "partial dates": first_cell("visits", "billed", "2031-01"),
+    "many people share": whole_column("visits", "left", lambda cells: cells.ffill().bfill()),
+    "too few people lead": whole_column("sites", "town", lambda c: c.replace("(rare)", "Ure")),
     "to be dropped": lambda tables: tables["patients"].insert(0, "name", "Ann"),
     "exactly the rows": lambda tables: tables.update(visits=tables["visits"][1:]),
 }
@@ -49,5 +52,11 @@ def test_a_planted_fault_stops_the_release(fault, monkeypatch):
         return tables
 
     monkeypatch.setattr(TableWriter, "write", faulty)
+    tables = clinic(12)
+    visits = tables["visits"]
+    visits["billed"] = visits["seen"].dt.strftime("%Y-%m")
+    visits["left"] = visits["seen"].mask(visits.index % 4 == 0, pd.Timestamp("2024-02-03"))
+    visits["site_id"] = ["S3", *(f"S{n % 3}" for n in range(47))]
+    tables["sites"] = pd.DataFrame({"site_id": ["S0", "S1", "S2", "S3"], "town": [*"ABCD"]})
     with pytest.raises(privnb.CheckFailed, match=fault):
-        release_of(clinic(12))
+        release_of(tables, roles={"sites": {"town": "code"}})

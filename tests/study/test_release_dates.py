@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import privnb
-from tests.study.clinic import clinic, paired, release_of
+from tests.study.clinic import KEY, K, clinic, paired, release_of, study_of
 
 DAY = pd.Timedelta(days=1)
 
@@ -25,19 +25,105 @@ def test_each_person_moves_by_their_own_whole_weeks():
     assert days.nunique() > 90
 
 
-def test_a_birth_label_holds_both_the_true_date_and_the_moved_one():
-    tables = clinic(300)
-    tables["patients"]["birth_date"] = pd.Timestamp("1990-01-01") + DAY * (np.arange(300) * 5)
+def birth_labels(tables):
+    """Each visit with its person's true and moved birth, and the ends of their label."""
     release = release_of(tables)
     both = paired(tables, release).merge(release.tables["patients"])
     born = both["patient_id_raw"].map(tables["patients"].set_index("patient_id")["birth_date"])
     first = pd.to_datetime(both["birth_date"].str.extract(r"(?:\[|>= )([\d-]+)")[0])
     last = pd.to_datetime(both["birth_date"].str.extract(r"(?:, |<= )([\d-]+)")[0])
-    later = born + (both["seen"] - both["seen_raw"])
     assert first.notna().mean() > 0.5
     assert not ((born < first) | (born > last)).any()
-    # Whoever sees the birth as an event can rule out no offset.
+    return release, born + (both["seen"] - both["seen_raw"]), first, last
+
+
+def young_clinic():
+    tables = clinic(300)
+    tables["patients"]["birth_date"] = pd.Timestamp("1990-01-01") + DAY * (np.arange(300) * 5)
+    return tables
+
+
+def test_a_birth_label_is_of_the_true_year_whatever_the_offset():
+    release, _, first, last = birth_labels(young_clinic())
+    assert (last - first).median() <= 365 * DAY
+    assert "birth or death" not in repr(release)
+
+
+def test_where_births_are_events_the_label_rules_out_no_offset_and_they_are_counted():
+    tables = young_clinic()
+    tables["visits"].loc[::8, "seen"] = tables["patients"]["birth_date"][::2].to_numpy()
+    release, later, first, last = birth_labels(tables)
     assert not ((later - 364 * DAY < first) | (later + 364 * DAY > last)).any()
+    assert any("'patients.birth_date' (150)" in notice for notice in release.notices)
+
+
+END = pd.Timestamp("2023-11-15")
+
+
+def test_a_day_that_everyone_has_is_dropped_unless_it_is_declared():
+    assert "extracted_raw" not in moved(extracted=END)
+    assert (moved({"extracted": "date"}, extracted=END)["extracted"] != END).all()
+
+
+@pytest.mark.parametrize("days", [100, 700, 3_000])
+def test_the_day_that_cuts_follow_up_short_is_blank_and_so_is_next_months(days):
+    def until(end):
+        tables = clinic(150)
+        visits = tables["visits"]
+        stay = DAY * np.random.default_rng(0).integers(days, size=len(visits))
+        visits["left"] = (visits["seen"] + stay).clip(upper=end)
+        return tables
+
+    release = None
+    for end in (END, END + 30 * DAY):
+        release = release_of(until(end), previous=release)
+        both = paired(until(end), release)
+        assert both["left"].isna().equals(both["left_raw"].dt.floor("D").isin([END, end]))
+        assert (
+            (both["left"] - both["seen"])
+            .dropna()
+            .equals((both["left_raw"] - both["seen_raw"])[both["left"].notna()])
+        )
+        assert any(f"'visits.left' ({both['left'].isna().sum()})" in n for n in release.notices)
+
+
+def test_days_that_count_to_the_end_of_the_study_are_dropped_and_a_stay_is_not():
+    stay = np.random.default_rng(0).integers(900, size=600)
+    both = moved(
+        people=150,
+        stay=stay,
+        followed=lambda v: np.minimum(stay, (END - v["seen"].dt.floor("D")).dt.days),
+    )
+    assert "followed_raw" not in both
+    assert both["stay"].equals(both["stay_raw"])
+
+
+def test_a_schedule_is_moved_by_itself_and_refused_beside_other_dates():
+    tables = clinic()
+    visits = tables["visits"]
+    waves = pd.to_datetime(["2021-03-04", "2021-09-09", "2022-03-03", "2022-09-08"])
+    tables["stays"] = visits[["patient_id", "seen"]].rename(columns={"seen": "admitted"})
+    visits["seen"] = np.tile(waves, 40)
+    alone = release_of({name: tables[name] for name in ("patients", "visits")})
+    assert alone.tables["visits"]["seen"].notna().all()
+    assert any("events of 40 people to within a month" in notice for notice in alone.notices)
+    with pytest.raises(privnb.InputError, match=r"'visits': .'seen': 'identifier'"):
+        release_of(tables)
+    for role, kept in (("identifier", False), ("date", True)):
+        released = release_of(tables, roles={"visits": {"seen": role}}).tables
+        assert ("seen" in released["visits"]) == kept
+
+
+def test_an_age_under_another_name_and_in_another_table_is_a_trait():
+    tables = clinic(80)
+    both = tables["visits"].merge(tables["patients"])
+    to_go = 67 - (both["seen"] - both["birth_date"]).dt.days / 365.25
+    tables["claims"] = both[["visit_id"]].assign(term=to_go.round(1))
+    study = study_of(tables)
+    study._schema.roles["claims", "term"] = "measure"
+    released = study.anonymize(K, KEY).tables
+    joined = released["claims"].merge(released["visits"])
+    assert joined.groupby("term")["patient_id"].nunique().min() >= K
 
 
 @pytest.mark.parametrize("placeholder", ["9999-12-31", "1900-01-01", "1970-01-01", "2099-12-31"])
@@ -50,7 +136,19 @@ def test_a_placeholder_stays_where_it_is(placeholder):
     ).all()
 
 
-def test_a_zone_with_daylight_saving_keeps_the_time_on_the_clock():
+@pytest.mark.parametrize(
+    "dtype", ["datetime64[us, Europe/Oslo]", "timestamp[us, Europe/Oslo][pyarrow]"]
+)
+def test_intervals_are_exact_in_a_zone_with_daylight_saving(dtype):
+    def in_oslo(visits):
+        return visits["seen"].dt.tz_localize("UTC").dt.tz_convert("Europe/Oslo").astype(dtype)
+
+    both = moved(dose=in_oslo)
+    assert str(both["dose"].dt.tz) == "Europe/Oslo"
+    assert both["dose"].dt.tz_convert(None).tolist() == both["seen"].tolist()
+
+
+def test_regular_appointments_keep_their_hour_which_would_otherwise_show_the_season():
     def at_nine(visits):
         return (visits["seen"].dt.floor("D") + 9 * DAY / 24).dt.tz_localize("Europe/London")
 

@@ -86,6 +86,26 @@ def test_a_class_is_withheld_when_one_leaves_and_returns_with_them():
     assert seen_in(tables, release_of(tables, previous=second)) == before
 
 
+def test_a_larger_k_at_first_leaves_room_for_leavers():
+    first = release_of(extract(range(40)), K + 2)
+    second = release_of(extract(range(2, 40)), previous=first)
+    assert (second.k, second.turnover.left, second.turnover.withheld) == (K, 2, 0)
+    assert seen_in(EVERYONE, second).items() <= seen_in(EVERYONE, first).items()
+    with pytest.raises(privnb.InputError, match=f"Use k={K}"):
+        release_of(extract(range(40)), K + 2, previous=second)
+
+
+def test_people_whose_new_events_date_them_are_counted():
+    tables = extract(range(40))
+    visits = tables["visits"]
+    earlier = visits[visits["seen"] < "2023-09-01"]
+    first = release_of({**tables, "visits": earlier})
+    count = visits.drop(earlier.index)["patient_id"].nunique()
+    assert any(
+        f"new events of {count} people" in n for n in release_of(tables, previous=first).notices
+    )
+
+
 def test_tokens_hold_when_types_and_guesses_change():
     tables = extract(range(40))
     for table in tables.values():

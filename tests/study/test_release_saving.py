@@ -1,5 +1,7 @@
 """The saved folder: whole or not at all, without the key, and readable by later versions."""
 
+import hashlib
+import hmac
 import json
 import shutil
 from pathlib import Path
@@ -74,6 +76,32 @@ def test_a_tables_name_cannot_leave_the_folder(tmp_path):
 
 def example_tables():
     return {name: pd.read_csv(VERSION_1 / f"raw-{name}.csv") for name in ("patients", "visits")}
+
+
+def test_the_tokens_and_offsets_of_version_1_are_those_of_its_recipe():
+    def keyed(purpose, text):
+        subkey = hmac.digest(KEY.encode(), b"\xfe" + purpose, "sha256")
+        return hashlib.blake2s(text.lower().encode(), key=subkey, digest_size=10).digest()
+
+    raw = example_tables()["visits"]
+    saved = pd.read_csv(VERSION_1 / "saved/visits.csv").merge(raw, on="fee", suffixes=("", "_raw"))
+    assert len(saved) == len(raw)
+    letters = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
+    for row in saved.itertuples():
+        assert row.patient_id == keyed(b"token person", row.patient_id_raw).hex().translate(letters)
+        weeks = int.from_bytes(keyed(b"offset", row.patient_id_raw)[:8], "little") % 104 - 52
+        moved = pd.Timestamp(row.seen) - pd.Timestamp(row.seen_raw)
+        assert moved == pd.Timedelta(weeks=weeks + (weeks >= 0))
+
+
+def test_a_copy_that_other_tools_saved_again_is_continued(release, tmp_path):
+    release.save(tmp_path / "out")
+    (tmp_path / "out/visits.csv").write_text("sorted;and;cut")
+    (tmp_path / "out/patients.csv").unlink()
+    manifest = tmp_path / "out/about/release.json"
+    again = json.dumps(json.loads(manifest.read_text()), sort_keys=True, indent="\t")
+    manifest.write_text(again, encoding="utf-16", newline="\r\n")
+    assert release_of(clinic(), previous=tmp_path / "out").turnover.returning == 40
 
 
 def test_a_folder_of_version_1_is_continued_with_the_same_tokens_dates_and_labels(tmp_path):

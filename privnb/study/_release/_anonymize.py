@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from privnb._checks import check_count
 from privnb._data._tokens import check_key
@@ -17,6 +18,7 @@ from privnb.study._audit._audit import audit_schema
 from privnb.study._release._check import ReleaseCheck
 from privnb.study._release._cohorts import form_cohorts
 from privnb.study._release._columns._traits import gather_traits
+from privnb.study._release._dates._clues import DateClues, find_clues
 from privnb.study._release._keyed import offsets_of, tokens_of
 from privnb.study._release._planning._plan import make_plan
 from privnb.study._release._planning._redact import check_redact
@@ -26,7 +28,7 @@ from privnb.study._release._stored._memory import Memory, name_of, open_memory, 
 from privnb.study._release._stored._recipient import write_dictionary
 from privnb.study._release._tables import TableWriter
 from privnb.study._release._treatment import PERSON, Kind, Plan, places_of
-from privnb.study._release._wording import LIMITS, loss_notices, treatment_notices
+from privnb.study._release._wording import limit_notices, loss_notices, treatment_notices
 from privnb.study._structure._schema import Place, Role, Schema
 
 _ROLES: dict[Kind, Role] = {
@@ -52,7 +54,7 @@ def _recall(previous: Any, k: int, secret: bytes) -> Memory | None:
         previous._sealed if isinstance(previous, StudyRelease) else read_sealed(as_path(previous))
     )
     memory = open_memory(sealed, secret)
-    if memory.k != k:
+    if memory.k < k:
         raise InputError(
             f"The previous release has k={memory.k}, and its people keep their classes, so this "
             f"one cannot have k={k}. Use k={memory.k}."
@@ -79,6 +81,17 @@ def _released_schema(
     )
 
 
+def _count_continued(
+    memory: Memory | None, tokens: pa.Array, clues: DateClues, shown: np.ndarray
+) -> int:
+    """How many people of the last release have a later event now."""
+    if memory is None:
+        return 0
+    was = pc.index_in(tokens, pa.array(memory.tokens[: len(memory.latest)], tokens.type))
+    before = np.append(memory.latest, np.inf)[was.fill_null(-1).to_numpy()]
+    return int((shown & (clues.latest > before)).sum())
+
+
 def _column_figures(plan: Plan, hidden: dict[Place, int]) -> pd.DataFrame:
     rows = [(*name_of(place), each.kind, hidden.get(place, 0)) for place, each in plan.items()]
     return pd.DataFrame(rows, columns=["table", "column", "treatment", "hidden"])
@@ -97,7 +110,8 @@ def anonymize(
     Parameters
     ----------
     k
-        The fewest people who share their traits, or a code that is shown.
+        The fewest people who share their traits, or a code that is shown. With ``previous``, it
+        may be lower than last time, so that classes can lose people without being withheld.
     key
         Secret text or bytes, 16 or more and random. Keep it for the next release, and never
         share it. privnb does not store or show it.
@@ -133,21 +147,31 @@ def anonymize(
     tables = writer.write(tokens, secret)
     ReleaseCheck(schema, plan, tables, writer.rows, cohorts.last_seen, k).run()
 
-    losses = loss_notices(schema, plan, cohorts, k)
+    clues = find_clues(schema, plan, offsets, cohorts.shown)
+    losses = loss_notices(schema, plan, cohorts, writer.hidden, k)
+    limits = limit_notices(clues, _count_continued(memory, tokens, clues, cohorts.shown))
     treated = treatment_notices(plan, cohorts, traits.conflicts, writer.hidden)
-    treatments = {name_of(place): treatment for place, treatment in plan.items()}
+    if memory and k < memory.k:
+        treated.append(
+            f"With this release, the earlier ones hide people among {k}, not {memory.k}."
+        )
+    remembered = replace(
+        cohorts.memory,
+        treatments={name_of(place): treatment for place, treatment in plan.items()},
+        latest=clues.latest[cohorts.shown].tolist(),
+    )
     release = StudyRelease(
         k=k,
         method="study",
         before=audit_schema(schema),
         after=audit_schema(_released_schema(schema, plan, tables, writer.rows)),
-        notices=(*losses, *treated, *LIMITS),
+        notices=(*losses, *treated, *limits),
         tables=tables,
         columns=_column_figures(plan, writer.hidden),
-        dictionary=write_dictionary(schema, plan, tables),
+        dictionary=write_dictionary(plan, tables),
         number=cohorts.memory.number,
         turnover=cohorts.turnover,
-        _sealed=seal_memory(replace(cohorts.memory, treatments=treatments), secret),
+        _sealed=seal_memory(remembered, secret),
     )
     warn(*losses)
     return release

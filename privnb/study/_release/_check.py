@@ -1,7 +1,8 @@
 """The check of a release. It reads the finished tables, and shares no step with their making."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from privnb.study._release._treatment import RARE, Plan, place_name, places_of
 from privnb.study._structure._schema import Place, Schema
 
 _WEEK, _YEAR = np.timedelta64(7, "D"), np.timedelta64(364, "D")
+_ISO = r"^(1[6-9]\d\d|2[01]\d\d)(?:-(\d\d)(?:-(\d\d)(?:[T ].*)?)?|-?Q([1-4]))?$"
 _TOKEN = "^[b-df-hj-np-tv]{20}$"
 
 
@@ -34,7 +36,8 @@ class ReleaseCheck:
 
     def run(self) -> None:
         """Raise ``CheckFailed`` at the first promise that the tables break."""
-        steps = self._rows, self._joins, self._intervals, self._traits, self._codes, self._cells
+        steps = [self._rows, self._joins, self._intervals, self._traits]
+        steps += [self._codes, self._lookups, self._cells]
         with Progress("Checking", total=len(steps)) as progress:
             for step in steps:
                 for fault in step():
@@ -109,21 +112,32 @@ class ReleaseCheck:
                     yield f"a join on {place_name(places[0])!r} would give other rows than it gave"
 
     def _intervals(self) -> Iterator[str]:
-        """Every whole date of a person must have moved by the same whole weeks, and not by none."""
+        """Every date of a person must have moved by the same whole weeks, and not by none.
+
+        A partial date must have moved as far, to within the period that it stands for.
+        """
         offsets = np.zeros(len(self.last_seen), "m8[us]")
+        partial = []
         for place in places_of(self.plan, "date"):
-            raw, released, treatment = self._raw(place), self._released(place), self.plan[place]
-            if raw.dtype.kind != "M":
-                raw, released = _iso_days(raw), _iso_days(released)
-            before, after = _on_the_clock(raw), _on_the_clock(released)
+            treatment, whose = self.plan[place], self._whose(place[0])
+            if treatment.part == "month":
+                continue
+            (before, months), (after, _) = (
+                self._moments(place, cells) for cells in (self._raw, self._released)
+            )
             days = before.astype("M8[D]")
+            shared = np.isin(days, np.array(treatment.shared_days, "M8[D]")) & (months <= 1)
+            if not np.isnat(after[shared]).all():
+                yield f"{place_name(place)!r} shows a day that many people share"
             exempt = np.isnat(before) | np.isin(days, np.array(treatment.placeholders, "M8[D]"))
-            exempt |= (days < np.datetime64("1679")) | (days >= np.datetime64("2261"))
+            exempt |= shared | (days < np.datetime64("1679")) | (days >= np.datetime64("2261"))
             if treatment.stand_in_day:
                 stamps = pd.DatetimeIndex(before)
                 day = np.where(stamps.is_month_end, 31, stamps.day)
-                exempt |= day == treatment.stand_in_day
-            moves, whose = (after - before)[~exempt], self._whose(place[0])[~exempt]
+                months[(day == treatment.stand_in_day) & (months == 0)] = treatment.stand_in_months
+            moves, vague = after - before, ~exempt & (months > 0)
+            partial.append((place, moves[vague], months[vague], whose[vague]))
+            moves, whose = moves[~exempt & ~vague], whose[~exempt & ~vague]
             first = offsets[whose] == np.timedelta64(0)
             offsets[whose[first]] = moves[first]
             weeks = (
@@ -131,6 +145,33 @@ class ReleaseCheck:
             )
             if not (weeks & (offsets[whose] == moves)).all():
                 yield f"the dates in {place_name(place)!r} did not move with each person's others"
+        for place, moves, months, whose in partial:
+            unknown = np.where(offsets[whose] == np.timedelta64(0), _YEAR, np.timedelta64(0, "D"))
+            slack = months.astype(int) * np.timedelta64(31, "D") + unknown
+            if not (abs(moves - offsets[whose]) <= slack).all():
+                yield f"the partial dates in {place_name(place)!r} did not move with the others"
+
+    def _moments(
+        self, place: Place, cells: Callable[[Place], pd.Series]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """When each cell begins, and how many months it stands for, or 0."""
+        treatment, column = self.plan[place], cells(place)
+        if treatment.part:
+            name = next(n for n in self.schema.tables[place[0]] if str(n) == treatment.partner)
+            part = cells((place[0], name)).astype("Float64")
+            month = ((part - 1) * treatment.stand_in_months + 1).astype("Int64").astype("string")
+            moments, months = _read_iso(
+                column.astype("Float64").astype("Int64").astype("string")
+                + ("-" + month.str.zfill(2)).fillna("")
+            )
+            return moments, np.maximum(months, treatment.stand_in_months)
+        if self.schema.tables[place[0]].dtypes[place[1]].kind != "M":
+            return _read_iso(column)
+        moments, ahead = _on_the_clock(column)
+        if ahead is not None and not treatment.by_clock:
+            # The time that passed is what counts, so both are read with the input's hour.
+            moments = moments - ahead + _on_the_clock(self._raw(place))[1]
+        return moments, np.zeros(len(column), np.int8)
 
     def _traits(self) -> Iterator[str]:
         """Count people by all their labels, and by what an earlier release says of them."""
@@ -153,6 +194,45 @@ class ReleaseCheck:
             holders = distinct_counts(codes[filled], len(values), self._whose(place[0])[filled])
             if any(value != RARE for value in values[holders < self.k]):
                 yield f"{place_name(place)!r} shows a code that fewer than {self.k} people have"
+
+    def _lookups(self) -> Iterator[str]:
+        """Follow the input's links from the released people, and count them at each lookup row."""
+        tokens = places_of(self.plan, "token")
+        joins = [((link[0], link[1]), (link[2], link[3])) for link in self.schema.links]
+        joins += [(key, link) for link, key in joins]
+        joins += [
+            (one, other)
+            for one, other in permutations(tokens, 2)
+            if self.plan[one].namespace == self.plan[other].namespace
+        ]
+        reach = {
+            table: pd.DataFrame({"row": rows, "person": self._whose(table)})
+            for table, rows in self.sources.items()
+            if self.schema.people[table] is not None and places_of(self.plan, "detail")
+        }
+        while onward := {(a, b) for a, b in joins if a[0] in reach and b[0] not in reach}:
+            found: dict[str, list[pd.DataFrame]] = {}
+            for link, key in onward:
+                found.setdefault(key[0], []).append(self._follow(link, key, reach[link[0]]))
+            reach |= {table: pd.concat(parts) for table, parts in found.items()}
+        for place in places_of(self.plan, "detail"):
+            if place[0] in reach:
+                users = reach[place[0]].groupby("row")["person"].nunique()
+                few = ~np.isin(self.sources[place[0]], users.index[users >= self.k])
+                if any(cell != RARE for cell in self._released(place)[few].dropna().tolist()):
+                    yield f"{place_name(place)!r} describes a row that too few people lead to"
+
+    def _follow(self, link: Place, key: Place, rows: pd.DataFrame) -> pd.DataFrame:
+        """From pairs of a person and a row of the link's table, those for the key's table."""
+        (ours, spelt), (theirs, listed) = (
+            distinct_texts(column_of(self.schema.tables[table], name))
+            for table, name in (link, key)
+        )
+        ids = np.split(_id_codes(pa.concat_arrays([spelt, listed])), [len(spelt)])
+        ours, theirs = np.append(ids[0], -1)[ours], np.append(ids[1], -1)[theirs]
+        pairs = pd.DataFrame({"id": ours[rows["row"]], "person": rows["person"].to_numpy()})
+        keys = pd.DataFrame({"id": theirs, "row": np.arange(len(theirs))})
+        return keys[theirs >= 0].merge(pairs.drop_duplicates())
 
     def _cells(self) -> Iterator[str]:
         """No cell may read as an identifier, or be an id that has letters and digits."""
@@ -178,13 +258,22 @@ def _id_codes(spellings: pa.Array) -> np.ndarray:
     return person_codes(pd.Series(spellings, dtype=pd.StringDtype("pyarrow")))
 
 
-def _iso_days(column: pd.Series) -> pd.Series:
-    """The cells that are written as whole days. Partial dates have no exact interval."""
-    days = column.astype(str).str.extract(r"^(\d{4}-\d\d-\d\d)(?:$|[T ])")[0]
-    return pd.to_datetime(days, format="%Y-%m-%d", errors="coerce")
+def _read_iso(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The cells that are written as a day, a month, a quarter or a year, and their months."""
+    codes, texts = distinct_texts(column)
+    parts = pd.Series([*texts.to_pylist(), ""], dtype=object).str.extract(_ISO)
+    year, month, day, quarter = (pd.to_numeric(parts[at]).astype(float) for at in parts)
+    months = np.select([day.notna(), month.notna(), quarter.notna()], [0, 1, 3], 12)
+    first = {"year": year, "month": month.fillna(3 * quarter - 2).fillna(1), "day": day.fillna(1)}
+    moments = pd.to_datetime(pd.DataFrame(first), errors="coerce").to_numpy("M8[us]")
+    return moments[codes], months[codes]
 
 
-def _on_the_clock(column: pd.Series) -> np.ndarray:
+def _on_the_clock(column: pd.Series) -> tuple[np.ndarray, np.ndarray | None]:
+    """The local time, and how far it is ahead of UTC, if it has a zone."""
     if isinstance(column.dtype, pd.ArrowDtype):
         column = pa.chunked_array(pa.array(column.array)).to_pandas(date_as_object=False)
-    return np.asarray(column.dt.tz_localize(None).to_numpy("M8[us]"))
+    local = column.dt.tz_localize(None).to_numpy("M8[us]")
+    if column.dt.tz is None:
+        return local, None
+    return local, local - column.dt.tz_convert(None).to_numpy("M8[us]")

@@ -181,7 +181,7 @@ def form_cohorts(
     others who have the same labels and have been in exactly the same releases.
     """
     none = np.empty(0, np.intp)
-    old = previous or Memory(k, 0, {}, [], none, none.astype(bool), {}, {})
+    old = replace(previous or Memory(k, 0, {}, [], none, none.astype(bool), {}, {}), k=k)
     was = pc.index_in(tokens, pa.array(old.tokens, tokens.type)).fill_null(-1).to_numpy()
     digests = {place: traits.digests(place) for place in traits.values}
     changed = _count_changes(digests, previous, was) if previous else {}

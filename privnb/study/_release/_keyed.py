@@ -5,6 +5,8 @@ import hmac
 
 import numpy as np
 import pyarrow as pa
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from privnb._reporting._progress import Progress
 
@@ -12,7 +14,6 @@ MOST_WEEKS = 52
 # No digit and no vowel, so that no reader takes a token for a number, a date, an id or a word.
 _LETTERS = np.frombuffer(b"bcdfghjkmnpqrstv", np.uint8)
 _TOKEN_BYTES = 10
-_TAG_BYTES = 32
 _BLOCK = 2**16
 
 
@@ -51,15 +52,13 @@ def offsets_of(ids: pa.Array, secret: bytes) -> np.ndarray:
     return 7 * (weeks + (weeks >= 0))
 
 
-def _masked(data: bytes, tag: bytes, secret: bytes) -> bytes:
-    stream = hashlib.shake_256(_subkey(secret, "mask") + tag).digest(len(data))
-    return (np.frombuffer(data, np.uint8) ^ np.frombuffer(stream, np.uint8)).tobytes()
+def _cipher(secret: bytes) -> AESSIV:
+    return AESSIV(_subkey(secret, "seal, first half") + _subkey(secret, "seal, second half"))
 
 
 def seal(data: bytes, secret: bytes) -> bytes:
-    """Encrypt and authenticate, with the HMAC as the nonce: Rogaway and Shrimpton's SIV (2006)."""
-    tag = hmac.digest(_subkey(secret, "seal"), data, "sha256")
-    return tag + _masked(data, tag, secret)
+    """Encrypt and authenticate with AES-256-SIV (RFC 5297), which needs no nonce."""
+    return _cipher(secret).encrypt(data, None)
 
 
 def unseal(sealed: bytes, secret: bytes) -> bytes | None:
@@ -68,7 +67,7 @@ def unseal(sealed: bytes, secret: bytes) -> bytes | None:
     >>> unseal(seal(b"kept", b"one key"), b"one key"), unseal(seal(b"kept", b"one key"), b"other")
     (b'kept', None)
     """
-    tag = sealed[:_TAG_BYTES]
-    data = _masked(sealed[_TAG_BYTES:], tag, secret)
-    expected = hmac.digest(_subkey(secret, "seal"), data, "sha256")
-    return data if hmac.compare_digest(tag, expected) else None
+    try:
+        return _cipher(secret).decrypt(sealed, None)
+    except InvalidTag:
+        return None

@@ -100,7 +100,7 @@ class TableWriter:
             beside = (moments[rows] for moments in self.times.of(table))
             moved = shift_dates(dates, treatment, self.offsets[people], beside)
             self._moved.setdefault(table, []).append(moved)
-            self.hidden[place] = dates.unread
+            self.hidden[place] = dates.unread + dates.shared
             return write_dates(moved, dates, column, treatment)
         if treatment.kind == "code":
             released, rare = pool_codes(column, people, self.k)

@@ -27,6 +27,9 @@ class Treatment:
     exact: bool = False  # ids that differ only in case or zeros are different things
     groups: bool = False  # a link such as a person's site, which a whole class shares
     dated: bool = False  # a trait that is a date
+    widened: bool = False  # such a trait, whose label holds the moved date too
+    by_clock: bool = False  # a zoned time keeps its hour on the clock, not the time that passed
+    shared_days: tuple[str, ...] = ()  # left blank, since they would show the offset
     stand_in_day: int = 0  # the day that is written where only the month is known; 31 is the last
     stand_in_months: int = 1  # 3 or 12 if such dates stand for a quarter or a year
     placeholders: tuple[str, ...] = ()  # days such as 1900-01-01 that mean "unknown" here

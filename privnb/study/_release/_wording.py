@@ -6,6 +6,7 @@ import numpy as np
 
 from privnb._reporting._notices import count_of, list_names
 from privnb.study._release._cohorts import Cohorts
+from privnb.study._release._dates._clues import DateClues
 from privnb.study._release._treatment import (
     FREE_TEXT,
     IDENTIFIER,
@@ -16,11 +17,9 @@ from privnb.study._release._treatment import (
 )
 from privnb.study._structure._schema import Place, Schema
 
-LIMITS = (
+_HISTORIES = (
     "Histories are not anonymous: more events, an amount or the time between two can single out "
-    "more people. Share them only with someone who agrees not to try.",
-    "A birth or death that is recorded as an event dates a person, and the ends of the study bound "
-    "their shift. Seasons are lost.",
+    "more people. Share them only with someone who agrees not to try."
 )
 
 
@@ -38,7 +37,30 @@ def _counted(counts: Mapping[Place, int]) -> str:
     return ", ".join(f"{name!r} ({count:,})" for count, name in most[:4]) + more
 
 
-def loss_notices(schema: Schema, plan: Plan, cohorts: Cohorts, k: int) -> list[str]:
+def limit_notices(clues: DateClues, continued: int) -> list[str]:
+    """What the release does not hide, with the number of people that it is so for."""
+    notices = [_HISTORIES]
+    if any(clues.dated.values()):
+        notices.append(
+            "An event at a birth or death gives its date to within a year, whatever the label "
+            f"says. People with an event within two weeks of a trait: {_counted(clues.dated)}."
+        )
+    if clues.bounded:
+        notices.append(
+            f"Whoever knows when the study began and ended can date the events of "
+            f"{_people(clues.bounded)} to within a month, since those run from end to end."
+        )
+    if continued:
+        notices.append(
+            f"Whoever holds the last release too sees the new events of {_people(continued)}, and "
+            "so can date all their events to within the time between the two extracts."
+        )
+    return notices
+
+
+def loss_notices(
+    schema: Schema, plan: Plan, cohorts: Cohorts, hidden: Mapping[Place, int], k: int
+) -> list[str]:
     """What is missing from the release that its maker may not expect. These are also a warning."""
     notices, turnover = [], cohorts.turnover
     if turnover.waiting:
@@ -56,6 +78,12 @@ def loss_notices(schema: Schema, plan: Plan, cohorts: Cohorts, k: int) -> list[s
         tables = list_names(table for table, count in strays.items() if count)
         notices.append(
             f"Left out {count_of(total, 'row')} of {tables} that no person is found for."
+        )
+    shared = {place: count for place, count in hidden.items() if plan[place].shared_days}
+    if any(shared.values()):
+        notices.append(
+            "Left blank a day that many people share, as the end of a study is, since it would "
+            f"undo the shift: {_counted(shared)}. The role 'date' has it moved all the same."
         )
     dropped = places_of(plan, "dropped")
     for reason in dict.fromkeys(plan[place].reason for place in dropped):
@@ -105,7 +133,11 @@ def treatment_notices(
         (("measure",), "Left blank the numbers that would mark a few people"),
         (("date",), "Left blank what could not be read as a date"),
     ):
-        counts = {place: count for place, count in hidden.items() if plan[place].kind in kinds}
+        counts = {
+            place: count
+            for place, count in hidden.items()
+            if plan[place].kind in kinds and not plan[place].shared_days
+        }
         if np.any(list(counts.values())):
             notices.append(f"{what}: {_counted(counts)}.")
     if heaped := [place for place in places_of(plan, "date") if plan[place].stand_in_day]:

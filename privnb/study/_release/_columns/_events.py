@@ -8,7 +8,8 @@ from privnb._data._texts import distinct_texts, matching
 from privnb.study._release._columns._cells import count_holders, distinct_pairs, texts_at
 from privnb.study._release._treatment import RARE
 
-_SPREADS = 3
+# A record bill is data, and a blank would mark its row as well. What lies this far out is a slip.
+_SPREADS = 100
 _CLOCK = r"^\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?$"
 _YES_OR_NO = [{"true", "false"}, {"0", "1"}, {"yes", "no"}, {"y", "n"}, {"t", "f"}]
 
@@ -60,9 +61,9 @@ def treat_measure(column: pd.Series, people: np.ndarray, k: int) -> tuple[pd.Ser
 
 
 def find_extremes(column: pd.Series, people: np.ndarray, k: int) -> np.ndarray:
-    """The rows that lie far beyond the values which k people reach, such as a record bill.
+    """The rows that lie far beyond the values which k people reach, as a phone number among fees.
 
-    >>> find_extremes(pd.Series([10, 12, 15, 19, 900]), np.arange(5), 2).tolist()
+    >>> find_extremes(pd.Series([10, 12, 15, 19, 5550104477]), np.arange(5), 2).tolist()
     [False, False, False, False, True]
     """
     numbers = column.dt.total_seconds() if column.dtype.kind == "m" else column

@@ -33,7 +33,7 @@ _YEARS = re.compile(r"(?:\[(\d+), (\d+)\]|>= (\d+)|<= (\d+)|(\d+))( or missing)?
 
 @dataclass(frozen=True, eq=False)
 class Traits:
-    """The commonest value of each trait, by person code. A date is the year it moves to."""
+    """The commonest value of each trait, by person code. A date is its year."""
 
     values: dict[Place, pd.Series]
     varying: dict[Place, tuple[pd.Series, np.ndarray]]  # every value, and whose it is
@@ -61,9 +61,10 @@ def _distinct_values(column: pd.Series, people: np.ndarray) -> np.ndarray:
     ]
 
 
-def _moved_years(column: pd.Series, treatment: Treatment, days: np.ndarray) -> pd.Series:
+def _years(column: pd.Series, treatment: Treatment, days: np.ndarray) -> pd.Series:
     dates = read_dates(column)
-    years = shift_dates(dates, treatment, days).astype("M8[Y]").view(np.int64) + 1970.0
+    moments = shift_dates(dates, treatment, days) if treatment.widened else dates.moments
+    years = moments.astype("M8[Y]").view(np.int64) + 1970.0
     unknown = np.isnat(dates.moments) | are_placeholders(dates, treatment)
     return pd.Series(np.where(unknown, np.nan, years))
 
@@ -79,7 +80,7 @@ def gather_traits(schema: Schema, plan: Plan, offsets: np.ndarray) -> Traits:
         rows = _distinct_values(column, people)
         every, whose = column.take(rows).reset_index(drop=True), people[rows]
         if plan[place].dated:
-            every = _moved_years(every, plan[place], offsets[whose])
+            every = _years(every, plan[place], offsets[whose])
             every, whose = every.dropna(), whose[every.notna()]
         holders, first = np.unique(whose, return_index=True)
         if len(holders) < len(whose):
@@ -92,19 +93,19 @@ def gather_traits(schema: Schema, plan: Plan, offsets: np.ndarray) -> Traits:
     return Traits(values, varying)
 
 
-def _date_label(years: str) -> str:
-    """Widen a label of moved years by the largest offset.
+def _date_label(years: str, wider: int) -> str:
+    """Write a label of years as dates. One of moved years is wider by the largest offset.
 
     It then holds the true date and the moved one, and says nothing of the gap between them.
 
-    >>> _date_label("1990"), _date_label("<= 1959 or missing")
-    ('[1989-01-01, 1991-12-31]', '<= 1960-12-31 or missing')
+    >>> _date_label("1990", 0), _date_label("<= 1959 or missing", 1)
+    ('[1990-01-01, 1990-12-31]', '<= 1960-12-31 or missing')
     """
     found = _YEARS.fullmatch(years)
     if not found:
         return "*"
     low, high = found[1] or found[3] or found[5], found[2] or found[4] or found[5]
-    first, last = low and f"{int(low) - 1:04}-01-01", high and f"{int(high) + 1:04}-12-31"
+    first, last = low and f"{int(low) - wider:04}-01-01", high and f"{int(high) + wider:04}-12-31"
     text = f"[{first}, {last}]" if first and last else f">= {first}" if first else f"<= {last}"
     return text + (found[6] or "")
 
@@ -153,7 +154,8 @@ def label_traits(
             labels[place][wider.notna()] = wider.dropna().to_numpy(object)
     for place in [place for place in labels if plan[place].dated]:
         codes, years = pd.factorize(labels[place])
-        labels[place] = np.array([*map(_date_label, years), None], dtype=object)[codes]
+        ranges = (_date_label(each, plan[place].widened) for each in years)
+        labels[place] = np.array([*ranges, None], dtype=object)[codes]
     return labels
 
 

@@ -40,20 +40,20 @@ class Dates:
 
     moments: np.ndarray
     months: np.ndarray  # WHOLE, 1, 3 or 12
-    zone: object = None  # a zone whose clocks never change, to put back
+    zone: object = None
     typed: bool = True  # whether the column had a type for dates
     unread: int = 0  # cells that hold something else
+    ahead: np.ndarray | None = None  # of UTC, in a zone whose clocks change
+    shared: int = 0  # cells that were made blank, as many people have their day
 
 
 def _typed_dates(column: pd.Series) -> Dates:
     if isinstance(column.dtype, pd.ArrowDtype):
         column = column.array.__arrow_array__().to_pandas(date_as_object=False)
-    zone = column.dt.tz
-    if zone is not None:
-        column = column.dt.tz_localize(None)
-        # A jump of the clocks among moved dates would show how far they were moved.
-        zone = zone if zone.utcoffset(None) is not None else None
-    return Dates(column.to_numpy(), np.zeros(len(column), np.int8), zone)
+    zone, local, ahead = column.dt.tz, column.dt.tz_localize(None).to_numpy(), None
+    if zone is not None and zone.utcoffset(None) is None:
+        ahead = local - column.dt.tz_convert(None).to_numpy()
+    return Dates(local, np.zeros(len(column), np.int8), zone, ahead=ahead)
 
 
 def _partial_date(text: str) -> tuple[str, int] | None:

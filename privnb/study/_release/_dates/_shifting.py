@@ -1,6 +1,7 @@
 """Moving each person's dates by their offset."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,16 @@ _DAYS_A_MONTH = 365.25 / 12
 
 
 def dates_at(schema: Schema, plan: Plan, place: Place, rows: np.ndarray | None = None) -> Dates:
+    """A column's dates, with its shared days blank, so that not even the order of rows has them."""
+    dates = _read(schema, plan, place, rows)
+    if not (days := plan[place].shared_days):
+        return dates
+    shared = np.isin(dates.moments.astype("M8[D]"), np.array(days, "M8[D]")) & (dates.months <= 1)
+    moments = np.where(shared, np.datetime64("NaT"), dates.moments)
+    return replace(dates, moments=moments, shared=int(shared.sum()))
+
+
+def _read(schema: Schema, plan: Plan, place: Place, rows: np.ndarray | None) -> Dates:
     treatment, column = plan[place], cells_at(schema, place, rows)
     if not treatment.part:
         return read_dates(column)
@@ -131,8 +142,11 @@ def write_dates(
             filled &= dates.months != 12
         return numbers if filled.all() else numbers.astype("Int64").where(filled)
     if dates.typed or not dates.months.any():
-        column = pd.Series(moved)
-        return column if dates.zone is None else column.dt.tz_localize(dates.zone)
+        if dates.zone is None or treatment.by_clock:
+            return pd.Series(moved)
+        if dates.ahead is None:
+            return pd.Series(moved).dt.tz_localize(dates.zone)
+        return pd.Series(moved - dates.ahead).dt.tz_localize("UTC").dt.tz_convert(dates.zone)
     texts: list[str] = []
     codes = np.full(len(moved), -1)
     for months in np.unique(dates.months[filled]):

@@ -40,6 +40,8 @@ def find_stand_ins(dates: Dates) -> Treatment:
             placeholders.append(day)
     real = ~np.isin(days, np.array(placeholders, "M8[D]")) & (days > _EARLIEST) & (days < _LATEST)
     days, counts = days[real], counts[real]
+    if len(counts) > 2:  # the ends of a study are often a month's, and are no habit of the column
+        counts = np.minimum(counts, np.sort(counts)[-3])
     texts = tuple(map(str, placeholders))
     for day in (1, 15, _LAST_DAY):
         heap = _day_of_month(days) == day

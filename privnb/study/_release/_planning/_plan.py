@@ -3,6 +3,11 @@
 from privnb.study._release._columns._lookups import Links, find_lookup_links
 from privnb.study._release._dates._shifting import EventTimes
 from privnb.study._release._planning._keys import group_by_sites, name_spaces
+from privnb.study._release._planning._offsets import (
+    choose_clock,
+    hide_shared_days,
+    widen_dated_traits,
+)
 from privnb.study._release._planning._previous import carry_over
 from privnb.study._release._planning._roles import look_again, settle_date_parts, treat_by_role
 from privnb.study._release._stored._memory import Memory
@@ -22,6 +27,9 @@ def make_plan(
     settle_date_parts(schema, plan)
     settled = carry_over(schema, plan, previous) if previous else set()
     name_spaces(schema, plan, settled)
+    hide_shared_days(schema, plan, settled)
+    choose_clock(schema, plan, settled)
+    widen_dated_traits(schema, plan, settled)
     times = EventTimes(schema, plan)
     look_again(schema, plan, settled, times)
     links = find_lookup_links(schema, plan)

@@ -15,7 +15,10 @@ from privnb.study._release._columns._cells import (
     cells_at,
     sample_rows,
 )
+from privnb.study._release._columns._traits import BIRTH
+from privnb.study._release._dates._clues import day_by_person
 from privnb.study._release._dates._reading import read_dates
+from privnb.study._release._dates._shared_days import counts_to_a_shared_day
 from privnb.study._release._dates._shifting import EventTimes
 from privnb.study._release._dates._stand_ins import find_stand_ins
 from privnb.study._release._treatment import (
@@ -37,6 +40,10 @@ _DATE_LIKE = (
     rf"|^(?:\d\d?[-/.]\d\d?|(?:\d\d?[- ]?)?{_MONTH}(?: \d\d?,?)?)[-/. ]?\d{{4}}\b"
 )
 _CALENDAR = "is a piece of the calendar, and would undo the shift"
+_TO_ONE_DAY = (
+    "counts the days to or from one that many people share, and would undo the shift. To keep "
+    "it, drop the dates beside it with the role 'identifier'"
+)
 
 
 def _holds_dates(sample: pd.Series) -> bool:
@@ -127,8 +134,39 @@ def _repeats_an_id(schema: Schema, plan: Plan, place: Place, rows: np.ndarray) -
     return False
 
 
+def _tells_the_age(numbers: np.ndarray, moments: np.ndarray, born: np.ndarray) -> bool:
+    """Whether the numbers are an age on any scale, such as the years left to a pension."""
+    known = np.isfinite(numbers) & ~np.isnat(moments) & ~np.isnan(born)
+    numbers, born = numbers[known], born[known]
+    ages = moments[known].astype("M8[D]").view(np.int64) - born
+    # Among people of one age, whatever grows with time would pass for an age.
+    if len(np.unique(born)) < 10 or not np.ptp(numbers) or not 365 < born.std() < 2 * ages.std():
+        return False
+    return bool(abs(np.corrcoef(numbers / np.abs(numbers).max(), ages)[0, 1]) > 0.99)
+
+
+def _by_time(
+    column: pd.Series, moments: np.ndarray, people: np.ndarray, births: list[np.ndarray]
+) -> Treatment | None:
+    """The treatment of a code or measure that, with its event's date, says too much."""
+    if follows_calendar(distinct_texts(column)[0], moments, people):
+        return dropped(_CALENDAR)
+    if column.dtype.kind not in "iufm":
+        return None
+    days = column.dt.total_seconds() / 86_400 if column.dtype.kind == "m" else column
+    numbers = days.to_numpy(float, na_value=np.nan)
+    if any(_tells_the_age(numbers, moments, np.append(born, np.nan)[people]) for born in births):
+        return Treatment("trait")
+    return dropped(_TO_ONE_DAY) if counts_to_a_shared_day(numbers, moments, people) else None
+
+
 def look_again(schema: Schema, plan: Plan, settled: set[Place], times: EventTimes) -> None:
-    """Drop the codes and measures that are an id or a piece of the calendar."""
+    """Catch the codes and measures that are an id, a piece of the calendar or an age."""
+    births = [
+        day_by_person(schema, plan, place)[0]
+        for place in places_of(plan, "trait")
+        if plan[place].dated and place[1] in BIRTH
+    ]
     for table, people in schema.people.items():
         places = [
             p for p in places_of(plan, "code", "measure", "trait", table=table) if p not in settled
@@ -142,8 +180,6 @@ def look_again(schema: Schema, plan: Plan, settled: set[Place], times: EventTime
             column = cells_at(schema, place, rows)
             if column.dtype.kind not in "cmM" and _repeats_an_id(schema, plan, place, rows):
                 plan[place] = dropped("repeats an id")
-            elif plan[place].kind != "trait" and any(
-                follows_calendar(distinct_texts(column)[0], moments, people[rows])
-                for moments in beside
-            ):
-                plan[place] = dropped(_CALENDAR)
+            elif plan[place].kind != "trait":
+                found = (_by_time(column, moments, people[rows], births) for moments in beside)
+                plan[place] = next(filter(None, found), plan[place])

@@ -64,7 +64,10 @@ def write_folder(
 
 def read_sealed(folder: Path) -> bytes:
     """The sealed memory in a folder that ``write_folder`` wrote."""
-    fix = "Pass the folder that the last release was saved to, or a copy of all of it."
+    fix = (
+        f"Pass the folder that the last release was saved to, or any folder with its {MANIFEST}, "
+        "which the recipient has too. The tables alone will not do, and are not read."
+    )
     try:
         manifest: Any = json.loads((folder / MANIFEST).read_bytes())
         if manifest["format"] == FORMAT and manifest["version"] > VERSION:

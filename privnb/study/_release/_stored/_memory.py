@@ -5,7 +5,7 @@ The tables alone would not do: whoever is away this month has labels from an ear
 
 import json
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
@@ -26,11 +26,12 @@ class Memory:
     k: int
     number: int  # of releases so far
     treatments: dict[Name, Treatment]
-    tokens: list[str]
+    tokens: list[str]  # those who were shown come first
     cohorts: np.ndarray  # by person, as are the next two
     shown: np.ndarray  # whether they were in the last release
     digests: dict[Name, np.ndarray]  # of their traits when they were labelled
     labels: dict[Name, np.ndarray]  # by cohort
+    latest: list[int] = field(default_factory=list)  # the last day of each who was shown
 
 
 def seal_memory(memory: Memory, secret: bytes) -> bytes:
@@ -49,6 +50,7 @@ def seal_memory(memory: Memory, secret: bytes) -> bytes:
         "number": memory.number,
         "columns": columns,
         "tokens": memory.tokens,
+        "latest": memory.latest,
         "cohorts": memory.cohorts.tolist(),
         "shown": memory.shown.astype(int).tolist(),
     }
@@ -71,6 +73,7 @@ def open_memory(sealed: bytes, secret: bytes) -> Memory:
         number=plain["number"],
         treatments={name: _treatment(each["treatment"]) for name, each in columns.items()},
         tokens=plain["tokens"],
+        latest=plain["latest"],
         cohorts=np.array(plain["cohorts"], np.intp),
         shown=np.array(plain["shown"], bool),
         digests={name: np.array(each["digests"], int) for name, each in traits.items()},
@@ -79,7 +82,8 @@ def open_memory(sealed: bytes, secret: bytes) -> Memory:
 
 
 def _treatment(fields: dict) -> Treatment:
-    return Treatment(**{**fields, "placeholders": tuple(fields["placeholders"])})
+    days: dict = {name: tuple(fields[name]) for name in ("placeholders", "shared_days")}
+    return Treatment(**fields | days)
 
 
 def name_of(place: tuple[str, object]) -> Name:

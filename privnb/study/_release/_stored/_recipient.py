@@ -7,7 +7,6 @@ import pandas as pd
 from privnb._reporting._notices import count_of
 from privnb.study._release._stored._folder import DICTIONARY, MANIFEST, file_names
 from privnb.study._release._treatment import Plan, Treatment, place_name, places_of
-from privnb.study._structure._schema import Place, Schema
 
 _MEANINGS = {
     "token": "A token in place of an id.",
@@ -36,7 +35,9 @@ This is release {number} of a study, made with privnb. `{dictionary}` describes 
 - **Dates of events** are moved by up to a year, by the same whole number of weeks for all of one
   person's. Intervals, weekdays and times of day are true. Seasons, and the order of different
   people's events, are not. A date with only a month or a year is moved by whole months or years.
-- **Rare codes** read `(rare)`, and numbers far beyond everyone else's are blank.
+  The dictionary says where a column differs from this.
+- **Rare codes** read `(rare)`, and a number that would spell one out is blank. So is one that lies
+  a hundred times further out than other people's.
 - People may be missing, where too few others shared their traits.
 
 ## These are still personal data
@@ -48,14 +49,20 @@ and read the rest. Do not try to, do not link these tables to others, and do not
 """
 
 
-def _meaning(schema: Schema, place: Place, treatment: Treatment, column: pd.Series) -> str:
+def _meaning(treatment: Treatment, column: pd.Series) -> str:
     text = _MEANINGS[treatment.kind]
-    if treatment.dated:
+    if treatment.widened:
         text += " The range holds both the true date and the date moved as their events were."
+    elif treatment.dated:
+        text += " The range holds the true date, which is not moved as their events were."
     if treatment.kind == "date":
-        source = schema.tables[place[0]].dtypes[place[1]]
-        if getattr(source, "tz", None) is not None and getattr(column.dtype, "tz", None) is None:
+        zone = getattr(column.dtype, "tz", None)
+        if treatment.by_clock:
             text += " It is the time on the local clock, which daylight saving changes."
+        elif zone is not None and zone.utcoffset(None) is None:
+            text += " Intervals are exact, so daylight saving may put the time of day an hour off."
+        if treatment.shared_days:
+            text += " It is blank on a day that many people share, such as the end of the study."
         if column.dtype.kind != "M" or treatment.stand_in_day:
             text += " One that stands for a month, quarter or year is moved by whole ones."
         if treatment.placeholders:
@@ -63,9 +70,7 @@ def _meaning(schema: Schema, place: Place, treatment: Treatment, column: pd.Seri
     return text
 
 
-def write_dictionary(
-    schema: Schema, plan: Plan, tables: Mapping[str, pd.DataFrame]
-) -> pd.DataFrame:
+def write_dictionary(plan: Plan, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     rows = []
     for table, frame in tables.items():
         for name, column in frame.items():
@@ -75,7 +80,7 @@ def write_dictionary(
                 for other in places_of(plan, "token")
                 if other != (table, name) and plan[other].namespace == treatment.namespace
             ]
-            meaning = _meaning(schema, (table, name), treatment, column)
+            meaning = _meaning(treatment, column)
             rows.append((table, str(name), treatment.kind, meaning, ", ".join(joins)))
     return pd.DataFrame(rows, columns=["table", "column", "kind", "meaning", "joins"])
 
