@@ -14,6 +14,7 @@ _REGIONS = {
     "Highlands": (9_000, 0.18, 0.30, -0.10),
     "Islands": (3_000, 0.16, 0.20, -0.15),
 }
+_LARGEST_SAMPLE = 2_000  # beyond it the country grows, or the Islands would run out of households
 _EDUCATION = ["none", "primary", "secondary", "vocational", "university"]
 _RETURNS = np.array([-0.15, 0.0, 0.20, 0.35, 0.65])  # to each level, in log income
 _ADULT, _RETIRED = 18, 65
@@ -22,11 +23,11 @@ _ADULT, _RETIRED = 18, 65
 def survey(households: int = 2_000, *, seed: int | None = 0) -> pd.DataFrame:
     """Generate a household survey of an invented country, with one row for each member.
 
-    Nobody here exists. The country has 132,000 households, and the sample is stratified by region,
-    so a household on the Islands stands for far fewer than one in the Capital. The log of income
-    rises by 0.04 a year of age, less 0.0004 times its square; is 0.15 higher for men; and is 0.20,
-    0.35 and 0.65 higher with secondary, vocational and university than with primary education. It
-    also depends on the region.
+    Nobody here exists. The country has 132,000 households, or 66 for each one drawn if that is
+    more. The sample is stratified by region, so a household on the Islands stands for far fewer
+    than one in the Capital. The log of income rises by 0.04 a year of age, less 0.0004 times its
+    square; is 0.15 higher for men; and is 0.20, 0.35 and 0.65 higher with secondary, vocational and
+    university than with primary education. It also depends on the region.
 
     Parameters
     ----------
@@ -46,9 +47,12 @@ def survey(households: int = 2_000, *, seed: int | None = 0) -> pd.DataFrame:
     >>> members = survey(500, seed=1)
     >>> members["household"].nunique(), int(members.groupby("household")["weight"].nunique().max())
     (500, 1)
+    >>> round(survey(20_000).drop_duplicates("household")["weight"].mean())
+    66
     """
     count, rng = check_count(households, "households"), check_seed(seed)
     total, share, in_towns, prosperity = np.array(list(_REGIONS.values())).T
+    total *= max(count / _LARGEST_SAMPLE, 1)
     region = np.searchsorted(share.cumsum(), (np.arange(count) + 0.5) / count)
     urban = rng.random(count) < in_towns[region]
     # Fewer answer in towns, so those who do count for more. Each region adds up to its total.
@@ -66,7 +70,7 @@ def survey(households: int = 2_000, *, seed: int | None = 0) -> pd.DataFrame:
     homes = pd.DataFrame(
         {
             "household": np.arange(count) + 1,
-            "weight": weight.clip(1).round(1),
+            "weight": weight.round(1),
             "region": np.array(list(_REGIONS))[region],
             "area": np.where(urban, "urban", "rural"),
             **_dwellings(urban, head_age, np.bincount(home), means, rng),
