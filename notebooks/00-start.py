@@ -75,7 +75,8 @@ release.data.head()
 
 # %% [markdown]
 # `[a, b]` means anything from a to b, and `{a, b}` means one of those. Ranges end on round dates,
-# so their ends give no birthday away. The rows are shuffled too.
+# so their ends give no birthday away. The rows are shuffled too. (For plain dates and numbers that
+# a regression can use, add `output="typed"`: [lesson 12](12-k-anonymity.ipynb) shows how.)
 #
 # A larger k is safer and blurs more. **Loss** (the report calls this measure gcp) runs from 0, for
 # the exact table, to 1, for one with nothing left in those three columns.
@@ -161,6 +162,7 @@ df.priv.audit()
 # df.priv.anonymize(5).save("release.csv")
 # ```
 #
+# - If the file is for analysis, add `output="typed"`. `df.priv.compare` says what changed.
 # - `df.priv.explore()` opens a workbench with all of this on one screen.
 # - If people have several rows, privnb finds their id and says so. `person=` names another.
 # - Outputs are saved in the notebook. Clear them before you share it.

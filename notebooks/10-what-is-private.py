@@ -93,7 +93,7 @@ print(f"{read_rightly(tokens):.1%}")
 
 # %% [markdown]
 # ## 2. Suppress
-# Leave something out: a column, some cells, or the rows that stand out.
+# Leave something out: a column, some cells (with `where=`), or the rows that stand out (with `k=`).
 
 # %%
 table = patients.drop(columns="name")
@@ -102,7 +102,8 @@ suppressed.head(3)
 
 # %% [markdown]
 # ## 3. Generalise
-# Say something wider that is still true.
+# Say something wider that is still true. [Lesson 15](15-surveys.ipynb) also merges categories and
+# caps extremes.
 
 # %%
 generalized = table.priv.generalize(
@@ -138,6 +139,10 @@ def perturb(eps):
 
 perturbed = perturb(eps=1)
 perturbed.head(3)
+
+# %% [markdown]
+# Statistics offices use a milder form, PRAM: `table.priv.pram("diagnosis")` changes fewer values
+# and keeps each diagnosis about as common as it was, but proves nothing.
 
 # %% [markdown]
 # ## 6. Split

@@ -100,6 +100,24 @@ live(
 )
 
 # %% [markdown]
+# ## A release that can be analysed
+# A label such as `[50, 52]` is true, but it is text, and no regression can use it. With
+# `output="typed"` the classes are the same, and each gets one value of the column's own type: its
+# mean age, and one of its postal codes. Choose this if the recipient will compute with the file.
+
+# %%
+bills = patients[[*qi, "cost"]]
+typed = bills.priv.anonymize(5, qi, sensitive="cost", output="typed", seed=1)
+typed.data.head()
+
+# %% [markdown]
+# A row's age need no longer be its patient's own. Does that change what a researcher finds?
+# `compare` fits the same model to both tables. [Lesson 15](15-surveys.ipynb) takes this further.
+
+# %%
+bills.priv.compare(typed, "np.log(cost) ~ age + sex")
+
+# %% [markdown]
 # ## Count people, not rows
 # Suppose that each row is a visit, and Ines came five times. Her class has five rows, all hers.
 # privnb looks for the column that tells people apart, and counts by it. `person=` names that
@@ -172,6 +190,7 @@ for n in (3, 4, 5, 6):
 # mine.save("release.csv")
 # mine
 # ```
+# Add `output="typed"` if the file is for analysis, and check it with `df.priv.compare(mine)`.
 # `mine.methods` is a paragraph for your paper. Before you publish, read
 # [three attacks on k-anonymity](13-attacks-on-k-anonymity.ipynb).
 

@@ -95,7 +95,8 @@ print(f"In the worst class, {worst_odds(close.data):.0%} have HIV.")
 # %% [markdown]
 # ### The cost
 # Diagnosis really does depend on age. To make every class look like the whole table, t-closeness
-# has to blur the very link that researchers came for.
+# has to blur the very link that researchers came for. The chart shows the detail lost; to see what
+# becomes of one analysis, use `compare`, as in [lesson 12](12-k-anonymity.ipynb).
 
 # %%
 losses = {"k = 3": publish().loss, "and l = 4": diverse.loss, "or t = 0.15": close.loss}

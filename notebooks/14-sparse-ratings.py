@@ -170,4 +170,4 @@ for facts in (1, 2, 3):
 # - Narayanan and Shmatikov (2008), "Robust de-anonymization of large sparse datasets".
 # - McSherry and Mironov (2009), "Differentially private recommender systems".
 #
-# **Next:** [20 Differencing](20-differencing.ipynb), or [all the lessons](index.ipynb).
+# **Next:** [15 Surveys](15-surveys.ipynb), or [all the lessons](index.ipynb).

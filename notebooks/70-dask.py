@@ -166,4 +166,4 @@ print("Unique by people:", audit.uniques)
 # - Rocklin (2015), "Dask: parallel computation with blocked algorithms and task scheduling".
 # - LeFevre, DeWitt and Ramakrishnan (2006), "Mondrian multidimensional k-anonymity".
 #
-# **Next:** that was the last one. Go back to [all the lessons](index.ipynb).
+# **Next:** [80 Linked tables](80-studies.ipynb), or [all the lessons](index.ipynb).

@@ -27,6 +27,7 @@
 # - [12 k-anonymity](12-k-anonymity.ipynb): How do you hide everyone in a crowd, and at what cost?
 # - [13 Attacks on k-anonymity](13-attacks-on-k-anonymity.ipynb): What does a crowd fail to hide?
 # - [14 Sparse ratings](14-sparse-ratings.ipynb): How many films make a fingerprint?
+# - [15 Surveys](15-surveys.ipynb): It is only a sample. Who can be found?
 #
 # ## Statistics and differential privacy
 # - [20 Differencing](20-differencing.ipynb): We only publish counts. What could go wrong?
@@ -58,6 +59,10 @@
 #
 # ## Large tables
 # - [70 Dask](70-dask.ipynb): What if the table does not fit in memory?
+#
+# ## Whole studies
+# - [80 Linked tables](80-studies.ipynb): Each table looks harmless. What does a join show?
+# - [81 Notes](81-notes.ipynb): The name column is gone. What do the notes say?
 #
 # ## Your own data
 # On your own machine, right-click a data file in the file browser and choose **Audit with privnb**.

@@ -47,6 +47,7 @@ FILES = {
     "orders.csv": lambda: marked(privnb.datasets.ratings(100, 200, seed=2), "user").rename(
         columns={"user": "customer", "item": "product", "date": "ordered_on"}
     ),
+    "survey.csv": lambda: marked(privnb.datasets.survey(400, seed=2), "household"),
     "reports.csv": lambda: pd.DataFrame({"report": ["flu", "other", "other", "asthma"] * 50}),
     "links.csv": links,
     "locations.csv": locations,
@@ -127,6 +128,20 @@ def test_13_makes_diverse_crowds_and_saves_nothing_before_the_attack_is_read():
 
 def test_14_finds_most_customers():
     assert run("14")[0].right > 50
+
+
+def test_15_saves_numbers_in_crowds_of_five_with_the_weights_total_and_no_household():
+    raw = run("15")[1]["df"]
+
+    release = saved()
+    crowds = release.groupby(list(release.columns.drop("income")))["income"]
+    assert "household" not in release and len(release) == len(raw)
+    assert crowds.size().min() >= 5
+    assert crowds.agg(lambda incomes: len(set(incomes) - {""})).min() >= 2
+    numbers = pd.read_csv("release.csv")
+    assert numbers["age"].dtype.kind == "i"
+    assert numbers["income"].max() == 100_000 < raw["income"].max()
+    assert numbers["weight"].sum() == pytest.approx(raw["weight"].sum())
 
 
 def test_20_22_23_60_share_one_budget_and_a_second_run_averages_nothing():
@@ -217,6 +232,36 @@ def test_70_saves_crowds_of_five_across_files():
     release = pd.read_parquet("release")
     assert MARK not in release.to_csv()
     check_crowds(release, diagnoses=2)
+
+
+def test_80_saves_two_months_that_join_and_together_leave_crowds_of_five(monkeypatch):
+    key = MARK + "9f8e7d6c5b4a39281706f5e4d3c2b1a0"
+    monkeypatch.setattr("getpass.getpass", lambda prompt: key)
+    for month, folder in enumerate(["extract", "next-extract"]):
+        Path(folder).mkdir()
+        for name, table in privnb.datasets.hospital(200, month, seed=2).items():
+            private = table.columns.intersection(["name", "patient_id", "visit_id"])
+            marked(table, *private).to_csv(f"{folder}/{name}.csv", index=False)
+
+    run("80")
+
+    assert [
+        file for file in Path().glob("shared-*/**/*.*") if MARK in file.read_text("utf-8")
+    ] == []
+    january, february = (saved(f"shared-{month}/patients.csv") for month in ("january", "february"))
+    both = january.merge(february, on="patient_id").drop(columns="patient_id")
+    assert len(both) > 180 and both.value_counts().min() >= 5
+    joined = january.merge(saved("shared-january/visits.csv"))
+    assert len(joined) == len(pd.read_csv("extract/visits.csv"))
+
+
+def test_81_saves_notes_with_no_name_or_id():
+    table = {"patient_id": ["a7"], "name": ["Tom Kettle"], "note": ["saw kettle, a7"]}
+    pd.DataFrame(table).to_csv("notes.csv", index=False)
+
+    run("81")
+
+    assert saved("redacted.csv").to_dict("list") == {"note": ["saw [NAME], [ID]"]}
 
 
 def test_every_lessons_recipe_has_a_test_here():
