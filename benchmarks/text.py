@@ -138,6 +138,8 @@ def quality(results, name, rows, peer):
         add(f"{name}, the held-out half", slice(1, None, 2))
     if name == "wnut17":
         add(f"{name}, not counting the words in links and handles", skip_links=True)
+        links = [[link.span() for link in LINK_OR_HANDLE.finditer(text)] for text in texts_of(rows)]
+        results.add(f"{name}, kept if only links and handles went", f"{score(rows, links)[1]:.1%}")
     seconds = cpu_seconds(lambda: redact(texts_of(rows)))
     results.add(
         f"{name}: texts a CPU second",

@@ -275,8 +275,8 @@ _SIGN = r"""[^\s<>()\[\]{},;:"“”@]"""
 _WORD = r"[^\s\d,;:.!?()]{1,30}"
 _DAY = r"[0-3]?\d(?:st|nd|rd|th|er|\.)?"
 _ORDINAL = (
-    r"(?:twenty|thirty)?[ -]?(?:first|second|third|(?:four|fif|six|seven|eigh|nin|ten|eleven|twelf"
-    r"|(?:thir|four|fif|six|seven|eigh|nine)teen|twentie|thirtie)th)"
+    r"(?:(?:twenty|thirty)[ -]?)?(?:first|second|third|(?:four|fif|six|seven|eigh|nin|ten|eleven"
+    r"|twelf|(?:thir|four|fif|six|seven|eigh|nine)teen|twentie|thirtie)th)"
 )
 _YEAR = r"(?:1[89]|20)\d\d"
 _FULL_MONTH = (
@@ -291,7 +291,10 @@ _MONTH = rf"(?:{_FULL_MONTH}|jan|feb|mars?|apr|ma[iy]|mei|jun|jul|aug|sept?|oct|
 _OLD = r"(?:9\d|1[01]\d|ninety(?:[ -](?:one|two|three|four|five|six|seven|eight|nine))?)"
 _DIGIT_WORD = "(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|double)"
 _STREET = "street|road|avenue|ave|lane|boulevard|blvd|terrace|crescent|highway|parkway|plaza"
-_ALSO_A_STREET = "st|rd|ln|drive|close|court|ct|way|place|square|gardens|grove|row|hill|circle"
+_ALSO_A_STREET = (
+    "st|rd|ln|drive|close|court|ct|way|place|square|gardens|grove|row|hill|circle|mews|walk|park"
+    "|green|view|rise|trail|loop|parade|quay|wharf|estate|heights"
+)
 
 # A link to one of these sites tells nothing until its path begins.
 PLATFORM = (
@@ -315,6 +318,11 @@ IN_FREE_TEXT = {
         r"(?:(?: dot | ?[(\[]dot[)\]] ?|\.)[a-z]{2,20}){0,3}"
         r"(?: dot | ?[(\[]dot[)\]] ?)[a-z]{2,6}\b",
     ),
+    "HANDLE": (
+        r"\b(?:insta(?:gram)?|ig|twitter|tiktok|snap(?:chat)?|telegram|discord|skype|handle)"
+        r"(?: handle| name| id)?(?:: ?| ?= ?)(?P<it>[\w.#-]{0,40}\w)",
+        r"(?:^|[\s(/])u ?/ ?(?P<it>[\w-]{3,40})",
+    ),
     "IP": (r"\b\d{1,3}(?:\.\d{1,3}){3}\b", r"\b[\da-f]{1,4}(?:::?[\da-f]{1,4}){3,7}\b"),
     "DATE": (
         rf"\b{_YEAR}[./-][01]?\d[./-][0-3]?\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?\b",
@@ -325,6 +333,8 @@ IN_FREE_TEXT = {
         rf"\b(?:{_DAY}|{_ORDINAL})[ /-]?(?:of |de )?{_MONTH}(?:\.?,?[ /-]?(?:de )?'?\d{{2,4}})?\b",
         rf"\b{_MONTH}\.?[ /-]?(?:the )?(?:{_YEAR}|'\d\d|(?:{_DAY}|{_ORDINAL})(?:,? {_YEAR})?)\b",
         rf"\b(?:{_FULL_MONTH})\b",
+        r"\b(?:nineteen|twenty)[ -](?:(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+        rf"(?:[ -]{_DIGIT_WORD})?|(?:thir|four|fif|six|seven|eigh|nine)teen)\b",
         r"\b(?:in|since|until|last|next|early|late|mid)[ -]"
         r"(?P<it>may|jan|feb|apr|aug|sept?|oct|nov|dec)\b",
     ),
@@ -336,9 +346,10 @@ IN_FREE_TEXT = {
         r"|nonagenarian|centenarian|hundredth|hundred(?: and \w{3,9})? years old)\b",
     ),
     "ADDRESS": (
-        rf"\b\d{{1,5}}[a-z]?,? (?:{_WORD} ){{1,3}}(?:{_STREET})\b",
+        rf"\b\d{{1,5}}[a-z]?,? (?:{_WORD} (?:[js]r\. )?){{1,3}}(?:{_STREET})\b",
         r"\b(?:at|to|of|from|is|address:?) "
         rf"(?P<it>\d{{1,5}}[a-z]?,? (?:{_WORD} ){{1,2}}(?:{_ALSO_A_STREET}))\b",
+        rf"\b(?P<it>\d{{1,5}}[a-z]?,? (?:{_WORD} ){{1,2}}(?:{_ALSO_A_STREET}))(?:,|\r?\n|$)",
         r"\b(?:\d{1,5},? )?(?:rue|calle|avenida|rua|piazza) "
         rf"(?:(?:d[aeou][ls]?|la) ){{0,2}}{_WORD}(?:,? \d{{1,4}})?",
         r"\b(?:p\.? ?o\.? box|box|apt|apartment|suite|flat|unit|psc)\.? ?#?\d{1,5}[a-z]?\b",

@@ -26,22 +26,48 @@ LANGUAGES = {
 }
 TITLES = _set(
     "mr mrs ms miss mx dr prof professor sir madam dame rev herr frau sr sra srta señor señora "
-    "mme mlle monsieur madame dott signor signora dhr mevr"
+    "mme mlle monsieur madame dott signor signora dhr mevr ofc sgt det lt capt cpl insp supt"
 )
 # Words that a name often follows.
 INTRODUCTIONS = _set(
     "name named called surname dear hi hello thanks regards signed cc attn doctor nurse officer "
     "wife husband partner son daughter mother father mum mom dad brother sister aunt uncle cousin "
-    "niece nephew grandson granddaughter friend neighbour neighbor carer colleague"
+    "niece nephew grandson granddaughter friend neighbour neighbor carer colleague victim witness "
+    "suspect deputy sergeant detective agent manager boss teacher coach president boyfriend "
+    "girlfriend fiance grandma grandpa kids children hey"
 )
-CONTACT_VERBS = _set("spoke spoken speak talked talk met seen reviewed signed")
+# Before a colon, as in a form.
+LABELS = _set("name surname patient client customer caller from to cc author contact nok")
+# Words that stand where names do, as in "pharmacy called".
+ROLES = (
+    INTRODUCTIONS
+    | LABELS
+    | _set(
+        "staff pharmacy reception lab clinic ward radiology management support tech technician "
+        "user tenant landlord resident employee employer applicant participant respondent "
+        "caregiver spouse surgeon physician consultant midwife vendor supplier courier supervisor "
+        "admin dispatch ems"
+    )
+)
+SIGN_OFFS = _set("regards sincerely thanks cheers best wishes yours faithfully love")
+# Verbs whose object is a person, and those that need "to", "with" or "by" first.
+ADDRESSING_VERBS = _set(
+    "ask asked tell told thank thanked ping emailed phoned rang texted met informed notified "
+    "contacted interviewed arrested"
+)
+CONTACT_VERBS = _set(
+    "spoke spoken speak talked talk met seen reviewed signed discussed lives live assigned "
+    "accompanied escalated"
+)
 HUMAN_VERBS = _set(
     "called phoned rang emailed wrote said says told asked replied visited came attended arrived "
-    "lives died reports reported denies complained wants thinks agreed"
+    "lives died reports reported denies complained wants thinks agreed stated responded advised "
+    "explained refused declined admitted mentioned requested promised"
 )
 LINKS = _set("to with by")
 # Words that a name hardly ever follows.
-DETERMINERS = _set("the a an my your his our their its this i we you they any no some")
+ARTICLES = _set("the a an i we they")
+DETERMINERS = ARTICLES | _set("my your his our their its this you any no some")
 PARTICLES = _set("van von der den de del della di da dos du la le el al bin ibn ben ter ten mc st")
 STREETS = _set("street road avenue lane boulevard terrace crescent")
 UNITS = _set("mg mcg g kg lb lbs ml l mm cm km bpm mmhg mmol iu units percent min mins minutes f c")
@@ -52,7 +78,21 @@ ABBREVIATIONS = _set(
     "http https online offline wifi sms gps amp gt lt rt lol lmao haha hahaha omg btw idk tho cuz "
     "ur pls thx im ive dont didnt doesnt cant isnt wasnt couldnt wouldnt thats youre didn doesn "
     "isn wasn aren couldn wouldn shouldn pt pts bp hr gp ecg ekg mri ct icu copd hiv hx dx rx tx "
-    "prn appt yr yrs hrs dob mrn ssn iban atm ceo tel fax ref covid"
+    "prn appt yr yrs hrs dob mrn ssn iban atm ceo tel fax ref covid vpn usb ssl sql dns cpu faq "
+    "gdp tbh imo smh ffs wtf youll theyre hasnt havent shouldnt arent whats ain esp approx ltd inc"
+)
+# Given names that the dictionary has and Faker's commonest lack.
+_SHORT_NAMES = _set(
+    "will bob rob sue pat ray jack nick chuck dick don ted mike max dawn hope ivy dot tom lily "
+    "ruby pearl poppy willow daisy violet hazel olive sunny teddy kitty dolly fanny wally willy "
+    "vince vivian agnes jules hans moses sebastian jacques ed al vic dee rod cliff wade earl buddy "
+    "precious blessing patience charity mercy prudence"
+)
+# Those given names that follow "my" or "no" more often as words.
+NAMES_AND_WORDS = _set(
+    "will bill mark hope faith joy grace may rose ray jack max dot rod rob sue pat don chase grant "
+    "guy frank drew dawn summer autumn holly crystal amber ruby pearl olive dean hunter mason "
+    "buddy cliff precious blessing patience charity mercy kitty teddy sunny"
 )
 _BRITISH = [
     (re.compile(british), american)
@@ -151,5 +191,4 @@ def proper_names() -> frozenset[str]:
 def english_names(part: str) -> frozenset[str]:
     """The commonest "first" or "last" names in English, which are names even if also words."""
     names = frozenset(map(folded, _entries("person", ["en_US", "en_GB"], [f"{part}_names"])))
-    short = "will bob rob sue pat ray jack nick chuck dick don ted mike max dawn hope ivy dot"
-    return names | _set(short) if part == "first" else names
+    return names | _SHORT_NAMES if part == "first" else names

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from privnb._data import _detectors as detectors
 from privnb._data._texts import matching
 from privnb._reporting._progress import Progress
+from privnb.text._clinical import FALSE_ALARMS, MEASUREMENTS
 from privnb.text._spans import KEPT, KIND, as_spans
 
 _BATCH = 20_000
@@ -32,6 +33,10 @@ def _search(texts: list[str], offsets: list[int]) -> Iterator[tuple[int, int, in
         for at in np.flatnonzero(matching(cells, f"(?i){pattern}")).tolist():
             yield from ((match, offsets[at]) for match in matches(texts[at]))
 
+    cleared = {_place(*found) for pattern in FALSE_ALARMS for found in search(pattern)}
+    yield from ((*place, KEPT) for place in cleared)
+    for pattern in MEASUREMENTS:
+        yield from ((*_place(*found), KEPT) for found in search(pattern))
     for kind, patterns in detectors.IN_FREE_TEXT.items():
         for pattern in patterns:
             for match, offset in search(pattern):
@@ -40,7 +45,7 @@ def _search(texts: list[str], offsets: list[int]) -> Iterator[tuple[int, int, in
                 if site:
                     yield start, start + site.end(), KEPT
                     start += site.end()
-                if start < end:
+                if start < end and (start, end) not in cleared:
                     yield start, end, KIND[kind]
     yield from ((*_place(*found), KIND["NUMBER"]) for found in search(detectors.LONG_NUMBER))
 
@@ -65,7 +70,7 @@ def _search(texts: list[str], offsets: list[int]) -> Iterator[tuple[int, int, in
 def pattern_spans(texts: list[str], offsets: np.ndarray) -> np.ndarray:
     """The spans of addresses, numbers, dates and whatever else has a shape of its own.
 
-    A span of the kind ``KEPT`` is the start of a link to a well-known site.
+    A span of the kind ``KEPT`` is a measurement, or the start of a link to a well-known site.
     """
     spans = [as_spans([])]
     with Progress("Matching patterns", len(texts)) as progress:

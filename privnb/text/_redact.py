@@ -67,10 +67,10 @@ def _ids_by_row(person: Any, column: pd.Series) -> pd.Series:
 
 def _with_words(tokens: Tokens, rules: WordRules, spans: np.ndarray) -> np.ndarray:
     """Widen the spans to whole words, add the words that the rules remove, and grow both."""
-    sites, spans = spans[spans[:, 2] == KEPT], spans[spans[:, 2] < KEPT]
-    spared = kinds_at(tokens.start, tokens.end, sites * [1, 1, 0]) < KEPT
+    harmless, spans = spans[spans[:, 2] == KEPT], spans[spans[:, 2] < KEPT]
+    spared = kinds_at(tokens.start, tokens.end, harmless * [1, 1, 0]) < KEPT
     matched = kinds_at(tokens.start, tokens.end, spans)
-    kinds, linked = rules.grow(np.where((matched < KEPT) | spared, matched, rules.kinds()))
+    kinds, linked = rules.grow(np.where(matched < KEPT, matched, rules.kinds(spared)), spared)
     starts, removed = np.where(linked, previous(tokens.end), tokens.start), kinds < KEPT
     words = np.column_stack([starts[removed], tokens.end[removed], kinds[removed]])
     return merge(np.concatenate([spans, words]))

@@ -6,6 +6,7 @@ from enum import IntFlag, auto
 import numpy as np
 
 from privnb.text import _lexicon as lexicon
+from privnb.text._clinical import is_clinical
 from privnb.text._tokens import Tokens, folded, lowered
 
 # Ranks in the dictionary.
@@ -14,7 +15,8 @@ _EVERYDAY = 2_000
 _FAMILIAR = 12_000
 _FEW_NAMES = 25_000  # past this, the dictionary is full of them
 _FAMILIAR_ELSEWHERE = 30_000  # the other languages inflect more
-_CUES = lexicon.INTRODUCTIONS | lexicon.HUMAN_VERBS | lexicon.CONTACT_VERBS
+_CUES = lexicon.INTRODUCTIONS | lexicon.HUMAN_VERBS
+_CUES |= lexicon.CONTACT_VERBS | lexicon.ADDRESSING_VERBS
 _QUANTITY = re.compile(rf"(\d+)(?:st|nd|rd|th|am|pm|[hkxs]|{'|'.join(sorted(lexicon.UNITS))})?")
 
 
@@ -41,6 +43,7 @@ class Trait(IntFlag):
     NAME = auto()  # somewhere in the world
     GIVEN_NAME = auto()  # and a common one in English
     SURNAME = auto()
+    CLINICAL = auto()
 
 
 def _number_traits(word: str) -> int:
@@ -97,6 +100,7 @@ def _traits(spelling: str, language: str) -> int:
         "NAME": name or given,
         "GIVEN_NAME": given,
         "SURNAME": plain in lexicon.english_names("last"),
+        "CLINICAL": not name and is_clinical(plain),
     }
     return sum(_BITS[trait] for trait, holds in traits.items() if holds)
 

@@ -9,6 +9,7 @@ from privnb.text._tokens import Tokens, following, previous
 from privnb.text._traits import Trait, WordTraits
 
 _MOST_USES_AS_A_NAME = 0.2
+_MOST_SURE_USES = 0.02  # as in "ask X" or "X's"
 _WITHIN_A_NAME = r"[ \t]{1,3}|[-'_./&]| [-'_] "
 
 
@@ -34,6 +35,9 @@ class WordRules:
         self._capitalised = has(Trait.TITLE) & ~self._opens
         # In a text that is all in capitals, they say nothing.
         self._acronym = has(Trait.CAPITALS) & self._in_text(has(Trait.LOWER | Trait.TITLE))
+        # Nor does the lack of one, from a writer who gives no word a capital.
+        self._uncased = ~self._in_text(has(Trait.TITLE))
+        self._ends = ~following(self._spaced | tokens.after("['-]"))
 
         near, name = tokens.after(r" ?[,:(]? ?"), among({"name", "surname"})
         named = previous(name) & tokens.after(" ?: ?") | previous(among({"is"}) & previous(name))
@@ -42,7 +46,21 @@ class WordRules:
         self._contacted = near & previous(
             among(lexicon.LINKS) & previous(among(lexicon.CONTACT_VERBS))
         )
+        self._contacted |= self._spaced & previous(among(lexicon.ADDRESSING_VERBS))
         self._introduced = near & previous(among(lexicon.INTRODUCTIONS)) | self._contacted
+        self._thanked = near & previous(among({"you"}) & previous(among({"thank"})))
+        self._introduced |= self._thanked
+        self._in_a_form = previous(among(lexicon.LABELS)) & tokens.after(" ?: ?")
+        self._introduced |= self._in_a_form
+        self._bare = ~self._determined & ~has(Trait.COMMONEST) & ~among(lexicon.ROLES)
+        self._owns = following(among({"s"}) & tokens.after(" ?' ?"))
+        starts_line = tokens.first | tokens.after(r".*[\n\]] ?<?")
+        self._speaks = starts_line & following(tokens.after("[:>] .*"))
+        ends_line = following(tokens.after(r"[ .]*\r?\n.*")) | ~following(~tokens.first)
+        signs = previous(among(lexicon.SIGN_OFFS)) & tokens.after(r"[ ,.!]*\r?\n[\s-]*")
+        signs &= ~has(Trait.COMMONEST) | has(Trait.GIVEN_NAME | Trait.SURNAME)
+        signs &= ends_line | following(ends_line & self._spaced)
+        self._signs = signs | previous(signs) & self._spaced
         self._acts = following(among(lexicon.HUMAN_VERBS) & ~self._opens)
 
         wording = np.where(has(Trait.ORDINARY) & ~self._capitalised, words.word + 1, 0)
@@ -69,7 +87,7 @@ class WordRules:
         return digits & (~shared | has(Trait.LONG) | could_be_an_age)
 
     def _jargon(self) -> np.ndarray:
-        """Words that no list has, but that many people use and do not write as a name."""
+        """Medical words, and unlisted ones that many people use and do not write as a name."""
         has = self._words.has
         unlisted = ~has(Trait.ORDINARY | Trait.NAME | Trait.DIGITS | Trait.CASELESS)
         if self._people_known:
@@ -77,9 +95,14 @@ class WordRules:
         else:
             # Only a writer who gives names a capital shows, by leaving it off, that this is none.
             plain = has(Trait.LOWER) & self._in_text(self._capitalised)
-        as_name = unlisted & (self._capitalised | self._titled | self._introduced | self._acts)
+        surely = self._titled | self._signs | self._contacted | self._owns
+        surely |= previous(has(Trait.GIVEN_NAME) & ~has(Trait.COMMONEST)) & self._spaced
+        placed = surely | self._introduced | self._acts | self._speaks
+        as_name = unlisted & (self._capitalised | placed)
         rarely = self._uses(as_name) < _MOST_USES_AS_A_NAME * self._uses(unlisted)
-        return unlisted & self._support.shared(unlisted & plain) & rarely & ~as_name
+        rarely &= self._uses(surely) <= _MOST_SURE_USES * self._uses(unlisted)
+        shared = unlisted & self._support.shared(unlisted & plain) & rarely & ~as_name
+        return shared | has(Trait.CLINICAL) & (~surely | self._owns & ~self._titled)
 
     def _written_as_names(self) -> np.ndarray:
         """Ordinary words whose capitals make names of them."""
@@ -104,27 +127,56 @@ class WordRules:
         """Ordinary words whose neighbours make names of them, in any case."""
         has = self._words.has
         commonest, everyday, name = has(Trait.COMMONEST), has(Trait.EVERYDAY), has(Trait.NAME)
-        given = has(Trait.GIVEN_NAME) & ~self._determined & ~following(self._words.among({"t"}))
+        # "our john" and "thank you tom" are people, and "your bill" is not.
+        article = previous(self._words.among(lexicon.ARTICLES)) & self._spaced
+        a_word = (
+            article | self._determined & self._words.among(lexicon.NAMES_AND_WORDS) & ~self._thanked
+        )
+        given = has(Trait.GIVEN_NAME) & ~a_word & ~following(self._words.among({"t"}))
         marked = has(Trait.TITLE) | self._acronym
         found = given & (~commonest | self._acts | self._contacted)
         found |= previous(given) & self._spaced & has(Trait.SURNAME) & ~commonest
         found |= self._titled & (marked | ~everyday | name & ~commonest | given)
         found |= self._titled & has(Trait.SURNAME) | self._labelled & ~commonest
-        listed = self._tokens.after(", ?") & given & ~commonest  # as in "white, john"
-        found |= following(listed) & has(Trait.SURNAME) & ~commonest
+        listed = name & ~everyday | given & ~commonest
+        listed &= self._tokens.after(", ?")  # as in "white, john"
+        found |= following(listed) & has(Trait.SURNAME) & ~commonest & ~self._determined
         found |= self._introduced & (has(Trait.SURNAME) & ~commonest | (name | marked) & ~everyday)
+        found |= self._introduced & (given & self._ends | name & ~commonest & (marked | self._ends))
+        found |= self._signs & (~commonest | given | has(Trait.SURNAME))
+        found |= self._in_a_form & has(Trait.SURNAME) & self._ends
+        bare = self._bare
+        found |= name & bare & (self._speaks | self._owns)
+        found |= self._uncased & name & bare & ~everyday
         subject = self._acts & ~self._determined & ~commonest
         return found | subject & (has(Trait.SURNAME) | (name | has(Trait.TITLE)) & ~everyday)
+
+    def _used_as_names(self, found: np.ndarray) -> np.ndarray:
+        """Ordinary words that the column treats as a person: "kettle rang", but no "the kettle"."""
+        has, uses = self._words.has, self._uses
+        possible = self._bare & ~has(Trait.EVERYDAY | Trait.DERIVED | Trait.LETTER)
+        possible &= has(Trait.ORDINARY) & ~self._tokens.where(lambda word: word[-1] in "sS")
+        placed = found | self._acts | self._owns | self._contacted | self._introduced & self._ends
+        placed &= possible
+        enough = uses(placed) >= _MOST_USES_AS_A_NAME * uses(possible)
+        return possible & self._uncased & enough & (uses(placed) > uses(self._determined))
 
     def _names(self, jargon: np.ndarray) -> np.ndarray:
         has = self._words.has
         found = ~has(Trait.ORDINARY) & has(Trait.NAME | Trait.TITLE) & ~jargon
         found |= (self._written_as_names() | self._placed_as_names()) & ~jargon
+        # As in "with Ann and river", or "young or Ann".
+        joined = self._words.among({"and", "or"}) & self._spaced & following(self._spaced)
+        paired = previous(joined & previous(found)) | following(joined & following(found))
+        found |= paired & has(Trait.NAME) & self._bare & self._uncased
+        found |= self._used_as_names(found) & ~jargon
+        closing = self._words.among(lexicon.SIGN_OFFS)
+        found &= ~(self._opens & closing & following(closing & self._spaced))  # "Best wishes"
         found &= ~has(Trait.NEVER_A_NAME) | self._titled & self._acronym
         return found & ~has(Trait.DIGITS | Trait.CASELESS)
 
-    def kinds(self) -> np.ndarray:
-        """Each word's kind by these rules alone, or ``KEPT``."""
+    def kinds(self, spared: np.ndarray) -> np.ndarray:
+        """Each word's kind by these rules alone, or ``KEPT``. A title overrules ``spared``."""
         has, among, jargon = self._words.has, self._words.among, self._jargon()
         street = following(among(lexicon.STREETS) & self._spaced)
         street &= ~has(Trait.COMMONEST) & ~among(lexicon.DETERMINERS)
@@ -135,7 +187,8 @@ class WordRules:
             "NAME": self._names(jargon),
             "WORD": ~has(Trait.ORDINARY | Trait.DIGITS) & ~jargon,
         }
-        return np.select([*rules.values()], [np.int8(KIND[kind]) for kind in rules], np.int8(KEPT))
+        kinds = np.select([*rules.values()], [np.int8(KIND[kind]) for kind in rules], np.int8(KEPT))
+        return np.where(spared & ~self._titled, np.int8(KEPT), kinds)
 
     def _with_repeats(self, kinds: np.ndarray) -> np.ndarray:
         """Remove a name wherever else its text has it, as in "Mr Bower ... bower"."""
@@ -150,7 +203,7 @@ class WordRules:
         kinds[others[np.isin(pairs[others], pairs[names])]] = KIND["NAME"]
         return kinds
 
-    def grow(self, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def grow(self, kinds: np.ndarray, spared: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Widen removals over the capitalised words, numbers and particles that adjoin them.
 
         Returns the new kinds, and which words make one span with the word before.
@@ -170,6 +223,7 @@ class WordRules:
         part = has(Trait.SURNAME | Trait.GIVEN_NAME) | initial | name & ~everyday
         # With no capitals to go by, an unusual word after a given name is taken for the surname.
         part |= previous(has(Trait.GIVEN_NAME) & ~has(Trait.TITLE)) & unusual & self._spaced
+        part |= self._uncased & unusual & self._bare & following(self._spaced & name & named)
         joins = capital & ~has(Trait.NEVER_A_NAME) | beside_a_name & part
         joins &= ~has(Trait.COMMONEST)
         # The commonest words join only where they could be part of a name, as in "Li He".
@@ -186,6 +240,21 @@ class WordRules:
         )
         particle = among(lexicon.PARTICLES)
         joins |= digits | particle & (before_a_name | following(particle & before_a_name))
+
+        # As in "ji-woo", "hanne i. berg" and "nguyen van an".
+        joins |= (
+            previous(named)
+            & after("-")
+            & (name | ~everyday & has(Trait.SHORT))
+            & ~has(Trait.COMMONEST)
+        )
+        between = previous(named) & close & following(named & (close | after(r"\. ")))
+        joins |= between & initial
+        joins |= previous(particle & previous(named) & close) & close & name & self._uncased
+        joins |= particle & previous(named) & following(close & name) & self._uncased
+
+        # A measurement or a medical word joins only as a surname would, as in "Ann Parkinson's".
+        joins &= ~(spared | has(Trait.CLINICAL)) | previous(kinds == KIND["NAME"]) & ~digits
 
         member = seeds | joins & (kinds == KEPT)
         linked = member & previous(member) & close

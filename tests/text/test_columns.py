@@ -82,6 +82,20 @@ def test_an_identifier_goes_however_many_people_share_it(name):
     assert not shows(result, name.split()[-1])
 
 
+@pytest.mark.parametrize("use", ["ask zorblax", "in zorblax's room", "cheers,\nzorblax"])
+def test_one_plain_use_as_a_name_outweighs_many_people(use):
+    texts = [*notes("zorblax"), *notes("zorblax", "!"), use]
+
+    assert not shows(redact(texts, person=range(len(texts))), "zorblax")
+
+
+def test_a_word_that_the_column_treats_as_a_person_goes_from_texts_without_capitals():
+    texts = ["kettle rang", "spoke to kettle", "a form for kettle"]
+
+    assert not shows(redact(texts), "kettle")
+    assert shows(redact([*texts, "the kettle", "a kettle"]), "for kettle")
+
+
 def test_a_word_that_some_write_as_a_name_is_not_jargon():
     texts = pd.concat([notes("zorblax"), notes("Dr Zorblax")], ignore_index=True)
 

@@ -36,6 +36,17 @@ WRITTEN = [
     "A {92} year old, aged {ninety-two}, who turned {101}, in her {90s}, {94}/F.",
     "Lives at {12 Elm Close}, {flat 2}, {SW1A 1AA}, near {51.5074, -0.1278}.",
     "Moved to {7 long hill road} last week.",
+    "Seen with son {Will}, and with {Ji-woo Kim} and {Hanne I. Berg}.",
+    "Ofc. {Brown} responded. Witness {King} stated so.",
+    "[10:33] {Sky}: no, ask {Young}",
+    "It is mended.\n\nKind regards,\n{Happy Day}\nsupport",
+    "Patient: {Long}, {Summer}",
+    "Thank you {Tom}, and our {John} too",
+    "{Kettle} rang twice, so we wrote to {Kettle} again",
+    "Born in {nineteen thirty-one}. Insta: {happy.day} or u/{happy_day}",
+    "Lives at {9 Long Mews} with a cat",
+    "{Ann Parkinson}'s disease is worse, says Dr {Pulse}.",
+    "Weight {4471902} kg, HR {48213}, a {94} F on {7/10}",
     "El paciente {José García} tiene dolor en la cabeza, y su hija {Rosa} también.",
     "Le patient {Pierre Boulanger} est venu avec sa fille le {3 mars}.",
     "Он говорил с {Иваном Петровым} и не знает, где {сергей}.",  # noqa: RUF001
@@ -66,12 +77,21 @@ def test_every_letter_of_an_identifier_goes_from_a_single_text(written):
         "I don't think it's working, but we'll see on Monday.",
         "Long history of asthma and diabetes; no nausea. The catheter was removed.",
         "She recognised the colour, and paid the bill.",
+        "BP 142/88, HR 96, SpO2 94%. Temp 38.5. Weight 102 kg. Pain 7/10 for 14 days.",
+        "Started Amoxicillin 500 mg TDS, apixaban 2.5mg bd and Metformin 1,000 mg.",
+        "Has Type 2 Diabetes, Parkinson's disease and haematuria. PHQ-9 score 17, MMSE 24/30.",
+        "It is 20 minutes walk, and your bill is late. pharmacy called",
+        "Best wishes, and thanks\nit works",
         "PLEASE SEND THE FORMS AGAIN",
         "Un dolor de cabeza muy fuerte por la noche.",
     ],
 )
 def test_a_text_with_no_identifier_is_left_as_it_is(text):
     assert redact(text) == text
+
+
+def test_a_known_value_goes_even_if_it_reads_as_medicine():
+    assert redact("on warfarin 417 mg", known=["Jo Warfarin", 417]) == "on [NAME] [ID] mg"
 
 
 def test_each_kind_is_named():
