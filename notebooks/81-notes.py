@@ -21,9 +21,9 @@ import privnb
 from privnb.widgets import live
 
 WORDINGS = [
-    "{name} came in about {diagnosis}. Started amlodipine.",
+    "{name} came in about {diagnosis}. Started tirzepatide.",
     "Rang {first} on {phone} about the {diagnosis} results.",
-    "{last} is doing well on amlodipine. Born {born:%d %B %Y}.",
+    "{last} is doing well on tirzepatide. Born {born:%d %B %Y}.",
     "Letter about {diagnosis} sent to {first}.{last}@example.org.",
     "No change in {diagnosis}. {first} will come back in 2 weeks.",
 ]
@@ -37,7 +37,7 @@ def write_note(patient, wording):
 
 
 patients = privnb.datasets.people(200, seed=1)
-patients.loc[:1, "name"] = ["Grace Halbeck", "Tom Kettle"]
+patients.loc[:1, "name"] = ["Grace Halbeck", "Tom Money"]
 visits = pd.DataFrame(
     {"patient": each.Index, "name": each.name, "note": write_note(each, wording)}
     for each in patients.itertuples()
@@ -91,14 +91,14 @@ visits["note"].priv.redact(person=visits["patient"]).to_frame().head(3)
 
 # %% [markdown]
 # ## Notes typed in a hurry
-# Capitals are the best clue to a name. Here are Tom Kettle's notes without them. Guess what stays.
+# Capitals are the best clue to a name. Here are Tom Money's notes without them. Guess what stays.
 
 # %%
 hurried = visits["note"].str.lower()
 hurried.priv.redact(person=visits["patient"]).to_frame()[5:10]
 
 # %% [markdown]
-# A kettle is an ordinary thing. But the clinic has a list of its patients, and `known` removes
+# "Money" is an everyday word. But the clinic has a list of its patients, and `known` removes
 # whatever is on it, in any case.
 
 # %%
@@ -126,7 +126,7 @@ live(
     people=ipywidgets.IntSlider(4, min=1, max=10),
     lower_case=ipywidgets.Checkbox(False),
     use_known=ipywidgets.Checkbox(False),
-    your_note=ipywidgets.Text("Saw Kettle, aged 93, at 12 Elm Road.", continuous_update=False),
+    your_note=ipywidgets.Text("Saw Money, aged 93, at 12 Elm Road.", continuous_update=False),
 )
 
 # %% [markdown]

@@ -136,6 +136,8 @@ class WordRules:
         marked = has(Trait.TITLE) | self._acronym
         found = given & (~commonest | self._acts | self._contacted)
         found |= previous(given) & self._spaced & has(Trait.SURNAME) & ~commonest
+        surname = previous(given & ~commonest) & self._spaced & self._acts  # "tom money rang"
+        found |= surname & self._uncased & self._bare & ~has(Trait.DERIVED)
         found |= self._titled & (marked | ~everyday | name & ~commonest | given)
         found |= self._titled & has(Trait.SURNAME) | self._labelled & ~commonest
         listed = name & ~everyday | given & ~commonest

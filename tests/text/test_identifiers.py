@@ -23,6 +23,7 @@ WRITTEN = [
     "Name: {happy}",
     "{Jose\u0301 O'Brien} met {Ro\u200bse} and {Łukasz Żółć}.",
     "Rang {Tom Kettle} at home",
+    "{Tom Money} came in",
     "ask {tennyson} or {okonkwo}",
     "Write to {jane.doe+x@exämple.co.uk}, {jane at example dot com} or {@happy_cat}.",
     "See {https://example.org/people/happy?id=4} and facebook.com/{happy.gardener} now.",
