@@ -238,3 +238,9 @@ def test_the_views_show_the_links_and_no_cell():
     assert "<b>" not in page
     for cell in PATIENTS.iloc[0, :3]:
         assert cell not in page + repr(study)
+
+
+def test_a_typed_file_with_no_rows_keeps_its_columns(tmp_path):
+    PATIENTS.to_csv(tmp_path / "patients.csv", index=False)
+    LOG[:0].to_parquet(tmp_path / "visits.parquet")
+    assert list(Study(tmp_path)._schema.tables["visits"]) == list(LOG)

@@ -6,7 +6,7 @@ import lzma
 import os
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,14 @@ _SIGNATURES = {
 _MOST_MEGABYTES = {"text": 500, "JSON Lines": 500, "GPX": 500, "workbook": 100}
 _MOST_BINARY_MEGABYTES = 2000
 _BLOCK_BYTES = 1 << 22
+
+
+class NoRowsError(InputError):
+    """A file has no rows of data, though it may name its ``columns``."""
+
+    def __init__(self, message: str, columns: Iterable[Hashable] = ()) -> None:
+        super().__init__(message)
+        self.columns = list(columns)
 
 
 def inner_suffix(path: Path) -> str:
@@ -105,7 +113,7 @@ def bytes_of(path: Path) -> bytes:
         cause = getattr(error, "strerror", None) or "It is damaged, or not packed as its name says"
         raise InputError(f"{cause}. Check the file, or save it again.") from None
     if not raw:
-        raise InputError(EMPTY)
+        raise NoRowsError(EMPTY)
     for signature, what in _SIGNATURES.items():
         if re.match(signature, raw):
             raise InputError(f"It is not text, but {what}.")

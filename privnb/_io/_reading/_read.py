@@ -9,7 +9,7 @@ from privnb._data._column_names import reads_as_identifier
 from privnb._data._person_name import rank_of
 from privnb._data._rounded_ids import mark_rounded_ids
 from privnb._data._variable_labels import VariableLabels
-from privnb._io._reading._files import bytes_of, check_readable, format_of
+from privnb._io._reading._files import NoRowsError, bytes_of, check_readable, format_of
 from privnb._io._reading._gpx import gpx_columns
 from privnb._io._reading._json import json_table
 from privnb._io._reading._layout._table import find_table
@@ -107,9 +107,13 @@ def read(
             table = arrow_table(file, kind, notices)
         else:
             table = labelled_table(file, kind, encoding, notices)
+        if len(table.columns) and not len(table):
+            raise NoRowsError("Its table is empty: it has no rows. Check the export.", table)
         check_frame(table, "Its table")
         for name, wanted_type in wanted_types(table.columns, dtype).items():
             table[name] = as_type(table[name], wanted_type)
+    except NoRowsError as error:
+        raise NoRowsError(f"Cannot read {file.name!r}. {error}", error.columns) from None
     except InputError as error:
         raise InputError(f"Cannot read {file.name!r}. {error}") from None
     mark_rounded_ids(table, [name for name in table if reads_as_identifier(name) or rank_of(name)])

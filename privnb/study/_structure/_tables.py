@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ import pandas as pd
 from privnb._checks import check_frame
 from privnb._data._people import index_levels
 from privnb._io._reading import read
-from privnb._io._reading._files import format_of, inner_suffix
+from privnb._io._reading._files import NoRowsError, format_of, inner_suffix
 from privnb._io._saving import as_path
 from privnb._reporting._notices import collected_notices, list_names
 from privnb._reporting._progress import Progress
@@ -23,7 +22,6 @@ _DELIMITED = (".csv", ".tsv", ".tab", ".psv")
 _PERHAPS_DELIMITED = (".txt", ".dat", "")
 _NOT_DATA = ("readme", "license", "licence", "changelog", "sources", "sha256sums")
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
-_NO_ROWS = ("It is empty", "no rows")
 
 Tables = dict[str, pd.DataFrame]
 
@@ -111,13 +109,12 @@ def _read_file(path: Path, notices: list[str]) -> Tables:
     for name, sheet in (parts if len(parts) > 1 else {_name_of(path): None}).items():
         try:
             tables[name] = _read(path, name, notices, sheet)
-        except InputError as error:
-            if not any(sign in str(error) for sign in _NO_ROWS):
-                raise InputError(f"In {name!r}: {error}") from None
+        except NoRowsError as error:
             notices.append(f"{name!r} has no rows.")
-            with suppress(InputError), collected_notices():  # next month it may have some
-                header = read(path, sheet=sheet, header=False, dtype=str).iloc[-1]
-                tables[name] = pd.DataFrame(columns=header.dropna().unique().tolist())
+            if error.columns:  # next month it may have some
+                tables[name] = pd.DataFrame(columns=error.columns)
+        except InputError as error:
+            raise InputError(f"In {name!r}: {error}") from None
     return tables
 
 

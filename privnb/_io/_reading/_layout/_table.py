@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from privnb._io._reading._files import EMPTY
+from privnb._io._reading._files import EMPTY, NoRowsError
 from privnb._io._reading._layout._grid import Body, Row, TextGrid, filled_cells, is_label, is_value
 from privnb._io._reading._layout._header import (
     column_names,
@@ -34,7 +34,7 @@ def find_table(
     """Return the columns by name, and the question that each answers if it is a survey's."""
     places = np.flatnonzero(grid.fullness)
     if not len(places):
-        raise InputError(EMPTY)
+        raise NoRowsError(EMPTY)
     as_saved = _is_as_saved(grid)
     top, found = _find_header(grid, places, header, as_saved, notices)
     places = places[places >= top][found.depth :]
@@ -45,7 +45,10 @@ def find_table(
     if grid.blank_records[top:].any():
         records = np.union1d(places, top + np.flatnonzero(grid.blank_records[top:]))
     if not len(records):
-        raise InputError("It has a header and no rows of data. Check the export, or header=.")
+        raise NoRowsError(
+            "It has a header and no rows of data. Check the export, or header=.",
+            dict.fromkeys(filter(None, found.names)),
+        )
 
     cells = [_take(column, records) for column in grid.columns]
     used = [at for at, each in enumerate(cells) if found.names[at] or each.null_count < len(each)]

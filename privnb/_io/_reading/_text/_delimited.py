@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from privnb._io._reading._files import EMPTY, bytes_of, inner_suffix
+from privnb._io._reading._files import EMPTY, NoRowsError, bytes_of, inner_suffix
 from privnb._io._reading._layout._grid import TextGrid
 from privnb._io._reading._text._encodings import as_utf8
 from privnb._io._reading._text._quotes import are_plain_characters, is_standard, standardize
@@ -35,7 +35,7 @@ def text_grid(path: Path, sep: str | None, encoding: str | None, notices: list[s
     like_release = bool(re.match(codecs.BOM_UTF8 + rb'(?:[^"\r\n]++|"[^"]*+")++\r\n', text))
     text = text.removeprefix(codecs.BOM_UTF8)
     if not text or text.isspace():
-        raise InputError(EMPTY)
+        raise NoRowsError(EMPTY)
     if sep is None:
         for start, what in _OTHER_SYNTAX.items():
             if re.match(start, text):

@@ -120,7 +120,7 @@ def _index_columns(
     kept: dict[Hashable, pd.Series] = {}
     for name, level in levels:
         if name in _UNNAMED:
-            if len(levels) == 1 and _are_row_numbers(level):
+            if len(levels) == 1 and (level.empty or _are_row_numbers(level)):
                 continue
             name = "index"
         if name in columns and level.equals(columns[name]):
