@@ -40,7 +40,8 @@ def audit_schema(schema: Schema, knows: int = 3) -> StudyAudit:
         known, order = draw_events(people, len(nobody), depth, rng), rng.permutation(len(nobody))
         attackers = {"events": (nobody, found.kinds), "traits and events": (classes, found.kinds)}
         if found.days is not None:
-            attackers["traits and dated events"] = classes, group([found.kinds, found.days])[0]
+            dated = found.kinds.astype(np.int64) * (int(found.days.max(initial=0)) + 1) + found.days
+            attackers["traits and dated events"] = classes, dated
         curve, untried = {}, 0
         for name, (within, events) in attackers.items():
             progress.advance()

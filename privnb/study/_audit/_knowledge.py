@@ -124,8 +124,6 @@ def gather_knowledge(schema: Schema) -> Knowledge:
         for place in [*places_with(schema, "trait", table), *groups]:
             traits[place] = _by_person(_codes(_cells(schema, place)), people, count)
         labels = places_with(schema, "code", table) + [p for p, fixed in links.items() if not fixed]
-        if table == schema.person_table and not labels:
-            continue
         days = _days(schema, table)
         if not labels and days is None:
             continue

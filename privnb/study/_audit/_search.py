@@ -28,17 +28,21 @@ class HolderIndex:
 
     def __init__(self, classes: np.ndarray, people: np.ndarray, events: np.ndarray) -> None:
         self._count = len(classes)
-        self._lists, total = group([classes[people], events])
-        pairs = np.sort(self._lists * self._count + people)
+        kinds = int(events.max(initial=0)) + 1
+        if (int(classes.max(initial=0)) + 1) * kinds * self._count < 2**62:  # which spares a sort
+            self._lists = classes[people].astype(np.int64) * kinds + events
+        else:
+            self._lists = group([classes[people], events])[0]
+        pairs = self._lists * self._count + people
+        pairs.sort()
         self._pairs = pairs[np.append(True, pairs[1:] != pairs[:-1])[: len(pairs)]]
-        self._sizes = np.bincount(self._pairs // self._count, minlength=total)
-        self._starts = np.cumsum(self._sizes) - self._sizes
         self.work = 0  # candidates that were tried
 
-    def _is_unique(self, lists: np.ndarray) -> np.ndarray:
+    def _is_unique(self, lists: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """For each row of lists, whether only one person is in them all."""
-        lists = np.take_along_axis(lists, self._sizes[lists].argsort(axis=1), axis=1)
-        sizes, starts = self._sizes[lists[:, 0]], self._starts[lists[:, 0]]
+        order = sizes.argsort(axis=1)
+        lists = np.take_along_axis(lists, order, axis=1)
+        starts, sizes = (each[np.arange(len(order)), order[:, 0]] for each in (starts, sizes))
         fitting = (sizes == 1).astype(np.intp)
         pending, done, step = np.flatnonzero(sizes > 1), 0, 4
         # Walk the shortest list in growing steps, since a second person who fits settles it.
@@ -62,10 +66,14 @@ class HolderIndex:
         """How many of their ``known`` events single each target out; one more if none do."""
         never = known.shape[1] + 1
         needed = np.full(len(targets), never)
-        for count in range(1, never):
+        lists, starts, sizes = np.zeros((3, len(targets), never - 1), np.int64)
+        for at in range(never - 1):
             pending = np.flatnonzero((needed == never) & (known[targets, 0] >= 0))
-            lists = self._lists[known[targets[pending], :count]]
-            needed[pending[self._is_unique(lists)]] = count
+            lists[pending, at] = sought = self._lists[known[targets[pending], at]]
+            first, end = self._pairs.searchsorted((sought[:, None] + [0, 1]) * self._count).T
+            starts[pending, at], sizes[pending, at] = first, end - first
+            unique = self._is_unique(*(each[pending, : at + 1] for each in (lists, starts, sizes)))
+            needed[pending[unique]] = at + 1
         return needed
 
 
@@ -94,6 +102,7 @@ def count_singled_out(
         index = HolderIndex(classes, people, events)
         while tried < len(crowded) and (not tried or index.work < most_work):
             targets = crowded[tried : tried + _BATCH]
+            targets = targets[np.argsort(classes[targets])]  # neighbours in the index
             counts += np.bincount(index.events_needed(targets, known), minlength=len(counts))
             tried += len(targets)
     found = np.rint(np.cumsum(counts[:-1]) * len(crowded) / max(tried, 1)).astype(np.intp)
