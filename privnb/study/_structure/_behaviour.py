@@ -24,15 +24,8 @@ def _known(codes: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return codes[known], groups[known]
 
 
-def fixedness(codes: np.ndarray, groups: np.ndarray) -> float | None:
-    """Cohen's kappa between one row of each group and its others: 1 if they always agree.
-
-    Each group weighs the same, and -1 is a blank in both. None if no group has two values to
-    compare, and 0 for a constant.
-
-    >>> fixedness(np.array([0, 0, 1, 1]), groups=np.array([5, 5, 6, 6]))
-    1.0
-    """
+def _agreement(codes: np.ndarray, groups: np.ndarray) -> tuple[float, float, int] | None:
+    """How often a group's rows agree, how often they would by chance, and in how many groups."""
     codes, groups = _known(codes, groups)
     if not len(codes):
         return None
@@ -46,7 +39,30 @@ def fixedness(codes: np.ndarray, groups: np.ndarray) -> float | None:
     agreement = np.average(codes[others] == codes[chosen][groups[others]], weights=weights)
     common = np.bincount(codes[chosen], minlength=codes.max() + 1) / count
     chance = np.average(common[codes[others]], weights=weights)
-    return float((agreement - chance) / (1 - chance)) if chance < 1 else 0.0
+    return float(agreement), float(chance), int((sizes > 1).sum())
+
+
+def fixedness(codes: np.ndarray, groups: np.ndarray) -> float | None:
+    """Cohen's kappa between one row of each group and its others: 1 if they always agree.
+
+    Each group weighs the same, and -1 is a blank in both. None if no group has two values to
+    compare, and 0 for a constant.
+
+    >>> fixedness(np.array([0, 0, 1, 1]), groups=np.array([5, 5, 6, 6]))
+    1.0
+    """
+    if (found := _agreement(codes, groups)) is None:
+        return None
+    agreement, chance, _ = found
+    return (agreement - chance) / (1 - chance) if chance < 1 else 0.0
+
+
+def is_surely_fixed(codes: np.ndarray, groups: np.ndarray, least: float) -> bool:
+    """Whether kappa reaches ``least``, in more groups than would agree by chance."""
+    if (found := _agreement(codes, groups)) is None:
+        return False
+    agreement, chance, count = found
+    return agreement - chance >= least * (1 - chance) and count >= 5 and chance**count < 0.01
 
 
 def is_once_a_person(codes: np.ndarray, people: np.ndarray) -> bool:

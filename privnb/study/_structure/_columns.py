@@ -195,6 +195,11 @@ class Observed:
         return float(is_once_a_person(self.codes, self.people)) if found is None else found
 
     @cached_property
+    def has_repeats(self) -> bool:
+        """Whether anybody has two filled cells."""
+        return fixedness(self.codes, self.people) is not None
+
+    @cached_property
     def holders(self) -> np.ndarray:
         return holders_of(self.codes, self.people)
 

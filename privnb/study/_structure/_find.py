@@ -24,11 +24,14 @@ from privnb.study._structure._person import (
     check_table_name,
     choose_person,
     describes_people,
+    holds_sexes,
     join_key_parts,
     missing_key_part,
 )
-from privnb.study._structure._roles import ORDINAL, Guess, guess_listed_role, guess_role
-from privnb.study._structure._schema import Link, Place, Role, Schema
+from privnb.study._structure._roles._dependent import ANOTHER_PERSON, TableSample, revise_roles
+from privnb.study._structure._roles._guess import ORDINAL, guess_listed_role, guess_role
+from privnb.study._structure._roles._traits import Setting
+from privnb.study._structure._schema import Guess, Link, Place, Role, Schema
 from privnb.study._structure._tables import Tables, load_tables
 
 
@@ -181,7 +184,7 @@ def _guess_roles(
         if entity is who:
             own = owners.own_columns.values()
             for column in entity.columns:
-                guesses[column.place] = "key", "the person" if column in own else "another person"
+                guesses[column.place] = ("key", "the person") if column in own else ANOTHER_PERSON
             continue
         observed = [Observed(column, owners.people[column.table]) for column in entity.columns]
         if len(entity.columns) > 1 and _is_key(entity, observed, owners):
@@ -197,6 +200,11 @@ def _guess_roles(
         numeric = column.cells.dtype.kind in "iuf"
         if column.name in ordinals and numeric and guesses[column.place][0] == "code":
             guesses[column.place] = ORDINAL
+    dated = any(role == "date" for role, _ in guesses.values())
+    for name, people in owners.people.items():
+        if people is not None and (people >= 0).any():
+            own_columns = [column for column in columns if column.table == name]
+            guesses |= revise_roles(TableSample(own_columns, people, guesses), dated)
     return {column.place: guesses[column.place] for column in columns}
 
 
@@ -216,7 +224,7 @@ def _guess(seen: Observed, tables: Tables, owners: Owners, entity: Entity) -> Gu
     if seen.column in owners.carriers:
         return "key", "holds the person's id"
     if owners.people[name] is not None:
-        return guess_role(seen, table, name == owners.person_table)
+        return guess_role(seen, Setting(name, table, owners.person_table))
     of_people = names_people(name) or (describes_people(table) and _has_traits(table))
     if len(entity.columns) > 1 and not of_people:
         return "code", "listed for other tables to look up"
@@ -224,7 +232,7 @@ def _guess(seen: Observed, tables: Tables, owners: Owners, entity: Entity) -> Gu
 
 
 def _has_traits(table: pd.DataFrame) -> bool:
-    return any(column in BIRTHS or column in SEXES for column in table)
+    return any(column in BIRTHS or column in SEXES for column in table) or holds_sexes(table)
 
 
 def _conflicts(columns: Sequence[Column], owners: Owners) -> list[str]:

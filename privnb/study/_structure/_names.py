@@ -4,7 +4,14 @@ import functools
 import re
 from collections.abc import Hashable
 
-from privnb._data._column_names import Vocabulary, ends_with_a_person, reads_as_key, terms, words
+from privnb._data._column_names import (
+    Vocabulary,
+    ends_with_a_person,
+    reads_as_key,
+    terms,
+    words,
+    words_but_numbers,
+)
 from privnb._data._person_name import Rank, rank_of
 
 _KEY_WORDS = terms("id ids identifier key no nr nbr num number ref uid uuid guid fk pk sk code")
@@ -29,9 +36,12 @@ CODES = Vocabulary(
 )
 BIRTHS = Vocabulary(
     "birth birthdate birthday birthyear birthdt dateofbirth brthdtc bdate byear dob yob born "
-    "geburt* nacimiento nascimento naissance 出生 生日"
+    "geburt* geb gebdat gebdatum geboorte* nacimiento fnac fechanac nascimento nascita naissance "
+    "ddn 出生 生日"
 )
-DEATHS = Vocabulary("death deathdate deathtime dateofdeath dod dthdtc died deceased 死亡")
+DEATHS = Vocabulary(
+    "death* dateofdeath dod dthdtc died deceased sterbe* tod todes* deces defuncion obito 死亡"
+)
 SEXES = Vocabulary("sex gender sexe sexo sesso geschlecht geslacht 性别 性別")
 AGES = Vocabulary("age ageyears ageyrs agegroup agegrp ageband edad idade leeftijd 年龄 年齢")
 COORDINATES = Vocabulary(
@@ -46,6 +56,17 @@ SENDERS = Vocabulary("sender caller payer follower from source")
 STAFF = Vocabulary(
     "provider* practitioner* caregiver* doctor* physician* clinician* nurse* gp gps staff "
     "teacher* instructor* employee* agent* rep reps cashier* clerk* operator*"
+)
+_OTHER_STAFF = terms(
+    "surgeon consultant attending resident anaesthetist anesthetist anesthesiologist radiologist "
+    "pathologist pharmacist prescriber therapist midwife carer dentist technician tech rn md dr "
+    "doc prov emp user author approver reviewer handler owner assignee rater coder interviewer "
+    "examiner assessor tutor driver officer caseworker adviser advisor entered signed arzt "
+    "behandler bearbeiter pfleger mitarbeiter lehrer medico medecin infirmier infirmiere "
+    "enfermero enfermera enfermeiro operador operateur profesor arts"
+)
+LABELS = Vocabulary(
+    "name title label description desc display bez bezeichnung libelle descripcion descricao"
 )
 THINGS = Vocabulary(
     "product* item* sku* article* movie* film* book* song* track* album* course* module* drug* "
@@ -114,6 +135,12 @@ def names_people(name: Hashable) -> bool:
     """Whether a table or a key so called is that of people of any kind."""
     last = "".join(table_stem(str(name))[-1:])
     return last in STAFF or ends_with_a_person(last) or rank_of(last) is not None
+
+
+def names_staff(name: Hashable) -> bool:
+    """Whether it names who did the work, as ``ward_nurse`` and ``staff_code`` do."""
+    last = "".join([word for word in words_but_numbers(name) if word not in _KEY_WORDS][-1:])
+    return last in _OTHER_STAFF or (last in STAFF and not last.endswith("s"))
 
 
 def _kind(word: str) -> str:

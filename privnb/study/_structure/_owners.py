@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import combinations, product
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -193,6 +194,8 @@ def _follow_pairs(name: str, owners: Owners, columns: Sequence[Column]) -> bool:
         for pair in combinations(others, 2) if theirs is not None and len(others) < 9 else ():
             if not any(map(names_a_key, pair)) or theirs is None:
                 continue
+            if any(len(others[c].ids) == len(theirs) for c in pair):
+                continue  # a key by itself, to which no link was found
             parts = [np.concatenate(shared_codes([others[c], own[c]])[0]) for c in pair]
             joined = np.where(np.minimum(*parts) < 0, -1, group(part + 1 for part in parts)[0])
             source, target = np.split(joined, [len(theirs)])
@@ -233,6 +236,15 @@ def _follow_embedded_ids(name: str, owners: Owners, columns: Sequence[Column]) -
     return False
 
 
+def _repeats_differ(table: pd.DataFrame, people: np.ndarray | None) -> bool:
+    """Whether a person's second row is another event, and not a copy with a correction."""
+    assert people is not None
+    rows = np.flatnonzero((np.bincount(people + 1)[people + 1] > 1) & (people >= 0))
+    rows = rows[np.argsort(people[rows], kind="stable")][:1_000]
+    values = table.iloc[rows].astype(str).groupby(people[rows]).nunique()
+    return len(values) >= 3 and bool((values > 1).sum(axis=1).median() >= 2)
+
+
 def _describe(owners: Owners, tables: Tables) -> None:
     """Choose the person table, and count what is amiss."""
     rows = {
@@ -246,7 +258,8 @@ def _describe(owners: Owners, tables: Tables) -> None:
         profile = names_people(name) or describes_people(tables[name])
         once = (counts == 1).mean() if len(counts) else 0
         copies = profile and names_people(name) and len(counts) and np.median(counts) <= 2
-        return bool(once == 1 or (profile and once >= 0.9) or copies)
+        nearly = profile and once >= 0.9 and not _repeats_differ(tables[name], owners.people[name])
+        return bool(once == 1 or nearly or copies)
 
     listing = [
         n

@@ -32,6 +32,19 @@ from privnb.study._structure._tables import Tables
 JOINED_ID = "person_key"  # the column made of a key that came in several
 _SUBJECT, _ROLE, _SOMEBODY, _UNNAMED = range(4)  # how surely a name is the person's
 _MANY_PEOPLE = 12
+_SEXES = [
+    set(pair.split("/"))
+    for pair in [
+        "m/f",
+        "m/w",
+        "male/female",
+        "man/woman",
+        "homme/femme",
+        "hombre/mujer",
+        "männlich/weiblich",
+        "男/女",
+    ]
+]
 
 # The columns that make up each table's person. None at all: the table is about no person.
 Declared = dict[str, list[Hashable]]
@@ -82,9 +95,19 @@ def join_key_parts(tables: Tables, declared: Declared) -> tuple[Declared, list[s
     return joined, [f"It takes {list_names(several[0])} to name a person: see {JOINED_ID!r}."]
 
 
+def holds_sexes(table: pd.DataFrame) -> bool:
+    """Whether a column holds them, whatever it is called."""
+    for _, cells in table.iloc[:: len(table) // 200 + 1].items():
+        found = {cell.strip().lower() for cell in cells if isinstance(cell, str)}
+        few = len(found) <= min(4, len(cells) / 2)
+        if few and any(pair <= found and not found & {"s", "l", "t"} for pair in _SEXES):
+            return True  # and no sizes or weekdays
+    return False
+
+
 def describes_people(table: pd.DataFrame) -> bool:
     """Whether its columns include a birth date, a sex, an age or a contact detail."""
-    return any(
+    return holds_sexes(table) or any(
         name in BIRTHS
         or name in SEXES
         or name in AGES

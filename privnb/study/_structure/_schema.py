@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 Role = Literal["identifier", "key", "trait", "date", "code", "measure", "text"]
+Guess = tuple[Role, str]  # and the reason for it
 Place = tuple[str, Hashable]  # a table and one of its columns
 
 

@@ -2,20 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from privnb._data._column_names import (
     Vocabulary,
-    ends_with_a_person,
-    reads_as_direct_identifier,
     words_but_numbers,
 )
-from privnb._data._roles import SHAPE_REASONS, identifiers_among
-from privnb._data._roles._free_text import holds_free_text
-from privnb._data._roles._keys import holds_serial_codes, key_by_name
-from privnb._data._roles._lexicon import lexicon
 from privnb._data._roles._names_in_cells import holds_names
 from privnb._data._roles._profile import Profile
 from privnb._data._roles._sensitive import is_sensitive
@@ -23,113 +18,31 @@ from privnb._data._roles._traits import are_coordinates, is_date, known_to_other
 from privnb._data._scan import identifiers_in
 from privnb.study._structure._behaviour import (
     clock_origins,
-    embed_a_person,
     follows_calendar,
     look_like_codes,
-    look_like_ids,
     numbers_rows,
 )
 from privnb.study._structure._columns import Column, Observed
 from privnb.study._structure._names import (
-    AGES,
     AMOUNTS,
-    BIRTHS,
     COORDINATES,
-    DEATHS,
-    SEXES,
+    LABELS,
     THINGS,
     names_a_code,
-    names_a_key,
     table_stem,
 )
-from privnb.study._structure._schema import Role
+from privnb.study._structure._roles._identifying import identifying_role
+from privnb.study._structure._roles._traits import Setting, trait_role
+from privnb.study._structure._schema import Guess
 
-FIXED = 0.8  # kappa, which leaves room for typing errors and for people who move
-_STEADY = 0.4  # enough, for what others may know
-_LABELS = Vocabulary("name title label description desc display")
 _ORDINALS = Vocabulary("no nr num number seq sequence line order rank day week hour minute time")
-_PAPERS = Vocabulary("drivers licence license plate")
 _CALENDAR = {"month": 12, "quarter": 4, "qtr": 4}
-_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
+_CLOCK = re.compile(r"\d\d?[:h]\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
+_NUMBER = r"-?(?:0|[1-9][0-9]{0,5})(?:\.[0-9]+)?"
+_CODE = r"[A-Za-z0][0-9][0-9.A-Za-z]*|[0-9]{3,}[A-Z]"
 _YEAR = re.compile(r"(19|20)\d\d([-/]\d\d)?|(\d\d?/|Q[1-4] )(19|20)\d\d")
 
-Guess = tuple[Role, str]
 ORDINAL: Guess = "measure", "numbers each person's events"
-
-
-def _identifying(seen: Observed) -> Guess | None:
-    """The role of a column that names somebody or something, or that people wrote."""
-    profile, name = seen.profile, seen.name
-    if profile.column.dtype.kind in "bcmM":
-        return None
-    direct = reads_as_direct_identifier(name) or name in _PAPERS
-    if profile.is_text and not direct and holds_free_text(profile):
-        listed = (names_a_code(name) or name in _LABELS) and profile.rare_share(2) < 0.3
-        if listed and not identifiers_in(seen.column.cells) and not holds_names(profile):
-            return None  # labels that people share, of which the rare ones are pooled
-        return "text", "free text may name people"
-    people = profile.people
-    reason = identifiers_among(seen.cells.to_frame(name), [name], people).get(name)
-    whole_column = seen.column.cells if profile.is_text else seen.cells
-    sampled = len(seen.cells) < len(whole_column)
-    if reason is None and sampled and (found := identifiers_in(whole_column)):
-        reason = f"holds {' and '.join(found)}"
-    if reason is None:
-        return _id_by_behaviour(seen)
-    wordy = profile.is_text and profile.mostly(lambda text: len(text.split()) > 3, 0.3)
-    if wordy and not direct and not holds_names(profile):
-        return "text", "free text may name people"
-    if profile.is_text and Column("", name, seen.cells).holds_tokens:
-        return "key", reason
-    if direct or not (reason in SHAPE_REASONS or reason == key_by_name(profile)):
-        return "identifier", reason
-    if names_a_code(name) and (not seen.is_exclusive or not names_a_key(name)):
-        return None  # the rare ones are pooled
-    if reason in SHAPE_REASONS and profile.is_text and profile.mostly(lambda text: " " in text):
-        return "text", reason
-    return (
-        None
-        if reason in SHAPE_REASONS and name in AMOUNTS and not profile.is_text
-        else ("key", reason)
-    )
-
-
-def _is_login(text: str) -> bool:
-    """Whether it is a surname after an initial or a given name, as ``jsmith`` is."""
-    if not (found := re.fullmatch(r"([a-z]+[._]|[a-z])([a-z]{4,})\d*", text.lower())):
-        return False
-    known, first = lexicon(), found[1].rstrip("._")
-    if found[2] not in known.surnames or text.lower() in known.ordinary:
-        return False
-    return len(first) == 1 or (first in known.given_names and first not in known.ordinary)
-
-
-def _id_by_behaviour(seen: Observed) -> Guess | None:
-    profile, name = seen.profile, seen.name
-    if not profile.distinct or not (profile.is_text or (seen.is_whole and name not in AMOUNTS)):
-        return None
-    if known_to_others(profile, sensitive=False) and not names_a_key(name):
-        return None
-    last = words_but_numbers(name)[-1:]
-    if last == ["by"] or (ends_with_a_person(name) and profile.mostly(re.compile(r"\d").search)):
-        return ("key", "may name a member of staff") if profile.distinct > 2 else None
-    if last == ["id"] and not names_a_code(name):
-        return "key", "named like an ID"
-    if name not in THINGS and not names_a_code(name) and holds_serial_codes(profile):
-        return "key", "looks like a key"
-    if profile.distinct > 2 and not names_a_code(name) and profile.mostly(_is_login, 0.6):
-        return "key", "looks like people's logins"
-    if not seen.is_exclusive:
-        return None
-    if profile.is_text:
-        coded = profile.mostly(re.compile(r"(?=.*\d)\S{4,}").fullmatch, 0.9)
-        measured = profile.mostly(re.compile(r"[-+<>$€£]?[\d,]*[./:]\d.*").fullmatch)
-        issued = coded and not measured and profile.distinct >= 10 and not names_a_code(name)
-    else:
-        numbers = np.unique(seen.column.cells.dropna().to_numpy(dtype=float))
-        issued = look_like_ids(numbers) or (names_a_key(name) and len(numbers) > 12)
-        issued = issued or embed_a_person(seen.floats, seen.people)
-    return ("key", "each value is one person's, as an ID's is") if issued else None
 
 
 def _holds_dates(seen: Observed) -> bool:
@@ -145,6 +58,10 @@ def _holds_dates(seen: Observed) -> bool:
     as_months = (years > 1900) & (years < 2100) & (months >= 1) & (months <= 12)
     as_years = (numbers > 1900) & (numbers < 2100)
     return bool(max(as_months.mean(), as_years.mean()) > 0.95)
+
+
+def _holds_clock_times(seen: Observed) -> bool:
+    return seen.profile.is_text and seen.profile.mostly(_CLOCK.fullmatch, 0.9)
 
 
 def _named_as_date_part(seen: Observed, beside_year: bool) -> bool:
@@ -203,11 +120,22 @@ def _are_coordinates(seen: Observed, table: pd.DataFrame) -> bool:
     )
 
 
+def _numbers_among_words(seen: Observed) -> Observed | None:
+    """The numbers alone, if the column is text only for cells such as ``<5`` or ``not done``."""
+    if not seen.profile.is_text or names_a_code(seen.name):
+        return None
+    texts = seen.cells.astype("string").str.strip()
+    numeric = texts.str.fullmatch(_NUMBER).fillna(False).to_numpy(bool)
+    coded = texts.str.fullmatch(_CODE).sum()  # 250.1 is a diagnosis beside V45.1 and 038.9
+    if not texts.count() / 2 < numeric.sum() < texts.count() or coded > 0.01 * texts.count():
+        return None
+    numbers = texts.where(numeric).astype("Float64").astype(float)
+    return Observed(Column(*seen.column.place, numbers), seen.people)
+
+
 def _code_or_measure(seen: Observed) -> Guess:
     profile, name = seen.profile, seen.name
-    if profile.column.dtype.kind == "m" or (
-        profile.is_text and profile.mostly(_CLOCK.fullmatch, 0.9)
-    ):
+    if profile.column.dtype.kind == "m" or _holds_clock_times(seen):
         return "measure", "a time of day or a duration"
     if not len(profile.numbers):
         return "code", "a label"
@@ -222,27 +150,23 @@ def _code_or_measure(seen: Observed) -> Guess:
     return "measure", "a number"
 
 
-def guess_role(seen: Observed, table: pd.DataFrame, lists_people: bool) -> Guess:
+def guess_role(seen: Observed, setting: Setting) -> Guess:
     """The role of a column of a table whose rows are people's."""
     if seen.holds_containers:
         return "text", "lists or dicts, which may hold anything"
-    dated = _holds_dates(seen)
-    if not dated and (found := _identifying(seen)):
+    profile, table, dated = seen.profile, setting.table, _holds_dates(seen)
+    numbers = None if dated else _numbers_among_words(seen)
+    if (
+        numbers
+        and guess_role(numbers, replace(setting, table=table.take(seen.rows)))[0] == "measure"
+    ):
+        return "measure", "numbers, among a few words"
+    if not dated and not _holds_clock_times(seen) and (found := identifying_role(seen)):
         return found
-    if lists_people:
-        return "trait", "describes the person"
-    profile, called = seen.profile, seen.called
-    if seen.kappa >= FIXED:
-        return "trait", "the same on each person's rows" if seen.kappa == 1 else "seldom changes"
-    if called in BIRTHS or called in AGES or (dated and called in DEATHS):
-        return "trait", "an age, or the date of a birth or death"
+    if found := trait_role(seen, setting, dated):
+        return found
     if dated:
         return "date", "an event's date" if seen.cells.dtype.kind == "M" else "not a whole date"
-    known = known_to_others(profile, sensitive=is_sensitive(profile))
-    is_sex = called in SEXES and known and profile.distinct <= 8
-    measured = called in AMOUNTS and called not in Vocabulary("height")
-    if is_sex or (known and seen.kappa >= _STEADY and not measured):
-        return "trait", f"{known}, and seldom changes"
     if _are_coordinates(seen, table):
         return "identifier", "exact places show where people live"
     if profile.is_text and profile.mostly(is_date, 0.05):
@@ -259,13 +183,13 @@ def guess_listed_role(seen: Observed, of_people: bool) -> Guess:
     if (
         profile.is_text
         and not of_people
-        and name in _LABELS
+        and name in LABELS
         and not identifiers_in(seen.column.cells)
     ):
         about = profile.with_name(" ".join(table_stem(table)))
         if not holds_names(about) and not profile.mostly(lambda text: len(text.split()) > 25, 0.1):
             return "code", "a label in a list"
-    if not dated and (found := _identifying(seen)):
+    if not dated and (found := identifying_role(seen)):
         return found
     personal = dated or known_to_others(profile, sensitive=False) or is_sensitive(profile)
     if of_people and (personal or len(profile.numbers) > 0):
