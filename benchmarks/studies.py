@@ -7,6 +7,8 @@ import time
 import warnings
 from pathlib import Path
 
+import numpy as np
+
 import privnb
 from benchmarks.harness import Results, peak_megabytes, run_json
 
@@ -40,6 +42,20 @@ def whole_job(people: int, folder: Path, month: int) -> dict[str, float]:
     }
 
 
+def withheld_after_six_months(first_k: int, people: int = 800, monthly: int = 24) -> float:
+    """The share of an extract that is left out, when ``monthly`` people leave and others come."""
+    tables = privnb.datasets.hospital(people + 6 * monthly)
+    tables = {"patients": tables["patients"], "visits": tables["visits"].drop(columns="note")}
+    rng, release = np.random.default_rng(0), None
+    present, later = np.split(rng.permutation(tables["patients"]["patient_id"]), [people])
+    for month in range(7):
+        extract = {name: table[table["patient_id"].isin(present)] for name, table in tables.items()}
+        release = privnb.Study(extract).anonymize(K if month else first_k, KEY, previous=release)
+        present = np.append(rng.permutation(present)[monthly:], later[:monthly])
+        later = later[monthly:]
+    return 1 - release.people / people
+
+
 def measure(people: int, folder: str, month: int = 0) -> dict[str, float]:
     return run_json("-m", "benchmarks.studies", people, folder, month)
 
@@ -59,6 +75,10 @@ def main() -> None:
     results.add("Ten times the rows", f"{growth:.1f} times the time", "at most 12", growth <= 12)
     share = later["withheld"] / (later["withheld"] + later["people"])
     results.add("Withheld next month, after 1% have left", f"{share:.1%}")
+    warnings.simplefilter("ignore", privnb.PrivnbWarning)
+    for first_k in (K, K + 2):
+        what = f"Withheld after six months of 3% turnover, from a first release at k={first_k}"
+        results.add(what, f"{withheld_after_six_months(first_k):.1%}")
     results.note(
         f"`datasets.hospital` at k={K}, in processor time and a fresh process each. The release "
         "includes its check and the audits before and after."

@@ -27,7 +27,7 @@ _TREATED = {
     "trait": "generalised together",
     "date": "moved",
     "code": "rare ones pooled",
-    "measure": "kept, but for extremes",
+    "measure": "kept",
     "redacted": "redacted",
     "detail": "kept in rows that k people use",
     "empty": "blank already",
@@ -159,16 +159,22 @@ class StudyRelease(CheckedRelease[StudyAudit]):
         columns = listed.rename("columns").reset_index()
         columns["table"] = columns["table"].mask(columns["table"].duplicated(), "")
         columns["treatment"] = columns["treatment"].map(_TREATED)
+        advice = [
+            'Write it with `.save("folder")`, and keep that folder and the key. Next time pass '
+            '`previous="folder"`, since two releases made afresh undo each other.'
+        ]
+        if self.number == 1:
+            advice.append(
+                f"If people will leave between releases, make this one with k={self.k + 2} and the "
+                f"next with k={self.k}. Far fewer are then withheld."
+            )
         return Summary(
             title="Study release" + (f" {self.number}" if self.number > 1 else ""),
             headline=self._headline(),
             exposed=True if self.after.by_events or self.after.by_traits else None,
             facts=facts,
             tables={"What became of each column": columns},
-            advice=[
-                'Write it with `.save("folder")`, and keep that folder and the key. Next time pass '
-                '`previous="folder"`, since two releases made afresh undo each other.',
-            ],
+            advice=advice,
             notices=self.notices,
         )
 
