@@ -16,8 +16,8 @@ from privnb.errors import InputError
 from privnb.table._core._keys import KeyCounts
 from privnb.table._hierarchy._tree import extremes
 from privnb.table._kanon._method import LocalSteps, Method, RecodingProblem
-from privnb.table._kanon._methods._cells_rows import sort_people, split_keys
-from privnb.table._kanon._methods._cells_skew import failing_keys, mend_skewed
+from privnb.table._kanon._methods._cells._rows import sort_people, split_keys
+from privnb.table._kanon._methods._cells._skew import failing_keys, mend_skewed
 from privnb.table._kanon._recoding import Recoding, as_blanks
 
 MOST_COLUMNS = 100
@@ -38,7 +38,7 @@ def _shared_codes(keys: KeyCounts, classes: np.ndarray) -> np.ndarray:
 
 
 def _choose_blanks(problem: RecodingProblem) -> np.ndarray:
-    from privnb.table._kanon._methods._cells_search import search_classes
+    from privnb.table._kanon._methods._cells._search import search_classes
 
     keys = problem.keys
     shown = _shared_codes(keys, search_classes(keys, problem.guarantee))

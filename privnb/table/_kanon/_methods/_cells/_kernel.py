@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from privnb._jit import kernel, kernel_step
-from privnb.table._kanon._methods._cells_candidates import Candidates
+from privnb.table._kanon._methods._cells._candidates import Candidates
 
 _MOVES, _COST, _WORK, _RANDOM = range(4)  # the places in ``Placement.counters``
 _NEVER = 1 << 60

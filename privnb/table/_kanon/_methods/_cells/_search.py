@@ -6,8 +6,8 @@ from privnb._data._codes import distinct_counts, group_representatives
 from privnb._reporting._progress import Progress
 from privnb.table._core._guarantee import Guarantee
 from privnb.table._core._keys import CodedColumn, KeyCounts
-from privnb.table._kanon._methods import _cells_kernel as kernel
-from privnb.table._kanon._methods._cells_candidates import Candidates, find_candidates
+from privnb.table._kanon._methods._cells import _kernel as kernel
+from privnb.table._kanon._methods._cells._candidates import Candidates, find_candidates
 
 # Work is counted in keys looked at, not in seconds, so that the answer is the same everywhere.
 _WORK_PER_KEY = 8_000
