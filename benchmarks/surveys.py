@@ -1,4 +1,4 @@
-"""Blanking single cells: the count against lower bounds, and the time beside sdcMicro's.
+"""Blanked cells against lower bounds, their time beside sdcMicro's, and what households cost.
 
 sdcMicro is r-sdcmicro on conda-forge. Its Rscript must be on PATH.
 """
@@ -94,9 +94,32 @@ def generated(rows: int, columns: int) -> pd.DataFrame:
     )
 
 
+def households(results: Results) -> None:
+    """The same release with and without ``household=``, at two sizes."""
+    known = ["region", "area", "dwelling", "tenure", "rooms", "sex", "age"]
+    tables = [privnb.datasets.survey(size) for size in (4_000, 40_000)]
+    for way in ({"output": "labels"}, {"output": "typed"}, {"method": "cells"}):
+        name, times = next(iter(way.values())), []
+        for table in tables:
+            if name == "cells":
+                table = table.assign(age=table["age"] // 10 * 10)
+            plain = partial(table.priv.anonymize, 5, known, weights="weight", seed=0, **way)
+            together = partial(plain, household="household")
+            with_, without = together().loss, plain().loss
+            times.append(cpu_seconds(together, repeat=1))
+            results.add(
+                f"Households, {name}, {len(table):,} generated rows",
+                f"loss {with_:.4f} in {times[-1]:.2f} s; without, {without:.4f} in "
+                f"{cpu_seconds(plain, repeat=1):.2f} s",
+            )
+        growth = times[1] / times[0]
+        what = f"Households, {name}: ten times the rows"
+        results.add(what, f"{growth:.1f}x the time", "at most 12x", growth <= 12)
+
+
 def main() -> None:
     warnings.simplefilter("ignore", privnb.PrivnbWarning)
-    results = Results("Surveys: blanking single cells")
+    results = Results("Surveys: single cells and households")
     for case in json.loads((SHARED / "expected" / "surveys.json").read_text())["cell_suppression"]:
         compare(results, case)
     for columns, rows in ((8, 100_000), (15, 10_000)):
@@ -110,6 +133,7 @@ def main() -> None:
             "at most 13x the time",
             large <= 13 * small,
         )
+    households(results)
     results.note(
         "Times are processor seconds for the whole call, once compiled. sdcMicro's are of "
         f"`createSdcObj` and `kAnon`, stopped after {PEER_LIMIT} s. It lets a blank match any "

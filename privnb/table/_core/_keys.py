@@ -14,12 +14,19 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._codes import Domain, column_of, encode, group, group_representatives, totals
-from privnb._data._column_names import words
+from privnb._data._column_names import terms, words, words_but_numbers
 from privnb._data._people import NOBODY, class_sizes
 from privnb._data._secrets import encode_secret
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?", re.A)
 _CODES = re.compile("zip(code)?|postal(code)?|postcode|plz|fips|code|icd|dx|diagnosis")
+_MEASURES = terms(
+    "age ages year years yrs month months week weeks wks day days hours hrs minutes time date "
+    "duration distance dist km miles lines length size weight bmi income pay wage cost price "
+    "percent pct rate n count total mean"
+)
+_LINKS = terms("at since from until before after per")
+_MOST_DIAGNOSES = 40  # claims number theirs, as dx1 to dx40
 
 
 class CodedColumn(NamedTuple):
@@ -102,8 +109,24 @@ class KeyCounts:
         blank = people == NOBODY
         return int(np.count_nonzero(np.bincount(people[~blank])) + self.rows[among][blank].sum())
 
+    def mass(self) -> np.ndarray:
+        """What each key counts for in means and shares: its weight, or else its rows."""
+        return self.rows.astype(float) if self.weights is None else self.weights
+
     def rows_by_value(self, column: CodedColumn) -> np.ndarray:
         return totals(column.codes, column.domain.size, self.rows)
+
+
+def reads_as_amount(name: Hashable) -> bool:
+    """Whether the name is that of a measure, whatever thing its last word names.
+
+    >>> [reads_as_amount(name) for name in ("years_in_job", "cd4_at_dx", "age_group_code")]
+    [True, True, False]
+    """
+    *before, last = words_but_numbers(name) or [""]
+    if last in ("code", "type", "category", "status") and before[-1:] != ["of"]:
+        return False
+    return not (_MEASURES | _LINKS).isdisjoint(before)
 
 
 def reads_as_code(name: Hashable) -> bool:
@@ -111,11 +134,17 @@ def reads_as_code(name: Hashable) -> bool:
 
     >>> [reads_as_code(name) for name in ("Postal Code", "icd9", "邮编", "zip_population")]
     [True, True, True, False]
+    >>> [reads_as_code(name) for name in ("dx2", "dx70_2018", "age_at_diagnosis")]
+    [True, False, False]
     """
-    found = [word for word in words(name) if not word.isdigit()]
-    return (bool(found) and bool(_CODES.fullmatch(found[-1]))) or str(name).endswith(
-        ("邮编", "编码", "代码")
-    )
+    if str(name).endswith(("邮编", "编码", "代码")):
+        return True
+    found, last = words(name), "".join(words_but_numbers(name)[-1:])
+    if last == "dx":  # climate records count the days over 70 degrees in dx70
+        numbers = [word for word in found[found.index(last) :] if word.isdecimal()]
+        if numbers and len(numbers[0]) < 4 and int(numbers[0]) > _MOST_DIAGNOSES:
+            return False
+    return bool(_CODES.fullmatch(last)) and not reads_as_amount(name)
 
 
 def _as_dates(codes: np.ndarray, domain: Domain) -> tuple[np.ndarray, Domain]:

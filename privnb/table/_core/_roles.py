@@ -1,7 +1,7 @@
 """What becomes of each column: the roles that the user gave, and those that were found."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -20,6 +20,7 @@ from privnb._data._values import MISSING_COLUMN
 from privnb._reporting._notices import list_names
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
+from privnb.table._core._housemates import joining_columns
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class ColumnRoles:
     left out since others may know them. ``passed`` are released as they are, sensitive ones aside.
     ``identifying_secrets`` are sensitive, and yet identifiers, for the reasons given.
     ``weights`` is the sampling weight, which is averaged within each class, and ``household``
-    the households' id, which is renumbered.
+    the households' id, which is renumbered. ``joining`` would show who lives with whom.
     """
 
     qi: list[Hashable]
@@ -45,6 +46,7 @@ class ColumnRoles:
     notices: list[str]
     weights: Hashable | None = None
     household: Hashable | None = None
+    joining: tuple[Hashable, ...] = ()
 
     @property
     def joins_rows(self) -> bool:
@@ -64,6 +66,16 @@ class ColumnRoles:
                 f"Sensitive columns are released as they are, and {list_names(names)} would "
                 "identify people. Take that out of sensitive= to have it dropped, or add "
                 f"keep={names!r}."
+            )
+        if names := [name for name in self.joining if name not in self.keep]:
+            homes = household_columns(self.identifiers)
+            way = f"household={homes[0]!r}" if homes else "their id as household="
+            raise InputError(
+                f"Sensitive columns are released as they are, and values of {list_names(names)} "
+                "are shared by households or other small groups. They would join each group's "
+                "rows, and whoever knows its members could find them. Make bands first, with "
+                f"df.priv.generalize, or move the column to qi=. To accept the risk, give "
+                f"anonymize {way}, which counts it, or add keep={names!r}."
             )
 
     def refuse_fingerprints(self, people: np.ndarray, classes: np.ndarray) -> None:
@@ -100,8 +112,8 @@ class ColumnRoles:
 class NamedColumns:
     """The columns that the user named. An empty ``qi`` and a ``person`` of None are to be found.
 
-    A release may have found its ``weights``, and ``other_weights`` that it cannot use, as
-    ``notices`` say.
+    A release may have found its ``weights``, ``other_weights`` that it cannot use, and columns
+    ``joining`` housemates.
     """
 
     every: list[Hashable]
@@ -112,6 +124,7 @@ class NamedColumns:
     weights: Hashable | None = None
     household: Hashable | None = None
     other_weights: tuple[Hashable, ...] = ()
+    joining: tuple[Hashable, ...] = ()
     notices: tuple[str, ...] = ()
 
     @property
@@ -138,6 +151,9 @@ class NamedColumns:
         unlisted, revealing = self.not_named(person), {*revealing, *self.other_weights}
         dropped = [name for name in unlisted if name in identifiers]
         others = [name for name in unlisted if name not in identifiers]
+        spare = [n for n in others if n in self.other_weights and self.weights is not None]
+        joining = [n for n in others if n in self.joining and self.qi and n not in revealing]
+        others = [name for name in others if name not in spare and name not in joining]
         qi = self.qi or others
         if not qi:
             raise InputError(
@@ -151,6 +167,21 @@ class NamedColumns:
         protected = {*qi, *self.sensitive, *self.design}
         passed = [name for name in released if name not in protected]
         notices = list(self.notices)
+        if spare:
+            notices.append(
+                f"Left out {list_names(spare)}: a release has one sampling weight, and another "
+                "could give away a row's stratum or household."
+            )
+        if joining:
+            notices.append(
+                f"Left out {list_names(joining)}, whose values would join the rows of a household "
+                "or other small group. Add a column to `qi=` to release it generalised."
+            )
+        if kept := [name for name in self.joining if name in self.keep]:
+            notices.append(
+                f"Kept values of {list_names(kept)} join the rows of a household or other small "
+                "group, so whoever knows its members can find them."
+            )
         if not self.qi:
             notices.append(f"Took {list_names(qi)} as quasi-identifiers; choose others with `qi=`.")
         if self.person is None and person is not None:
@@ -169,6 +200,7 @@ class NamedColumns:
             notices=notices,
             weights=self.weights,
             household=self.household,
+            joining=tuple(name for name in self.joining if name in released and name not in qi),
         )
 
 
@@ -242,6 +274,9 @@ def assign_roles(
     identifiers = identifiers_among(frame, named.suspects(person), people)
     others = [name for name in named.not_named(person) if named.qi and name not in identifiers]
     revealing = {} if k is None else revealing_among(frame, others, k, people)
+    if k is not None and named.household is None:
+        as_they_are = [*others, *named.sensitive, *named.keep]
+        named = replace(named, joining=joining_columns(frame, as_they_are, k, people))
     return named.assign(person, identifiers, revealing), people
 
 

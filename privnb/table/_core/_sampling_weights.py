@@ -54,28 +54,35 @@ def weight_evidence(candidates: Sequence[Hashable], frame: pd.DataFrame) -> np.n
         if homes and len(frame):
             values = distinct_counts(homes[0], 0, distinct_codes(column_of(frame, name)))
             housemates, differing = len(frame) - len(values), int((values - 1).sum())
-        found.append([len(frame), (~usable).sum(), numbers[usable].sum(), housemates, differing])
+        total, telling = numbers[usable].sum(), (numbers != 1).sum()
+        found.append([len(frame), (~usable).sum(), total, housemates, differing, telling])
     return np.array(found, dtype=float)
 
 
 def _is_plain(name: Hashable, evidence: np.ndarray) -> bool:
     """A bare ``weight`` is a survey's if it is scaled to a mean of 1, or housemates share it."""
-    rows, unusable, total, housemates, differing = evidence
+    rows, unusable, total, housemates, differing, _ = evidence
     scaled = rows >= _FEWEST_ROWS and abs(total - (rows - unusable)) < 0.005 * (rows - unusable)
     shared = housemates >= _FEWEST_ROWS and differing <= 0.05 * housemates and not unusable
     return bool(_PLAIN.fullmatch(_name(name)) or scaled or shared)
+
+
+def _rank(name: Hashable, evidence: np.ndarray) -> tuple[bool, ...]:
+    """Last come a column of ones, replicates, a household's weight, and one not yet adjusted."""
+    text = _name(name)
+    is_replicate = text.startswith("rep") or text.endswith(("rep", "replicate"))
+    return not evidence[-1], is_replicate, text.startswith("h"), text.startswith(("design", "dw"))
 
 
 def with_weights(
     named: NamedColumns, candidates: Sequence[Hashable], evidence: np.ndarray
 ) -> NamedColumns:
     """Take the first plain sampling weight as such. Any other is never released as it is."""
-    pairs = zip(candidates, evidence, strict=True)
-    plain = {name: not each[1] for name, each in pairs if _is_plain(name, each)}
+    found = dict(zip(candidates, evidence, strict=True))
+    plain = {name: not each[1] for name, each in found.items() if _is_plain(name, each)}
     if not plain or (not named.qi and len(named.not_named(named.person)) == len(plain)):
         return named
-    # A row is a person, so a person's weight goes before a household's.
-    usable = sorted(filter(plain.get, plain), key=lambda name: _name(name).startswith("h"))
+    usable = sorted(filter(plain.get, plain), key=lambda name: _rank(name, found[name]))
     weights, notices = named.weights, []
     if weights is None and usable:
         weights = usable[0]

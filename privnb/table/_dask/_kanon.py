@@ -23,7 +23,7 @@ from privnb.table._core._sampling_weights import weight_evidence, with_weights
 from privnb.table._dask import _counting
 from privnb.table._dask._blocks import find_blocks
 from privnb.table._dask._counting import WEIGHT, KeyCounter, count_partitions, total_rows
-from privnb.table._dask._labelling import Labeller, changed_input, label_partition, plain_type
+from privnb.table._dask._labelling import TEXT, Labeller, changed_input, label_partition, plain_type
 from privnb.table._dask._source import PERSON, assign_roles, partitions, portable
 from privnb.table._dask._verify import check_partitions, recount_rows
 from privnb.table._hierarchy._given import as_hierarchy
@@ -145,6 +145,16 @@ def _values_in(names: list[Hashable], rows: pd.DataFrame) -> list[pd.Series]:
     return [column_of(rows, name).drop_duplicates().astype(object) for name in names]
 
 
+def _own_values(dtype: pd.CategoricalDtype, column: pd.Series) -> pd.Series:
+    """Undo ``Labeller.plain``, which wrote categories such as intervals as text."""
+    column = column.astype(object)
+    if dtype.categories.dtype.kind == "O" and dtype.categories.inferred_type != "string":
+        values = pd.Series(dtype.categories, dtype=object)
+        by_text = dict(zip(values.astype(TEXT), values, strict=True))
+        column = column.map(lambda value: by_text.get(value, value), na_action="ignore")
+    return column
+
+
 def _used_categories(frame: Any, names: list[Hashable], rows: Pieces) -> dict[int, Any]:
     """By place in ``names``, each categorical column's type, with only the released values."""
     dtypes = dict(zip(frame.columns, frame.dtypes, strict=True))
@@ -153,6 +163,7 @@ def _used_categories(frame: Any, names: list[Hashable], rows: Pieces) -> dict[in
     types = {}
     for name, *parts in zip(chosen, *found, strict=True):
         values = pd.Series(pd.Index(np.concatenate(parts), tupleize_cols=False).dropna().tolist())
+        values = pd.Series(_own_values(dtypes[name], values).tolist())
         column = values.astype(dtypes[name] if dtypes[name].ordered else "category")
         types[names.index(name)] = drop_unused_categories(column).dtype
     return types
@@ -160,7 +171,9 @@ def _used_categories(frame: Any, names: list[Hashable], rows: Pieces) -> dict[in
 
 def _in_ticket_order(names: pd.Index, types: dict[int, Any], rows: pd.DataFrame) -> pd.DataFrame:
     shuffled = rows.sort_values(_TICKET, ignore_index=True).drop(columns=_TICKET)
-    return shuffled.astype(dict.fromkeys(types, object)).astype(types).set_axis(names, axis=1)
+    for at, dtype in types.items():
+        shuffled[at] = _own_values(dtype, shuffled[at]).astype(dtype)
+    return shuffled.set_axis(names, axis=1)
 
 
 def release_partitions(frame: Any, request: KanonRequest) -> Any:

@@ -1,6 +1,7 @@
 """A Dask frame as pieces that can be joined, and its columns' roles."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,10 +10,12 @@ import pandas as pd
 
 from privnb._dask._cluster import Pieces, concat_parts
 from privnb._data._codes import group_representatives
+from privnb._data._column_names import household_columns
 from privnb._data._people import NOBODY, owner_hashes, person_column
 from privnb._data._roles import SHAPE_REASONS, identifiers_among, revealing_among
 from privnb._data._texts import distinct_texts
 from privnb.errors import InputError
+from privnb.table._core._housemates import joining_columns
 from privnb.table._core._roles import ColumnRoles, NamedColumns, scan
 from privnb.table._dask._person import find_partitioned_person
 
@@ -115,18 +118,39 @@ def _scan_partition(frame: pd.DataFrame) -> tuple[int, list[Hashable]]:
     return len(frame), [name for name, found in scan(frame, ()).items() if found]
 
 
+def _first_rows(*parts: pd.DataFrame) -> pd.DataFrame:
+    return concat_pieces(*(portable(part.head(_SAMPLE_ROWS)) for part in parts)).head(_SAMPLE_ROWS)
+
+
+def _joining_in(names: list[Hashable], k: int, rows: pd.DataFrame) -> tuple[Hashable, ...]:
+    return joining_columns(rows, names, k, people_in(rows))
+
+
+def _with_joining(
+    frame: Any, named: NamedColumns, person: Hashable | None, k: int | None, count: int
+) -> NamedColumns:
+    """Find what joins housemates in the table's first rows, which ``count`` partitions hold."""
+    names = [*(named.not_named(person) if named.qi else ()), *named.sensitive, *named.keep]
+    if k is None or not names:
+        return named
+    rows = partitions(frame, [*names, *household_columns(frame.columns)], person)
+    first = Pieces(rows.parts[:count]).map(_first_rows).reduce(_first_rows)
+    return replace(named, joining=first.map(partial(_joining_in, names, k)).collect()[0])
+
+
 def assign_roles(frame: Any, named: NamedColumns, k: int | None = None) -> ColumnRoles:
     """Guess on a worker, from rows chosen by their place in the whole table."""
     found_or_given = find_partitioned_person(frame) if named.person is None else named.person
     person = None if named.person is False else found_or_given
     suspects = named.suspects(person)
     if not suspects:
-        return named.assign(person, {}, ())
+        return _with_joining(frame, named, person, k, frame.npartitions).assign(person, {}, ())
     lengths, found = zip(*partitions(frame, suspects).map(_scan_partition).collect(), strict=True)
     if not sum(lengths):
         raise empty_table()
     step = -(-sum(lengths) // _SAMPLE_ROWS)
     starts = np.cumsum([0, *lengths[:-1]]).tolist()
+    named = _with_joining(frame, named, person, k, sum(at < _SAMPLE_ROWS for at in starts))
     k = k if named.qi else None
     take = partial(_sample_rows, step, max(_UNUSUAL_ROWS // len(lengths), 3))
     sample = partitions(frame, suspects, person).map(take, starts).reduce(concat_parts)

@@ -1,5 +1,6 @@
 """``anonymize`` and ``kanon``: check the request, and hand it to pandas' engine or to Dask's."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -21,18 +22,26 @@ from privnb.table._kanon._release import Release
 from privnb.table._kanon._request import KanonRequest, check_request, with_arguments_of
 from privnb.table._kanon._search import ReleasePlan, plan_release
 from privnb.table._kanon._typed._check import check_class_weights
-from privnb.table._kanon._typed._wording import describe_changes
+from privnb.table._kanon._typed._weights import moved_estimates
+from privnb.table._kanon._typed._wording import describe_changes, weight_notices
 from privnb.table._kanon._wording import UNPROVEN, make_up_risks, plan_notices
 from privnb.table._verify import InputColumn, check_classes, check_size
 
 
 class _ReleasedRows(NamedTuple):
-    """Rows that passed their check. ``order`` holds the input's position of each."""
+    """Rows that passed their check. ``order`` holds the input's position of each.
+
+    ``moves`` has the unchanged columns whose weighted estimates moved, in standard errors.
+    """
 
     data: pd.DataFrame
     plan: ReleasePlan
     key_of_row: np.ndarray
     order: np.ndarray
+    moves: dict[Hashable, float]
+
+    def notices(self) -> list[str]:
+        return [*plan_notices(self.plan), *weight_notices(self.plan.roles.weights, self.moves)]
 
 
 def _release_frame(table: Any, request: KanonRequest) -> _ReleasedRows:
@@ -66,15 +75,19 @@ def _release_frame(table: Any, request: KanonRequest) -> _ReleasedRows:
         plan.check_column(column_of(data, name), source)
     if households is not None:
         check_households(data, roles.household, households[order], shared, guarantee.k)
+    moves = {}
     if weights is not None:
-        check_class_weights(data, roles.qi, column_of(data, roles.weights), weights[order].sum())
+        exact, averaged = weights[order], column_of(data, roles.weights)
+        check_class_weights(data, roles.qi, averaged, exact.sum())
+        unchanged = [*roles.sensitive, *roles.passed]
+        moves = moved_estimates(data, unchanged, exact, averaged.to_numpy(dtype=float))
     refuse_identifiers(scan(data, roles.keep))
-    return _ReleasedRows(data, plan, key_of_row, order)
+    return _ReleasedRows(data, plan, key_of_row, order, moves)
 
 
 def _report(frame: pd.DataFrame, released: _ReleasedRows) -> Release:
     """Measure the input and the release, and what the one cost the other."""
-    data, plan, key_of_row, order = released
+    data, plan, key_of_row, order, moves = released
     roles, recoding, request, costs = plan.roles, plan.recoding, plan.request, plan.costs
     k, levels = request.guarantee.k, recoding.levels
     released_keys, became = plan.released_keys()
@@ -102,12 +115,12 @@ def _report(frame: pd.DataFrame, released: _ReleasedRows) -> Release:
         before=replace(given, **design),
         after=replace(left, **design),
         dropped=[name for name in request.named.every if name not in roles.released],
-        notices=tuple(plan_notices(plan)),
+        notices=tuple(released.notices()),
         _guarantee=request.guarantee,
         _how=request.method.description,
         _roles=roles,
         _costs=costs,
-        _changes=describe_changes(plan),
+        _changes=describe_changes(plan, moves),
     )
 
 
@@ -234,7 +247,7 @@ def kanon(df: Any, *arguments: Any, **options: Any) -> pd.DataFrame:
 
         return release_partitions(df, request)
     released = _release_frame(df, request)
-    notices = plan_notices(released.plan)
+    notices = released.notices()
     if request.named.household is not None:
         notices += make_up_risks(_report(unwrap_release(df), released).after)
     warn(*notices)

@@ -46,11 +46,15 @@ def hardest_hit_groups(by_band: Mapping[Hashable, pd.DataFrame], k: int) -> pd.D
 
 @dataclass(frozen=True, eq=False)
 class Costs:
-    """What a recoding of ``keys`` costs. ``measure`` is the name of the loss."""
+    """What a recoding of ``keys`` costs. ``measure`` is the name of the loss.
+
+    If the keys have weights, ``weights`` is by key the one that each of its rows is released with.
+    """
 
     keys: KeyCounts
     recoding: Recoding
     measure: str
+    weights: np.ndarray | None = None
 
     @cached_property
     def kept(self) -> np.ndarray:
@@ -93,21 +97,26 @@ class Costs:
 
     @cached_property
     def _by_band(self) -> dict[Hashable, pd.DataFrame]:
-        """Rows in the input, rows kept, and rows as they would be estimated from the release."""
-        kept, tables = self.keys.take(self.kept), {}
-        estimates = [column.estimate(self._class_rows) for column in self.recoding.columns]
-        estimates += [kept.rows_by_value(column) for column in kept.sensitive]
-        for column, estimate in zip((*self.keys.qi, *self.keys.sensitive), estimates, strict=True):
-            rows, left = self.keys.rows_by_value(column), kept.rows_by_value(column.take(self.kept))
+        """The input's rows, those kept, their mass, and that as the release would estimate it."""
+        keys, kept, tables = self.keys, self.keys.take(self.kept), {}
+        mass = kept.rows * (1.0 if self.weights is None else self.weights[self.kept])
+        by_class = np.bincount(self.recoding.class_of_key[self.kept], mass)
+        estimates = [column.estimate(by_class) for column in self.recoding.columns]
+        estimates += [np.bincount(codes, mass, domain.size) for codes, domain in kept.sensitive]
+        for column, estimate in zip((*keys.qi, *keys.sensitive), estimates, strict=True):
             tables[column.domain.name] = sum_by_band(
-                column.domain, rows, kept=left, estimate=estimate
+                column.domain,
+                keys.rows_by_value(column),
+                kept=kept.rows_by_value(column.take(self.kept)),
+                mass=np.bincount(column.codes, keys.mass(), column.domain.size),
+                estimate=estimate,
             )
         return tables
 
     @cached_property
     def distributions(self) -> dict[Hashable, pd.DataFrame]:
         return {
-            name: table[["rows", "estimate"]]
+            name: table[["mass", "estimate"]]
             .pipe(lambda counts: counts / counts.sum())
             .set_axis(["before", "after"], axis=1)
             for name, table in self._by_band.items()

@@ -55,7 +55,7 @@ class ReleaseFigures(CheckedRelease[Audit]):
 
         ``after`` spreads the rows of a label evenly over the input's values under it, as a reader
         of the release would have to; a mean counts as the nearest of them. Numbers and dates are in
-        bands. Shares are of rows, without weights.
+        bands. With a sampling weight, shares are weighted: by the released one, ``after``.
         """
         return self._costs.distributions
 

@@ -87,7 +87,9 @@ class Release(ReleaseFigures):
         bars = ax.barh(range(len(worst)), worst.to_numpy(), color=PROTECTED)
         ax.bar_label(bars, [percent(share) for share in worst], padding=2, fontsize=8)
         ax.set_yticks(range(len(worst)), short_labels(worst.index))
-        ax.set(xlim=(0, 1.12), xticks=[], title="Detail lost, by column")
+        what = "Change in values" if self.output == "typed" else "Detail lost"
+        what = "Cells blanked" if self.method == "cells" else what
+        ax.set(xlim=(0, 1.12), xticks=[], title=f"{what}, by column")
         ax.spines["bottom"].set_visible(False)
 
     def _draw_sizes(self, ax: "Axes") -> None:

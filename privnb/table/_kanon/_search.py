@@ -47,7 +47,8 @@ class ReleasePlan:
 
     @cached_property
     def costs(self) -> Costs:
-        return Costs(self.keys, self.recoding, self.request.measure)
+        weights = None if self.keys.weights is None else self.weights.to_numpy(dtype=float)
+        return Costs(self.keys, self.recoding, self.request.measure, weights)
 
     @cached_property
     def weighs_households(self) -> bool:

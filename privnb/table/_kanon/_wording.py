@@ -196,8 +196,14 @@ def methods_paragraph(release: ReleaseFigures) -> str:
             f"The limits on sensitive values apply to {list_names(before.sensitive, 100)} "
             f"({'; '.join(papers)})."
         )
-    if identifiers := [name for name in release.dropped if name not in withheld]:
+    direct = {*release._roles.identifiers, before.person}
+    if identifiers := [name for name in release.dropped if name in direct]:
         sentences.append(f"Identifiers ({list_names(identifiers, 100)}) were removed.")
+    if others := [name for name in release.dropped if name not in {*direct, *withheld}]:
+        sentences.append(
+            f"{list_names(others, 100)}, which could show a stratum or a household, "
+            f"{inflect(len(others), 'was', 'were')} left out."
+        )
     if withheld:
         sentences.append(
             f"{list_names(withheld, 100)}, which others may know, "

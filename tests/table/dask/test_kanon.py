@@ -39,6 +39,24 @@ def test_a_release_holds_the_rows_of_the_pandas_release(options):
     assert computed.dtypes.equals(release.dtypes)
 
 
+@pytest.mark.parametrize("ordered", [True, False])
+def test_typed_output_keeps_categories_that_are_not_text(ordered):
+    bands = pd.cut(np.arange(60) % 20, 4).set_ordered(ordered)
+    df = pd.DataFrame({"band": bands, "score": np.arange(60), "level": bands})
+    options = {"qi": ["band", "score"], "sensitive": "level", "output": "typed"}
+    release = cut(df, 25).priv.kanon(3, **options).compute()
+    for name in ("band", "level"):
+        assert release[name].value_counts().to_dict() == df[name].value_counts().to_dict()
+
+
+def test_a_column_that_joins_households_is_left_out():
+    homes = np.arange(90) // 3
+    df = pd.DataFrame({"hhid": homes, "age": np.arange(90) % 50, "rent": 400 + 7 * homes})
+    assert list(cut(df, 40).priv.kanon(3, ["age"], person=False)) == ["age"]
+    with pytest.raises(privnb.InputError, match="household='hhid'"):
+        cut(df, 40).priv.kanon(3, ["age"], sensitive="rent", person=False)
+
+
 def test_a_person_who_spans_partitions_is_one_person():
     visits = pd.DataFrame({"who": [*"aaaaabcdef"], "age": [91] * 5 + [30, 31, 32, 33, 34]})
     lazy = cut(visits.assign(whose=visits["who"]), 1, 2, 3, 4)

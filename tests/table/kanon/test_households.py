@@ -211,3 +211,50 @@ def test_no_household_of_the_real_survey_disagrees_about_its_dwelling():
     release = df.priv.anonymize(5, qi, weights="household_weights", household="home")
     assert disagreeing(release.data, [*dwelling, "household_weights"]) == 0
     assert release.loss < 2 * df.priv.anonymize(5, qi).loss
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_blank_ids_are_no_household_to_mdav(seed):
+    df = families(seed=seed)
+    df["rooms"] = df["home"] * 37 % 101
+    df["home"] = df["home"].mask(df["row"] % 7 == 0)
+    data = release_of(df, 2, ["rooms"], method="mdav").data
+    assert data.groupby("rooms")["home"].nunique().min() >= 2
+
+
+@pytest.mark.parametrize("output", ["labels", "typed"])
+def test_members_who_left_a_trait_blank_do_not_make_it_personal(output):
+    df = families()
+    df["region"] = df["region"].mask(df["age"] < 20)
+    assert disagreeing(release_of(df, output=output).data, ["region"]) == 0
+
+
+def test_what_only_the_head_answers_is_personal():
+    df = families()
+    df["rooms"] = df["rooms"].mask(df["home"].duplicated())
+    assert "Housemates share 'region', and" in " ".join(release_of(df).notices)
+
+
+def with_rent(id_name):
+    df = families()[["home", *OWN, "rooms"]]
+    df["rent"] = np.random.default_rng(0).integers(300, 3000, 120)[df["home"] - 9000]
+    if id_name is None:
+        return df.drop(columns="home")
+    return df.rename(columns={"home": id_name}).sample(frac=1, random_state=0)
+
+
+@pytest.mark.parametrize("id_name", ["household_id", None])
+def test_a_column_that_would_join_households_is_not_released_unasked(id_name):
+    df, options = with_rent(id_name), {"qi": OWN, "person": False}
+    assert list(df.priv.kanon(3, **options)) == [*OWN, "rooms"]
+    with pytest.raises(privnb.InputError, match=r"keep=\['rent'\]"):
+        df.priv.kanon(3, sensitive="rent", **options)
+    kept = df.priv.anonymize(3, sensitive="rent", keep="rent", **options)
+    assert "Kept values of 'rent' join" in " ".join(kept.notices)
+    assert "rent" in df.assign(rent=df["rent"] // 500).priv.kanon(3, sensitive="rent", **options)
+
+
+def test_a_shared_column_stays_where_it_joins_nobody_new():
+    options = {"qi": OWN, "sensitive": "rent", "person": False}
+    assert "rent" in with_rent("hhid").priv.kanon(3, household="hhid", **options)
+    assert "rent" in with_rent(None).sort_values("rent").priv.kanon(3, **options)

@@ -186,6 +186,27 @@ def test_codes_are_not_averaged_and_rare_ones_keep_the_type(dtype, unnamed):
     assert dtype is str or f"{unnamed} stands for" in release.methods
 
 
+@pytest.mark.parametrize("name", ["age_at_diagnosis", "days_to_dx", "dx70_2018", "lines_of_code"])
+def test_an_amount_is_no_code_for_its_last_word(name):
+    amounts = pd.Series(np.random.default_rng(0).geometric(0.04, 600))
+    rows = beside(staff().assign(**{name: amounts}))[1]
+    assert rows[name].min() >= 1 and rows[name].mean() == pytest.approx(amounts.mean(), rel=0.02)
+
+
+@pytest.mark.parametrize("name", ["school", "roof"])
+def test_rare_answers_at_the_end_count_as_their_neighbour(name):
+    release, rows = beside(staff().assign(**{name: [*np.arange(594) % 3 + 1, 4, 4, 5, 5, 6, 6]}))
+    assert set(rows[name]) == {1, 2, 3}
+    assert f"Rare values of {name!r} count as the nearest" in release.methods
+
+
+def test_a_column_that_changes_in_most_rows_is_named():
+    frame = staff().assign(ward=[f"w{i % 60}" for i in range(600)])
+    release, rows = beside(frame)
+    assert (rows["ward"] != frame["ward"]).mean() > 0.5
+    assert "another member's value of 'ward'," in " ".join(release.notices)
+
+
 @pytest.mark.parametrize(("name", "answers"), [("region", [11, 25, 39]), ("roof", [2, 5, 9])])
 def test_numbered_answers_are_not_averaged(name, answers):
     frame = staff().assign(**{name: np.tile(answers, 200)})

@@ -121,6 +121,33 @@ def test_weights_that_cannot_be_taken_do_not_pass_as_they_are():
     assert "`weights='WTMEC2YR'`" in " ".join(release.notices)
 
 
+@pytest.mark.parametrize("qi", [None, QI])
+def test_the_person_s_weight_is_taken_and_the_others_are_left_out(qi):
+    frame = survey("repwt1")[[*QI, "repwt1"]].assign(hh_weight=lambda rows: rows["repwt1"] + 1)
+    for constant, taken in ((100, "sampling_weight"), (1, "hh_weight")):
+        release = frame.assign(sampling_weight=constant).priv.anonymize(5, qi)
+        assert release.weights == taken and list(release.data) == [*QI, taken]
+        assert "others may know" not in release.methods and "Identifiers" not in release.methods
+
+
+def test_distributions_are_weighted():
+    frame = staff().assign(w=lambda rows: np.where(rows["job"] == "vet", 30.0, 2.0))
+    release, rows = beside(frame, 5, QI, sensitive="job", weights="w")
+    for column, table in (("before", frame), ("after", rows)):
+        shares = table.groupby("job")["w"].sum() / table["w"].sum()
+        assert release.distributions["job"][column].to_dict() == pytest.approx(shares.to_dict())
+
+
+def test_an_estimate_that_averaging_moves_is_named_with_a_way_to_keep_it():
+    frame = staff().assign(w=lambda rows: np.where(rows["union"], 20.5, 90.5))
+    release = beside(frame, 5, QI, weights="w")[0]
+    assert "weighted estimates of 'union' by up to" in release.methods
+    assert "add 'w' to `qi=`" in " ".join(release.notices)
+    rows = beside(frame, 5, [*QI, "w"], weights=False)[1]
+    before, after = (np.average(each["union"], weights=each["w"]) for each in (frame, rows))
+    assert after == pytest.approx(before, abs=0.003)
+
+
 @pytest.mark.parametrize(("factor", "fault"), [(None, "differ within"), (2.0, "total")])
 def test_the_check_withholds_faulty_weights(monkeypatch, factor, fault):
     honest = _search.class_weights

@@ -10,6 +10,7 @@ from privnb._data._people import NOBODY, with_blanks_apart
 from privnb.table._core._keys import CodedColumn, KeyCounts
 
 _SLIPS = 0.05  # of the households that would disagree by chance
+_LEAST_EVIDENCE = 5  # such households
 
 
 def _differing(homes: np.ndarray, codes: np.ndarray) -> int:
@@ -21,22 +22,36 @@ def _differing_by_chance(shares: np.ndarray, members: np.ndarray) -> float:
     return float(households @ [1 - (shares**size).sum() for size in sizes])
 
 
+def _agree_but_for_slips(homes: np.ndarray, codes: np.ndarray, rows: np.ndarray) -> bool:
+    """Judged against chance, as nearly all housemates agree on what nearly all answer alike."""
+    members, shares = totals(homes, 0, rows), np.bincount(codes, rows) / rows.sum()
+    return _differing(homes, codes) <= _SLIPS * _differing_by_chance(shares, members[members > 1])
+
+
+def _agree_where_filled(homes: np.ndarray, column: CodedColumn, rows: np.ndarray) -> bool:
+    """Whether those who answered agree. If only the head did, no row shows what another hides."""
+    filled = column.codes < len(column.domain.values)
+    if filled.all() or not filled.any():
+        return False
+    homes, codes, rows = homes[filled], column.codes[filled], rows[filled]
+    members, shares = totals(homes, 0, rows), np.bincount(codes, rows) / rows.sum()
+    is_evidence = _differing_by_chance(shares, members[members > 1]) >= _LEAST_EVIDENCE
+    return is_evidence and _agree_but_for_slips(homes, codes, rows)
+
+
 def shared_columns(keys: KeyCounts, *, slips: bool) -> list[int]:
     """The places of the quasi-identifiers that are fixed within households.
 
-    With ``slips``, a few typing errors do not make a column personal. Agreement is judged against
-    chance, as nearly all housemates agree on a column that nearly everyone answers alike.
+    With ``slips``, neither a few typing errors nor some members' blanks make a column personal.
     """
     homes = with_blanks_apart(np.asarray(keys.household))
-    members, found = totals(homes, 0, keys.rows), []
-    for place, column in enumerate(keys.qi):
-        differing = _differing(homes, column.codes)
-        shares = keys.rows_by_value(column) / keys.rows.sum()
-        if not differing or (
-            slips and differing <= _SLIPS * _differing_by_chance(shares, members[members > 1])
-        ):
-            found.append(place)
-    return found
+    return [
+        place
+        for place, column in enumerate(keys.qi)
+        if not _differing(homes, column.codes)
+        or (slips and _agree_but_for_slips(homes, column.codes, keys.rows))
+        or (slips and _agree_where_filled(homes, column, keys.rows))
+    ]
 
 
 def share_weights(keys: KeyCounts) -> bool:
@@ -54,11 +69,12 @@ def by_household(keys: KeyCounts) -> KeyCounts:
 
 
 def one_key_each(keys: KeyCounts) -> tuple[KeyCounts, np.ndarray]:
-    """One key for each household, with its commonest traits; and where each of ``keys`` went."""
+    """One key for each household, with its fullest and commonest traits; and where keys went."""
     homes, count = group([with_blanks_apart(np.asarray(keys.household))])
     variants, distinct = group([homes, *(column.codes for column in keys.qi)])
     example = group_representatives(variants, distinct)
-    example = example[np.lexsort((totals(variants, distinct, keys.rows), homes[example]))]
+    filled = np.sum([codes[example] < len(domain.values) for codes, domain in keys.qi], axis=0)
+    example = example[np.lexsort((totals(variants, distinct, keys.rows), filled, homes[example]))]
     commonest = example[np.cumsum(np.bincount(homes[example])) - 1]
     households = KeyCounts(
         tuple(CodedColumn(codes[commonest], domain) for codes, domain in keys.qi),

@@ -120,6 +120,7 @@ class _TwoSteps:
             last = 2 * size > count_households(problem.keys)
             asked = replace(self.traits, keys=households, guarantee=Guarantee(size), overall=())
             parts = whole if last else steps.divide(asked, whole)
+            parts = _join_failing(asked, whole, parts)  # blank ids may have been counted
             traits, own = self.labelled(steps, parts[into])
             loss = Costs(problem.keys, _together(self.shared, traits, own), problem.loss).loss
             if best is not None and loss >= least:

@@ -2,6 +2,7 @@
 
 See Domingo-Ferrer and Torra (2005), "Ordinal, continuous and heterogeneous k-anonymity through
 microaggregation". Rows that are equal stay together, since parting them could only add loss.
+The loosest groups then exchange members, which wins back what hiding rare values costs.
 """
 
 from dataclasses import replace
@@ -20,12 +21,14 @@ from privnb.table._hierarchy._tree import range_penalties, spans
 from privnb.table._kanon._method import LocalSteps, Method, RecodingProblem
 from privnb.table._kanon._methods._mondrian import mondrian
 from privnb.table._kanon._recoding import RecodedColumn, Recoding
-from privnb.table._kanon._typed._column import ClassMembers, mass_of
+from privnb.table._kanon._typed._column import ClassMembers
 from privnb.table._kanon._typed._numbers import as_means
 from privnb.table._kanon._typed._recode import as_kind, variance_lost
 
 _MOST_AT_ONCE = 20_000  # keys; the time grows with their square, so more are cut into blocks
 _LEAST_BLOCK = 4_000
+_MOST_EXCHANGING = 600  # keys
+_EXCHANGE_ROUNDS = 6
 
 
 def _refuse_non_numbers(keys: KeyCounts) -> None:
@@ -84,6 +87,40 @@ def _groups(keys: KeyCounts, points: np.ndarray, k: int) -> np.ndarray:
     return groups
 
 
+def _exchange(points: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> bool:
+    """Swap the pairs that tighten their groups most, one for a group. Says whether any did."""
+    centres, inverse = _centres(points, rows, groups)[:, groups], 1 / np.bincount(groups, rows)
+    across, alike = points.T @ centres, points.T @ points
+    pull = across + across.T - np.add.outer(across.diagonal(), across.diagonal())
+    apart = np.add.outer(alike.diagonal(), alike.diagonal()) - 2 * alike
+    gains = rows * (2 * pull + rows * apart * np.add.outer(inverse[groups], inverse[groups]))
+    gains[(groups[:, None] == groups) | (rows[:, None] != rows)] = 0
+    partners, best, busy = gains.argmax(axis=1), gains.max(axis=1), set[int]()
+    for own in np.argsort(-best, kind="stable")[: np.count_nonzero(best > 1e-9)]:
+        pair = [own, partners[own]]
+        if busy.isdisjoint(both := groups[pair].tolist()):
+            busy.update(both)
+            groups[pair] = both[::-1]
+    return bool(busy)
+
+
+def _tightened(keys: KeyCounts, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """A few loose groups hold much of the loss, so a fixed amount of work goes a long way."""
+    if keys.person is not None:  # a swap could put someone twice in a group
+        return groups
+    errors = ((points - _centres(points, keys.rows, groups)[:, groups]) ** 2).sum(axis=0)
+    loosest = np.argsort(-np.bincount(groups, errors * keys.rows), kind="stable")
+    chosen = loosest[np.cumsum(np.bincount(groups)[loosest]) <= _MOST_EXCHANGING]
+    if len(chosen) > 1:
+        members = np.flatnonzero(np.isin(groups, chosen))
+        names, own = np.unique(groups[members], return_inverse=True)
+        for _ in range(_EXCHANGE_ROUNDS):
+            if not _exchange(points[:, members], keys.rows[members], own):
+                break
+        groups[members] = names[own]
+    return groups
+
+
 def _merge_failing(problem: RecodingProblem, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Merge each group that fails with its nearest, until none does. The whole table passes."""
     keys, guarantee, overall = problem.keys, problem.guarantee, problem.overall
@@ -107,7 +144,7 @@ def _as_means(
     """Exact means would let whoever knows the rest of a group work out its last member."""
     keys, holders = problem.keys, as_kind(holders, "number")
     numbers, members = CodedColumn(column.codes, holders.domain), ClassMembers.of(keys, groups)
-    means = as_means(numbers, members, holders, mass_of(keys), np.dtype(float), fractions=True)
+    means = as_means(numbers, members, holders, keys.mass(), np.dtype(float), fractions=True)
     covered = spans(column.domain, groups, int(groups.max()) + 1, column.codes)
     return replace(means, penalties=range_penalties(column.domain, *covered, problem.loss))
 
@@ -131,7 +168,7 @@ def _recode(problem: RecodingProblem) -> Recoding:
     keys, guarantee = problem.keys, problem.guarantee
     _refuse_non_numbers(keys)
     points = _z_scores(keys)
-    groups = _groups(keys, points, guarantee.k)
+    groups = _tightened(keys, points, _groups(keys, points, guarantee.k))
     while True:
         groups = _merge_failing(problem, points, groups)
         recoding = _label(problem, groups)
@@ -147,7 +184,7 @@ def _recode(problem: RecodingProblem) -> Recoding:
 METHOD = Method(
     "mdav",
     _recode,
-    "microaggregation with MDAV (Domingo-Ferrer and Torra 2005)",
+    "microaggregation with MDAV (Domingo-Ferrer and Torra 2005) and exchanges between groups",
     no_hierarchies="releases means",
     no_dask="compares all rows with each other",
     local=LocalSteps(_divide, _label),

@@ -85,8 +85,7 @@ def as_members(
     if unnamed in used:
         placeholder = "missing" if values[unnamed] is None else str(values[unnamed])
     penalties = members.mean_by_row(~right)
-    ends = [0, -1] if domain.is_ranged and holders.common.any() else []
-    cut = bool((~holders.common & (holders.counts > 0))[ends].any())
+    merged = bool((~own & (of_code < holders.common.sum()))[codes].any())
     return typed_column(
-        of_class, shown, dtype, penalties, estimate, placeholder=placeholder, lost_outliers=cut
+        of_class, shown, dtype, penalties, estimate, placeholder=placeholder, merged=merged
     )

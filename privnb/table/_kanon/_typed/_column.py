@@ -23,27 +23,24 @@ class ClassMembers(NamedTuple):
     @classmethod
     def of(cls, keys: KeyCounts, class_of_key: np.ndarray) -> "ClassMembers":
         kept = np.flatnonzero(class_of_key >= 0)
-        return cls(kept, class_of_key[kept], keys.rows[kept], mass_of(keys)[kept])
+        return cls(kept, class_of_key[kept], keys.rows[kept], keys.mass()[kept])
 
     def mean_by_row(self, amounts: np.ndarray) -> np.ndarray:
         """By class, the mean over its rows of an amount for each key."""
         return np.bincount(self.classes, amounts * self.rows) / np.bincount(self.classes, self.rows)
 
 
-def mass_of(keys: KeyCounts) -> np.ndarray:
-    """What each key counts for in means and shares: its weight, or else its rows."""
-    return keys.rows.astype(float) if keys.weights is None else keys.weights
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TypedColumn(RecodedColumn):
     """A column of means, if ``averaged``, or else of values that the classes hold.
 
-    It may have ``lost_outliers``. ``placeholder`` names what it shows for rare values, if any.
+    Means may have ``lost_outliers``. Rare values may have been ``merged`` into common ones, or
+    else ``placeholder`` names what it shows for them.
     """
 
     averaged: bool = False
     lost_outliers: bool = False
+    merged: bool = False
     placeholder: str | None = None
 
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from privnb._data._codes import group, group_representatives
 from privnb._data._column_names import terms, words_but_numbers
-from privnb.table._core._keys import CodedColumn, KeyCounts
+from privnb.table._core._keys import CodedColumn, KeyCounts, reads_as_amount
 from privnb.table._hierarchy._rare_values._holders import ValueHolders
 from privnb.table._kanon._method import RecodingProblem
 from privnb.table._kanon._recoding import RecodedColumn, Recoding
 from privnb.table._kanon._typed._categories import as_members
-from privnb.table._kanon._typed._column import ClassMembers, mass_of
+from privnb.table._kanon._typed._column import ClassMembers
 from privnb.table._kanon._typed._numbers import as_means
 
 # Surveys number the answers to these, and the mean of regions 1 and 3 is not region 2.
@@ -45,6 +45,12 @@ def _are_shared_whole_numbers(holders: ValueHolders) -> bool:
     return bool(is_whole and counts[holders.common].sum() >= _MOSTLY * counts.sum() > 0)
 
 
+def _has_rare_gaps(holders: ValueHolders) -> bool:
+    """Rare codes fall anywhere. Rare amounts lie at the ends, where -1 would be a wrong number."""
+    first, last = np.flatnonzero(holders.common)[[0, -1]]
+    return not holders.common[first:last].all()
+
+
 def _typed(
     column: CodedColumn, keys: KeyCounts, members: ClassMembers, holders: ValueHolders, dtype: Any
 ) -> RecodedColumn:
@@ -53,12 +59,14 @@ def _typed(
     if not domain.is_ranged or either_or:
         return as_members(column, members, holders, dtype)
     if _are_shared_whole_numbers(holders):
-        if not _UNORDERED.isdisjoint(words_but_numbers(domain.name)[-1:]):
-            return as_members(column, members, as_kind(holders, "category"), dtype)
+        named = not _UNORDERED.isdisjoint(words_but_numbers(domain.name)[-1:])
+        if named and not reads_as_amount(domain.name):
+            kind = "category" if _has_rare_gaps(holders) else domain.kind
+            return as_members(column, members, as_kind(holders, kind), dtype)
         # Counts or numbered answers: a value that the class holds is right for either.
         if len(domain.values) <= _FEW_ANSWERS and domain.values[0] <= _FIRST_ANSWER:
             return as_members(column, members, holders, dtype)
-    return as_means(column, members, holders, mass_of(keys), dtype)
+    return as_means(column, members, holders, keys.mass(), dtype)
 
 
 def variance_lost(keys: KeyCounts, recoding: Recoding) -> float:
