@@ -10,12 +10,13 @@ from privnb._checks import check_columns, check_seed, check_share
 from privnb._data._codes import column_of, distinct_counts, encode, group, group_representatives
 from privnb._data._people import NOBODY, person_codes, with_blanks_apart
 from privnb._data._values import MISSING_MARK
-from privnb._reporting._notices import list_names, warn
+from privnb._reporting._notices import list_names, percent, warn
 from privnb.errors import InputError
 from privnb.table._core._roles import check_table
 from privnb.table._masking._releasing import Microdata
 
 _FEWEST_HOUSEHOLDS = 20  # fewer may be kinds of household
+_NEARLY = 0.75
 _FIXED = 0.95  # the share of households whose members agree, since surveys have slips
 
 
@@ -30,19 +31,19 @@ def pram(
 ) -> pd.DataFrame:
     """Change some categories at random, so that any one may be false while their shares hold.
 
-    This is invariant PRAM. Each value moves to another category with chance ``change``, and is
-    then drawn again from the categories that it may have come from. So each category keeps its
-    expected count, and a rare one changes more often than a common one. Links to other columns
-    weaken. There is no formal guarantee: most values stay true. For one, use `perturb`. Other
-    columns are screened as in `generalize`. See Gouweleeuw and others (1998), "Post randomisation
-    for statistical disclosure control: theory and implementation".
+    This is invariant PRAM: some values move to another category, and each is then drawn again from
+    the categories that it may have come from. So each category keeps its expected count, and a rare
+    one changes more often than a common one. Links to other columns weaken. There is no formal
+    guarantee: most values stay true. For one, use `perturb`. Other columns are screened as in
+    `generalize`. See Gouweleeuw and others (1998), "Post randomisation for statistical disclosure
+    control: theory and implementation".
 
     Parameters
     ----------
     df : a DataFrame, or a `Release`.
     columns : the columns to change, each by itself. Types and missing values stay.
-    change : the chance of the first move. At 0.2, up to 36% of the cells end up different, and
-        far fewer if one category has most of the rows.
+    change : the share of a column's cells that end up different, on average. Where one category
+        has most of the rows, fewer do, or nothing would be left of the others.
     keep, person : as in `generalize`. A value that a person's rows repeat is drawn once, as is
         one that a household shares, or the commonest answer would give it back.
     seed : repeats the draws. Whoever knows it can undo them, and a warning says so.
@@ -69,7 +70,7 @@ def pram(
     people = np.arange(len(df)) if table.people is None else with_blanks_apart(table.people)
     households = [person_codes(column_of(df, name)) for name in table.find_households()]
 
-    changed, unchanged = {}, []
+    changed, unchanged, lopsided = {}, [], []
     for name in (name for name in columns if name in names):
         column = column_of(df, name)
         codes, domain = encode(column)
@@ -80,12 +81,19 @@ def pram(
             shared = (each[rows] for each in households if _is_fixed(codes[rows], each[rows]))
             owners = with_blanks_apart(next(shared, people[rows]))
             categories = (np.cumsum(answers) - 1)[codes[rows]]
-            drawn[rows] = np.flatnonzero(answers)[draw_invariant(categories, owners, change, rng)]
+            first, share = chance_of_first_move(np.bincount(categories), change)
+            drawn[rows] = np.flatnonzero(answers)[draw_invariant(categories, owners, first, rng)]
+            if share < _NEARLY * change:
+                lopsided.append(f"{percent(share)} of {list_names([name])}")
         if (drawn == codes).all():
             unchanged.append(name)
         # Every cell is taken afresh, or 1 beside 1.0 would tell which were changed.
         changed[name] = column.iloc[group_representatives(codes, domain.size)[drawn]]
 
+    if lopsided:
+        notices.append(
+            f"To keep the categories' shares, only about {', '.join(lopsided)} can change."
+        )
     if unchanged:
         notices.append(
             f"No cell of {list_names(unchanged)} changed, as too few rows differ from the rest."
@@ -111,6 +119,32 @@ def _is_fixed(codes: np.ndarray, households: np.ndarray) -> bool:
     return len(values) >= _FEWEST_HOUSEHOLDS and bool((values == 1).mean() >= _FIXED)
 
 
+def chance_of_first_move(counts: np.ndarray, change: float) -> tuple[float, float]:
+    """The chance with which ``change`` of the cells end up different, and the share that do.
+
+    A shuffle changes half of two equal categories, and less of a lopsided column. Such a column is
+    taken as far towards a shuffle as two equal categories are, and no further.
+
+    >>> np.round(chance_of_first_move(np.array([50, 50]), 0.18), 3).tolist()
+    [0.1, 0.18]
+    """
+    from scipy.optimize import brentq
+
+    shares, size = counts / counts.sum(), len(counts)
+    squares = shares @ shares
+
+    def different(chance: float) -> float:
+        stays, spread = 1 - chance, chance / (size - 1)
+        returns = (shares * stays) ** 2 + (squares - shares**2) * spread**2
+        return float(1 - np.sum(returns / (shares * stays + (1 - shares) * spread)))
+
+    shuffle = 1 - 1 / size  # beyond this, the first move says more again
+    wanted = min(change, 2 * change * (1 - squares))
+    if wanted >= different(shuffle):
+        return shuffle, different(shuffle)
+    return brentq(lambda chance: different(chance) - wanted, 0, shuffle), wanted
+
+
 def draw_invariant(
     codes: np.ndarray, owners: np.ndarray, change: float, rng: np.random.Generator
 ) -> np.ndarray:
@@ -121,8 +155,6 @@ def draw_invariant(
     """
     counts = np.bincount(codes)
     size, rows = len(counts), len(codes)
-    # Beyond this the first move says more again: of two categories, always moving hides nothing.
-    change = min(change, 1 - 1 / size)
     pairs, count = group([owners, codes])
     start = codes[group_representatives(pairs, count)]
     moved = (start + (rng.random(count) < change) * rng.integers(1, size, count)) % size

@@ -8,8 +8,16 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_columns, check_count, check_seed
-from privnb._data._codes import classes_of, column_of, distinct_codes, encode, group_representatives
-from privnb._data._people import class_sizes
+from privnb._data._codes import (
+    classes_of,
+    column_of,
+    distinct_codes,
+    distinct_counts,
+    encode,
+    group,
+    group_representatives,
+)
+from privnb._data._people import class_sizes, with_blanks_apart
 from privnb._data._scan import refuse_identifiers
 from privnb._reporting._notices import count_of, list_names, percent, warn
 from privnb.errors import Infeasible, InputError
@@ -23,6 +31,7 @@ from privnb.table._masking._releasing import Microdata
 from privnb.table._verify import check_classes
 
 _COLUMNS_NAMED = 3
+_MOSTLY_FIXED = 0.8
 
 
 def suppress(
@@ -47,7 +56,8 @@ def suppress(
     ----------
     df : a DataFrame, or a `Release`.
     columns : the columns to blank.
-    where : one True or False for each row: blank only there. By default, everywhere.
+    where : one True or False for each row: blank only there. By default, everywhere. A value that
+        is fixed for a person, such as a postal code, goes from all their rows.
     k, qi, sensitive, keep, person : as in `kanon`. Without ``k``, see `generalize`.
     seed : repeats the shuffle. Whoever knows it can undo the shuffle.
 
@@ -81,6 +91,16 @@ def suppress(
         # Blanking some names leaves the others.
         partly = [] if hidden.all() else table.find_identifiers(blanked)
         names, notices = table.screen_columns(blanked.keys() - partly)
+        if table.has_repeated_key and table.people is not None and not hidden.all():
+            for name in columns:
+                column = column_of(df, name)
+                wider = _with_repeats(distinct_codes(column), hidden, table.people)
+                if (more := int((wider & ~hidden & column.notna().to_numpy()).sum())) > 0:
+                    blanked[name] = _blank_cells(column, wider)
+                    notices.append(
+                        f"Blanked {count_of(more, 'more cell')} of {list_names([name])}, in which "
+                        "a person's other rows would give the value back."
+                    )
         data = table.release(rng.permutation(len(df)), blanked, names)
         warn(*notices)
         return data
@@ -120,6 +140,16 @@ def _check_where(df: pd.DataFrame, where: Any) -> np.ndarray:
             "df['age'] > 90 does."
         )
     return mask
+
+
+def _with_repeats(codes: np.ndarray, hidden: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """Also hide a hidden value in its owner's other rows, if most people never change theirs."""
+    people = with_blanks_apart(people)
+    rows = np.bincount(people)
+    if (distinct_counts(people, len(rows), codes)[rows > 1] == 1).mean() < _MOSTLY_FIXED:
+        return hidden
+    pairs, count = group([people, codes])
+    return np.asarray(np.bincount(pairs, hidden, count)[pairs] > 0)
 
 
 def _blank_cells(column: pd.Series, hidden: np.ndarray) -> pd.Series:

@@ -11,9 +11,9 @@ import pandas as pd
 
 from privnb._checks import check_option, check_positive
 from privnb._data._people import person_ids
+from privnb._data._tokens import check_key
 from privnb._reporting._notices import warn
 from privnb.dp._core import uniform
-from privnb.errors import InputError
 from privnb.trajectory._defences import _verify
 from privnb.trajectory._defences._ids import OLD_IDS_KEPT, draw_new_ids
 from privnb.trajectory._traces._columns import TraceColumns
@@ -29,8 +29,6 @@ from privnb.trajectory._traces._grid import (
 )
 from privnb.trajectory._traces._points import Points
 from privnb.trajectory._traces._records import Records, read, reading_notices
-
-_STRONG_KEY_BYTES = 16
 
 
 def _write_release(records: Records, keep_ids: bool) -> pd.DataFrame:
@@ -177,17 +175,6 @@ def perturb(
     return release
 
 
-def _check_key(key: str | bytes | None) -> bytes:
-    if key is None:
-        return secrets.token_bytes(32)
-    if not isinstance(key, str | bytes) or not key:
-        raise InputError(
-            "key must be secret text or bytes, such as secrets.token_hex(). Leave it out for a "
-            "random one."
-        )
-    return key.encode() if isinstance(key, str) else key
-
-
 def rotate_ids(
     traces: pd.DataFrame,
     every: Duration = "1D",
@@ -210,7 +197,8 @@ def rotate_ids(
     traces, every
         The records, and the length of a period, counted from midnight UTC.
     key
-        A secret that gives later batches matching ids. Without one, no id can be made again.
+        A secret of 16 bytes or more, which gives later batches matching ids. Without one, no id
+        can be made again.
     return_owners
         Also return a Series from new id to old, which undoes the defence. ``evaluate`` and
         ``hit_precision`` take it as ``owners``.
@@ -230,7 +218,8 @@ def rotate_ids(
     >>> release["user"].nunique(), owners.tolist()
     (2, ['a', 'a'])
     """
-    length, secret = check_duration(every, "every"), _check_key(key)
+    length = check_duration(every, "every")
+    secret = secrets.token_bytes(32) if key is None else check_key(key)
     check_option(return_owners, "return_owners", (False, True))
     records = read(traces, TraceColumns(user, time, lat, lon))
     period, periods = pd.factorize(slots_of(records.time, length))
@@ -251,10 +240,5 @@ def rotate_ids(
     release = replace(records, ids=tokens[order], user=np.argsort(order)[piece]).to_frame()
     owners = pd.Series(records.ids[owner[order]], tokens[order], name="owner")
     _verify.check_rotation(release, owners, length, len(records))
-    notices = reading_notices(traces=records)
-    if len(secret) < _STRONG_KEY_BYTES:
-        notices.append(
-            "A short key can be guessed, which reveals every id: use secrets.token_hex()."
-        )
-    warn(*notices)
+    warn(*reading_notices(traces=records))
     return (release, owners) if return_owners else release

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import privnb
-from privnb.table._masking._pram import draw_invariant
+from privnb.table._masking._pram import chance_of_first_move, draw_invariant
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 
@@ -20,7 +20,8 @@ def pram(column, change=0.2, **options):
 @pytest.mark.parametrize("change", [0.05, 0.2, 0.6])
 def test_the_draws_follow_the_invariant_matrix(change):
     counts = np.array([4_000, 60_000, 1_000, 15_000])
-    first = np.where(np.eye(4), 1 - change, change / 3)
+    moves, _ = chance_of_first_move(counts, change)
+    first = np.where(np.eye(4), 1 - moves, moves / 3)
     back = (first * counts[:, None]).T / (counts @ first)[:, None]
     expected = counts[:, None] * (first @ back)
 
@@ -29,6 +30,21 @@ def test_the_draws_follow_the_invariant_matrix(change):
     found = pd.crosstab(release["raw"], release["x"]).to_numpy()
     assert np.allclose(expected.sum(axis=0), counts)
     assert (np.abs(found - expected) < 4 * np.sqrt(expected)).all()
+
+
+@pytest.mark.parametrize("counts", [[5, 5], [4, 3, 2, 1], [1] * 10])
+@pytest.mark.parametrize("change", [0.05, 0.2, 0.4])
+def test_change_is_the_share_of_cells_that_end_up_different(counts, change):
+    release = pram(np.repeat(np.arange(len(counts)), np.multiply(counts, 2_000)), change)
+
+    assert (release["x"] != release["raw"]).mean() == pytest.approx(change, abs=0.012)
+
+
+def test_a_rare_answer_is_changed_and_not_wiped_out():
+    with pytest.warns(privnb.PrivnbWarning, match="only about 3.8% of 'x'"):
+        release = pram([0] * 19_000 + [1] * 1_000)
+
+    assert release["x"].corr(release["raw"]) == pytest.approx(0.6, abs=0.04)
 
 
 def test_the_greatest_change_of_two_categories_hides_most_and_not_least():
@@ -64,7 +80,7 @@ def test_a_value_that_rows_repeat_is_drawn_once(key):
     release = table.priv.pram(["roof", "sex"], keep=key, seed=1)
 
     assert release.groupby(key)["roof"].nunique().max() == 1
-    assert 0.2 < (release["roof"] != release[key] % 3).mean() < 0.45
+    assert 0.13 < (release["roof"] != release[key] % 3).mean() < 0.27
     # Two women of one household are two people.
     women = (release["sex"] == "F").groupby(release[key]).sum()
     assert (women % 2).any() == (key == "hh_id")

@@ -158,3 +158,52 @@ def test_a_release_is_masked_as_its_rows_are(patients, mask):
     release = patients.priv.anonymize(3, ["age", "sex"], keep=["diagnosis", "cost"], seed=1)
 
     pd.testing.assert_frame_equal(mask(release), mask(release.data))
+
+
+def visits_of(patients, key):
+    people = patients[["age", "sex", "postal_code"]][:100].assign(**{key: range(7_000, 7_100)})
+    return pd.concat([people] * 6, ignore_index=True).assign(cost=np.arange(600) % 7 * 400)
+
+
+@pytest.mark.parametrize("method", WITHOUT_K)
+@pytest.mark.parametrize("key", ["patient_id", "index", "z"])
+def test_later_calls_still_count_people_and_never_see_their_ids(patients, method, key):
+    visits = visits_of(patients, key)
+    known, person = ["age", "sex"], "z" if key == "z" else None
+    uniques = (visits.groupby(known)[key].nunique() == 1).sum()
+    if key == "index":
+        visits = visits.set_index(key).rename_axis("patient_id")
+
+    masked = WITHOUT_K[method](visits, person=person)
+
+    assert masked.iloc[:, 0].value_counts().tolist() == [6] * 100
+    assert not masked.iloc[:, 0].isin(range(7_000, 7_100)).any()
+    assert masked.priv.audit(known).uniques == uniques > 0
+    release = masked.priv.anonymize(5, known)
+    assert release.data.groupby(known).size().min() >= 5 * 6
+    assert masked.columns[0] not in release.data
+
+
+def test_new_ids_follow_no_order_and_a_blank_id_stays_blank(patients):
+    visits = visits_of(patients, "patient_id")
+    visits = visits.assign(whose=visits["patient_id"] % 100 * 0.5 + visits.index % 7 * 0.01)
+    visits.loc[:9, "patient_id"] = None
+
+    masked = visits.priv.generalize(top={"age": 80}, keep="whose", person="patient_id", seed=1)
+
+    assert masked["patient_id"].isna().sum() == 10
+    assert abs(masked["patient_id"].corr(masked["whose"])) < 0.3
+
+
+def test_masking_a_release_does_not_join_its_rows_again(patients):
+    release = visits_of(patients, "patient_id").priv.anonymize(5, ["age", "sex"], sensitive="cost")
+
+    assert list(privnb.table.swap(release, "cost")) == list(release.data)
+
+
+def test_a_persons_other_rows_do_not_give_a_blanked_value_back(patients):
+    visits = visits_of(patients, "patient_id")
+
+    masked = visits.priv.suppress(["age", "cost"], where=visits.index < 10)
+
+    assert masked[["age", "cost"]].isna().sum().tolist() == [60, 10]

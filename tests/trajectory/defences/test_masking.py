@@ -101,7 +101,7 @@ def test_a_key_gives_a_later_batch_the_same_ids(city):
     key = "a long and random secret"
 
     assert set(rotate_ids(city[100:200], key=key)["user"]) < set(rotate_ids(city, key=key)["user"])
-    with pytest.warns(privnb.PrivnbWarning, match="short key"):
+    with pytest.raises(privnb.InputError, match="under 16 bytes"):
         rotate_ids(city, key="abc")
 
 
