@@ -30,7 +30,8 @@ class PairedColumn:
     ``cells`` are floats, with NaN for a blank. For a category they are places in ``levels``, whose
     first ``known`` are the raw table's. Dates are counted in years and durations in days, which is
     the ``unit``. ``labelled`` counts each table's cells that stand for several values: a range is
-    read as its middle, and ``members`` says which levels are in a set.
+    read as its middle, and ``members`` says which levels are in a set. Ranges that do not overlap
+    are not counted: the release is ``banded``, and models use the middles.
     """
 
     name: Hashable
@@ -40,6 +41,7 @@ class PairedColumn:
     known: int = 0
     unit: str = ""
     members: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    banded: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,22 +116,45 @@ def _is_blank(text: str) -> bool:
     return not text.strip(f"{ANY} ") or canonical_text(text) is None
 
 
-def _middles(labels: Sequence[str], unit: str) -> np.ndarray:
-    """The middle of each range, the end of an open one, and NaN for any other text."""
+def _ends(labels: Sequence[str], unit: str) -> tuple[np.ndarray, np.ndarray]:
+    """Each range's ends, one of which is infinite if it is open; NaN for any other text."""
     found = [_RANGE.fullmatch(label.removesuffix(" or missing")) for label in labels]
     ends = [[end for end in each.groups() if end] if each else [""] for each in found]
-    low, high = (pd.Series([each[side] for each in ends], dtype=object) for side in (0, -1))
-    return (_measure(low, unit) + _measure(high, unit)) / 2
+    low, high = (
+        _measure(pd.Series([each[side] for each in ends], dtype=object), unit) for side in (0, -1)
+    )
+    below = [label.startswith("<") for label in labels]
+    above = [label.startswith(">") or label.endswith("+") for label in labels]
+    return np.where(below, low - np.inf, low), np.where(above, high + np.inf, high)
 
 
-def _read_numbers(column: pd.Series, unit: str) -> tuple[np.ndarray, int]:
+def _read_ranges(labels: Sequence[str], others: np.ndarray, unit: str) -> tuple[np.ndarray, bool]:
+    """Each range's middle, and whether they are bands: ranges that no other value falls within.
+
+    An open band is taken to be as wide as the one beside it. Any other open range is its end.
+    """
+    low, high = _ends(labels, unit)
+    starts, stops = np.append(low, others), np.append(high, others)
+    order = np.lexsort([stops, starts])
+    are_bands = not np.isnan(starts).any() and (starts[order][1:] >= stops[order][:-1]).all()
+    widths = (high - low)[np.argsort(low)]
+    widths = widths[np.isfinite(widths)]
+    first, last = widths[[0, -1]] if are_bands and len(widths) else (0, 0)
+    middles = np.where(np.isinf(low), high - first / 2, low + last / 2)
+    closed = np.isfinite(low) & np.isfinite(high)
+    middles[closed] = (low[closed] + high[closed]) / 2
+    return middles, bool(are_bands)
+
+
+def _read_numbers(column: pd.Series, unit: str) -> tuple[np.ndarray, int, bool]:
+    """The numbers, how many cells are labels that no model can use, and whether any are bands."""
     if column.dtype.kind in {"": "biuf", "year": "M", "day": "m"}[unit]:
-        return _measure(column, unit), 0
+        return _measure(column, unit), 0, False
     codes, texts = _texts(column)
     numbers = _measure(pd.Series(texts, dtype=object), unit)
     unread = [at for at in np.flatnonzero(np.isnan(numbers)) if not _is_blank(texts[at])]
     labels = [unguard_formula(texts[at]) for at in unread]
-    answers = [yes_or_no(label) for label in labels]
+    answers, banded = [yes_or_no(label) for label in labels], False
     if not unit and None not in answers:
         numbers[unread], unread = answers, []
     elif (
@@ -139,8 +164,12 @@ def _read_numbers(column: pd.Series, unit: str) -> tuple[np.ndarray, int]:
     ):
         unread = []
     else:
-        numbers[unread] = _middles(labels, unit)
-    return np.append(numbers, np.nan)[codes], int(np.isin(codes, unread).sum())
+        numbers[unread], banded = _read_ranges(labels, numbers[~np.isnan(numbers)], unit)
+    return (
+        np.append(numbers, np.nan)[codes],
+        0 if banded else int(np.isin(codes, unread).sum()),
+        banded,
+    )
 
 
 def _raw_levels(raw: pd.Series) -> tuple[np.ndarray, list[str], dict[str, int]]:
@@ -211,10 +240,10 @@ def pair_column(name: Hashable, columns: Sequence[pd.Series]) -> PairedColumn:
     unit = _unit_of(columns[0])
     if unit is None:
         return _pair_categories(name, columns)
-    cells, labelled = zip(*(_read_numbers(column, unit) for column in columns), strict=True)
+    cells, labelled, banded = zip(*(_read_numbers(column, unit) for column in columns), strict=True)
     if getattr(columns[0].dtype, "numpy_dtype", columns[0].dtype) == np.float32:
         cells = tuple(each.astype(np.float32).astype(float) for each in cells)  # as before a CSV
-    return PairedColumn(name, cells, labelled, unit=unit)
+    return PairedColumn(name, cells, labelled, unit=unit, banded=any(banded[1:2]))
 
 
 def as_category(column: PairedColumn) -> PairedColumn:

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from privnb._data._codes import group, group_representatives
 from privnb.table._compare._columns import Holders, PairedColumn
+from privnb.table._compare._fitting import Sample
 from privnb.table._hierarchy._labels import RARE
 
 BLANK, NEW = "(blank)", "(not in the raw table)"
@@ -19,15 +21,32 @@ _CHUNK = 20_000
 _Row = tuple[str, float, float, float]
 
 
-def _mean(cells: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+def _mean(cells: np.ndarray, sample: Sample) -> tuple[float, float]:
     """A weighted mean, and its standard error by linearisation."""
     held = ~np.isnan(cells)
-    cells, weights = cells[held], weights[held] / weights[held].sum()
-    if not len(cells):
+    if not held.any():
         return np.nan, np.nan
+    cells, sample = cells[held], sample.take(held)
+    weights = sample.weights / sample.weights.sum()
     mean = float(weights @ cells)
-    spread = np.sum((weights * (cells - mean)) ** 2)
-    return mean, float(np.sqrt(spread * len(cells) / max(len(cells) - 1, 1)))
+    parts = weights * (cells - mean)
+    if sample.clusters is not None:
+        parts = np.bincount(sample.clusters, parts)
+    return mean, float(np.sqrt(parts @ parts * len(parts) / max(len(parts) - 1, 1)))
+
+
+def _share_errors(codes: np.ndarray, shares: np.ndarray, sample: Sample) -> np.ndarray:
+    """As ``_mean``'s error, for every level's share at once."""
+    weights = own = whole = sample.weights / sample.weights.sum()
+    if sample.clusters is not None and len(codes):
+        pairs, count = group([sample.clusters, codes])
+        example = group_representatives(pairs, count)
+        own, codes = np.bincount(pairs, weights), codes[example]
+        weights = np.bincount(sample.clusters, weights)
+        whole = weights[sample.clusters[example]]
+    squares, products = (np.bincount(codes, own * each, len(shares)) for each in (own, whole))
+    spread = np.maximum(squares - 2 * shares * products + shares**2 * (weights @ weights), 0)
+    return np.asarray(np.sqrt(spread * len(weights) / max(len(weights) - 1, 1)))
 
 
 def _totals(column: PairedColumn, side: int, weights: np.ndarray) -> np.ndarray:
@@ -42,54 +61,57 @@ def _totals(column: PairedColumn, side: int, weights: np.ndarray) -> np.ndarray:
     return totals
 
 
-def _shares(
-    column: PairedColumn, weights: Sequence[np.ndarray], holders: Holders
-) -> Iterator[_Row]:
+def _shares(column: PairedColumn, samples: Sequence[Sample], holders: Holders) -> Iterator[_Row]:
     levels = np.array(column.levels, dtype=object)
     common = (holders.count(column.cells[0], len(levels)) >= holders.k) & (levels != RARE)
     names = [*levels[common], RARE, NEW]
     pooled = np.where(np.arange(len(levels)) < column.known, len(names) - 2, len(names) - 1)
     pooled[levels == RARE] = len(names) - 2
     pooled[common] = np.arange(common.sum())
-    raw, released, squares = (
-        np.bincount(pooled, _totals(column, side, each), len(names))
-        for side, each in ((0, weights[0]), (1, weights[1]), (0, weights[0] ** 2))
+    raw, released = (
+        np.bincount(pooled, _totals(column, side, samples[side].weights), len(names))
+        for side in (0, 1)
     )
-    rows = np.count_nonzero(~np.isnan(column.cells[0]))
+    held = ~np.isnan(column.cells[0])
     before, after = raw / raw.sum(), released / released.sum()
-    spread = squares * (1 - before) ** 2 + (squares.sum() - squares) * before**2
-    errors = np.sqrt(spread * rows / max(rows - 1, 1)) / raw.sum()
+    codes = pooled[column.cells[0][held].astype(np.intp)]
+    errors = _share_errors(codes, before, samples[0].take(held))
     for place in np.flatnonzero(raw + released):
         yield names[place], before[place], after[place], errors[place]
 
 
-def _rows_of(
-    column: PairedColumn, weights: Sequence[np.ndarray], holders: Holders
-) -> Iterator[_Row]:
+def _rows_of(column: PairedColumn, samples: Sequence[Sample], holders: Holders) -> Iterator[_Row]:
     if column.levels is not None:
-        yield from _shares(column, weights, holders)
+        yield from _shares(column, samples, holders)
     else:
-        (raw, error), (released, _) = map(_mean, column.cells, weights)
+        (raw, error), (released, _) = map(_mean, column.cells, samples)
         label = {"": "mean", "year": "mean year", "day": "mean days"}[column.unit]
         # The mean of a few people's values all but quotes them.
         if holders.are_enough(np.flatnonzero(~np.isnan(column.cells[0]))):
             yield label, raw, released, error
     (raw, error), (released, _) = map(
-        _mean, (np.isnan(each) * 1.0 for each in column.cells), weights
+        _mean, (np.isnan(each) * 1.0 for each in column.cells), samples
     )
     if raw or released:
         yield BLANK, raw, released, error
 
 
 def estimate(
-    columns: Sequence[PairedColumn], weights: Sequence[np.ndarray], holders: Holders
+    columns: Sequence[PairedColumn], samples: Sequence[Sample], holders: Holders
 ) -> pd.DataFrame:
-    """Each column's mean, or its shares among the cells that are not blank."""
+    """Each column's mean, or its shares among the cells that are not blank.
+
+    The margin holds for all of them at once (Bonferroni). At 95% each, a fresh sample of the same
+    people would nearly always have "changed".
+    """
+    from scipy.special import ndtri
+
     with np.errstate(all="ignore"):
-        rows = [(each.name, *row) for each in columns for row in _rows_of(each, weights, holders)]
+        rows = [(each.name, *row) for each in columns for row in _rows_of(each, samples, holders)]
     table = pd.DataFrame(rows, columns=["column", "value", "raw", "released", "se"])
     raw, released, errors = (table[name].astype(float) for name in ("raw", "released", "se"))
-    same = (released - raw).abs() <= Z * errors + 1e-9 * raw.abs()
+    reach = -ndtri(0.025 / max((table["value"] != BLANK).sum(), 1))
+    same = (released - raw).abs() <= reach * errors + 1e-9 * raw.abs()
     table["changed"] = ~same & (table["value"] != BLANK)
     return table.set_index(["column", "value"])
 
@@ -118,7 +140,7 @@ def _correlate(
 
 
 def correlate(
-    columns: Sequence[PairedColumn], weights: Sequence[np.ndarray], holders: Holders
+    columns: Sequence[PairedColumn], samples: Sequence[Sample], holders: Holders
 ) -> pd.DataFrame:
     """For each pair of columns, the correlation that moved most, greatest first.
 
@@ -135,7 +157,7 @@ def correlate(
             variables += [(column, int(at)) for at in commonest if held[at] >= holders.k]
         elif holders.are_enough(np.flatnonzero(~np.isnan(column.cells[0]))):
             variables.append((column, None))
-    rows = {}
+    rows, weights = {}, [sample.weights for sample in samples]
     if variables:
         with np.errstate(all="ignore"):
             (raw, share), (released, _) = (_correlate(variables, at, weights[at]) for at in (0, 1))

@@ -1,9 +1,8 @@
 """Read a regression's formula. patsy only parses it: no name or cell is ever run as code."""
 
 import ast
-import operator
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,37 +11,11 @@ import pandas as pd
 
 from privnb._checks import check_column
 from privnb.errors import InputError
-from privnb.table._compare._columns import PairedColumn, as_category
+from privnb.table._compare._columns import PairedColumn
+from privnb.table._compare._terms import CODINGS, FUNCTIONS, Factor, evaluate
 
-_FUNCTIONS = ["log", "log2", "log10", "log1p", "exp", "sqrt", "square", "abs", "floor", "arcsinh"]
-_FUNCTIONS += ["sin", "cos", "power", "minimum", "maximum"]
-_OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-    ast.Pow: operator.pow,
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.BitAnd: np.logical_and,
-    ast.BitOr: np.logical_or,
-}
 _PLACEHOLDER = re.compile(r"\b_column(\d+)\b")
 _EXAMPLE = 'Write it as in "wage ~ age + I(age**2) + C(region)".'
-
-
-@dataclass(frozen=True, eq=False)
-class Factor:
-    """An expression's value in every table, and the reference level if the formula chose one."""
-
-    column: PairedColumn
-    reference: int | None = None
 
 
 @dataclass(frozen=True)
@@ -62,86 +35,24 @@ class Formula:
         columns = {f"_column{at}": paired[name] for at, name in enumerate(self.columns)}
         try:
             with np.errstate(all="ignore"):
-                factor = _factor(ast.parse(code, mode="eval").body, columns)
-        except (SyntaxError, TypeError, ValueError, LookupError, ArithmeticError):
+                factor = evaluate(ast.parse(code, mode="eval").body, columns)
+        except (
+            SyntaxError,
+            TypeError,
+            ValueError,
+            LookupError,
+            ArithmeticError,
+            AttributeError,
+            NotImplementedError,
+        ):
             raise InputError(
                 f"The formula's term {self.text_of(code)!r} cannot be worked out. A term may use "
-                "arithmetic and comparisons of numbers inside I(), C(x), C(x, Treatment(level)), "
-                f"center, standardize and np.{', '.join(_FUNCTIONS)}. For anything else, add a "
-                "column to both tables."
+                "arithmetic and comparisons inside I(), C(x), C(x, Treatment(level)), C(x, Sum), "
+                "bs(x, df=4), cr(x, df=4), pd.cut(x, [0, 9]), center, standardize and "
+                f"np.{', '.join(FUNCTIONS)}, where, clip. For anything else, add a column to both "
+                "tables."
             ) from None
         return replace(factor, column=replace(factor.column, name=self.text_of(code)))
-
-
-def _called(node: ast.expr) -> str | None:
-    return (
-        re.sub(r"^(np|numpy)\.", "", ast.unparse(node.func)) if isinstance(node, ast.Call) else None
-    )
-
-
-def _value(node: ast.expr, columns: Mapping[str, PairedColumn], side: int) -> Any:
-    """Interpret the few kinds of node that a term may have. Anything else is a LookupError."""
-
-    def value(part: ast.expr) -> Any:
-        return _value(part, columns, side)
-
-    match node:
-        case ast.Constant(str(text)):
-            return text
-        case ast.Constant(int(number) | float(number)):
-            return float(number)
-        case ast.Name(name) if (levels := columns[name].levels) is not None:
-            places = np.nan_to_num(columns[name].cells[side]).astype(np.intp)
-            if list(levels[:2]) == ["False", "True"]:
-                return places
-            return pd.Categorical.from_codes(places, levels)
-        case ast.Name(name):
-            return columns[name].cells[side]
-        case ast.UnaryOp(ast.USub(), operand):
-            return -value(operand)
-        case ast.Compare(left, [sign], [right]):
-            sides = value(left), value(right)
-            is_text = [isinstance(each, str | pd.Categorical) for each in sides]
-            if is_text[0] == is_text[1]:
-                return _OPERATORS[type(sign)](*sides)
-        case ast.BinOp(left, sign, right):
-            numbers = (np.multiply(value(part), 1.0) for part in (left, right))
-            return _OPERATORS[type(sign)](*numbers)
-        case ast.Call(_, [inner], []) if _called(node) == "I":
-            return value(inner)
-        case ast.Call(_, [inner], []) if _called(node) in ("center", "standardize", "scale"):
-            raw = _value(inner, columns, 0)  # one scale for both tables
-            spread = 1 if _called(node) == "center" else np.nanstd(raw)
-            return (value(inner) - np.nanmean(raw)) / spread
-        case ast.Call(_, arguments, []) if (called := _called(node)) in _FUNCTIONS:
-            function = getattr(np, str(called))
-            if len(arguments) == function.nin:
-                return function(*(np.multiply(value(each), 1.0) for each in arguments))
-    raise LookupError
-
-
-def _factor(node: ast.expr, columns: Mapping[str, PairedColumn]) -> Factor:
-    match node:
-        case ast.Name(name):
-            return Factor(columns[name])
-        case ast.Call(_, [inner], []) if _called(node) == "C":
-            return Factor(as_category(_factor(inner, columns).column))
-        case ast.Call(_, [inner, ast.Call() as coding], []) if (
-            _called(node) == "C" and _called(coding) == "Treatment"
-        ):
-            column = as_category(_factor(inner, columns).column)
-            (chosen,) = [*coding.args, *(keyword.value for keyword in coding.keywords)]
-            return Factor(column, list(column.levels or ()).index(str(ast.literal_eval(chosen))))
-    used = [columns[name] for name in re.findall(r"\b_column\d+\b", ast.unparse(node))]
-    values = [np.asarray(_value(node, columns, side)) for side in (0, 1)]
-    cells = []
-    for side, value in enumerate(values):
-        blank = np.any([np.isnan(column.cells[side]) for column in used], axis=0)
-        cells.append(np.where(blank | ~np.isfinite(value), np.nan, value))
-    labelled = [max(column.labelled[side] for column in used) for side in (0, 1)]
-    if values[0].dtype == bool:
-        return Factor(PairedColumn("", cells, labelled, ["False", "True"], known=2))
-    return Factor(PairedColumn("", cells, labelled))
 
 
 def read_formula(formula: Any, frame: pd.DataFrame, others: Sequence[Hashable]) -> Formula:
@@ -163,7 +74,8 @@ def read_formula(formula: Any, frame: pd.DataFrame, others: Sequence[Hashable]) 
     names = "|".join(map(re.escape, sorted(bare, key=len, reverse=True))) or "(?!)"
     token = re.compile(
         rf"""`(?P<ticked>[^`]+)`|Q\(\s*(?P<mark>["'])(?P<quoted>.*?)(?P=mark)\s*\)"""
-        rf"|(?P<bare>{names})(?![\w.]|\(|=(?!=))"
+        rf"|\.astype\(\w+\)|\.isin\(|(?<=[,=])\s*(?:{'|'.join(CODINGS)})(?=\s*\))"
+        rf"|(?P<bare>{names})(?:(?=\.(?:isin|astype)\()|(?![\w.]|\(|=(?!=)))"
         r"""|"[^"]*"|'[^']*'|[^\W\d][\w.]*+\s*(?:\(|=(?!=))|(?:True|False)\b"""
         r"|\.?\d[\d.]*(?:e[+-]?\d+)?|(?P<unknown>[^\W\d][\w.]*)|(?P<dot>\.)"
     )

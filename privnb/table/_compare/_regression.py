@@ -1,9 +1,7 @@
 """Fit one formula to both tables, with the same terms, and set the coefficients side by side."""
 
-import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,14 +10,12 @@ from privnb._reporting._notices import count_of, list_names
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
 from privnb.table._compare._columns import Holders, PairedColumn, as_category
-from privnb.table._compare._fitting import Fit, fit, no_fit
-from privnb.table._compare._formula import Factor, Formula
-from privnb.table._hierarchy._labels import RARE
+from privnb.table._compare._design import Design
+from privnb.table._compare._fitting import Fit, Sample, find_redundant, fit, no_fit
+from privnb.table._compare._formula import Formula
 
 SIDES = ("the raw table", "the release")
-_MOST_TERMS = 500
-_MOST_CELLS = 2 * 10**8
-_FACTOR = re.compile(r"f(\d+)(?:\[(T\.)?(\d+)\])?")
+_LEAST_SHIFT = 0.5  # of a t statistic: p = 0.04 and p = 0.06 are one conclusion
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,125 +51,6 @@ def _read_outcome(column: PairedColumn, holders: Holders) -> tuple[PairedColumn,
     return replace(column, cells=cells), True, notices
 
 
-def _order_levels(
-    factor: Factor, kept: Sequence[np.ndarray], holders: Holders
-) -> tuple[np.ndarray, np.ndarray]:
-    """The levels in use, the reference first, and which of all the levels may be named.
-
-    The reference is the first level that is common and on both sides. If each side chose its own,
-    the same term would mean two things.
-    """
-    column = factor.column
-    size = len(column.levels or ())
-    common = holders.count(np.where(kept[0], column.cells[0], np.nan), size) >= holders.k
-    raw, released = (
-        np.bincount(cells[rows].astype(np.intp), minlength=size) > 0
-        for cells, rows in zip(column.cells, kept, strict=True)
-    )
-    choices = [*np.flatnonzero(common & released)[:1], *np.flatnonzero(common)[:1]]
-    if not choices:
-        raise InputError(
-            f"No value of {column.name!r} is held by {holders.k} people, so its terms would each "
-            "describe somebody. Take it out of the formula or, if it holds numbers, convert it."
-        )
-    reference = choices[0] if factor.reference is None else factor.reference
-    if not common[reference]:
-        raise InputError(
-            f"Under {holders.k} people hold the reference level of {column.name!r}. Choose another."
-        )
-    used = np.flatnonzero(raw | released)
-    return np.append(reference, used[used != reference]), common
-
-
-class _Design:
-    """The terms of both fits. patsy sees only names and levels that were made up here."""
-
-    def __init__(
-        self,
-        terms: Sequence[tuple[str, ...]],
-        factors: Mapping[str, Factor],
-        kept: Sequence[np.ndarray],
-        holders: Holders,
-    ) -> None:
-        import patsy
-
-        self._columns = [factor.column for factor in factors.values()]
-        self._kept = kept
-        self._levels = {
-            at: _order_levels(factor, kept, holders)
-            for at, factor in enumerate(factors.values())
-            if factor.column.levels is not None
-        }
-        places = {code: at for at, code in enumerate(factors)}
-        sizes = {at: len(order) for at, (order, _) in self._levels.items()}
-        count = sum(
-            np.prod([max(sizes.get(places[code], 1) - 1.0, 1) for code in term]) for term in terms
-        )
-        if count > min(_MOST_TERMS, _MOST_CELLS / max(rows.sum() for rows in kept)):
-            widest = [self._columns[at].name for at in sorted(sizes, key=sizes.__getitem__)[-1:]]
-            raise InputError(
-                f"The formula has about {count:,.0f} coefficients, too many to compare on this "
-                f"table. Use fewer terms{''.join(f', or fewer values of {n!r}' for n in widest)}."
-            )
-        lookups = {code: patsy.LookupFactor(f"f{at}") for code, at in places.items()}
-        model = patsy.ModelDesc([], [patsy.Term([lookups[code] for code in t]) for t in terms])
-        self._info = None
-        if factors:
-            self._info = patsy.incr_dbuilder(model, lambda: iter([self._data(0, np.arange(0))]))
-
-    def _data(self, side: int, rows: np.ndarray) -> dict[str, Any]:
-        data: dict[str, Any] = {}
-        for at, column in enumerate(self._columns):
-            data[f"f{at}"] = cells = column.cells[side][rows]
-            if at in self._levels:
-                order = pd.Index(self._levels[at][0])
-                places = order.get_indexer(cells.astype(np.intp))
-                data[f"f{at}"] = pd.Categorical.from_codes(places, order)
-        return data
-
-    def matrix(self, side: int) -> np.ndarray:
-        import patsy
-
-        rows = np.flatnonzero(self._kept[side])
-        if self._info is None or not len(rows):
-            return np.ones((len(rows), len(self.names())))
-        keep_all = patsy.NAAction(NA_types=[])
-        built = patsy.build_design_matrices([self._info], self._data(side, rows), keep_all)
-        return np.asarray(built[0])
-
-    def names(self) -> list[str | None]:
-        """Each term's name as statsmodels gives it, or None if that would quote a rare value."""
-
-        def rename(term: str) -> str | None:
-            parts = []
-            for at, contrast, level in _FACTOR.findall(term):
-                column = self._columns[int(at)]
-                if not level:
-                    parts.append(str(column.name))
-                elif self._levels[int(at)][1][int(level)] and column.levels:
-                    parts.append(f"{column.name}[{contrast}{column.levels[int(level)]}]")
-                else:
-                    return None
-            return ":".join(parts) or term
-
-        return [*map(rename, self._info.column_names)] if self._info else ["Intercept"]
-
-    def references(self) -> list[str]:
-        return [
-            f"{(self._columns[at].levels or ())[order[0]]!r} for {self._columns[at].name}"
-            for at, (order, _) in self._levels.items()
-        ]
-
-    def regrouped(self) -> list[Hashable]:
-        """The factors to which the release gives values of its own."""
-        found = []
-        for at, (order, _) in self._levels.items():
-            column = self._columns[at]
-            if any((column.levels or ())[level] != RARE for level in order[order >= column.known]):
-                found.append(column.name)
-        return found
-
-
 def _side_by_side(raw: Fit, released: Fit) -> pd.DataFrame:
     from scipy.special import stdtrit
 
@@ -184,13 +61,14 @@ def _side_by_side(raw: Fit, released: Fit) -> pd.DataFrame:
     signs = [
         np.sign(at) * (np.abs(at) > far) for at, far in zip((before, after), reach, strict=True)
     ]
+    shifted = np.abs(before / raw.errors - after / released.errors) > _LEAST_SHIFT
     changes = {
         "has no raw estimate": np.isnan(before) & ~np.isnan(after),
         "": np.isnan(before),
         "cannot be estimated": np.isnan(after),
         "changes sign": signs[0] * signs[1] < 0,
-        "is no longer significant": (signs[0] != 0) & (signs[1] == 0),
-        "becomes significant": (signs[0] == 0) & (signs[1] != 0),
+        "is no longer significant": (signs[0] != 0) & (signs[1] == 0) & shifted,
+        "becomes significant": (signs[0] == 0) & (signs[1] != 0) & shifted,
         "leaves its 95% interval": np.abs(after - before) > reach[0],
     }
     table = {
@@ -227,7 +105,7 @@ def _describe_fit(side: str, found: Fit, kept: np.ndarray, unsettled: Sequence[s
 def regress(
     formula: Formula,
     columns: Mapping[Hashable, PairedColumn],
-    weights: Sequence[np.ndarray] | None,
+    samples: Sequence[Sample],
     holders: Holders,
 ) -> Regression:
     """Fit the formula to both tables. A release that holds labels is not fitted.
@@ -246,7 +124,7 @@ def regress(
             f"Under {holders.k} people of the raw table have every cell that the formula needs. "
             "Take out the columns that are mostly blank."
         )
-    design = _Design(formula.terms, factors, kept, holders)
+    design = Design(formula.terms, factors, kept, holders)
     names = design.names()
     fits = [no_fit(len(names))] * 2
     with Progress("Fitting the regressions") as progress:
@@ -258,8 +136,10 @@ def regress(
                     name is not None and holders.are_enough(places[term != 0])
                     for name, term in zip(names, matrix.T, strict=True)
                 ]
-            scale = None if weights is None else weights[side][rows]
-            fits[side] = fit(matrix, outcome.cells[side][rows], scale, logistic, progress)
+                redundant = find_redundant(matrix)
+            matrix[:, redundant] = 0
+            sample = samples[side].take(rows)
+            fits[side] = fit(matrix, outcome.cells[side][rows], sample, logistic, progress)
             del matrix
     if np.isnan(fits[0].estimates[shown]).all():
         why = "predict the outcome without fail (perfect separation)"
@@ -271,6 +151,9 @@ def regress(
         table.loc["Intercept", "change"] = ""  # nobody concludes anything from it
     if references := design.references():
         notices.append(f"Both fits have the same reference levels: {'; '.join(references)}.")
+    repeats = [name for name, out in zip(names, redundant & shown, strict=True) if out]
+    if repeats:
+        notices.append(f"Left out of both fits, as other terms imply them: {list_names(repeats)}.")
     if hidden := shown.count(False):
         notices.append(
             f"Fitted but not shown: {count_of(hidden, 'term')} for values that under {holders.k} "
@@ -282,7 +165,7 @@ def regress(
             "merges categories, merge them in the raw table too."
         )
     for side, name in enumerate(["raw", "released"][: 2 - labelled]):
-        unsettled = list(table.index[table[name].isna()])
+        unsettled = [term for term in table.index[table[name].isna()] if term not in repeats]
         notices += _describe_fit(SIDES[side], fits[side], kept[side], unsettled)
     rows_used = {"raw": int(kept[0].sum()), "released": int(kept[1].sum())}
     return Regression(table, "logistic" if logistic else "linear", rows_used, notices)

@@ -52,6 +52,8 @@ class AnalysisComparison(Report):
         For each pair of columns, ``first`` and ``second``: ``raw``, ``released`` and ``changed``.
     labelled
         The columns that the release gives as ranges or sets, to which no model is fitted.
+    lost
+        The raw columns that the release lacks, identifiers aside.
     """
 
     coefficients: pd.DataFrame | None
@@ -64,7 +66,9 @@ class AnalysisComparison(Report):
     estimates: pd.DataFrame
     correlations: pd.DataFrame
     labelled: tuple[Hashable, ...]
+    lost: tuple[Hashable, ...]
     weights: Hashable | None
+    household: Hashable | None
     person: Hashable | None
     notices: tuple[str, ...]
 
@@ -118,24 +122,30 @@ class AnalysisComparison(Report):
                 )
                 changes.append(f"{worst.index[0]} {change}" + f", and {others}" * bool(more))
         if self.auc_fell and not np.isnan(self.auc["released"]):
+            without = f", in a release without {list_names(self.lost, 3)}" if self.lost else ""
             changes.append("the AUC falls from {raw:.2f} to {released:.2f}".format(**self.auc))
+            changes[-1] += without
         return changes
 
     def _headline(self) -> str:
         if changes := self._changes():
             return f"A conclusion changed: {'; '.join(changes)}."
         if self._blocked:
+            verdict = (
+                "Only rough estimates can be made" if self._is_bare else "No model can be fitted"
+            )
             return (
-                f"No model can be fitted: the release has ranges or sets in "
+                f"{verdict}: the release has sets or overlapping ranges in "
                 f'{list_names(self.labelled, 3)}. Make it with `output="typed"`.'
             )
         if self.auc_fell is None:
             return (
-                "A conclusion may have changed: the AUC of {raw:.2f} falls as far as "
+                "A conclusion may have changed: the AUC of {raw:.2f} falls to about "
                 "{released:.2f}, but only a holdout can tell."
             ).format(**self.auc)
         if self._is_bare:
-            return "No conclusion changed among the means, shares and correlations."
+            gone = f", but the release lacks {list_names(self.lost, 3)}" if self.lost else ""
+            return f"No conclusion changed among the means, shares and correlations{gone}."
         held = ["the regression"] * (self.model is not None) + ["the classifier"] * bool(self.auc)
         elsewhere = self._descriptive_changes()
         return (
@@ -189,6 +199,7 @@ class AnalysisComparison(Report):
                 "read as its middle, and a set is spread evenly over its members."
             )
             advice.append('For a release that can be analysed, use `anonymize(k, output="typed")`.')
+            advice.append("If you merged categories or cut codes, do the same to the raw table.")
         elif self.changed:
             advice.append(
                 "Change less in the columns that the analysis needs, or tell the recipient which "
@@ -211,7 +222,8 @@ class AnalysisComparison(Report):
         )
 
     def _aggregates(self) -> Mapping[str, Any]:
-        names = "changed model rows_fitted target auc accuracy auc_fell labelled weights person"
+        names = "changed model rows_fitted target auc accuracy auc_fell labelled lost"
+        names += " weights household person"
         return {
             **{name: getattr(self, name) for name in names.split()},
             "coefficients": None if self.coefficients is None else self.coefficients.reset_index(),

@@ -135,3 +135,12 @@ def test_a_table_agrees_with_its_own_file_whatever_its_types(numbers, kinds):
 def test_bad_tables_and_weights_get_the_cause_and_the_fix(raw, released, message):
     with pytest.raises(privnb.InputError, match=message):
         raw.priv.compare(released, weights="w")
+
+
+def test_a_fresh_sample_of_the_same_people_seldom_raises_the_alarm():
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 25)))
+
+    samples = (wide.sample(frac=1, replace=True, random_state=seed) for seed in range(10))
+
+    assert sum(wide.priv.compare(each).estimates["changed"].any() for each in samples) <= 2
+    assert wide.priv.compare(wide + np.eye(25)[0] * 0.25).changed

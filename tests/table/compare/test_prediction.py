@@ -107,3 +107,29 @@ def test_a_rare_outcome_in_a_large_table_reaches_the_best_possible_auc():
 def test_a_bad_target_gets_the_cause_and_the_fix(raw, options, message):
     with pytest.raises(privnb.InputError, match=message):
         raw.priv.compare(raw, **options)
+
+
+def test_a_predictor_that_the_release_dropped_is_costed(tmp_path):
+    released = RAW.drop(columns="age")
+
+    found = RAW.priv.compare(released, target="union")
+
+    assert found.auc["raw"] > 0.68 > 0.6 > found.auc["released"]
+    assert "in a release without 'age'" in repr(found)
+    assert "lacks 'age'" in repr(RAW.priv.compare(released)).splitlines()[0]
+    assert privnb.dp.audit_synthetic(RAW, released, target="union").auc["real"] > 0.68
+    check_report(found, tmp_path)
+
+
+def test_a_changed_target_is_scored_as_a_holdout_would_score_it():
+    flipped = RAW["union"] ^ (np.random.default_rng(0).random(len(RAW)) < 0.15)
+    released = shuffled(RAW.assign(union=flipped))
+
+    found, exact = (
+        RAW.priv.compare(released, target="union", holdout=each).auc
+        for each in (None, survey(4_000, seed=5))
+    )
+
+    assert found["raw"] - found["released"] == pytest.approx(
+        exact["raw"] - exact["released"], abs=0.025
+    )

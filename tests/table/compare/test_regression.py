@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import patsy
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
@@ -27,6 +28,12 @@ def assert_fits(found, raw, released):
         "wage ~ C(region, Treatment('south')) + I(age > 40) + Q('hours')",
         "wage ~ I(region == 'west') * np.sqrt(hours) - 1",
         "wage ~ 1",
+        "wage ~ C(region, Sum) * age + C(grade, Poly)",
+        "wage ~ C(region, Helmert()) + C(grade, Diff)",
+        "wage ~ C(region, Treatment(2)) + C(grade, levels=[2, 1, 3])",
+        "wage ~ np.where(age > 40, age, 0) + np.clip(hours, 30, 45)",
+        "wage ~ region.isin(['east', 'west']) + I(~(age > 40)) + I((hours > 40).astype(int))",
+        "wage ~ bs(age, knots=[30, 50], degree=2) * C(grade)",
     ],
 )
 def test_least_squares_and_overlap_agree_with_statsmodels(formula):
@@ -196,7 +203,9 @@ def test_terms_that_rest_on_a_few_people_are_fitted_but_not_shown(tmp_path):
         ("wage ~ wage + age", "both sides"),
         ("region ~ age", "target='region'"),
         ("wage ~ np.log(region)", "cannot be worked out"),
-        ("wage ~ bs(age, df=3)", "add a column"),
+        ("wage ~ np.cumsum(age)", "add a column"),
+        ("wage ~ pd.cut(hours, 3)", "add a column"),
+        ("wage ~ bs(age)", "add a column"),
         ("wage ~ C(hours)", "held by 5 people"),
         ("wage ~ C(age) * region * C(grade)", "too many"),
         ("union ~ I(union * 2)", "perfect separation"),
@@ -217,3 +226,97 @@ def test_a_date_is_a_term_in_years():
 
     slope = smf.ols("wage ~ age", RAW).fit().params["age"]
     assert found.loc["born", ["raw", "released"]].tolist() == pytest.approx([-slope] * 2)
+
+
+@pytest.mark.parametrize("spline", ["bs(age, df=5)", "cr(age, df=4, constraints='center')"])
+def test_a_spline_has_the_raw_knots_in_both_fits(spline):
+    older = OTHER[OTHER["age"] > 22]
+
+    found = RAW.priv.compare(older, f"wage ~ {spline}").coefficients
+
+    terms = patsy.dmatrix(spline, RAW, return_type="dataframe")
+    (same_terms,) = patsy.build_design_matrices([terms.design_info], older, return_type="dataframe")
+    assert_fits(found, sm.OLS(RAW["wage"], terms).fit(), sm.OLS(older["wage"], same_terms).fit())
+
+
+def test_cut_gives_both_tables_the_same_bands():
+    found = RAW.priv.compare(OTHER, "wage ~ pd.cut(age, [20, 40, 99])").coefficients
+
+    means = [
+        t["wage"].groupby(pd.cut(t["age"], [20, 40, 99]).cat.codes).mean() for t in (RAW, OTHER)
+    ]
+    assert found.iloc[1, :2].tolist() == pytest.approx([each[1] - each[0] for each in means])
+
+
+@pytest.mark.parametrize("terms", ["cr(age, df=4)", "age + I(2 * age + 1)"])
+def test_a_redundant_term_does_not_hide_that_the_others_changed(terms):
+    found = RAW.priv.compare(RAW.assign(age=shuffled(RAW)["age"]), f"wage ~ {terms}")
+
+    assert found.changed is True
+    assert found.coefficients["raw"].isna().sum() == 1
+    assert RAW.priv.compare(shuffled(RAW), f"wage ~ {terms}").changed is False
+
+
+def test_a_term_that_only_brushes_the_line_of_significance_has_not_changed():
+    fit = smf.ols("wage ~ hours", RAW).fit()
+
+    def with_t(t):
+        slope = t * fit.bse["hours"] - fit.params["hours"]
+        return RAW.assign(wage=RAW["wage"] + slope * RAW["hours"])
+
+    assert with_t(2.0).priv.compare(with_t(1.9), "wage ~ hours").changed is False
+    assert with_t(2.4).priv.compare(with_t(1.4), "wage ~ hours").changed is True
+
+
+@pytest.mark.filterwarnings("ignore:cov_type not fully supported")
+@pytest.mark.parametrize(("key", "options"), [("home", {"household": "home"}), ("patient_id", {})])
+def test_errors_are_clustered_in_each_table_that_says_which_rows_go_together(key, options):
+    raw = RAW.sort_values("wage", ignore_index=True).assign(**{key: np.arange(600) // 4})
+    clustered = {"cov_type": "cluster", "cov_kwds": {"groups": raw[key]}}
+
+    for formula, model in (("wage ~ age", smf.ols), ("union ~ age", smf.logit)):
+        fits = [model(formula, raw).fit(disp=0, **each) for each in (clustered, {})]
+        for released, fit in zip((shuffled(raw), raw.drop(columns=key)), fits, strict=True):
+            found = raw.priv.compare(released, formula, **options)
+            assert_fits(found.coefficients, fits[0], fit)
+    for value, cells in {"wage": raw["wage"], "region": raw["region"] == "east"}.items():
+        mean = sm.OLS(1.0 * cells, np.ones(600)).fit(**clustered)
+        assert found.estimates.loc[value, "se"].iloc[0] == pytest.approx(mean.bse.iloc[0])
+
+
+def test_a_release_is_analysed_with_its_own_weights_and_households():
+    raw = RAW.assign(home=np.arange(600) // 3)
+    design = {"weights": "w", "household": "home"}
+    release = raw.priv.anonymize(5, ["age", "region"], keep="wage", output="typed", **design)
+
+    found = raw.priv.compare(release, "wage ~ age")
+
+    fits = (
+        smf.wls("wage ~ age", t, weights=t["w"]).fit(
+            cov_type="cluster", cov_kwds={"groups": t["home"]}
+        )
+        for t in (raw, release.data)
+    )
+    assert_fits(found.coefficients, *fits)
+    assert raw.priv.compare(release, weights=False).weights is None
+
+
+def test_bands_are_fitted_at_their_middles():
+    banded = RAW[["age", "wage"]].priv.generalize("age", breaks=[30, 40, 50, 60], keep="wage")
+
+    found = RAW.priv.compare(through_csv(banded), "wage ~ age")
+
+    middles = RAW.assign(age=RAW["age"].clip(20) // 10 * 10 + 4.5)
+    assert_fits(found.coefficients, *(smf.ols("wage ~ age", t).fit() for t in (RAW, middles)))
+    assert found.changed is False
+
+
+def test_a_term_that_all_but_separates_the_outcome_is_fitted():
+    rng = np.random.default_rng(0)
+    spent = rng.lognormal(0, 3, 600)
+    raw = RAW.assign(spent=spent, union=(spent + rng.logistic(size=600) > 2).astype(int))
+
+    found = raw.priv.compare(raw, "union ~ spent + age").coefficients
+
+    fit = smf.glm("union ~ spent + age", raw, family=sm.families.Binomial()).fit(tol=1e-12)
+    assert_fits(found, fit, fit)

@@ -281,13 +281,15 @@ def audit_synthetic(
         if target is None:
             target = guess_target(coded)
             notices.append(f"The classifier predicts {target!r}. Choose another with `target=`.")
-        auc, accuracy = classifier_scores(coded, target, rng)
+        absent = [] if columns is not None else [name for name in real if name not in synthetic]
+        lost = [table[[name for name in absent if name in table]] for table in tables.values()]
+        auc, accuracy = classifier_scores(coded, target, lost, rng)
         if not auc:
             notices.append(f"Too few rows differ in {target!r} to train and test a classifier.")
         elif holdout is None:
             notices.append(
-                "With no holdout, the AUC is tested on real rows that the synthesiser saw, each "
-                "held out together with the synthetic row most like it."
+                "With no holdout, the AUC is rough: it is tested on real rows that the synthesiser "
+                "saw, each held out together with the synthetic row most like it."
             )
     identifiers, reused = _reused_identifiers(real, synthetic, holdout)
     notices += reused

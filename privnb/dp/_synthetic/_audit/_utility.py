@@ -1,7 +1,7 @@
 """How useful a synthetic table is: its tables of counts, and a classifier trained on it."""
 
 import itertools
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -59,9 +59,15 @@ def _classes(target: ComparedColumn) -> list[np.ndarray]:
 
 
 def classifier_scores(
-    columns: Mapping[Hashable, ComparedColumn], target: Hashable, rng: np.random.Generator
+    columns: Mapping[Hashable, ComparedColumn],
+    target: Hashable,
+    lost: Sequence[pd.DataFrame],
+    rng: np.random.Generator,
 ) -> tuple[dict[str, float], dict[str, float]]:
-    """The AUC and the accuracy of ``compare``'s classifiers; both empty if the rows are too few."""
+    """The AUC and the accuracy of ``compare``'s classifiers; both empty if the rows are too few.
+
+    ``lost`` has, for each table, the real columns that the synthetic one lacks.
+    """
     from privnb.table import compare
 
     others = [column for name, column in columns.items() if name != target]
@@ -72,6 +78,9 @@ def classifier_scores(
             for at, column in enumerate(others)
         }
         table = pd.DataFrame({**features, "y": pd.Categorical(classes.astype(int))})
+        # Their own names tell `compare` which are identifiers.
+        own = lost[side].reset_index(drop=True).rename(columns="{} ".format)
+        table = pd.concat([table, own], axis=1)
         tables.append(table.take(rng.permutation(len(table))))
     holdout = tables[HOLDOUT] if len(tables) > HOLDOUT else None
     try:
