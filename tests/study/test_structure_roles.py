@@ -128,6 +128,8 @@ def test_what_follows_from_an_age_is_a_trait(rng):
     age = rng.integers(20, 40, N)[who] + wave
     panel = pd.DataFrame({"patient_id": IDS[who], "year": 2010 + wave, "age": age, "x": age**2})
     assert roles_of(panel)["x"] == "trait"
+    exact = panel.assign(age=wave + rng.choice([11.0, 11.1, 11.2], N)[who], x=1 + wave)
+    assert roles_of(exact.drop(columns="year"))["x"] == "measure"
 
 
 def test_ages_at_which_everyone_is_seen_are_kept_unless_they_date_a_birth(rng):

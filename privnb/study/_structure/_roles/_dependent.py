@@ -63,11 +63,17 @@ def _drifts(sample: TableSample, column: Column) -> bool:
     return len(values) > 0 and bool((values > 1).mean() > 0.2)
 
 
+def _is_a_schedule(sample: TableSample, column: Column) -> bool:
+    """Whether nearly everyone goes through each of its values, as through a study's waves."""
+    holders = holders_of(column.codes, sample.people)
+    return len(holders) > 1 and bool(holders.min() >= 0.75 * len(np.unique(sample.people)))
+
+
 def _of_traits(sample: TableSample) -> Iterator[tuple[Column, Guess]]:
     """An age's square, or its band, gives the age back."""
     for trait in (each for each in sample.having("trait") if _drifts(sample, each)):
         for column in sample.having("code", "measure"):
-            if sample.decides(trait, column):
+            if sample.decides(trait, column) and not _is_a_schedule(sample, column):
                 yield column, ("trait", f"follows from {trait.name!r}")
 
 
@@ -93,10 +99,8 @@ def _are_other_years(years: pd.Series, dates: pd.Series) -> bool:
 
 def _scheduled_ages(sample: TableSample) -> Iterator[tuple[Column, Guess]]:
     """If everyone is seen at 8, 10 and 12, the age is the study's clock and tells nobody apart."""
-    count = len(np.unique(sample.people))
     for column in sample.having("trait"):
-        ages = column.name in AGES and _drifts(sample, column)
-        if ages and holders_of(column.codes, sample.people).min() >= count / 2:
+        if column.name in AGES and _is_a_schedule(sample, column):
             yield column, ("code", "the ages at which most people were seen")
 
 
