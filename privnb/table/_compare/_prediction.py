@@ -116,6 +116,14 @@ def _score_unseen(
     return ((low[0] + high[0]) / 2, (low[1] + high[1]) / 2, (low[2] + high[2]) / 2), high[0]
 
 
+def _score_by_crowds(trial: Trial, weights: np.ndarray, progress: Progress) -> float | None:
+    """The release's AUC with whole crowds held out, which errs low; None if it has no crowds."""
+    if (folds := trial.crowd_folds(progress)) is None:
+        return None
+    tests = _tests(trial, RAW, folds[RAW], weights)
+    return _score(trial, RELEASED, folds[RELEASED], tests, progress)[0]
+
+
 def predict(
     target: PairedColumn,
     features: Sequence[PairedColumn],
@@ -157,6 +165,9 @@ def predict(
             changed = bool(skilled and raw - released > margin)
             if changed and at_best is not None and raw - at_best <= margin:
                 changed = None
+            elif skilled and not changed and at_best is not None:
+                at_worst = _score_by_crowds(trial, weights[RAW], progress)
+                changed = None if at_worst is not None and raw - at_worst > margin else False
             notices.append(_how_tested(has_holdout, at_best is None))
     guess = np.mean([np.average(test.truth == 0, weights=test.weights) for test in tests])
     accuracy = {"raw": raw_right, "released": right, "guess": float(guess)}

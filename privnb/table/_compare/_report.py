@@ -140,8 +140,8 @@ class AnalysisComparison(Report):
             )
         if self.auc_fell is None:
             return (
-                "A conclusion may have changed: the AUC of {raw:.2f} falls to about "
-                "{released:.2f}, but only a holdout can tell."
+                "A conclusion may have changed: the AUC is {raw:.2f} raw and roughly "
+                "{released:.2f} released, but only a holdout can tell."
             ).format(**self.auc)
         if self._is_bare:
             gone = f", but the release lacks {list_names(self.lost, 3)}" if self.lost else ""

@@ -161,7 +161,7 @@ def _cut(column: PairedColumn, call: ast.Call) -> Factor:
     """``pd.cut`` at given edges. Those that it would find by itself show the extreme values."""
     arguments = [*map(ast.literal_eval, call.args[1:])]
     options = {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
-    if column.levels is not None or np.ndim([*arguments, options.get("bins")][0]) != 1:
+    if column.levels is not None or np.ndim([*arguments, options.get("bins", 0)][0]) != 1:
         raise LookupError
     bands = [pd.cut(each, *arguments, **options) for each in column.cells]
     cells = [np.where(each.codes < 0, np.nan, each.codes) for each in bands]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from privnb._data._codes import group
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
 from privnb.table._compare._columns import Holders, PairedColumn, as_category
@@ -17,6 +18,7 @@ _MOST_LEVELS = 100
 _MOST_TRAINED = 40_000
 _MOST_MATCHED = 60_000
 _FOLDS = 5
+_NEARLY = 1.05
 
 
 def _read_classes(target: PairedColumn) -> tuple[list[np.ndarray], int]:
@@ -144,6 +146,28 @@ class Trial:
                 )
                 folds[released], certain = raw_folds[raw[sources]], certain and sure
         return folds, certain
+
+    def crowd_folds(self, progress: Progress) -> tuple[np.ndarray, np.ndarray] | None:
+        """Raw and released folds that keep each crowd whole, if crowds were given one target.
+
+        A typed release repeats one row for several people. Holding out one copy leaves the others,
+        whose target the tested person helped to decide.
+        """
+        if max(map(len, self.classes[:2])) > _MOST_MATCHED:
+            return None
+        raw, released = (
+            np.column_stack([self.table(side, np.arange(len(each)))[:, self._shared], each])
+            for side, each in enumerate(self.classes[:2])
+        )
+        codes = [[pd.factorize(cells)[0] + 1 for cells in each.T] for each in (raw, released)]
+        crowds, count = group(codes[RELEASED])
+        if 2 * count > group(codes[RAW])[1] or count > _NEARLY * group(codes[RELEASED][:-1])[1]:
+            return None
+        nominal = np.append(self.nominal[self._shared], True)
+        folds = (self.rng.permutation(count) % _FOLDS)[crowds]
+        raw_folds = self.rng.integers(_FOLDS, size=len(raw))
+        raw_folds[find_sources(raw, released, nominal, progress)[0]] = folds
+        return raw_folds, folds
 
     def keeps_classes(self) -> bool:
         """Whether every class has its raw size, as when a release leaves the target alone."""

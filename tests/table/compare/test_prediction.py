@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.cluster import KMeans
 from sklearn.metrics import roc_auc_score
 
 import privnb
@@ -133,3 +134,13 @@ def test_a_changed_target_is_scored_as_a_holdout_would_score_it():
     assert found["raw"] - found["released"] == pytest.approx(
         exact["raw"] - exact["released"], abs=0.025
     )
+
+
+def test_copies_of_a_crowds_row_do_not_vouch_for_the_release():
+    raw = noise(2)
+    raw["y"] = (raw["x0"] + np.random.default_rng(2).logistic(size=800) > 0).astype(int)
+    crowd = KMeans(160, n_init=1, random_state=0).fit_predict(raw.drop(columns="y"))
+    released = raw.groupby(crowd).transform("mean")
+    released["y"] = raw["y"].groupby(crowd).transform("first")
+
+    assert raw.priv.compare(released, target="y").changed is not False
