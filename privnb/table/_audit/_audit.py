@@ -20,6 +20,7 @@ from privnb.table._audit._request import (
 )
 from privnb.table._core._diversity import overall_distributions
 from privnb.table._core._keys import count_keys
+from privnb.table._core._masked_people import recall_people
 from privnb.table._core._roles import assign_roles, check_named, check_table
 
 
@@ -44,7 +45,8 @@ def _audit_frame(table: Any, request: AuditRequest) -> Audit:
         roles = replace(roles, passed=[name for name in roles.passed if name != request.household])
     classes = EquivalenceClasses(frame, roles, keys, key_of_row, request.population)
     overall = overall_distributions(keys, request.distance)
-    joinable = roles.joins_rows or not of_release
+    is_keyed = not of_release and recall_people(frame) is None
+    joinable = roles.joins_rows or is_keyed
     report = measure(classes, overall, request.k, joinable=joinable, households=households)
     return request.complete(report, [] if of_release else roles.notices)
 

@@ -132,23 +132,22 @@ def _advice(report: AuditFigures) -> list[str]:
     arguments = [f"{min(max(report.threshold, 2), report.people)}", f"qi={report.qi!r}"]
     if report.sensitive:
         arguments.append(f"sensitive={report.sensitive!r}")
-    if report.person is not None:
+    if report.uniques_by_rows is not None:  # or the frame has no such column to name
         arguments.append(f"person={report.person!r}")
     if report.weights is not None:
         arguments.append(f"weights={report.weights!r}")
-    if report.household is not None:
-        arguments.append(f"household={report.household!r}")
     if report.homogeneous and report._can_diversify:
         arguments.append("l=2")
     if report.below_k or report.uniques_by_rows or "l=2" in arguments:
         advice.append(f"Make a release: `df.priv.{report._releases_by}({', '.join(arguments)})`")
     if report.unique_households or report.households_below_k:
         advice.append(
-            "A household's id shows its make-up, even if renumbered. Unless the recipient needs "
-            "households, drop the id and whatever else only housemates share, such as a weight."
+            f"Add `household={report.household!r}` to a release only if the recipient needs "
+            "households: their id shows their make-up, even if renumbered."
         )
-    if report.uniques_with_unlisted > report.uniques:
-        advice.append(f"If others may know {list_names(report.unlisted)}, add that to `qi=`.")
+    unlisted = [name for name in report.unlisted if name != report.weights]
+    if report.uniques_with_unlisted > report.uniques and unlisted:
+        advice.append(f"If others may know {list_names(unlisted)}, add that to `qi=`.")
     if not report.sensitive:
         advice.append("Name what must stay secret with `sensitive=`, to see if classes leak it.")
     return advice

@@ -208,7 +208,7 @@ def compare(
 
     notices = [note for part in (regression, prediction) if part for note in part.notices]
     if skipped := [name for name in raw.columns if name in identifiers and name not in columns]:
-        notices.append(f"Not compared, being identifiers: {list_names(skipped)}.")
+        notices.append(f"Identifiers were not compared: {list_names(skipped)}.")
     if lost:
         also = " The raw classifier learns from them too." * (target is not None)
         notices.append(f"Columns that the release lacks: {list_names(lost)}.{also}")

@@ -21,6 +21,7 @@ from privnb._reporting._notices import list_names
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
 from privnb.table._core._housemates import joining_columns
+from privnb.table._core._masked_people import recall_people
 
 
 @dataclass(frozen=True)
@@ -249,7 +250,9 @@ def check_named(frame: Any, qi: Any, sensitive: Any, person: Any, keep: Any = No
 def people_of(table: Any, person: Any) -> tuple[Hashable | None, np.ndarray | None]:
     """Settle ``person=``: give the column and each row's person, or None if each row is one.
 
-    ``table`` is a frame or a release. A release still knows its people, without their column.
+    ``table`` is a frame or a release. A release still knows its people without their column,
+    and so does a frame that was just masked.
+
     """
     frame = unwrap_release(table)
     person = check_person(frame, person)
@@ -261,6 +264,8 @@ def people_of(table: Any, person: Any) -> tuple[Hashable | None, np.ndarray | No
                 "the release again, or pass its .data, in which each row counts as a person."
             )
         return table.person, people
+    if person is None and (masked := recall_people(frame)):
+        return masked
     name = find_person(frame) if person is None else None if person is False else person
     return name, None if name is None else owner_codes(person_column(frame, name))
 

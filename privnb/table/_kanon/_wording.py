@@ -59,7 +59,7 @@ def make_up_risks(after: Audit) -> list[str]:
         return []
     return [
         f"{after.unique_households:,} of {after.households:,} households can be singled out by "
-        "anyone who knows all their members, whom the new ids join. Unless the recipient needs "
+        "anyone who knows all their members, since the new ids join them. Unless the recipient needs "
         f"households, drop {list_names([after.household])} and leave `household=` out."
     ]
 
@@ -104,7 +104,7 @@ def _remaining_risks(release: ReleaseFigures) -> list[str]:
     if after.unique_households:
         risks.append(
             f"{count_of(after.unique_households, 'household is', 'households are')} unique to "
-            f"anyone who knows all the members, whom {list_names([after.household])} joins."
+            f"anyone who knows the members, since {list_names([after.household])} joins them."
         )
     if after.uniques_by_rows:
         risks.append(

@@ -81,8 +81,7 @@ def generalize(
     prefixes : how many leading characters to keep.
     hierarchies : by column, a DataFrame or a file, as in `kanon`.
     keep : columns to release as they are, even if they name people or single them out.
-    person : the column or index level that says whose row it is, as in `kanon`. If it repeats, it
-        comes first in the result with new ids, so that later calls still count people.
+    person : the column or index level that says whose row it is, as in `kanon`.
     seed : repeats the shuffle. Whoever knows it can undo the shuffle.
 
     Returns

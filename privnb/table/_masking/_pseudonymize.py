@@ -9,7 +9,6 @@ import pandas as pd
 
 from privnb._checks import check_columns
 from privnb._data._codes import column_of
-from privnb._data._people import person_column, person_ids
 from privnb._data._tokens import check_key, make_tokens
 from privnb._reporting._notices import warn
 from privnb.errors import InputError
@@ -55,14 +54,12 @@ def pseudonymize(
     tokens = {name: make_tokens(column_of(df, name), secret) for name in columns}
     table = Microdata(source, keep, person)
     names, notices = table.screen_columns(columns)
-    ids = None
-    if table.has_repeated_key and table.person not in names:
-        # The prefix keeps these from matching tokens that the user did ask for, in another file.
-        texts = pd.Series(person_ids(person_column(df, table.person)), dtype=object)
-        ids = make_tokens(texts, b"person" + secret)
-    rows = table.release(np.arange(len(df)), tokens, names, ids)
+    rows = table.release(np.arange(len(df)), tokens, names)
     warn(*notices)
-    return build_release(rows, _keyed_order(rows, secret), list(rows.columns), {})
+    order = _keyed_order(rows, secret)
+    shuffled = build_release(rows, order, names, {})
+    table.remember(shuffled, order)
+    return shuffled
 
 
 def _keyed_order(table: pd.DataFrame, secret: bytes) -> np.ndarray:

@@ -10,8 +10,7 @@ import pandas as pd
 from privnb._checks import check_columns
 from privnb._data._codes import column_of
 from privnb._data._column_names import Vocabulary, household_columns, words
-from privnb._data._people import NOBODY, index_levels
-from privnb._data._person_key import find_person
+from privnb._data._people import NOBODY
 from privnb._data._roles import identifiers_among, singling_out_among
 from privnb._data._roles._profile import RARE, Profile
 from privnb._data._scan import refuse_identifiers
@@ -20,11 +19,11 @@ from privnb._reporting._notices import list_names
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
 from privnb.table._core._frames import build_release
+from privnb.table._core._masked_people import remember_people
 from privnb.table._core._roles import people_of, scan
 
 # An MD5 hash looks like a token, and can be undone.
 _UNKEYED = Vocabulary("hash hashed md5 sha digest uuid guid")
-_PERSON_KEY = "person_id"
 _WEIGHT = re.compile(r"\w*(wt|wgt|weights?)\d*|wt\w+")
 
 Masked = Mapping[Hashable, pd.Series]
@@ -37,14 +36,16 @@ class Microdata:
         self.df: pd.DataFrame = unwrap_release(table)
         self.keep = check_columns(self.df, keep, "keep")
         self.person, self.people = people_of(table, person)
-        self._renumbered = False
 
     @property
-    def has_repeated_key(self) -> bool:
-        """Whether the frame itself says that someone has several rows. A release does not."""
-        if self.people is None or self.person not in {*self.df.columns, *index_levels(self.df)}:
-            return False
-        return bool(np.bincount(self.people[self.people != NOBODY]).max(initial=0) > 1)
+    def repeats_people(self) -> bool:
+        people = self.people
+        return people is not None and bool(np.bincount(people[people != NOBODY]).max(initial=0) > 1)
+
+    def remember(self, rows: pd.DataFrame, order: np.ndarray) -> None:
+        """Let later calls count the people of ``rows``, which are those at ``order``."""
+        if self.people is not None and self.repeats_people and self.person not in list(rows):
+            remember_people(rows, self.person, self.people[order])
 
     def find_identifiers(self, names: Iterable[Hashable]) -> list[Hashable]:
         """Find those of the columns that say whose a row is, but for the ones to keep."""
@@ -64,8 +65,7 @@ class Microdata:
         """Return the columns to release, and notices of the unmasked ones that would identify.
 
         With ``exact``, the release's guarantee holds whatever others know, so what they may know
-        stays; and as the rows need no id, tokens go. Otherwise a person's key that repeats stays,
-        under new numbers: without it, a later audit or release would count rows as people.
+        stays; and as the rows need no id, tokens go.
         """
         df = self.df
         others = [name for name in df.columns if name not in {*masked, *self.keep}]
@@ -75,8 +75,6 @@ class Microdata:
         others = [name for name in others if name not in identifiers]
         rare = singling_out_among(df, others, RARE, self.people, known=not exact)
         names = [name for name in df.columns if name not in {*identifiers, *rare}]
-        self._renumbered = not exact and self.has_repeated_key and self.person not in names
-        identifiers = [name for name in identifiers if not self._renumbered or name != self.person]
         notices = []
         if identifiers:
             notices.append(f"Dropped, as likely to name people: {list_names(identifiers, 20)}.")
@@ -89,14 +87,13 @@ class Microdata:
                 f"To use {list_names(design)} as `weights=` or `household=` later, pass "
                 f"`keep={[*self.keep, *design]!r}` to each call before that."
             )
+        if not exact and self.repeats_people and self.person in df.columns.difference(names, False):
+            notices.append(
+                f"Later calls on this frame still count people by {list_names([self.person])}. To "
+                "filter, sort or save it first, keep that column until the release is made."
+            )
         if not names:
             raise InputError(f"No column is left to release. {' '.join(notices)}")
-        if self._renumbered:
-            notices.append(
-                f"The first column has new ids for {list_names([self.person])}, so that `audit` "
-                "and `anonymize` still count people. It joins a person's rows: if you publish this "
-                "frame itself, drop it unless the recipient needs that."
-            )
         return names, notices
 
     def _design_among(
@@ -106,37 +103,13 @@ class Microdata:
         weights = [name for name in rare if any(map(_WEIGHT.fullmatch, words(name)))]
         return [name for name in self.find_households() if name in identifiers] + weights
 
-    def release(
-        self, order: np.ndarray, masked: Masked, names: list[Hashable], ids: pd.Series | None = None
-    ) -> pd.DataFrame:
-        """Build the released frame, and refuse it if a scan finds identifiers in its cells.
-
-        People who need new ids get ``ids``, or else numbers that follow the shuffled ``order``.
-        """
+    def release(self, order: np.ndarray, masked: Masked, names: list[Hashable]) -> pd.DataFrame:
+        """Build the released frame, and refuse it if a scan finds identifiers in its cells."""
         changed = {name: column.iloc[order] for name, column in masked.items()}
         rows = build_release(self.df, order, names, changed)
         refuse_identifiers(scan(rows, self.keep))
-        if self._renumbered and self.people is not None:
-            if ids is None:
-                people = pd.Series(self.people[order], dtype="Int64").replace(NOBODY, pd.NA)
-                numbers = people.factorize()[0] + 1
-                new = np.where(numbers > 0, numbers, np.nan) if people.hasnans else numbers
-            else:
-                new = ids.to_numpy()[order]
-            rows = _with_person(rows, self.person, new)
+        self.remember(rows, order)
         return rows
-
-
-def _with_person(rows: pd.DataFrame, name: Hashable, ids: np.ndarray) -> pd.DataFrame:
-    """Put the ids first, under their own name if a later call would find them by it."""
-    rows.insert(0, name, ids)
-    try:
-        found = find_person(rows) == name
-    except InputError:  # a later call will ask which it is
-        found = True
-    if found or _PERSON_KEY in rows.columns:
-        return rows
-    return rows.set_axis(pd.Index([_PERSON_KEY, *rows.columns[1:]], tupleize_cols=False), axis=1)
 
 
 def _holds_tokens(name: Hashable, column: pd.Series) -> bool:

@@ -91,7 +91,7 @@ def suppress(
         # Blanking some names leaves the others.
         partly = [] if hidden.all() else table.find_identifiers(blanked)
         names, notices = table.screen_columns(blanked.keys() - partly)
-        if table.has_repeated_key and table.people is not None and not hidden.all():
+        if table.repeats_people and table.people is not None and not hidden.all():
             for name in columns:
                 column = column_of(df, name)
                 wider = _with_repeats(distinct_codes(column), hidden, table.people)

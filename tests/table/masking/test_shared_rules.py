@@ -176,23 +176,19 @@ def test_later_calls_still_count_people_and_never_see_their_ids(patients, method
 
     masked = WITHOUT_K[method](visits, person=person)
 
-    assert masked.iloc[:, 0].value_counts().tolist() == [6] * 100
-    assert not masked.iloc[:, 0].isin(range(7_000, 7_100)).any()
-    assert masked.priv.audit(known).uniques == uniques > 0
-    release = masked.priv.anonymize(5, known)
-    assert release.data.groupby(known).size().min() >= 5 * 6
-    assert masked.columns[0] not in release.data
+    assert not {key, "patient_id"} & {*masked.columns}
+    assert masked.attrs == {}
+    for frame in (masked, masked[known].copy(), masked.assign(more=1).priv.swap("more")):
+        assert frame.priv.audit(known).uniques == uniques > 0
+        assert frame.priv.kanon(5, known).groupby(known).size().min() >= 5 * 6
+    assert masked.priv.audit(known, person=False).uniques == 0
 
 
-def test_new_ids_follow_no_order_and_a_blank_id_stays_blank(patients):
-    visits = visits_of(patients, "patient_id")
-    visits = visits.assign(whose=visits["patient_id"] % 100 * 0.5 + visits.index % 7 * 0.01)
-    visits.loc[:9, "patient_id"] = None
-
-    masked = visits.priv.generalize(top={"age": 80}, keep="whose", person="patient_id", seed=1)
-
-    assert masked["patient_id"].isna().sum() == 10
-    assert abs(masked["patient_id"].corr(masked["whose"])) < 0.3
+def test_no_other_frame_is_taken_for_a_masked_one(patients):
+    masked = visits_of(patients, "patient_id").priv.generalize(top={"age": 80})
+    assert masked.priv.audit().person == "patient_id"
+    for other in (pd.DataFrame({"age": np.arange(600) % 50}), masked.sort_values("age")):
+        assert other.priv.audit(["age"]).person is None
 
 
 def test_masking_a_release_does_not_join_its_rows_again(patients):
