@@ -59,8 +59,8 @@ def make_up_risks(after: Audit) -> list[str]:
         return []
     return [
         f"{after.unique_households:,} of {after.households:,} households can be singled out by "
-        "anyone who knows all their members, since the new ids join them. Unless the recipient needs "
-        f"households, drop {list_names([after.household])} and leave `household=` out."
+        "anyone who knows all their members, since the new ids join them. Unless the recipient "
+        f"needs households, drop {list_names([after.household])} and leave `household=` out."
     ]
 
 
