@@ -12,6 +12,7 @@ from privnb._reporting._views import Summary, as_html, as_text
 from privnb.study._audit._audit import audit_schema
 from privnb.study._audit._report import StudyAudit
 from privnb.study._release._anonymize import anonymize
+from privnb.study._release._stored._reading_back import read_back
 from privnb.study._structure._diagram import diagram, outline
 from privnb.study._structure._find import find_schema
 from privnb.study._structure._schema import Link, Role
@@ -20,16 +21,17 @@ from privnb.study._structure._schema import Link, Role
 class Study:
     """Linked tables about people, with their keys, links and roles found.
 
-    Each column gets one role, from its name and its values. A **key** names a person or a thing,
-    and an **identifier** gives a person away by itself. A **trait** is fixed within a person, in
-    whichever table it stands. A **date**, **code** or **measure** belongs to an event, and
-    **text** is what somebody wrote. These are guesses, so read ``roles()``.
+    Each column gets one role, from its name and its values. A **key** is the id of a person or a
+    thing, and an **identifier** gives a person away by itself. A **trait** is fixed within a
+    person, in whichever table it stands. A **date**, **code** or **measure** belongs to an event,
+    and **text** is what somebody wrote. These are guesses, so read ``roles()``.
 
     Parameters
     ----------
     tables
         A folder, a workbook, a dict from a table's name to its frame or file, or one frame or file
-        of events. Files are opened with `privnb.read`. Your frames are not changed.
+        of events. Files are opened with `privnb.read`. Your frames are not changed. A folder that
+        a release was saved to has the roles that its dictionary states.
     person
         Table -> the column, or the list of columns, that says whose each row is, where the guess
         is wrong; False for a table that is about nobody. A bare column name serves every table.
@@ -63,12 +65,12 @@ class Study:
         person: Mapping[str, Any] | Hashable | list[Hashable] | None = None,
         roles: Mapping[str, Mapping[Any, str]] | None = None,
     ) -> None:
-        self._schema = find_schema(tables, person, roles)
+        self._schema = read_back(tables, person, roles) or find_schema(tables, person, roles)
         warn(*self._schema.notices)
 
     @property
     def links(self) -> pd.DataFrame:
-        """Each column that points to a key."""
+        """Each column that points to an id."""
         return pd.DataFrame(self._schema.links, columns=Link._fields)
 
     @property

@@ -56,7 +56,7 @@ def test_the_report_measures_histories_and_names_nobody(hospital, tmp_path):
     tables, release = hospital
     check_report(release, tmp_path, [KEY, "P0000001", *tables["patients"]["name"][:5]])
     assert (release.before.by_traits, release.after.by_traits) == (120, 0)
-    assert f"can single out {release.after.by_events}." in repr(release)
+    assert f"can single out about {release.after.by_events}." in repr(release)
     assert "Histories are not anonymous" in repr(release)
     assert KEY.encode() not in pickle.dumps(release)
     assert pickle.loads(pickle.dumps(release)).to_dict() == release.to_dict()
@@ -275,7 +275,6 @@ def wrongly_guessed(tables, **roles):
     study = study_of(tables)
     for column, role in roles.items():
         study._schema.roles["visits", column] = role
-        study._schema.reasons["visits", column] = "a wrong guess"
         study._schema.entities.pop(("visits", column), None)
     return study
 

@@ -147,7 +147,7 @@ def renumbered(tables, number):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (dict, {"key": KEY + "!"}, "not the key"),
+        (dict, {"key": KEY + "!"}, "not the secret key"),
         (dict, {"roles": {"visits": {"code": "trait"}}}, "was a code"),
         (dict, {"k": K + 1}, f"Use k={K}"),
         (lambda t: {**t, "patients": t["patients"].drop(columns="sex")}, {}, "patients.sex"),

@@ -112,6 +112,12 @@ def test_a_folder_of_version_1_is_continued_with_the_same_tokens_dates_and_label
         )
 
 
+def test_a_folder_of_version_1_is_known_again_beside_a_new_one(tmp_path):
+    shutil.copytree(VERSION_1 / "saved", tmp_path / "saved")
+    with pytest.raises(privnb.InputError, match="does not continue"):
+        release_of(example_tables(), k=6).save(tmp_path / "afresh")
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

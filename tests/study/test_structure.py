@@ -212,7 +212,7 @@ def test_a_role_can_be_corrected():
 @pytest.mark.parametrize(
     ("tables", "options", "message"),
     [
-        (TABLES, {"roles": {"visits": {"patient_id": "code"}}}, "so it is a key"),
+        (TABLES, {"roles": {"visits": {"patient_id": "code"}}}, "so its role is 'key'"),
         (TABLES, {"roles": {"visits": {"departmnt": "code"}}}, "Did you mean 'department'"),
         (TABLES, {"roles": {"visits": {"department": "quasi"}}}, "Choose from 'identifier'"),
         (TABLES, {"roles": {"department": "code"}}, "by table and column"),

@@ -95,7 +95,7 @@ def test_clock_times_and_doses_that_seldom_repeat_are_no_ids(rng):
         x=[f"{hour}h{minute:02}" for hour, minute in pairs],
         y=[f"{10 * hour + minute}mg" for hour, minute in pairs],
     )
-    assert " ".join(roles_of(events).values()) == "key date measure measure code"
+    assert " ".join(roles_of(events).values()) == "key date measure measure measure"
 
 
 def test_a_row_does_not_show_the_traits_of_the_other_person_in_it(rng):

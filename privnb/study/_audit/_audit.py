@@ -36,7 +36,8 @@ def audit_schema(schema: Schema, knows: int = 3) -> StudyAudit:
         found = gather_knowledge(schema)
         classes, people = classes_by(found.traits.values()), (np.cumsum(present) - 1)[found.people]
         rng = np.random.default_rng(0)
-        depth = min(knows, int(np.bincount(people).max(initial=0)))
+        longest = int(np.bincount(people).max(initial=0))
+        depth = min(knows, longest)
         known, order = draw_events(people, len(nobody), depth, rng), rng.permutation(len(nobody))
         attackers = {"events": (nobody, found.kinds), "traits and events": (classes, found.kinds)}
         if found.days is not None:
@@ -70,4 +71,6 @@ def audit_schema(schema: Schema, knows: int = 3) -> StudyAudit:
         identifiers=_titles(places_with(schema, "identifier")),
         texts=_titles(places_with(schema, "text")),
         notices=schema.notices,
+        _drawn=longest > knows,
+        _of_release=schema.is_release,
     )

@@ -58,7 +58,11 @@ def _is_described(schema: Schema, link: Place) -> bool:
     return any(
         entity == schema.entities.get(link)
         and schema.people[table] is None
-        and any(places_with(schema, role, table) for role in ("code", "measure", "trait"))
+        and any(
+            _cells(schema, place).count()
+            for role in ("code", "measure", "trait")
+            for place in places_with(schema, role, table)
+        )
         for (table, _), entity in schema.entities.items()
     )
 

@@ -62,9 +62,16 @@ class StudyAudit(Report):
     identifiers: tuple[str, ...]
     texts: tuple[str, ...]
     notices: tuple[str, ...]
+    _drawn: bool = False  # someone has more events than are known, so another draw would differ
+    _of_release: bool = False
+
+    def _roughly(self, count: int) -> str:
+        by_chance = self._drawn or self.targets < self.people
+        sure = not by_chance or count in (0, self.by_traits, self.people)
+        return f"{count:,}" if sure else f"about {count:,}"
 
     def _aggregates(self) -> Mapping[str, Any]:
-        figures = {each.name: getattr(self, each.name) for each in fields(self)}
+        figures = {f.name: getattr(self, f.name) for f in fields(self) if f.name[0] != "_"}
         return figures | {"curve": self.curve.reset_index()}
 
     def _headline(self) -> str:
@@ -72,16 +79,15 @@ class StudyAudit(Report):
         first = f"{self.by_traits:,} {whole} {inflect(self.by_traits, 'is', 'are')} singled out"
         if self.by_dated_events == self.by_traits:
             return f"{first} by their traits."
-        about = "about " if self.targets < self.people else ""
         dated = "dated " if self.curve.shape[1] == len(_BARS) else ""
         return (
-            f"{first} by their traits, and {about}{self.by_dated_events:,} by someone who also "
-            f"knows {self.knows:,} of their {dated}events."
+            f"{first} by their traits, and {self._roughly(self.by_dated_events)} by someone who "
+            f"also knows {self.knows:,} of their {dated}events."
         )
 
     def _summary(self) -> Summary:
         def share(count: int) -> str:
-            return f"{count:,} ({percent(count / max(self.people, 1))})"
+            return f"{self._roughly(count)} ({percent(count / max(self.people, 1))})"
 
         facts: dict[str, Any] = {"Singled out by traits": share(self.by_traits)}
         if len(self.by_table) > 1:
@@ -102,7 +108,8 @@ class StudyAudit(Report):
         named = bool(self.identifiers or self.texts)
         advice = (
             "Release it with `study.anonymize(5, key)`. That drops identifiers and free text, "
-            "makes each person share their traits with four others, and moves the dates."
+            "makes each person share their traits with four others, and moves the dates. `key` is "
+            "a secret that you make once, with `secrets.token_hex(32)`."
         )
         estimate = f"The counts with events are estimated from {self.targets:,} people."
         return Summary(
@@ -110,7 +117,7 @@ class StudyAudit(Report):
             headline=self._headline(),
             exposed=True if self.by_dated_events or named else None,
             facts=facts,
-            advice=[advice] if self.by_traits or named else [],
+            advice=[advice] if self.by_traits or (named and not self._of_release) else [],
             notices=[_LIMITS, *([estimate] if self.targets < self.people else []), *self.notices],
         )
 

@@ -17,29 +17,22 @@ from privnb.errors import InputError
 from privnb.study._audit._audit import audit_schema
 from privnb.study._release._check import ReleaseCheck
 from privnb.study._release._cohorts import form_cohorts
+from privnb.study._release._columns._outcomes import outcome_notices
 from privnb.study._release._columns._traits import gather_traits
-from privnb.study._release._dates._clues import DateClues, find_clues
+from privnb.study._release._dates._clues import DateClues, days_of_birth, find_clues
 from privnb.study._release._keyed import offsets_of, tokens_of
 from privnb.study._release._planning._plan import make_plan
 from privnb.study._release._planning._redact import check_redact
 from privnb.study._release._report import StudyRelease
 from privnb.study._release._stored._folder import read_sealed
+from privnb.study._release._stored._lineage import name_release, trace_lineage
 from privnb.study._release._stored._memory import Memory, name_of, open_memory, seal_memory
+from privnb.study._release._stored._neighbours import check_previous
 from privnb.study._release._stored._recipient import write_dictionary
 from privnb.study._release._tables import TableWriter
-from privnb.study._release._treatment import PERSON, Kind, Plan, places_of
+from privnb.study._release._treatment import PERSON, RELEASED_ROLES, Plan, places_of
 from privnb.study._release._wording import limit_notices, loss_notices, treatment_notices
-from privnb.study._structure._schema import Place, Role, Schema
-
-_ROLES: dict[Kind, Role] = {
-    "token": "key",
-    "trait": "trait",
-    "date": "date",
-    "code": "code",
-    "measure": "measure",
-    "detail": "code",
-    "redacted": "text",
-}
+from privnb.study._structure._schema import Place, Schema
 
 
 def _recall(previous: Any, k: int, secret: bytes) -> Memory | None:
@@ -63,22 +56,34 @@ def _recall(previous: Any, k: int, secret: bytes) -> Memory | None:
 
 
 def _released_schema(
-    schema: Schema, plan: Plan, tables: dict[str, pd.DataFrame], sources: dict[str, np.ndarray]
+    writer: TableWriter, tables: dict[str, pd.DataFrame], tokens: pa.Array
 ) -> Schema:
-    """The release as a study, for its audit."""
-    kinds = {place: each.kind for place, each in plan.items() if each.kind in _ROLES}
+    """The release as a study. People go by token, so the saved folder's audit draws the same."""
+    schema, plan = writer.schema, writer.plan
+    order = pc.sort_indices(tokens).to_numpy()
+    order = order[writer.cohorts.shown[order]]
+    recode = np.full(len(tokens), -1)
+    recode[order] = np.arange(len(order))
     people = {
-        name: None if (p := schema.people[name]) is None else p[sources[name]] for name in tables
+        name: None if (p := schema.people[name]) is None else recode[p[writer.rows[name]]]
+        for name in tables
     }
     return replace(
         schema,
         tables=tables,
         people=people,
+        person_ids=schema.person_ids[order],
         person_entity=PERSON,
         entities={place: plan[place].namespace for place in places_of(plan, "token")},
-        roles={place: _ROLES[kind] for place, kind in kinds.items()},
+        roles={p: RELEASED_ROLES[each.kind] for p, each in plan.items() if each.kind != "dropped"},
         notices=(),
+        is_release=True,
     )
+
+
+def _whose(schema: Schema, tables: dict[str, pd.DataFrame]) -> dict[str, str | bool]:
+    own = {name: str(column) for name, column in schema.person_columns.items() if name in tables}
+    return {**own, **{name: False for name in tables if schema.people[name] is None}}
 
 
 def _count_continued(
@@ -113,8 +118,8 @@ def anonymize(
         The fewest people who share their traits, or a code that is shown. With ``previous``, it
         may be lower than last time, so that classes can lose people without being withheld.
     key
-        Secret text or bytes, 16 or more and random. Keep it for the next release, and never
-        share it. privnb does not store or show it.
+        The secret key: text or bytes, 16 or more and random. Keep it for the next release, and
+        never share it. privnb does not store or show it.
     redact
         Columns of free text to release redacted: a name, ``"table.column"``, a list of those, or
         a mapping from table to columns. Redaction guarantees nothing.
@@ -143,6 +148,11 @@ def anonymize(
     tokens, offsets = tokens_of(ids, PERSON, secret), offsets_of(ids, secret)
     traits = gather_traits(schema, plan, offsets)
     cohorts = form_cohorts(schema, plan, traits, tokens, k, memory)
+    releases = (*cohorts.memory.releases, name_release(cohorts.memory, secret))
+    born = next(iter(days_of_birth(schema, plan)), np.full(len(ids), np.nan))
+    lineage = trace_lineage(releases, schema.person_ids[cohorts.shown], born[cohorts.shown], secret)
+    if isinstance(previous, str | os.PathLike):
+        check_previous(as_path(previous), lineage)
     writer = TableWriter(schema, plan, links, times, cohorts, offsets, k)
     tables = writer.write(tokens, secret)
     ReleaseCheck(schema, plan, tables, writer.rows, cohorts.last_seen, k).run()
@@ -151,7 +161,9 @@ def anonymize(
     losses = loss_notices(schema, plan, cohorts, writer.hidden, k)
     limits = limit_notices(clues, _count_continued(memory, tokens, clues, cohorts.shown))
     treated = treatment_notices(plan, cohorts, traits.conflicts, writer.hidden)
-    if memory and k < memory.k:
+    if memory is None:
+        treated += outcome_notices(schema, plan)
+    elif k < memory.k:
         treated.append(
             f"With this release, the earlier ones hide people among {k}, not {memory.k}."
         )
@@ -159,12 +171,13 @@ def anonymize(
         cohorts.memory,
         treatments={name_of(place): treatment for place, treatment in plan.items()},
         latest=clues.latest[cohorts.shown].tolist(),
+        releases=releases,
     )
     release = StudyRelease(
         k=k,
         method="study",
         before=audit_schema(schema),
-        after=audit_schema(_released_schema(schema, plan, tables, writer.rows)),
+        after=audit_schema(_released_schema(writer, tables, tokens)),
         notices=(*losses, *treated, *limits),
         tables=tables,
         columns=_column_figures(plan, writer.hidden),
@@ -172,6 +185,8 @@ def anonymize(
         number=cohorts.memory.number,
         turnover=cohorts.turnover,
         _sealed=seal_memory(remembered, secret),
+        _lineage=lineage,
+        _person=_whose(schema, tables),
     )
     warn(*losses)
     return release

@@ -1,4 +1,4 @@
-"""All that comes from the key: tokens, offsets, and the seal on what a release remembers."""
+"""All that comes from the secret key: tokens, offsets, and the seal on what a release remembers."""
 
 import hashlib
 import hmac
@@ -43,6 +43,12 @@ def tokens_of(ids: pa.Array, namespace: str, secret: bytes) -> pa.Array:
     letters = _LETTERS[np.stack([digests >> 4, digests & 15], axis=2)]
     ends = np.arange(len(ids) + 1, dtype=np.int64) * 2 * _TOKEN_BYTES
     return pa.LargeStringArray.from_buffers(len(ids), pa.py_buffer(ends), pa.py_buffer(letters))
+
+
+def marks_of(texts: pa.Array, purpose: str, secret: bytes) -> np.ndarray:
+    """Sorted numbers, by which two releases can count the texts that they have in common."""
+    digests = _digests(texts, _subkey(secret, f"mark {purpose}"))
+    return np.sort(digests[:, :8].copy().view("<u8").ravel())
 
 
 def offsets_of(ids: pa.Array, secret: bytes) -> np.ndarray:

@@ -16,6 +16,8 @@ from privnb.errors import InputError
 from privnb.study._audit._report import StudyAudit
 from privnb.study._release._cohorts import Turnover
 from privnb.study._release._stored._folder import write_folder
+from privnb.study._release._stored._lineage import Lineage
+from privnb.study._release._stored._neighbours import check_target
 from privnb.study._release._stored._recipient import write_note
 
 if TYPE_CHECKING:
@@ -66,6 +68,8 @@ class StudyRelease(CheckedRelease[StudyAudit]):
     number: int
     turnover: Turnover
     _sealed: bytes = field(repr=False)
+    _lineage: Lineage = field(repr=False)
+    _person: dict[str, str | bool] = field(repr=False)  # as ``Study`` takes it
 
     @property
     def people(self) -> int:
@@ -76,7 +80,9 @@ class StudyRelease(CheckedRelease[StudyAudit]):
         """Write the release to a new folder, whole or not at all.
 
         The folder gets a CSV file for each table, a note for the recipient, a data dictionary,
-        and what ``previous=`` will need, encrypted. It never gets the key, or this report.
+        and what ``previous=`` will need, encrypted. It never gets the secret key, or this report.
+        It is refused beside the folder of a release that it would undo: one with the same secret
+        key and people, from which it does not continue.
 
         Parameters
         ----------
@@ -98,8 +104,10 @@ class StudyRelease(CheckedRelease[StudyAudit]):
                 f"A study is saved as a folder of tables, not as {path.name!r}. Use "
                 f".save({str(path.with_suffix(''))!r})."
             )
+        check_target(path, self._lineage)
+        about = {"person": self._person, "lineage": self._lineage.to_json()}
         note = write_note(self.tables, self.k, self.number)
-        write_folder(path, self.tables, self.dictionary, note, self._sealed)
+        write_folder(path, self.tables, self.dictionary, note, self._sealed, about)
 
     def _published_data(self) -> Any:
         raise InputError(
@@ -133,16 +141,17 @@ class StudyRelease(CheckedRelease[StudyAudit]):
             traits = f"With k=1, the traits of these {people} are not protected."
         if not self.after.events:
             return traits
-        about = "about " if self.after.targets < self.after.people else ""
         return (
             f"{traits} Someone who also knows {self.after.knows} of their events can single out "
-            f"{about}{self.after.by_events:,}."
+            f"{self.after._roughly(self.after.by_events)}."
         )
 
     def _summary(self) -> Summary:
         turnover = self.turnover
         facts: dict[str, Any] = {
-            f"Singled out by {known}": f"{before:,} before, {after:,} after"
+            f"Singled out by {known}": (
+                f"{self.before._roughly(before)} before, {self.after._roughly(after)} after"
+            )
             for known, (before, after) in self._exposure().iterrows()
         }
         facts["Rows"] = f"{sum(map(len, self.tables.values())):,} in " + count_of(
@@ -152,16 +161,19 @@ class StudyRelease(CheckedRelease[StudyAudit]):
         if "code" in hidden:
             facts["Cells pooled as (rare)"] = hidden["code"]
         if self.number > 1:
-            facts["Returning and new people"] = f"{turnover.returning:,} and {turnover.new:,}"
-            facts["Withheld and waiting"] = f"{turnover.withheld:,} and {turnover.waiting:,}"
-            facts["Left since the last release"] = turnover.left
+            facts["Returning people"] = turnover.returning
+            facts["New people"] = turnover.new
+            facts["Withheld, as their class shrank"] = turnover.withheld
+            if turnover.waiting:
+                facts["New, but waiting for a class"] = turnover.waiting
+            facts["Gone since the last release"] = turnover.left
         listed = self.columns.groupby(["table", "treatment"], sort=False)["column"].agg(", ".join)
         columns = listed.rename("columns").reset_index()
         columns["table"] = columns["table"].mask(columns["table"].duplicated(), "")
         columns["treatment"] = columns["treatment"].map(_TREATED)
         advice = [
-            'Write it with `.save("folder")`, and keep that folder and the key. Next time pass '
-            '`previous="folder"`, since two releases made afresh undo each other.'
+            'Write it with `.save("folder")`, and keep that folder and the secret key. Next time '
+            'pass `previous="folder"`, since two releases made afresh undo each other.'
         ]
         if self.number == 1:
             advice.append(

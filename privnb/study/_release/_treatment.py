@@ -3,11 +3,22 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from privnb.study._structure._schema import Place, Schema
+from privnb.study._structure._schema import Place, Role
 
 Kind = Literal[
     "token", "trait", "date", "code", "measure", "redacted", "detail", "empty", "dropped"
 ]
+
+RELEASED_ROLES: dict[str, Role] = {  # of each kind, when the release is taken as a study
+    "token": "key",
+    "trait": "trait",
+    "date": "date",
+    "code": "code",
+    "measure": "measure",
+    "detail": "code",
+    "redacted": "text",
+    "empty": "measure",
+}
 
 PERSON = "person"  # the namespace of people's tokens
 RARE = "(rare)"
@@ -42,11 +53,6 @@ Plan = dict[Place, Treatment]
 
 def dropped(reason: str) -> Treatment:
     return Treatment("dropped", reason)
-
-
-def is_declared(schema: Schema, place: Place) -> bool:
-    """Whether the user gave the column its role, which no second look then overrules."""
-    return schema.reasons.get(place) == "as you said"
 
 
 def places_of(plan: Plan, *kinds: Kind, table: str | None = None) -> list[Place]:

@@ -95,7 +95,8 @@ def loss_notices(
                 "their column with `person=`. If not, share it by itself."
             )
         elif reason not in (IDENTIFIER, FREE_TEXT):
-            notices.append(f"Dropped {_named(places)}, which {reason}.")
+            which = "which" if len(places) == 1 else "each of which"
+            notices.append(f"Dropped {_named(places)}, {which} {reason}.")
     return notices
 
 

@@ -157,12 +157,27 @@ def embed_a_person(numbers: np.ndarray, people: np.ndarray) -> bool:
     return any(each.max() + 1 == count == group([each, people])[1] for each in codes)
 
 
+def _form_one_hump(bins: np.ndarray) -> bool:
+    """Whether they rise to one peak and fall again."""
+    peak = int(bins.argmax())
+    slopes = bins[: peak + 1], bins[peak:][::-1]
+    dips = sum((np.maximum.accumulate(slope) - slope).sum() for slope in slopes)
+    tails = max(bins[0], bins[-1]) < bins[peak] * 0.6 and min(bins[0], bins[-1]) < bins[peak] / 4
+    return bool(tails and dips <= 0.02 * bins.sum())
+
+
 def look_like_codes(numbers: np.ndarray) -> bool:
     """Whether whole numbers are few, or lie in heaps with nothing between, as no measure's do."""
     values, counts = np.unique(numbers, return_counts=True)
     if len(values) <= 20:
         return len(numbers) >= 2 * len(values)
     if len(numbers) < 3 * len(values):
+        return False
+    # Scaled scores have gaps, but from afar, by value or by rank, they have a measure's shape.
+    by_value = np.histogram(numbers, 8, tuple(np.quantile(numbers, [0.005, 0.995])))[0]
+    by_rank = np.array([part.mean() for part in np.array_split(counts, 8)])
+    spread = counts.max() < len(numbers) / 8 and by_value.all()
+    if spread and (_form_one_hump(by_value) or _form_one_hump(by_rank)):
         return False
     # Neighbouring values of a measure are about as common as each other.
     steps = np.abs(np.diff(counts)) / np.sqrt(counts[1:] + counts[:-1])

@@ -35,10 +35,13 @@ from privnb.study._structure._schema import Guess, Link, Place, Role, Schema
 from privnb.study._structure._tables import Tables, load_tables
 
 
-def find_schema(source: Any, person: Any = None, roles: Any = None) -> Schema:
-    """Find the structure of a study. The arguments are those of `Study`."""
+def find_schema(
+    source: Any, person: Any = None, roles: Any = None, stated: Mapping[Place, Role] | None = None
+) -> Schema:
+    """Find a study's structure from `Study`'s arguments, and the roles that a release states."""
     tables, notices = load_tables(source)
-    given, declared = _check_roles(tables, roles), check_declared(tables, person)
+    said, declared = _check_roles(tables, roles), check_declared(tables, person)
+    given = {**(stated or {}), **said}
     spared = {place for place, role in given.items() if role in ("key", "code", "measure", "text")}
     spared |= {(name, column) for name, columns in declared.items() for column in columns}
     with Progress("Finding the structure") as progress:
@@ -50,7 +53,10 @@ def find_schema(source: Any, person: Any = None, roles: Any = None) -> Schema:
         guesses = _guess_roles(tables, columns, entities, who, owners, progress)
     for place, role in given.items():
         _check_correction(place, role, tables, owners)
-        guesses[place] = role, "as you said"
+        guesses[place] = (
+            role,
+            "as you said" if place in said else "as the release's dictionary says",
+        )
     keys = {place for place, (role, _) in guesses.items() if role == "key"}
     nouns = _name_entities(entities, who)
     return Schema(
@@ -65,6 +71,7 @@ def find_schema(source: Any, person: Any = None, roles: Any = None) -> Schema:
         notices=(*notices, *owners.notices, *_conflicts(columns, owners)),
         links=tuple(link for entity in entities for link in _links_of(entity, who, owners)),
         person_columns={name: column.name for name, column in owners.own_columns.items()},
+        declared=frozenset(said),
     )
 
 
@@ -88,8 +95,8 @@ def _check_correction(place: Place, role: Role, tables: Tables, owners: Owners) 
     own = owners.own_columns.get(name)
     if own is not None and own.place == place and role != "key":
         raise InputError(
-            f"{column!r} says whose each row of {name!r} is, so it is a key. If it does not, name "
-            "the right column with person=."
+            f"{column!r} says whose each row of {name!r} is, so its role is 'key'. If it does "
+            "not, name the right column with person=."
         )
     if role == "trait" and owners.people[name] is None:
         raise InputError(

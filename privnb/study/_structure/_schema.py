@@ -46,3 +46,5 @@ class Schema:
     notices: tuple[str, ...]
     links: tuple[Link, ...] = ()
     person_columns: dict[str, Hashable] = field(default_factory=dict)  # where a table has its id
+    declared: frozenset[Place] = frozenset()  # given in ``roles=``, so no second look overrules it
+    is_release: bool = False

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +26,11 @@ _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
 Tables = dict[str, pd.DataFrame]
 
 
-def load_tables(source: Any) -> tuple[Tables, list[str]]:
-    """The tables by name, each with a default index, and what was noticed in reading them."""
+def load_tables(source: Any, skip: Collection[str] = ()) -> tuple[Tables, list[str]]:
+    """The tables by name, each with a default index, and what was noticed in reading them.
+
+    ``skip`` has the paths within a folder that are known to hold no table.
+    """
     notices: list[str] = []
     source = unwrap_release(source)
     if isinstance(source, pd.DataFrame):
@@ -39,7 +42,7 @@ def load_tables(source: Any) -> tuple[Tables, list[str]]:
     elif isinstance(source, str | os.PathLike):
         path = as_path(source)
         is_folder = path.is_dir() and format_of(path) != "Parquet"
-        tables = _read_folder(path, notices) if is_folder else _read_file(path, notices)
+        tables = _read_folder(path, notices, skip) if is_folder else _read_file(path, notices)
     else:
         raise InputError(
             f"A study cannot be made of a {type(source).__name__}. Pass a folder, a file, a pandas "
@@ -151,8 +154,8 @@ def _read_if_table(path: Path, notices: list[str]) -> Tables | None:
     return {_name_of(path): table}
 
 
-def _read_folder(folder: Path, notices: list[str]) -> Tables:
-    files = _files_in(folder)
+def _read_folder(folder: Path, notices: list[str], skip: Collection[str]) -> Tables:
+    files = [path for path in _files_in(folder) if path.relative_to(folder).as_posix() not in skip]
     found: list[tuple[Path, str, pd.DataFrame]] = []
     others = []
     with Progress("Reading the tables", total=len(files)) as progress:

@@ -7,6 +7,7 @@ import pyarrow as pa
 from privnb._data._texts import distinct_texts, matching
 from privnb.study._release._columns._cells import count_holders, distinct_pairs, texts_at
 from privnb.study._release._treatment import RARE
+from privnb.study._structure._quantities import read_quantities
 
 # A record bill is data, and a blank would mark its row as well. What lies this far out is a slip.
 _SPREADS = 100
@@ -53,9 +54,12 @@ def treat_measure(column: pd.Series, people: np.ndarray, k: int) -> tuple[pd.Ser
     codes, texts = distinct_texts(column)
     cells = pd.Series([*texts.to_pylist(), None], dtype=object)
     numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float)
+    bare = ~np.isnan(numbers)
+    numbers = np.where(bare, numbers, read_quantities(cells.mask(bare)))
     extreme = find_extremes(pd.Series(numbers[codes]), people, k)
-    if not (words := np.isnan(numbers[:-1])).any():
+    if bare[:-1].all():
         return pd.Series(numbers[codes]), extreme
+    words = np.isnan(numbers[:-1])
     rare = words & ~matching(texts, _CLOCK) & (count_holders(codes, len(texts), people) < k)
     return texts_at(texts, codes), extreme | np.append(rare, False)[codes]
 

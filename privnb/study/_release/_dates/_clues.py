@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from privnb.study._release._columns._traits import BIRTH
 from privnb.study._release._dates._shifting import dates_at
 from privnb.study._release._dates._stand_ins import are_placeholders, months_meant
 from privnb.study._release._keyed import MOST_WEEKS
@@ -46,6 +47,12 @@ def day_by_person(schema: Schema, plan: Plan, place: Place) -> tuple[np.ndarray,
     first, length = np.full((2, len(schema.person_ids)), np.nan)
     first[people], length[people] = days, _MONTH * months.astype(int)
     return first, length
+
+
+def days_of_birth(schema: Schema, plan: Plan) -> list[np.ndarray]:
+    """Each person's day of birth, from each column that has it."""
+    places = [at for at in places_of(plan, "trait") if plan[at].dated and at[1] in BIRTH]
+    return [day_by_person(schema, plan, place)[0] for place in places]
 
 
 def have_event_at(schema: Schema, plan: Plan, place: Place) -> tuple[np.ndarray, np.ndarray]:

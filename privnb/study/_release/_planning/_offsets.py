@@ -12,7 +12,7 @@ from privnb.study._release._dates._clues import have_event_at, true_days
 from privnb.study._release._dates._reading import WHOLE
 from privnb.study._release._dates._shared_days import find_shared_days
 from privnb.study._release._dates._shifting import dates_at
-from privnb.study._release._treatment import Plan, dropped, is_declared, place_name, places_of
+from privnb.study._release._treatment import Plan, dropped, place_name, places_of
 from privnb.study._structure._schema import Place, Schema
 
 _ONE_DAY = "holds one day for everyone, and would undo the shift"
@@ -23,7 +23,7 @@ def hide_shared_days(schema: Schema, plan: Plan, settled: set[Place]) -> None:
     schedules, private = [], []
     for place in places_of(plan, "date"):
         days, months, people = true_days(schema, plan, place)
-        if is_declared(schema, place) or not (fine := months <= 1).any():
+        if place in schema.declared or not (fine := months <= 1).any():
             private += [place] if (months == WHOLE).any() else []
             continue
         found = find_shared_days(days[fine].view("M8[D]"), people[fine], bool(months[fine].all()))

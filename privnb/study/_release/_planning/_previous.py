@@ -12,7 +12,6 @@ from privnb.study._release._treatment import (
     PERSON,
     Plan,
     dropped,
-    is_declared,
     place_name,
 )
 from privnb.study._structure._schema import Place, Schema
@@ -53,10 +52,10 @@ def carry_over(schema: Schema, plan: Plan, previous: Memory) -> set[Place]:
         elif (
             before.kind == "empty"
             or (guess.kind == "redacted" and before.kind == "dropped")
-            or (guess.kind == "dropped" and is_declared(schema, place))
+            or (guess.kind == "dropped" and place in schema.declared)
         ):
             continue
-        elif is_declared(schema, place) and len({guess.kind, before.kind} & _ROLES) == 2:
+        elif place in schema.declared and len({guess.kind, before.kind} & _ROLES) == 2:
             raise InputError(
                 f"{place_name(place)!r} was a {before.kind} in the previous release, and treating "
                 f"it as a {guess.kind} now could undo that. Take it out of roles=, or drop it "

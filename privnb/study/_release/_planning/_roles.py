@@ -15,8 +15,7 @@ from privnb.study._release._columns._cells import (
     cells_at,
     sample_rows,
 )
-from privnb.study._release._columns._traits import BIRTH
-from privnb.study._release._dates._clues import day_by_person
+from privnb.study._release._dates._clues import days_of_birth
 from privnb.study._release._dates._reading import read_dates
 from privnb.study._release._dates._shared_days import counts_to_a_shared_day
 from privnb.study._release._dates._shifting import EventTimes
@@ -27,11 +26,11 @@ from privnb.study._release._treatment import (
     Plan,
     Treatment,
     dropped,
-    is_declared,
     place_name,
     places_of,
 )
 from privnb.study._structure._behaviour import follows_calendar
+from privnb.study._structure._quantities import read_quantities
 from privnb.study._structure._schema import Place, Schema
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -80,7 +79,7 @@ def treat_by_role(schema: Schema, place: Place) -> Treatment:
         distinct_codes(column if column.dtype == object else sample)
     except InputError:
         return dropped("holds lists or other containers")
-    guessed = not is_declared(schema, place)
+    guessed = place not in schema.declared
     dated = role == "date" or sample.dtype.kind == "M" or (guessed and _holds_dates(sample))
     if schema.people[place[0]] is None:
         return dropped("holds dates of no one person") if dated else Treatment("detail")
@@ -151,10 +150,11 @@ def _by_time(
     """The treatment of a code or measure that, with its event's date, says too much."""
     if follows_calendar(distinct_texts(column)[0], moments, people):
         return dropped(_CALENDAR)
-    if column.dtype.kind not in "iufm":
+    if column.dtype.kind in "iufm":
+        days = column.dt.total_seconds() / 86_400 if column.dtype.kind == "m" else column
+        numbers = days.to_numpy(float, na_value=np.nan)
+    elif np.isnan(numbers := read_quantities(column)).all():
         return None
-    days = column.dt.total_seconds() / 86_400 if column.dtype.kind == "m" else column
-    numbers = days.to_numpy(float, na_value=np.nan)
     if any(_tells_the_age(numbers, moments, np.append(born, np.nan)[people]) for born in births):
         return Treatment("trait")
     return dropped(_TO_ONE_DAY) if counts_to_a_shared_day(numbers, moments, people) else None
@@ -162,16 +162,12 @@ def _by_time(
 
 def look_again(schema: Schema, plan: Plan, settled: set[Place], times: EventTimes) -> None:
     """Catch the codes and measures that are an id, a piece of the calendar or an age."""
-    births = [
-        day_by_person(schema, plan, place)[0]
-        for place in places_of(plan, "trait")
-        if plan[place].dated and place[1] in BIRTH
-    ]
+    births = days_of_birth(schema, plan)
     for table, people in schema.people.items():
         places = [
             p for p in places_of(plan, "code", "measure", "trait", table=table) if p not in settled
         ]
-        places = [place for place in places if not is_declared(schema, place)]
+        places = [place for place in places if place not in schema.declared]
         if people is None or not places:
             continue
         rows = sample_rows(len(people))

@@ -17,6 +17,7 @@ from privnb.errors import InputError
 FORMAT, VERSION = "privnb study release", 1
 # In a folder of their own, so that whoever reads every file as a table gets only the tables.
 DICTIONARY, MANIFEST = "about/dictionary.csv", "about/release.json"
+NOTE = "README.md"
 _UNSAFE = re.compile(r"[^\w -]|^[ -]| $")
 _RESERVED = re.compile(r"(?i)|con|prn|aux|nul|com\d|lpt\d")
 
@@ -42,12 +43,14 @@ def write_folder(
     dictionary: pd.DataFrame,
     note: str,
     sealed: bytes,
+    about: Mapping[str, Any],
 ) -> None:
     files = file_names(tables)
     manifest = {
         "format": FORMAT,
         "version": VERSION,
-        "tables": files,
+        "tables": list(files),
+        **about,
         "memory": base64.b64encode(sealed).decode(),
         "sha256": hashlib.sha256(sealed).hexdigest(),  # tells damage from a wrong key
     }
@@ -59,7 +62,15 @@ def write_folder(
         (draft / MANIFEST).parent.mkdir()
         write_table(dictionary, draft / DICTIONARY)
         write_text(draft / MANIFEST, json.dumps(manifest, indent=2) + "\n")
-        write_text(draft / "README.md", note)
+        write_text(draft / NOTE, note)
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """Raises OSError, KeyError, TypeError or ValueError if the folder holds no release."""
+    manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
+    if manifest["format"] != FORMAT:
+        raise ValueError
+    return manifest
 
 
 def read_sealed(folder: Path) -> bytes:
@@ -69,8 +80,8 @@ def read_sealed(folder: Path) -> bytes:
         "which the recipient has too. The tables alone will not do, and are not read."
     )
     try:
-        manifest: Any = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] == FORMAT and manifest["version"] > VERSION:
+        manifest = read_manifest(folder)
+        if manifest["version"] > VERSION:
             raise InputError(
                 f"{str(folder)!r} was saved by a newer privnb, in version {manifest['version']} of "
                 "the format. Upgrade privnb."

@@ -32,6 +32,7 @@ class Memory:
     digests: dict[Name, np.ndarray]  # of their traits when they were labelled
     labels: dict[Name, np.ndarray]  # by cohort
     latest: list[int] = field(default_factory=list)  # the last day of each who was shown
+    releases: tuple[str, ...] = ()  # the name of each so far
 
 
 def seal_memory(memory: Memory, secret: bytes) -> bytes:
@@ -51,6 +52,7 @@ def seal_memory(memory: Memory, secret: bytes) -> bytes:
         "columns": columns,
         "tokens": memory.tokens,
         "latest": memory.latest,
+        "releases": memory.releases,
         "cohorts": memory.cohorts.tolist(),
         "shown": memory.shown.astype(int).tolist(),
     }
@@ -61,8 +63,8 @@ def open_memory(sealed: bytes, secret: bytes) -> Memory:
     packed = unseal(sealed, secret)
     if packed is None:
         raise InputError(
-            "This is not the key that the previous release was made with, so nobody would keep "
-            "their token. Pass that key. If it is lost, make no further release for the same "
+            "This is not the secret key that the previous release was made with, so nobody would "
+            "keep their token. Pass that one. If it is lost, make no further release for the same "
             "recipient, since two that are made afresh undo each other."
         )
     plain = json.loads(zlib.decompress(packed))
@@ -74,6 +76,7 @@ def open_memory(sealed: bytes, secret: bytes) -> Memory:
         treatments={name: _treatment(each["treatment"]) for name, each in columns.items()},
         tokens=plain["tokens"],
         latest=plain["latest"],
+        releases=tuple(plain["releases"]),
         cohorts=np.array(plain["cohorts"], np.intp),
         shown=np.array(plain["shown"], bool),
         digests={name: np.array(each["digests"], int) for name, each in traits.items()},

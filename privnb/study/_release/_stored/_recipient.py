@@ -45,7 +45,7 @@ This is release {number} of a study, made with privnb. `{dictionary}` describes 
 Histories are not anonymous. Someone who knows a few of a person's events may find that person,
 and read the rest. Do not try to, do not link these tables to others, and do not pass them on.
 
-`{manifest}` is encrypted. The sender needs it for the next release.
+`{manifest}` is for the sender, who needs it for the next release.
 """
 
 

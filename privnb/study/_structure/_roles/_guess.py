@@ -31,6 +31,7 @@ from privnb.study._structure._names import (
     names_a_code,
     table_stem,
 )
+from privnb.study._structure._quantities import read_quantities
 from privnb.study._structure._roles._identifying import identifying_role
 from privnb.study._structure._roles._traits import Setting, trait_role
 from privnb.study._structure._schema import Guess
@@ -121,15 +122,18 @@ def _are_coordinates(seen: Observed, table: pd.DataFrame) -> bool:
 
 
 def _numbers_among_words(seen: Observed) -> Observed | None:
-    """The numbers alone, if the column is text only for cells such as ``<5`` or ``not done``."""
+    """The numbers alone, if the column is text only for units, or for cells such as ``<5``."""
     if not seen.profile.is_text or names_a_code(seen.name):
         return None
     texts = seen.cells.astype("string").str.strip()
     numeric = texts.str.fullmatch(_NUMBER).fillna(False).to_numpy(bool)
-    coded = texts.str.fullmatch(_CODE).sum()  # 250.1 is a diagnosis beside V45.1 and 038.9
-    if not texts.count() / 2 < numeric.sum() < texts.count() or coded > 0.01 * texts.count():
-        return None
     numbers = texts.where(numeric).astype("Float64").astype(float)
+    numbers = numbers.where(numeric, read_quantities(texts))
+    coded = (texts.str.fullmatch(_CODE) & numbers.isna()).sum()  # as V45.1 is, beside 250.1
+    if numbers.count() <= texts.count() / 2 or numeric.sum() == texts.count():
+        return None
+    if coded > 0.01 * texts.count():
+        return None
     return Observed(Column(*seen.column.place, numbers), seen.people)
 
 
@@ -160,7 +164,7 @@ def guess_role(seen: Observed, setting: Setting) -> Guess:
         numbers
         and guess_role(numbers, replace(setting, table=table.take(seen.rows)))[0] == "measure"
     ):
-        return "measure", "numbers, among a few words"
+        return "measure", "numbers, with units or among a few words"
     if not dated and not _holds_clock_times(seen) and (found := identifying_role(seen)):
         return found
     if found := trait_role(seen, setting, dated):

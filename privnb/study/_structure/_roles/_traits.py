@@ -33,7 +33,8 @@ _EVENTS = Vocabulary(
     "diagnos* condition* complication* prescription* medication* vaccin* immuni* lab test "
     "result* observation* measurement* appointment* referral* transplant* biops* ae cm order "
     "purchase* transaction* payment* claim* booking* trip incident* accident* absence* exam "
-    "session* besuch* aufenthalt* eingriff* bestellung* consulta* cirugia* ingreso* pedido* "
+    "session* followup assessment* checkup screening* scan outcome* "
+    "besuch* aufenthalt* eingriff* bestellung* consulta* cirugia* ingreso* pedido* "
     "sejour* commande* 手术 就诊 住院 订单"
 )
 _HAPPENINGS = Vocabulary(
@@ -65,6 +66,8 @@ class Setting:
     def lists_events(self) -> bool:
         """Whether its name says so. A lone frame is called "events" whatever it holds."""
         last = "".join(table_stem(self.name)[-1:])
+        if last == "up":  # of a follow-up or a check-up
+            last = "".join(table_stem(self.name)[-2:])
         return last in _EVENTS and (self.person_table not in (None, self.name) or last != "event")
 
 
