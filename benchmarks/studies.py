@@ -30,13 +30,17 @@ def whole_job(people: int, folder: Path, month: int) -> dict[str, float]:
     clock.append(time.process_time())
     release.save(folder / str(month))
     clock.append(time.process_time())
+    megabytes = peak_megabytes()
+    study.audit()
+    clock.append(time.process_time())
     return {
         "events": sum(map(len, tables.values())) - len(tables["patients"]),
         "structure": clock[1] - clock[0],
         "release": clock[2] - clock[1],
         "save": clock[3] - clock[2],
         "total": clock[3] - clock[0],
-        "megabytes": peak_megabytes(),
+        "audit": clock[4] - clock[3],
+        "megabytes": megabytes,
         "withheld": release.turnover.withheld + release.turnover.waiting,
         "people": release.people,
     }
@@ -73,6 +77,9 @@ def main() -> None:
         results.add("Its peak memory", f"{gigabytes:.1f} GB", "under 3 GB", gigabytes < 3)
     growth = large["total"] / small["total"]
     results.add("Ten times the rows", f"{growth:.1f} times the time", "at most 12", growth <= 12)
+    growth = large["audit"] / small["audit"]
+    audited = f"{large['audit']:.1f} s, {growth:.1f} times the time"
+    results.add("The audit alone, at ten times the rows", audited, "at most 12", growth <= 12)
     share = later["withheld"] / (later["withheld"] + later["people"])
     results.add("Withheld next month, after 1% have left", f"{share:.1%}")
     warnings.simplefilter("ignore", privnb.PrivnbWarning)

@@ -73,8 +73,8 @@ study.audit()
 
 # %% [markdown]
 # ## The defence
-# `anonymize` needs a k and a secret **key**. From the key it makes a token for each id, and a
-# number of weeks by which to move each person's dates. Whoever has the key can undo both, so never
+# `anonymize` needs a k and a **secret key**. From that it makes a token for each id, and a
+# number of weeks by which to move each person's dates. Whoever has it can undo both, so never
 # print it or type it into a notebook. This one is made at random and lost with the kernel.
 
 # %%
@@ -88,7 +88,7 @@ january.tables["patients"].head(3)
 # %% [markdown]
 # Everyone shares their traits with at least four others, as in
 # [lesson 12](12-k-anonymity.ipynb). `save` writes a new folder, with a note for the recipient and
-# no key.
+# no secret key.
 
 # %%
 with tempfile.TemporaryDirectory() as folder:
@@ -162,8 +162,8 @@ live(
 # %% [markdown]
 # ## Next month
 # In February a few patients have come and a few have gone. The hospital runs the same line again,
-# with the same key, so that the university can follow each token. Both releases are 5-anonymous.
-# Guess how many people have fewer than four look-alikes once the two are joined.
+# with the same secret key, so that the university can follow each token. Both releases are
+# 5-anonymous. Guess how many people have fewer than four look-alikes once the two are joined.
 
 # %%
 later = privnb.Study(privnb.datasets.hospital(1_000, month=1))
@@ -182,8 +182,9 @@ def crowds(first, second):
 print(crowds(january, afresh))
 
 # %% [markdown]
-# The crowds were drawn anew, and a person must be in both of theirs. With `previous`, those who
-# return keep their labels, and newcomers form crowds of their own.
+# The crowds were drawn anew, and a person must be in both of theirs. So `save` would refuse to put
+# this release beside January's. With `previous`, those who return keep their labels, and newcomers
+# form crowds of their own.
 
 # %%
 with warnings.catch_warnings(action="ignore", category=privnb.PrivnbWarning):  # the report says it
@@ -225,19 +226,20 @@ with warnings.catch_warnings(action="ignore", category=privnb.PrivnbWarning):
 # my_study = privnb.Study("extract")
 # my_study.roles()
 # ```
-# Make a key once, in a terminal, with `python -c "import secrets; print(secrets.token_hex(32))"`,
+# Make a secret key once, in a terminal, with
+# `python -c "import secrets; print(secrets.token_hex(32))"`,
 # and keep it in a password manager. `getpass` asks for it, and leaves no copy in the notebook.
 # ```python
 # import getpass
 #
-# mine = my_study.anonymize(5, getpass.getpass("Key: "))
+# mine = my_study.anonymize(5, getpass.getpass("Secret key: "))
 # mine.save("shared-january")
 # mine
 # ```
-# Keep that folder. Next month, continue from it.
+# Keep that folder. Next month, continue from it, and save beside it.
 # ```python
 # next_study = privnb.Study("next-extract")
-# next_one = next_study.anonymize(5, getpass.getpass("Key: "), previous="shared-january")
+# next_one = next_study.anonymize(5, getpass.getpass("Secret key: "), previous="shared-january")
 # next_one.save("shared-february")
 # next_one
 # ```
