@@ -81,8 +81,9 @@ def hospital(
         seen = rng.poisson(frailty * (_VISITS - 1) * months / _MONTHS_ON_FILE) * present
         seen[-len(arrivals) :] += 1
         owner = np.repeat(np.arange(len(seen)), seen)
-        end = _FIRST_EXTRACT + now
-        visits.append(_visits(everyone, owner, end - months, end, sum(map(len, visits)), rng))
+        end = _FIRST_EXTRACT + np.timedelta64(now, "M")
+        start = end - np.timedelta64(months, "M")
+        visits.append(_visits(everyone, owner, start, end, sum(map(len, visits)), rng))
         made_at = np.repeat(np.arange(len(owner)), 1 + rng.poisson(0.5, len(owner)))
         diagnoses.append(_diagnoses(visits[-1]["visit_id"], made_at, owner[made_at], rng))
         owners.append((owner, owner[made_at]))

@@ -138,15 +138,19 @@ class ReleaseCheck:
             moves, vague = after - before, ~exempt & (months > 0)
             partial.append((place, moves[vague], months[vague], whose[vague]))
             moves, whose = moves[~exempt & ~vague], whose[~exempt & ~vague]
-            first = offsets[whose] == np.timedelta64(0)
+            first = offsets[whose] == np.timedelta64(0, "D")
             offsets[whose[first]] = moves[first]
             weeks = (
-                (moves % _WEEK == np.timedelta64(0)) & (abs(moves) >= _WEEK) & (abs(moves) <= _YEAR)
+                (moves % _WEEK == np.timedelta64(0, "D"))
+                & (abs(moves) >= _WEEK)
+                & (abs(moves) <= _YEAR)
             )
             if not (weeks & (offsets[whose] == moves)).all():
                 yield f"the dates in {place_name(place)!r} did not move with each person's others"
         for place, moves, months, whose in partial:
-            unknown = np.where(offsets[whose] == np.timedelta64(0), _YEAR, np.timedelta64(0, "D"))
+            unknown = np.where(
+                offsets[whose] == np.timedelta64(0, "D"), _YEAR, np.timedelta64(0, "D")
+            )
             slack = months.astype(int) * np.timedelta64(31, "D") + unknown
             if not (abs(moves - offsets[whose]) <= slack).all():
                 yield f"the partial dates in {place_name(place)!r} did not move with the others"

@@ -95,7 +95,7 @@ def _from_objects(cells: pd.Series) -> pd.Series | None:
     codes, values = pd.factorize(cells.to_numpy())
     if any(getattr(value, "tzinfo", None) for value in values):
         return pd.to_datetime(cells, utc=True)
-    return pd.Series(np.append(values.astype("M8[us]"), np.datetime64("NaT"))[codes])
+    return pd.Series(np.append(values.astype("M8[us]"), np.datetime64("NaT", "D"))[codes])
 
 
 def _from_numbers(

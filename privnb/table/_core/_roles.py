@@ -99,7 +99,8 @@ class ColumnRoles:
             )
         if homes := household_columns(self.identifiers):
             notices.append(
-                f"`household={homes[0]!r}` keeps households together, under new numbers."
+                f"`household={homes[0]!r}` would keep households, under new numbers that "
+                "still show who lives together."
             )
         if self.withheld:
             notices.append(

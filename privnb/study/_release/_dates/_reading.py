@@ -83,7 +83,7 @@ def _whole_dates(texts: pd.Series) -> np.ndarray:
     first, second = (bool((parts[at] > 12).any()) for at in (0, 1))
     others = texts[~iso].str.fullmatch(_SPELT).reindex(texts.index, fill_value=False)
     others[parts.index] = first != second
-    moments = np.full(len(texts), np.datetime64("NaT"), "M8[us]")
+    moments = np.full(len(texts), np.datetime64("NaT", "D"), "M8[us]")
     for chosen, form in ((iso, "ISO8601"), (others, "mixed"), (weeks, "%G-W%V-%u")):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # pandas quotes the cell
@@ -112,7 +112,7 @@ def read_dates(column: pd.Series) -> Dates:
         return _typed_dates(column.dt.start_time)
     codes, distinct = distinct_texts(column)
     texts = pd.Series(distinct.to_pylist(), dtype=object).str.strip()
-    moments = np.append(_whole_dates(texts), np.datetime64("NaT"))
+    moments = np.append(_whole_dates(texts), np.datetime64("NaT", "D"))
     months = np.zeros(len(moments), np.int8)
     for at in np.flatnonzero(np.isnat(moments[:-1])):
         if found := _partial_date(texts[at].lower()):
@@ -129,5 +129,5 @@ def read_year_and_month(years: pd.Series, parts: pd.Series, months: int) -> Date
     )
     numbers = 12 * (year - 1970) + months * np.nan_to_num(part - 1)
     moments = np.nan_to_num(numbers).astype(np.int64).view("M8[M]").astype("M8[us]")
-    moments[np.isnan(year)] = np.datetime64("NaT")
+    moments[np.isnan(year)] = np.datetime64("NaT", "D")
     return Dates(moments, np.where(np.isnan(part), 12, months).astype(np.int8), typed=False)

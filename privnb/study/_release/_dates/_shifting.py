@@ -23,7 +23,7 @@ def dates_at(schema: Schema, plan: Plan, place: Place, rows: np.ndarray | None =
     if not (days := plan[place].shared_days):
         return dates
     shared = np.isin(dates.moments.astype("M8[D]"), np.array(days, "M8[D]")) & (dates.months <= 1)
-    moments = np.where(shared, np.datetime64("NaT"), dates.moments)
+    moments = np.where(shared, np.datetime64("NaT", "D"), dates.moments)
     return replace(dates, moments=moments, shared=int(shared.sum()))
 
 
@@ -50,14 +50,14 @@ class EventTimes:
             self._parents[table] = list(self._find_parents(table))
         for parent, rows in self._parents[table]:
             for moments in self._own(parent):
-                yield np.append(moments, np.datetime64("NaT"))[rows]
+                yield np.append(moments, np.datetime64("NaT", "D"))[rows]
 
     def _own(self, table: str) -> Iterator[np.ndarray]:
         for place in places_of(self._plan, "date", table=table):
             dates, treatment = dates_at(self._schema, self._plan, place), self._plan[place]
             vague = (months_meant(dates, treatment) != WHOLE) | are_placeholders(dates, treatment)
             if not vague.all():
-                yield np.where(vague, np.datetime64("NaT"), dates.moments)
+                yield np.where(vague, np.datetime64("NaT", "D"), dates.moments)
 
     def _find_parents(self, table: str) -> Iterator[tuple[str, np.ndarray]]:
         schema = self._schema

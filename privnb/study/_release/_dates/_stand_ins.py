@@ -17,12 +17,13 @@ _PLACEHOLDERS = np.array(
     "M8[D]",
 )
 _EARLIEST, _LATEST = np.datetime64("1678-12-31"), np.datetime64("2261-01-01")
-_NEAR = np.timedelta64(366, "D")
+_DAY = np.timedelta64(1, "D")
+_NEAR = 366 * _DAY
 
 
 def _day_of_month(days: np.ndarray) -> np.ndarray:
     """From 1, and 31 for any month's last day."""
-    last = (days + 1).astype("M8[M]") != days.astype("M8[M]")
+    last = (days + _DAY).astype("M8[M]") != days.astype("M8[M]")
     return np.where(last, _LAST_DAY, (days - days.astype("M8[M]")).astype(int) + 1)
 
 
@@ -35,7 +36,7 @@ def find_stand_ins(dates: Dates) -> Treatment:
     placeholders = []
     for day, count in zip(days[listed], counts[listed], strict=True):
         near = counts[~listed & (abs(days - day) <= _NEAR)]
-        regular = np.isin([day - 365, day - 366, day + 365, day + 366], days[~listed]).any()
+        regular = np.isin(day + np.array([-365, -366, 365, 366]) * _DAY, days[~listed]).any()
         if not len(near) or (count >= 10 * max(near.max(), 1) and not regular):
             placeholders.append(day)
     real = ~np.isin(days, np.array(placeholders, "M8[D]")) & (days > _EARLIEST) & (days < _LATEST)
@@ -65,7 +66,7 @@ def are_placeholders(dates: Dates, treatment: Treatment) -> np.ndarray:
     found = np.isin(days, np.array(treatment.placeholders, "M8[D]"))
     far = np.flatnonzero((days <= _EARLIEST) | (days >= _LATEST))
     years = days[far].astype("M8[Y]")
-    at_an_end = (days[far] == years) | ((days[far] + 1).astype("M8[Y]") != years)
+    at_an_end = (days[far] == years) | ((days[far] + _DAY).astype("M8[Y]") != years)
     # A slip such as 2919-05-03 has a true day and month, and is moved like any date.
     found[far] = at_an_end | np.isin(years.astype(int) + 1970, [1677, 1678, 2261, 2262, 9999])
     return found
