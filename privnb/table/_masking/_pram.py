@@ -8,6 +8,7 @@ import pandas as pd
 
 from privnb._checks import check_columns, check_seed, check_share
 from privnb._data._codes import column_of, distinct_counts, encode, group, group_representatives
+from privnb._data._column_names import household_columns
 from privnb._data._people import NOBODY, person_codes, with_blanks_apart
 from privnb._data._values import MISSING_MARK
 from privnb._reporting._notices import list_names, percent, warn
@@ -68,7 +69,7 @@ def pram(
     # Most of a column of names would stay true.
     names, notices = table.screen_columns({*columns} - {*table.find_identifiers(columns)})
     people = np.arange(len(df)) if table.people is None else with_blanks_apart(table.people)
-    households = [person_codes(column_of(df, name)) for name in table.find_households()]
+    households = [person_codes(column_of(df, name)) for name in household_columns(table.df)]
 
     changed, unchanged, lopsided = {}, [], []
     for name in (name for name in columns if name in names):

@@ -55,10 +55,6 @@ class Microdata:
             found.add(self.person)
         return [name for name in names if name in found]
 
-    def find_households(self) -> list[Hashable]:
-        """Find the columns that are named as a household's key, kept or not."""
-        return household_columns(self.df)
-
     def screen_columns(
         self, masked: Collection[Hashable], *, exact: bool = False
     ) -> tuple[list[Hashable], list[str]]:
@@ -101,7 +97,7 @@ class Microdata:
     ) -> list[Hashable]:
         """Those of the columns left out that may be a survey's household key or weight."""
         weights = [name for name in rare if any(map(_WEIGHT.fullmatch, words(name)))]
-        return [name for name in self.find_households() if name in identifiers] + weights
+        return [name for name in household_columns(self.df) if name in identifiers] + weights
 
     def release(self, order: np.ndarray, masked: Masked, names: list[Hashable]) -> pd.DataFrame:
         """Build the released frame, and refuse it if a scan finds identifiers in its cells."""

@@ -13,18 +13,10 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 import privnb
 from tests.support import check_report
 from tests.table import oracle
+from tests.table.kanon.test_guarantees import DEMANDS
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 
-DEMANDS = [
-    {},
-    {"l": 2},
-    {"l": 2, "diversity": "entropy"},
-    {"l": 2, "diversity": "recursive", "c": 2},
-    {"t": 0.2},
-    {"t": 0.0},
-    {"l": 2, "t": 0.35},
-]
 WIDER = {"int64": ("float64", "Int64"), "uint64": ("float64", "UInt64"), "bool": ("boolean",)}
 
 
@@ -59,7 +51,7 @@ def fewest_blanks(rows, k):
 
 
 @settings(max_examples=100)
-@given(oracle.odd_tables(), st.integers(1, 5), st.sampled_from(DEMANDS), st.booleans())
+@given(oracle.odd_tables(), st.integers(1, 5), DEMANDS, st.booleans())
 def test_every_class_meets_the_request_and_every_cell_is_true_or_blank(
     table, k, demands, by_person
 ):

@@ -116,8 +116,9 @@ class _TwoSteps:
         problem, best, least = self.problem, None, np.inf
         households, into = one_key_each(self.traits.keys)
         whole, size = np.zeros(len(households), dtype=np.intp), problem.guarantee.k
+        most = count_households(problem.keys)
         while True:
-            last = 2 * size > count_households(problem.keys)
+            last = 2 * size > most
             asked = replace(self.traits, keys=households, guarantee=Guarantee(size), overall=())
             parts = whole if last else steps.divide(asked, whole)
             parts = _join_failing(asked, whole, parts)  # blank ids may have been counted
