@@ -34,6 +34,11 @@ class PrivacyFilter:
             raise CheckFailed("The synthesiser tried to spend more than it was given.")
         self.left -= rho
 
+    def split_off(self, rho: Fraction) -> "PrivacyFilter":
+        """Pay ``rho`` now, for a filter that can spend just that."""
+        self._pay(rho)
+        return PrivacyFilter(rho, self.max_rows, self._max_values)
+
     def noise(self, rho: Fraction) -> IntegerNoise:
         """What ``rho`` buys for counts to which each row adds 1, in one bin."""
         return Allowance(rho, gaussian=True, max_rows=self.max_rows).noise()

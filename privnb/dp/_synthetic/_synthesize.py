@@ -1,6 +1,6 @@
 """``synthesize``: check the arguments, pay, measure, and make new rows from the measurements."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,51 +8,18 @@ import pandas as pd
 
 from privnb._checks import check_count, check_frame
 from privnb._reporting._notices import count_of, list_names, warn
-from privnb._reporting._progress import Progress
 from privnb._reporting._release import unwrap_with_person
 from privnb.dp._core._accounting import gaussian_cost
 from privnb.dp._core._budget import Budget, charge
 from privnb.dp._core._person import PrivacyUnit
 from privnb.dp._synthetic._check import check_synthetic
 from privnb.dp._synthetic._columns import check_column_specs
-from privnb.dp._synthetic._domains import ColumnDomain, DomainFinder, shares_needed
-from privnb.dp._synthetic._one_way import OneWayMarginal, measure_one_way
+from privnb.dp._synthetic._generator import count_shares, fit_generator
 from privnb.dp._synthetic._people import sample_people
-from privnb.dp._synthetic._sampling import sample_bins
-from privnb.dp._synthetic._two_way import measure_two_way
 from privnb.errors import InputError
 
-_MODEL_SHARES = 5  # of rho for each column, beside those that its domain needs
 _MOST_NOISE = 10**6
 _MOST_CELLS = 10**9
-_NOTABLE_LOSS = 0.05
-
-
-def _comes_back_missing(domain: ColumnDomain, marginal: OneWayMarginal) -> bool:
-    """Whether rare values become missing. Common ones stand in only for a minority."""
-    rare, common = marginal.counts[domain.outside], marginal.counts[: domain.missing].sum()
-    return not domain.missing or (domain.spec.searched and rare > common)
-
-
-def _notices(domains: Sequence[ColumnDomain], one_way: Sequence[OneWayMarginal]) -> list[str]:
-    blanked: list[Hashable] = []
-    thinned: list[Hashable] = []
-    unlisted: list[Hashable] = []
-    for domain, marginal in zip(domains, one_way, strict=True):
-        if _comes_back_missing(domain, marginal):
-            blanked.append(domain.spec.name)
-        elif marginal.lost > _NOTABLE_LOSS:
-            (unlisted if domain.spec.listed else thinned).append(domain.spec.name)
-    wordings = {
-        "{} came back all or mostly missing: few values are shared by enough people, as in free "
-        "text or a small table. Give their values in domain=, select fewer columns or raise "
-        "eps.": blanked,
-        "In {}, over 5% of rows hold values too rare to show, and common ones took their place. "
-        "List the values in domain= to keep them.": thinned,
-        "In {}, over 5% of rows hold values that domain does not list, and listed ones took their "
-        "place. A range is a tuple; a list names every value, with None for missing.": unlisted,
-    }
-    return [wording.format(list_names(names)) for wording, names in wordings.items() if names]
 
 
 def synthesize(
@@ -68,12 +35,12 @@ def synthesize(
 ) -> pd.DataFrame:
     """Make new rows that resemble the table's, under (eps, delta)-differential privacy.
 
-    The rows are drawn from noisy marginals of each column and of the most related pairs (MST), so
-    they can be studied as often as you like at no further cost. Other links are weakened or lost,
-    and rules between columns can be broken: check with ``privnb.dp.audit_synthetic``. The noise
-    comes from the operating system and cannot be seeded. See McKenna, Miklau and Sheldon (2021),
-    "Winning the NIST contest: a scalable and general approach to differentially private synthetic
-    data".
+    The rows are drawn from a model of noisy marginals: each column, and the pairs and triples of
+    columns that the model gets most wrong. So they can be studied as often as you like at no
+    further cost. Weak links are weakened or lost, and rules between columns can be broken: check
+    with ``privnb.dp.audit_synthetic``. The noise comes from the operating system and cannot be
+    seeded. The method adapts McKenna, Mullins, Sheldon and Miklau (2022), "AIM: an adaptive and
+    iterative mechanism for differentially private synthetic data".
 
     Parameters
     ----------
@@ -108,7 +75,7 @@ def synthesize(
         raise InputError(f"rows is too large. Ask for at most {_MOST_CELLS // len(specs):,}.")
     searched = sum(spec.searched for spec in specs)
     cost = gaussian_cost(eps, delta, thresholds=searched > 0)
-    shares, least = sum(_MODEL_SHARES + shares_needed(spec) for spec in specs), max_rows or 1
+    shares, least = count_shares(specs), max_rows or 1
     if least**2 > 2 * cost.rho / shares * _MOST_NOISE**2 or least > _MOST_NOISE:
         raise InputError(
             f"The noise on each count would be over {_MOST_NOISE:,} rows. Raise eps, lower "
@@ -117,31 +84,13 @@ def synthesize(
     charge(budget, f"synthesize {count_of(len(specs), 'column')}", cost)
 
     sample = sample_people(df, unit, max_rows, cost.rho, shares)
-    accountant, rng = sample.accountant, np.random.default_rng()
-    delta_each = cost.threshold_delta / max(searched, 1)
-    finder = DomainFinder(accountant, sample.contributors, accountant.left / shares, delta_each)
-    positions = {name: position for position, name in enumerate(df.columns)}
-    places = [positions[spec.name] for spec in specs]
-    with Progress("Reading columns", total=len(specs)) as progress:
-        found = []
-        for spec, place in zip(specs, places, strict=True):
-            found.append(finder.discretize(spec, df.iloc[sample.kept, place]))
-            progress.advance()
-    domains, bins = zip(*found, strict=True)
-    one_way, noisy_rows = measure_one_way(domains, bins, accountant)
-    two_way = measure_two_way(one_way, bins, accountant)
+    generator = fit_generator(df, specs, sample, sample.accountant.left, cost.threshold_delta)
 
     # From here on nothing is read but noisy counts.
-    stand_ins = [
-        np.array([each.missing] if _comes_back_missing(each, marginal) else range(each.missing))
-        for each, marginal in zip(domains, one_way, strict=True)
-    ]
     if rows is None:
-        rows = min(round(max(noisy_rows, sample.noisy_rows)), _MOST_CELLS // len(specs))
-    drawn = sample_bins(two_way, stand_ins, rows, rng)
-    columns = [each.values(bins, rng) for each, bins in zip(domains, drawn, strict=True)]
-    made = pd.concat(columns, axis=1).set_axis(df.columns[places], axis=1)
-    check_synthetic(made, domains, rows)
+        rows = min(round(max(generator.noisy_rows, sample.noisy_rows)), _MOST_CELLS // len(specs))
+    made = generator.draw(rows, np.random.default_rng())
+    check_synthetic(made, generator.domains, rows)
 
     notices = unit.notices()
     if left_out:
@@ -151,5 +100,5 @@ def synthesize(
         )
         if unit.person is None:
             notices.append("If one marks several rows of a person, pass it as person=.")
-    warn(*notices, *sample.notices, *_notices(domains, one_way))
+    warn(*notices, *sample.notices, *generator.notices)
     return unit.attach_to(made)
