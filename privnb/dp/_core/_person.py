@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count
+from privnb._data._keyless import refuse_keyless
 from privnb._data._people import NOBODY, check_person, person_codes, with_blanks_apart
 from privnb._data._person_name import person_by_name
 from privnb._data._rounded_ids import refuse_marked_ids
@@ -30,6 +31,8 @@ class PrivacyUnit:
         """Read a ``person=`` argument."""
         given = check_person(table, person)
         chosen = person_by_name(table) if given is None else given
+        if chosen is None:
+            refuse_keyless(table)
         if chosen is None or chosen is False:
             return cls(declined=person is False)
         refuse_marked_ids(table, chosen)

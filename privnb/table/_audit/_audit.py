@@ -8,6 +8,7 @@ import pandas as pd
 
 from privnb._dask._partitions import is_partitioned
 from privnb._data._codes import column_of
+from privnb._data._keyless import recall_people
 from privnb._reporting._release import CheckedRelease, unwrap_release
 from privnb.table._audit._measures import EquivalenceClasses, measure
 from privnb.table._audit._report import Audit
@@ -20,7 +21,6 @@ from privnb.table._audit._request import (
 )
 from privnb.table._core._diversity import overall_distributions
 from privnb.table._core._keys import count_keys
-from privnb.table._core._masked_people import recall_people
 from privnb.table._core._roles import assign_roles, check_named, check_table
 
 

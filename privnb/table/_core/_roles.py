@@ -12,6 +12,7 @@ from privnb._checks import check_columns, check_distinct_columns, check_frame
 from privnb._dask._partitions import is_partitioned
 from privnb._data._codes import distinct_counts
 from privnb._data._column_names import household_columns
+from privnb._data._keyless import recall_people, refuse_keyless
 from privnb._data._people import NOBODY, check_person, owner_codes, person_column
 from privnb._data._person_key import find_person
 from privnb._data._roles import SHAPE_REASONS, identifiers_among, revealing_among
@@ -21,7 +22,6 @@ from privnb._reporting._notices import list_names
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
 from privnb.table._core._housemates import joining_columns
-from privnb.table._core._masked_people import recall_people
 
 
 @dataclass(frozen=True)
@@ -253,7 +253,6 @@ def people_of(table: Any, person: Any) -> tuple[Hashable | None, np.ndarray | No
 
     ``table`` is a frame or a release. A release still knows its people without their column,
     and so does a frame that was just masked.
-
     """
     frame = unwrap_release(table)
     person = check_person(frame, person)
@@ -268,6 +267,8 @@ def people_of(table: Any, person: Any) -> tuple[Hashable | None, np.ndarray | No
     if person is None and (masked := recall_people(frame)):
         return masked
     name = find_person(frame) if person is None else None if person is False else person
+    if name is None and person is None:
+        refuse_keyless(frame)
     return name, None if name is None else owner_codes(person_column(frame, name))
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from privnb._dask._cluster import Pieces, concat_parts
 from privnb._data._codes import group_representatives
 from privnb._data._column_names import household_columns
+from privnb._data._keyless import refuse_keyless
 from privnb._data._people import NOBODY, owner_hashes, person_column
 from privnb._data._roles import SHAPE_REASONS, identifiers_among, revealing_among
 from privnb._data._texts import distinct_texts
@@ -141,6 +142,8 @@ def _with_joining(
 def assign_roles(frame: Any, named: NamedColumns, k: int | None = None) -> ColumnRoles:
     """Guess on a worker, from rows chosen by their place in the whole table."""
     found_or_given = find_partitioned_person(frame) if named.person is None else named.person
+    if found_or_given is None:
+        refuse_keyless(frame._meta)
     person = None if named.person is False else found_or_given
     suspects = named.suspects(person)
     if not suspects:

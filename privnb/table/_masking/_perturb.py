@@ -9,6 +9,7 @@ import pandas as pd
 from privnb._checks import check_column, check_columns, check_frame, check_positive
 from privnb._data._codes import column_of
 from privnb._data._column_names import reads_as_identifier
+from privnb._data._keyless import without_key
 from privnb._data._people import person_column
 from privnb._reporting._notices import count_of, list_names, warn
 from privnb._reporting._release import unwrap_with_person
@@ -122,7 +123,11 @@ def perturb(
     warn(*notices)
     order = np.argsort(uniform(2**63, len(rows)))
     shuffled = {name: column.iloc[order] for name, column in noisy.items()}
-    return unit.attach_to(build_release(table, order, [*noisy, *keep], shuffled))
+    released = build_release(table, order, [*noisy, *keep], shuffled)
+    if most > 1:
+        people, _ = unit.owners(person_column(table, person))
+        released = without_key(released, person, people[order])
+    return unit.attach_to(released)
 
 
 def _check_randomizers(df: pd.DataFrame, bounds: Any, categories: Any) -> _Randomizers:

@@ -57,9 +57,7 @@ def pseudonymize(
     rows = table.release(np.arange(len(df)), tokens, names)
     warn(*notices)
     order = _keyed_order(rows, secret)
-    shuffled = build_release(rows, order, names, {})
-    table.remember(shuffled, order)
-    return shuffled
+    return table.with_people(build_release(rows, order, names, {}), order)
 
 
 def _keyed_order(table: pd.DataFrame, secret: bytes) -> np.ndarray:

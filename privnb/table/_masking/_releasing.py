@@ -10,6 +10,7 @@ import pandas as pd
 from privnb._checks import check_columns
 from privnb._data._codes import column_of
 from privnb._data._column_names import Vocabulary, household_columns, words
+from privnb._data._keyless import without_key
 from privnb._data._people import NOBODY
 from privnb._data._roles import identifiers_among, singling_out_among
 from privnb._data._roles._profile import RARE, Profile
@@ -19,7 +20,6 @@ from privnb._reporting._notices import list_names
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
 from privnb.table._core._frames import build_release
-from privnb.table._core._masked_people import remember_people
 from privnb.table._core._roles import people_of, scan
 
 # An MD5 hash looks like a token, and can be undone.
@@ -42,10 +42,9 @@ class Microdata:
         people = self.people
         return people is not None and bool(np.bincount(people[people != NOBODY]).max(initial=0) > 1)
 
-    def remember(self, rows: pd.DataFrame, order: np.ndarray) -> None:
+    def with_people(self, rows: pd.DataFrame, order: np.ndarray) -> pd.DataFrame:
         """Let later calls count the people of ``rows``, which are those at ``order``."""
-        if self.people is not None and self.repeats_people and self.person not in list(rows):
-            remember_people(rows, self.person, self.people[order])
+        return rows if self.people is None else without_key(rows, self.person, self.people[order])
 
     def find_identifiers(self, names: Iterable[Hashable]) -> list[Hashable]:
         """Find those of the columns that say whose a row is, but for the ones to keep."""
@@ -85,8 +84,8 @@ class Microdata:
             )
         if not exact and self.repeats_people and self.person in df.columns.difference(names, False):
             notices.append(
-                f"Later calls on this frame still count people by {list_names([self.person])}. To "
-                "filter, sort or save it first, keep that column until the release is made."
+                f"Audits and releases of this frame still count people by "
+                f"{list_names([self.person])}. To filter or save it first, keep that column."
             )
         if not names:
             raise InputError(f"No column is left to release. {' '.join(notices)}")
@@ -104,8 +103,7 @@ class Microdata:
         changed = {name: column.iloc[order] for name, column in masked.items()}
         rows = build_release(self.df, order, names, changed)
         refuse_identifiers(scan(rows, self.keep))
-        self.remember(rows, order)
-        return rows
+        return self.with_people(rows, order)
 
 
 def _holds_tokens(name: Hashable, column: pd.Series) -> bool:

@@ -17,6 +17,7 @@ from privnb._data._codes import (
     group,
     group_representatives,
 )
+from privnb._data._column_names import reads_as_identifier
 from privnb._data._people import class_sizes, with_blanks_apart
 from privnb._data._scan import refuse_identifiers
 from privnb._reporting._notices import count_of, list_names, percent, warn
@@ -73,6 +74,7 @@ def suppress(
     [30.0, 30.0, nan]
     """
     source, df = df, check_table(df)
+    _refuse_counts(df, person)
     columns, rng = check_columns(df, columns, "columns"), check_seed(seed)
     if where is not None and not columns:
         raise InputError("where says in which rows to blank. Name the columns to blank as well.")
@@ -124,6 +126,19 @@ def suppress(
         notices.append(f"Released as they are, and able to identify: {list_names(passed)}.")
     warn(*notices)
     return data
+
+
+def _refuse_counts(df: pd.DataFrame, person: Any) -> None:
+    """Refuse what ``pd.crosstab`` makes: its labels are its index, and its totals undo a blank."""
+    by = [*df.index.names, *df.columns.names]
+    if person is not None or None in by or any(dtype.kind not in "iu" for dtype in df.dtypes):
+        return
+    if not any(map(reads_as_identifier, df.index.names)):
+        raise InputError(
+            "This is a table of counts, and suppress takes rows of people. To hide small cells, "
+            f"call df.priv.crosstab({by!r}) on the rows that it was counted from. If these rows "
+            "are people, pass person=False."
+        )
 
 
 def _check_where(df: pd.DataFrame, where: Any) -> np.ndarray:

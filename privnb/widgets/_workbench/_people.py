@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import ipywidgets as widgets
 import pandas as pd
 
+from privnb._data._keyless import refuse_keyless
 from privnb._data._people import check_person, index_levels
 from privnb._data._person_key import find_person
 from privnb._data._person_name import TwoColumnKeyError
@@ -59,6 +60,8 @@ class PersonPicker:
             options.append(("choose one", _UNDECIDED))
             if key is not None:
                 options.append((key.label, key))
+        if found is None and person is None:
+            refuse_keyless(df)
         self.has_key = found is not None
         self._found = found
         chosen = found if person is None else None if person is False else person

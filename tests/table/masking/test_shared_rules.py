@@ -1,10 +1,13 @@
 """The rules that the masking methods share."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import privnb
+from privnb.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 
@@ -187,8 +190,60 @@ def test_later_calls_still_count_people_and_never_see_their_ids(patients, method
 def test_no_other_frame_is_taken_for_a_masked_one(patients):
     masked = visits_of(patients, "patient_id").priv.generalize(top={"age": 80})
     assert masked.priv.audit().person == "patient_id"
-    for other in (pd.DataFrame({"age": np.arange(600) % 50}), masked.sort_values("age")):
-        assert other.priv.audit(["age"]).person is None
+    assert pd.DataFrame({"age": np.arange(600) % 50}).priv.audit(["age"]).person is None
+    assert type(patients.priv.generalize(top={"age": 80})) is pd.DataFrame
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame: frame[frame["age"] > 30],
+        lambda frame: frame.sort_values("age", ignore_index=True),
+        lambda frame: frame.sample(frac=1, random_state=0).assign(more=1).dropna(),
+        lambda frame: pd.concat([frame, frame]),
+        lambda frame: frame.merge(frame[["sex"]].drop_duplicates()),
+    ],
+)
+def test_rows_of_a_changed_masked_frame_are_not_taken_for_people(patients, change):
+    visits = visits_of(patients, "patient_id")
+    changed = change(visits.priv.generalize(top={"age": 80}))
+    calls = (changed.priv.audit, lambda: changed.priv.kanon(5), changed.priv.explore)
+    for call in (*calls, lambda: changed.priv.laplace(1.0, "count")):
+        with pytest.raises(InputError, match=r"People have several rows.*keep=\["):
+            call()
+    assert changed.priv.audit(["age"], person=False).person is None
+
+    kept = change(visits.priv.generalize(top={"age": 80}, keep="patient_id"))
+    assert kept.priv.audit(["age"]).person == "patient_id"
+
+
+def test_dask_does_not_take_a_masked_frames_rows_for_people(patients):
+    dd = pytest.importorskip("dask.dataframe")
+    import privnb.dask  # noqa: F401
+
+    masked = visits_of(patients, "patient_id").priv.generalize(top={"age": 80})
+    with pytest.raises(InputError, match="People have several rows"):
+        dd.from_pandas(masked, npartitions=2).priv.kanon(5, ["age"])
+
+
+def test_people_are_still_counted_after_perturb(patients):
+    visits = visits_of(patients, "patient_id")
+    noisy = visits.priv.perturb(1, categories={"sex": ["F", "M"]}, keep="age")
+    uniques = (visits.groupby("age")["patient_id"].nunique() == 1).sum()
+    assert noisy.priv.audit(["age"]).uniques == uniques > 0
+
+
+def test_a_pickled_masked_frame_holds_its_cells_alone(patients):
+    masked = visits_of(patients, "patient_id").priv.generalize(top={"age": 80})
+    stored = pickle.dumps(masked)
+    assert b"privnb" not in stored and b"patient_id" not in stored
+    pd.testing.assert_frame_equal(masked, pickle.loads(stored))
+
+
+def test_suppress_sends_a_table_of_counts_to_crosstab(patients):
+    counts = pd.crosstab(patients["age"], patients["sex"], margins=True)
+    with pytest.raises(InputError, match=r"crosstab\(\['age', 'sex'\]\)"):
+        counts.priv.suppress("F", where=counts["F"] < 5)
 
 
 def test_masking_a_release_does_not_join_its_rows_again(patients):
