@@ -8,6 +8,7 @@ import pandas as pd
 
 from privnb._checks import check_column
 from privnb._data._codes import column_of
+from privnb._data._formula import read_formula
 from privnb._data._people import index_levels, person_codes, person_column, with_blanks_apart
 from privnb._data._roles import identifiers_among
 from privnb._io._saving import unguard_formula
@@ -19,7 +20,6 @@ from privnb.table._audit._request import check_household, check_weights, househo
 from privnb.table._compare._columns import Holders, pair_column
 from privnb.table._compare._estimates import MOST_CORRELATED, correlate, estimate
 from privnb.table._compare._fitting import Sample
-from privnb.table._compare._formula import read_formula
 from privnb.table._compare._prediction import predict
 from privnb.table._compare._regression import regress
 from privnb.table._compare._report import AnalysisComparison

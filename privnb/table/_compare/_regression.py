@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from privnb._data._formula import Formula
 from privnb._reporting._notices import count_of, list_names
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
 from privnb.table._compare._columns import Holders, PairedColumn, as_category
 from privnb.table._compare._design import Design
 from privnb.table._compare._fitting import Fit, Sample, find_redundant, fit, no_fit
-from privnb.table._compare._formula import Formula
+from privnb.table._compare._terms import evaluate
 
 SIDES = ("the raw table", "the release")
 _LEAST_SHIFT = 0.5  # of a t statistic: p = 0.04 and p = 0.06 are one conclusion
@@ -112,9 +113,9 @@ def regress(
 
     Rare levels have their terms, so the others are what the recipient would get, but are not shown.
     """
-    outcome = formula.evaluate(formula.outcome, columns).column
+    outcome = evaluate(formula, formula.outcome, columns).column
     outcome, logistic, notices = _read_outcome(outcome, holders)
-    factors = {code: formula.evaluate(code, columns) for term in formula.terms for code in term}
+    factors = {code: evaluate(formula, code, columns) for code in formula.factors}
     used = [outcome, *(factor.column for factor in factors.values())]
     kept = [~np.any([np.isnan(each.cells[side]) for each in used], axis=0) for side in (0, 1)]
     labelled = any(each.labelled[1] for each in used)

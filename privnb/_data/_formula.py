@@ -1,18 +1,15 @@
 """Read a regression's formula. patsy only parses it: no name or cell is ever run as code."""
 
-import ast
 import re
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from privnb._checks import check_column
+from privnb._data._expressions import CODINGS
 from privnb.errors import InputError
-from privnb.table._compare._columns import PairedColumn
-from privnb.table._compare._terms import CODINGS, FUNCTIONS, Factor, evaluate
 
 _PLACEHOLDER = re.compile(r"\b_column(\d+)\b")
 _EXAMPLE = 'Write it as in "wage ~ age + I(age**2) + C(region)".'
@@ -27,35 +24,21 @@ class Formula:
     columns: Sequence[Hashable]
     spellings: Sequence[str]
 
+    @property
+    def factors(self) -> list[str]:
+        """The expressions of the terms, each once."""
+        return list(dict.fromkeys(code for term in self.terms for code in term))
+
+    def columns_in(self, code: str) -> list[Hashable]:
+        return [self.columns[int(at)] for at in _PLACEHOLDER.findall(code)]
+
     def text_of(self, code: str) -> str:
         return _PLACEHOLDER.sub(lambda found: self.spellings[int(found[1])], code)
 
-    def evaluate(self, code: str, paired: Mapping[Hashable, PairedColumn]) -> Factor:
-        """Work out one expression on the tables."""
-        columns = {f"_column{at}": paired[name] for at, name in enumerate(self.columns)}
-        try:
-            with np.errstate(all="ignore"):
-                factor = evaluate(ast.parse(code, mode="eval").body, columns)
-        except (
-            SyntaxError,
-            TypeError,
-            ValueError,
-            LookupError,
-            ArithmeticError,
-            AttributeError,
-            NotImplementedError,
-        ):
-            raise InputError(
-                f"The formula's term {self.text_of(code)!r} cannot be worked out. A term may use "
-                "arithmetic and comparisons inside I(), C(x), C(x, Treatment(level)), C(x, Sum), "
-                "bs(x, df=4), cr(x, df=4), pd.cut(x, [0, 9]), center, standardize and "
-                f"np.{', '.join(FUNCTIONS)}, where, clip. For anything else, add a column to both "
-                "tables."
-            ) from None
-        return replace(factor, column=replace(factor.column, name=self.text_of(code)))
 
-
-def read_formula(formula: Any, frame: pd.DataFrame, others: Sequence[Hashable]) -> Formula:
+def read_formula(
+    formula: Any, frame: pd.DataFrame, others: Sequence[Hashable], argument: str = "formula"
+) -> Formula:
     """Parse a formula on ``frame``'s columns. A lone dot stands for the ``others``.
 
     Each column's name is first swapped for a placeholder, so it may hold any sign.
@@ -68,7 +51,7 @@ def read_formula(formula: Any, frame: pd.DataFrame, others: Sequence[Hashable]) 
     import patsy
 
     if not isinstance(formula, str) or "~" not in formula:
-        raise InputError(f"formula must be text with an outcome, a ~ and its terms. {_EXAMPLE}")
+        raise InputError(f"{argument} must be text with an outcome, a ~ and its terms. {_EXAMPLE}")
     by_text = {str(name): name for name in frame.columns}
     bare = [text for text in by_text if re.search(r"[^\W\d]", text)]
     names = "|".join(map(re.escape, sorted(bare, key=len, reverse=True))) or "(?!)"
@@ -94,7 +77,7 @@ def read_formula(formula: Any, frame: pd.DataFrame, others: Sequence[Hashable]) 
         text = found["ticked"] or found["quoted"] or found["bare"] or found["unknown"]
         if text is None:
             return found[0]
-        name = check_column(frame, by_text.get(text, text), "formula")
+        name = check_column(frame, by_text.get(text, text), argument)
         return placeholder(name, found[0] if found["quoted"] else text)
 
     swapped = token.sub(swap, formula)
