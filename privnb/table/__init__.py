@@ -5,6 +5,8 @@ The calls that take a table first are also on ``df.priv``.
 
 from privnb._data._roles import roles
 from privnb.table._attacks._complementary import ComplementaryAttack, complementary_attack
+from privnb.table._attacks._crosstab._attack import crosstab_attack
+from privnb.table._attacks._crosstab._report import CrosstabAttack
 from privnb.table._attacks._homogeneity import HomogeneityAttack, homogeneity_attack
 from privnb.table._attacks._linkage import LinkageAttack, linkage_attack
 from privnb.table._attacks._order import OrderAttack, order_attack
@@ -29,6 +31,7 @@ __all__ = [
     "AnalysisComparison",
     "Audit",
     "ComplementaryAttack",
+    "CrosstabAttack",
     "HomogeneityAttack",
     "LinkageAttack",
     "OrderAttack",
@@ -39,6 +42,7 @@ __all__ = [
     "audit",
     "compare",
     "complementary_attack",
+    "crosstab_attack",
     "generalize",
     "hierarchy",
     "homogeneity_attack",

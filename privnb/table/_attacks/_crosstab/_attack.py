@@ -1,0 +1,227 @@
+"""The attack on a published table: what its totals say of its hidden cells."""
+
+import numbers
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._checks import check_count
+from privnb._reporting._notices import count_of, list_names
+from privnb.errors import InputError
+from privnb.table._attacks._crosstab._deductions import (
+    BOUNDS,
+    CHAIN,
+    ELSEWHERE,
+    SUBTRACTION,
+    fixed_by_totals,
+    lone_member_gains,
+)
+from privnb.table._attacks._crosstab._entries import COUNT, SUM, Entries, Measure, join_tables
+from privnb.table._attacks._crosstab._equations import TableEquations, table_equations
+from privnb.table._attacks._crosstab._marks import BLANK, Range, plain, range_of, stated_threshold
+from privnb.table._attacks._crosstab._propagation import Contradiction
+from privnb.table._attacks._crosstab._readings import (
+    Solved,
+    informed_readings,
+    solve,
+    solve_as_printed,
+)
+from privnb.table._attacks._crosstab._report import CrosstabAttack
+from privnb.table._attacks._crosstab._sources import is_release, read_tables
+
+_USUAL_THRESHOLD = 5
+
+
+def crosstab_attack(
+    published: Any,
+    by: Any = None,
+    *,
+    threshold: int | None = None,
+    marks: Mapping[str, Any] | None = None,
+) -> CrosstabAttack:
+    """Work out what a table's totals say about its hidden cells.
+
+    Each hidden cell gets the least and the most that it can be in any table of whole numbers
+    that fits everything published. Where the two are equal, hiding it was no use.
+
+    Parameters
+    ----------
+    published : a long or wide DataFrame, the path of a CSV file or workbook, or a `Crosstab`; or
+        a list of tables of the same people. A hidden cell is blank or has a mark, such as ``*``
+        or ``<5``. It is taken to be at least 1 if the totals allow that.
+    by : what the table is broken down by: its columns of labels, then what runs across the top.
+        For a list of tables, one such list for each. Found if left out.
+    threshold : the publisher's rule was to hide counts under this. Found if left out.
+    marks : what marks mean, as in ``{"-": 0, "*": (1, 4), "x": (0, None)}``. A blank is ``""``.
+
+    Returns
+    -------
+    CrosstabAttack : how many cells are ``recovered``, and each hidden cell's ``intervals``.
+
+    Examples
+    --------
+    >>> cases = pd.DataFrame({"town": ["A", "B", "C", "Total"], "count": [12, "<5", 30, 45]})
+    >>> crosstab_attack(cases, "town").intervals[["town", "low", "high", "how"]]
+      town  low  high          how
+    0    B  3.0   3.0  subtraction
+    """
+    stated = _check_marks(marks)
+    if threshold is not None:
+        threshold = check_count(threshold, "threshold", least=2)
+    ours = is_release(published)
+    entries = join_tables(read_tables(published, by))
+    first = next(iter(entries.measures.values()))
+    sizes = [max(len(categories), 1) for categories in entries.categories.values()]
+    equations = table_equations(entries.codes, sizes, first.numbers == 0)
+    solved = [
+        solve_as_printed(entries, equations, name, stated if measure is first else {})
+        for name, measure in entries.measures.items()
+    ]
+    main = solved[0]
+    threshold = threshold or getattr(published, "threshold", None) if ours else threshold
+    threshold = threshold or _printed_threshold(entries, main)
+    intervals, cells = _intervals(entries, equations, solved)
+    how = _how(solved)[cells]
+    counted = main.system.whole
+    gains = lone_member_gains(main.system, main.bounds, main.hidden & counted)[cells]
+    by_rule, rule = 0, ""
+    if counted and not ours:
+        by_rule, rule = _recovered_by_rule(equations, first, main, stated, threshold)
+    smallest = np.min(first.numbers[first.numbers > 0], initial=_USUAL_THRESHOLD)
+    threshold = threshold or (int(smallest) if smallest > 2 else _USUAL_THRESHOLD)
+    small = main.hidden & (main.bounds.high < np.minimum(threshold, main.system.high)) & counted
+    gaps = _gaps(entries, equations, solved)
+    guesses = [notice for each in solved for notice in each.reading.notices]
+    if not ours:
+        guesses += _assumptions(entries, main, stated)
+    extra = pd.DataFrame({"how": how, "lone_member": gains})
+    return CrosstabAttack(
+        intervals=pd.concat([intervals, extra.drop(columns=intervals, errors="ignore")], axis=1),
+        by=tuple(entries.categories),
+        cells=len(np.union1d(equations.cell_of, cells)),
+        hidden=len(cells),
+        recovered=int((how != "").sum()),
+        how={way: int((how == way).sum()) for way in (ELSEWHERE, SUBTRACTION, CHAIN, BOUNDS)},
+        narrowed=int((small[cells] & (how == "")).sum()),
+        threshold=threshold,
+        recovered_by_rule=by_rule,
+        rule=rule,
+        lone_members=int((gains > 0).sum()),
+        exact=not gaps,
+        notices=tuple(dict.fromkeys([*gaps, *guesses])),
+    )
+
+
+def _check_marks(marks: Any) -> dict[str, Range]:
+    wrong = InputError(
+        'marks takes a number or a (least, most) pair for each mark: {"-": 0, "*": (1, 4)}. '
+        "Use None for no upper limit."
+    )
+    if not isinstance(marks, Mapping | None):
+        raise wrong
+    stated = {}
+    for mark, meaning in (marks or {}).items():
+        pair = meaning if isinstance(meaning, tuple | list) else (meaning, meaning)
+        if len(pair) != 2:
+            raise wrong
+        low, high = pair[0], np.inf if pair[1] is None else pair[1]
+        if not all(isinstance(end, numbers.Real) for end in (low, high)) or not low <= high:
+            raise wrong
+        stated[plain(mark)] = float(low), float(high)
+    return stated
+
+
+def _printed_threshold(entries: Entries, counts: Solved) -> int | None:
+    ranges = filter(None, map(range_of, counts.reading.ranges))
+    if limits := [int(high) + 1 for _, high in ranges if high < np.inf]:
+        return min(limits)
+    return stated_threshold(note for table in entries.tables for note in reversed(table.notes))
+
+
+def _intervals(
+    entries: Entries, equations: TableEquations, solved: list[Solved]
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """List the hidden cells in the order in which they are printed."""
+    hidden = np.any([each.hidden for each in solved], axis=0)
+    cells = pd.unique(np.concatenate([equations.cell_of, np.flatnonzero(hidden)]))
+    cells = cells[hidden[cells]]
+    bounds = {}
+    for prefix, each in zip(("", f"{SUM}_"), solved, strict=False):
+        low, high = each.bounds.low[cells], each.bounds.high[cells]
+        bounds[f"{prefix}low"] = low * each.unit
+        bounds[f"{prefix}high"] = np.where(each.bounds.pinned[cells], low, high) * each.unit
+    if taken := [name for name in bounds if name in entries.categories]:
+        raise InputError(f"The result needs the name {list_names(taken)}. Rename that column.")
+    return entries.labels(equations.codes[cells]).assign(**bounds), cells
+
+
+def _how(solved: list[Solved]) -> np.ndarray:
+    how = np.full(len(solved[0].hidden), "", object)
+    for each in reversed(solved):
+        if (pinned := each.hidden & each.bounds.pinned).any():
+            ways = fixed_by_totals(each.system)
+            ways[ways == ""] = BOUNDS
+            ways[~each.system.is_open] = ELSEWHERE
+            how[pinned] = ways[pinned]
+    return how
+
+
+def _recovered_by_rule(
+    equations: TableEquations,
+    counts: Measure,
+    printed: Solved,
+    stated: Mapping[str, Range],
+    threshold: int | None,
+) -> tuple[int, str]:
+    still_hidden = printed.hidden & ~printed.bounds.pinned
+    if still_hidden.any():
+        for reading, rule in informed_readings(counts, printed.reading, stated, threshold):
+            with suppress(Contradiction):
+                informed = solve(equations, counts, reading, whole=True)
+                if more := int((still_hidden & informed.bounds.pinned).sum()):
+                    return more, rule
+    return 0, ""
+
+
+def _gaps(entries: Entries, equations: TableEquations, solved: list[Solved]) -> list[str]:
+    """Why the attack may have missed something."""
+    gaps = [notice for table in entries.tables for notice in table.unused]
+    if not len(equations.total_of):
+        gaps.append('No totals were found. If the table has some, label them "Total".')
+    if not equations.complete:
+        gaps.append(
+            "The tables were linked by their shared totals only, since the joint table beneath "
+            "them is too large. A reader who works through it may get narrower intervals."
+        )
+    if unsettled := int(np.any([each.bounds.unsettled for each in solved], axis=0).sum()):
+        gaps.append(
+            f"The search for whole numbers ran out of time for {count_of(unsettled, 'cell')}. "
+            "Their intervals have only the values that were shown possible, and may be too narrow."
+        )
+    return gaps
+
+
+def _assumptions(entries: Entries, main: Solved, stated: Mapping[str, Range]) -> list[str]:
+    notices = []
+    untotalled = [
+        name
+        for name, codes in zip(entries.categories, entries.codes.T, strict=True)
+        if codes.min() >= 0
+    ]
+    if 0 < len(untotalled) < len(entries.categories):
+        notices.append(
+            f"No totals over {list_names(untotalled)} were found. If they are published elsewhere, "
+            "attack both tables together."
+        )
+    ranges = main.reading.ranges
+    nonzero = [m for m, (low, _) in ranges.items() if low == 1 and not (m in stated or range_of(m))]
+    if nonzero and COUNT in entries.measures and not (entries.measures[COUNT].numbers == 0).any():
+        example = '""' if nonzero == [BLANK] else '"*"'
+        notices.append(
+            "Hidden cells were taken to be at least 1. If zeros are hidden too, say so, as in "
+            f"`marks={{{example}: (0, None)}}`."
+        )
+    return notices

@@ -1,0 +1,198 @@
+"""The least and the most that each unknown can be, in whole numbers where they are counts."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from privnb._reporting._progress import Progress
+from privnb.errors import InputError
+from privnb.table._attacks._crosstab._propagation import (
+    TOLERANCE,
+    Contradiction,
+    LinearSystem,
+    propagate,
+)
+
+_SEARCH_SECONDS = 5.0  # HiGHS hears no interrupt
+_ALL_SEARCHES_SECONDS = 60.0
+_PRIMAL_SIMPLEX, _DUAL_SIMPLEX = 4, 1
+
+
+@dataclass(frozen=True)
+class CellBounds:
+    """Some table reaches each bound. Where ``unsettled``, a wider one was not ruled out."""
+
+    low: np.ndarray
+    high: np.ndarray
+    unsettled: np.ndarray
+
+    @property
+    def pinned(self) -> np.ndarray:
+        return (self.high - self.low <= 10 * TOLERANCE) & ~self.unsettled
+
+
+def _solve_afresh(system: LinearSystem, cost: np.ndarray, *, whole: bool) -> Any:
+    from scipy.optimize import Bounds, LinearConstraint, milp
+
+    return milp(
+        cost,
+        constraints=LinearConstraint(system.matrix, system.target, system.target),
+        bounds=Bounds(system.low, system.high),
+        integrality=np.full(len(cost), int(whole)),
+        options={"mip_rel_gap": 0, "time_limit": _SEARCH_SECONDS} if whole else {},
+    )
+
+
+class _Relaxation:
+    """A linear programme that starts from its last answer, which is tens of times quicker.
+
+    scipy's public calls cannot, so this uses the HiGHS that scipy carries.
+    """
+
+    def __init__(self, system: LinearSystem) -> None:
+        from scipy.optimize._highspy._core import _Highs
+
+        self._system, self._highs, self._aim = system, _Highs(), 0
+        matrix = system.matrix
+        self._highs.setOptionValue("output_flag", False)
+        self._highs.setOptionValue("presolve", "off")
+        self._highs.addVars(len(system.low), system.low, system.high)
+        terms = matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data
+        self._highs.addRows(len(system.target), system.target, system.target, matrix.nnz, *terms)
+
+    def _run(self, strategy: int) -> np.ndarray | None:
+        self._highs.setOptionValue("simplex_strategy", strategy)
+        self._highs.run()
+        if self._highs.getModelStatus().name != "kOptimal":
+            return None
+        return np.array(self._highs.getSolution().col_value)
+
+    def any_point(self) -> np.ndarray | None:
+        return self._run(_DUAL_SIMPLEX)
+
+    def furthest(self, unknown: int, direction: int) -> np.ndarray | None:
+        """A point at which the unknown is greatest (1) or least (-1); None if it has no end."""
+        self._highs.changeColCost(self._aim, 0)
+        self._highs.changeColCost(unknown, -direction)
+        self._aim = unknown
+        point = self._run(_PRIMAL_SIMPLEX)
+        if point is None and self._highs.getModelStatus().name != "kUnbounded":
+            self._highs.clearSolver()
+            point = self._run(_DUAL_SIMPLEX)
+            if point is None and "Unbounded" not in self._highs.getModelStatus().name:
+                raise InputError(
+                    "The solver failed on this table, whose numbers may differ too much in size. "
+                    "Attack a part of it."
+                )
+        return point
+
+    def round_off(self, point: np.ndarray, held: dict[int, float]) -> np.ndarray | None:
+        """Look for a whole point nearby: round one fraction, solve again, and so on."""
+        system, touched = self._system, set(held)
+        for unknown, value in held.items():
+            self._highs.changeColBounds(unknown, value, value)
+        found = self._run(_DUAL_SIMPLEX) if held else point
+        while found is not None and not _is_whole(found):
+            gap = abs(found - found.round())
+            unknown = int(np.where(gap > TOLERANCE, gap, 1).argmin())
+            touched.add(unknown)
+            near = found[unknown].round()
+            for value in (near, near + np.sign(found[unknown] - near)):
+                self._highs.changeColBounds(unknown, value, value)
+                if (found := self._run(_DUAL_SIMPLEX)) is not None:
+                    break
+        for unknown in touched:
+            self._highs.changeColBounds(unknown, system.low[unknown], system.high[unknown])
+        return found
+
+
+def _is_whole(point: np.ndarray) -> bool:
+    return bool(abs(point - point.round()).max() <= TOLERANCE)
+
+
+class _Search:
+    """Bounds from outside by proof, and from inside by the tables found, until the two meet.
+
+    Row 0 of ``proved`` and ``reached`` has the lower bounds negated, and row 1 the upper.
+    """
+
+    def __init__(self, system: LinearSystem) -> None:
+        self.system, self.relaxation = system, _Relaxation(system)
+        self.proved = np.array([-system.low, system.high])
+        self.reached = np.full_like(self.proved, -np.inf)
+        point = self.relaxation.any_point()
+        if point is not None and not self._keep(point):
+            point = self.relaxation.round_off(point, {})
+            if point is None:
+                result = _solve_afresh(system, np.zeros(len(system.low)), whole=True)
+                if (point := result.x) is None and result.status != 2:
+                    raise InputError(
+                        "No table of whole numbers that fits these totals was found in time. "
+                        "Attack fewer tables together, or a part of this one."
+                    )
+        if point is None:
+            raise Contradiction(system.equations, together=True)
+        self._keep(point)
+
+    def _keep(self, point: np.ndarray | None) -> bool:
+        if point is None or (self.system.whole and not _is_whole(point)):
+            return False
+        point = point.round() if self.system.whole else point
+        np.maximum(self.reached, [-point, point], out=self.reached)
+        return True
+
+    def is_open(self, side: int, unknown: int) -> bool:
+        return bool(self.reached[side, unknown] < self.proved[side, unknown] - TOLERANCE)
+
+    def relax(self, side: int, unknown: int) -> None:
+        direction = 2 * side - 1
+        point = self.relaxation.furthest(unknown, direction)
+        if point is None:
+            self.reached[side, unknown] = np.inf
+            return
+        best = direction * point[unknown]
+        self.proved[side, unknown] = np.floor(best + TOLERANCE) if self.system.whole else best
+        if not self._keep(point) and self.is_open(side, unknown):
+            held = {unknown: direction * self.proved[side, unknown]}
+            self._keep(self.relaxation.round_off(point, held))
+
+    def branch(self, side: int, unknown: int) -> None:
+        cost = np.zeros(len(self.system.low))
+        cost[unknown] = 1 - 2 * side
+        result = _solve_afresh(self.system, cost, whole=True)
+        if self._keep(result.x) and result.status == 0:
+            self.proved[side, unknown] = self.reached[side, unknown]
+
+
+def find_bounds(system: LinearSystem, wanted: np.ndarray) -> CellBounds:
+    """Bound the unknowns that ``wanted`` marks, or raise `Contradiction` if no table fits.
+
+    The others get bounds that hold but may be loose. See Fischetti and Salazar (2001), "Solving
+    the cell suppression problem on tabular data with linear constraints".
+    """
+    low, high, unsettled = system.low.copy(), system.high.copy(), np.zeros(len(wanted), bool)
+    tightened = propagate(system.without_known())
+    low[tightened.unknowns], high[tightened.unknowns] = tightened.low, tightened.high
+    rest = tightened.without_known()
+    spent = 0.0
+    with Progress("Working back hidden cells", 2 * wanted[rest.unknowns].sum()) as progress:
+        for part in rest.components():
+            search = _Search(part)
+            places = np.flatnonzero(wanted[part.unknowns])
+            aims = [(side, int(unknown)) for side in (1, 0) for unknown in places]
+            for aim in aims:
+                if search.is_open(*aim):
+                    search.relax(*aim)
+                progress.advance()
+            for aim in aims:
+                if search.is_open(*aim) and spent < _ALL_SEARCHES_SECONDS:
+                    started = time.monotonic()
+                    search.branch(*aim)
+                    spent += time.monotonic() - started
+                    progress.advance(0)
+                unsettled[part.unknowns[aim[1]]] |= search.is_open(*aim)
+            cells = part.unknowns[places]
+            low[cells], high[cells] = 0 - search.reached[0, places], search.reached[1, places]
+    return CellBounds(low, high, unsettled)

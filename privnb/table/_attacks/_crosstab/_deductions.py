@@ -1,0 +1,72 @@
+"""How a cell is worked back, and what the only member of a cell could add."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from privnb._reporting._progress import Progress
+from privnb.table._attacks._crosstab._bounds import CellBounds
+from privnb.table._attacks._crosstab._propagation import Contradiction, LinearSystem, propagate
+
+SUBTRACTION, CHAIN, BOUNDS, ELSEWHERE = "subtraction", "chain", "bounds", "another table"
+_STILL = 1e-7
+
+
+def _free_moves(system: LinearSystem) -> np.ndarray:
+    """Two random changes that keep every total, as columns.
+
+    A cell that the totals fix moves in neither, and cells that fix each other move in proportion.
+    """
+    from scipy.sparse.linalg import lsqr
+
+    moves = np.random.default_rng(0).normal(size=(2, len(system.low)))
+    for move in moves if len(system.target) else ():
+        move -= lsqr(
+            system.matrix,
+            system.matrix @ move,
+            atol=1e-14,
+            btol=1e-14,
+            iter_lim=20 * len(move) + 50,
+        )[0]
+    return moves.T
+
+
+def fixed_by_totals(system: LinearSystem) -> np.ndarray:
+    """Say for each unknown whether one total gives it, or several do, or neither ("")."""
+    hidden = system.without_known()
+    how = np.full(len(system.low), "", object)
+    how[hidden.unknowns[abs(_free_moves(hidden)).max(axis=1) < _STILL]] = CHAIN
+    alone = np.diff(hidden.matrix.indptr) == 1
+    how[hidden.unknowns[hidden.matrix.indices[alone[hidden.term_rows]]]] = SUBTRACTION
+    return how
+
+
+def lone_member_gains(system: LinearSystem, bounds: CellBounds, hidden: np.ndarray) -> np.ndarray:
+    """Count, for each cell that may hold one person, the further cells which that person learns.
+
+    They are those that then follow from the totals, or from the bounds one total at a time.
+    """
+    gains = np.zeros(len(hidden), int)
+    may_be_one = hidden & ~bounds.pinned & (bounds.low <= 1) & (bounds.high >= 1)
+    low = np.where(bounds.unsettled, system.low, bounds.low)
+    high = np.where(bounds.unsettled, system.high, bounds.high)
+    with Progress("Asking what lone members learn", may_be_one.sum()) as progress:
+        for part in replace(system, low=low, high=high).without_known().components():
+            if not may_be_one[part.unknowns].any():
+                continue
+            first, second = _free_moves(part).T
+            size = np.hypot(first, second)
+            for cell in np.flatnonzero(may_be_one[part.unknowns]):
+                progress.advance()
+                known = replace(part, low=part.low.copy(), high=part.high.copy())
+                known.low[cell] = known.high[cell] = 1
+                try:
+                    learnt = ~propagate(known).is_open
+                except Contradiction:
+                    continue
+                learnt |= (
+                    abs(first * second[cell] - second * first[cell]) < 1e-9 * size * size[cell]
+                )
+                learnt[cell] = False
+                gains[part.unknowns[cell]] = (learnt & hidden[part.unknowns]).sum()
+    return gains

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from privnb.table import crosstab_attack
+from tests.table.crosstab_attack.tables import NAMES, bounds_of, long_table, possible_tables
+
+
+@pytest.mark.parametrize(
+    ("shape", "tables"),
+    [
+        ((5,), None),
+        ((3, 3), None),
+        ((2, 2, 3), None),
+        ((2, 3, 2), [(0, 1), (1, 2)]),
+        ((2, 3, 2), [(0, 1), (1, 2), (0, 2)]),
+    ],
+)
+def test_intervals_are_those_of_brute_force(shape, tables):
+    rng = np.random.default_rng(len(shape))
+    for _ in range(20):
+        frame, under = long_table(rng.integers(0, 3, shape), tables)
+        true = frame["count"].to_numpy()
+        hidden = (rng.random(len(true)) < rng.uniform(0.3, 0.8)) & (true > 0)
+        hidden[-1] = False
+        every = possible_tables(under, np.where(hidden, 1, true), np.where(hidden, true[-1], true))
+        low, high = every.min(axis=0)[hidden], every.max(axis=0)[hidden]
+
+        frame["count"] = frame["count"].mask(hidden)
+        attack = crosstab_attack(frame, NAMES[: len(shape)])
+
+        assert bounds_of(attack) == np.column_stack([low, high]).tolist()
+        assert attack.recovered == (low == high).sum()
