@@ -19,9 +19,24 @@ from privnb.table._attacks._crosstab._deductions import (
     fixed_by_totals,
     lone_member_gains,
 )
-from privnb.table._attacks._crosstab._entries import COUNT, SUM, Entries, Measure, join_tables
 from privnb.table._attacks._crosstab._equations import TableEquations, table_equations
-from privnb.table._attacks._crosstab._marks import BLANK, Range, plain, range_of, stated_threshold
+from privnb.table._attacks._crosstab._parsing._entries import (
+    COUNT,
+    SUM,
+    Entries,
+    Measure,
+    join_tables,
+)
+from privnb.table._attacks._crosstab._parsing._marks import (
+    BLANK,
+    Range,
+    hides_large_cells,
+    is_garbled,
+    plain,
+    range_of,
+    stated_threshold,
+)
+from privnb.table._attacks._crosstab._parsing._sources import is_release, read_tables
 from privnb.table._attacks._crosstab._propagation import Contradiction
 from privnb.table._attacks._crosstab._readings import (
     Solved,
@@ -30,7 +45,6 @@ from privnb.table._attacks._crosstab._readings import (
     solve_as_printed,
 )
 from privnb.table._attacks._crosstab._report import CrosstabAttack
-from privnb.table._attacks._crosstab._sources import is_release, read_tables
 
 _USUAL_THRESHOLD = 5
 
@@ -73,6 +87,7 @@ def crosstab_attack(
         threshold = check_count(threshold, "threshold", least=2)
     ours = is_release(published)
     entries = join_tables(read_tables(published, by))
+    _check_marks_found(entries, stated)
     first = next(iter(entries.measures.values()))
     sizes = [max(len(categories), 1) for categories in entries.categories.values()]
     equations = table_equations(entries.codes, sizes, first.numbers == 0)
@@ -88,7 +103,7 @@ def crosstab_attack(
     counted = main.system.whole
     gains = lone_member_gains(main.system, main.bounds, main.hidden & counted)[cells]
     by_rule, rule = 0, ""
-    if counted and not ours:
+    if counted and not (ours or _says_cells_are_covered(entries, main)):
         by_rule, rule = _recovered_by_rule(equations, first, main, stated, threshold)
     smallest = np.min(first.numbers[first.numbers > 0], initial=_USUAL_THRESHOLD)
     threshold = threshold or (int(smallest) if smallest > 2 else _USUAL_THRESHOLD)
@@ -96,6 +111,7 @@ def crosstab_attack(
     gaps = _gaps(entries, equations, solved)
     guesses = [notice for each in solved for notice in each.reading.notices]
     if not ours:
+        guesses += [guess for table in entries.tables for guess in table.guesses]
         guesses += _assumptions(entries, main, stated)
     extra = pd.DataFrame({"how": how, "lone_member": gains})
     return CrosstabAttack(
@@ -134,11 +150,29 @@ def _check_marks(marks: Any) -> dict[str, Range]:
     return stated
 
 
+def _check_marks_found(entries: Entries, stated: Mapping[str, Range]) -> None:
+    """A number taken for a mark would leave the reader less than they have."""
+    for measure in entries.measures.values():
+        for mark in pd.unique(measure.marks[measure.hidden]):
+            if is_garbled(mark) and mark not in stated:
+                raise InputError(
+                    f"The cell at {entries.where(int((measure.marks == mark).argmax()))} has "
+                    "digits, but is neither a number nor a range such as <5. Mend it, or say what "
+                    "it means with `marks=`."
+                )
+
+
 def _printed_threshold(entries: Entries, counts: Solved) -> int | None:
     ranges = filter(None, map(range_of, counts.reading.ranges))
     if limits := [int(high) + 1 for _, high in ranges if high < np.inf]:
         return min(limits)
     return stated_threshold(note for table in entries.tables for note in reversed(table.notes))
+
+
+def _says_cells_are_covered(entries: Entries, counts: Solved) -> bool:
+    """Whether the notes rule out that a table's one mark always stands for a small count."""
+    one_mark = len(counts.reading.ranges) == 1
+    return one_mark and hides_large_cells(note for table in entries.tables for note in table.notes)
 
 
 def _intervals(
@@ -161,11 +195,11 @@ def _intervals(
 def _how(solved: list[Solved]) -> np.ndarray:
     how = np.full(len(solved[0].hidden), "", object)
     for each in reversed(solved):
-        if (pinned := each.hidden & each.bounds.pinned).any():
-            ways = fixed_by_totals(each.system)
-            ways[ways == ""] = BOUNDS
-            ways[~each.system.is_open] = ELSEWHERE
-            how[pinned] = ways[pinned]
+        if (each.hidden & each.bounds.pinned).any() or each.reading.rounded:
+            ways = fixed_by_totals(each.system, each.shown)
+            ways[(ways == "") & each.bounds.pinned] = BOUNDS
+            ways[each.shown] = ELSEWHERE
+            how = np.where(each.hidden & (ways != ""), ways, how)
     return how
 
 
@@ -180,7 +214,7 @@ def _recovered_by_rule(
     if still_hidden.any():
         for reading, rule in informed_readings(counts, printed.reading, stated, threshold):
             with suppress(Contradiction):
-                informed = solve(equations, counts, reading, whole=True)
+                informed = solve(equations, counts, reading, whole=True, widths=False)
                 if more := int((still_hidden & informed.bounds.pinned).sum()):
                     return more, rule
     return 0, ""
@@ -188,7 +222,7 @@ def _recovered_by_rule(
 
 def _gaps(entries: Entries, equations: TableEquations, solved: list[Solved]) -> list[str]:
     """Why the attack may have missed something."""
-    gaps = [notice for table in entries.tables for notice in table.unused]
+    gaps = [notice for table in entries.tables for notice in table.gaps]
     if not len(equations.total_of):
         gaps.append('No totals were found. If the table has some, label them "Total".')
     if not equations.complete:
@@ -218,7 +252,7 @@ def _assumptions(entries: Entries, main: Solved, stated: Mapping[str, Range]) ->
         )
     ranges = main.reading.ranges
     nonzero = [m for m, (low, _) in ranges.items() if low == 1 and not (m in stated or range_of(m))]
-    if nonzero and COUNT in entries.measures and not (entries.measures[COUNT].numbers == 0).any():
+    if nonzero and main.system.whole and not (entries.measures[COUNT].numbers == 0).any():
         example = '""' if nonzero == [BLANK] else '"*"'
         notices.append(
             "Hidden cells were taken to be at least 1. If zeros are hidden too, say so, as in "

@@ -118,8 +118,8 @@ class _Search:
     Row 0 of ``proved`` and ``reached`` has the lower bounds negated, and row 1 the upper.
     """
 
-    def __init__(self, system: LinearSystem) -> None:
-        self.system, self.relaxation = system, _Relaxation(system)
+    def __init__(self, system: LinearSystem, *, widths: bool) -> None:
+        self.system, self.relaxation, self._widths = system, _Relaxation(system), widths
         self.proved = np.array([-system.low, system.high])
         self.reached = np.full_like(self.proved, -np.inf)
         point = self.relaxation.any_point()
@@ -144,6 +144,8 @@ class _Search:
         return True
 
     def is_open(self, side: int, unknown: int) -> bool:
+        if not self._widths and self.reached[:, unknown].sum() > 10 * TOLERANCE:
+            return False
         return bool(self.reached[side, unknown] < self.proved[side, unknown] - TOLERANCE)
 
     def relax(self, side: int, unknown: int) -> None:
@@ -166,10 +168,13 @@ class _Search:
             self.proved[side, unknown] = self.reached[side, unknown]
 
 
-def find_bounds(system: LinearSystem, wanted: np.ndarray) -> CellBounds:
+def find_bounds(system: LinearSystem, wanted: np.ndarray, *, widths: bool = True) -> CellBounds:
     """Bound the unknowns that ``wanted`` marks, or raise `Contradiction` if no table fits.
 
-    The others get bounds that hold but may be loose. See Fischetti and Salazar (2001), "Solving
+    The others get bounds that hold but may be loose. Without ``widths``, the search leaves an
+    unknown once it has had two values, which is enough for ``pinned``.
+
+    See Fischetti and Salazar (2001), "Solving
     the cell suppression problem on tabular data with linear constraints".
     """
     low, high, unsettled = system.low.copy(), system.high.copy(), np.zeros(len(wanted), bool)
@@ -179,7 +184,7 @@ def find_bounds(system: LinearSystem, wanted: np.ndarray) -> CellBounds:
     spent = 0.0
     with Progress("Working back hidden cells", 2 * wanted[rest.unknowns].sum()) as progress:
         for part in rest.components():
-            search = _Search(part)
+            search = _Search(part, widths=widths)
             places = np.flatnonzero(wanted[part.unknowns])
             aims = [(side, int(unknown)) for side in (1, 0) for unknown in places]
             for aim in aims:

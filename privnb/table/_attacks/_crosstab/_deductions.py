@@ -31,9 +31,9 @@ def _free_moves(system: LinearSystem) -> np.ndarray:
     return moves.T
 
 
-def fixed_by_totals(system: LinearSystem) -> np.ndarray:
+def fixed_by_totals(system: LinearSystem, shown: np.ndarray) -> np.ndarray:
     """Say for each unknown whether one total gives it, or several do, or neither ("")."""
-    hidden = system.without_known()
+    hidden = replace(system, low=np.zeros(len(shown)), high=1.0 - shown).without_known()
     how = np.full(len(system.low), "", object)
     how[hidden.unknowns[abs(_free_moves(hidden)).max(axis=1) < _STILL]] = CHAIN
     alone = np.diff(hidden.matrix.indptr) == 1

@@ -11,9 +11,9 @@ import pandas as pd
 from privnb._reporting._notices import count_of, list_names
 from privnb.errors import InputError
 from privnb.table._attacks._crosstab._bounds import CellBounds, find_bounds
-from privnb.table._attacks._crosstab._entries import COUNT, Entries, Measure
 from privnb.table._attacks._crosstab._equations import TableEquations
-from privnb.table._attacks._crosstab._marks import BLANK, Range, may_mean_zero, range_of
+from privnb.table._attacks._crosstab._parsing._entries import COUNT, Entries, Measure
+from privnb.table._attacks._crosstab._parsing._marks import BLANK, Range, may_mean_zero, range_of
 from privnb.table._attacks._crosstab._propagation import TOLERANCE, Contradiction, LinearSystem
 
 MOST_HIDDEN = 20_000
@@ -28,6 +28,7 @@ class Reading:
     ranges: Mapping[str, Range]
     omitted: Range = _ZERO
     floor: float = 0
+    rounded: bool = False  # whether the amounts shown may be out by half of their last digit
     notices: tuple[str, ...] = ()
 
 
@@ -39,6 +40,7 @@ class Solved:
     system: LinearSystem
     bounds: CellBounds
     hidden: np.ndarray
+    shown: np.ndarray
     unit: float
 
 
@@ -47,9 +49,23 @@ def are_counts(measure: Measure) -> bool:
     return bool(((shown >= 0) & (shown == shown.round())).all())
 
 
-def solve(equations: TableEquations, measure: Measure, reading: Reading, *, whole: bool) -> Solved:
+def _rounding_error(amounts: np.ndarray) -> np.ndarray:
+    shown = amounts[~np.isnan(amounts)]
+    digits = next((n for n in range(7) if np.allclose(shown, shown.round(n), 1e-13, 0)), 7)
+    return np.maximum(0.5 * 10.0**-digits, 2e-7 * abs(amounts)) * (amounts != 0)  # or float32's
+
+
+def solve(
+    equations: TableEquations,
+    measure: Measure,
+    reading: Reading,
+    *,
+    whole: bool,
+    widths: bool = True,
+) -> Solved:
     count = len(equations.codes)
-    least, most = measure.numbers.copy(), measure.numbers.copy()
+    error = _rounding_error(measure.numbers) if reading.rounded else 0
+    least, most = measure.numbers - error, measure.numbers + error
     for mark, (low, high) in reading.ranges.items():
         least[measure.marks == mark], most[measure.marks == mark] = low, high
     hidden = np.zeros(count, bool)
@@ -74,7 +90,9 @@ def solve(equations: TableEquations, measure: Measure, reading: Reading, *, whol
     system = LinearSystem(
         equations.matrix, np.zeros(len(rows)), lows, highs, whole, rows, np.arange(count)
     )
-    return Solved(reading, system, find_bounds(system, hidden), hidden, unit)
+    shown = ~system.is_open
+    shown[equations.cell_of[~np.isnan(measure.numbers)]] = True
+    return Solved(reading, system, find_bounds(system, hidden, widths=widths), hidden, shown, unit)
 
 
 class _Disagreement(Contradiction):
@@ -103,7 +121,8 @@ def _readings(
     choices = _zero_choices(marks, stated)
     floors = [1, 0] if whole else [-np.inf] if (measure.numbers < 0).any() else [0, -np.inf]
     omissions = [False, True] if may_omit else [False]
-    for omits, zeros, floor in itertools.product(omissions, choices, floors):
+    roundings = [False] if whole else [False, True]
+    for omits, zeros, floor, rounded in itertools.product(omissions, choices, floors, roundings):
         shows_zero = bool(zeros) or (measure.numbers == 0).any()
         ranges: dict[str, Range] = {}
         for mark in marks:
@@ -130,9 +149,12 @@ def _readings(
                 "The totals count more than is listed, so the combinations that the table leaves "
                 "out were read as hidden cells."
             )
+        if rounded:
+            notices.append("The amounts add up only if they are rounded, so they were read so.")
         lowest = min(floor, 0)
         ranges |= {mark: stated[mark] for mark in marks if mark in stated}
-        yield Reading(ranges, (lowest, np.inf) if omits else _ZERO, lowest, tuple(notices))
+        omitted = (lowest, np.inf) if omits else _ZERO
+        yield Reading(ranges, omitted, lowest, rounded, tuple(notices))
 
 
 def _is_nested(entries: Entries) -> bool:
@@ -157,9 +179,15 @@ def solve_as_printed(
             continue
         tried.append(same)
         try:
-            return solve(equations, measure, reading, whole=whole)
+            solved = solve(equations, measure, reading, whole=whole)
         except Contradiction as contradiction:
             failure = contradiction
+            continue
+        only_blanks = list(reading.ranges) == [BLANK] and BLANK not in stated
+        if whole and only_blanks and not solved.bounds.high[solved.hidden].any():
+            empty = Reading({BLANK: _ZERO}, notices=("The totals show that every blank is 0.",))
+            return solve(equations, measure, empty, whole=whole)
+        return solved
     raise InputError(_explain(failure, entries, equations, name))
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from privnb._data._values import canonical_text, is_missing
 from privnb._reporting._notices import list_names
 from privnb.errors import InputError
-from privnb.table._attacks._crosstab._marks import decimal_mark, number_in, plain
+from privnb.table._attacks._crosstab._parsing._marks import decimal_mark, number_in, plain
 
 TOTAL = "Total"
 COUNT, SUM = "count", "sum"
@@ -24,7 +24,8 @@ class PrintedTable:
     cells: dict[str, np.ndarray]  # as printed, under COUNT and perhaps SUM
     places: np.ndarray  # each entry's row and column from 1; column 0 in a long table
     notes: tuple[str, ...] = ()  # titles and footnotes
-    unused: tuple[str, ...] = ()  # notices of what was printed but could not be used
+    gaps: tuple[str, ...] = ()  # notices of what was printed but could not be used
+    guesses: tuple[str, ...] = ()
     name: str = ""
 
 
@@ -109,12 +110,17 @@ def join_tables(tables: Sequence[PrintedTable]) -> Entries:
         repeated = pd.DataFrame(np.column_stack([codes, table_of])).duplicated().to_numpy()
         if not repeated.any():
             break
-    measures = [name for name in (COUNT, SUM) if any(name in table.cells for table in tables)]
+    printed = {name for table in tables for name in table.cells}
+    measures = {name: _measure(tables, name) for name in (COUNT, SUM) if name in printed}
+    if len(measures) > 1:
+        sums = measures[SUM]
+        empty = sums.hidden & (measures[COUNT].numbers == 0)
+        sums.numbers[empty], sums.marks[empty] = 0, None
     entries = Entries(
         tables,
         {name: categories for name, (_, categories) in zip(names, coded, strict=True)},
         codes,
-        {name: _measure(tables, name) for name in measures},
+        measures,
         table_of,
         np.concatenate([table.places for table in tables]),
     )

@@ -16,7 +16,8 @@ Range = tuple[float, float]
 BLANK, DASH = "", "-"
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-"))
 _SUPERSCRIPTS = re.compile("[\u00b9\u00b2\u00b3\u2070-\u2079]")
-_FOOTNOTE = r"(?: ?(?:[*†‡#]+|\[[a-z][a-z0-9 ]*\]|\([a-z]\)))?"
+_SHARE = r"\([<>]? ?[\d.,]+ ?%?\)"
+_FOOTNOTE = rf"(?: ?(?:[*†‡#]+|\[[a-z][a-z0-9 ]*\]|\([a-z]\)|{_SHARE}))?"
 _NUMBER = re.compile(
     rf"(?P<sign>[-+]?)[$€£¥]? ?(?P<digits>\.?\d(?:[\d.,' \u2019_]*\d)?\.?(?:e[-+]?\d+)?)"
     rf" ?[$€£¥]?{_FOOTNOTE}"
@@ -30,13 +31,15 @@ _RANGES = (
     (r"(\d+) ?(?:-|to|\.\.) ?(\d+)", lambda a, b: (a, b)),
 )
 _USUAL_MARK = re.compile(
-    r"[^\w]*|[\[(]\w{1,4}[\])]|x+|[cdsuz]|n\.?/?[aprs]\.?|nan|null|nil|none|low|ds|dsu|"
+    r"[^\w]*|[\[(]\w{1,4}[\])]|x+|n\.?/?[aprs]\.?|nan|null|nil|none|low|ds|dsu|"
     r"supp\w*\.?|hidden|masked|redacted|withheld|confidential"
 )
 _STATED_THRESHOLD = re.compile(
     rf"(?<![a-z]){_UNDER} ?(?P<under>\d+|three|five|ten)\b(?! ?(?:%|y))|"
     r"\b[01] ?(?:-|to|and) ?(?P<most>\d+)\b(?! ?(?:%|y))"
 )
+_ABOUT_HIDING = re.compile(r"^(?:\W|x )|suppress|hidden|withheld|mask|not shown|confidential")
+_ABOUT_COVER = re.compile(r"secondary|complementary|larger cells|(?:further|other) cells")
 
 
 def plain(cell: Any) -> str:
@@ -93,15 +96,30 @@ def range_of(mark: str) -> Range | None:
     >>> [range_of(mark) for mark in ("<5", "≤4", "1-4", "*")]
     [(0, 4), (0, 4), (1, 4), None]
     """
-    text = re.sub(r"^n ?(?=[<≤])", "", mark.strip("[]()*†‡#. "))
+    text = re.sub(rf"^n ?(?=[<≤])|(?<=\d) ?{_SHARE}$", "", mark).strip("[]()*†‡#. ")
     for pattern, bounds in _RANGES:
         if found := re.fullmatch(pattern + _FOOTNOTE, text):
             return bounds(*(int(group) for group in found.groups() if group))
     return None
 
 
-def is_usual_mark(text: str) -> bool:
-    return bool(_USUAL_MARK.fullmatch(text))
+def is_usual_mark(cell: Any) -> bool:
+    return bool(_USUAL_MARK.fullmatch(plain(cell)))
+
+
+def is_word(cell: Any) -> bool:
+    """Whether a cell reads as a label rather than as a number, a range or a usual mark."""
+    return not (is_number(cell) or is_usual_mark(cell) or range_of(plain(cell)))
+
+
+def has_share(cell: Any) -> bool:
+    """Whether a count is followed by its percentage, as in ``12 (3.4%)``."""
+    return isinstance(cell, str) and bool(re.search(rf". ?{_SHARE}$", cell))
+
+
+def is_garbled(mark: str) -> bool:
+    """Whether what is no number has digits, and so may be one that was not understood."""
+    return any(map(str.isdigit, mark)) and not (range_of(mark) or is_usual_mark(mark))
 
 
 def may_mean_zero(mark: str) -> bool:
@@ -111,8 +129,14 @@ def may_mean_zero(mark: str) -> bool:
 def stated_threshold(notes: Iterable[str]) -> int | None:
     """The threshold in a footnote such as "* fewer than 5"."""
     for note in notes:
-        if found := _STATED_THRESHOLD.search(plain(note)):
+        found = _STATED_THRESHOLD.search(plain(note))
+        if found and _ABOUT_HIDING.search(plain(note)):
             if found["most"]:
                 return int(found["most"]) + 1
             return {"three": 3, "five": 5, "ten": 10}.get(found["under"]) or int(found["under"])
     return None
+
+
+def hides_large_cells(notes: Iterable[str]) -> bool:
+    """Whether a footnote says that further cells are hidden to cover the small ones."""
+    return any(_ABOUT_COVER.search(plain(note)) for note in notes)
