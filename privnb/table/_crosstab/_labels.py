@@ -1,0 +1,121 @@
+"""The labels along each side of a table. A label that few people hold gives them away by itself."""
+
+import numbers
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._data._codes import Domain, encode, text_codes, totals
+from privnb._data._roles import SHAPE_REASONS, identifiers_among
+from privnb._data._scan import identifiers_in
+from privnb._data._values import value_text
+from privnb._reporting._notices import list_names
+from privnb.errors import InputError
+from privnb.table._core._keys import reads_as_code
+from privnb.table._hierarchy._labels import RARE, join_bands
+
+TOTAL, MISSING = "Total", "(missing)"
+_MANY_LABELS = 20
+_LIFETIME = 120
+
+
+def label_text(value: Any) -> str:
+    """Values that would be printed alike are one label, and blank text is missing."""
+    text = value_text(value)
+    return text if text.strip() else MISSING
+
+
+def texts_of(domain: Domain) -> list[str]:
+    return [*map(label_text, domain.values.tolist()), *[MISSING] * domain.has_missing]
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """A column's published labels, and how many rare ones were ``pooled`` into ``RARE``."""
+
+    name: Hashable
+    labels: list[Any]
+    pooled: int
+
+    def codes_of(self, column: pd.Series) -> np.ndarray:
+        codes, domain = encode(column)
+        places = {label_text(label): place for place, label in enumerate(self.labels)}
+        found = [places.get(text, places.get(RARE)) for text in texts_of(domain)]
+        if None in found:
+            raise InputError("The table changed while it was counted. Call .persist() on it first.")
+        return np.array(found, np.intp)[codes]
+
+
+def _is_public_scale(domain: Domain, values: list[Any]) -> bool:
+    """Whether anyone could list the labels without the data, as they could ages or bands."""
+    if all(isinstance(value, bool | np.bool_ | pd.Interval) for value in values):
+        return True
+    if all(isinstance(value, str) for value in values):
+        return domain.kind == "ordered" and join_bands(values) is not None
+    if not all(isinstance(value, numbers.Real) and value % 1 == 0 for value in values):
+        return False
+    return max(values) - min(values) <= _LIFETIME and not reads_as_code(domain.name)
+
+
+def _refuse_fine_column(domain: Domain, labels: int, threshold: int) -> None:
+    name = domain.name
+    if domain.kind == "date":
+        fix = f"Use longer periods, as with df[{name!r}].dt.year"
+    elif domain.is_ranged:
+        fix = f"Make bands first, as with pd.cut(df[{name!r}], 5) or df.priv.generalize"
+    else:
+        fix = "Group its values first, or leave it out of by"
+    raise InputError(
+        f"{list_names([name])} is too fine to tabulate: it has {labels:,} different values, and "
+        f"most people's is shared by fewer than {threshold}. {fix}."
+    )
+
+
+def choose_labels(values: pd.Series, people: np.ndarray, threshold: int) -> Side:
+    """``people`` counts those who hold each of the ``values``, which may repeat."""
+    codes, domain = encode(values)
+    texts = texts_of(domain)
+    alike, count = text_codes(np.array(texts, dtype=object))
+    holders = totals(alike[codes], count, people)
+    first = np.unique(alike, return_index=True)[1].tolist()
+    raw = domain.values.tolist()
+    named = {raw[at]: holders[alike[at]] for at in first if texts[at] not in (MISSING, RARE)}
+    rare = {value for value, held in named.items() if held < threshold}
+    if len(named) >= _MANY_LABELS and 2 * sum(named[value] for value in rare) > holders.sum():
+        _refuse_fine_column(domain, len(named), threshold)
+    if any(text.strip().casefold() == TOTAL.casefold() for text in texts):
+        raise InputError(
+            f"{list_names([domain.name])} has a category called {TOTAL!r}, which is the label of "
+            "the margins. If its rows are totals of the others, drop them. Otherwise rename it, as "
+            f"with df[{domain.name!r}].replace({TOTAL!r}, 'Total (category)')."
+        )
+    if rare and _is_public_scale(domain, list(named)):
+        rare = set()
+    labels = [value for value in named if value not in rare]
+    labels += [RARE] * (bool(rare) or RARE in texts) + [MISSING] * (MISSING in texts)
+    return Side(domain.name, labels, len(rare))
+
+
+def refuse_identifying_labels(side: Side, threshold: int, *, rows_by_guess: bool) -> None:
+    """The name of a doctor or a school is a fair label, if people were counted and not rows."""
+    labels = [label for label in side.labels if label_text(label) not in (RARE, MISSING)]
+    if not labels:
+        return
+    column, name = pd.Series(labels * threshold, name=side.name), list_names([side.name])
+    if found := identifiers_in(column):
+        raise InputError(
+            f"The labels of {name} hold {' and '.join(found)}, which the table would publish. "
+            "Leave it out of by, or give its values other names first."
+        )
+    if not rows_by_guess:
+        return
+    reason = identifiers_among(column.to_frame(side.name), [side.name]).get(side.name)
+    if reason and reason not in SHAPE_REASONS:
+        raise InputError(
+            f"{name} may identify people ({reason}), and the table would publish its values as "
+            "labels. Leave it out of by. If it names groups, such as schools, say who a person "
+            "is: name their id with person=, or pass person=False if each row is one."
+        )

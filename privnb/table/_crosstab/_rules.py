@@ -1,0 +1,143 @@
+"""Which cells are primary, what a reader knows, and what must stay in doubt for them."""
+
+from typing import Any
+
+import numpy as np
+
+from privnb.table._crosstab._counting import Tally
+from privnb.table._crosstab._layout import Layout
+from privnb.table._crosstab._search._measure import NO_ONE, Measure
+
+P_PERCENT = 10
+_MOST_EMPTY_JOINT_CELLS = 3_000
+_LONGEST_TIE_BREAK = 0.004  # of a cell's cost of 1
+
+
+def _dominated(tally: Tally) -> np.ndarray:
+    """The p% rule. Rows with no id hide nobody, as they may all be the largest contributor's."""
+    first, second = tally.largest
+    # Rounded, or the order in which amounts were added would decide a cell on the line.
+    with np.errstate(invalid="ignore"):
+        rest = np.round((tally.mass - first - second) / np.maximum(first, tally.blank_mass), 9)
+        return np.asarray(100 * rest < P_PERCENT)
+
+
+def small_cells(tally: Tally, threshold: int) -> np.ndarray:
+    return np.asarray((tally.people > 0) & (tally.known < threshold))
+
+
+def primary_cells(layout: Layout, tally: Tally, threshold: int) -> np.ndarray:
+    """Cells with too few people, or too few with an amount, or a sum that is nearly one's own."""
+    few_amounts = (tally.contributors > 0) & (tally.known_contributors < threshold)
+    primary = small_cells(tally, threshold) | few_amounts | _dominated(tally)
+    return np.asarray(primary[: layout.published])
+
+
+def hiding_costs(layout: Layout, people: np.ndarray) -> np.ndarray:
+    """1 for each cell, and a little more for a margin, or where the totals suggest many people.
+
+    A cell's own count plays no part: if the smallest were hidden, those shown would bound it.
+    """
+    expected = np.zeros(layout.published)
+    for column, codes in enumerate(layout.codes.T):
+        totals = np.append(people[layout.groupings[column,]], people[layout.grand_total])
+        expected += np.round(np.log2(np.maximum(totals, 1) / totals[-1]))[codes]
+    smallness = expected / min(expected.min(), -1)
+    is_margin = np.zeros(layout.published, bool)
+    for grid in layout.grids:
+        for axis in range(grid.ndim):
+            is_margin[np.take(grid, -1, axis)] = True
+    return np.asarray(1 + _LONGEST_TIE_BREAK * (1 - smallness + is_margin) / 2)
+
+
+def _movable(layout: Layout, people: np.ndarray) -> np.ndarray:
+    """Cells that hold someone, and empty joint cells that no published zero rules out."""
+    movable = people > 0
+    if layout.ring:
+        lines = layout.lines
+        under_zero = (lines.minimum(0) @ ~movable != 0) @ lines.maximum(0) > 0
+        if (~under_zero[layout.published :]).sum() <= _MOST_EMPTY_JOINT_CELLS:
+            movable[layout.published :] = ~under_zero[layout.published :]
+    return np.asarray(movable)
+
+
+def _with_overlaps(layout: Layout, people: np.ndarray) -> tuple[Any, np.ndarray, int]:
+    """The equations where people fall in several cells, and how far their new terms can fall.
+
+    A line's overlap is what its parts exceed its total by. The reader is taken to know that it is
+    no larger than it is, that no part exceeds its total, and that no overlap exceeds that of a
+    line which includes it. The terms are the overlaps, then the slack of each inequality.
+    """
+    from scipy.sparse import block_array, eye_array
+
+    lines = layout.lines
+    overlap = lines @ people
+    loose = np.flatnonzero(overlap)
+    if not len(loose):
+        return lines, np.zeros(0), 0
+    cell = eye_array(len(layout), format="csr")
+    term = eye_array(len(overlap), format="csr")[:, loose]
+    line, part = (lines[loose] > 0).nonzero()
+    line, part = line[people[part] > 0], part[people[part] > 0]
+    gaps = -lines[loose].minimum(0)[line] - cell[part]
+    narrow, wide = layout.nested_lines().T
+    narrow, wide = narrow[overlap[narrow] > 0], wide[overlap[narrow] > 0]
+    equations = block_array(
+        [
+            [lines, -term, None, None],
+            [gaps, None, -eye_array(len(part)), None],
+            [None, term[wide] - term[narrow], None, -eye_array(len(wide))],
+        ]
+    )
+    room = np.concatenate([overlap[loose], gaps @ people, overlap[wide] - overlap[narrow]])
+    return equations, room, len(loose)
+
+
+def count_measure(layout: Layout, tally: Tally, threshold: int) -> Measure:
+    """A small count must be able to fall to the least that its zeros allow, and reach threshold."""
+    people, movable = tally.people, _movable(layout, tally.people)
+    equations, room, overlaps = _with_overlaps(layout, people)
+    fall = np.where(np.arange(len(people)) < layout.published, np.maximum(people - 1, 0), people)
+    small = small_cells(tally, threshold)
+    above_least = np.clip(people - layout.inner_beneath(people > 0), 0, threshold - 1)
+    return Measure(
+        equations=equations.tocsc(),
+        lines=layout.lines.shape[0],
+        fall=np.concatenate([fall, room]).astype(float),
+        rise=np.concatenate(
+            [np.where(movable, np.inf, 0), np.zeros(overlaps), np.full(len(room) - overlaps, np.inf)]
+        ),
+        must_fall=(small * above_least)[: layout.published].astype(float),
+        must_rise=(small * np.maximum(threshold - people, 1))[: layout.published].astype(float),
+        insiders=np.where(people == 1, tally.member, NO_ONE)[: layout.published],
+        whole=True,
+    )
+
+
+def sum_measure(layout: Layout, tally: Tally, primary: np.ndarray) -> Measure:
+    """A primary's sum must be able to move either way by p% of its largest contribution.
+
+    The reader is taken to know the sign of each inner cell.
+    """
+    sums, movable = tally.sums, _movable(layout, tally.people)
+    fall, rise = np.where(sums < 0, np.inf, sums), np.where(sums < 0, -sums, np.inf)
+    if sums.min() < 0 < sums.max():
+        margins = layout.lines.minimum(0).nonzero()[1]
+        fall[margins] = rise[margins] = np.inf
+    elif sums.min() < 0:
+        fall, rise = np.full(len(sums), np.inf), -sums
+    largest = np.maximum(tally.largest[0], tally.blank_mass)[: layout.published]
+    typical = tally.mass[layout.grand_total] / max(tally.contributors[layout.grand_total], 1)
+    # That someone's amount is 0 is a secret too.
+    doubt = np.where(largest > 0, largest, float(f"{typical:.3g}")) * P_PERCENT / 100
+    doubt *= primary & (tally.contributors[: layout.published] > 0)
+    return Measure(
+        equations=layout.lines.tocsc(),
+        lines=layout.lines.shape[0],
+        fall=np.where(movable, fall, 0),
+        rise=np.where(movable, rise, 0),
+        must_fall=np.minimum(doubt, fall[: layout.published]),
+        must_rise=np.minimum(doubt, rise[: layout.published]),
+        insiders=np.where(tally.contributors == 1, tally.contributor, NO_ONE)[: layout.published],
+        whole=False,
+    )

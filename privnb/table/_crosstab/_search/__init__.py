@@ -1,0 +1,1 @@
+"""Choosing the secondary cells: arrays in, arrays out."""
