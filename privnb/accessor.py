@@ -52,6 +52,7 @@ class _FrameAccessor(_Accessor):
     anonymize = _Verb("privnb.table")
     tradeoff = _Verb("privnb.table")
     compare = _Verb("privnb.table")
+    crosstab = _Verb("privnb.table")
     suppress = _Verb("privnb.table")
     generalize = _Verb("privnb.table")
     swap = _Verb("privnb.table")

@@ -24,6 +24,7 @@ class _DaskFrameAccessor(_Accessor):
 
     audit = _Verb("privnb.table")
     kanon = _Verb("privnb.table")
+    crosstab = _Verb("privnb.table")
     laplace = _Verb("privnb.dp")
     gaussian = _Verb("privnb.dp")
     histogram = _Verb("privnb.dp")
@@ -32,8 +33,9 @@ class _DaskFrameAccessor(_Accessor):
         if name.startswith("_") or name not in vars(_FrameAccessor):
             raise AttributeError(name)
         raise _Unserved(
-            f"Dask cannot serve {name}. A Dask frame has audit, kanon, laplace, gaussian and "
-            "histogram; for the rest, use a pandas frame from .compute() or .head(n)."
+            f"Dask cannot serve {name}. A Dask frame has audit, kanon, crosstab, laplace, "
+            "gaussian and histogram; for the rest, use a pandas frame from .compute() or "
+            ".head(n)."
         )
 
 

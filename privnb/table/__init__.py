@@ -14,6 +14,8 @@ from privnb.table._attacks._sparse import SparseAttack, sample_knowledge, sparse
 from privnb.table._audit._audit import audit
 from privnb.table._audit._report import Audit
 from privnb.table._compare._compare import AnalysisComparison, compare
+from privnb.table._crosstab._crosstab import crosstab
+from privnb.table._crosstab._report import Crosstab
 from privnb.table._hierarchy._automatic import hierarchy
 from privnb.table._hierarchy._given import read_hierarchy
 from privnb.table._kanon._anonymize import anonymize, kanon
@@ -31,6 +33,7 @@ __all__ = [
     "AnalysisComparison",
     "Audit",
     "ComplementaryAttack",
+    "Crosstab",
     "CrosstabAttack",
     "HomogeneityAttack",
     "LinkageAttack",
@@ -42,6 +45,7 @@ __all__ = [
     "audit",
     "compare",
     "complementary_attack",
+    "crosstab",
     "crosstab_attack",
     "generalize",
     "hierarchy",

@@ -3,6 +3,7 @@
 from privnb._io._saving._drafts import PathLike, as_path, new_folder, replacing, write_text
 from privnb._io._saving._formulas import guard_formula, unguard_formula
 from privnb._io._saving._overwriting import note_read, sparing_data
+from privnb._io._saving._sheets import write_sheets
 from privnb._io._saving._tables import write_table
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "replacing",
     "sparing_data",
     "unguard_formula",
+    "write_sheets",
     "write_table",
     "write_text",
 ]

@@ -24,7 +24,7 @@ _NEEDS_QUOTES = {
 }
 
 
-def _field(text: str, sep: str) -> str:
+def delimited_field(text: str, sep: str) -> str:
     text = guard_formula(text)
     return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES[sep].search(text) else text
 
@@ -77,7 +77,7 @@ def _fields(column: pd.Series, sep: str) -> tuple[pa.Array, np.ndarray]:
                 ".str.replace('\\0', '')."
             )
         blank[odd] = np.array([bool(INVISIBLE.fullmatch(text)) for text in cells])[codes]
-        written = pa.array([_field(text, sep) for text in cells], _TEXT).take(codes)
+        written = pa.array([delimited_field(text, sep) for text in cells], _TEXT).take(codes)
         texts = pc.replace_with_mask(texts, pa.array(odd), written)
     return texts, blank
 
@@ -86,7 +86,7 @@ def write_delimited(table: pd.DataFrame, file: BinaryIO, sep: str) -> None:
     fields, blanks = zip(*(_fields(column, sep) for _, column in table.items()), strict=True)
     blank = np.logical_and.reduce(blanks)
     empty = pa.scalar('""' + sep * (len(fields) - 1), _TEXT)
-    header = sep.join(_field(str(name), sep) for name in table.columns)
+    header = sep.join(delimited_field(str(name), sep) for name in table.columns)
     file.write(f"{header}\r\n".encode("utf-8-sig"))  # the mark is what makes Excel read UTF-8
     for start in range(0, len(blank), _ROWS_AT_ONCE):
         rows = _joined([field[start : start + _ROWS_AT_ONCE] for field in fields], sep)

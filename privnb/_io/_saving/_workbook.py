@@ -61,6 +61,15 @@ def _to_storable(column: FactorizedColumn) -> list[Any]:
     return column.texts if any(value is None for value in stored) else stored
 
 
+def write_cell_text(sheet: Any, row: int, place: int, text: str) -> None:
+    """Not sheet.write, which lets "{=1+1}" through as an array formula whatever its switches."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own rich text, and write it as markup.
+        sheet.write_rich_string(row, place, text[0], text[1], text[2:])
+    elif text:
+        sheet.write_string(row, place, text)
+
+
 def _write_column(
     book: Any, sheet: Any, place: int, column: FactorizedColumn, blank: np.ndarray
 ) -> None:
@@ -72,7 +81,6 @@ def _write_column(
         sheet.set_column(place, place, 12 + len(clock))  # a date that does not fit shows as ###
     cells = column.by_row(stored, "")
     cells[blank] = BLANK_RECORD
-    # Not sheet.write, which lets "{=1+1}" through as an array formula whatever its switches.
     for row, cell in enumerate([column.name, *cells]):
         if isinstance(cell, bool):
             sheet.write_boolean(row, place, cell)
@@ -80,11 +88,8 @@ def _write_column(
             sheet.write_number(row, place, cell)
         elif isinstance(cell, dt.datetime):
             sheet.write_datetime(row, place, cell, dates)
-        elif cell.startswith("<r>") and cell.endswith("</r>"):
-            # XlsxWriter would take this for its own rich text, and write it as markup.
-            sheet.write_rich_string(row, place, cell[0], cell[1], cell[2:])
-        elif cell:
-            sheet.write_string(row, place, cell)
+        else:
+            write_cell_text(sheet, row, place, cell)
 
 
 def write_workbook(table: pd.DataFrame, file: BinaryIO) -> None:

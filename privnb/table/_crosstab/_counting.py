@@ -1,6 +1,6 @@
 """Counting people and amounts in every cell. Pieces that share no person are counted apart."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from fractions import Fraction
 from typing import Any, Protocol
@@ -47,7 +47,7 @@ def count_labels(records: Records) -> LabelCounts:
         codes, domain = encode(column)
         alike, count = text_codes(np.array(texts_of(domain), dtype=object))
         codes = held = alike[codes]
-        if records.people is not None:
+        if records.people is not None and len(codes):
             known = records.people != 0
             pairs = group([codes[known], pd.factorize(records.people[known])[0]])
             held = codes[known][group_representatives(*pairs)]
@@ -68,6 +68,8 @@ def merge_labels(*pieces: LabelCounts) -> LabelCounts:
 
 
 def choose_sides(threshold: int, counts: LabelCounts) -> list[Side]:
+    if not len(counts[0][0]):
+        raise InputError("The table is empty: it has no rows. Check the filter that made it.")
     return [choose_labels(values, people, threshold) for values, people in counts]
 
 
@@ -122,17 +124,8 @@ def merge_tallies(*pieces: Tally) -> Tally:
     return Tally(**merged)
 
 
-def check_amounts(name: Hashable, dtype: Any) -> None:
-    if dtype.kind not in "iufb":
-        raise InputError(
-            f"values names {list_names([name])}, which does not hold numbers. Convert it with "
-            f"pd.to_numeric(df[{name!r}]), or leave values out to count people."
-        )
-
-
 def _split_amounts(amounts: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The amounts as floats, and exactly: as whole numbers, and the bits to shift each by."""
-    check_amounts(amounts.name, amounts.dtype)
     floats = amounts.to_numpy(dtype=float, na_value=np.nan)
     size = np.nanmax(np.abs(floats), initial=0)
     if size > _LARGEST_AMOUNT:

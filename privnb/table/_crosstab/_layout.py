@@ -83,7 +83,7 @@ class Layout:
 
     @cached_property
     def groupings(self) -> dict[Columns, np.ndarray]:
-        """For each set of columns by which people are counted, the cells by those columns' codes."""
+        """For each set of columns by which people are counted, its cells by their codes."""
         found: dict[Columns, np.ndarray] = {}
         for table, grid in zip(self.tables, self.grids, strict=True):
             for kept in product([True, False], repeat=len(table)):

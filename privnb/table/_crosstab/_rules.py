@@ -10,7 +10,14 @@ from privnb.table._crosstab._search._measure import NO_ONE, Measure
 
 P_PERCENT = 10
 _MOST_EMPTY_JOINT_CELLS = 3_000
+_ALL_SMALL = 4  # totals up to this many thresholds are alike
 _LONGEST_TIE_BREAK = 0.004  # of a cell's cost of 1
+
+
+def _rounded(amounts: Any) -> np.ndarray:
+    """Without the last bits, which depend on the order in which a person's rows were added."""
+    mantissas, exponents = np.frexp(amounts)
+    return np.asarray(np.ldexp(np.round(mantissas * 2**32), exponents - 32))
 
 
 def _dominated(tally: Tally) -> np.ndarray:
@@ -33,15 +40,16 @@ def primary_cells(layout: Layout, tally: Tally, threshold: int) -> np.ndarray:
     return np.asarray(primary[: layout.published])
 
 
-def hiding_costs(layout: Layout, people: np.ndarray) -> np.ndarray:
+def hiding_costs(layout: Layout, people: np.ndarray, threshold: int) -> np.ndarray:
     """1 for each cell, and a little more for a margin, or where the totals suggest many people.
 
-    A cell's own count plays no part: if the smallest were hidden, those shown would bound it.
+    Only rough sizes count: if the very smallest were hidden, those shown would bound it.
     """
     expected = np.zeros(layout.published)
     for column, codes in enumerate(layout.codes.T):
         totals = np.append(people[layout.groupings[column,]], people[layout.grand_total])
-        expected += np.round(np.log2(np.maximum(totals, 1) / totals[-1]))[codes]
+        doublings = np.floor(np.log2(np.maximum(totals, _ALL_SMALL * threshold)))
+        expected += doublings[codes] - doublings[-1]
     smallness = expected / min(expected.min(), -1)
     is_margin = np.zeros(layout.published, bool)
     for grid in layout.grids:
@@ -105,7 +113,11 @@ def count_measure(layout: Layout, tally: Tally, threshold: int) -> Measure:
         lines=layout.lines.shape[0],
         fall=np.concatenate([fall, room]).astype(float),
         rise=np.concatenate(
-            [np.where(movable, np.inf, 0), np.zeros(overlaps), np.full(len(room) - overlaps, np.inf)]
+            [
+                np.where(movable, np.inf, 0),
+                np.zeros(overlaps),
+                np.full(len(room) - overlaps, np.inf),
+            ]
         ),
         must_fall=(small * above_least)[: layout.published].astype(float),
         must_rise=(small * np.maximum(threshold - people, 1))[: layout.published].astype(float),
@@ -114,30 +126,41 @@ def count_measure(layout: Layout, tally: Tally, threshold: int) -> Measure:
     )
 
 
-def sum_measure(layout: Layout, tally: Tally, primary: np.ndarray) -> Measure:
-    """A primary's sum must be able to move either way by p% of its largest contribution.
+def sum_measures(layout: Layout, tally: Tally, primary: np.ndarray) -> list[Measure]:
+    """A primary's sum must be able to shrink, and to grow, by p% of its largest contribution.
 
-    The reader is taken to know the sign of each inner cell.
+    The reader is taken to know the sign of each inner cell. It must be able to grow even for the
+    largest contributors to other cells, who know that those cannot shrink past their own share.
     """
     sums, movable = tally.sums, _movable(layout, tally.people)
-    fall, rise = np.where(sums < 0, np.inf, sums), np.where(sums < 0, -sums, np.inf)
+    negative, published = sums < 0, slice(layout.published)
+    unsigned = np.zeros(len(sums), bool)
     if sums.min() < 0 < sums.max():
-        margins = layout.lines.minimum(0).nonzero()[1]
-        fall[margins] = rise[margins] = np.inf
-    elif sums.min() < 0:
-        fall, rise = np.full(len(sums), np.inf), -sums
-    largest = np.maximum(tally.largest[0], tally.blank_mass)[: layout.published]
+        unsigned[layout.lines.minimum(0).nonzero()[1]] = True
+    elif negative.any():
+        negative[:] = True
+    largest = _rounded(np.maximum(tally.largest[0], tally.blank_mass))
     typical = tally.mass[layout.grand_total] / max(tally.contributors[layout.grand_total], 1)
     # That someone's amount is 0 is a secret too.
-    doubt = np.where(largest > 0, largest, float(f"{typical:.3g}")) * P_PERCENT / 100
-    doubt *= primary & (tally.contributors[: layout.published] > 0)
-    return Measure(
-        equations=layout.lines.tocsc(),
-        lines=layout.lines.shape[0],
-        fall=np.where(movable, fall, 0),
-        rise=np.where(movable, rise, 0),
-        must_fall=np.minimum(doubt, fall[: layout.published]),
-        must_rise=np.minimum(doubt, rise[: layout.published]),
-        insiders=np.where(tally.contributors == 1, tally.contributor, NO_ONE)[: layout.published],
-        whole=False,
-    )
+    doubt = np.where(largest > 0, largest, _rounded(typical))[published] * P_PERCENT / 100
+    doubt *= primary & (tally.contributors[published] > 0)
+
+    def measure(room: np.ndarray, must_shrink: Any, must_grow: Any) -> Measure:
+        grow = np.where(movable, np.inf, 0)
+        shrink = np.where(unsigned, grow, room)
+        return Measure(
+            equations=layout.lines.tocsc(),
+            lines=layout.lines.shape[0],
+            fall=np.where(negative, grow, shrink),
+            rise=np.where(negative, shrink, grow),
+            must_fall=np.where(negative[published], must_grow, must_shrink),
+            must_rise=np.where(negative[published], must_shrink, must_grow),
+            insiders=np.where(tally.contributors == 1, tally.contributor, NO_ONE)[published],
+            whole=False,
+        )
+
+    size = np.abs(sums)
+    return [
+        measure(size, np.minimum(doubt, size[published]), 0),
+        measure(np.maximum(_rounded(size) - _rounded(tally.largest[0]), 0), 0, doubt),
+    ]

@@ -20,12 +20,11 @@ UNHIDING_WORK = 6e6
 
 
 class Pattern(NamedTuple):
-    """The hidden cells, whether no fewer would do, and how far each measure's cells can move."""
+    """The hidden cells, whether no fewer would do, and each measure with the demands it meets."""
 
     hidden: np.ndarray
     optimal: bool
-    must_fall: list[np.ndarray]
-    must_rise: list[np.ndarray]
+    met: list[Measure]
 
 
 class _PatternSearch:
@@ -104,9 +103,4 @@ def choose_pattern(
 
     if not is_optimal():
         search.unhide(hidden)
-    return Pattern(
-        hidden,
-        is_optimal(),
-        [each.must_fall for each in search.protections],
-        [each.must_rise for each in search.protections],
-    )
+    return Pattern(hidden, is_optimal(), [each.met for each in search.protections])

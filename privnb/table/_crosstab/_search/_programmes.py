@@ -95,7 +95,9 @@ class Programmes:
                 solved = self._cheapest.solve(costs, bounds)
         return None
 
-    def cheapest(self, cell: int, move: float, costs: np.ndarray, free: np.ndarray) -> Witness | None:
+    def cheapest(
+        self, cell: int, move: float, costs: np.ndarray, free: np.ndarray
+    ) -> Witness | None:
         """The change to ``free`` cells that costs least, at ``costs`` for each unit moved."""
         whole, own = self._measure.whole, np.searchsorted(self._terms, cell)
         if self._room[int(move < 0), own] < abs(move):
@@ -147,5 +149,5 @@ def cover(cuts: Any, costs: np.ndarray, meter: WorkMeter) -> tuple[np.ndarray, f
         constraints=(cuts, 1 - _TINY, np.inf),
         options={"node_limit": _MOST_NODES},
     )
-    meter.charge(5_000 + cuts.nnz * (30 + 3 * (solved.mip_node_count or 0)))
+    meter.charge(5_000 + cuts.nnz * (14 + (solved.mip_node_count or 0)))
     return None if solved.x is None else (solved.x > 0.5, solved.mip_dual_bound)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,9 @@ class Protection:
         self._witnesses: dict[int, list[tuple[float, np.ndarray]]] = defaultdict(list)
         self._relied_on: dict[int, np.ndarray] = {}
         self._attainable: dict[Demand, Demand] = {}
-        self.must_fall, self.must_rise = measure.must_fall.copy(), measure.must_rise.copy()
+        self.met = replace(
+            measure, must_fall=measure.must_fall.copy(), must_rise=measure.must_rise.copy()
+        )
 
     def _free(self, demand: Demand, hidden: np.ndarray) -> np.ndarray:
         if demand.insider == NO_ONE:
@@ -89,7 +92,7 @@ class Protection:
                     move *= min(share[0], 1) * 0.999 if reach is demand and share[0] > 1e-6 else 0
                 reach = reach._replace(moves=(move,) if move else ())
             if demand.insider == NO_ONE:
-                needed = self.must_rise if demand.moves[0] > 0 else self.must_fall
+                needed = self.met.must_rise if demand.moves[0] > 0 else self.met.must_fall
                 needed[demand.cell] = abs(sum(reach.moves))
             self._attainable[demand] = reach
         return self._attainable[demand]

@@ -1,0 +1,240 @@
+"""Tables to publish: count, find the primary cells, hide enough others, and check."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb._dask._partitions import is_partitioned
+from privnb._data._codes import column_of
+from privnb._data._people import NOBODY
+from privnb._reporting._notices import list_names
+from privnb._reporting._progress import Progress
+from privnb.table._core._roles import check_table, people_of
+from privnb.table._crosstab._check import Doubt, check_crosstab
+from privnb.table._crosstab._counting import (
+    Gather,
+    Records,
+    Tally,
+    choose_sides,
+    count_cells,
+    count_labels,
+    merge_labels,
+    merge_tallies,
+)
+from privnb.table._crosstab._labels import TOTAL, Side, refuse_identifying_labels
+from privnb.table._crosstab._layout import Layout
+from privnb.table._crosstab._report import Crosstab
+from privnb.table._crosstab._request import COUNT, SUM, CrosstabRequest
+from privnb.table._crosstab._rules import (
+    count_measure,
+    hiding_costs,
+    primary_cells,
+    sum_measures,
+)
+from privnb.table._crosstab._search._pattern import choose_pattern
+from privnb.table._crosstab._wide import SYMBOL
+from privnb.table._hierarchy._labels import RARE
+
+
+def crosstab(
+    df: Any,
+    by: Any,
+    *,
+    values: Hashable | None = None,
+    person: Hashable | None = None,
+    threshold: int = 5,
+) -> Crosstab:
+    """Count people in a table to publish, and hide small cells so that totals keep them hidden.
+
+    Cells of 1 to ``threshold - 1`` people are hidden, with as few others as it takes for each to
+    be anything up to ``threshold``, for all that a reader can work out. Zeros and totals are
+    true. Rare labels are pooled. `crosstab_attack` checks the result. See Fischetti and Salazar
+    (2000), "Models and algorithms for optimizing cell suppression in tabular data".
+
+    Parameters
+    ----------
+    df : a pandas or Dask DataFrame, or a `Release`.
+    by : one to three columns; the last runs across the top. A list of such lists gives several
+        tables, protected together. They may have 10,000 cells in all.
+    values : a column to add up as well. A cell is then also hidden if its second largest
+        contributor could estimate the largest to within 10%.
+    person : the column or index level that says whose row it is; False if each row is a person.
+        Found if left out. A person counts once in each cell, and once in each total.
+    threshold : the smallest count, other than 0, that may be shown.
+
+    Returns
+    -------
+    Crosstab : shows and saves as the wide table. ``data`` has a row for each cell.
+
+    Examples
+    --------
+    >>> cases = pd.DataFrame({"age": [1] * 2 + [2] * 9 + [3] * 40})
+    >>> cases.priv.crosstab("age").to_frame()["count"].to_dict()
+    {'1': '*', '2': '*', '3': 40, 'Total': 51}
+    """
+    frame = check_table(df, dask=True)
+    request = CrosstabRequest.checked(frame, by, values, person, threshold)
+    if is_partitioned(frame):
+        from privnb.table._dask._crosstab import gather_on_workers
+
+        person, gather = gather_on_workers(frame, request)
+    else:
+        person, gather = _gather_here(df, frame, request)
+    sides = gather(count_labels, merge_labels, partial(choose_sides, request.threshold))
+    sizes = [len(side.labels) for side in sides]
+    request.refuse_large_tables(sizes)
+    for side in sides:
+        guessed = request.person is None and person is None
+        refuse_identifying_labels(side, request.threshold, rows_by_guess=guessed)
+    layout = Layout.of(sizes, request.tables)
+    tally = gather(partial(count_cells, sides, layout), merge_tallies, merge_tallies)
+    is_whole = request.values is not None and frame.dtypes[request.values].kind != "f"
+    return _protect(request, person, sides, layout, tally, whole_sums=is_whole)
+
+
+def _gather_here(
+    source: Any, frame: pd.DataFrame, request: CrosstabRequest
+) -> tuple[Hashable | None, Gather]:
+    person, people = people_of(source, request.person)
+    request.refuse_person_as_label(person)
+    records = Records(
+        [column_of(frame, name) for name in request.by],
+        None if request.values is None else column_of(frame, request.values),
+        None if people is None else people.astype(np.int64) - NOBODY,
+    )
+
+    def gather(count: Callable[..., Any], _: Callable[..., Any], finish: Callable[..., Any]) -> Any:
+        return finish(count(records))
+
+    return person, gather
+
+
+def _labels_at(sides: Sequence[Side], codes: np.ndarray) -> pd.DataFrame:
+    columns = [
+        np.fromiter([*side.labels, TOTAL], object)[own]
+        for side, own in zip(sides, codes.T, strict=True)
+    ]
+    names = pd.Index([side.name for side in sides], dtype=object, tupleize_cols=False)
+    return pd.DataFrame(np.column_stack(columns), columns=names, dtype=object)
+
+
+def _published_data(
+    sides: Sequence[Side], layout: Layout, tally: Tally, hidden: np.ndarray, sums: Any
+) -> pd.DataFrame:
+    """Hidden figures are left out, not masked: a nullable array keeps what is under its mask."""
+    data = _labels_at(sides, layout.codes)
+    for name, figures in {COUNT: tally.people, SUM: sums}.items():
+        if figures is not None:
+            shown = np.where(hidden, 0, figures[: layout.published])
+            is_whole = shown.dtype.kind == "i"
+            data[name] = (
+                pd.arrays.IntegerArray(shown, hidden.copy())
+                if is_whole
+                else np.where(hidden, np.nan, shown)
+            )
+    return data
+
+
+def _sums_to_show(tally: Tally, *, whole: bool) -> np.ndarray:
+    if whole and max(map(abs, tally.whole_sums)) < 2**63:
+        return np.array(tally.whole_sums, np.int64)
+    return tally.sums
+
+
+def _homogeneous(sides: Sequence[Side], layout: Layout, filled: np.ndarray) -> pd.DataFrame:
+    """The cells that hold all of a line, which the zeros show to any reader."""
+    found: dict[tuple[int, int], None] = {}
+    for table, grid in zip(layout.tables, layout.grids, strict=True):
+        for axis, column in enumerate(table):
+            parts = np.moveaxis(grid, axis, -1)[..., :-1]
+            alone = filled[parts] & (filled[parts].sum(axis=-1, keepdims=True) == 1)
+            if parts.shape[-1] > 1:
+                found |= dict.fromkeys((cell, column) for cell in parts[alone])
+    cells = _labels_at(sides, layout.codes[[cell for cell, _ in found]])
+    reveals = pd.Series([sides[column].name for _, column in found], dtype=object, name="reveals")
+    return pd.concat([cells, reveals], axis=1)
+
+
+def _footnotes(
+    request: CrosstabRequest, sides: Sequence[Side], tally: Tally, *, hides: bool, adds_up: bool
+) -> tuple[str, ...]:
+    which = f"Cells of fewer than {request.threshold} people"
+    if request.values is not None:
+        which += ", or whose sum would reveal one person's amount,"
+    notes = {
+        f"{SYMBOL} Hidden to protect privacy. {which} are hidden, as are larger cells that would "
+        "give them away. Totals include the hidden cells.": hides,
+        f"{RARE} pools the labels that few people have.": any(side.pooled for side in sides),
+        "A person counts once in each cell that they fall in, and once in each total, so cells "
+        "may add up to more than their total.": not adds_up,
+        "Each record with no id counts as one person.": (tally.known < tally.people).any(),
+        "Sums leave out missing amounts.": tally.without_amount.any(),
+    }
+    return tuple(note for note, applies in notes.items() if applies)
+
+
+def _notices(
+    request: CrosstabRequest, person: Hashable | None, sides: Sequence[Side], *, all_hidden: bool
+) -> tuple[str, ...]:
+    """None gives a number, as that would bound a hidden cell."""
+    pooled = [side.name for side in sides if side.pooled]
+    notices = {
+        "Even the grand total is hidden, so the table says little. It needs more people, or "
+        "fewer labels.": all_hidden,
+        f"Counted people by {list_names([person])}, which repeats; `person=False` counts rows.": (
+            request.person is None and person is not None
+        ),
+        f"Labels of {list_names(pooled)} that fewer than {request.threshold} people have were "
+        f"pooled as {RARE}.": pooled,
+    }
+    return tuple(notice for notice, applies in notices.items() if applies)
+
+
+def _protect(
+    request: CrosstabRequest,
+    person: Hashable | None,
+    sides: Sequence[Side],
+    layout: Layout,
+    tally: Tally,
+    *,
+    whole_sums: bool,
+) -> Crosstab:
+    primary = primary_cells(layout, tally, request.threshold)
+    measures = [count_measure(layout, tally, request.threshold)]
+    true, sums = {COUNT: tally.people[: layout.published]}, None
+    if request.values is not None:
+        measures += sum_measures(layout, tally, primary)
+        true[SUM], sums = tally.sums[: layout.published], _sums_to_show(tally, whole=whole_sums)
+    costs = hiding_costs(layout, tally.people, request.threshold)
+    with Progress("Choosing cells to hide") as progress:
+        pattern = choose_pattern(measures, layout.grids, primary, costs, progress.advance)
+    data = _published_data(sides, layout, tally, pattern.hidden, sums)
+
+    adds_up = not (layout.lines @ tally.people).any()
+    # A plain table can always meet the whole rule, so the search's word is not taken for less.
+    is_plain = len(layout.tables) == 1 and adds_up and all(v.min() >= 0 for v in true.values())
+    met = measures if is_plain else pattern.met
+    doubts = {
+        name: Doubt(true[name], *np.sum([(m.must_fall, m.must_rise) for m in own], axis=0))
+        for name, own in ((COUNT, met[:1]), (SUM, met[1:]))
+        if own
+    }
+    check_crosstab(data, request.by, request.threshold, doubts, adds_up=adds_up)
+    return Crosstab(
+        data=data,
+        by=request.by,
+        groupings=[[request.by[column] for column in table] for table in request.tables],
+        values=request.values,
+        person=person,
+        threshold=request.threshold,
+        footnotes=_footnotes(request, sides, tally, hides=pattern.hidden.any(), adds_up=adds_up),
+        hidden=int(pattern.hidden.sum()),
+        zeros=int((tally.people[: layout.published] == 0).sum()),
+        homogeneous=_homogeneous(sides, layout, tally.people > 0),
+        primary=int(primary.sum()),
+        optimal=pattern.optimal,
+        notices=_notices(request, person, sides, all_hidden=pattern.hidden[layout.grand_total]),
+    )

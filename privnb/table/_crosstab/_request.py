@@ -1,0 +1,92 @@
+"""The arguments of `crosstab`, checked before any row is read."""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from privnb._checks import check_column, check_columns, check_count
+from privnb._data._people import check_person
+from privnb._reporting._notices import list_names
+from privnb.errors import InputError
+from privnb.table._crosstab._layout import Columns, ring_of
+
+COUNT, SUM = "count", "sum"
+MOST_CELLS = 10_000
+MOST_JOINT_CELLS = 20_000
+_MOST_COLUMNS = 3
+
+
+def _check_tables(frame: Any, by: Any) -> list[list[Hashable]]:
+    def is_table(each: Any) -> bool:
+        return isinstance(each, list) or (isinstance(each, tuple) and each not in list(frame))
+
+    several = is_table(by) and any(map(is_table, by))
+    tables = [check_columns(frame, each, "by") for each in (by if several else [by])]
+    if not all(1 <= len(table) <= _MOST_COLUMNS for table in tables):
+        raise InputError(
+            "by takes one to three columns, as in by=['region', 'sex']. For more, ask for several "
+            "tables at once, as in by=[['region', 'sex'], ['region', 'age']]."
+        )
+    sets = list(map(set, tables))
+    return [table for at, table in enumerate(tables) if sets[at] not in sets[:at]]
+
+
+@dataclass(frozen=True)
+class CrosstabRequest:
+    """``by`` has every table's columns, and ``tables`` each one's places among them."""
+
+    by: list[Hashable]
+    tables: tuple[Columns, ...]
+    values: Hashable | None
+    person: Hashable | None
+    threshold: int
+
+    @classmethod
+    def checked(
+        cls, frame: Any, by: Any, values: Any, person: Any, threshold: Any
+    ) -> "CrosstabRequest":
+        tables = _check_tables(frame, by)
+        names = list(dict.fromkeys(name for table in tables for name in table))
+        if taken := [name for name in names if name in (COUNT, SUM, "low", "high")]:
+            raise InputError(
+                f"The result needs the name {list_names(taken)} for its figures. Rename that "
+                f"column, as with df.rename(columns={{{taken[0]!r}: 'group'}})."
+            )
+        if values is not None:
+            values = check_column(frame, values, "values")
+            if values in names:
+                raise InputError(f"{list_names([values])} cannot be in both by and values.")
+            if frame.dtypes[values].kind not in "iufb":
+                raise InputError(
+                    f"values names {list_names([values])}, which does not hold numbers. Convert it "
+                    f"with pd.to_numeric(df[{values!r}]), or leave values out to count people."
+                )
+        places = tuple(tuple(map(names.index, table)) for table in tables)
+        threshold = check_count(threshold, "threshold", least=2)
+        return cls(names, places, values, check_person(frame, person), threshold)
+
+    def refuse_person_as_label(self, person: Hashable | None) -> None:
+        if person is not None and person in self.by:
+            raise InputError(
+                f"{list_names([person])} says whose row it is, so each of its labels is one "
+                "person. Leave it out of by. If it names groups, give the people's own id as "
+                "person=, or pass person=False if each row is a person."
+            )
+
+    def refuse_large_tables(self, sizes: Sequence[int]) -> None:
+        cells = sum(math.prod(sizes[column] + 1 for column in table) for table in self.tables)
+        ring = ring_of(self.tables)
+        if cells > MOST_CELLS:
+            labels = ", ".join(f"{size:,} of {n!r}" for n, size in zip(self.by, sizes, strict=True))
+            raise InputError(
+                f"That makes {cells:,} cells with the totals, and crosstab takes {MOST_CELLS:,}. "
+                f"The labels are {labels}. Group the column with the most, as with "
+                "df.priv.generalize, or leave one out."
+            )
+        if (joint := math.prod(sizes[column] for column in ring)) > MOST_JOINT_CELLS:
+            raise InputError(
+                f"These tables join {list_names(self.by[column] for column in ring)} in a ring, "
+                f"so they must be protected through all {joint:,} combinations, and crosstab takes "
+                f"{MOST_JOINT_CELLS:,}. Leave out one of the tables, or group a column's labels."
+            )

@@ -1,0 +1,87 @@
+"""The labels along a table's sides, and the columns and requests that are refused."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from privnb.errors import InputError
+
+DAY = pd.Timestamp("2024-05-17")
+
+
+def labels_of(column, name="a", **options):
+    return pd.DataFrame({name: column}).priv.crosstab(name, **options).data[name].tolist()[:-1]
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "labels"),
+    [
+        (["vet", "cook"], ["judge", "mayor"], ["cook", "vet", "(rare)"]),
+        (["vet", "(rare)"], ["judge"], ["vet", "(rare)"]),
+        (["vet", None], [" ", "(missing)"], ["vet", "(missing)"]),
+        ([7, "x"], ["7"], ["7", "x"]),
+        ([10, 9], [90], [9, 10, 90]),
+        ([30_000, 40_000], [1_250_000], [30_000, 40_000, "(rare)"]),
+        ([1.5, np.nan], [2.25], [1.5, "(rare)", "(missing)"]),
+        ([DAY], [DAY + pd.Timedelta(days=1)], [DAY, "(rare)"]),
+        ([True], [False], [False, True]),
+    ],
+)
+def test_rare_labels_are_pooled_unless_anyone_could_list_them(common, rare, labels):
+    assert labels_of(common * 6 + rare) == labels
+
+
+def test_a_rare_code_is_pooled_though_it_is_a_number():
+    assert labels_of([47677] * 6 + [47678], "zip") == [47677, "(rare)"]
+
+
+def test_ordered_categories_keep_their_order_and_unused_ones_go():
+    sizes = pd.Categorical(["large", "small"] * 6, ["small", "unheard of", "large"], ordered=True)
+    bands = pd.cut([5] * 6 + [95], [0, 10, 90, 100])
+
+    assert labels_of(sizes) == ["small", "large"]
+    assert labels_of(bands) == [pd.Interval(0, 10), pd.Interval(90, 100)]
+
+
+def test_a_label_is_rare_by_its_people_and_not_its_rows():
+    rows = pd.DataFrame({"who": [0] * 9 + [*range(1, 7)], "job": ["judge"] * 9 + ["vet"] * 6})
+
+    assert "judge" not in rows.priv.crosstab("job", person="who").data["job"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "message"),
+    [
+        ("bmi", np.linspace(18, 40, 500), "Make bands"),
+        ("born", pd.date_range("1950", periods=500), "dt.year"),
+        ("note", [f"Planted {n}" for n in range(500)], "too fine"),
+        ("town", ["Planted", "TOTAL "] * 9, "label of the margins"),
+        ("patient_id", ["Planted1", "Planted2"] * 9, "whose row it is|may identify"),
+        ("action", ["ask planted@example.org", "none"] * 9, "e-mail"),
+        ("surname", ["Planted"] * 9, "person="),
+        ("count", [1] * 9, "Rename"),
+    ],
+)
+def test_a_column_that_cannot_be_a_side_is_refused_without_quoting_it(name, column, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        labels_of(column, name)
+
+    assert "planted" not in str(refusal.value).lower()
+
+
+@pytest.mark.parametrize(
+    ("by", "options", "message"),
+    [
+        ([*"abcd"], {}, "one to three"),
+        ([], {}, "one to three"),
+        ([*"abc"], {}, "29,791 cells .* takes 10,000"),
+        ([[*"ab"], [*"bc"], [*"ac"]], {}, "in a ring"),
+        ("a", {"values": "a"}, "both"),
+        ("a", {"threshold": 1}, "2 or more"),
+    ],
+)
+def test_a_request_past_the_limits_is_refused(by, options, message):
+    rows = pd.DataFrame(dict.fromkeys("abcd", np.arange(300) % 30))
+
+    with pytest.raises(InputError, match=message):
+        rows.priv.crosstab(by, person=False, **options)
