@@ -35,10 +35,10 @@ def _as_workbook(sheets: Sheets, footnotes: Sequence[str]) -> bytes:
     book = Workbook(packed, {"in_memory": True})
     for number, (title, table) in enumerate(sheets.items(), 1):
         sheet = book.add_worksheet(f"Table {number}")
-        for place, cells in enumerate(zip(*table, strict=True)):
-            is_text = all(isinstance(cell, str) and len(cell) != 1 for cell in cells)
+        for place, column in enumerate(zip(*table, strict=True)):
+            is_text = all(isinstance(cell, str) and len(cell) != 1 for cell in column)
             style = book.add_format({"align": "left" if is_text or not place else "right"})
-            width = max(len(str(cell)) for cell in cells) + 2
+            width = max(len(str(cell)) for cell in column) + 2
             sheet.set_column(place, place, min(width, _WIDEST_COLUMN), style)
         for row, cells in enumerate([*table, [], [title], *([note] for note in footnotes)]):
             for place, cell in enumerate(cells):

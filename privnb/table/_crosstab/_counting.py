@@ -96,7 +96,7 @@ class Tally:
 
     @classmethod
     def empty(cls, cells: int) -> "Tally":
-        arrays = {field.name: np.zeros(cells, np.int64) for field in fields(cls)}
+        arrays: dict[str, Any] = {field.name: np.zeros(cells, np.int64) for field in fields(cls)}
         arrays |= {name: np.full(cells, NO_ONE) for name in ("member", "contributor")}
         arrays |= {name: np.zeros(cells) for name in ("mass", "blank_mass")}
         return cls(**arrays | {"largest": np.zeros((2, cells)), "exact": np.zeros(cells, object)})

@@ -230,7 +230,7 @@ def _protect(
         values=request.values,
         person=person,
         threshold=request.threshold,
-        footnotes=_footnotes(request, sides, tally, hides=pattern.hidden.any(), adds_up=adds_up),
+        footnotes=_footnotes(request, sides, tally, hides=any(pattern.hidden), adds_up=adds_up),
         hidden=int(pattern.hidden.sum()),
         zeros=int((tally.people[: layout.published] == 0).sum()),
         homogeneous=_homogeneous(sides, layout, tally.people > 0),

@@ -144,6 +144,6 @@ class Layout:
                 key = tuple(c for c in coarse if c != gone), tuple(c for c in fine if c != gone)
                 if key in numbers:
                     narrow = np.moveaxis(lines.reshape(self.groupings[coarse].shape), axis, -1)
-                    wide = np.repeat(numbers[key], narrow.shape[-1])
+                    wide = np.repeat(numbers[key], self.sizes[gone])
                     pairs.append(np.column_stack([narrow.ravel(), wide]))
         return np.concatenate(pairs)

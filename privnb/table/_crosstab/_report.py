@@ -152,7 +152,8 @@ class Crosstab(Report):
         counts = np.where(hidden, np.nan, wide.to_numpy()).astype(float)
         ax.imshow(np.log1p(counts), cmap=shades, vmin=0, aspect="auto", interpolation="nearest")
         size = min(30, 6_000 / max(wide.shape) ** 2)
-        ax.scatter(*np.nonzero(hidden)[::-1], s=size, marker="x", color=INK, linewidths=0.8)
+        down, across = np.nonzero(hidden)
+        ax.scatter(across, down, s=size, marker="x", color=INK, linewidths=0.8)
         rows = [", ".join(row[: wide.index.nlevels]) for row in as_rows(wide)[1:]]
         for axis, labels in ((ax.xaxis, list(wide.columns)), (ax.yaxis, rows)):
             ticks = range(0, len(labels), -(-len(labels) // _MOST_TICKS))

@@ -31,7 +31,7 @@ class CubeFinder:
         along, against = (measure.rise, measure.fall)[:: 1 if move > 0 else -1]
         room = np.stack([along[: len(costs)], against[: len(costs)]])
         priced = np.where(room >= abs(move), costs, np.inf)
-        others = np.indices(grid.shape, sparse=True)
+        others: list[np.ndarray] = list(np.indices(grid.shape, sparse=True))
         # A part moves with its total, and against another part.
         turns = [
             (other < size - 1) & (own < size - 1)
