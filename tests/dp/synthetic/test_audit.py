@@ -60,6 +60,15 @@ def test_a_few_copied_rows_are_found_and_named():
     assert found.copied[found.copied].index.tolist() == list(range(100, 115))
 
 
+def test_a_few_near_copies_are_a_leak_though_the_auc_is_not():
+    near = REAL[:30].assign(income=REAL["income"][:30] + 1)
+
+    found = audit_synthetic(REAL, pd.concat([STRANGERS, near]), HOLDOUT)
+
+    assert (found.copies, found.leaks) == (0, True)
+    assert "rows very like theirs" in repr(found)
+
+
 def test_rows_that_many_people_share_are_copies_by_chance():
     found = audit_synthetic(REAL, STRANGERS, HOLDOUT, columns=["sex", "occupation", "diagnosis"])
 

@@ -8,27 +8,26 @@ import pandas as pd
 
 from privnb._checks import check_column, check_columns, check_frame, check_seed
 from privnb._data._column_names import reads_as_direct_identifier, reads_as_identifier
-from privnb._reporting._charts import EXPOSED, INK, NEUTRAL, PROTECTED, Chart
+from privnb._reporting._charts import NEUTRAL, Chart
+from privnb._reporting._membership import (
+    SUSPICIOUS,
+    Membership,
+    chance_of_excess,
+    draw_membership,
+    membership_facts,
+)
 from privnb._reporting._notices import count_of, list_names
 from privnb._reporting._release import unwrap_release
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.dp._synthetic._audit._coding import HOLDOUT, REAL, code_column
-from privnb.dp._synthetic._audit._membership import (
-    FALSE_ALARMS,
-    Membership,
-    chance_of_copies,
-    copied_rows,
-    infer_membership,
-    nearer_share,
-)
+from privnb.dp._synthetic._audit._membership import copied_rows, infer_membership, nearer_share
 from privnb.dp._synthetic._audit._utility import classifier_scores, guess_target, marginal_errors
 from privnb.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SUSPICIOUS = 0.001  # a result that chance gives less often than this is called a leak
 _FEW_OUTSIDERS = 200
 _PAIRS_SHOWN = 5
 
@@ -68,7 +67,7 @@ class SyntheticAudit(Report):
     def _aggregates(self) -> Mapping[str, Any]:
         attack = {
             f"membership_{name}": getattr(self.membership, name, None)
-            for name in ("auc", "low", "high", "found")
+            for name in ("auc", "low", "high", "found", "found_low", "found_high")
         }
         return {
             "real_rows": len(self.copied),
@@ -96,11 +95,15 @@ class SyntheticAudit(Report):
             return "These attacks cannot tell the people behind this table from outsiders."
         if self.identifiers:
             return f"It names people who were in the real table, in {list_names(self.identifiers)}."
-        if self.membership.chance < _SUSPICIOUS:
+        if self.membership.chance < SUSPICIOUS:
             return (
                 "It shows who was in the real table: an attacker tells a member from an outsider "
                 f"{self.membership.auc:.0%} of the time, where a coin scores 50%."
             )
+        if self.membership.found_chance < SUSPICIOUS and self.copies <= (
+            self.copies_by_chance or 0
+        ):
+            return "It shows that some people were in the real table: it has rows very like theirs."
         return f"It copies {copies} whole, where chance explains {self.copies_by_chance:,.0f}."
 
     def _facts(self) -> dict[str, str]:
@@ -116,10 +119,7 @@ class SyntheticAudit(Report):
         facts["Real rows that reappear whole"] = f"{self.copies:,}{chance}"
         if attack := self.membership:
             facts["Rows nearer to a member"] = f"{self.nearer:.0%} (50% by chance)"
-            facts["Member told from outsider"] = (
-                f"{attack.auc:.0%} ({attack.low:.0%} to {attack.high:.0%}; 50% by chance)"
-            )
-            facts[f"Members found at {FALSE_ALARMS:.0%} false alarms"] = f"{attack.found:.0%}"
+            facts |= membership_facts(attack)
         return facts
 
     def _summary(self) -> Summary:
@@ -147,13 +147,7 @@ class SyntheticAudit(Report):
 
     def _draw_attack(self, ax: "Axes") -> None:
         assert self.membership is not None
-        curve = 100 * self.membership.curve
-        colour = EXPOSED if self.leaks else PROTECTED
-        ax.plot(curve["outsiders"], curve["members"], color=colour, lw=2, label="The attack")
-        ax.plot([0, 100], [0, 100], color=INK, linestyle=":", label="A coin")
-        ax.set(title="Who was in the real table?", xlabel="% of outsiders wrongly named")
-        ax.set(ylabel="% of members named")
-        ax.legend(loc="lower right")
+        draw_membership(ax, self.membership, "Who was in the real table?")
 
     def _draw_errors(self, ax: "Axes") -> None:
         worst = self.one_way.sort_values().tail(12)
@@ -203,7 +197,7 @@ def _reused_identifiers(
             )
         if holdout is not None and name in holdout.columns:
             named = (table[name].astype(str).isin(shown).to_numpy() for table in (real, holdout))
-            if chance_of_copies(*named) < _SUSPICIOUS:
+            if chance_of_excess(*named) < SUSPICIOUS:
                 telling.append(name)
     return tuple(telling), notices
 
@@ -299,8 +293,8 @@ def audit_synthetic(
     if holdout is not None:
         by_chance = float(copied[HOLDOUT].mean() * len(real))
         nearer, membership = nearer_share(every, rng), infer_membership(every, rng)
-        chance = min(membership.chance, chance_of_copies(copied[REAL], copied[HOLDOUT]))
-        leaks = chance < _SUSPICIOUS or bool(identifiers)
+        copies = chance_of_excess(copied[REAL], copied[HOLDOUT]) < SUSPICIOUS
+        leaks = membership.beats_chance or copies or bool(identifiers)
         if min(len(real), len(holdout)) < _FEW_OUTSIDERS:
             notices.append("With so few members or outsiders, only a gross leak can show.")
         if copied[HOLDOUT].all() and copied[REAL].all():

@@ -1,13 +1,11 @@
 """Attacks on a synthetic table: is it nearer to the people who made it than to others like them?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
-import pandas as pd
 
 from privnb._data._codes import group
+from privnb._reporting._membership import Membership, strongest_attack
 from privnb._reporting._progress import Progress
 from privnb.dp._synthetic._audit._coding import HOLDOUT, REAL, SYNTHETIC, ComparedColumn
 
@@ -15,25 +13,8 @@ _FEWEST_ASKED, _MOST_ASKED = 500, 2_000
 _COMPARISONS = 2 * 10**9  # of cells; past this, fewer rows are asked about
 _BLOCK = 2**17
 _NEIGHBOURS = 5
-FALSE_ALARMS = 0.01
 
 _TableRows = tuple[int, np.ndarray]  # a table, and positions in it
-
-
-@dataclass(frozen=True)
-class Membership:
-    """The stronger of two attacks. ``auc`` is how often it ranks a member above an outsider.
-
-    ``found`` is the share of members that it names while naming 1% of outsiders. ``chance`` is
-    how often so high an ``auc`` would arise if the table told nothing.
-    """
-
-    auc: float
-    low: float
-    high: float
-    found: float
-    chance: float
-    curve: pd.DataFrame
 
 
 def copied_rows(columns: Sequence[ComparedColumn]) -> list[np.ndarray]:
@@ -42,14 +23,6 @@ def copied_rows(columns: Sequence[ComparedColumn]) -> list[np.ndarray]:
     records, _ = group(np.concatenate(column.exact) for column in columns)
     tables = np.split(records, np.cumsum(lengths)[:-1])
     return [np.isin(table, tables[SYNTHETIC]) for table in tables]
-
-
-def chance_of_copies(members: np.ndarray, outsiders: np.ndarray) -> float:
-    """Fisher's exact test that members' rows turn up no more often than outsiders' do."""
-    from scipy.stats import hypergeom
-
-    everyone, copies = len(members) + len(outsiders), members.sum() + outsiders.sum()
-    return float(hypergeom.sf(members.sum() - 1, everyone, copies, len(members)))
 
 
 def _coordinates(columns: Sequence[ComparedColumn], rows: _TableRows) -> list[np.ndarray]:
@@ -108,28 +81,6 @@ def nearer_share(columns: Sequence[ComparedColumn], rng: np.random.Generator) ->
     return float(np.mean(member < outsider) + np.mean(member == outsider) / 2)
 
 
-def _score_attack(members: np.ndarray, outsiders: np.ndarray, tries: int) -> Membership:
-    """Score one attack, which gives low numbers to those whom it takes for members."""
-    from scipy.stats import mannwhitneyu
-    from sklearn.metrics import roc_curve
-
-    test = mannwhitneyu(outsiders, members, alternative="greater", method="asymptotic")
-    auc = float(test.statistic) / len(members) / len(outsiders)
-    # The spread when the table tells nothing, which is about the widest that it gets.
-    spread = ((len(members) + len(outsiders) + 1) / 12 / len(members) / len(outsiders)) ** 0.5
-    margin = NormalDist().inv_cdf(1 - 0.025 / tries) * spread
-    is_member = np.repeat([True, False], [len(members), len(outsiders)])
-    wrongly, rightly, _ = roc_curve(is_member, -np.append(members, outsiders))
-    return Membership(
-        auc=auc,
-        low=max(auc - margin, 0.0),
-        high=min(auc + margin, 1.0),
-        found=float(np.mean(members < np.quantile(outsiders, FALSE_ALARMS, method="lower"))),
-        chance=min(float(np.nan_to_num(test.pvalue, nan=1)) * tries, 1.0),
-        curve=pd.DataFrame({"outsiders": wrongly, "members": rightly}),
-    )
-
-
 def infer_membership(columns: Sequence[ComparedColumn], rng: np.random.Generator) -> Membership:
     """Take someone for a member if a synthetic row is near them, or much nearer than the next."""
     pool = SYNTHETIC, np.arange(len(columns[0].exact[SYNTHETIC]))
@@ -138,6 +89,5 @@ def infer_membership(columns: Sequence[ComparedColumn], rng: np.random.Generator
     for table in (REAL, HOLDOUT):
         distances = _nearest(columns, _sample(columns, table, most, rng), pool, _NEIGHBOURS)
         nearest, furthest = distances[:, 0], distances[:, -1]
-        scores.append((nearest, (nearest + 1e-6) / (furthest + 1e-6)))
-    attacks = [_score_attack(a, b, tries=len(scores[0])) for a, b in zip(*scores, strict=True)]
-    return max(attacks, key=lambda attack: attack.auc)
+        scores.append((-nearest, -(nearest + 1e-6) / (furthest + 1e-6)))
+    return strongest_attack(list(zip(*scores, strict=True)))[1]
