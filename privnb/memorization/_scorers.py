@@ -14,6 +14,9 @@ from privnb.memorization._texts import check_texts
 
 Scorer = Callable[[list[str]], Any]
 
+_PROBE_TOKENS = 4  # so many stay, and as many after them are changed
+_ROUNDING, _COARSEST_ROUNDING = 1e-5, 0.1  # as shares of the largest value
+
 
 def _check_scores(returned: Any, count: int) -> np.ndarray:
     try:
@@ -91,6 +94,57 @@ def _batches(rows: list[list[int]], most_tokens: int) -> Iterator[np.ndarray]:
         yield from (same[first : first + size] for first in range(0, len(same), size))
 
 
+def _logits(model: Any, tokens: Any) -> Any:
+    return model(input_ids=tokens, attention_mask=tokens.new_ones(tokens.shape)).logits
+
+
+def _depends_on_later_tokens(model: Any, tokens: Any, torch: Any) -> bool:
+    """Whether any gradient flows from the first half's output back to the second half's input."""
+    embedded = []
+
+    def watch(_layer: Any, _inputs: Any, output: Any) -> Any:
+        embedded.append(output.detach().requires_grad_())
+        return embedded[-1].clone()
+
+    half = tokens.shape[1] // 2
+    with model.get_input_embeddings().register_forward_hook(watch), torch.enable_grad():
+        output = _logits(model, tokens)[0, :half].float().max(-1).values.sum()
+        [gradient] = torch.autograd.grad(output, embedded[0])
+    sizes = gradient.float().abs().reshape(tokens.shape[1], -1).sum(-1)
+    return bool(sizes[half:].max() > _ROUNDING * sizes[:half].max())
+
+
+def _is_causal(model: Any, torch: Any) -> bool:
+    """Whether it predicts tokens, and what it says at one place ignores the tokens after it.
+
+    No class or setting tells: BERT and its kin load as causal models, and still look both ways.
+    """
+    with _evaluating(model), torch.inference_mode(False), torch.no_grad():
+        try:
+            vocabulary = model.get_input_embeddings().weight.shape[0]
+            drawn = np.random.default_rng(0).integers(vocabulary, size=(1, 2 * _PROBE_TOKENS))
+            tokens = torch.tensor(drawn, device=model.device)
+            altered = tokens.clone()
+            altered[:, _PROBE_TOKENS:] = (tokens[:, _PROBE_TOKENS:] + 1) % vocabulary
+            # One at a time and of one length, so that both are rounded alike in any precision.
+            first, second = (_logits(model, text)[0].float() for text in (tokens, altered))
+        except (AttributeError, NotImplementedError, TypeError, ValueError):
+            return False  # it gives no logits, or needs other inputs, as an encoder-decoder does
+        if first.ndim != 2 or first.shape[1] < vocabulary / 2:
+            return False  # it labels texts or words
+        first, second = (each[:_PROBE_TOKENS].nan_to_num(0, 0, 0) for each in (first, second))
+        if torch.equal(first, second):
+            return True
+        # A mixture of experts batches tokens by their content, which can move the last few bits.
+        if (first - second).abs().max() > _COARSEST_ROUNDING * first.abs().max():
+            return False
+        try:
+            return not _depends_on_later_tokens(model, tokens, torch)
+        except RuntimeError:  # some weights, such as quantised ones, give no gradient
+            eps = torch.finfo(model.dtype).eps
+            return bool((first - second).abs().max() <= max(eps, _ROUNDING) * first.abs().max())
+
+
 def causal_lm_scorer(model: Any, tokenizer: Any, *, batch_tokens: int = 1024) -> Scorer:
     """Make a scorer from a Hugging Face causal language model and its tokenizer.
 
@@ -99,7 +153,7 @@ def causal_lm_scorer(model: Any, tokenizer: Any, *, batch_tokens: int = 1024) ->
     Parameters
     ----------
     model, tokenizer
-        You load both; privnb downloads nothing. Masked and encoder-decoder models are refused.
+        You load both; privnb downloads nothing. A model that sees later tokens is refused.
         The scorer uses the weights as they are when it is called, on the model's device.
     batch_tokens
         How many tokens the model is given at a time.
@@ -119,11 +173,12 @@ def causal_lm_scorer(model: Any, tokenizer: Any, *, batch_tokens: int = 1024) ->
     """
     torch = import_extra("torch", "models")
     batch_tokens = check_count(batch_tokens, "batch_tokens")
-    generates = isinstance(model, torch.nn.Module) and getattr(model, "can_generate", bool)()
-    if not generates or model.config.is_encoder_decoder or _sees_ahead(model.config):
+    if not (isinstance(model, torch.nn.Module) and _is_causal(model, torch)):
         raise InputError(
-            f"model must be a causal language model, not a {type(model).__name__}. "
-            "Load it with transformers.AutoModelForCausalLM.from_pretrained."
+            "model must be a causal language model, which predicts each token from the earlier "
+            f"ones alone. This {type(model).__name__} sees later tokens, or predicts none. Load a "
+            "model that was trained left to right, such as GPT-2, with "
+            "transformers.AutoModelForCausalLM.from_pretrained."
         )
     if not (callable(tokenizer) and hasattr(tokenizer, "bos_token_id")):
         raise InputError(
@@ -138,17 +193,10 @@ def causal_lm_scorer(model: Any, tokenizer: Any, *, batch_tokens: int = 1024) ->
         with _evaluating(model), torch.no_grad():
             for batch in _batches(rows, batch_tokens):
                 tokens = torch.tensor([rows[place] for place in batch], device=model.device)
-                given = tokens[:, :-1]
-                logits = model(input_ids=given, attention_mask=torch.ones_like(given)).logits
+                logits = _logits(model, tokens[:, :-1])
                 targets = tokens[:, 1:, None].to(logits.device)
                 chosen = logits.float().log_softmax(-1).gather(-1, targets)
                 nats[batch] = (-chosen.sum((1, 2))).tolist()
         return nats / np.log(2)
 
     return scorer
-
-
-def _sees_ahead(config: Any) -> bool:
-    """BERT and its kin load as causal models, but look both ways unless ``is_decoder`` is set."""
-    masked = any(name.endswith("ForMaskedLM") for name in config.architectures or ())
-    return masked and not getattr(config, "is_decoder", False)

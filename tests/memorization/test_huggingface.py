@@ -1,5 +1,6 @@
 import math
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -71,19 +72,55 @@ def test_scores_equal_the_models_own_loss_in_any_batch_and_training_mode_is_kept
 
 @pytest.mark.models
 def test_what_is_not_a_causal_model_or_does_not_fit_is_refused(distilgpt2):
-    from transformers import BertConfig, BertLMHeadModel
-
     model, tokenizer = distilgpt2
-    sizes = {"hidden_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1, "vocab_size": 9}
-    both_ways = BertLMHeadModel(BertConfig(architectures=["BertForMaskedLM"], **sizes))
 
-    for wrong in ("distilgpt2", model.transformer, both_ways):
+    for wrong in ("distilgpt2", model.transformer):
         with pytest.raises(privnb.InputError, match="causal"):
             causal_lm_scorer(wrong, tokenizer)
     with pytest.raises(privnb.InputError, match="tokenizer"):
         causal_lm_scorer(model, None)
     with pytest.raises(privnb.InputError, match="1,024 tokens"):
         causal_lm_scorer(model, tokenizer)(["word " * 2000])
+
+
+def tiny(name, precision="float32", **settings):
+    """A model of random weights, in training mode, and something that passes for a tokenizer."""
+    require_module("torch")
+    require_module("transformers")
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    kind = getattr(transformers, name)
+    sizes = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "vocab_size": 50}
+    config = kind.config_class(num_attention_heads=2, **sizes, **settings)
+    return kind(config).to(getattr(torch, precision)).train(), Mock(bos_token_id=0)
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.parametrize(
+    "name", ["BertModel", "BertForPreTraining", "BertLMHeadModel", "BertForMaskedLM"]
+)
+def test_a_model_that_sees_ahead_is_refused_whatever_it_is_called(name, precision):
+    with pytest.raises(privnb.InputError, match="sees later tokens"):
+        causal_lm_scorer(*tiny(name, precision, architectures=["GPT2LMHeadModel"]))
+
+
+@pytest.mark.parametrize("precision", ["float32", "float16", "bfloat16"])
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("BertLMHeadModel", {"is_decoder": True, "architectures": ["BertForMaskedLM"]}),
+        ("MixtralForCausalLM", {"num_key_value_heads": 2}),
+    ],
+)
+def test_a_causal_model_passes_in_any_precision_and_is_left_alone(name, settings, precision):
+    model, tokenizer = tiny(name, precision, **settings)
+
+    causal_lm_scorer(model, tokenizer)
+
+    assert all(layer.training for layer in model.modules())
+    assert all(weights.grad is None for weights in model.parameters())
 
 
 def test_without_the_extra_the_error_names_it(monkeypatch):
