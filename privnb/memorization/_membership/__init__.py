@@ -1,0 +1,1 @@
+"""Who was in the training data of a scikit-learn model: shadow models, checks and report."""
