@@ -85,6 +85,12 @@ def test_a_tree_leaks_however_many_outsiders_there_are(outsiders):
     assert "min_samples_leaf" in found.advice[0]
 
 
+def test_advice_goes_beyond_the_setting_in_use():
+    model = DecisionTreeClassifier(min_samples_leaf=6, random_state=0).fit(*MEMBERS)
+
+    assert "min_samples_leaf=24" in attack(model).advice[0]
+
+
 def test_a_model_that_saw_neither_set_scores_a_half():
     found = attack(tree(OTHERS))
 

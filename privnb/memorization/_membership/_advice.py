@@ -8,13 +8,19 @@ from privnb.memorization._membership._contents import parts_of
 _BY_SETTING = {
     "max_bins": "Raise `min_samples_leaf`, lower `max_iter`, or set `early_stopping=True`.",
     "subsample": "Lower `max_depth`, `n_estimators` or `learning_rate`.",
-    "min_samples_leaf": "Make each leaf hold many people: try `min_samples_leaf=20`.",
+    "min_samples_leaf": "Make each leaf hold many people: try `min_samples_leaf={leaf}`.",
     "hidden_layer_sizes": "Raise `alpha`, use smaller layers, or set `early_stopping=True`.",
     "n_neighbors": "Raise `n_neighbors`, with `weights='uniform'`.",
     "C": "Regularise more, with a lower `C`, and merge rare categories.",
     "alpha": "Regularise more, with a higher `alpha`, and merge rare categories.",
 }
 _OTHERWISE = "Use fewer features or more rows, merge rare categories, or regularise."
+
+
+def _remedy(settings: dict[str, Any]) -> str:
+    line = next((line for name, line in _BY_SETTING.items() if name in settings), "")
+    leaf = settings.get("min_samples_leaf") or 1
+    return line.format(leaf=max(20, 4 * leaf) if leaf >= 1 else min(4 * leaf, 0.5))
 
 
 def advise(model: Any, stores_rows: bool, leaks: bool) -> tuple[str, ...]:
@@ -26,8 +32,9 @@ def advise(model: Any, stores_rows: bool, leaks: bool) -> tuple[str, ...]:
             "none, such as a linear model or boosted trees, and `SimpleImputer` for gaps."
         )
     if leaks:
-        settings = (vars(part) for part in parts if hasattr(part, "predict"))
-        lines = (next((_BY_SETTING[s] for s in _BY_SETTING if s in has), "") for has in settings)
+        # Unfitted parts are a search's or an ensemble's template, whose settings may have changed.
+        parts = [part for part in parts if any(name.endswith("_") for name in vars(part))]
+        lines = (_remedy(vars(part)) for part in parts if hasattr(part, "predict"))
         advice += [*filter(None, dict.fromkeys(lines))][:2] or [_OTHERWISE]
     if any(hasattr(part, "vocabulary_") and vars(part).get("min_df") == 1 for part in parts):
         advice.append("Its vocabulary lists words that only one person wrote. Try `min_df=5`.")

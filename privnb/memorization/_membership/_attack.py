@@ -111,6 +111,11 @@ def _notices(pool: Pool, fitted_to: int | None, unexpected: Membership | None) -
     return tuple(notices)
 
 
+def _final_step_name(model: Any) -> str:
+    model = getattr(model, "best_estimator_", model)
+    return _final_step_name(model.steps[-1][1]) if hasattr(model, "steps") else type(model).__name__
+
+
 def membership_attack(
     model: Any, members: Any, outsiders: Any, *, person: Any = None, seed: int | None = None
 ) -> MembershipAttack:
@@ -192,7 +197,7 @@ def membership_attack(
         stored_rows=stored,
         leaks=True if stored else verdict,
         doubt=doubt,
-        model=type(model).__name__,
+        model=_final_step_name(model),
         attack=ATTACKS[best],
         members=int(member.sum()),
         outsiders=int((~member).sum()),

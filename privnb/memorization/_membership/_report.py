@@ -88,8 +88,8 @@ class MembershipAttack(Report):
             held = count_of(max(self.stored_rows.values()), "training row")
             headline = (
                 f"The model holds at least {held} outright, in {' and '.join(self.stored_rows)}: "
-                "whoever gets the object can read them. The rest is about its answers alone. "
-                f"{headline}"
+                "whoever gets the object can read them. From its answers alone, "
+                f"{headline[0].lower()}{headline[1:]}"
             )
         facts: dict[str, Any] = {**membership_facts(self.membership)}
         facts |= {"Model": self.model, "Members": self.members, "Outsiders": self.outsiders}
