@@ -1,6 +1,7 @@
 """``synthesize``: check the arguments, pay, measure, and make new rows from the measurements."""
 
 from collections.abc import Hashable, Mapping
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from privnb.dp._synthetic._check import check_synthetic
 from privnb.dp._synthetic._columns import check_column_specs
 from privnb.dp._synthetic._generator import count_shares, fit_generator
 from privnb.dp._synthetic._people import sample_people
+from privnb.dp._synthetic._preserve._rounds import set_aside, tilt_generator
+from privnb.dp._synthetic._preserve._terms import check_formula
 from privnb.errors import InputError
 
 _MOST_NOISE = 10**6
@@ -32,6 +35,7 @@ def synthesize(
     person: Hashable | None = None,
     max_rows: int | None = None,
     budget: Budget | None = None,
+    preserve: str | None = None,
 ) -> pd.DataFrame:
     """Make new rows that resemble the table's, under (eps, delta)-differential privacy.
 
@@ -53,6 +57,9 @@ def synthesize(
     rows : how many to make; by default a noisy count of the table's.
     person : as in `laplace`.
     max_rows : how many of each person's rows are used. Left out, it is found with part of ``eps``.
+    preserve : a regression to keep, such as ``"np.log(wage) ~ school + C(region)"``; logistic if
+        the outcome has two values. It takes up to about a third of the budget. Intervals that take
+        the rows as real are too narrow.
 
     Returns
     -------
@@ -70,6 +77,7 @@ def synthesize(
     unit = PrivacyUnit.choose(df, person)
     max_rows = unit.check_limit(max_rows, "max_rows")
     specs, left_out = check_column_specs(df, domain, unit)
+    preserved = None if preserve is None else check_formula(preserve, df, specs)
     rows = None if rows is None else check_count(rows, "rows", least=0)
     if (rows or 0) * len(specs) > _MOST_CELLS:
         raise InputError(f"rows is too large. Ask for at most {_MOST_CELLS // len(specs):,}.")
@@ -84,12 +92,23 @@ def synthesize(
     charge(budget, f"synthesize {count_of(len(specs), 'column')}", cost)
 
     sample = sample_people(df, unit, max_rows, cost.rho, shares)
-    generator = fit_generator(df, specs, sample, sample.accountant.left, cost.threshold_delta)
+    accountant, rng = sample.accountant, np.random.default_rng()
+    aside = Fraction(0)
+    if preserved:
+        kept = df.iloc[sample.kept]
+        aside = set_aside(preserved, len(kept), accountant, shares)
+    rho, focus = accountant.left - aside, preserved.specs if preserved else ()
+    generator = fit_generator(df, specs, sample, rho, cost.threshold_delta, focus)
+    source, remarks = (
+        tilt_generator(generator, preserved, kept, accountant, rng)
+        if preserved
+        else (generator, [])
+    )
 
-    # From here on nothing is read but noisy counts.
+    # From here on nothing is read but noisy answers.
     if rows is None:
         rows = min(round(max(generator.noisy_rows, sample.noisy_rows)), _MOST_CELLS // len(specs))
-    made = generator.draw(rows, np.random.default_rng())
+    made = source.draw(rows, rng)
     check_synthetic(made, generator.domains, rows)
 
     notices = unit.notices()
@@ -100,5 +119,5 @@ def synthesize(
         )
         if unit.person is None:
             notices.append("If one marks several rows of a person, pass it as person=.")
-    warn(*notices, *sample.notices, *generator.notices)
+    warn(*notices, *sample.notices, *generator.notices, *remarks)
     return unit.attach_to(made)
