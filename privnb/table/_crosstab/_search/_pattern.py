@@ -16,7 +16,8 @@ from privnb.table._crosstab._search._protection import Demand, Protection
 
 # In the units of `WorkMeter`.
 EXACT_WORK = 6e6
-UNHIDING_WORK = 6e6
+UNHIDING_WORK = 4e6
+_ROUNDS_OF_CUTS_ALONE = 8
 
 
 class Pattern(NamedTuple):
@@ -46,34 +47,42 @@ class _PatternSearch:
                 for demand in protection.unmet(cell, hidden):
                     yield protection, demand
 
-    def cut_planes(self) -> tuple[np.ndarray, float]:
-        """Give the cheapest pattern that meets the cuts found so far, and a bound on any's cost."""
+    def cut_planes(self) -> Iterator[tuple[np.ndarray, float]]:
+        """Give the cheapest pattern that meets the cuts so far, with a bound on any's cost."""
         from scipy.sparse import csr_array, vstack
 
-        hidden, bound = self.primary.copy(), 0.0
+        hidden = self.primary.copy()
         cuts: dict[bytes, csr_array] = {}
         while True:
             before = len(cuts)
             for protection, demand in self.unmet(hidden):
                 cut = protection.cut(demand, hidden, self.primary)
-                if cut is not None and cut @ hidden < 1 - 1e-6:
+                if cut is not None and cut.any() and cut @ hidden < 1 - 1e-6:
                     row = csr_array(cut[None])
                     cuts[row.indices.tobytes() + row.data.round(6).tobytes()] = row
                 if self.meter.done > EXACT_WORK:
-                    return hidden, bound
+                    return
             if len(cuts) == before:
-                return hidden, bound
+                return
             matrix = vstack(list(cuts.values()), format="csc")
             cells = np.flatnonzero(np.diff(matrix.indptr))
-            cheapest = len(cells) and cover(matrix[:, cells], self.costs[cells], self.meter)
-            if not cheapest:
-                return hidden, bound
+            if (cheapest := cover(matrix[:, cells], self.costs[cells], self.meter)) is None:
+                return
             hidden = self.primary.copy()
             hidden[cells], bound = cheapest
+            yield hidden, bound
 
-    def hide(self, hidden: np.ndarray) -> None:
+    def is_optimal(self, hidden: np.ndarray, bound: float) -> bool:
+        return bool(((hidden & ~self.primary).sum() - 1) * self.costs.max() < bound - 1e-6)
+
+    def complete(self, start: np.ndarray, bound: float) -> np.ndarray:
+        """A pattern that meets every demand, from one that may not."""
+        hidden = start.copy()
         for protection, demand in self.unmet(hidden):
             protection.meet(demand, hidden, self.costs)
+        if not self.is_optimal(hidden, bound):
+            self.unhide(hidden)
+        return hidden
 
     def unhide(self, hidden: np.ndarray) -> None:
         """Show each secondary cell that can be spared, dearest first."""
@@ -95,12 +104,15 @@ def choose_pattern(
 ) -> Pattern:
     """Hide the ``primary`` cells, and others of little total cost, until every demand is met."""
     search = _PatternSearch(measures, grids, primary, costs, on_step)
-    hidden, bound = search.cut_planes()
-    search.hide(hidden)
-
-    def is_optimal() -> bool:
-        return bool(((hidden & ~primary).sum() - 1) * costs.max() < bound - 1e-6)
-
-    if not is_optimal():
-        search.unhide(hidden)
-    return Pattern(hidden, is_optimal(), [each.met for each in search.protections])
+    start, bound, found = primary, 0.0, []
+    for rounds, (start, least) in enumerate(search.cut_planes()):
+        bound = max(bound, least)
+        # The bound is often reached long before the cuts run out.
+        if rounds >= _ROUNDS_OF_CUTS_ALONE:
+            found.append(search.complete(start, bound))
+            if search.is_optimal(min(found, key=costs.dot), bound):
+                break
+    else:
+        found.append(search.complete(start, bound))
+    hidden = min(found, key=costs.dot)
+    return Pattern(hidden, search.is_optimal(hidden, bound), [each.met for each in search.protections])

@@ -9,9 +9,19 @@ from privnb.table._crosstab._search._measure import Measure, Witness
 
 _TINY = 1e-7
 _WIDEST = 1e6  # times the move: more room than that only costs the solver its precision
-_MOST_NODES = 200
 _MOST_ROUNDINGS = 30
-_PRIMAL_SIMPLEX, _DUAL_SIMPLEX = 4, 1
+_WARM_OPTIONS = {"presolve": "off", "simplex_dual_edge_weight_strategy": 1}
+# Many small problems are solved, on which these refinements cost more than they save.
+_COVER_OPTIONS = {
+    "mip_max_nodes": 200,
+    "mip_pscost_minreliable": 0,
+    "mip_allow_restart": False,
+    "mip_detect_symmetry": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+}
 
 
 class WorkMeter:
@@ -26,22 +36,26 @@ class WorkMeter:
         self._on_step()
 
 
+def _load(matrix: Any, least: float, most: float, options: dict[str, Any]) -> Any:
+    """The HiGHS that scipy carries. Its public calls neither start warm nor count their steps."""
+    from scipy.optimize._highspy._core import _Highs
+
+    highs, (rows, columns), matrix = _Highs(), matrix.shape, matrix.tocsr()
+    for name, value in {"output_flag": False, **options}.items():
+        highs.setOptionValue(name, value)
+    highs.addVars(columns, np.zeros(columns), np.zeros(columns))
+    terms = matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data
+    highs.addRows(rows, np.full(rows, least, float), np.full(rows, most, float), matrix.nnz, *terms)
+    return highs
+
+
 class _WarmProgramme:
-    """``matrix @ x == 0``, solved from its last answer. scipy's public calls start afresh."""
+    """``matrix @ x == 0``, solved from its last answer."""
 
-    def __init__(self, matrix: Any, strategy: int, meter: WorkMeter) -> None:
-        from scipy.optimize._highspy._core import _Highs
-
-        rows, columns = matrix.shape
-        self._highs, self._meter, self._size = _Highs(), meter, rows + columns
+    def __init__(self, matrix: Any, meter: WorkMeter) -> None:
+        self._highs, self._meter = _load(matrix, 0, 0, _WARM_OPTIONS), meter
+        self._size, columns = sum(matrix.shape), matrix.shape[1]
         self._costs, self._bounds = np.zeros(columns), np.zeros((2, columns))
-        self._highs.setOptionValue("output_flag", False)
-        self._highs.setOptionValue("presolve", "off")
-        self._highs.setOptionValue("simplex_strategy", strategy)
-        self._highs.setOptionValue("simplex_dual_edge_weight_strategy", 1)
-        self._highs.addVars(columns, *self._bounds)
-        terms = matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data
-        self._highs.addRows(rows, np.zeros(rows), np.zeros(rows), matrix.nnz, *terms)
 
     def solve(self, costs: np.ndarray, bounds: np.ndarray) -> Any:
         """The least-cost solution, or None."""
@@ -72,8 +86,8 @@ class Programmes:
         equations = measure.equations[:, self._terms].tocsr()
         equations = equations[np.flatnonzero(np.diff(equations.indptr))]
         rises_and_falls = hstack([equations, -equations], format="csr")
-        self._cheapest = _WarmProgramme(rises_and_falls, _DUAL_SIMPLEX, meter)
-        self._furthest = _WarmProgramme(equations, _DUAL_SIMPLEX, meter)
+        self._cheapest = _WarmProgramme(rises_and_falls, meter)
+        self._furthest = _WarmProgramme(equations, meter)
 
     def _by_term(self, by_cell: np.ndarray, rest: float) -> np.ndarray:
         return np.append(by_cell[self._cells], np.full(len(self._terms) - len(self._cells), rest))
@@ -140,14 +154,14 @@ class Programmes:
 
 def cover(cuts: Any, costs: np.ndarray, meter: WorkMeter) -> tuple[np.ndarray, float] | None:
     """The cheapest cells with ``cuts @ chosen >= 1``, and a lower bound on their cost."""
-    from scipy.optimize import milp
-
-    solved = milp(
-        costs,
-        integrality=1,
-        bounds=(0, 1),
-        constraints=(cuts, 1 - _TINY, np.inf),
-        options={"node_limit": _MOST_NODES},
-    )
-    meter.charge(5_000 + cuts.nnz * (14 + (solved.mip_node_count or 0)))
-    return None if solved.x is None else (solved.x > 0.5, solved.mip_dual_bound)
+    count = len(costs)
+    highs = _load(cuts, 1 - _TINY, np.inf, _COVER_OPTIONS)
+    every = np.arange(count, dtype=np.int32)
+    highs.changeColsBounds(count, every, np.zeros(count), np.ones(count))
+    highs.changeColsCost(count, every, costs)
+    highs.changeColsIntegrality(count, every, np.ones(count, np.uint8))
+    highs.run()
+    solved, info = highs.getSolution(), highs.getInfo()
+    steps = max(info.simplex_iteration_count, 0)
+    meter.charge(10_000 + cuts.nnz * (4 + steps / 100) + 150 * steps)
+    return (np.array(solved.col_value) > 0.5, info.mip_dual_bound) if solved.value_valid else None
