@@ -16,6 +16,7 @@ from privnb.table._crosstab._labels import TOTAL
 from privnb.table._crosstab._request import COUNT, SUM
 
 _SOLVER_ERROR = 1e-9  # of the largest sum
+_SHORTFALL = 1e-5  # of the doubt
 _SCALE = 2.0**17
 
 
@@ -78,6 +79,7 @@ def _by_informed_attack(
 
 def _faults(data: pd.DataFrame, name: str, doubt: Doubt, ends: np.ndarray) -> int:
     error = 0 if name == COUNT else _SOLVER_ERROR * np.abs(doubt.true).max()
+    error += _SHORTFALL * np.maximum(doubt.below, doubt.above)
     shown = data[name].to_numpy(float, na_value=np.nan)
     guarded = doubt.below + doubt.above > 0
     low, high = ends

@@ -80,6 +80,7 @@ class Tally:
     ``contributors`` have an amount, and ``largest`` holds the two greatest of theirs, without
     sign. ``mass`` adds up all of those, and ``blank_mass`` the rows with no id. ``member`` and
     ``contributor`` name someone in the cell. ``exact`` is the sum, in units of 2**-1126.
+    The rest count rows: with no amount, with 0, and with any other amount but 1.
     """
 
     people: np.ndarray
@@ -93,6 +94,8 @@ class Tally:
     blank_mass: np.ndarray
     exact: np.ndarray
     without_amount: np.ndarray
+    zeros: np.ndarray
+    beyond_flags: np.ndarray
 
     @classmethod
     def empty(cls, cells: int) -> "Tally":
@@ -195,6 +198,8 @@ def count_cells(sides: Sequence[Side], layout: Layout, records: Records) -> Tall
         floats, wholes, bits = amounts
         _add_exactly(tally.exact, of_row, wholes, bits)
         np.add.at(tally.without_amount, of_row[np.isnan(floats)], 1)
+        np.add.at(tally.zeros, of_row[floats == 0], 1)
+        np.add.at(tally.beyond_flags, of_row[(np.abs(floats) > 0) & (floats != 1)], 1)
         gives = np.bincount(pairs, ~np.isnan(floats), count) > 0
         sizes = np.abs(np.bincount(pairs, np.nan_to_num(floats), count))
         np.add.at(tally.contributors, cells[gives], 1)

@@ -1,6 +1,7 @@
 """Tables to publish: count, find the primary cells, hide enough others, and check."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -91,6 +92,9 @@ def crosstab(
         refuse_identifying_labels(side, request.threshold, rows_by_guess=guessed)
     layout = Layout.of(sizes, request.tables)
     tally = gather(partial(count_cells, sides, layout), merge_tallies, merge_tallies)
+    request.refuse_flags(
+        are_flags=tally.zeros.any() and tally.mass.any() and not tally.beyond_flags.any()
+    )
     is_whole = request.values is not None and frame.dtypes[request.values].kind != "f"
     return _protect(request, person, sides, layout, tally, whole_sums=is_whole)
 
@@ -217,6 +221,7 @@ def _protect(
     # A plain table can always meet the whole rule, so the search's word is not taken for less.
     is_plain = len(layout.tables) == 1 and adds_up and all(v.min() >= 0 for v in true.values())
     met = measures if is_plain else pattern.met
+    met[0] = replace(met[0], must_rise=measures[0].must_rise)  # a count can always grow
     doubts = {
         name: Doubt(true[name], *np.sum([(m.must_fall, m.must_rise) for m in own], axis=0))
         for name, own in ((COUNT, met[:1]), (SUM, met[1:]))

@@ -74,6 +74,13 @@ class CrosstabRequest:
                 "person=, or pass person=False if each row is a person."
             )
 
+    def refuse_flags(self, *, are_flags: bool) -> None:
+        if are_flags:
+            raise InputError(
+                f"{list_names([self.values])} is yes or no, so its sums would be counts of people, "
+                "and small ones would show. Add it to by, and leave values out."
+            )
+
     def refuse_large_tables(self, sizes: Sequence[int]) -> None:
         cells = sum(math.prod(sizes[column] + 1 for column in table) for table in self.tables)
         ring = ring_of(self.tables)

@@ -143,6 +143,8 @@ def sum_measures(layout: Layout, tally: Tally, primary: np.ndarray) -> list[Meas
     typical = tally.mass[layout.grand_total] / max(tally.contributors[layout.grand_total], 1)
     # That someone's amount is 0 is a secret too.
     doubt = np.where(largest > 0, largest, _rounded(typical))[published] * P_PERCENT / 100
+    if (sums == sums.round()).all():
+        doubt = np.ceil(doubt)  # or a reader who knows that they are whole could round it away
     doubt *= primary & (tally.contributors[published] > 0)
 
     def measure(room: np.ndarray, must_shrink: Any, must_grow: Any) -> Measure:

@@ -90,3 +90,9 @@ def test_skewed_amounts_of_either_sign_pass_the_attack_with_true_sums(seed):
 def test_what_cannot_be_added_is_refused(amount, fix):
     with pytest.raises(InputError, match=fix):
         table_of([amount] * 6)
+
+
+@pytest.mark.parametrize("kind", [int, bool, float])
+def test_a_sum_of_flags_is_refused_as_it_would_show_a_small_count(kind):
+    with pytest.raises(InputError, match="Add it to by"):
+        table_of(map(kind, [1] * 3 + [0] * 20))

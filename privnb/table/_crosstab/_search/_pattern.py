@@ -17,7 +17,7 @@ from privnb.table._crosstab._search._protection import Demand, Protection
 # In the units of `WorkMeter`.
 EXACT_WORK = 6e6
 UNHIDING_WORK = 4e6
-_ROUNDS_OF_CUTS_ALONE = 8
+_ROUNDS_BETWEEN_TRIES = 8
 
 
 class Pattern(NamedTuple):
@@ -105,14 +105,16 @@ def choose_pattern(
     """Hide the ``primary`` cells, and others of little total cost, until every demand is met."""
     search = _PatternSearch(measures, grids, primary, costs, on_step)
     start, bound, found = primary, 0.0, []
-    for rounds, (start, least) in enumerate(search.cut_planes()):
+    for rounds, (start, least) in enumerate(search.cut_planes(), 1):
         bound = max(bound, least)
         # The bound is often reached long before the cuts run out.
-        if rounds >= _ROUNDS_OF_CUTS_ALONE:
+        if rounds % _ROUNDS_BETWEEN_TRIES == 0:
             found.append(search.complete(start, bound))
             if search.is_optimal(min(found, key=costs.dot), bound):
                 break
     else:
         found.append(search.complete(start, bound))
     hidden = min(found, key=costs.dot)
-    return Pattern(hidden, search.is_optimal(hidden, bound), [each.met for each in search.protections])
+    return Pattern(
+        hidden, search.is_optimal(hidden, bound), [each.met for each in search.protections]
+    )
