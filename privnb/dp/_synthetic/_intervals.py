@@ -1,29 +1,32 @@
-"""Bins for a column of numbers: equal intervals of a given range, or found by zooming in."""
+"""Bins for a column of numbers, and how values lie within them. It sees no data.
 
-from dataclasses import dataclass
-from fractions import Fraction
+An end interval also counts every value beyond it. Spreading those evenly would put ages of 120 in
+a table, and yet leave out its highest incomes. So intervals slope, and long tails run on.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from privnb.dp._core._bounds import MAGNITUDE_BINS, count_magnitudes, estimate_bounds
-from privnb.dp._synthetic._axes import ColumnAxis, Step, points_at, steps_in, whole_steps
-from privnb.dp._synthetic._privacy_filter import PrivacyFilter
+from privnb.dp._synthetic._axes import Step, points_at, steps_in, whole_steps
 
-ZOOMS = 3
-_EQUAL_BINS = 32
-_MOST_SINGLE_STEPS = 100
-_RESOLUTION = 64
-# Counts, in standard deviations of the noise, that are surely and probably not of empty bins.
-_SURE, _LIKELY = 3.5, 1.5
+_STEEPEST = 12
+_TAIL_REACH = 8  # times the value at which a long tail starts
 
 
 @dataclass(frozen=True)
 class Intervals:
-    """Ranges from ``lows`` up to ``highs``, counted in ``step``s, perhaps with gaps between."""
+    """Ranges from ``lows`` up to ``highs``, counted in ``step``s, perhaps with gaps between.
+
+    Across each, the log density rises by its tilt. The first and last follow a Pareto law instead,
+    if ``tails`` gives its index.
+    """
 
     lows: np.ndarray
     highs: np.ndarray
     step: Step
+    tilts: np.ndarray | None = None
+    tails: tuple[float, float] = (0, 0)
 
     def __len__(self) -> int:
         return len(self.lows)
@@ -36,140 +39,92 @@ class Intervals:
         return points_at((self.lows + self.highs - bool(self.step)) / 2, self.step)
 
     def draw(self, bins: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        spots = rng.uniform(self.lows[bins], self.highs[bins])
+        lows, highs, parts = self.lows[bins], self.highs[bins], rng.random(len(bins))
+        if self.tilts is not None:
+            tilts = np.where(abs(self.tilts) < 1e-6, 1e-6, self.tilts)
+            parts = np.log1p(parts * np.expm1(tilts)[bins]) / tilts[bins]
+        spots = lows + parts * (highs - lows)
+        ends = (0, self.highs[0], self.lows[0]), (len(self) - 1, self.lows[-1], self.highs[-1])
+        for index, (end, near, far) in zip(self.tails, ends, strict=True):
+            if index:
+                rows = np.flatnonzero(bins == end)
+                # One from each slice of the tail, or a single far value would sway the mean.
+                ranks = (rng.permutation(len(rows)) + rng.random(len(rows))) / max(len(rows), 1)
+                spots[rows] = near * (1 - ranks * (1 - (near / far) ** index)) ** (-1 / index)
+        spots = spots.clip(lows, highs)
         if self.step is not None:
-            spots = np.minimum(np.floor(spots), self.highs[bins] - 1)
+            spots = np.minimum(np.floor(spots), highs - 1)
         return points_at(spots, self.step)
 
 
-def _cut(low: float, high: float, parts: int, step: Step) -> np.ndarray:
-    edges = np.linspace(low, high, parts + 1)
-    return np.unique(edges if step is None else np.rint(edges))
-
-
-def equal_intervals(low: float, high: float, step: Step) -> Intervals:
-    """Bins that cover ``low`` to ``high``, both included."""
-    if low == high:
-        return Intervals(np.array([low]), np.array([high]), None)
-    parts = _EQUAL_BINS
+def whole_range(low: float, high: float, step: Step) -> Intervals:
+    """One interval that covers ``low`` to ``high``, both included."""
     if step is not None:
         first, last = whole_steps(low, high, step)
-        if last < first or max(abs(first), abs(last)) >= 2**52:
-            return equal_intervals(low, high, None)
-        low, high = first, last + 1
-        parts = int(high - low) if high - low <= _MOST_SINGLE_STEPS else parts
-    edges = _cut(low, high, parts, step)
-    return Intervals(edges[:-1], edges[1:], step)
+        if first <= last and max(abs(first), abs(last)) < 2**52:
+            return Intervals(np.array([first], float), np.array([last + 1], float), step)
+    return Intervals(np.array([low]), np.array([high]), None)
 
 
-def find_step(
-    points: np.ndarray, axis: ColumnAxis, accountant: PrivacyFilter, rho: Fraction
-) -> tuple[Step, float]:
-    """Find the finest spacing that many values need, and about how many values there are."""
-    coarsest = np.full(len(points), len(axis.steps) - 1)
-    for position in reversed(range(len(axis.steps) - 1)):
-        coarsest[axis.fits(points, axis.steps[position])] = position
-    noisy = accountant.measure(np.bincount(coarsest, minlength=len(axis.steps)), rho)
-    bar = _SURE * accountant.sigma(rho)
-    # One false alarm among the finer spacings would spoil every value, so they need more proof.
-    common = np.flatnonzero((noisy > 1.5 * bar) | (noisy >= max(noisy.max(), bar)))
-    return axis.steps[common[-1] if common.size else -1], float(noisy[common].sum())
+def _top_shape(
+    edges: np.ndarray, above: np.ndarray, low: float, high: float
+) -> tuple[float, float]:
+    """The tilt of the last interval, and its Pareto index, which is 0 unless the tail is long.
 
-
-def _find_occupied(noisy: np.ndarray, sigma: float, sure: float = _SURE) -> np.ndarray:
-    """Which bins lie in a run of likely ones that holds a sure one."""
-    likely = noisy > _LIKELY * sigma
-    runs = np.cumsum(~likely)
-    return likely & np.isin(runs, runs[noisy > sure * sigma])
-
-
-def _bridge_gaps(ranges: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """Return the kept rows of (low, high, count), and one for each gap narrow beside them.
-
-    Such a gap is a thin stretch of one cluster of values. A wide one parts two clusters.
+    ``above`` counts the values above each of the ``edges``.
     """
-    rows = []
-    positions = np.flatnonzero(kept)
-    for before, after in zip(positions, [*positions[1:], None], strict=True):
-        rows.append(ranges[before])
-        if after is not None:
-            low, high = ranges[before, 1], ranges[after, 0]
-            if 0 < high - low <= 4 * max(low - ranges[before, 0], ranges[after, 1] - high):
-                rows.append([low, high, max(ranges[before + 1 : after, 2].sum(), 0)])
-    return np.array(rows)
+    held, total = np.interp(low, edges, above), above[0]
+    if not 0 < held < total / 2:
+        return 0.0, 0.0
+    wider = min(3 * held, (held + total) / 2)
+    inner, median = np.interp([-wider, -total / 2], -above, edges)
+    if not inner < low:
+        return 0.0, 0.0
+    # The density carries on from the values just inside, and falls as fast as the count demands.
+    excess = max((wider - held) / (low - inner) * (high - low) / held, 1)
+    tilt = max(1 / excess - excess, -_STEEPEST)
+    if inner > 0 and low > 2 * max(median, -edges[0]):
+        index = np.log(wider / held) / np.log(low / inner)
+        if index < 3.5:  # few tails stay as heavy as they start, so the index is raised
+            return tilt, max(1.4 * index, 1.5)
+    return tilt, 0.0
 
 
-def _powers_of_two(
-    steps: np.ndarray, step: Step, accountant: PrivacyFilter, rho: Fraction
-) -> np.ndarray | None:
-    """Rows of (low, high, count) for the ranges between powers of two that hold many values."""
-    # Magnitudes leave out zero and close each range at its top. Whole steps are moved up to suit.
-    noisy = accountant.measure(count_magnitudes(steps + (steps >= 0) * bool(step)), rho)
-    bounds = estimate_bounds(noisy, accountant.noise(rho))
-    if bounds is None:
-        return None
-    sides = []
-    for end in filter(None, bounds):
-        top = int(count_magnitudes(np.array([end])).argmax())
-        counts = noisy[top - top % (MAGNITUDE_BINS // 2) : top + 1][::-1]
-        outer = end / 2.0 ** np.arange(len(counts))
-        sides.append(np.column_stack([np.sort([outer, outer / 2], axis=0).T, counts]))
-    ranges = np.concatenate(sides)
-    ranges = ranges[ranges[:, 0].argsort()]
-    if step is not None:
-        ranges[:, :2] = np.trunc(ranges[:, :2])
-        ranges = ranges[ranges[:, 0] < ranges[:, 1]]
-    # Among so many empty ranges, one would often pass for sure at the usual bar.
-    kept = _find_occupied(ranges[:, 2], accountant.sigma(rho), sure=_SURE + 1)
-    return _bridge_gaps(ranges, kept) if kept.any() else None
+@np.errstate(all="ignore")
+def shape_intervals(
+    intervals: Intervals, counts: np.ndarray, spikes: np.ndarray, spike_counts: np.ndarray
+) -> Intervals:
+    """Slope each interval towards its fuller neighbour, and let long tails run on.
 
-
-def _drop_outliers(ranges: np.ndarray, sigma: float) -> np.ndarray:
-    """Drop the doubtful bins that reach far beyond the sure ones: a few such rows spoil a mean."""
-    sure = ranges[ranges[:, 2] > _SURE * sigma]
-    if sure[:, 2].sum() < ranges[:, 2].sum() / 2 or not len(sure):
-        return ranges
-    low, high = sure[0, 0], sure[-1, 1]
-    margin = 3 * (high - low)
-    return ranges[(ranges[:, 0] >= low - margin) & (ranges[:, 1] <= high + margin)]
-
-
-def find_intervals(
-    points: np.ndarray, step: Step, accountant: PrivacyFilter, rho: Fraction
-) -> tuple[Intervals, np.ndarray] | None:
-    """Find intervals around the clusters of values, with noisy counts; None if none shows.
-
-    It spends ``2 rho`` on orders of magnitude, then ``rho`` on each of up to ``ZOOMS`` rounds that
-    cut the fuller bins and drop the parts found empty. So years, latitudes and dates, which lie
-    in a small part of their order of magnitude, get bins as fine as ages do.
+    ``spikes`` are the common values, in steps, which fill in the picture between the intervals.
     """
-    ranges = _powers_of_two(steps_in(points, step), step, accountant, 2 * rho)
-    if ranges is None:
-        return None
-    sigma = accountant.sigma(rho)
-    for zoom in range(ZOOMS):
-        counts = np.maximum(ranges[:, 2], 0)
-        part = max(4 * sigma, counts.sum() / _RESOLUTION)
-        wanted = np.maximum(np.ceil(counts / part), 1).astype(int)
-        cuts = [
-            _cut(row[0], row[1], parts, step) for row, parts in zip(ranges, wanted, strict=True)
-        ]
-        sizes = np.array([len(edges) - 1 for edges in cuts])
-        if zoom and not ((sizes > 1) & (counts > counts.sum() / 4)).any():
-            break
-        parents = np.repeat(np.arange(len(cuts)), sizes)
-        lows = np.concatenate([edges[:-1] for edges in cuts])
-        highs = np.concatenate([edges[1:] for edges in cuts])
-        nearest = Intervals(lows, highs, step).nearest(points)
-        noisy = accountant.measure(np.bincount(nearest, minlength=len(lows)), rho)
-        kept = _find_occupied(noisy, sigma)
-        # A bin that still seems to hold values keeps its likely parts, or else its fullest.
-        confirmed = np.bincount(parents, noisy) > sigma * np.sqrt(sizes)
-        for parent in np.flatnonzero((counts > _SURE * sigma) | (confirmed & (counts > sigma))):
-            children = np.flatnonzero(parents == parent)
-            if not kept[children].any():
-                kept[children] = noisy[children] >= min(_LIKELY * sigma, noisy[children].max())
-        if kept.any():
-            ranges = _bridge_gaps(np.column_stack([lows, highs, noisy]), kept)
-    ranges = _drop_outliers(ranges, sigma)
-    return Intervals(ranges[:, 0], ranges[:, 1], step), ranges[:, 2]
+    lows, highs = intervals.lows.copy(), intervals.highs.copy()
+    widths = highs - lows
+    if len(intervals) + len(spikes) < 2 or not counts.sum() > 0 or not widths.all():
+        return intervals
+    density = np.log((counts + 1) / widths)
+    slopes = np.diff(density) / np.diff(lows + widths / 2) * (highs[:-1] == lows[1:])
+    left, right = np.append(0, slopes), np.append(slopes, 0)
+    gentler = np.where(abs(left) < abs(right), left, right)
+    tilts = np.clip(np.where(left * right > 0, gentler, 0) * widths, -3, 3)
+
+    # A crowd at one value, such as zero, says nothing about the spread of the rest.
+    usual = np.isfinite(spikes) & (spike_counts < 0.3 * (counts.sum() + spike_counts.sum()))
+    spikes, spike_counts = spikes[usual], spike_counts[usual]
+    edges = np.unique(np.concatenate([lows, highs, spikes]))
+    below = np.interp(
+        edges, np.ravel([lows, highs], "F"), np.append(0, counts.cumsum().repeat(2))[:-1]
+    )
+    order = spikes.argsort()
+    below += np.append(0, spike_counts[order].cumsum())[spikes[order].searchsorted(edges)]
+    tilts[-1], top = _top_shape(edges, below[-1] - below, lows[-1], highs[-1])
+    tilt, bottom = _top_shape(-edges[::-1], below[::-1], -highs[0], -lows[0])
+    if len(intervals) > 1 or not tilts[-1]:
+        tilts[0] = -tilt
+    if top:
+        highs[-1] = max(highs[-1], _TAIL_REACH * lows[-1])
+    if bottom:
+        lows[0] = min(lows[0], _TAIL_REACH * highs[0])
+    return replace(
+        intervals, lows=lows, highs=highs, tilts=np.nan_to_num(tilts), tails=(bottom, top)
+    )

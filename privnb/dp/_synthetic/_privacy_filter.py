@@ -53,20 +53,23 @@ class PrivacyFilter:
         return self.noise(rho).add_to(counts)
 
     def select_common(
-        self, people: np.ndarray, public: int, rho: Fraction, delta: Fraction
-    ) -> tuple[dict[int, float], int]:
-        """Select the values that enough ``people`` hold. The ``public`` one needs no threshold.
+        self, people: np.ndarray, public: np.ndarray, rho: Fraction, delta: Fraction
+    ) -> tuple[dict[int, float], int, float]:
+        """Select the values that enough ``people`` hold.
 
-        Returns their noisy counts by position, and the threshold.
+        Those at the positions ``public`` are counted whether or not anyone holds them, so they
+        need no threshold. Returns the noisy counts by position, the threshold, and sigma.
         """
         self._pay(rho)
         noise = Allowance(rho, gaussian=True, max_groups=self._max_values).noise()
         threshold = noise.threshold(delta, self._max_values)
-        always = np.arange(len(people)) == public
+        always = np.zeros(len(people), dtype=bool)
+        always[public] = True
         held = np.flatnonzero((people > 0) | always)  # an unused category is not a candidate
         noisy = noise.add_to(people[held])
         shown = (noisy >= threshold) | always[held]
-        return dict(zip(held[shown].tolist(), noisy[shown], strict=True)), threshold
+        counts = dict(zip(held[shown].tolist(), noisy[shown], strict=True))
+        return counts, threshold, float(noise.scale)
 
     def choose(self, scores: np.ndarray, rho: Fraction) -> int:
         """Run the exponential mechanism on integer scores that each row moves by at most 1.

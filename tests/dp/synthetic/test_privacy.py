@@ -116,10 +116,10 @@ def test_the_noise_that_is_drawn_adds_up_to_no_more_than_eps(monkeypatch, max_ro
         return draw(sigma, size)
 
     def found(*arguments):
-        noisy, threshold = common(*arguments)
+        noisy, threshold, sigma = common(*arguments)
         rhos[-1] /= max_rows  # one in each of max_rows counts, not max_rows in one
         deltas.append(max_rows * math.exp(-((threshold - 1) ** 2) / 2 / sigmas[-1] ** 2))
-        return noisy, threshold
+        return noisy, threshold, sigma
 
     def chosen(accountant, scores, rho):
         rhos.append(float(rho))
