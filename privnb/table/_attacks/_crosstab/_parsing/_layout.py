@@ -73,9 +73,12 @@ def _continues_labels(sheet: Sheet, width: int, height: int) -> bool:
 
 
 def _labels_first(sheet: Sheet, by: Sequence[Hashable]) -> Sheet:
-    """Move the columns that ``by`` names to the left, or else a leading count to the right."""
+    """Move columns of labels to the left of the figures, and count those that ``by`` names."""
     if sheet.header_rows > 1:
         return sheet
+    totalled = [any(map(is_total, column)) for column in sheet.cells[1:].T]
+    if any(totalled) and not totalled[0] and is_total(sheet.cells[0, 0]):
+        sheet = sheet.take(columns=np.argsort(np.logical_not(totalled), kind="stable"))
     header = [plain(cell) for cell in sheet.cells[0]]
     named = [header.index(name) for name in dict.fromkeys(map(plain, by)) if name in header]
     measures = [p for p, name in enumerate(header) if name == SUM or _COUNT.fullmatch(name)]
@@ -151,11 +154,18 @@ def _measures(header: np.ndarray, body: np.ndarray) -> tuple[np.ndarray, int | N
         or any(isinstance(cell, str) and cell.endswith("%") for cell in cells)
         for labels, cells in zip(header, body.T, strict=True)
     ]
-    remarks = [
-        _holds_labels(cells) or plain(h[-1]) in ("note", "notes")
-        for h, cells in zip(header, body.T, strict=True)
-    ]
-    return np.where(np.array(derived) | remarks, "", COUNT), None
+    return np.where(np.array(derived) | _are_remarks(header, body), "", COUNT), None
+
+
+def _are_remarks(header: np.ndarray, body: np.ndarray) -> np.ndarray:
+    """Find the columns of words, other than those that serve as marks among the numbers."""
+    numeric = np.array([any(map(is_number, cells)) for cells in body.T])
+    remarks = np.array([plain(label) in ("note", "notes") for label in header[:, -1]])
+    for place in np.flatnonzero(~numeric):
+        words = {cell for cell in set(body[:, place]) if is_word(cell)}
+        is_mark = not words or not numeric.any() or words <= set(body[:, numeric].ravel())
+        remarks[place] |= _holds_labels(body[:, place]) or not is_mark
+    return remarks
 
 
 def printed_table(sheet: Sheet, by: Sequence[Hashable]) -> PrintedTable:

@@ -58,9 +58,11 @@ def fill_labels(printed: np.ndarray) -> np.ndarray:
                 column[row], labels[row, level + 1 :] = groups[group], TOTAL
             elif is_total(column[row]) and _stands_alone(column, row):
                 labels[row, level + 1 :] = TOTAL
-    if len(labels) > 1 and blank[-1, :-1].all() and is_total(labels[-1, -1]):
-        subtotals = [row for row in labels[:-1] if is_total(row[-1])]
-        if not subtotals or has_repeats(labels):  # so it is the last group's only in position
+    if len(labels) > 1 and is_total(labels[-1, -1]):  # which may only seem to be the last group's
+        subtotals = any(map(is_total, labels[:-1, -1]))
+        only_headings = len(set(labels[:-1, 0])) > 1 and not has_repeats(labels[:, -1:])
+        unlabelled = blank[-1, :-1].all() and (not subtotals or has_repeats(labels))
+        if unlabelled or (only_headings and not subtotals):
             labels[-1, :-1] = TOTAL
     return labels
 
