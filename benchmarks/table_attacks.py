@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 
 import privnb
@@ -12,6 +13,8 @@ from privnb import table
 ROWS = 20_000
 USERS = 2_000
 MOST_GROWTH = 12
+CROSSTABS = [((72, 41), 30_000), ((25, 20, 5), 30_000), ((230, 130), 400_000)]
+CROSSTAB_SECONDS = 10  # for each thousand hidden cells
 QI = ["birth_date", "sex", "postal_code", "occupation"]
 
 
@@ -58,6 +61,31 @@ def jobs(scale: int) -> dict[str, Callable[[], object]]:
     }
 
 
+def small_cells_hidden(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """A wide table with its totals, and a star for every count from 1 to 4."""
+    counts = pd.crosstab([rows[name] for name in by[:-1]], rows[by[-1]], margins=True)
+    return counts.astype(object).mask((counts > 0) & (counts < 5), "*")
+
+
+def time_crosstab_attack(results: Results) -> None:
+    rng = np.random.default_rng(1)
+    for shape, people in CROSSTABS:
+        shares = [1 / np.arange(3, size + 3) for size in shape]
+        rows = pd.DataFrame(
+            {f"v{at}": rng.choice(len(p), people, p=p / p.sum()) for at, p in enumerate(shares)}
+        )
+        published = small_cells_hidden(rows, list(rows))
+        seconds = cpu_seconds(lambda: table.crosstab_attack(published))  # noqa: B023
+        hidden = (published == "*").sum(axis=None)
+        most = CROSSTAB_SECONDS * max(1, hidden // 1_000)
+        results.add(
+            f"`crosstab_attack`, {' by '.join(map(str, shape))}",
+            f"{seconds:.1f} s for {hidden:,} hidden cells of {published.size:,}",
+            f"at most {most} s",
+            seconds <= most,
+        )
+
+
 def main() -> None:
     warnings.simplefilter("ignore", privnb.PrivnbWarning)
     results = Results("Table attacks and masking methods")
@@ -71,10 +99,12 @@ def main() -> None:
             f"at most {MOST_GROWTH} times",
             large <= MOST_GROWTH * small,
         )
+    time_crosstab_attack(results)
     results.note(
         f"CPU seconds on {ROWS:,} generated patients and then on {10 * ROWS:,}; for "
         f"`sparse_attack`, on the ratings of {USERS:,} and {10 * USERS:,} users. The attacker "
-        "knows every patient's birth date, sex, postal code and occupation."
+        "knows every patient's birth date, sex, postal code and occupation. The crosstabs are "
+        "generated, with every count from 1 to 4 hidden."
     )
     results.finish()
 

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 
-NAMES = ["a", "b", "c"]
+NAMES = ["a", "b", "c", "d"]
 
 
 def long_table(counts, tables=None):

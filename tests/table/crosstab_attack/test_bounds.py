@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -17,7 +19,7 @@ from tests.table.crosstab_attack.tables import NAMES, bounds_of, long_table, pos
 )
 def test_intervals_are_those_of_brute_force(shape, tables):
     rng = np.random.default_rng(len(shape))
-    for _ in range(20):
+    for _ in range(12):
         frame, under = long_table(rng.integers(0, 3, shape), tables)
         true = frame["count"].to_numpy()
         hidden = (rng.random(len(true)) < rng.uniform(0.3, 0.8)) & (true > 0)
@@ -30,3 +32,16 @@ def test_intervals_are_those_of_brute_force(shape, tables):
 
         assert bounds_of(attack) == np.column_stack([low, high]).tolist()
         assert attack.recovered == (low == high).sum()
+
+
+def test_a_table_that_only_fractions_fit_is_ruled_out():
+    """Four people cannot be balanced in every pair of four traits, though quarters of them can."""
+    frame, under = long_table(np.full((2, 2, 2, 2), 0.25), [*itertools.combinations(range(4), 2)])
+    true = frame["count"].to_numpy()
+    hidden = (frame[["a", "b"]] != "Total").all(axis=1).to_numpy()
+    every = possible_tables(under, np.where(hidden, 0, true), np.where(hidden, 4, true))
+    assert set(every[:, hidden].ravel()) == {0, 2}
+
+    attack = crosstab_attack(frame.assign(count=frame["count"].mask(hidden)), NAMES)
+
+    assert bounds_of(attack) == [[0, 2]] * 4

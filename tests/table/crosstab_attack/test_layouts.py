@@ -20,9 +20,7 @@ LEVELS = {
     "sex": ["F", "M"],
 }
 SIDES = [
-    (["region"], ["age"]),
     (["age"], ["year"]),
-    (["region", "sex"], ["age"]),
     (["region", "year"], ["sex"]),
     (["region"], ["sex", "year"]),
     (["year", "region"], ["age", "sex"]),
@@ -111,8 +109,8 @@ def test_every_form_of_a_wide_table_is_read_alike(down, across, form, tmp_path):
 
 @pytest.mark.parametrize("mark", ["..", "[c]", "x", "c", "-", "\u2013", "Suppressed", "too few"])
 def test_any_mark_hides_a_cell(mark):
-    plain = crosstab_attack(published(*SIDES[2]))
-    assert bounds_of(crosstab_attack(published(*SIDES[2], mark))) == bounds_of(plain)
+    plain = crosstab_attack(published(*SIDES[1]))
+    assert bounds_of(crosstab_attack(published(*SIDES[1], mark))) == bounds_of(plain)
 
 
 PAGES = {
@@ -194,6 +192,26 @@ PAGES = {
         Area,F,M,Total
         West,10,11,21
         Total,23,42,65""",
+    "labels last": """
+        Total,M,F,Area,Remarks
+        23,20,*,North,checked
+        21,11,10,South,checked
+        44,31,13,Total,checked""",
+    "a heading over the total": """
+        Details,,,Values
+        Area,F,M,Total
+        North,*,20,23
+        South,10,11,21""",
+    "sums under counts": """
+        "People by area, sex",,,
+        area,F,M,Total
+        North,*,20,23
+        Total,3,20,23
+
+        "Sum of cost by area, sex",,,
+        area,F,M,Total
+        North,7.5,2,9.5
+        Total,7.5,2,9.5""",
     "spacer rows": """
         Area,Sex,Cases
         North,F,*

@@ -46,13 +46,17 @@ def _holds_labels(cells: np.ndarray) -> bool:
     return sum(map(is_word, distinct)) > 1 or len(ranges) > 2
 
 
+def _is_subheader(cells: np.ndarray) -> bool:
+    return all(cell is None or is_word(cell) for cell in cells) and _holds_labels(cells)
+
+
 def _header_rows(sheet: Sheet, width: int) -> int | None:
     """How many rows it takes to tell the columns apart, or None if no number does."""
     cells = sheet.cells[:, width:]
     for height in range(sheet.header_rows, min(_MOST_LEVELS, len(cells) - 1) + 1):
         header = cells[:height].T
         if pd.notna(header).any(axis=1).all() and not has_repeats(fill_labels(header)):
-            while height < len(cells) - 1 and _holds_labels(cells[height]):
+            while height < len(cells) - 1 and _is_subheader(cells[height]):
                 height += 1
             return height
     return None
@@ -79,21 +83,20 @@ def _labels_first(sheet: Sheet, by: Sequence[Hashable]) -> Sheet:
     totalled = [any(map(is_total, column)) for column in sheet.cells[1:].T]
     if any(totalled) and not totalled[0] and is_total(sheet.cells[0, 0]):
         sheet = sheet.take(columns=np.argsort(np.logical_not(totalled), kind="stable"))
+        totalled.sort(reverse=True)
     header = [plain(cell) for cell in sheet.cells[0]]
     named = [header.index(name) for name in dict.fromkeys(map(plain, by)) if name in header]
     measures = [p for p, name in enumerate(header) if name == SUM or _COUNT.fullmatch(name)]
     measures = [place for place in measures if place not in named]
     if named and len(named) == len(by) and measures:
         rest = [place for place in range(len(header)) if place not in named]
-        sheet = sheet.take(columns=[*sorted(named), *rest])
-        if not has_repeats(fill_labels(sheet.cells[1:, : len(named)])):
-            return replace(sheet, label_columns=len(named))
+        if not has_repeats(fill_labels(sheet.cells[1:, sorted(named)])):
+            return replace(sheet.take(columns=[*sorted(named), *rest]), label_columns=len(named))
     elif measures[:1] == [0]:
         return sheet.take(columns=np.argsort(np.isin(range(len(header)), measures), kind="stable"))
-    if named and max(named) < len(header) - 1 and max(named) < _MOST_LEVELS and min(named) > 0:
-        return replace(sheet, label_columns=max(sheet.label_columns, max(named) + 1))
-    leading = next((p for p in range(len(header)) if p not in named), 0)
-    return replace(sheet, label_columns=max(sheet.label_columns, leading))
+    end = measures[0] if measures else min(len(header) - 1, _MOST_LEVELS)
+    known = [p + 1 for p in range(end) if p in named or (measures and totalled[p])]
+    return replace(sheet, label_columns=max([sheet.label_columns, *known]))
 
 
 def _measure_layout(sheet: Sheet) -> tuple[int, int]:

@@ -29,16 +29,15 @@ def _renamed(table: PrintedTable, names: dict[Hashable, Hashable]) -> PrintedTab
 
 
 def with_title(table: PrintedTable) -> PrintedTable:
-    """Use a title such as "Sum of pay by town and sex" for what the header leaves unsaid."""
+    """Read a title as `crosstab` saves it, "Sum of pay by town, sex", for what the header omits."""
     *down, last = table.labels
+    names = "".join(f"{re.escape(str(name))}(?:, | and )" for name in down)
     for note in table.notes:
-        names = "".join(f"{re.escape(str(name))} and " for name in down)
-        if found := re.fullmatch(rf"(?i)(sum of )?.* by {names}(.+)", note):
-            if isinstance(last, Unnamed) and found[2] not in down and down:
-                table = _renamed(table, {last: found[2]})
-            if found[1] and SUM not in table.cells:
-                table = replace(table, cells={SUM: table.cells[COUNT]})
-            break
+        found = re.fullmatch(rf"(?:People|Sum of .*) by {names}(.+)", note)
+        if found and isinstance(last, Unnamed) and found[1] not in down:
+            table = _renamed(table, {last: found[1]})
+        if re.match(r"Sum of .* by ", note) and SUM not in table.cells:
+            table = replace(table, cells={SUM: table.cells[COUNT]})
     return table
 
 

@@ -60,7 +60,7 @@ def fill_labels(printed: np.ndarray) -> np.ndarray:
                 labels[row, level + 1 :] = TOTAL
     if len(labels) > 1 and is_total(labels[-1, -1]):  # which may only seem to be the last group's
         subtotals = any(map(is_total, labels[:-1, -1]))
-        only_headings = len(set(labels[:-1, 0])) > 1 and not has_repeats(labels[:, -1:])
+        only_headings = len(set(labels[:, 0])) > 1 and not has_repeats(labels[:, -1:])
         unlabelled = blank[-1, :-1].all() and (not subtotals or has_repeats(labels))
         if unlabelled or (only_headings and not subtotals):
             labels[-1, :-1] = TOTAL
