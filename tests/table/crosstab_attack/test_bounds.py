@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from privnb.table import crosstab_attack
+from privnb.table._attacks._crosstab import _bounds
 from tests.table.crosstab_attack.tables import NAMES, bounds_of, long_table, possible_tables
 
 
@@ -17,9 +18,10 @@ from tests.table.crosstab_attack.tables import NAMES, bounds_of, long_table, pos
         ((2, 3, 2), [(0, 1), (1, 2), (0, 2)]),
     ],
 )
-def test_intervals_are_those_of_brute_force(shape, tables):
+def test_intervals_are_those_of_brute_force(shape, tables, monkeypatch):
     rng = np.random.default_rng(len(shape))
-    for _ in range(12):
+    for trial in range(12):
+        monkeypatch.setattr(_bounds, "_MANY", 1 if trial % 2 else 100)  # as large tables are solved
         frame, under = long_table(rng.integers(0, 3, shape), tables)
         true = frame["count"].to_numpy()
         hidden = (rng.random(len(true)) < rng.uniform(0.3, 0.8)) & (true > 0)

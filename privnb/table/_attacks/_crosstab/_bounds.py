@@ -17,6 +17,7 @@ from privnb.table._attacks._crosstab._propagation import (
 
 _SEARCH_SECONDS = 5.0  # HiGHS hears no interrupt
 _ALL_SEARCHES_SECONDS = 60.0
+_MANY, _FEW, _MOST_MISSES = 100, 2, 3
 _PRIMAL_SIMPLEX, _DUAL_SIMPLEX = 4, 1
 
 
@@ -54,7 +55,8 @@ class _Relaxation:
     def __init__(self, system: LinearSystem) -> None:
         from scipy.optimize._highspy._core import _Highs
 
-        self._system, self._highs, self._aim = system, _Highs(), 0
+        self._system, self._highs = system, _Highs()
+        self._aims: list[int] = []
         matrix = system.matrix
         self._highs.setOptionValue("output_flag", False)
         self._highs.setOptionValue("presolve", "off")
@@ -72,11 +74,13 @@ class _Relaxation:
     def any_point(self) -> np.ndarray | None:
         return self._run(_DUAL_SIMPLEX)
 
-    def furthest(self, unknown: int, direction: int) -> np.ndarray | None:
-        """A point at which the unknown is greatest (1) or least (-1); None if it has no end."""
-        self._highs.changeColCost(self._aim, 0)
-        self._highs.changeColCost(unknown, -direction)
-        self._aim = unknown
+    def furthest(self, unknowns: list[int], direction: int) -> np.ndarray | None:
+        """A point at which their sum is greatest (1) or least (-1); None if it has no end."""
+        for unknown, cost in (
+            dict.fromkeys(self._aims, 0) | dict.fromkeys(unknowns, -direction)
+        ).items():
+            self._highs.changeColCost(unknown, cost)
+        self._aims = unknowns
         point = self._run(_PRIMAL_SIMPLEX)
         if point is None and self._highs.getModelStatus().name != "kUnbounded":
             self._highs.clearSolver()
@@ -120,6 +124,8 @@ class _Search:
 
     def __init__(self, system: LinearSystem, *, widths: bool) -> None:
         self.system, self.relaxation, self._widths = system, _Relaxation(system), widths
+        columns = system.matrix.tocsc()
+        self._lines = [rows.tolist() for rows in np.split(columns.indices, columns.indptr[1:-1])]
         self.proved = np.array([-system.low, system.high])
         self.reached = np.full_like(self.proved, -np.inf)
         point = self.relaxation.any_point()
@@ -143,14 +149,37 @@ class _Search:
         np.maximum(self.reached, [-point, point], out=self.reached)
         return True
 
-    def is_open(self, side: int, unknown: int) -> bool:
-        if not self._widths and self.reached[:, unknown].sum() > 10 * TOLERANCE:
-            return False
-        return bool(self.reached[side, unknown] < self.proved[side, unknown] - TOLERANCE)
+    def is_open(self, side: int, unknowns: Any) -> Any:
+        """Whether a bound of an unknown, or of each of several, is still to be found."""
+        short = self.reached[side, unknowns] < self.proved[side, unknowns] - TOLERANCE
+        return short & (self._widths or self.reached[:, unknowns].sum(axis=0) <= 10 * TOLERANCE)
+
+    def _apart(self, unknowns: np.ndarray) -> list[int]:
+        """Choose unknowns that share no equation, and so seldom compete."""
+        chosen: list[int] = []
+        taken: set[int] = set()
+        for unknown in unknowns.tolist():
+            if taken.isdisjoint(self._lines[unknown]):
+                chosen.append(unknown)
+                taken.update(self._lines[unknown])
+        return chosen
+
+    def push_together(self, side: int, unknowns: np.ndarray, progress: Progress) -> np.ndarray:
+        """Push many unknowns at once, while that settles several. Return those left open."""
+        rng, misses = np.random.default_rng(0), 0
+        while len(unknowns) > _MANY and misses < _MOST_MISSES:
+            waiting = rng.permutation(unknowns[np.isfinite(self.proved[side, unknowns])])
+            batch = self._apart(waiting) if self._widths else waiting[::2].tolist()
+            self._keep(self.relaxation.furthest(batch, 2 * side - 1))
+            is_open = self.is_open(side, unknowns)
+            settled, unknowns = (~is_open).sum(), unknowns[is_open]
+            misses = 0 if settled > _FEW else misses + 1
+            progress.advance(settled)
+        return unknowns
 
     def relax(self, side: int, unknown: int) -> None:
         direction = 2 * side - 1
-        point = self.relaxation.furthest(unknown, direction)
+        point = self.relaxation.furthest([unknown], direction)
         if point is None:
             self.reached[side, unknown] = np.inf
             return
@@ -186,11 +215,15 @@ def find_bounds(system: LinearSystem, wanted: np.ndarray, *, widths: bool = True
         for part in rest.components():
             search = _Search(part, widths=widths)
             places = np.flatnonzero(wanted[part.unknowns])
-            aims = [(side, int(unknown)) for side in (1, 0) for unknown in places]
-            for aim in aims:
-                if search.is_open(*aim):
-                    search.relax(*aim)
-                progress.advance()
+            aims = []
+            for side in (1, 0):
+                waiting = places[search.is_open(side, places)]
+                progress.advance(len(places) - len(waiting))
+                for unknown in search.push_together(side, waiting, progress).tolist():
+                    aims.append((side, unknown))
+                    if search.is_open(side, unknown):
+                        search.relax(side, unknown)
+                    progress.advance()
             for aim in aims:
                 if search.is_open(*aim) and spent < _ALL_SEARCHES_SECONDS:
                     started = time.monotonic()

@@ -10,6 +10,7 @@ from privnb.table._attacks._crosstab._propagation import Contradiction, LinearSy
 
 SUBTRACTION, CHAIN, BOUNDS, ELSEWHERE = "subtraction", "chain", "bounds", "another table"
 _STILL = 1e-7
+_IN_STEP = 1e-11
 
 
 def _free_moves(system: LinearSystem) -> np.ndarray:
@@ -41,6 +42,20 @@ def fixed_by_totals(system: LinearSystem, shown: np.ndarray) -> np.ndarray:
     return how
 
 
+def _tightens_others(system: LinearSystem) -> np.ndarray:
+    """Which unknowns, if 1, may leave an equation less room than its widest unknown needs."""
+    rows, columns, plus = system.term_rows, system.matrix.indices, system.matrix.data > 0
+    if np.isinf(system.high).any():
+        return np.ones(len(system.low), bool)
+    low, high = system.low[columns], system.high[columns]
+    widest = np.maximum.reduceat(high - low, system.matrix.indptr[:-1])[rows]
+    above = (np.bincount(rows, np.where(plus, high, -low)) - system.target)[rows]
+    below = (system.target - np.bincount(rows, np.where(plus, low, -high)))[rows]
+    above -= np.where(plus, high - 1, 1 - low)
+    below -= np.where(plus, 1 - low, high - 1)
+    return np.bincount(columns, np.minimum(above, below) < widest) > 0
+
+
 def lone_member_gains(system: LinearSystem, bounds: CellBounds, hidden: np.ndarray) -> np.ndarray:
     """Count, for each cell that may hold one person, the further cells which that person learns.
 
@@ -55,18 +70,18 @@ def lone_member_gains(system: LinearSystem, bounds: CellBounds, hidden: np.ndarr
             if not may_be_one[part.unknowns].any():
                 continue
             first, second = _free_moves(part).T
-            size = np.hypot(first, second)
+            size, tightens = np.hypot(first, second), _tightens_others(part)
             for cell in np.flatnonzero(may_be_one[part.unknowns]):
                 progress.advance()
-                known = replace(part, low=part.low.copy(), high=part.high.copy())
-                known.low[cell] = known.high[cell] = 1
-                try:
-                    learnt = ~propagate(known).is_open
-                except Contradiction:
-                    continue
-                learnt |= (
-                    abs(first * second[cell] - second * first[cell]) < 1e-9 * size * size[cell]
-                )
+                turn = abs(first * second[cell] - second * first[cell])
+                learnt = turn < _IN_STEP * size * size[cell]
+                if tightens[cell]:
+                    known = replace(part, low=part.low.copy(), high=part.high.copy())
+                    known.low[cell] = known.high[cell] = 1
+                    try:
+                        learnt |= ~propagate(known).is_open
+                    except Contradiction:
+                        continue
                 learnt[cell] = False
                 gains[part.unknowns[cell]] = (learnt & hidden[part.unknowns]).sum()
     return gains
