@@ -76,7 +76,7 @@ def time_crosstab_attack(results: Results) -> None:
         )
         published = small_cells_hidden(rows, list(rows))
         seconds = cpu_seconds(lambda: table.crosstab_attack(published))  # noqa: B023
-        hidden = (published == "*").sum(axis=None)
+        hidden = int((published == "*").to_numpy().sum())
         most = CROSSTAB_SECONDS * max(1, hidden // 1_000)
         results.add(
             f"`crosstab_attack`, {' by '.join(map(str, shape))}",

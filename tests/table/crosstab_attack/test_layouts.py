@@ -101,7 +101,7 @@ def test_every_form_of_a_wide_table_is_read_alike(down, across, form, tmp_path):
 
     named, guessed = crosstab_attack(table, by), crosstab_attack(table)
 
-    assert named.hidden == (wide == "*").sum(axis=None)
+    assert named.hidden == (wide == "*").to_numpy().sum()
     assert bounds_of(named) == bounds_of(guessed) == bounds_of(expected)
     assert named.intervals[by].astype(str).equals(expected.intervals[by].astype(str))
     assert named.exact
@@ -235,3 +235,21 @@ def test_tables_as_people_lay_them_out(page, tmp_path):
         attack = crosstab_attack(table)
         assert [3, 3] in bounds_of(attack)
         assert attack.recovered == attack.hidden == max(text.count("*"), 1)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_saved_crosstabs_read_back(suffix, tmp_path):
+    rows = people("region", "sex", "age").query("age != '18-64'")
+    rows = rows.assign(cost=np.arange(len(rows)) % 7 + 1.5)
+    by = [["region", "age"], ["region", "sex"]]
+    release = rows.priv.crosstab(by, values="cost", threshold=10, person=False)
+    release.save(tmp_path / f"table.{suffix}")
+
+    direct, read = crosstab_attack(release), crosstab_attack(tmp_path / f"table.{suffix}")
+
+    assert direct.hidden == release.data["count"].isna().sum() > 0
+    both = direct.intervals.merge(read.intervals, on=list(direct.by), suffixes=("", "_read"))
+    assert len(both) == direct.hidden == read.hidden
+    for end in ("low", "high", "sum_low", "sum_high"):
+        assert both[end].tolist() == pytest.approx(both[f"{end}_read"].tolist())
+    assert (read.recovered, read.threshold, read.exact) == (0, 10, True)

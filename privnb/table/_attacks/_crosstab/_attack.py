@@ -107,7 +107,7 @@ def crosstab_attack(
         by_rule, rule = _recovered_by_rule(equations, first, main, stated, threshold)
     smallest = np.min(first.numbers[first.numbers > 0], initial=_USUAL_THRESHOLD)
     threshold = threshold or (int(smallest) if smallest > 2 else _USUAL_THRESHOLD)
-    small = main.hidden & (main.bounds.high < np.minimum(threshold, main.system.high)) & counted
+    small = main.hidden & (main.bounds.high < threshold) & counted
     gaps = _gaps(entries, equations, solved)
     guesses = [notice for each in solved for notice in each.reading.notices]
     if not ours:

@@ -31,7 +31,7 @@ class CrosstabAttack(AttackReport):
     recovered : how many of the ``hidden`` cells have only one possible count, or sum.
     how : those by ``"subtraction"`` from one total, by a ``"chain"`` of totals, by the
         ``"bounds"`` together, and from ``"another table"`` that shows them.
-    narrowed : how many others the totals show to be under ``threshold``.
+    narrowed : how many others the totals or marks show to be under ``threshold``.
     recovered_by_rule : how many more a reader gets who knows that ``rule`` holds, which the table
         allows but does not state.
     lone_members : how many hidden cells would tell their only member another.
@@ -72,7 +72,7 @@ class CrosstabAttack(AttackReport):
             return f"{self.recovered_by_rule:,} of {cells} can be worked back by {who}.", None
         if self.narrowed:
             small = f"{self.narrowed:,} of {cells} to be under {self.threshold}"
-            return f"No cell can be worked back exactly, but the totals show {small}.", None
+            return f"No cell can be worked back exactly, but the table shows {small}.", None
         if not self.exact:
             return f"The attack is incomplete. So far it worked back 0 of {cells}.", None
         return f"0 of {cells} can be worked back from what is published here.", False
