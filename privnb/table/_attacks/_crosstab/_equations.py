@@ -87,7 +87,7 @@ def table_equations(codes: np.ndarray, sizes: list[int], is_zero: np.ndarray) ->
         raise InputError(
             f"The table's categories make {sum(counts):,} combinations, and the attack takes "
             f"{MOST_COMBINATIONS:,}. Check that `by` names no column of amounts or ids, or attack "
-            "one part at a time, such as one year."
+            "one part at a time. To protect rows of data, use `df.priv.crosstab(by)`."
         )
     start = dict(zip(ordered, itertools.accumulate([0, *counts]), strict=False))
 
