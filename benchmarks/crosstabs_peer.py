@@ -11,7 +11,8 @@ from acro import ACRO
 
 
 def main():
-    rows, by = pd.read_csv(sys.argv[1]), sys.argv[2:]
+    rows = pd.read_csv(sys.argv[1])[sys.argv[2:]]
+    by = rows.columns = [name.replace("-", "_") for name in rows]  # ACRO evaluates them as code
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         checker = ACRO(suppress=True)
         checker.sdc_checks.risk_appetite.update(safe_threshold=5, zeros_are_disclosive=False)

@@ -24,6 +24,8 @@ _LIFETIME = 120
 
 def label_text(value: Any) -> str:
     """Values that would be printed alike are one label, and blank text is missing."""
+    if isinstance(value, float) and value % 1 > 0 and float(np.float32(value)) == value:
+        value = float(str(np.float32(value)))  # Stata's 0.1 is not 0.10000000149011612
     text = value_text(value)
     return text if text.strip() else MISSING
 

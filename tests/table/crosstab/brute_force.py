@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import milp
 
 
 def rows_of(counts):
@@ -66,3 +67,12 @@ def fewer_would_do(covers, true, hidden, threshold):
         meets_the_rule(covers, true, small | np.isin(np.arange(len(true)), chosen), threshold)
         for chosen in itertools.combinations(np.flatnonzero(true >= threshold), secondary - 1)
     )
+
+
+def range_over_all_people(data, by, row):
+    """The least and most of a count, where a person may be in any set of the inner cells."""
+    covers, joint = coverage(data, by)
+    counted = covers @ np.array(list(itertools.product([0, 1], repeat=len(joint)))).T > 0
+    shown = data["count"].astype(float)
+    fits = counted, shown.fillna(1), shown.fillna(1_000)
+    return [round(s * milp(s * counted[row], integrality=1, constraints=fits).fun) for s in (1, -1)]

@@ -85,3 +85,9 @@ def test_a_request_past_the_limits_is_refused(by, options, message):
 
     with pytest.raises(InputError, match=message):
         rows.priv.crosstab(by, person=False, **options)
+
+
+def test_single_precision_labels_are_printed_as_they_were_typed():
+    doses = pd.DataFrame({"dose": np.float32([0.1, 0.3] * 6)})
+
+    assert doses.priv.crosstab("dose").to_frame().index.tolist() == ["0.1", "0.3", "Total"]
