@@ -1,4 +1,5 @@
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -47,3 +48,16 @@ def test_a_table_that_only_fractions_fit_is_ruled_out():
     attack = crosstab_attack(frame.assign(count=frame["count"].mask(hidden)), NAMES)
 
     assert bounds_of(attack) == [[0, 2]] * 4
+
+
+def test_a_search_that_runs_out_of_time_gives_wider_bounds_and_says_so(monkeypatch):
+    frame, _ = long_table(np.full((2, 2, 2, 2), 0.25), [*itertools.combinations(range(4), 2)])
+    frame.loc[(frame[["a", "b"]] != "Total").all(axis=1), "count"] = None
+    monkeypatch.setattr(
+        _bounds, "_solve_afresh", lambda *_, **__: SimpleNamespace(x=None, status=1)
+    )
+
+    attack = crosstab_attack(frame, NAMES, marks={"": (0, None)})
+
+    assert bounds_of(attack) == [[0, 2]] * 4
+    assert crosstab_attack(frame, NAMES).exact is False

@@ -230,6 +230,11 @@ def _gaps(entries: Entries, equations: TableEquations, solved: list[Solved]) -> 
             "The tables were linked by their shared totals only, since the joint table beneath "
             "them is too large. A reader who works through it may get narrower intervals."
         )
+    if any(each.bounds.fractional for each in solved):
+        gaps.append(
+            "No table of whole numbers was found in time, so cells could be fractions. The true "
+            "intervals may be narrower."
+        )
     if unsettled := int(np.any([each.bounds.unsettled for each in solved], axis=0).sum()):
         gaps.append(
             f"The search for whole numbers ran out of time for {count_of(unsettled, 'cell')}. "

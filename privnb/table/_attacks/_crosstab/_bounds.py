@@ -1,7 +1,7 @@
 """The least and the most that each unknown can be, in whole numbers where they are counts."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from privnb.table._attacks._crosstab._propagation import (
 _SEARCH_SECONDS = 5.0  # HiGHS hears no interrupt
 _ALL_SEARCHES_SECONDS = 60.0
 _MANY, _FEW, _MOST_MISSES = 100, 2, 3
+_INFEASIBLE = 2
 _PRIMAL_SIMPLEX, _DUAL_SIMPLEX = 4, 1
 
 
@@ -28,6 +29,7 @@ class CellBounds:
     low: np.ndarray
     high: np.ndarray
     unsettled: np.ndarray
+    fractional: bool  # no whole table was found in time, so the bounds may be too wide
 
     @property
     def pinned(self) -> np.ndarray:
@@ -130,14 +132,11 @@ class _Search:
         self.reached = np.full_like(self.proved, -np.inf)
         point = self.relaxation.any_point()
         if point is not None and not self._keep(point):
-            point = self.relaxation.round_off(point, {})
+            fractions, point = point, self.relaxation.round_off(point, {})
             if point is None:
                 result = _solve_afresh(system, np.zeros(len(system.low)), whole=True)
-                if (point := result.x) is None and result.status != 2:
-                    raise InputError(
-                        "No table of whole numbers that fits these totals was found in time. "
-                        "Attack fewer tables together, or a part of this one."
-                    )
+                if (point := result.x) is None and result.status != _INFEASIBLE:
+                    self.system, point = replace(system, whole=False), fractions
         if point is None:
             raise Contradiction(system.equations, together=True)
         self._keep(point)
@@ -210,7 +209,7 @@ def find_bounds(system: LinearSystem, wanted: np.ndarray, *, widths: bool = True
     tightened = propagate(system.without_known())
     low[tightened.unknowns], high[tightened.unknowns] = tightened.low, tightened.high
     rest = tightened.without_known()
-    spent = 0.0
+    spent, fractional = 0.0, False
     with Progress("Working back hidden cells", 2 * wanted[rest.unknowns].sum()) as progress:
         for part in rest.components():
             search = _Search(part, widths=widths)
@@ -233,4 +232,8 @@ def find_bounds(system: LinearSystem, wanted: np.ndarray, *, widths: bool = True
                 unsettled[part.unknowns[aim[1]]] |= search.is_open(*aim)
             cells = part.unknowns[places]
             low[cells], high[cells] = 0 - search.reached[0, places], search.reached[1, places]
-    return CellBounds(low, high, unsettled)
+            if part.whole and not search.system.whole:
+                fractional = True
+                low[cells] = abs(np.ceil(low[cells] - TOLERANCE))
+                high[cells] = np.floor(high[cells] + TOLERANCE)
+    return CellBounds(low, high, unsettled, fractional)
