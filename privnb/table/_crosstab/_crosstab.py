@@ -236,6 +236,7 @@ def _protect(
         person=person,
         threshold=request.threshold,
         footnotes=_footnotes(request, sides, tally, hides=any(pattern.hidden), adds_up=adds_up),
+        adds_up=adds_up,
         hidden=int(pattern.hidden.sum()),
         zeros=int((tally.people[: layout.published] == 0).sum()),
         homogeneous=_homogeneous(sides, layout, tally.people > 0),

@@ -37,6 +37,8 @@ class Crosstab(Report):
         Each table's columns.
     footnotes
         What is printed under the tables.
+    adds_up
+        False if people fall in several cells, so that counts exceed their totals.
     hidden, zeros
         How many cells are hidden, and how many show 0.
     homogeneous
@@ -54,6 +56,7 @@ class Crosstab(Report):
     person: Hashable | None
     threshold: int
     footnotes: tuple[str, ...]
+    adds_up: bool
     hidden: int
     zeros: int
     homogeneous: pd.DataFrame

@@ -153,6 +153,7 @@ def test_people_in_several_cells_count_once_in_each_and_in_each_total(seed):
             low, high = range_over_all_people(table.data, table.by, row)
             assert low <= (2 if b == "Total" else 1)
             assert high >= 5
+    assert not table.adds_up
     assert any("more than their total" in note for note in table.footnotes)
 
 
