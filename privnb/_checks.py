@@ -87,7 +87,7 @@ def check_frame(frame: Any, name: str = "The table", *, empty: bool = False) -> 
     if is_partitioned(frame):
         raise InputError(
             f"{name} is a Dask frame, which this call cannot serve. Pass a pandas frame, from "
-            ".compute() or .head(n); for tables, audit, kanon and laplace run on Dask."
+            ".compute() or .head(n); audit, kanon, crosstab and laplace run on Dask."
         )
     if not isinstance(frame, pd.DataFrame):
         raise InputError(

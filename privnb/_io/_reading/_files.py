@@ -100,7 +100,7 @@ def _check_size(size: int, kind: str) -> None:
         raise InputError(
             f"The file is too large: privnb.read takes a {kind} file of up to {most:,} MB. Load "
             "it with Dask (dask.dataframe.read_parquet or read_csv; Parquet is faster) and "
-            "`import privnb.dask`, which gives it audit, kanon, laplace, gaussian and histogram."
+            "`import privnb.dask`, which gives it audit, kanon, crosstab and private answers."
         )
 
 

@@ -131,11 +131,11 @@ def suppress(
 def _refuse_counts(df: pd.DataFrame, person: Any) -> None:
     """Refuse what ``pd.crosstab`` makes: its labels are its index, and its totals undo a blank."""
     by = [*df.index.names, *df.columns.names]
-    if person is not None or None in by or any(dtype.kind not in "iu" for dtype in df.dtypes):
+    if person is not None or None in by or any(dtype.kind not in "iuf" for dtype in df.dtypes):
         return
     if not any(map(reads_as_identifier, df.index.names)):
         raise InputError(
-            "This is a table of counts, and suppress takes rows of people. To hide small cells, "
+            "This is a table of counts or sums, and suppress takes rows of people. To hide small cells, "
             f"call df.priv.crosstab({by!r}) on the rows that it was counted from. If these rows "
             "are people, pass person=False."
         )
