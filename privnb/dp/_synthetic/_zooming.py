@@ -184,6 +184,8 @@ def zoom_in(
         nearest = Intervals(lows, highs, step).nearest(points)
         noisy = accountant.measure(np.bincount(nearest, minlength=len(lows)), rho)
         kept = _keep_parts(counts, parents, noisy, sigma)
+        flank = (highs <= ranges[0, 0]) | (lows >= ranges[-1, 1])
+        kept &= ~flank | (noisy > 2.2 * sigma)  # a false one doubles the range
         if kept.any():
             ranges = _bridge_gaps(np.column_stack([lows, highs, noisy]), kept)
     ranges = _merge_thin_ends(_drop_outliers(ranges, sigma), sigma)

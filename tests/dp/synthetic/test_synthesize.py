@@ -137,7 +137,7 @@ def test_a_chain_of_links_is_kept_and_so_is_a_triangle():
         assert (made[first] % 2 == made[second] // 2).mean() > 0.95
 
 
-def test_a_link_is_kept_between_columns_that_are_far_apart_in_the_tree():
+def test_a_link_is_kept_all_the_way_round_a_ring():
     bits = np.random.default_rng(0).integers(2, size=(5, 20_000))
     ring = pd.DataFrame({at: 2 * bits[at - 1] + bits[at] for at in range(5)})
 
@@ -218,7 +218,7 @@ def test_adult_keeps_its_pairs():
         .sum()
         for a, b in itertools.combinations(adult, 2)
     ]
-    assert np.mean(gaps) / 2 < 0.055
+    assert np.mean(gaps) / 2 < 0.04
     assert len(made) == pytest.approx(len(adult), rel=0.02)
 
 

@@ -36,7 +36,7 @@ def _plan_rounds(columns: int, signal: float) -> tuple[int, Fraction]:
     ``signal`` is the number of rows over the noise of one measurement that took all the budget.
     """
     affordable = (signal / _LEAST_SIGNAL) ** 2
-    each = np.interp(math.log10(affordable / columns), [2, 3], [_ROUNDS_PER_COLUMN, 7])
+    each = np.interp(math.log10(affordable / columns), [2.5, 3.5], [_ROUNDS_PER_COLUMN, 7])
     rounds = math.ceil(min(affordable, each * columns, columns * (columns - 1), _MOST_ROUNDS))
     return rounds, Fraction(round(np.interp(affordable / rounds, [1, 10], [30, 12])), 100)
 
@@ -109,10 +109,10 @@ class _Selector:
         scored = [self._scorer.misfits(columns, drawn, weight) for columns in sets]
         candidates, misfits = (np.concatenate(each) for each in zip(*scored, strict=True))
         cells, triple = candidates["cells"], candidates["columns"][:, 2] >= 0
-        # The error that measuring would leave: about half of its noise outlasts the fit, and
+        # The error that measuring would leave: part of its noise outlasts the fit, and
         # chance in the real and the drawn rows is not worth a large table.
-        noise = 0.55 * accountant.sigma(rho * (1 - self._selecting))
-        penalty = 0.8 * cells * np.sqrt(noise**2 + rows / cells * (1 + weight))
+        noise = 0.4 * accountant.sigma(rho * (1 - self._selecting))
+        penalty = 0.8 * cells * np.sqrt(noise**2 + rows / np.maximum(cells, 200) * (1 + weight))
         useful = (penalty < rows) | (candidates["levels"].max(axis=1) == 1)
         # Triples are many, so one would often be drawn by luck unless each started further back.
         odds = max((triple & useful).sum() / (~triple & useful).sum(), 1)
@@ -147,13 +147,18 @@ class _Selector:
 
         Coarse views flatten a slope, by too little in each cell for a score to notice.
         """
-        most = min(256, self._model.rows / sigma / 20) if len(scope) == 2 else 0
-        spare = self._most_cells * (0.05 + 0.95 * self._progress**3)
+        most = min(256, self._model.rows / sigma / 15) if len(scope) == 2 else 0
         finer = [scope]
         while options := self._neighbours(finer[-1], 1):
             if size_of(options[0], self._model.views) > most:
                 break
             finer.append(options[0])
+        if len(finer) == 1:
+            return scope
+        spare = max(
+            self._most_cells * (0.05 + 0.95 * self._progress**3),
+            min(self._cells_with(scope) + self._most_cells / self._planned, self._room),
+        )
         # Sizing a tree takes long in a wide table, so only every other step is tried.
         return next((each for each in finer[:0:-2] if self._cells_with(each) <= spare), scope)
 
