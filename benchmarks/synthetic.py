@@ -270,7 +270,7 @@ def main() -> None:
     local_model(results)
     results.note(
         f"Means of {_RUNS} runs, at eps 1 unless marked and delta 1e-9. Adult has 30,162 rows and "
-        "9 columns, and a fifth is held out for the AUC of gradient boosting. An error is the total "
+        "9 columns; a fifth is held out for the AUC of gradient boosting. An error is the total "
         "variation between real and synthetic tables, on exact values, averaged over all pairs or "
         "triples. AIM is dpmm 0.1.9's, capped at a model of 2 MB. Times are CPU seconds."
     )
