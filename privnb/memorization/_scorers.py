@@ -140,7 +140,8 @@ def _is_causal(model: Any, torch: Any) -> bool:
             return False
         try:
             return not _depends_on_later_tokens(model, tokens, torch)
-        except RuntimeError:  # some weights, such as quantised ones, give no gradient
+        except (IndexError, RuntimeError):
+            # Quantised weights give no gradient, and BART never runs its nominal embedding layer.
             eps = torch.finfo(model.dtype).eps
             return bool((first - second).abs().max() <= max(eps, _ROUNDING) * first.abs().max())
 

@@ -106,6 +106,13 @@ def test_a_model_that_sees_ahead_is_refused_whatever_it_is_called(name, precisio
         causal_lm_scorer(*tiny(name, precision, architectures=["GPT2LMHeadModel"]))
 
 
+def test_an_encoder_decoder_is_refused():
+    sizes = {"decoder_layers": 1, "encoder_ffn_dim": 32, "decoder_ffn_dim": 32}
+
+    with pytest.raises(privnb.InputError, match="sees later tokens"):
+        causal_lm_scorer(*tiny("BartForConditionalGeneration", **sizes))
+
+
 @pytest.mark.parametrize("precision", ["float32", "float16", "bfloat16"])
 @pytest.mark.parametrize(
     ("name", "settings"),

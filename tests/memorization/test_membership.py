@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import coo_matrix
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
@@ -96,7 +96,7 @@ def test_a_model_that_saw_neither_set_scores_a_half():
 
     assert found.leaks is False
     assert found.auc == pytest.approx(0.5, abs=0.05)
-    assert "Check that they are" in found.notices[0]
+    assert "check that the members are" in found.notices[0]
 
 
 def test_members_may_be_part_of_the_training_set():
@@ -107,9 +107,9 @@ def test_members_may_be_part_of_the_training_set():
 
 
 def test_a_model_that_saw_both_sets_is_not_cleared():
-    with pytest.raises(InputError, match="fitted to the outsiders too"):
-        attack(tree(joined(MEMBERS, OUTSIDERS)))
+    found = attack(tree(joined(MEMBERS, OUTSIDERS)))
 
+    assert (found.leaks, found.on_copy, found.members, len(found.record_risk)) == (1, 1, 400, 400)
     assert attack(tree(joined(MEMBERS, OUTSIDERS, OTHERS))).leaks is None
 
 
@@ -123,11 +123,110 @@ def test_too_few_rows_clear_nothing():
 
 
 @pytest.mark.parametrize("flipped", [True, False])
-def test_outsiders_who_are_harder_or_easier_to_predict_are_refused(flipped):
+def test_outsiders_who_are_harder_or_easier_to_predict_raise_no_alarm(flipped):
     X, _ = OUTSIDERS
 
-    with pytest.raises(InputError, match="not alike"):
-        attack(GaussianNB().fit(*MEMBERS), MEMBERS, (X, ((X[:, 0] > 0) ^ flipped).astype(int)))
+    found = attack(GaussianNB().fit(*MEMBERS), MEMBERS, (X, ((X[:, 0] > 0) ^ flipped).astype(int)))
+
+    assert found.on_copy
+    assert not found.leaks
+
+
+def test_a_split_by_date_gives_the_figure_of_a_random_split():
+    members = draw(800, 0)
+
+    found = attack(tree(members), members, draw(400, 1, shift=3))
+
+    assert (found.leaks, found.on_copy, found.members) == (True, True, 800)
+    assert found.auc == pytest.approx(attack(tree(members), members).auc, abs=0.06)
+    assert "A copy of the DecisionTreeClassifier" in repr(found)
+
+
+def test_a_copy_does_not_convict_a_model_that_saw_other_rows():
+    X, _ = OUTSIDERS
+
+    assert not attack(tree(OTHERS), MEMBERS, (X, (X[:, 0] < 0).astype(int))).leaks
+
+
+@pytest.mark.parametrize("shift", [0, 3])
+def test_mislabelled_rows_are_the_most_at_risk(shift):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(900, 2)), index=rng.permutation(900) // 2)
+    X.iloc[600:, 1] += shift
+    odd = rng.random(900) < 0.04
+    y = (X[0] > 0).to_numpy() ^ odd
+    members = X[:600], y[:600]
+
+    risk = attack(tree(members), members, (X[600:], y[600:])).record_risk
+
+    assert risk.index.equals(members[0].index)
+    assert risk[odd[:600]].min() > 0.95
+    assert risk[~odd[:600]].mean() < 0.7
+
+
+def test_oversampling_hides_no_leak():
+    X, y = MEMBERS
+    members = joined(MEMBERS, *[(X[y == 1], y[y == 1])] * 4)
+
+    found = attack(tree(members), members)
+
+    assert found.auc == pytest.approx(attack(tree(MEMBERS)).auc, abs=0.08)
+
+
+def test_weights_that_the_copies_lack_hide_no_leak():
+    members, outsiders = draw(1_000, 0), draw(1_000, 1)
+    model = RandomForestClassifier(3, min_samples_leaf=8, bootstrap=False, random_state=0)
+    declared = clone(model).set_params(class_weight={0: 1, 1: 30}).fit(*members)
+    model.fit(*members, sample_weight=1 + 29 * members[1])
+
+    found = attack(model, members, outsiders)
+
+    assert found.auc > attack(declared, members, outsiders).auc - 0.03 > 0.55
+
+
+@pytest.mark.parametrize(("seen", "leaks"), [([0], True), ([0, 1], True), ([2], False)])
+def test_stored_rows_count_only_if_they_are_the_members(seen, leaks):
+    rows = joined(*[(MEMBERS, OUTSIDERS, OTHERS)[at] for at in seen])
+
+    found = attack(make_pipeline(StandardScaler(), KNeighborsRegressor(20)).fit(*rows))
+
+    assert (found.leaks, bool(found.stored_rows)) == (leaks, leaks)
+
+
+def test_sets_may_list_different_categories():
+    class ByCode(DecisionTreeClassifier):
+        def fit(self, X, y):
+            return super().fit(X.assign(job=X["job"].cat.codes), y)
+
+        def predict_proba(self, X):
+            return super().predict_proba(X.assign(job=X["job"].cat.codes))
+
+    members, outsiders = (
+        (pd.DataFrame({"x": X[:, 0], "job": pd.Categorical([job] + ["a"] * 399)}), y)
+        for (X, y), job in ((MEMBERS, "b"), (OUTSIDERS, "c"))
+    )
+
+    assert attack(ByCode().fit(*members), members, outsiders).leaks
+
+
+class EarlyStopper(DecisionTreeClassifier):
+    """Needs an ``eval_set`` to stop early, and then records its best round, as XGBoost does."""
+
+    get_booster = None
+
+    def __init__(self, n_estimators=99, early_stopping_rounds=5, callbacks=None):
+        super().__init__(random_state=0)
+        self.n_estimators, self.callbacks = n_estimators, callbacks
+        self.early_stopping_rounds = early_stopping_rounds
+
+    def fit(self, X, y, eval_set=None):
+        assert eval_set or (self.n_estimators, self.early_stopping_rounds) == (7, None)
+        self.best_iteration = 6
+        return super().fit(X, y)
+
+
+def test_copies_of_a_booster_grow_the_trees_that_it_kept():
+    assert attack(EarlyStopper().fit(*MEMBERS, eval_set=[OTHERS])).leaks
 
 
 def test_swapped_sets_are_refused():
@@ -147,6 +246,14 @@ def test_rows_alike_by_chance_are_no_overlap_but_the_same_rows_are(levels):
     assert attack(tree(coarse(2, levels)), members, coarse(1, levels)).leaks is False
     with pytest.raises(InputError, match="overlap"):
         attack(tree(members), members, members)
+
+
+def test_dropping_the_members_duplicates_makes_no_overlap():
+    X, y = coarse(0, 16)
+    once = np.sort(np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1])
+    members = X[once], y[once]
+
+    assert attack(tree(members), members, coarse(1, 16)).members == len(once)
 
 
 def test_a_small_overlap_is_found_by_value_or_by_index():
@@ -175,8 +282,7 @@ def test_people_with_several_rows_count_once():
     assert found.record_risk.groupby("patient_id").nunique().max() == 1
     assert not attack(tree(visits(3)), members, outsiders).leaks
     assert attack(tree(bare[0]), *bare, person=(members[0].index, outsiders[0].index)).leaks
-    with pytest.raises(InputError, match="several rows"):
-        attack(tree(bare[0]), *bare)
+    assert attack(tree(bare[0]), *bare).leaks is not False
 
 
 def test_a_person_on_both_sides_is_an_overlap():

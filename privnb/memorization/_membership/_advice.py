@@ -6,6 +6,9 @@ from privnb.memorization._membership._contents import parts_of
 
 # The first line whose setting an estimator has speaks for it.
 _BY_SETTING = {
+    "num_leaves": "Raise `min_child_samples`, or lower `num_leaves` or `n_estimators`.",
+    "min_child_weight": "Raise `min_child_weight`, or lower `max_depth` or `n_estimators`.",
+    "_tree_count": "Lower `depth` or `iterations`, or raise `l2_leaf_reg`.",
     "max_bins": "Raise `min_samples_leaf`, lower `max_iter`, or set `early_stopping=True`.",
     "subsample": "Lower `max_depth`, `n_estimators` or `learning_rate`.",
     "min_samples_leaf": "Make each leaf hold many people: try `min_samples_leaf={leaf}`.",

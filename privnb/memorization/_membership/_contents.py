@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from privnb._reporting._membership import SUSPICIOUS, chance_of_excess
 from privnb.memorization._membership._estimators import is_estimator, quietly, unfitted_copy
+from privnb.memorization._membership._shadows import Questioner
 
 _FEWEST_PROBES, _MOST_PROBES, _WIDEST_PROBE = 60, 400, 200
 
@@ -30,6 +32,14 @@ def parts_of(model: Any) -> Iterator[Any]:
                 yield value
             if is_estimator(value) or any(map(is_estimator, vars(value).values())):
                 waiting += vars(value).values()
+
+
+def steps_of(model: Any) -> list[Any]:
+    """The steps of a pipeline or of a search's winner, in order, or else the model alone."""
+    model = getattr(model, "best_estimator_", model)
+    if not hasattr(model, "steps"):
+        return [model]
+    return [inner for _, step in model.steps if is_estimator(step) for inner in steps_of(step)]
 
 
 def _tables(part: Any) -> dict[str, Any]:
@@ -109,10 +119,51 @@ def stored_rows(model: Any, X: Any) -> dict[str, int]:
     return stored
 
 
+def _rows_held(model: Any, X: Any) -> np.ndarray:
+    """For each row, whether the last step holds it, as the steps before would hand it on."""
+    from scipy.sparse import issparse
+
+    def fingerprints(table: Any) -> np.ndarray:
+        table = table.astype(np.float32) if issparse(table) else np.asarray(table, np.float32)
+        weights = np.random.default_rng(0).random(table.shape[1])
+        return np.asarray(table @ weights).astype(np.float32)
+
+    *before, last = steps_of(model)
+    for step in before:
+        X = step.transform(X)
+    held = [fingerprints(table) for part in parts_of(last) for table in _tables(part).values()]
+    return np.isin(fingerprints(X), np.concatenate(held))
+
+
+def holds_other_rows(questioner: Questioner, rng: np.random.Generator) -> bool:
+    """Whether the rows that it stores are shown not to be the members': synthetic ones, say.
+
+    The same search must find the members in a copy that did see them, or it shows nothing.
+    """
+    model, pool = questioner.model, questioner.pool
+
+    def held_by(fitted: Any) -> tuple[np.ndarray, np.ndarray]:
+        held = _rows_held(fitted, pool.features(np.arange(len(pool.y))))
+        return held[pool.is_member], held[~pool.is_member]
+
+    try:
+        with quietly():
+            if any(stored_rows(step, pool.X) for step in steps_of(model)[:-1]):
+                return False
+            members, outsiders = held_by(model)
+            if chance_of_excess(members, outsiders) < 0.05:
+                return False
+            seen, by_coincidence = held_by(questioner.fit_copy(pool.is_member, rng)[0])
+            searchable = chance_of_excess(seen, by_coincidence) < SUSPICIOUS
+            few = min(1.5 * by_coincidence.mean(), seen.mean() / 2)
+            return searchable and members.mean() <= few
+    except Exception:
+        return False  # its steps cannot be run one by one
+
+
 def training_rows(model: Any) -> int | None:
     """How many rows the model was fitted to, where it or a step of its pipeline recorded that."""
-    model = getattr(model, "best_estimator_", model)
-    for _, step in getattr(model, "steps", [("", model)]):
+    for step in steps_of(model):
         for name in ("n_samples_fit_", "n_samples_seen_", "_n_samples", "shape_fit_"):
             if (count := getattr(step, name, None)) is not None:
                 return int(count[0] if isinstance(count, tuple) else np.max(count))

@@ -52,7 +52,32 @@ def _overrides(estimator: Any, params: dict[str, Any], rng: np.random.Generator)
             changes["handle_unknown"] = "ignore"
     if "min_categories" in params and hasattr(estimator, "n_categories_"):
         changes["min_categories"] = estimator.n_categories_.copy()
+    if hasattr(estimator, "get_booster") or "num_leaves" in params:
+        changes |= _booster_overrides(estimator, params)
     return changes
+
+
+def _booster_overrides(booster: Any, params: dict[str, Any]) -> dict[str, Any]:
+    """Copies have no ``eval_set``, so they grow as many trees as the model kept."""
+    if hasattr(booster, "get_booster"):  # XGBoost
+        rounds = getattr(booster, "best_iteration", -1) + 1
+        changes = {"early_stopping_rounds": None, "callbacks": None}
+    else:  # LightGBM
+        rounds = getattr(booster, "best_iteration_", 0)
+        changes = {name: None for name in params if name.startswith("early_stopping")}
+    return changes | ({"n_estimators": rounds} if rounds else {})
+
+
+def _catboost_copy(model: Any) -> Any:
+    """It cannot be cloned with lists among its settings, and takes some settings in ``fit``."""
+    params = model.get_params() | {"allow_writing_files": False}
+    if model.is_fitted():
+        for name in ("n_estimators", "num_boost_round", "num_trees", "eta", "use_best_model"):
+            params.pop(name, None)
+        params |= {"iterations": model.tree_count_, "learning_rate": model.learning_rate_}
+        params["cat_features"] = model.get_cat_feature_indices() or None
+        params["text_features"] = model.get_text_feature_indices() or None
+    return type(model)(**{k: tuple(v) if isinstance(v, list) else v for k, v in params.items()})
 
 
 def unfitted_copy(value: Any, rng: np.random.Generator) -> Any:
@@ -68,12 +93,15 @@ def unfitted_copy(value: Any, rng: np.random.Generator) -> Any:
         return copy.deepcopy(value)
     if hasattr(value, "best_estimator_"):
         return unfitted_copy(value.best_estimator_, rng)
-    cloned = clone(value)
-    if cloned is value:
-        inner = getattr(value, "estimator", None)
-        return copy.deepcopy(value) if inner is None else unfitted_copy(inner, rng)
+    if hasattr(value, "get_cat_feature_indices"):
+        return _catboost_copy(value)
     params = value.get_params(deep=False)
     steps = {name: unfitted_copy(v, rng) for name, v in params.items() if _holds_estimator(v)}
+    shell = copy.copy(value) if steps else value
+    vars(shell).update(steps)  # so that clone meets only steps that it can copy
+    cloned = clone(shell)
+    if cloned is shell:
+        return steps["estimator"] if "estimator" in steps else copy.deepcopy(value)
     changes = steps | _overrides(value, params, rng)
     return cloned.set_params(**changes) if changes else cloned
 

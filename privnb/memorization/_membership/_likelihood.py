@@ -6,7 +6,9 @@ which of those the model was fitted to. Nothing here knows who the real members 
 
 import numpy as np
 
-ATTACKS = ("likelihood ratio", "likelihood ratio", "calibrated loss", "loss")
+from privnb._data._codes import positions_by_group
+
+ATTACKS = ("likelihood ratio", "likelihood ratio", "calibrated loss", "calibrated loss, by class")
 _PRIOR_MODELS = 7  # so that a variance from eight models is shrunk halfway to the mean
 
 
@@ -25,18 +27,32 @@ def _log_density(signal: np.ndarray, shadows: np.ndarray, chosen: np.ndarray) ->
     return -((signal - mean) ** 2 / variance + np.log(variance)) / 2
 
 
-def attack_scores(signals: np.ndarray, shadows: np.ndarray, inside: np.ndarray) -> np.ndarray:
+def _on_shadows_scale(signal: np.ndarray, shadows: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Within each class, replace the signal by the one that has the same rank in the shadows."""
+    matched = np.empty(len(signal))
+    for rows in positions_by_group(classes):
+        ties = np.unique(signal[rows], return_inverse=True)[1]
+        by_rank = np.sort(shadows[:, rows], axis=1).mean(axis=0)
+        matched[rows] = (np.bincount(np.sort(ties), by_rank) / np.bincount(ties))[ties]
+    return matched
+
+
+def attack_scores(
+    signals: np.ndarray, shadows: np.ndarray, inside: np.ndarray, classes: np.ndarray
+) -> np.ndarray:
     """Each of ``ATTACKS``' score for each row, higher for a likelier member.
 
     The first two are from Carlini et al. (2022). The third suits smooth models, which one row
-    moves little. The last needs no shadows, and so survives shadows that are unlike the model.
+    moves little. The last survives a model that favours some classes more than its shadows do, as
+    one that was fitted with weights does.
     """
     ratios = [
         _log_density(signal, others, inside) - _log_density(signal, others, ~inside)
         for signal, others in zip(signals[:2], shadows[:2], strict=True)
     ]
     usual = (_mean_where(shadows[2], inside) + _mean_where(shadows[2], ~inside)) / 2
-    return np.array([*ratios, signals[2] - usual, signals[2]])
+    matched = _on_shadows_scale(signals[2], shadows[2], classes)
+    return np.array([*ratios, signals[2] - usual, matched - usual])
 
 
 def likeness_to_training_rows(

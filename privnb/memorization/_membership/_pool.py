@@ -19,6 +19,7 @@ from privnb._reporting._notices import count_of
 from privnb.errors import InputError
 
 FEWEST_PEOPLE = 10
+_HELD_OUT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Pool:
     """Every array has an entry for each row, members first.
 
     Rows that are equal in X and y share a code in ``records``, and one person's rows share a code
-    in ``people``. ``labels`` has the index of a frame, and positions for anything else.
+    in ``people``. ``labels`` has the index of each set as it was given, or its positions.
     """
 
     X: Any
@@ -43,23 +44,45 @@ class Pool:
             return [self.X[row] for row in rows]
         return self.X.take(rows) if isinstance(self.X, pd.DataFrame | pd.Series) else self.X[rows]
 
+    def people_in(self, rows: np.ndarray) -> np.ndarray:
+        """For each person, whether one of their rows is among these."""
+        return np.bincount(self.people, rows) > 0
+
+    def equal_pairs(self, rows: np.ndarray) -> int:
+        copies = np.bincount(self.records[rows])
+        return int((copies * (copies - 1)).sum() // 2)
+
+    def _only(self, rows: np.ndarray) -> "Pool":
+        return replace(
+            self,
+            X=self.features(np.flatnonzero(rows)),
+            y=self.y[rows],
+            is_member=self.is_member[rows],
+            records=group([self.records[rows]])[0],
+            people=group([self.people[rows]])[0],
+        )
+
     def with_few_outsiders(self, for_each_member: int, rng: np.random.Generator) -> "Pool":
         """The members, and a random sample of the outsiders if there are more than so many."""
         members, outsiders = (np.unique(self.people[s]) for s in (self.is_member, ~self.is_member))
         if len(outsiders) <= for_each_member * len(members):
             return self
         kept = rng.permutation(outsiders)[: for_each_member * len(members)]
-        rows = np.flatnonzero(self.is_member | np.isin(self.people, kept))
-        first = len(self.labels[0])
-        return replace(
-            self,
-            X=self.features(rows),
-            y=self.y[rows],
-            is_member=self.is_member[rows],
-            records=group([self.records[rows]])[0],
-            people=group([self.people[rows]])[0],
-            labels=(self.labels[0], self.labels[1][rows[first:] - first]),
-        )
+        return self._only(self.is_member | np.isin(self.people, kept))
+
+    def _oversampled(self) -> bool:
+        """Whether two members are equal far more often than two outsiders are."""
+        inside, outside = self.is_member, ~self.is_member
+        by_chance = (self.equal_pairs(outside) + 1) * (inside.sum() / outside.sum()) ** 2
+        return self.equal_pairs(inside) > 2 * by_chance
+
+    def split_afresh(self, rows: np.ndarray, rng: np.random.Generator) -> "Pool":
+        """These rows alone, with a random quarter of their people as the outsiders."""
+        pool = self._only(rows)
+        if pool.people.max() + 1 == len(pool.y) and self._oversampled():
+            pool = replace(pool, people=pool.records)
+        people = pool.people.max() + 1
+        return replace(pool, is_member=(rng.permutation(people) >= _HELD_OUT * people)[pool.people])
 
 
 def _read_pair(pair: Any, name: str) -> tuple[Any, np.ndarray]:
@@ -90,12 +113,22 @@ def _read_pair(pair: Any, name: str) -> tuple[Any, np.ndarray]:
     return X, y[:, 0] if y.shape[1:] == (1,) else y
 
 
+def _concat_frames(one: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
+    """Categories that differ between the sets would come out as text, which boosters refuse."""
+    both = pd.concat([one, other])
+    for name, dtype in one.dtypes.items():
+        if isinstance(dtype, pd.CategoricalDtype) and both[name].dtype != dtype:
+            new = pd.Index(both[name].dropna().unique()).difference(dtype.categories, sort=False)
+            both[name] = pd.Categorical(both[name], dtype.categories.append(new), dtype.ordered)
+    return both
+
+
 def _stack(one: Any, other: Any) -> Any:
     from scipy.sparse import issparse, vstack
 
     if isinstance(one, pd.DataFrame) and isinstance(other, pd.DataFrame):
         if set(one.columns) == set(other.columns):
-            return pd.concat([one, other])
+            return _concat_frames(one, other)
     elif isinstance(one, pd.Series) and isinstance(other, pd.Series):
         return pd.concat([one, other])
     elif isinstance(one, list) and isinstance(other, list):

@@ -31,6 +31,8 @@ class MembershipAttack(Report):
 
     ``stored_rows`` names the estimators that hold training rows outright, with how many. ``leaks``
     is the verdict. It is None if the rows given cannot settle it, and ``doubt`` then says why.
+    ``on_copy`` says that the outsiders could not serve, so the figures are those of a copy of the
+    model that was fitted to a random part of its training rows.
     """
 
     membership: Membership
@@ -40,6 +42,7 @@ class MembershipAttack(Report):
     doubt: str | None
     model: str
     attack: str
+    on_copy: bool
     members: int
     outsiders: int
     person: Hashable | None
@@ -74,8 +77,9 @@ class MembershipAttack(Report):
         guess = f"Guessing would name {FALSE_ALARMS * self.members:,.0f}."
         if not attack.beats_chance:
             return (
-                f"These attacks cannot tell its {whole} from outsiders. They name {found:,} "
-                f"({low:,} to {high:,}) along with {FALSE_ALARMS:.0%} of outsiders. {guess}"
+                f"These attacks cannot tell the {self.members:,} members from outsiders. They name "
+                f"{found:,} ({low:,} to {high:,}) along with {FALSE_ALARMS:.0%} of outsiders. "
+                f"{guess}"
             )
         return (
             f"An attacker can confirm {found:,} of {whole} ({low:,} to {high:,}) while wrongly "
@@ -92,7 +96,8 @@ class MembershipAttack(Report):
                 f"{headline[0].lower()}{headline[1:]}"
             )
         facts: dict[str, Any] = {**membership_facts(self.membership)}
-        facts |= {"Model": self.model, "Members": self.members, "Outsiders": self.outsiders}
+        facts |= {"Model": f"A copy of the {self.model}" if self.on_copy else self.model}
+        facts |= {"Members": self.members, "Outsiders": self.outsiders}
         return Summary(
             "Membership attack",
             headline,

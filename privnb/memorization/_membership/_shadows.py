@@ -1,11 +1,12 @@
 """Fitting shadow models: copies of the model, on rows that the attack chose and so knows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from privnb._data._codes import positions_by_group, text_codes
+from privnb._reporting._membership import score_attack
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
 from privnb.memorization._membership._estimators import quietly, unfitted_copy
@@ -17,6 +18,7 @@ _FEWEST_EACH_WAY = 3  # of the shadows that have a row, and of those that lack i
 # With more, shadows that see every row often enough would be far larger than the model.
 OUTSIDERS_TO_A_MEMBER = 5
 _ROWS_OF_A_CLASS = 5  # what a model that cross-validates inside needs
+_BY_HEART = 0.6  # an AUC
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,7 @@ class Evidence:
     inside: np.ndarray
     control: np.ndarray
     in_control: np.ndarray
+    classes: np.ndarray
 
 
 def _training_sets(pool: Pool, rng: np.random.Generator) -> np.ndarray:
@@ -49,57 +52,99 @@ def _training_sets(pool: Pool, rng: np.random.Generator) -> np.ndarray:
     return (dealt < times)[pool.people].T
 
 
-def _with_every_class(chosen: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    chosen = chosen.copy()
-    for rows in positions_by_group(text_codes(y.reshape(len(y), -1)[:, 0])[0]):
-        if chosen[rows].sum() < _ROWS_OF_A_CLASS:
-            chosen[rng.permutation(rows)[:_ROWS_OF_A_CLASS]] = True
-    return chosen
+@dataclass(frozen=True, eq=False)
+class Questioner:
+    """Asks a model, and copies of it, about the pool's rows. Their own errors may quote a cell.
+
+    ``spread`` is the scale of a regressor's outcomes, and None for a classifier.
+    """
+
+    model: Any
+    pool: Pool
+    y: np.ndarray
+    spread: np.ndarray | None
+
+    @classmethod
+    def of(cls, model: Any, pool: Pool) -> "Questioner":
+        y = check_outcomes(model, pool.y)
+        spread = None if is_classifier(model) else np.where(y.std(axis=0) > 0, y.std(axis=0), 1)
+        return cls(model, pool, y, spread)
+
+    @property
+    def classes(self) -> np.ndarray:
+        if self.spread is not None:
+            return np.zeros(len(self.y), int)
+        return text_codes(self.y.reshape(len(self.y), -1)[:, 0])[0]
+
+    def ask(self, fitted: Any) -> np.ndarray:
+        try:
+            with quietly():
+                X = self.pool.features(np.arange(len(self.y)))
+                return read_signals(fitted, X, self.y, self.spread)
+        except Exception as error:
+            raise InputError(
+                f"This {type(fitted).__name__} cannot predict these rows ({type(error).__name__}). "
+                "Fit it, and pass X and y in the form that fit took. model.predict(X) on each set "
+                "shows the cause."
+            ) from None
+
+    def _with_every_class(self, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        chosen = chosen.copy()
+        for rows in positions_by_group(self.classes):
+            if chosen[rows].sum() < _ROWS_OF_A_CLASS:
+                chosen[rng.permutation(rows)[:_ROWS_OF_A_CLASS]] = True
+        return chosen
+
+    def fit_copy(
+        self, chosen: np.ndarray, rng: np.random.Generator
+    ) -> tuple[Any, np.ndarray, np.ndarray]:
+        """A copy, its signals, and its rows: those chosen, and any more that it needed."""
+
+        def fit(chosen: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
+            rows = rng.permutation(np.flatnonzero(chosen))
+            with quietly():
+                shadow = unfitted_copy(self.model, rng)
+                shadow.fit(self.pool.features(rows), self.y[rows])
+            return shadow, self.ask(shadow), chosen
+
+        try:
+            try:
+                return fit(chosen)
+            except Exception:
+                if self.spread is not None:
+                    raise
+                return fit(self._with_every_class(chosen, rng))
+        except Exception as error:
+            raise InputError(
+                f"A copy of this {type(self.model).__name__} failed on {chosen.sum():,} of the "
+                f"rows ({type(error).__name__}). The attack needs clone(model).fit(X, y) to work "
+                "on a random part of them, with no other argument. Try that to see the cause."
+            ) from None
+
+    def learns_by_heart(self, rng: np.random.Generator) -> bool:
+        """Whether a copy remembers outcomes that were shuffled, as Zhang et al. (2017) test."""
+        shuffled = replace(self, y=rng.permutation(self.y))
+        _, signals, seen = shuffled.fit_copy(self.pool.is_member, rng)
+        return not seen.all() and score_attack(signals[2, seen], signals[2, ~seen]).low > _BY_HEART
 
 
-def gather_evidence(model: Any, pool: Pool, rng: np.random.Generator) -> Evidence:
-    """Question the model, and fit and question its copies. Their errors may quote a cell."""
-    y, name = check_outcomes(model, pool.y), type(model).__name__
-    spread = None if is_classifier(model) else np.where(y.std(axis=0) > 0, y.std(axis=0), 1)
-
-    def question(fitted: Any) -> np.ndarray:
-        with quietly():
-            return read_signals(fitted, pool.features(np.arange(len(y))), y, spread)
-
-    def fit_copy(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        rows = rng.permutation(np.flatnonzero(chosen))
-        with quietly():
-            shadow = unfitted_copy(model, rng)
-            shadow.fit(pool.features(rows), y[rows])
-        return question(shadow), chosen
-
-    try:
-        signals = question(model)
-    except Exception as error:
-        raise InputError(
-            f"This {name} cannot predict these rows ({type(error).__name__}). Fit it, and pass X "
-            "and y in the form that fit took. model.predict(X) on each set shows the cause."
-        ) from None
-
+def gather_evidence(
+    questioner: Questioner, signals: np.ndarray, rng: np.random.Generator
+) -> Evidence:
+    pool, copies = questioner.pool, []
     members = rng.permutation(np.unique(pool.people[pool.is_member]))
     half = np.isin(pool.people, members[: (len(members) + 1) // 2])
-    copies = []
     with Progress("Fitting shadow models", total=SHADOWS + 1) as progress:
         for chosen in [half, *_training_sets(pool, rng)]:
-            try:
-                try:
-                    copies.append(fit_copy(chosen))
-                except Exception:
-                    if spread is not None:
-                        raise
-                    copies.append(fit_copy(_with_every_class(chosen, y, rng)))
-            except Exception as error:
-                raise InputError(
-                    f"A copy of this {name} failed on {chosen.sum():,} of the rows "
-                    f"({type(error).__name__}). The attack needs clone(model).fit(X, y) to work on "
-                    "a random part of them, with no other argument. Try that to see the cause."
-                ) from None
+            copies.append(questioner.fit_copy(chosen, rng)[1:])
             progress.advance()
     (control, in_control), *others = copies
     shadows, inside = zip(*others, strict=True)
-    return Evidence(signals, np.stack(shadows, axis=1), np.array(inside), control, in_control)
+    return Evidence(
+        signals,
+        np.stack(shadows, axis=1),
+        np.array(inside),
+        control,
+        in_control,
+        questioner.classes,
+    )

@@ -16,7 +16,8 @@ def is_classifier(model: Any) -> bool:
     from sklearn import base
 
     try:
-        return hasattr(model, "classes_") or bool(base.is_classifier(model))
+        # CatBoost's regressors have classes too: none.
+        return len(getattr(model, "classes_", ())) > 0 or bool(base.is_classifier(model))
     except AttributeError:
         return False
 

@@ -1,12 +1,15 @@
-"""Telling sets that overlap from sets whose rows are alike by chance, as coarse rows often are."""
+"""Whether members and outsiders could be a random split: neither overlapping nor different."""
 
 import numpy as np
+import pandas as pd
 
+from privnb._data._codes import group_representatives, text_codes
 from privnb._reporting._notices import count_of
 from privnb.errors import InputError
 from privnb.memorization._membership._pool import FEWEST_PEOPLE, Pool
 
 _NO_COINCIDENCE = 1e-4
+_MOST_ROWS, _MOST_COLUMNS, _BANDS = 20_000, 300, 8
 
 
 def _same_under_one_label(pool: Pool) -> int:
@@ -35,6 +38,11 @@ def _repeated_across(pool: Pool) -> int:
     if not split:
         return 0
     share = pool.is_member.mean()
+    if not pool.equal_pairs(pool.is_member):
+        # Duplicates may have been dropped from the members. Outsiders show how common they are.
+        pairs = pool.equal_pairs(~pool.is_member)
+        if split <= (pairs + 3 * pairs**0.5) * 2 * share / (1 - share):
+            return 0
     chances = 1 - share ** copies[repeated] - (1 - share) ** copies[repeated]
     # One mean chance for all gives a wider spread than the true one, which errs towards accepting.
     by_luck = binom.sf(split - 1, repeated.sum(), chances.mean())
@@ -62,3 +70,33 @@ def refuse_overlap(pool: Pool) -> None:
             f"By {key}, members or outsiders are fewer than {FEWEST_PEOPLE} people. Pass more, or "
             "person=False if each row is a different person."
         )
+
+
+def _chance_of_difference(column: pd.Series, is_member: np.ndarray) -> float:
+    """A chi-squared test on bands of numbers, or on the labels that are common enough."""
+    from scipy.stats import chi2_contingency
+
+    if column.dtype.kind in "iufmM":
+        ranks = column.rank(pct=True).to_numpy(float, na_value=1.5)
+        codes = (ranks * _BANDS).astype(int)
+    else:
+        codes = text_codes(column.map(repr).to_numpy(object))[0]
+    rare = np.bincount(codes) * min(is_member.mean(), 1 - is_member.mean()) < 10
+    table = np.array([np.bincount(codes, side)[~rare] for side in (is_member, ~is_member)])
+    usable = table.shape[1] > 1 and table.any(axis=1).all()
+    return float(chi2_contingency(table).pvalue) if usable else 1.0
+
+
+def sets_differ(pool: Pool, rng: np.random.Generator) -> bool:
+    """Whether a column of X or y differs between the sets by more than a random split allows."""
+    rows = group_representatives(pool.people, pool.people.max() + 1)
+    rows = rng.permutation(rows)[:_MOST_ROWS]
+    tables = [pool.y[rows]]
+    if isinstance(pool.X, pd.DataFrame | np.ndarray) and pool.X.ndim == 2:
+        tables.append(pool.features(rows))
+    chances = [
+        _chance_of_difference(column, pool.is_member[rows])
+        for table in tables
+        for _, column in pd.DataFrame(table).iloc[:, :_MOST_COLUMNS].infer_objects().items()
+    ]
+    return min(chances) * len(chances) < _NO_COINCIDENCE
