@@ -135,7 +135,7 @@ def _refuse_counts(df: pd.DataFrame, person: Any) -> None:
         return
     if not any(map(reads_as_identifier, df.index.names)):
         raise InputError(
-            "This is a table of counts or sums, and suppress takes rows of people. To hide small cells, "
+            "This is a table of counts, and suppress takes rows of people. To hide small cells, "
             f"call df.priv.crosstab({by!r}) on the rows that it was counted from. If these rows "
             "are people, pass person=False."
         )
