@@ -12,7 +12,7 @@ from privnb.dp._synthetic._columns import ColumnSpec
 from privnb.dp._synthetic._preserve._terms import densify
 
 _BINS = 12
-_MOST_LABELS = 40
+_MOST_LABELS = 100
 _STEPS = 60
 _TRIALS = 8_192
 _RETRIES = 6
