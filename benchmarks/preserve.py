@@ -23,8 +23,8 @@ _OTHERS = {
         None,
     ),
     "ISLR/Default": (
-        "default student balance income",
-        "default ~ balance + income + student",
+        "default balance income",
+        "default ~ balance + income",
         None,
     ),
     "AER/HealthInsurance": (

@@ -8,7 +8,7 @@ import statsmodels.formula.api as smf
 import privnb
 from privnb.dp._synthetic._generator import RowGenerator
 from privnb.dp._synthetic._preserve._resampling import swap_to_balance
-from privnb.dp._synthetic._preserve._tilting import PoolWeights, effective_share, indicators
+from privnb.dp._synthetic._preserve._tilting import PoolWeights, effective_share
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::privnb.errors.PrivnbWarning", "error::RuntimeWarning"
@@ -127,19 +127,21 @@ def test_it_says_when_there_are_too_few_rows_or_none_to_fit():
         staff()[["pay", "age"]].priv.synthesize(30, preserve="np.log(-pay) ~ age")
 
 
-def test_it_says_when_the_rows_that_it_can_make_cannot_match(monkeypatch):
+def test_it_says_when_the_rows_that_it_can_make_cannot_match_and_does_not_wreck_them(monkeypatch):
     real, draw = staff()[["pay", "age"]], RowGenerator.draw
     # A model that is far out, as after bad luck with its ranges.
     monkeypatch.setattr(RowGenerator, "draw", lambda *given: draw(*given).clip(upper=24))
     monkeypatch.setattr("privnb.dp._synthetic._synthesize.check_synthetic", lambda *_: None)
 
     with pytest.warns(privnb.PrivnbWarning, match="could not be tilted"):
-        real.priv.synthesize(60, preserve="age ~ pay")
+        made = real.priv.synthesize(60, preserve="age ~ pay")
+
+    assert made["pay"].std() > real["pay"].std() / 2
 
 
 def even_weights(codes):
-    rows, bins = np.arange(len(codes)), indicators([codes], [2])
-    return PoolWeights(rows * 0.0, np.zeros(2), rows, bins, slack=np.full(2, 0.02))
+    rows = np.arange(len(codes))
+    return PoolWeights.start(rows * 0.0, rows, [codes], [2], [False])
 
 
 def test_a_tilt_reaches_the_mean_and_holds_a_related_column():

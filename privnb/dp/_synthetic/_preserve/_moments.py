@@ -153,9 +153,11 @@ def clip_statistic(
         noise = size * (radius * sigma / rows / seen) ** 2
         return noise + hidden + square * (_HIDDEN_GAP * (1 - seen)) ** 2
 
-    radius = min(square**0.5 * np.geomspace(0.5, 30, 25), key=error)
+    # A pool that hardly varies must not clip away the evidence against it.
+    usual = max(square, 1) ** 0.5
+    radius = min(usual * np.geomspace(0.5, 30, 25), key=error)
     # The real tails may be longer than the pool's, so take any room that costs next to nothing.
-    radius = float(max(radius, min(_FREE_NOISE * rows**0.5 / sigma, 30 * square**0.5)))
+    radius = float(max(radius, min(_FREE_NOISE * rows**0.5 / sigma, 30 * usual)))
     vectors /= np.maximum(lengths / radius, 1).astype(np.float32)
     return replace(statistic, centre=centre.astype(float), radius=radius), vectors
 

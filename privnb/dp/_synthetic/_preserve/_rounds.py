@@ -31,7 +31,6 @@ from privnb.dp._synthetic._preserve._tilting import (
     MarginalBins,
     PoolWeights,
     effective_share,
-    indicators,
 )
 from privnb.dp._synthetic._privacy_filter import PrivacyFilter
 
@@ -39,8 +38,6 @@ _COUNT_SHARE = Fraction(1, 100)  # of rho, to tell whether there are rows enough
 _USABLE_SHARE = Fraction(1, 30)  # of what is set aside, to count the regression's rows
 _MOST_MOMENT_TERMS = 24
 _BLOCK = 2**16
-# How freely a tilt may move a column's shares. The formula's numbers are being measured anew.
-_SLACK, _FORMULA_SLACK = 0.02, 0.15
 # Of the pool, in effective rows. The coefficients may take more of it than the other moments.
 _LEAST_SCORE_SHARE, _LEAST_MOMENT_SHARE = 0.03, 0.1
 _LEAST_STRENGTH = 7  # rows over noise, for a term; below it, the model alone does as well
@@ -117,13 +114,13 @@ def _run_rounds(
     reader: PoolReader, pool: RowPool, real: _RealRows
 ) -> tuple[list[TiltRound], PoolWeights, bool]:
     """Spend what is left. The last result says whether the pool came to match, noise aside."""
+    # The shapes of the formula's numbers are being measured anew, so they are held more loosely.
     loose = [
-        False,
-        *(each.spec.name in reader.preserved.specs and len(each.edges) > 2 for each in reader.bins),
+        each.spec.name in reader.preserved.specs and len(each.edges) > 2 for each in reader.bins
     ]
-    bins = indicators(pool.codes, pool.sizes)
-    slack = np.repeat(np.where(loose, _FORMULA_SLACK, _SLACK), pool.sizes)
-    weights = PoolWeights(pool.log_weights, np.zeros(len(slack)), pool.matrices.places, bins, slack)
+    weights = PoolWeights.start(
+        pool.log_weights, pool.matrices.places, pool.codes, pool.sizes, [False, *loose]
+    )
     accountant, rounds = real.accountant, []
     terms = np.linalg.matrix_rank(pool.matrices.x) + len(pool.matrices.y)
     plan = _plan_rounds(terms, terms * accountant.sigma(accountant.left) / real.count)

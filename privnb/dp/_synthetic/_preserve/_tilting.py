@@ -16,6 +16,8 @@ _MOST_LABELS = 100
 _STEPS = 60
 _TRIALS = 8_192
 _RETRIES = 6
+_SLACK, _LOOSE_SLACK = 0.02, 0.15
+_MOST_DRIFT = 0.2
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,6 +86,28 @@ class PoolWeights:
     places: np.ndarray
     bins: Any
     slack: np.ndarray
+    first_shares: np.ndarray
+    column_of_bin: np.ndarray
+
+    @classmethod
+    def start(
+        cls,
+        log_weights: np.ndarray,
+        places: np.ndarray,
+        codes: Sequence[np.ndarray],
+        sizes: Sequence[int],
+        loose: Sequence[bool],
+    ) -> "PoolWeights":
+        """``codes``, ``sizes`` and ``loose`` have an entry for each column."""
+        bins, columns = indicators(codes, sizes), np.repeat(np.arange(len(sizes)), sizes)
+        slack = np.where(loose, _LOOSE_SLACK, _SLACK)[columns]
+        shares = normalize(log_weights) @ bins
+        return cls(log_weights, np.zeros(len(columns)), places, bins, slack, shares, columns)
+
+    def _drift(self) -> float:
+        """The most that any column has moved since the start, in total variation."""
+        moved = np.abs(normalize(self.logs()) @ self.bins - self.first_shares)
+        return float(np.bincount(self.column_of_bin, moved).max() / 2)
 
     def logs(self) -> np.ndarray:
         return self.tilts + self.bins @ self.offsets
@@ -134,13 +158,14 @@ class PoolWeights:
 
         ``gaps`` has a column for each usable row, whose tilt gains ``slopes @ gaps``. The
         ``penalty`` on the slopes leaves part of their mean, as noise calls for. It is raised as
-        needed to keep an effective share of ``least``, so that no few rows take the weight.
+        needed to keep an effective share of ``least``, so that no few rows take the weight, and
+        to keep each column near its first shape.
         """
         least = min(least, 0.7 * effective_share(self.logs()))
         for _ in range(_RETRIES):
             slopes, offsets = self._solve(gaps, penalty)
             moved = self._moved(slopes @ gaps, offsets)
-            if effective_share(moved.logs()) >= least:
+            if effective_share(moved.logs()) >= least and moved._drift() <= _MOST_DRIFT:
                 return slopes, moved
-            penalty = max(4 * penalty, 0.03)
+            penalty = max(5 * penalty, 0.03)
         return np.zeros(len(gaps)), self
