@@ -63,6 +63,16 @@ def test_people_with_several_rows_keep_it_too():
     assert shift_in_errors(smf.ols, formula, real, made) < 0.7
 
 
+def test_a_common_infinity_is_left_out_of_the_regression():
+    real = staff()[["pay", "age"]].astype(float)
+    real.loc[::5, "age"] = np.inf
+
+    made = real.priv.synthesize(300, preserve="pay ~ age")
+
+    finite = [each[np.isfinite(each["age"])] for each in (real, made)]
+    assert shift_in_errors(smf.ols, "pay ~ age", *finite) < 0.3
+
+
 def test_no_log_of_zero_is_made_unless_the_real_rows_have_them():
     real = staff()[["pay", "age"]].assign(pay=lambda t: t["pay"] // 5 + 1).astype(int)
     real.loc[0, "pay"] = 0

@@ -24,6 +24,7 @@ from privnb.dp._core._tokens import MISSING, Token, floats_of, positions_of, tok
 from privnb.dp._synthetic._columns import ColumnSpec
 from privnb.errors import InputError
 
+_INFINITE = 1e200  # where an axis puts infinity
 _DAY = 86_400
 _YEAR = 365.2425 * _DAY
 
@@ -75,6 +76,7 @@ def _read_column(spec: ColumnSpec, column: pd.Series) -> tuple[np.ndarray, np.nd
         points = floats_of(column)
     else:
         points = np.clip(spec.axis.points(column), *spec.ends or (-np.inf, np.inf))
+        points = np.where(np.abs(points) >= _INFINITE, points * np.inf, points)
         # In the units of `compare`, so that a formula means the same in both.
         if spec.dtype.kind == "M":
             points = 1970 + (points - spec.axis.point_of("1970-01-01")) / _YEAR
