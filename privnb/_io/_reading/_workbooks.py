@@ -24,7 +24,7 @@ _Sheets = dict[str, list[list[Any]]]
 
 
 def sheet_grid(path: Path, sheet: str | int | None, notices: list[str]) -> TextGrid:
-    sheets = _open(path)
+    sheets = read_sheets(path)
     name = _choose_sheet(sheets, sheet, notices)
     rows = sheets[name]
     columns = [tidy(as_cells([*map(_as_text, cells)])) for cells in zip(*rows, strict=True)]
@@ -38,7 +38,8 @@ def sheet_grid(path: Path, sheet: str | int | None, notices: list[str]) -> TextG
     return TextGrid(columns, lengths, blank, ".", like_release=list(sheets) == [RELEASE_SHEET])
 
 
-def _open(path: Path) -> _Sheets:
+def read_sheets(path: Path) -> _Sheets:
+    """Every sheet's rows of cells, by the sheet's name."""
     try:
         with path.open("rb") as file:
             try:

@@ -1,5 +1,4 @@
 import itertools
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -53,9 +52,7 @@ def test_a_table_that_only_fractions_fit_is_ruled_out():
 def test_a_search_that_runs_out_of_time_gives_wider_bounds_and_says_so(monkeypatch):
     frame, _ = long_table(np.full((2, 2, 2, 2), 0.25), [*itertools.combinations(range(4), 2)])
     frame.loc[(frame[["a", "b"]] != "Total").all(axis=1), "count"] = None
-    monkeypatch.setattr(
-        _bounds, "_solve_afresh", lambda *_, **__: SimpleNamespace(x=None, status=1)
-    )
+    monkeypatch.setattr(_bounds, "_least_whole_point", lambda *_: (None, False))
 
     attack = crosstab_attack(frame, NAMES, marks={"": (0, None)})
 

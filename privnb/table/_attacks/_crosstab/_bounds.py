@@ -18,7 +18,6 @@ from privnb.table._attacks._crosstab._propagation import (
 _SEARCH_SECONDS = 5.0  # HiGHS hears no interrupt
 _ALL_SEARCHES_SECONDS = 60.0
 _MANY, _FEW, _MOST_MISSES = 100, 2, 3
-_INFEASIBLE = 2
 _PRIMAL_SIMPLEX, _DUAL_SIMPLEX = 4, 1
 
 
@@ -36,35 +35,36 @@ class CellBounds:
         return (self.high - self.low <= 10 * TOLERANCE) & ~self.unsettled
 
 
-def _solve_afresh(system: LinearSystem, cost: np.ndarray, *, whole: bool) -> Any:
-    from scipy.optimize import Bounds, LinearConstraint, milp
+def _load(system: LinearSystem, **options: Any) -> Any:
+    import highspy
 
-    return milp(
-        cost,
-        constraints=LinearConstraint(system.matrix, system.target, system.target),
-        bounds=Bounds(system.low, system.high),
-        integrality=np.full(len(cost), int(whole)),
-        options={"mip_rel_gap": 0, "time_limit": _SEARCH_SECONDS} if whole else {},
-    )
+    highs, matrix = highspy.Highs(), system.matrix
+    for name, value in {"output_flag": False, **options}.items():
+        highs.setOptionValue(name, value)
+    highs.addVars(len(system.low), system.low, system.high)
+    terms = matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data
+    highs.addRows(len(system.target), system.target, system.target, matrix.nnz, *terms)
+    return highs
 
 
-class _Relaxation:
-    """A linear programme that starts from its last answer, which is tens of times quicker.
+def _least_whole_point(system: LinearSystem, cost: np.ndarray) -> tuple[np.ndarray | None, bool]:
+    """The cheapest whole point found in time, and whether the search was finished."""
+    highs = _load(system, mip_rel_gap=0.0, time_limit=_SEARCH_SECONDS)
+    every = np.arange(len(cost), dtype=np.int32)
+    highs.changeColsCost(len(cost), every, cost)
+    highs.changeColsIntegrality(len(cost), every, np.ones(len(cost), np.uint8))
+    highs.run()
+    solution = highs.getSolution()
+    point = np.array(solution.col_value) if solution.value_valid else None
+    return point, highs.getModelStatus().name in ("kOptimal", "kInfeasible")
 
-    scipy's public calls cannot, so this uses the HiGHS that scipy carries.
-    """
+
+class Relaxation:
+    """A linear programme that starts from its last answer, which is tens of times quicker."""
 
     def __init__(self, system: LinearSystem) -> None:
-        from scipy.optimize._highspy._core import _Highs
-
-        self._system, self._highs = system, _Highs()
+        self._system, self._highs = system, _load(system, presolve="off")
         self._aims: list[int] = []
-        matrix = system.matrix
-        self._highs.setOptionValue("output_flag", False)
-        self._highs.setOptionValue("presolve", "off")
-        self._highs.addVars(len(system.low), system.low, system.high)
-        terms = matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data
-        self._highs.addRows(len(system.target), system.target, system.target, matrix.nnz, *terms)
 
     def _run(self, strategy: int) -> np.ndarray | None:
         self._highs.setOptionValue("simplex_strategy", strategy)
@@ -125,7 +125,7 @@ class _Search:
     """
 
     def __init__(self, system: LinearSystem, *, widths: bool) -> None:
-        self.system, self.relaxation, self._widths = system, _Relaxation(system), widths
+        self.system, self.relaxation, self._widths = system, Relaxation(system), widths
         columns = system.matrix.tocsc()
         self._lines = [rows.tolist() for rows in np.split(columns.indices, columns.indptr[1:-1])]
         self.proved = np.array([-system.low, system.high])
@@ -134,8 +134,8 @@ class _Search:
         if point is not None and not self._keep(point):
             fractions, point = point, self.relaxation.round_off(point, {})
             if point is None:
-                result = _solve_afresh(system, np.zeros(len(system.low)), whole=True)
-                if (point := result.x) is None and result.status != _INFEASIBLE:
+                point, finished = _least_whole_point(system, np.zeros(len(system.low)))
+                if point is None and not finished:
                     self.system, point = replace(system, whole=False), fractions
         if point is None:
             raise Contradiction(system.equations, together=True)
@@ -191,8 +191,8 @@ class _Search:
     def branch(self, side: int, unknown: int) -> None:
         cost = np.zeros(len(self.system.low))
         cost[unknown] = 1 - 2 * side
-        result = _solve_afresh(self.system, cost, whole=True)
-        if self._keep(result.x) and result.status == 0:
+        point, finished = _least_whole_point(self.system, cost)
+        if self._keep(point) and finished:
             self.proved[side, unknown] = self.reached[side, unknown]
 
 

@@ -14,7 +14,7 @@ from privnb._data._values import is_missing
 from privnb._io._reading import format_of, read
 from privnb._io._reading._files import check_readable
 from privnb._io._reading._text._delimited import text_grid
-from privnb._io._reading._workbooks import _open as open_workbook
+from privnb._io._reading._workbooks import read_sheets
 from privnb._io._saving import as_path, note_read
 from privnb._io._saving._formulas import unguard_formula
 from privnb._reporting._notices import list_names
@@ -106,7 +106,7 @@ def _file_sheets(path: Path) -> list[Sheet]:
             _check_size(len(columns) * len(columns[0]))
             sheets = [_sheet(np.array([column.to_pylist() for column in columns], object).T)]
         else:
-            book = {name: rows for name, rows in open_workbook(path).items() if rows}
+            book = {name: rows for name, rows in read_sheets(path).items() if rows}
             sheets = [
                 _sheet(np.array(rows, object), f"sheet {name!r}" if len(book) > 1 else "")
                 for name, rows in book.items()
