@@ -34,6 +34,12 @@ def test_intervals_are_those_of_brute_force(shape, tables, monkeypatch):
 
         assert bounds_of(attack) == np.column_stack([low, high]).tolist()
         assert attack.recovered == (low == high).sum()
+        still_open = every[:, hidden][:, low < high]
+        learnt = [
+            (np.ptp(still_open[cell == 1], axis=0) == 0).sum() - 1 if 1 in cell else 0
+            for cell in still_open.T
+        ]
+        assert attack.intervals["lone_member"][low < high].tolist() == learnt
 
 
 def test_a_table_that_only_fractions_fit_is_ruled_out():
@@ -58,3 +64,17 @@ def test_a_search_that_runs_out_of_time_gives_wider_bounds_and_says_so(monkeypat
 
     assert bounds_of(attack) == [[0, 2]] * 4
     assert crosstab_attack(frame, NAMES).exact is False
+
+
+def test_an_unsettled_interval_still_holds_every_possible_value(monkeypatch, capfd):
+    frame, _ = long_table(np.full((2, 2, 2, 2), 0.25), [*itertools.combinations(range(4), 2)])
+    frame["count"] = frame["count"].astype(object)
+    frame.loc[(frame[["a", "b"]] != "Total").all(axis=1), "count"] = "*"
+    monkeypatch.setattr(_bounds, "_ALL_SEARCHES_SECONDS", 0)
+    monkeypatch.setattr(_bounds._Search, "relax", lambda *_: None)
+
+    attack = crosstab_attack(frame, NAMES)
+
+    assert bounds_of(attack) == [[0, 2]] * 4
+    assert not attack.exact
+    assert capfd.readouterr().out == ""

@@ -212,6 +212,53 @@ PAGES = {
         area,F,M,Total
         North,7.5,2,9.5
         Total,7.5,2,9.5""",
+    "regions above their districts": """
+        Area,F,M,Total
+        England,53,103,156
+        North,*,43,46
+        Leeds,*,20,23
+        York,0,23,23
+        South,50,60,110
+        Bath,25,30,55
+        Hove,25,30,55""",
+    "subtotals below their parts": """
+        Area,F,M,Total
+        Leeds,*,20,23
+        York,37,23,60
+        North total,40,43,83
+        Bath,25,30,55
+        South total,25,30,55
+        Total,65,73,138""",
+    "one breakdown after another": """
+        Group,Cases,Controls,Total
+        Sex,,,
+        Male,20,30,50
+        Female,20,30,50
+        Age,,,
+        young,*,20,23
+        old,37,40,77
+        Total,40,60,100""",
+    "breakdowns side by side": """
+        School,F,M,White,Black,Total
+        A,20,20,*,37,40
+        B,25,25,20,30,50""",
+    "totals marked in a column of notes": """
+        Notes,County,County Code,Sex,Deaths
+        ,Adams,8001,F,*
+        ,Adams,8001,M,20
+        Total,Adams,8001,,23
+        ,Baca,8009,F,10
+        ,Baca,8009,M,11
+        Total,Baca,8009,,21
+        Total,,,,44""",
+    "a column of flags": """
+        GEO,Sex,VALUE,STATUS
+        Yukon,Both sexes,23,
+        Yukon,Males,,x
+        Yukon,Females,20,
+        Quebec,Both sexes,50,
+        Quebec,Males,30,
+        Quebec,Females,20,""",
     "spacer rows": """
         Area,Sex,Cases
         North,F,*

@@ -35,7 +35,7 @@ def test_it_tells_one_subtraction_from_a_chain_and_from_bounds():
     attack = crosstab_attack(wide(["*", 20, 23], ["*", "*", 30], [13, "*", 53]))
     assert attack.intervals["how"].tolist() == ["subtraction", "chain", "chain", "subtraction"]
     assert attack.intervals["low"].tolist() == [3, 10, 20, 40]
-    assert crosstab_attack(block("*", 2, 30)).how["bounds"] == 4
+    assert crosstab_attack(block("*", 2, 30, shown=0)).how["bounds"] == 4
 
 
 def test_a_cell_between_two_hidden_blocks_is_found_though_no_line_has_it_alone():
@@ -66,9 +66,10 @@ def test_a_reader_who_guesses_the_threshold_prevents_an_all_clear():
     assert is_cleared(crosstab_attack(block("*", 40, 40)))
 
 
-def test_a_footnote_gives_the_threshold(tmp_path):
+@pytest.mark.parametrize("words", ["Fewer than 7 cases", "Six or fewer", "Counts ≤6", "1 to 6"])
+def test_a_footnote_gives_the_threshold(words, tmp_path):
     text = block("*", 12, 12).to_csv()
-    (tmp_path / "t.csv").write_text(f"Children under 3\n{text}* Fewer than 7 cases\n")
+    (tmp_path / "t.csv").write_text(f"Children under 3\n{text}* {words}\n", "utf-8")
     attack = crosstab_attack(tmp_path / "t.csv")
     assert (attack.threshold, attack.recovered_by_rule) == (7, 4)
 
@@ -85,9 +86,56 @@ def test_under_five_includes_zero_unless_the_table_shows_zeros():
     assert crosstab_attack(block("<5", 2, 2, shown=0)).recovered == 4
 
 
+@pytest.mark.parametrize("mark", ["*", None])
+def test_a_table_that_shows_no_zero_may_hide_some(mark):
+    attack = crosstab_attack(block(mark, 2, 30))
+    assert bounds_of(attack)[0] == [0, 2]
+    assert attack.intervals["by_rule"].tolist() == [1, 1, 1, 29]
+    assert not is_cleared(attack)
+
+
+@pytest.mark.parametrize(
+    ("note", "shown", "expected"),
+    [("* Counts of 0 to 4 are suppressed", 0, [0, 2]), ("* One to four cases", 20, [1, 1])],
+)
+def test_a_footnote_says_whether_zeros_are_hidden(note, shown, expected, tmp_path):
+    (tmp_path / "t.csv").write_text(block("*", 2, 30, shown).to_csv() + note)
+    assert bounds_of(crosstab_attack(tmp_path / "t.csv"))[0] == expected
+
+
+def test_our_own_hidden_cells_are_at_least_one_though_no_zero_is_shown(tmp_path):
+    rows = pd.DataFrame({"town": [*"AABB"], "kind": [*"pqpq"]}).iloc[
+        np.repeat(range(4), [2, 9, 9, 9])
+    ]
+    release = rows.priv.crosstab(["town", "kind"], person=False)
+    release.save(tmp_path / "t.csv")
+    for table in (release, release.data, tmp_path / "t.csv"):
+        assert crosstab_attack(table).intervals["low"].min() == 1
+
+
+def test_a_dash_that_no_total_shows_to_be_zero_may_hide_a_count():
+    attack = crosstab_attack(wide(["-", "*", 23], ["*", "*", 50], [30, 43, 73]))
+    assert bounds_of(attack)[0] == [0, 23]
+    assert (attack.recovered, attack.recovered_by_rule) == (0, 3)
+
+
+def test_a_negative_code_is_a_mark():
+    assert bounds_of(crosstab_attack(block(-999, 8, 9))) == bounds_of(
+        crosstab_attack(block("*", 8, 9))
+    )
+
+
+def test_rows_that_may_be_totals_under_other_names_prevent_an_all_clear():
+    table = wide(["*", "*", 50], [70, 70, 140], ["*", "*", 90], [0, 0, 0]).iloc[:-1]
+    assert not is_cleared(crosstab_attack(table))
+
+
 def test_hidden_cells_may_be_zero_if_the_totals_or_the_user_say_so():
-    assert bounds_of(crosstab_attack(block("*", 1, 30)))[0] == [0, 1]
-    assert bounds_of(crosstab_attack(block("*", 2, 30), marks={"*": (0, None)}))[0] == [0, 2]
+    assert bounds_of(crosstab_attack(block("*", 1, 30, shown=0)))[0] == [0, 1]
+    assert bounds_of(crosstab_attack(block("*", 2, 30, shown=0), marks={"*": (0, None)}))[0] == [
+        0,
+        2,
+    ]
 
 
 @pytest.mark.parametrize("mark", ["-", None])
@@ -112,7 +160,7 @@ def test_rows_left_out_of_a_long_table_are_zero_or_else_hidden():
 
 def test_hidden_totals_can_leave_no_upper_bound():
     attack = crosstab_attack(wide(["*", 9, "*"], [8, 9, 17], ["*", 18, "*"]))
-    assert bounds_of(attack) == [[1, np.inf], [10, np.inf], [9, np.inf], [27, np.inf]]
+    assert bounds_of(attack) == [[0, np.inf], [9, np.inf], [8, np.inf], [26, np.inf]]
 
 
 def test_a_table_without_totals_is_not_cleared():
@@ -189,6 +237,7 @@ def test_a_wrong_total_is_placed_and_not_quoted():
     ("table", "options", "cause"),
     [
         (block("<5", 9, 9), {}, "do not add up"),
+        (block("*", 0, 0), {}, "totals leave out the hidden cells"),
         (block("12 or so", 8, 8), {}, "row 1, column 1 has digits"),
         (block("*", 8, 8), {"by": [*"abc"]}, "only 2 ways"),
         (block("*", 8, 8), {"marks": {"*": (4, 1)}}, "marks takes"),

@@ -1,8 +1,7 @@
 """The attack on a published table: what its totals say of its hidden cells."""
 
 import numbers
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,30 +20,28 @@ from privnb.table._attacks._crosstab._deductions import (
 )
 from privnb.table._attacks._crosstab._equations import TableEquations, table_equations
 from privnb.table._attacks._crosstab._parsing._entries import (
-    COUNT,
     SUM,
     Entries,
-    Measure,
     join_tables,
 )
 from privnb.table._attacks._crosstab._parsing._marks import (
-    BLANK,
     Range,
-    hides_large_cells,
     is_garbled,
     plain,
     range_of,
-    stated_threshold,
 )
-from privnb.table._attacks._crosstab._parsing._sources import is_release, read_tables
-from privnb.table._attacks._crosstab._propagation import Contradiction
+from privnb.table._attacks._crosstab._parsing._notes import read_footnotes
+from privnb.table._attacks._crosstab._parsing._sources import (
+    is_laid_out_as_release,
+    is_release,
+    read_tables,
+)
 from privnb.table._attacks._crosstab._readings import (
     Solved,
-    informed_readings,
-    solve,
     solve_as_printed,
 )
 from privnb.table._attacks._crosstab._report import CrosstabAttack
+from privnb.table._attacks._crosstab._rules import informed_readings, recovered_by_rule
 
 _USUAL_THRESHOLD = 5
 
@@ -65,7 +62,7 @@ def crosstab_attack(
     ----------
     published : a long or wide DataFrame, the path of a CSV file or workbook, or a `Crosstab`; or
         a list of tables of the same people. A hidden cell is blank or has a mark, such as ``*``
-        or ``<5``. It is taken to be at least 1 if the totals allow that.
+        or ``<5``. It is taken to be at least 1 if the table shows its zeros.
     by : what the table is broken down by: its columns of labels, then what runs across the top.
         For a list of tables, one such list for each. Found if left out.
     threshold : the publisher's rule was to hide counts under this. Found if left out.
@@ -91,29 +88,41 @@ def crosstab_attack(
     first = next(iter(entries.measures.values()))
     sizes = [max(len(categories), 1) for categories in entries.categories.values()]
     equations = table_equations(entries.codes, sizes, first.numbers == 0)
+    notes = read_footnotes(note for table in entries.tables for note in reversed(table.notes))
+    like_ours = is_laid_out_as_release(published)
+    hides_zeros = False if ours or like_ours else notes.hides_zeros
     solved = [
-        solve_as_printed(entries, equations, name, stated if measure is first else {})
+        solve_as_printed(
+            entries, equations, name, stated if measure is first else {}, hides_zeros=hides_zeros
+        )
         for name, measure in entries.measures.items()
     ]
     main = solved[0]
     threshold = threshold or getattr(published, "threshold", None) if ours else threshold
-    threshold = threshold or _printed_threshold(entries, main)
-    intervals, cells = _intervals(entries, equations, solved)
+    threshold = threshold or _printed_threshold(main) or notes.threshold
+    intervals, cells = _intervals(entries, equations, solved, only_reached=like_ours)
     how = _how(solved)[cells]
     counted = main.system.whole
     gains = lone_member_gains(main.system, main.bounds, main.hidden & counted)[cells]
-    by_rule, rule = 0, ""
-    if counted and not (ours or _says_cells_are_covered(entries, main)):
-        by_rule, rule = _recovered_by_rule(equations, first, main, stated, threshold)
+    rules = informed_readings(
+        first, main.reading, stated, threshold, covered=ours or notes.hides_large_cells
+    )
+    by_rule, rule = recovered_by_rule(equations, first, main, rules if counted else iter(()))
     smallest = np.min(first.numbers[first.numbers > 0], initial=_USUAL_THRESHOLD)
     threshold = threshold or (int(smallest) if smallest > 2 else _USUAL_THRESHOLD)
-    small = main.hidden & (main.bounds.high < threshold) & counted
+    small = main.hidden & (main.bounds.proved[1] < threshold) & counted
     gaps = _gaps(entries, equations, solved)
+    if notes.may_not_add_up and not ours:
+        gaps.append(
+            "A note says that the cells may not add up to the totals. The attack took them to, so "
+            "its intervals may be wrong."
+        )
     guesses = [notice for each in solved for notice in each.reading.notices]
     if not ours:
         guesses += [guess for table in entries.tables for guess in table.guesses]
-        guesses += _assumptions(entries, main, stated)
-    extra = pd.DataFrame({"how": how, "lone_member": gains})
+    if hides_zeros is None and counted:
+        guesses += _assumptions(main, stated)
+    extra = pd.DataFrame({"how": how, "by_rule": by_rule[cells], "lone_member": gains})
     return CrosstabAttack(
         intervals=pd.concat([intervals, extra.drop(columns=intervals, errors="ignore")], axis=1),
         by=tuple(entries.categories),
@@ -123,7 +132,7 @@ def crosstab_attack(
         how={way: int((how == way).sum()) for way in (ELSEWHERE, SUBTRACTION, CHAIN, BOUNDS)},
         narrowed=int((small[cells] & (how == "")).sum()),
         threshold=threshold,
-        recovered_by_rule=by_rule,
+        recovered_by_rule=int(np.isfinite(by_rule).sum()),
         rule=rule,
         lone_members=int((gains > 0).sum()),
         exact=not gaps,
@@ -162,29 +171,25 @@ def _check_marks_found(entries: Entries, stated: Mapping[str, Range]) -> None:
                 )
 
 
-def _printed_threshold(entries: Entries, counts: Solved) -> int | None:
+def _printed_threshold(counts: Solved) -> int | None:
     ranges = filter(None, map(range_of, counts.reading.ranges))
-    if limits := [int(high) + 1 for _, high in ranges if high < np.inf]:
-        return min(limits)
-    return stated_threshold(note for table in entries.tables for note in reversed(table.notes))
-
-
-def _says_cells_are_covered(entries: Entries, counts: Solved) -> bool:
-    """Whether the notes rule out that a table's one mark always stands for a small count."""
-    one_mark = len(counts.reading.ranges) == 1
-    return one_mark and hides_large_cells(note for table in entries.tables for note in table.notes)
+    return min((int(high) + 1 for _, high in ranges if high < np.inf), default=None)
 
 
 def _intervals(
-    entries: Entries, equations: TableEquations, solved: list[Solved]
+    entries: Entries, equations: TableEquations, solved: list[Solved], *, only_reached: bool
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    """List the hidden cells in the order in which they are printed."""
+    """List the hidden cells in the order in which they are printed.
+
+    An unsettled interval errs wide, to hold the truth. The check of a release needs it narrow.
+    """
     hidden = np.any([each.hidden for each in solved], axis=0)
     cells = pd.unique(np.concatenate([equations.cell_of, np.flatnonzero(hidden)]))
     cells = cells[hidden[cells]]
     bounds = {}
     for prefix, each in zip(("", f"{SUM}_"), solved, strict=False):
-        low, high = each.bounds.low[cells], each.bounds.high[cells]
+        ends = (each.bounds.low, each.bounds.high) if only_reached else each.bounds.proved
+        low, high = ends[0][cells], ends[1][cells]
         bounds[f"{prefix}low"] = low * each.unit
         bounds[f"{prefix}high"] = np.where(each.bounds.pinned[cells], low, high) * each.unit
     if taken := [name for name in bounds if name in entries.categories]:
@@ -203,21 +208,13 @@ def _how(solved: list[Solved]) -> np.ndarray:
     return how
 
 
-def _recovered_by_rule(
-    equations: TableEquations,
-    counts: Measure,
-    printed: Solved,
-    stated: Mapping[str, Range],
-    threshold: int | None,
-) -> tuple[int, str]:
-    still_hidden = printed.hidden & ~printed.bounds.pinned
-    if still_hidden.any():
-        for reading, rule in informed_readings(counts, printed.reading, stated, threshold):
-            with suppress(Contradiction):
-                informed = solve(equations, counts, reading, whole=True, widths=False)
-                if more := int((still_hidden & informed.bounds.pinned).sum()):
-                    return more, rule
-    return 0, ""
+def _untotalled(entries: Entries) -> list[Hashable]:
+    """The dimensions that may have totals under other names, such as regions among districts."""
+    return [
+        name
+        for name, codes in zip(entries.categories, entries.codes.T, strict=True)
+        if codes.min() >= 0 and codes.max() >= 2
+    ]
 
 
 def _gaps(entries: Entries, equations: TableEquations, solved: list[Solved]) -> list[str]:
@@ -225,6 +222,19 @@ def _gaps(entries: Entries, equations: TableEquations, solved: list[Solved]) -> 
     gaps = [notice for table in entries.tables for notice in table.gaps]
     if not len(equations.total_of):
         gaps.append('No totals were found. If the table has some, label them "Total".')
+    elif untotalled := _untotalled(entries):
+        gaps.append(
+            f"No totals over {list_names(untotalled)} were found. If some of the categories are "
+            'totals of others, label them "Total". If totals are published elsewhere, attack both '
+            "tables together."
+        )
+    printed = np.isin(equations.total_of, equations.cell_of)
+    in_a_total = abs(equations.matrix).T @ printed > 0
+    if printed.any() and (loose := int((solved[0].hidden & ~in_a_total).sum())):
+        gaps.append(
+            f"No total was found for {count_of(loose, 'hidden cell')}. If the table has several "
+            "breakdowns of the same people, pass each as a table of its own, in a list."
+        )
     if not equations.complete:
         gaps.append(
             "The tables were linked by their shared totals only, since the joint table beneath "
@@ -237,30 +247,17 @@ def _gaps(entries: Entries, equations: TableEquations, solved: list[Solved]) -> 
         )
     if unsettled := int(np.any([each.bounds.unsettled for each in solved], axis=0).sum()):
         gaps.append(
-            f"The search for whole numbers ran out of time for {count_of(unsettled, 'cell')}. "
-            "Their intervals have only the values that were shown possible, and may be too narrow."
+            f"The search for whole numbers ran out of time for {count_of(unsettled, 'cell')}, "
+            "whose intervals are not exact."
         )
     return gaps
 
 
-def _assumptions(entries: Entries, main: Solved, stated: Mapping[str, Range]) -> list[str]:
-    notices = []
-    untotalled = [
-        name
-        for name, codes in zip(entries.categories, entries.codes.T, strict=True)
-        if codes.min() >= 0
+def _assumptions(main: Solved, stated: Mapping[str, Range]) -> list[str]:
+    lows = [low for mark, (low, _) in main.reading.ranges.items() if mark not in stated]
+    if 1 not in lows:
+        return []
+    return [
+        "The table shows its zeros, so hidden cells were taken to be at least 1. If some zeros are "
+        'hidden too, say so, as in `marks={"*": (0, None)}`.'
     ]
-    if 0 < len(untotalled) < len(entries.categories):
-        notices.append(
-            f"No totals over {list_names(untotalled)} were found. If they are published elsewhere, "
-            "attack both tables together."
-        )
-    ranges = main.reading.ranges
-    nonzero = [m for m, (low, _) in ranges.items() if low == 1 and not (m in stated or range_of(m))]
-    if nonzero and main.system.whole and not (entries.measures[COUNT].numbers == 0).any():
-        example = '""' if nonzero == [BLANK] else '"*"'
-        notices.append(
-            "Hidden cells were taken to be at least 1. If zeros are hidden too, say so, as in "
-            f"`marks={{{example}: (0, None)}}`."
-        )
-    return notices

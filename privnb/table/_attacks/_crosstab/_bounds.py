@@ -28,6 +28,7 @@ class CellBounds:
     low: np.ndarray
     high: np.ndarray
     unsettled: np.ndarray
+    proved: np.ndarray  # rows of lows and highs that no table goes beyond
     fractional: bool  # no whole table was found in time, so the bounds may be too wide
 
     @property
@@ -75,6 +76,12 @@ class Relaxation:
 
     def any_point(self) -> np.ndarray | None:
         return self._run(_DUAL_SIMPLEX)
+
+    def allows(self, unknown: int, value: float) -> bool:
+        self._highs.changeColBounds(unknown, value, value)
+        point = self.any_point()
+        self._highs.changeColBounds(unknown, self._system.low[unknown], self._system.high[unknown])
+        return point is not None
 
     def furthest(self, unknowns: list[int], direction: int) -> np.ndarray | None:
         """A point at which their sum is greatest (1) or least (-1); None if it has no end."""
@@ -208,7 +215,7 @@ def find_bounds(system: LinearSystem, wanted: np.ndarray, *, widths: bool = True
     low, high, unsettled = system.low.copy(), system.high.copy(), np.zeros(len(wanted), bool)
     tightened = propagate(system.without_known())
     low[tightened.unknowns], high[tightened.unknowns] = tightened.low, tightened.high
-    rest = tightened.without_known()
+    rest, proved = tightened.without_known(), np.array([low, high])
     spent, fractional = 0.0, False
     with Progress("Working back hidden cells", 2 * wanted[rest.unknowns].sum()) as progress:
         for part in rest.components():
@@ -236,4 +243,5 @@ def find_bounds(system: LinearSystem, wanted: np.ndarray, *, widths: bool = True
                 fractional = True
                 low[cells] = abs(np.ceil(low[cells] - TOLERANCE))
                 high[cells] = np.floor(high[cells] + TOLERANCE)
-    return CellBounds(low, high, unsettled, fractional)
+            proved[:, cells] = 0 - search.proved[0, places], search.proved[1, places]
+    return CellBounds(low, high, unsettled, np.where(unsettled, proved, [low, high]), fractional)

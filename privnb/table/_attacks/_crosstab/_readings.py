@@ -1,8 +1,13 @@
-"""What the marks mean: the readings to try in turn, of which the totals allow the first."""
+"""What the marks mean.
+
+Intervals come from a reading that the table gives evidence for, so that they hold the truth.
+Narrower readings, which it only allows, are a reader's guesses at the publisher's rule.
+"""
 
 import itertools
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,11 +18,21 @@ from privnb.errors import InputError
 from privnb.table._attacks._crosstab._bounds import CellBounds, find_bounds
 from privnb.table._attacks._crosstab._equations import TableEquations
 from privnb.table._attacks._crosstab._parsing._entries import COUNT, Entries, Measure
-from privnb.table._attacks._crosstab._parsing._marks import BLANK, Range, may_mean_zero, range_of
-from privnb.table._attacks._crosstab._propagation import TOLERANCE, Contradiction, LinearSystem
+from privnb.table._attacks._crosstab._parsing._marks import (
+    ZERO_WORDS,
+    Range,
+    may_mean_zero,
+    range_of,
+)
+from privnb.table._attacks._crosstab._propagation import (
+    TOLERANCE,
+    Contradiction,
+    LinearSystem,
+    propagate,
+)
 
 MOST_HIDDEN = 20_000
-_ZERO: Range = (0, 0)
+ZERO: Range = (0, 0)
 _LARGEST_AMOUNT = 2.0**17  # amounts are scaled to this, as the solver's tolerances are absolute
 
 
@@ -26,7 +41,7 @@ class Reading:
     """The range of each mark, of an inner cell that is not listed, and of any other unknown."""
 
     ranges: Mapping[str, Range]
-    omitted: Range = _ZERO
+    omitted: Range = ZERO
     floor: float = 0
     rounded: bool = False  # whether the amounts shown may be out by half of their last digit
     notices: tuple[str, ...] = ()
@@ -55,14 +70,10 @@ def _rounding_error(amounts: np.ndarray) -> np.ndarray:
     return np.maximum(0.5 * 10.0**-digits, 2e-7 * abs(amounts)) * (amounts != 0)  # or float32's
 
 
-def solve(
-    equations: TableEquations,
-    measure: Measure,
-    reading: Reading,
-    *,
-    whole: bool,
-    widths: bool = True,
-) -> Solved:
+def _as_system(
+    equations: TableEquations, measure: Measure, reading: Reading, *, whole: bool
+) -> tuple[LinearSystem, np.ndarray, float]:
+    """The system, which of its unknowns are hidden cells, and its unit."""
     count = len(equations.codes)
     error = _rounding_error(measure.numbers) if reading.rounded else 0
     least, most = measure.numbers - error, measure.numbers + error
@@ -75,7 +86,7 @@ def solve(
     np.fmin.at(highs, equations.cell_of, most)
     lows[np.isinf(lows)] = reading.floor
     lows[equations.omitted], highs[equations.omitted] = reading.omitted
-    hidden |= equations.omitted & (reading.omitted != _ZERO)
+    hidden |= equations.omitted & (reading.omitted != ZERO)
     if hidden.sum() > MOST_HIDDEN:
         raise InputError(
             f"The table has {hidden.sum():,} hidden cells, and the attack takes {MOST_HIDDEN:,}. "
@@ -90,6 +101,18 @@ def solve(
     system = LinearSystem(
         equations.matrix, np.zeros(len(rows)), lows, highs, whole, rows, np.arange(count)
     )
+    return system, hidden, unit
+
+
+def solve(
+    equations: TableEquations,
+    measure: Measure,
+    reading: Reading,
+    *,
+    whole: bool,
+    widths: bool = True,
+) -> Solved:
+    system, hidden, unit = _as_system(equations, measure, reading, whole=whole)
     shown = ~system.is_open
     shown[equations.cell_of[~np.isnan(measure.numbers)]] = True
     return Solved(reading, system, find_bounds(system, hidden, widths=widths), hidden, shown, unit)
@@ -106,39 +129,59 @@ def _marks_of(measure: Measure) -> list[str]:
     return list(pd.unique(measure.marks[measure.hidden]))
 
 
-def _zero_choices(marks: list[str], stated: Mapping[str, Range]) -> list[tuple[str, ...]]:
-    """Sets of marks to read as 0, largest first. Reading one so can only narrow the others."""
-    unsure = [mark for mark in marks if may_mean_zero(mark) and mark not in stated][:3]
-    if marks == [BLANK]:
-        unsure = []
-    return [c for n in range(len(unsure), -1, -1) for c in itertools.combinations(unsure, n)]
+def _zero_marks(
+    equations: TableEquations, measure: Measure, stated: Mapping[str, Range], *, whole: bool
+) -> list[str]:
+    """The dashes, dots and blanks that the totals show to be 0 somewhere."""
+    marks = _marks_of(measure)
+    unsure = [mark for mark in marks if may_mean_zero(mark) and mark not in stated]
+    if not unsure:
+        return []
+    ranges = {mark: stated.get(mark) or (0, np.inf) for mark in marks}
+    system = _as_system(equations, measure, Reading(ranges, rounded=not whole), whole=whole)[0]
+    with suppress(Contradiction):
+        is_zero = (propagate(system).high < TOLERANCE)[equations.cell_of]
+        if len(marks) == 1 and not is_zero[measure.hidden].all():
+            return []
+        return [m for m in unsure if m in ZERO_WORDS or is_zero[measure.marks == m].any()][:3]
+    return []
 
 
 def _readings(
-    measure: Measure, stated: Mapping[str, Range], *, whole: bool, may_omit: bool
+    measure: Measure,
+    stated: Mapping[str, Range],
+    zero_marks: list[str],
+    *,
+    whole: bool,
+    may_omit: bool,
+    hides_zeros: bool | None,
 ) -> Iterator[Reading]:
     marks = _marks_of(measure)
-    choices = _zero_choices(marks, stated)
+    sizes = range(len(zero_marks), -1, -1)
+    choices = [choice for n in sizes for choice in itertools.combinations(zero_marks, n)]
     floors = [1, 0] if whole else [-np.inf] if (measure.numbers < 0).any() else [0, -np.inf]
     omissions = [False, True] if may_omit else [False]
     roundings = [False] if whole else [False, True]
     for omits, zeros, floor, rounded in itertools.product(omissions, choices, floors, roundings):
-        shows_zero = bool(zeros) or (measure.numbers == 0).any()
+        shows_zero = zeros or (measure.numbers == 0).any() or ZERO in stated.values()
+        may_hide_zero = not shows_zero if hides_zeros is None else hides_zeros
+        least = min(floor, 0) if may_hide_zero else floor
         ranges: dict[str, Range] = {}
         for mark in marks:
             if printed := range_of(mark):
                 low, high = printed if whole else (printed[0] and printed[0] - 1, printed[1] + 1)
-                ranges[mark] = max(low, floor if shows_zero else 0), high
+                ranges[mark] = max(low, least), high
+            elif mark in zeros:
+                ranges[mark] = ZERO
             else:
-                ranges[mark] = _ZERO if mark in zeros else (floor, np.inf)
+                may_be_nil = may_mean_zero(mark) and len(marks) > 1
+                ranges[mark] = min(least, 0) if may_be_nil else least, np.inf
         notices = []
         if zeros:
             notices.append(
-                "Dashes, dots or blanks were read as 0, which the totals allow. If they hide "
-                'counts, say so, as in `marks={"-": (1, None)}`.'
+                "Dashes, dots or blanks were read as 0, as the totals show that some are. If they "
+                'also hide counts, say so, as in `marks={"-": (0, None)}`.'
             )
-        if len(zeros) < len(choices[0]):
-            notices.append("Dashes, dots or blanks were read as hidden: as 0 they do not add up.")
         if floor != floors[0]:
             notices.append(
                 f"The totals show that some hidden cells are {'0' if whole else 'negative'}, so "
@@ -153,7 +196,7 @@ def _readings(
             notices.append("The amounts add up only if they are rounded, so they were read so.")
         lowest = min(floor, 0)
         ranges |= {mark: stated[mark] for mark in marks if mark in stated}
-        omitted = (lowest, np.inf) if omits else _ZERO
+        omitted = (lowest, np.inf) if omits else ZERO
         yield Reading(ranges, omitted, lowest, rounded, tuple(notices))
 
 
@@ -167,14 +210,22 @@ def _is_nested(entries: Entries) -> bool:
 
 
 def solve_as_printed(
-    entries: Entries, equations: TableEquations, name: str, stated: Mapping[str, Range]
+    entries: Entries,
+    equations: TableEquations,
+    name: str,
+    stated: Mapping[str, Range],
+    *,
+    hides_zeros: bool | None,
 ) -> Solved:
     """Solve under the first reading that the totals allow, or say where they do not add up."""
     measure = entries.measures[name]
     whole = name == COUNT and are_counts(measure)
     may_omit = 0 < equations.omitted.sum() <= MOST_HIDDEN and not _is_nested(entries)
     failure, tried = Contradiction(np.empty(0, int)), []
-    for reading in _readings(measure, stated, whole=whole, may_omit=may_omit):
+    zeros = _zero_marks(equations, measure, stated, whole=whole)
+    for reading in _readings(
+        measure, stated, zeros, whole=whole, may_omit=may_omit, hides_zeros=hides_zeros
+    ):
         if (same := replace(reading, notices=())) in tried:
             continue
         tried.append(same)
@@ -183,10 +234,13 @@ def solve_as_printed(
         except Contradiction as contradiction:
             failure = contradiction
             continue
-        only_blanks = list(reading.ranges) == [BLANK] and BLANK not in stated
-        if whole and only_blanks and not solved.bounds.high[solved.hidden].any():
-            empty = Reading({BLANK: _ZERO}, notices=("The totals show that every blank is 0.",))
-            return solve(equations, measure, empty, whole=whole)
+        is_unsaid = whole and not stated and not hides_zeros
+        if is_unsaid and solved.hidden.sum() > 1 and not solved.bounds.high[solved.hidden].any():
+            raise InputError(
+                "Each total is the sum of the cells shown. Either the totals leave out the hidden "
+                "cells, and so say nothing of them, or every hidden cell is 0. If they are 0, say "
+                'so, as in `marks={"*": 0}`.'
+            )
         return solved
     raise InputError(_explain(failure, entries, equations, name))
 
@@ -217,35 +271,3 @@ def _explain(failure: Contradiction, entries: Entries, equations: TableEquations
         "counts, percentages, and people who count in several cells cannot be attacked this way."
         + (several if len(entries.tables) > 1 else "")
     )
-
-
-def informed_readings(
-    measure: Measure, printed: Reading, stated: Mapping[str, Range], threshold: int | None
-) -> Iterator[tuple[Reading, str]]:
-    """What a reader who knows the publisher's rule may assume too, with that rule in words."""
-    free = {m: r for m, r in printed.ranges.items() if m not in stated and r != _ZERO}
-    ranged = {mark: bounds for mark in free if (bounds := range_of(mark))}
-    plain_marks = [mark for mark in free if mark not in ranged]
-    small = [high for _, high in ranged.values() if high < np.inf]
-    rules: list[tuple[dict[str, Range], str]] = [({}, "")]
-    if small and plain_marks:
-        limit = min(small) + 1
-        larger = dict.fromkeys(plain_marks, (limit, np.inf))
-        rules.append((larger, f"cells hidden without a range are {limit} or more"))
-    elif plain_marks:
-        smallest = np.min(measure.numbers[measure.numbers > 0], initial=np.inf)
-        usual = [limit for limit in (3, 5, 6, 10, 11) if limit <= smallest]
-        for limit in [threshold] if threshold else usual:
-            # With several marks, one may be for small cells and the rest for their cover.
-            for marks in [plain_marks, *([m] for m in plain_marks if 1 < len(plain_marks) < 4)]:
-                which = "hidden cells" if marks is plain_marks else "cells with one of the marks"
-                smaller = {mark: (free[mark][0], limit - 1.0) for mark in marks}
-                rules.append((smaller, f"all {which} are under {limit}"))
-    for changes, rule in rules:
-        ranges = {**free, **changes}
-        nonzero = {mark: (max(low, 1), high) for mark, (low, high) in ranges.items()}
-        if nonzero != ranges:
-            words = " and ".join(filter(None, ["no hidden cell is 0", rule]))
-            yield replace(printed, ranges={**printed.ranges, **nonzero}), words
-        if changes:
-            yield replace(printed, ranges={**printed.ranges, **ranges}), rule

@@ -26,8 +26,9 @@ class CrosstabAttack(AttackReport):
     Attributes
     ----------
     intervals : a row for each hidden cell: the ``by`` columns; ``low`` and ``high``, with
-        ``sum_low`` and ``sum_high`` if there are sums; ``how`` it is worked back, or ``""``; and
-        ``lone_member``, how many further cells its only member would learn, if it has just one.
+        ``sum_low`` and ``sum_high`` if there are sums; ``how`` it is worked back, or ``""``;
+        ``by_rule``, its value if only a reader who knows ``rule`` gets it; and ``lone_member``, how
+        many further cells its only member would learn, if it has just one.
     recovered : how many of the ``hidden`` cells have only one possible count, or sum.
     how : those by ``"subtraction"`` from one total, by a ``"chain"`` of totals, by the
         ``"bounds"`` together, and from ``"another table"`` that shows them.

@@ -81,6 +81,16 @@ def _measure(tables: Sequence[PrintedTable], name: str) -> Measure:
     return Measure(np.array(numbers, float), np.array(marks, object))
 
 
+def _mark_codes(counts: Measure) -> None:
+    """Read -1 or -999 as a mark. That is for a table of whole numbers with no other mark."""
+    negative = counts.numbers < 0
+    codes = {f"{number:g}" for number in counts.numbers[negative]}
+    is_whole = not (counts.numbers % 1 > 0).any()
+    if is_whole and len(codes) < 3 and not counts.hidden.any():
+        counts.marks[negative] = [f"{number:g}" for number in counts.numbers[negative]]
+        counts.numbers[negative] = np.nan
+
+
 def _encode(labels: np.ndarray, *, exact: bool) -> tuple[np.ndarray, list[Any]]:
     code_of: dict[Any, int] = {}
     categories: list[Any] = []
@@ -112,6 +122,8 @@ def join_tables(tables: Sequence[PrintedTable]) -> Entries:
             break
     printed = {name for table in tables for name in table.cells}
     measures = {name: _measure(tables, name) for name in (COUNT, SUM) if name in printed}
+    if COUNT in measures:
+        _mark_codes(measures[COUNT])
     if len(measures) > 1:
         sums = measures[SUM]
         empty = sums.hidden & (measures[COUNT].numbers == 0)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from privnb._reporting._notices import count_of
 from privnb.errors import InputError
-from privnb.table._attacks._crosstab._parsing._entries import COUNT, SUM, PrintedTable
+from privnb.table._attacks._crosstab._parsing._entries import COUNT, SUM, TOTAL, PrintedTable
 from privnb.table._attacks._crosstab._parsing._marks import (
     has_share,
     is_number,
@@ -24,11 +24,11 @@ from privnb.table._attacks._crosstab._parsing._sheets import Sheet
 from privnb.table._attacks._crosstab._parsing._totals import fill_labels, has_repeats, is_total
 
 _MOST_LEVELS = 6
-_INEXACT = re.compile(r"\brounded\b|\brounding\b|\bperturb|\bnoise\b|(?:not|may) (?:add|sum)\b")
 _COUNT = re.compile(r"counts?|n|no\.|freq|frequency|number|people|size")
 _DERIVED = re.compile(
-    r"%|(?!n ).*\(%\)|% .*|(?:.*[ _(])?(?:per ?cent\w*|pct|rate|mean|share)(?:[ _)].*)?"
+    r"(?!n ).*(?:\(%\)|%)|% .*|(?:.*[ _(])?(?:per ?cent\w*|pct|rate|mean|share)(?:[ _)].*)?"
 )
+_REMARK = re.compile(r"(?:foot)?notes?|comments?|(?:obs_)?(?:status|flags?)|symbol|annotation.*")
 
 
 class NoTable(InputError):
@@ -65,7 +65,7 @@ def _header_rows(sheet: Sheet, width: int) -> int | None:
 def _continues_labels(sheet: Sheet, width: int, height: int) -> bool:
     """Whether the column after the first ``width`` has labels too."""
     head, column = sheet.cells[:height, width], sheet.cells[height:, width]
-    if _holds_labels(column) or pd.isna(head).all():
+    if _holds_labels(column) or pd.isna(head).all() or plain(head[-1]).endswith(" code"):
         return True
     if any(is_total(cell) or _COUNT.fullmatch(plain(cell)) for cell in head):
         return False
@@ -74,6 +74,15 @@ def _continues_labels(sheet: Sheet, width: int, height: int) -> bool:
         return len(plain(labels[0])) > 1  # such as the one disease that the table is about
     looks_crossed = len(set(labels)) <= len(labels) / 2 and not any(map(is_usual_mark, labels))
     return looks_crossed and has_repeats(fill_labels(sheet.cells[height:, :width]))
+
+
+def _totals_from_notes(sheet: Sheet) -> Sheet:
+    """CDC WONDER says "Total" in a first column of notes, and leaves blank what is summed over."""
+    notes, cells = sheet.cells[1:, 0], sheet.cells.copy()
+    if plain(cells[0, 0]) != "notes" or set(notes) - {None, TOTAL}:
+        return sheet
+    cells[1:][pd.isna(cells[1:]) & pd.notna(notes)[:, None]] = TOTAL
+    return replace(sheet, cells=cells).take(columns=slice(1, None))
 
 
 def _labels_first(sheet: Sheet, by: Sequence[Hashable]) -> Sheet:
@@ -163,7 +172,7 @@ def _measures(header: np.ndarray, body: np.ndarray) -> tuple[np.ndarray, int | N
 def _are_remarks(header: np.ndarray, body: np.ndarray) -> np.ndarray:
     """Find the columns of words, other than those that serve as marks among the numbers."""
     numeric = np.array([any(map(is_number, cells)) for cells in body.T])
-    remarks = np.array([plain(label) in ("note", "notes") for label in header[:, -1]])
+    remarks = np.array([bool(_REMARK.fullmatch(plain(label))) for label in header[:, -1]])
     for place in np.flatnonzero(~numeric):
         words = {cell for cell in set(body[:, place]) if is_word(cell)}
         is_mark = not words or not numeric.any() or words <= set(body[:, numeric].ravel())
@@ -178,7 +187,7 @@ def printed_table(sheet: Sheet, by: Sequence[Hashable]) -> PrintedTable:
     if sheet.cells.shape[1] == 2 and not is_word(sheet.cells[0, 1]) and sheet.rows[0]:
         cells = np.vstack([np.array([None, COUNT]), sheet.cells])  # it has no header
         sheet = replace(sheet, cells=cells, rows=np.append(0, sheet.rows))
-    sheet = _labels_first(sheet, by)
+    sheet = _labels_first(_totals_from_notes(sheet), by)
     height, width = _measure_layout(sheet)
     cells = sheet.cells
     # pandas names the levels of rows in a row of their own, under several levels of columns.
@@ -213,11 +222,6 @@ def printed_table(sheet: Sheet, by: Sequence[Hashable]) -> PrintedTable:
     rows = np.repeat(sheet.rows[top:][kept], len(counts))
     columns = np.tile(sheet.columns[width:][counts] * (len(counts) > 1), len(side))
     gaps = []
-    if any(_INEXACT.search(plain(note)) for note in sheet.notes):
-        gaps.append(
-            "A note says that the cells may not add up to the totals. The attack took them to, so "
-            "its intervals may be wrong."
-        )
     if unused := sum(_has_figures(body[:, place]) for place in np.flatnonzero(kinds == "")):
         gaps.append(
             f"{count_of(unused, 'column')} of other figures could not be used. A percentage, rate "

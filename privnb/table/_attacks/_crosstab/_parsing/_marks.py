@@ -14,6 +14,7 @@ from privnb._data._values import is_missing, value_text
 Range = tuple[float, float]
 
 BLANK, DASH = "", "-"
+ZERO_WORDS = ("nil", "none", "[z]")
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-"))
 _SUPERSCRIPTS = re.compile("[\u00b9\u00b2\u00b3\u2070-\u2079]")
 _SHARE = r"\([<>]? ?[\d.,]+ ?%?\)"
@@ -22,10 +23,10 @@ _NUMBER = re.compile(
     rf"(?P<sign>[-+]?)[$€£¥]? ?(?P<digits>\.?\d(?:[\d.,' \u2019_]*\d)?\.?(?:e[-+]?\d+)?)"
     rf" ?[$€£¥]?{_FOOTNOTE}"
 )
-_UNDER = r"(?:<|under|below|less than|fewer than|lt)"
+UNDER = r"(?:<|under|below|less than|fewer than|lt)"
 _RANGES = (
     (r"(?:<=|=<|≤|≦|⩽|up to|at most) ?(\d+)|(\d+) or (?:less|fewer|under)", lambda n: (0, n)),
-    (rf"{_UNDER} ?(\d+)", lambda n: (0, n - 1)),
+    (rf"{UNDER} ?(\d+)", lambda n: (0, n - 1)),
     (r"(?:>=|≥|at least) ?(\d+)|(\d+) ?(?:\+|or more)", lambda n: (n, math.inf)),
     (r"(?:>|over|more than) ?(\d+)", lambda n: (n + 1, math.inf)),
     (r"(\d+) ?(?:-|to|\.\.) ?(\d+)", lambda a, b: (a, b)),
@@ -34,12 +35,6 @@ _USUAL_MARK = re.compile(
     r"[^\w]*|[\[(]\w{1,4}[\])]|x+|n\.?/?[aprs]\.?|nan|null|nil|none|low|ds|dsu|"
     r"supp\w*\.?|hidden|masked|redacted|withheld|confidential"
 )
-_STATED_THRESHOLD = re.compile(
-    rf"(?<![a-z]){_UNDER} ?(?P<under>\d+|three|five|ten)\b(?! ?(?:%|y))|"
-    r"\b[01] ?(?:-|to|and) ?(?P<most>\d+)\b(?! ?(?:%|y))"
-)
-_ABOUT_HIDING = re.compile(r"^(?:\W|x )|suppress|hidden|withheld|mask|not shown|confidential")
-_ABOUT_COVER = re.compile(r"secondary|complementary|larger cells|(?:further|other) cells")
 
 
 def plain(cell: Any) -> str:
@@ -119,24 +114,9 @@ def has_share(cell: Any) -> bool:
 
 def is_garbled(mark: str) -> bool:
     """Whether what is no number has digits, and so may be one that was not understood."""
-    return any(map(str.isdigit, mark)) and not (range_of(mark) or is_usual_mark(mark))
+    is_code = re.fullmatch(r"-\d+", mark)
+    return any(map(str.isdigit, mark)) and not (is_code or range_of(mark) or is_usual_mark(mark))
 
 
 def may_mean_zero(mark: str) -> bool:
-    return mark in (BLANK, DASH, "--", ".", "·", "nil", "none", "[z]", "n/a", "na", "nan", "null")
-
-
-def stated_threshold(notes: Iterable[str]) -> int | None:
-    """The threshold in a footnote such as "* fewer than 5"."""
-    for note in notes:
-        found = _STATED_THRESHOLD.search(plain(note))
-        if found and _ABOUT_HIDING.search(plain(note)):
-            if found["most"]:
-                return int(found["most"]) + 1
-            return {"three": 3, "five": 5, "ten": 10}.get(found["under"]) or int(found["under"])
-    return None
-
-
-def hides_large_cells(notes: Iterable[str]) -> bool:
-    """Whether a footnote says that further cells are hidden to cover the small ones."""
-    return any(_ABOUT_COVER.search(plain(note)) for note in notes)
+    return mark in (*ZERO_WORDS, BLANK, DASH, "--", ".", "·", "n/a", "na", "nan", "null")

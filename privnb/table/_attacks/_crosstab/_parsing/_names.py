@@ -20,6 +20,9 @@ class Unnamed:
 
     side: str
 
+    def __repr__(self) -> str:
+        return f"the {self.side}s"
+
 
 def _renamed(table: PrintedTable, names: dict[Hashable, Hashable]) -> PrintedTable:
     labels = {names.get(name, name): column for name, column in table.labels.items()}

@@ -20,11 +20,12 @@ from privnb._io._saving._formulas import unguard_formula
 from privnb._reporting._notices import list_names
 from privnb._reporting._report import Report
 from privnb.errors import InputError
-from privnb.table._attacks._crosstab._parsing._entries import COUNT, SUM, PrintedTable
+from privnb.table._attacks._crosstab._parsing._entries import COUNT, SUM, TOTAL, PrintedTable
 from privnb.table._attacks._crosstab._parsing._layout import NoTable, printed_table
 from privnb.table._attacks._crosstab._parsing._marks import is_number, is_word, plain
 from privnb.table._attacks._crosstab._parsing._names import apply_names, match_names, with_title
 from privnb.table._attacks._crosstab._parsing._sheets import Sheet, has_footnote, tables_on
+from privnb.table._attacks._crosstab._parsing._subtotals import with_subtotals
 from privnb.table._attacks._crosstab._parsing._totals import with_totals
 
 MOST_PRINTED = 1_000_000
@@ -33,6 +34,18 @@ _NO_NAME = re.compile(r"Unnamed: \d+(?:_level_\d+)?|column \d+")
 
 def is_release(published: Any) -> bool:
     return isinstance(published, Report) and hasattr(published, "data") and hasattr(published, "by")
+
+
+def is_laid_out_as_release(published: Any) -> bool:
+    """Whether it is like a `Crosstab`'s ``data``: labels, numbers, and a grand total."""
+    if not isinstance(published, pd.DataFrame) or COUNT not in list(published.columns[1:]):
+        return False
+    width = list(published).index(COUNT)
+    return (
+        list(published)[width:] in ([COUNT], [COUNT, SUM])
+        and pd.api.types.is_numeric_dtype(published[COUNT])
+        and bool(published.iloc[:, :width].isin([TOTAL]).all(axis=1).any())
+    )
 
 
 def _check_size(cells: int) -> None:
@@ -210,4 +223,6 @@ def read_tables(published: Any, by: Any) -> list[PrintedTable]:
             f"by names {list_names(absent)}, which no table has. Give a list of names for each "
             "table, or leave `by` out."
         )
-    return tables
+    if is_release(published) or is_laid_out_as_release(published):
+        return tables
+    return [part for table in tables for part in with_subtotals(table)]

@@ -120,14 +120,20 @@ def _find_total(
     return replace(table, gaps=(*table.gaps, gap))
 
 
+def lines_along(table: PrintedTable, name: Hashable) -> np.ndarray:
+    """Number the entries, alike where they differ in this dimension alone."""
+    lines = np.zeros(len(table.places), int)
+    for other, column in table.labels.items():
+        if other != name:
+            codes = pd.factorize(column, use_na_sentinel=False)[0]
+            lines = pd.factorize(lines * len(column) + codes)[0]
+    return lines
+
+
 def with_totals(table: PrintedTable) -> PrintedTable:
     """Give every total the one label ``TOTAL``."""
     for name in table.labels:
-        lines = np.zeros(len(table.places), int)
-        for other, column in table.labels.items():
-            if other != name:
-                codes = pd.factorize(column, use_na_sentinel=False)[0]
-                lines = pd.factorize(lines * len(column) + codes)[0]
+        lines = lines_along(table, name)
         column = _name_totals(table.labels[name], lines)
         table = replace(table, labels={**table.labels, name: column})
         if not (column == TOTAL).any() and len(set(column)) > 1:
