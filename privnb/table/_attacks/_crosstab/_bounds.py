@@ -1,6 +1,7 @@
 """The least and the most that each unknown can be, in whole numbers where they are counts."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -66,6 +67,8 @@ class Relaxation:
     def __init__(self, system: LinearSystem) -> None:
         self._system, self._highs = system, _load(system, presolve="off")
         self._aims: list[int] = []
+        columns = system.matrix.tocsc()
+        self._lines = [rows.tolist() for rows in np.split(columns.indices, columns.indptr[1:-1])]
 
     def _run(self, strategy: int) -> np.ndarray | None:
         self._highs.setOptionValue("simplex_strategy", strategy)
@@ -101,23 +104,44 @@ class Relaxation:
                 )
         return point
 
+    def apart(self, unknowns: np.ndarray) -> list[int]:
+        """Choose unknowns that share no equation, and so seldom compete."""
+        chosen: list[int] = []
+        taken: set[int] = set()
+        for unknown in unknowns.tolist():
+            if taken.isdisjoint(self._lines[unknown]):
+                chosen.append(unknown)
+                taken.update(self._lines[unknown])
+        return chosen
+
     def round_off(self, point: np.ndarray, held: dict[int, float]) -> np.ndarray | None:
-        """Look for a whole point nearby: round one fraction, solve again, and so on."""
+        """Look for a whole point nearby: round some fractions, solve again, and so on."""
         system, touched = self._system, set(held)
-        for unknown, value in held.items():
-            self._highs.changeColBounds(unknown, value, value)
-        found = self._run(_DUAL_SIMPLEX) if held else point
-        while found is not None and not _is_whole(found):
-            gap = abs(found - found.round())
-            unknown = int(np.where(gap > TOLERANCE, gap, 1).argmin())
-            touched.add(unknown)
-            near = found[unknown].round()
-            for value in (near, near + np.sign(found[unknown] - near)):
+
+        def solve_with(values: dict[int, float]) -> np.ndarray | None:
+            touched.update(values)
+            for unknown, value in values.items():
                 self._highs.changeColBounds(unknown, value, value)
-                if (found := self._run(_DUAL_SIMPLEX)) is not None:
+            return self._run(_DUAL_SIMPLEX)
+
+        def release(unknowns: Iterable[int]) -> None:
+            for unknown in unknowns:
+                self._highs.changeColBounds(unknown, system.low[unknown], system.high[unknown])
+
+        found = solve_with(held) if held else point
+        while found is not None and not _is_whole(found):
+            last, near = found, found.round()
+            gap = abs(last - near)
+            batch = self.apart(np.argsort(gap, kind="stable")[(gap <= TOLERANCE).sum() :])
+            if len(batch) > 1:
+                if (found := solve_with({each: near[each] for each in batch})) is not None:
+                    continue
+                release(batch)
+            first = batch[0]
+            for value in (near[first], near[first] + np.sign(last[first] - near[first])):
+                if (found := solve_with({first: value})) is not None:
                     break
-        for unknown in touched:
-            self._highs.changeColBounds(unknown, system.low[unknown], system.high[unknown])
+        release(touched)
         return found
 
 
@@ -133,8 +157,6 @@ class _Search:
 
     def __init__(self, system: LinearSystem, *, widths: bool) -> None:
         self.system, self.relaxation, self._widths = system, Relaxation(system), widths
-        columns = system.matrix.tocsc()
-        self._lines = [rows.tolist() for rows in np.split(columns.indices, columns.indptr[1:-1])]
         self.proved = np.array([-system.low, system.high])
         self.reached = np.full_like(self.proved, -np.inf)
         point = self.relaxation.any_point()
@@ -160,22 +182,12 @@ class _Search:
         short = self.reached[side, unknowns] < self.proved[side, unknowns] - TOLERANCE
         return short & (self._widths or self.reached[:, unknowns].sum(axis=0) <= 10 * TOLERANCE)
 
-    def _apart(self, unknowns: np.ndarray) -> list[int]:
-        """Choose unknowns that share no equation, and so seldom compete."""
-        chosen: list[int] = []
-        taken: set[int] = set()
-        for unknown in unknowns.tolist():
-            if taken.isdisjoint(self._lines[unknown]):
-                chosen.append(unknown)
-                taken.update(self._lines[unknown])
-        return chosen
-
     def push_together(self, side: int, unknowns: np.ndarray, progress: Progress) -> np.ndarray:
         """Push many unknowns at once, while that settles several. Return those left open."""
         rng, misses = np.random.default_rng(0), 0
         while len(unknowns) > _MANY and misses < _MOST_MISSES:
             waiting = rng.permutation(unknowns[np.isfinite(self.proved[side, unknowns])])
-            batch = self._apart(waiting) if self._widths else waiting[::2].tolist()
+            batch = self.relaxation.apart(waiting) if self._widths else waiting[::2].tolist()
             self._keep(self.relaxation.furthest(batch, 2 * side - 1))
             is_open = self.is_open(side, unknowns)
             settled, unknowns = (~is_open).sum(), unknowns[is_open]
