@@ -130,7 +130,7 @@ def crosstab_attack(
         hidden=len(cells),
         recovered=int((how != "").sum()),
         how={way: int((how == way).sum()) for way in (ELSEWHERE, SUBTRACTION, CHAIN, BOUNDS)},
-        narrowed=int((small[cells] & (how == "")).sum()),
+        narrowed=int((small[cells] & (how == "") & np.isnan(by_rule[cells])).sum()),
         threshold=threshold,
         recovered_by_rule=int(np.isfinite(by_rule).sum()),
         rule=rule,

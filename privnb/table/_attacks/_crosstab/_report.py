@@ -58,8 +58,10 @@ class CrosstabAttack(AttackReport):
 
     def _bars(self) -> Bars:
         counts = {_WAYS[way]: n for way, n in self.how.items() if n or way != ELSEWHERE}
+        if self.recovered_by_rule:
+            counts["from knowing the rule"] = self.recovered_by_rule
         counts[f"known to be under {self.threshold}"] = self.narrowed
-        rest = {"still hidden": self.hidden - self.recovered - self.narrowed}
+        rest = {"still hidden": self.hidden - sum(counts.values())}
         return Bars(counts | rest, list(counts), "Hidden cells, by what gives them away")
 
     def _verdict(self) -> tuple[str, bool | None]:
@@ -84,6 +86,8 @@ class CrosstabAttack(AttackReport):
         facts |= {f"Worked back {_WAYS[way]}": n for way, n in self.how.items() if n}
         if self.how[ELSEWHERE]:
             facts["Shown in another table"] = facts.pop(f"Worked back {_WAYS[ELSEWHERE]}")
+        if self.recovered_by_rule:
+            facts["Others worked back by knowing the rule"] = self.recovered_by_rule
         facts[f"Others known to be under {self.threshold}"] = self.narrowed
         advice, notices = [], list(self.notices)
         if self.hidden:
