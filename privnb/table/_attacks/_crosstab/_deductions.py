@@ -44,6 +44,20 @@ def fixed_by_totals(system: LinearSystem, shown: np.ndarray) -> np.ndarray:
     return how
 
 
+def _tightens_others(system: LinearSystem) -> np.ndarray:
+    """Which unknowns, if 1, may leave an equation less room than its widest unknown needs."""
+    rows, columns, plus = system.term_rows, system.matrix.indices, system.matrix.data > 0
+    if np.isinf(system.high).any():
+        return np.ones(len(system.low), bool)
+    low, high = system.low[columns], system.high[columns]
+    widest = np.maximum.reduceat(high - low, system.matrix.indptr[:-1])[rows]
+    above = (np.bincount(rows, np.where(plus, high, -low)) - system.target)[rows]
+    below = (system.target - np.bincount(rows, np.where(plus, low, -high)))[rows]
+    above -= np.where(plus, high - 1, 1 - low)
+    below -= np.where(plus, 1 - low, high - 1)
+    return np.bincount(columns, np.minimum(above, below) < widest) > 0
+
+
 def _pinned_if_one(
     part: LinearSystem, cell: int, wanted: np.ndarray, *, exactly: bool
 ) -> np.ndarray:
@@ -74,11 +88,13 @@ def lone_member_gains(system: LinearSystem, bounds: CellBounds, hidden: np.ndarr
                 part, low=part.low + _INSIDE * wanted, high=part.high - _INSIDE * wanted
             )
             inside = Relaxation(inner) if len(size) <= _MOST_UNKNOWNS else None
+            tightens = _tightens_others(part)  # a cheaper test, for a large part
             for cell in np.flatnonzero(may_be_one[part.unknowns]).tolist():
                 progress.advance()
                 turn = abs(first * second[cell] - second * first[cell])
                 learnt = turn < _IN_STEP * size * size[cell]
-                if not (inside and inside.allows(cell, 1)):
+                reaches_limits = not inside.allows(cell, 1) if inside else tightens[cell]
+                if reaches_limits:
                     exactly = work + len(size) ** 2 <= _MOST_WORK
                     work += exactly * len(size) ** 2
                     try:

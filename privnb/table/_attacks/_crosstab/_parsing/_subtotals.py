@@ -83,7 +83,7 @@ def _untangle(table: PrintedTable, name: Hashable, numbers: np.ndarray) -> list[
     """The table with this dimension put right, or nothing if it needs no change or none fits."""
     codes, found = pd.factorize(table.labels[name], use_na_sentinel=False)
     labels, lines = list(found), lines_along(table, name)
-    if len(labels) < 4 or not len(numbers) == len(labels) * (lines.max() + 1):
+    if len(labels) < 4 or len(numbers) != len(labels) * (lines.max() + 1):
         return []
     grid = np.full((len(labels), lines.max() + 1), np.nan)
     grid[codes, lines] = numbers
