@@ -189,4 +189,4 @@ print(
 # - Dwork, McSherry, Nissim and Smith (2006), "Calibrating noise to sensitivity in private data
 #   analysis".
 #
-# **Next:** [21 Reconstruction](21-reconstruction.ipynb), or [all the lessons](index.ipynb).
+# **Next:** [20b Published tables](20b-published-tables.ipynb), or [all the lessons](index.ipynb).

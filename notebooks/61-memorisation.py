@@ -215,4 +215,4 @@ complete(ngram(deduplicate(messages + reworded), order=4))
 # - Kandpal, Wallace and Raffel (2022), "Deduplicating training data mitigates privacy risks in
 #   language models".
 #
-# **Next:** [70 Dask](70-dask.ipynb), or [all the lessons](index.ipynb).
+# **Next:** [62 Membership](62-membership.ipynb), or [all the lessons](index.ipynb).

@@ -31,6 +31,8 @@
 #
 # ## Statistics and differential privacy
 # - [20 Differencing](20-differencing.ipynb): We only publish counts. What could go wrong?
+# - [20b Published tables](20b-published-tables.ipynb): The small cells are hidden. Can you get them
+#   back?
 # - [21 Reconstruction](21-reconstruction.ipynb): Can a table be rebuilt from its statistics?
 # - [22 The Laplace mechanism](22-laplace.ipynb): How much noise hides one salary?
 # - [23 The budget](23-budget.ipynb): Each answer is private. Are five hundred of them?
@@ -56,6 +58,7 @@
 # ## Synthetic data and models
 # - [60 Synthetic data](60-synthetic-data.ipynb): None of these rows is real. Is it safe?
 # - [61 Memorisation](61-memorisation.ipynb): Can a model be made to repeat a secret?
+# - [62 Membership](62-membership.ipynb): Does a model show who it was trained on?
 #
 # ## Large tables
 # - [70 Dask](70-dask.ipynb): What if the table does not fit in memory?

@@ -42,6 +42,8 @@ def test_lessons_are_copied_without_outputs_and_never_over_edits(privnb_command)
         ([], "00-start"),
         (["0"], "00-start"),
         (["3"], "30-degree-attack"),
+        (["20"], "20-differencing"),
+        (["20b"], "20b-published-tables"),
         (["31"], "31-subgraph-attack"),
         (["00-start.ipynb"], "00-start"),
         (["INDE"], "index"),

@@ -11,6 +11,11 @@ NAMES = sorted({path.stem for pattern in ("*.ipynb", "*.py") for path in HOME.gl
 LESSONS = [name for name in NAMES if name != "index"]
 
 
+def number_of(lesson):
+    """Two digits, and a letter for a lesson that goes between two others."""
+    return lesson.partition("-")[0]
+
+
 def cells(name):
     return jupytext.read(HOME / f"{name}.py").cells
 

@@ -1,5 +1,6 @@
 """The lessons as files. The browser tests run them."""
 
+import itertools
 import re
 import shutil
 
@@ -7,7 +8,7 @@ import jupytext
 import nbformat
 import pytest
 
-from tests.lessons.course import HOME, LESSONS, NAMES
+from tests.lessons.course import HOME, LESSONS, NAMES, number_of
 
 
 def read(name):
@@ -77,8 +78,14 @@ def test_a_lesson_has_its_sections(name, heading):
 
 
 def test_every_lesson_has_a_number_of_its_own():
-    assert [name for name in LESSONS if not re.fullmatch(r"\d\d(-[a-z\d]+)+", name)] == []
-    assert len({name[:2] for name in LESSONS}) == len(LESSONS) > 0
+    assert [name for name in LESSONS if not re.fullmatch(r"\d\d[a-z]?(-[a-z\d]+)+", name)] == []
+    assert len({number_of(name) for name in LESSONS}) == len(LESSONS) > 0
+
+
+def test_each_lesson_leads_to_the_next():
+    pairs = itertools.pairwise(LESSONS)
+
+    assert [name for name, after in pairs if f"{after}.ipynb" not in links(name)[-2:]] == []
 
 
 def test_the_index_links_to_every_lesson():

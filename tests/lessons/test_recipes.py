@@ -12,7 +12,7 @@ import pytest
 
 import privnb
 from tests.graph import oracle
-from tests.lessons.course import LESSONS, cells, recipe
+from tests.lessons.course import LESSONS, cells, number_of, recipe
 from tests.support import require_module, with_images_decoded
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
@@ -67,7 +67,7 @@ def run(number):
 
     No cell may show a name or an id, since the notebook would save it.
     """
-    (lesson,) = (name for name in LESSONS if name.startswith(number))
+    (lesson,) = (name for name in LESSONS if number_of(name) == number)
     blocks = [block.replace("path = None", 'path = "my_file.csv"') for block in recipe(lesson)]
     for file, make in FILES.items():
         if f'"{file}"' in "".join(blocks) and not Path(file).exists():
@@ -265,6 +265,6 @@ def test_81_saves_notes_with_no_name_or_id():
 
 
 def test_every_lessons_recipe_has_a_test_here():
-    tested = {number for name in globals() for number in re.findall(r"_(\d\d)(?=_)", name)}
+    tested = {number for name in globals() for number in re.findall(r"_(\d\d[a-z]?)(?=_)", name)}
 
-    assert tested == {lesson[:2] for lesson in LESSONS}
+    assert tested == {number_of(lesson) for lesson in LESSONS}
