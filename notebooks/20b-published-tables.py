@@ -108,7 +108,9 @@ again
 again.intervals.query("diagnosis == 'cancer'")
 
 # %% [markdown]
-# Nothing comes back. Mara may be alone in her cell, or one of five or more.
+# Nothing comes back. Mara may be alone in her cell or one of five or more, and the sum of its bills
+# may be anything in a wide range. The note is about a patient who knows that they are alone in
+# their cell. `crosstab` allows for that too: they cannot work out anyone else's *small* cell.
 
 # %% [markdown]
 # ## The cost
@@ -171,12 +173,12 @@ changes = {
     "cells hidden": with_gaps(updated) - with_gaps(patients),
     "noise added": with_noise(updated) - noisy,
 }
-pd.DataFrame({way: change["65-79"] for way, change in changes.items()}).drop("Total").T
+pd.DataFrame({way: each["65-79"] for way, each in changes.items()}).dropna().astype(int)
 
 # %% [markdown]
-# These are the changes in his age group. With true figures one count rose, so he has diabetes:
+# These are the changes that show in his age group. With true figures one count rose, so he has diabetes:
 # differencing again. With noise, counts move whether or not anyone came. Zeros speak, too: the true
-# table says that no patient over 80 has HIV.
+# table says that no patient of 80 or more has HIV.
 #
 # | | Hide cells | Add noise |
 # |---|---|---|
@@ -195,11 +197,12 @@ pd.DataFrame({way: change["65-79"] for way, change in changes.items()}).drop("To
 
 # %%
 stars = with_gaps(patients).astype(object).fillna("*").loc[counts.index, counts.columns]
-crosstab_attack(stars.mask(small, "<5"), by)
+edited = crosstab_attack(stars.mask(small, "<5"), by, marks={"*": (5, None)})
+edited.intervals.query("low == high")[[*by, "low", "high"]]
 
 # %% [markdown]
-# It does. The protection was that a small cell might have held five or more, and the mark rules
-# that out. Publish the table as it is saved.
+# It does. A reader now knows that `<5` is at most four, and can guess that a star is at least five,
+# which is what `marks` says. That pins these cells down. Publish the table just as it is saved.
 
 # %% [markdown]
 # ## Use your own data

@@ -159,6 +159,17 @@ def test_20_22_23_60_share_one_budget_and_a_second_run_averages_nothing():
     assert made["age"].notna().any() and audit.membership is not None
 
 
+def test_20b_saves_true_counts_of_people_and_none_under_five():
+    attack, names = run("20b")
+
+    by_age, by_sex = pd.read_excel("tables.xlsx", sheet_name=None, header=None).values()
+    figures = pd.to_numeric(pd.concat([by_age.stack(), by_sex.stack()]), errors="coerce")
+    assert not figures.between(1, 4).any() and figures.max() == PEOPLE
+    flu = names["df"].query("diagnosis == 'flu'").groupby("sex")["patient_id"].nunique()
+    assert by_sex.set_index(0).loc["flu"].tolist() == [*flu, flu.sum()]
+    assert attack.hidden > 0 and attack.recovered == 0 and attack.exact
+
+
 def test_21_rebuilds_its_example():
     require_module("ortools")
 
@@ -218,6 +229,15 @@ def test_51_shows_only_sizes():
 
 def test_61_finds_the_planted_canaries():
     assert run("61")[0].exposed.sum() >= 5
+
+
+def test_62_keeps_each_person_on_one_side_and_gives_their_rows_one_risk():
+    attack, names = run("62")
+
+    members, outsiders = (names[side][0].index for side in ("inside", "outside"))
+    assert not set(members) & set(outsiders) and len(members) + len(outsiders) == PEOPLE * VISITS
+    risks = pd.Series(np.asarray(attack.record_risk), members)
+    assert (risks.groupby(level=0).nunique() == 1).all() and attack.auc > 0.5
 
 
 @pytest.mark.cluster
