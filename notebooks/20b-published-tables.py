@@ -105,7 +105,7 @@ with tempfile.TemporaryDirectory() as folder:
 again
 
 # %%
-again.intervals.query("diagnosis == 'cancer'")
+again.intervals.query("diagnosis == 'cancer'")[[*by, "low", "high", "sum_low", "sum_high"]]
 
 # %% [markdown]
 # Nothing comes back. Mara may be alone in her cell or one of five or more, and the sum of its bills
@@ -161,16 +161,16 @@ print(f"{(errors > 0).sum()} of {len(errors)} counts are wrong, by at most {erro
 # and the hospital updates its table, with the same care. Guess whether his diagnosis is safe.
 
 # %%
-admitted = pd.DataFrame({"diagnosis": ["diabetes"], "age": ["65-79"]})
-updated = pd.concat([patients[by], admitted], ignore_index=True)
+admitted = pd.DataFrame({"diagnosis": ["diabetes"], "age": ["65-79"], "cost": [2_500]})
+updated = pd.concat([patients[[*by, "cost"]], admitted], ignore_index=True)
 
 
-def with_gaps(rows):
-    return rows.priv.crosstab(by).data.set_index(by)["count"].unstack()
+def counts_in(table):
+    return table.data.set_index(by)["count"].unstack()
 
 
 changes = {
-    "cells hidden": with_gaps(updated) - with_gaps(patients),
+    "cells hidden": counts_in(updated.priv.crosstab(by, values="cost")) - counts_in(safe),
     "noise added": with_noise(updated) - noisy,
 }
 pd.DataFrame({way: each["65-79"] for way, each in changes.items()}).dropna().astype(int)
@@ -196,7 +196,7 @@ pd.DataFrame({way: each["65-79"] for way, each in changes.items()}).dropna().ast
 # ### Answer
 
 # %%
-stars = with_gaps(patients).astype(object).fillna("*").loc[counts.index, counts.columns]
+stars = counts_in(safe).astype(object).fillna("*").loc[counts.index, counts.columns]
 edited = crosstab_attack(stars.mask(small, "<5"), by, marks={"*": (5, None)})
 edited.intervals.query("low == high")[[*by, "low", "high"]]
 

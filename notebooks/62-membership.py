@@ -113,12 +113,12 @@ def trade(smallest_leaf):
     ).format(**with_leaves_of(smallest_leaf))
 
 
-print(trade(20))
 live(trade, smallest_leaf=ipywidgets.SelectionSlider(options=[1, 5, 20, 100, 300], value=20))
 
 # %% [markdown]
-# It costs nothing: the forest got better, because what it had learnt by heart was no use for anyone
-# else. Only very large leaves hurt. But the attacker still beats a coin, and nothing is promised.
+# At 20 it costs nothing: the forest got a little better, because what it had learnt by heart was no
+# use for anyone else. Only very large leaves hurt. The attacker names far fewer members, but still
+# beats a coin, and nothing is promised.
 
 # %% [markdown]
 # ## A second: train on crowds
@@ -223,7 +223,7 @@ for size in (1, 20):
 # split = GroupShuffleSplit(1, test_size=0.3, random_state=0).split(X, groups=X.index)
 # inside, outside = [(X.iloc[rows], y.iloc[rows]) for rows in next(split)]
 #
-# mine = RandomForestClassifier(30, min_samples_leaf=20, random_state=0).fit(*inside)
+# mine = RandomForestClassifier(20, min_samples_leaf=20, random_state=0).fit(*inside)
 # membership_attack(mine, inside, outside, person="patient_id", seed=0)
 # ```
 

@@ -162,7 +162,7 @@ def test_20_22_23_60_share_one_budget_and_a_second_run_averages_nothing():
 def test_20b_saves_true_counts_of_people_and_none_under_five():
     attack, names = run("20b")
 
-    by_age, by_sex = pd.read_excel("tables.xlsx", sheet_name=None, header=None).values()
+    by_age, by_sex = pd.read_excel("tables.xlsx", None, header=None, engine="openpyxl").values()
     figures = pd.to_numeric(pd.concat([by_age.stack(), by_sex.stack()]), errors="coerce")
     assert not figures.between(1, 4).any() and figures.max() == PEOPLE
     flu = names["df"].query("diagnosis == 'flu'").groupby("sex")["patient_id"].nunique()
