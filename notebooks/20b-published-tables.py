@@ -176,9 +176,9 @@ changes = {
 pd.DataFrame({way: each["65-79"] for way, each in changes.items()}).dropna().astype(int)
 
 # %% [markdown]
-# These are the changes that show in his age group. With true figures one count rose, so he has diabetes:
-# differencing again. With noise, counts move whether or not anyone came. Zeros speak, too: the true
-# table says that no patient of 80 or more has HIV.
+# These are the changes that show in his age group. With true figures one count rose, so he has
+# diabetes: differencing again. With noise, counts move whether or not anyone came. Zeros speak,
+# too: the true table says that no patient of 80 or more has HIV.
 #
 # | | Hide cells | Add noise |
 # |---|---|---|
