@@ -36,7 +36,7 @@ def xy(table):
 
 
 def train(table, leaf=1):
-    return RandomForestClassifier(20, min_samples_leaf=leaf, random_state=0).fit(*xy(table))
+    return RandomForestClassifier(10, min_samples_leaf=leaf, random_state=0).fit(*xy(table))
 
 
 forest = train(members)
@@ -85,8 +85,8 @@ attack = attacked(forest)
 attack
 
 # %% [markdown]
-# More than half. The other figure, "member told from outsider", is how often the attacker picks the
-# member when shown one of each. A coin gets 50%.
+# Hundreds, where guessing would name 20. The other figure, "member told from outsider", is how
+# often the attacker picks the member when shown one of each. A coin gets 50%.
 
 # %% [markdown]
 # ## A first defence: learn less detail
@@ -209,8 +209,8 @@ for size in (1, 20):
     print(f"Leaves of {size:>2}: {train(synthetic, size).score(*xy(outsiders)):.0%} right")
 
 # %% [markdown]
-# Usually a few points. The members pay nothing more, however many models you train on the same
-# synthetic table. Making a new table would spend eps again.
+# Much of it, so defences are best combined. The members pay nothing more, however many models you
+# train on the same synthetic table. Making a new table would spend eps again.
 
 # %% [markdown]
 # ## Use your own data
