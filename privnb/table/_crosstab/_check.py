@@ -1,19 +1,18 @@
 """The check of a table before it is returned: the attack, on the published figures."""
 
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from privnb._reporting._notices import count_of
 from privnb.errors import CheckFailed, InputError
-from privnb.table._attacks._crosstab._attack import crosstab_attack
 from privnb.table._attacks._crosstab._bounds import find_bounds
-from privnb.table._attacks._crosstab._equations import table_equations
+from privnb.table._attacks._crosstab._equations import TableEquations, table_equations
 from privnb.table._attacks._crosstab._propagation import Contradiction, LinearSystem
 from privnb.table._crosstab._labels import TOTAL
-from privnb.table._crosstab._request import COUNT, SUM
+from privnb.table._crosstab._request import COUNT
 
 _SOLVER_ERROR = 1e-9  # of the largest sum
 _SHORTFALL = 1e-5  # of the doubt
@@ -22,58 +21,68 @@ _SCALE = 2.0**17
 
 @dataclass(frozen=True)
 class Doubt:
-    """By row of the table: the ``true`` figure, and how far either way a reader's must range."""
+    """By row of the table: the ``true`` figure, and how far either way a reader's must range.
+
+    The reader knows that it is at least ``floor``.
+    """
 
     true: np.ndarray
     below: np.ndarray
     above: np.ndarray
+    floor: np.ndarray
 
 
-def _by_attack(data: pd.DataFrame, codes: np.ndarray) -> dict[str, np.ndarray]:
-    """Labels go in as codes, so that none can be mistaken for a total or a mark."""
-    by = [f"column {at}" for at in range(codes.shape[1])]
-    labels = pd.DataFrame(codes, columns=by).map(lambda code: TOTAL if code < 0 else f"c{code}")
-    figures = {name: data[name].astype(float) for name in (COUNT, SUM) if name in data}
-    found = labels.merge(crosstab_attack(labels.assign(**figures), by).intervals, "left", on=by)
-    ends = {COUNT: ["low", "high"], SUM: ["sum_low", "sum_high"]}
-    return {name: found[ends[name]].to_numpy(float).T for name in figures}
-
-
-def _by_informed_attack(
-    data: pd.DataFrame, codes: np.ndarray, name: str, doubt: Doubt
-) -> np.ndarray:
-    """The attack's equations and solver, for what it cannot tell from the table.
-
-    That is that hidden sums may be negative, and how far people who are in several cells may make
-    counts exceed their totals.
-    """
+def _with_overlaps(
+    system: LinearSystem, equations: TableEquations, true: np.ndarray
+) -> LinearSystem:
+    """Parts may exceed their total by as much as they do, and no one part exceeds it."""
     from scipy.sparse import block_array, csr_array, eye_array
 
-    equations = table_equations(
-        codes, list(codes.max(axis=0) + 1), data[COUNT].eq(0).fillna(False).to_numpy(bool)
-    )
-    matrix, cells, whole = equations.matrix, equations.cell_of, name == COUNT
+    matrix, counts = system.matrix, np.full(len(system.low), np.nan)
+    counts[equations.cell_of] = true
+    overlap = np.nan_to_num(matrix @ counts, nan=np.inf)
+    line, part = (matrix > 0).nonzero()
+    line, part = line[overlap[line] > 0], part[overlap[line] > 0]
+    cell = eye_array(len(counts), format="csr")
+    gaps = cell[equations.total_of[line]] - cell[part]
+    blocks = [[matrix, -eye_array(len(overlap)), None], [gaps, None, -eye_array(len(part))]]
+    matrix = csr_array(block_array(blocks))
+    low = np.append(system.low, np.zeros(matrix.shape[0]))
+    high = np.concatenate([system.high, overlap, np.full(len(part), np.inf)])
+    return _system(matrix, low, high, whole=True)
+
+
+def _system(matrix: Any, low: np.ndarray, high: np.ndarray, *, whole: bool) -> LinearSystem:
+    rows, terms = map(np.arange, matrix.shape)
+    return LinearSystem(matrix, np.zeros(len(rows)), low, high, whole, rows, terms)
+
+
+def _attack(data: pd.DataFrame, name: str, doubt: Doubt, *, adds_up: bool) -> np.ndarray | None:
+    """The least and most of each guarded figure, or None if they may be wider than the truth.
+
+    These are the equations and solver of `crosstab_attack`, for a reader who also knows our rules.
+    """
+    labels = data.iloc[:, : data.columns.get_loc(COUNT)].to_numpy(object)
+    texts = [[None if each == TOTAL else ascii(each) for each in column] for column in labels.T]
+    codes = np.column_stack([pd.factorize(np.array(column, object))[0] for column in texts])
+    is_zero = data[COUNT].eq(0).fillna(False).to_numpy(bool)
+    equations = table_equations(codes, list(codes.max(axis=0) + 1), is_zero)
+    cells, size, whole = equations.cell_of, equations.matrix.shape[1], name == COUNT
     unit = 1.0 if whole else max(np.abs(doubt.true).max(), 1e-300) / _SCALE
     shown = data[name].to_numpy(float, na_value=np.nan) / unit
-    floor = 0 if doubt.true.min() >= 0 else -np.inf
-    low, high = np.full(matrix.shape[1], float(floor)), np.full(matrix.shape[1], np.inf)
-    low[cells] = np.where(np.isnan(shown), 1 if whole else floor, shown)
+    low, high = np.full(size, min(doubt.floor.min(), 0.0)), np.full(size, np.inf)
+    low[cells] = np.where(np.isnan(shown), doubt.floor, shown)
     high[cells] = np.where(np.isnan(shown), np.inf, shown)
-    if whole:
-        true = np.full(matrix.shape[1], np.nan)
-        true[cells] = doubt.true
-        overlap = np.nan_to_num(matrix @ true, nan=np.inf)
-        line, part = (matrix > 0).nonzero()
-        line, part = line[overlap[line] > 0], part[overlap[line] > 0]
-        cell = eye_array(len(true), format="csr")
-        gaps = cell[equations.total_of[line]] - cell[part]
-        blocks = [[matrix, -eye_array(len(overlap)), None], [gaps, None, -eye_array(len(part))]]
-        matrix = csr_array(block_array(blocks))
-        low = np.append(low, np.zeros(matrix.shape[0]))
-        high = np.concatenate([high, overlap, np.full(len(part), np.inf)])
-    rows, terms = map(np.arange, matrix.shape)
-    system = LinearSystem(matrix, np.zeros(len(rows)), low, high, whole, rows, terms)
-    bounds = find_bounds(system, np.isin(terms, cells[doubt.below + doubt.above > 0]))
+    system = _system(equations.matrix, low, high, whole=whole)
+    if whole and not adds_up:
+        system = _with_overlaps(system, equations, doubt.true)
+    wanted = np.isin(np.arange(len(system.low)), cells[doubt.below + doubt.above > 0])
+    try:
+        bounds = find_bounds(system, wanted)
+    except (Contradiction, InputError):
+        return None
+    if bounds.fractional or not equations.complete:
+        return None
     return np.array([bounds.low[cells], bounds.high[cells]]) * unit
 
 
@@ -88,34 +97,19 @@ def _faults(data: pd.DataFrame, name: str, doubt: Doubt, ends: np.ndarray) -> in
 
 
 def check_crosstab(
-    data: pd.DataFrame,
-    by: Sequence[Hashable],
-    threshold: int,
-    doubts: dict[str, Doubt],
-    *,
-    adds_up: bool,
+    data: pd.DataFrame, threshold: int, doubts: dict[str, Doubt], *, adds_up: bool
 ) -> None:
     """Raise `CheckFailed` if a figure is wrong or small, or if a reader can narrow a primary."""
-    labels = data.iloc[:, : len(by)].to_numpy(object)
-    codes = np.column_stack(
-        [
-            pd.factorize(np.array([None if each == TOTAL else ascii(each) for each in column]))[0]
-            for column in labels.T
-        ]
-    )
     faults = int(data[COUNT].between(1, threshold - 1).sum())
-    try:
-        if not data[COUNT].isna().any():
-            ends = dict.fromkeys(doubts, np.zeros((2, len(data))))
-        elif adds_up and all(doubt.true.min() >= 0 for doubt in doubts.values()):
-            ends = _by_attack(data, codes)
-        else:
-            ends = {n: _by_informed_attack(data, codes, n, doubt) for n, doubt in doubts.items()}
-    except (Contradiction, InputError):
-        problem = "its attack could not be completed"
-    else:
-        faults += sum(_faults(data, name, doubt, ends[name]) for name, doubt in doubts.items())
-        if not faults:
-            return
-        problem = f"{count_of(faults, 'cell')} failed its check"
-    raise CheckFailed(f"The table was withheld, as {problem}. This is a fault in privnb.")
+    for name, doubt in doubts.items():
+        if (ends := _attack(data, name, doubt, adds_up=adds_up)) is None:
+            raise CheckFailed(
+                "The table was withheld, as its attack could not be completed. Group a column's "
+                "labels, or ask for fewer columns."
+            )
+        faults += _faults(data, name, doubt, ends)
+    if faults:
+        raise CheckFailed(
+            f"The table was withheld, as {count_of(faults, 'cell')} failed its check. This is a "
+            "fault in privnb."
+        )

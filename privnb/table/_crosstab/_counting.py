@@ -80,7 +80,8 @@ class Tally:
     ``contributors`` have an amount, and ``largest`` holds the two greatest of theirs, without
     sign. ``mass`` adds up all of those, and ``blank_mass`` the rows with no id. ``member`` and
     ``contributor`` name someone in the cell. ``exact`` is the sum, in units of 2**-1126.
-    The rest count rows: with no amount, with 0, and with any other amount but 1.
+    ``nonzero`` counts the known people whose amount is not 0. The rest count rows: with no amount,
+    with 0, and with any other amount but 1.
     """
 
     people: np.ndarray
@@ -88,6 +89,7 @@ class Tally:
     member: np.ndarray
     contributors: np.ndarray
     known_contributors: np.ndarray
+    nonzero: np.ndarray
     contributor: np.ndarray
     largest: np.ndarray
     mass: np.ndarray
@@ -204,6 +206,7 @@ def count_cells(sides: Sequence[Side], layout: Layout, records: Records) -> Tall
         sizes = np.abs(np.bincount(pairs, np.nan_to_num(floats), count))
         np.add.at(tally.contributors, cells[gives], 1)
         np.add.at(tally.known_contributors, cells[gives & is_known], 1)
+        np.add.at(tally.nonzero, cells[(sizes > 0) & is_known], 1)
         np.maximum.at(tally.contributor, cells[gives], name[gives])
         _add_two_largest(tally.largest, cells[is_known], sizes[is_known])
         tally.mass[:] += np.bincount(cells, sizes * is_known, size)

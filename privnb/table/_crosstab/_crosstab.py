@@ -1,7 +1,6 @@
 """Tables to publish: count, find the primary cells, hide enough others, and check."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -32,10 +31,12 @@ from privnb.table._crosstab._request import COUNT, SUM, CrosstabRequest
 from privnb.table._crosstab._rules import (
     count_measure,
     hiding_costs,
+    least_counts,
     primary_cells,
+    small_cells,
     sum_measures,
 )
-from privnb.table._crosstab._search._pattern import choose_pattern
+from privnb.table._crosstab._search._pattern import Pattern, choose_pattern
 from privnb.table._crosstab._wide import SYMBOL
 from privnb.table._hierarchy._labels import RARE
 
@@ -52,7 +53,7 @@ def crosstab(
 
     Cells of 1 to ``threshold - 1`` people are hidden, with as few others as it takes for each to
     be anything up to ``threshold``, for all that a reader can work out. Zeros and totals are
-    true. Rare labels are pooled. `crosstab_attack` checks the result. See Fischetti and Salazar
+    true. Rare labels are merged. `crosstab_attack` checks the result. See Fischetti and Salazar
     (2000), "Models and algorithms for optimizing cell suppression in tabular data".
 
     Parameters
@@ -105,7 +106,7 @@ def _gather_here(
     person, people = people_of(source, request.person)
     request.refuse_person_as_label(person)
     records = Records(
-        [column_of(frame, name) for name in request.by],
+        [column_of(frame, name) for name in request.columns],
         None if request.values is None else column_of(frame, request.values),
         None if people is None else people.astype(np.int64) - NOBODY,
     )
@@ -148,18 +149,20 @@ def _sums_to_show(tally: Tally, *, whole: bool) -> np.ndarray:
     return tally.sums
 
 
-def _homogeneous(sides: Sequence[Side], layout: Layout, filled: np.ndarray) -> pd.DataFrame:
+def _homogeneous(
+    sides: Sequence[Side], layout: Layout, filled: np.ndarray, printed: np.ndarray
+) -> pd.DataFrame:
     """The cells that hold all of a line, which the zeros show to any reader."""
-    found: dict[tuple[int, int], None] = {}
+    found = set()
     for table, grid in zip(layout.tables, layout.grids, strict=True):
         for axis, column in enumerate(table):
             parts = np.moveaxis(grid, axis, -1)[..., :-1]
             alone = filled[parts] & (filled[parts].sum(axis=-1, keepdims=True) == 1)
             if parts.shape[-1] > 1:
-                found |= dict.fromkeys((cell, column) for cell in parts[alone])
-    cells = _labels_at(sides, layout.codes[[cell for cell, _ in found]])
-    reveals = pd.Series([sides[column].name for _, column in found], dtype=object, name="reveals")
-    return pd.concat([cells, reveals], axis=1)
+                found |= {(place, column) for place in np.argsort(printed)[parts[alone]]}
+    places, columns = np.array(sorted(found), int).reshape(-1, 2).T
+    reveals = pd.Series([sides[column].name for column in columns], dtype=object, name="reveals")
+    return pd.concat([_labels_at(sides, layout.codes[printed[places]]), reveals], axis=1)
 
 
 def _footnotes(
@@ -171,7 +174,7 @@ def _footnotes(
     notes = {
         f"{SYMBOL} Hidden to protect privacy. {which} are hidden, as are larger cells that would "
         "give them away. Totals include the hidden cells.": hides,
-        f"{RARE} pools the labels that few people have.": any(side.pooled for side in sides),
+        f"{RARE} pools the labels that few people have.": any(side.is_pooled for side in sides),
         "A person counts once in each cell that they fall in, and once in each total, so cells "
         "may add up to more than their total.": not adds_up,
         "Each record with no id counts as one person.": (tally.known < tally.people).any(),
@@ -184,7 +187,8 @@ def _notices(
     request: CrosstabRequest, person: Hashable | None, sides: Sequence[Side], *, all_hidden: bool
 ) -> tuple[str, ...]:
     """None gives a number, as that would bound a hidden cell."""
-    pooled = [side.name for side in sides if side.pooled]
+    pooled = [side.name for side in sides if side.is_pooled]
+    merged = [side.name for side in sides if side.merged]
     notices = {
         "Even the grand total is hidden, so the table says little. It needs more people, or "
         "fewer labels.": all_hidden,
@@ -193,8 +197,44 @@ def _notices(
         ),
         f"Labels of {list_names(pooled)} that fewer than {request.threshold} people have were "
         f"pooled as {RARE}.": pooled,
+        f"Values at the ends of {list_names(merged)} that fewer than {request.threshold} people "
+        "have were merged with their neighbours.": merged,
     }
     return tuple(notice for notice, applies in notices.items() if applies)
+
+
+def _choose_cells(
+    request: CrosstabRequest, sides: Sequence[Side], layout: Layout, tally: Tally, *, adds_up: bool
+) -> tuple[Pattern, np.ndarray, dict[str, Doubt]]:
+    """The pattern, its primary cells, and the doubt that the check must find in each figure.
+
+    Counts come first, as if there were no sums. So a table with sums shows no count that the
+    table without them hides, and both may be published.
+    """
+    threshold, published = request.threshold, slice(layout.published)
+    primary = primary_cells(layout, tally, threshold)
+    least = least_counts(layout, sides, threshold)
+    counts = count_measure(layout, tally, threshold, least)
+    costs = hiding_costs(layout, tally.people, threshold)
+    # A plain table can always meet the whole rule, so the search's word is not taken for less.
+    is_plain = len(layout.tables) == 1 and adds_up
+    with Progress("Choosing cells to hide") as progress:
+        small = small_cells(tally, threshold)[published]
+        pattern = choose_pattern([counts], layout.grids, small, costs, progress.advance)
+        fall = (counts if is_plain else pattern.met[0]).must_fall
+        doubts = {COUNT: Doubt(tally.people[published], fall, counts.must_rise, least[published])}
+        if request.values is None:
+            return pattern, primary, doubts
+        first, measures = pattern, sum_measures(layout, tally, primary)
+        start = first.hidden | primary
+        pattern = choose_pattern(measures, layout.grids, start, costs, progress.advance)
+    sums = tally.sums[published]
+    met = measures if is_plain and sums.min() >= 0 else pattern.met
+    below, above = np.sum([(each.must_fall, each.must_rise) for each in met], axis=0)
+    doubts[SUM] = Doubt(sums, below, above, np.full(len(sums), 0.0 if sums.min() >= 0 else -np.inf))
+    if (first.hidden & ~primary).any():
+        pattern = pattern._replace(optimal=first.optimal and (first.hidden == pattern.hidden).all())
+    return pattern, primary, doubts
 
 
 def _protect(
@@ -206,32 +246,20 @@ def _protect(
     *,
     whole_sums: bool,
 ) -> Crosstab:
-    primary = primary_cells(layout, tally, request.threshold)
-    measures = [count_measure(layout, tally, request.threshold)]
-    true, sums = {COUNT: tally.people[: layout.published]}, None
-    if request.values is not None:
-        measures += sum_measures(layout, tally, primary)
-        true[SUM], sums = tally.sums[: layout.published], _sums_to_show(tally, whole=whole_sums)
-    costs = hiding_costs(layout, tally.people, request.threshold)
-    with Progress("Choosing cells to hide") as progress:
-        pattern = choose_pattern(measures, layout.grids, primary, costs, progress.advance)
-    data = _published_data(sides, layout, tally, pattern.hidden, sums)
-
     adds_up = not (layout.lines @ tally.people).any()
-    # A plain table can always meet the whole rule, so the search's word is not taken for less.
-    is_plain = len(layout.tables) == 1 and adds_up and all(v.min() >= 0 for v in true.values())
-    met = measures if is_plain else pattern.met
-    met[0] = replace(met[0], must_rise=measures[0].must_rise)  # a count can always grow
-    doubts = {
-        name: Doubt(true[name], *np.sum([(m.must_fall, m.must_rise) for m in own], axis=0))
-        for name, own in ((COUNT, met[:1]), (SUM, met[1:]))
-        if own
-    }
-    check_crosstab(data, request.by, request.threshold, doubts, adds_up=adds_up)
+    pattern, primary, doubts = _choose_cells(request, sides, layout, tally, adds_up=adds_up)
+    sums = None if request.values is None else _sums_to_show(tally, whole=whole_sums)
+    data = _published_data(sides, layout, tally, pattern.hidden, sums)
+    check_crosstab(data, request.threshold, doubts, adds_up=adds_up)
+
+    tables = [tuple(map(request.columns.index, table)) for table in request.groupings]
+    rows = layout.in_print(tables, [side.printed for side in sides])
+    columns = [*map(request.columns.index, request.by), *range(len(sides), data.shape[1])]
+    homogeneous = _homogeneous(sides, layout, tally.people > 0, rows)
     return Crosstab(
-        data=data,
+        data=data.iloc[rows, columns].reset_index(drop=True),
         by=request.by,
-        groupings=[[request.by[column] for column in table] for table in request.tables],
+        groupings=request.groupings,
         values=request.values,
         person=person,
         threshold=request.threshold,
@@ -239,8 +267,8 @@ def _protect(
         adds_up=adds_up,
         hidden=int(pattern.hidden.sum()),
         zeros=int((tally.people[: layout.published] == 0).sum()),
-        homogeneous=_homogeneous(sides, layout, tally.people > 0),
+        homogeneous=homogeneous.iloc[:, columns[: len(sides) + 1]],
         primary=int(primary.sum()),
-        optimal=pattern.optimal,
+        optimal=bool(pattern.optimal),
         notices=_notices(request, person, sides, all_hidden=pattern.hidden[layout.grand_total]),
     )

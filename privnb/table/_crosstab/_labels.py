@@ -1,7 +1,7 @@
 """The labels along each side of a table. A label that few people hold gives them away by itself."""
 
 import numbers
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,11 +15,12 @@ from privnb._data._values import value_text
 from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 from privnb.table._core._keys import reads_as_code
-from privnb.table._hierarchy._labels import RARE, join_bands
+from privnb.table._hierarchy._labels import RARE, join_bands, range_label
 
 TOTAL, MISSING = "Total", "(missing)"
 _MANY_LABELS = 20
 _LIFETIME = 120
+_SHORTEST_SCALE = 5  # fewer whole numbers than this are likely to be codes, with no order
 
 
 def label_text(value: Any) -> str:
@@ -36,16 +37,23 @@ def texts_of(domain: Domain) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """A column's published labels, and how many rare ones were ``pooled`` into ``RARE``."""
+    """A column's published labels, sorted by their text. ``printed`` has their places as shown.
+
+    ``merged`` has the labels of a scale's thin ends, by text. Pooled values are not listed.
+    ``common`` labels tell a reader that ``threshold`` people have them, just by being there.
+    """
 
     name: Hashable
     labels: list[Any]
-    pooled: int
+    printed: list[int]
+    merged: Mapping[str, str]
+    is_pooled: bool
+    common: list[bool]
 
     def codes_of(self, column: pd.Series) -> np.ndarray:
         codes, domain = encode(column)
         places = {label_text(label): place for place, label in enumerate(self.labels)}
-        found = [places.get(text, places.get(RARE)) for text in texts_of(domain)]
+        found = [places.get(self.merged.get(t, t), places.get(RARE)) for t in texts_of(domain)]
         if None in found:
             raise InputError("The table changed while it was counted. Call .persist() on it first.")
         return np.array(found, np.intp)[codes]
@@ -62,12 +70,43 @@ def _is_public_scale(domain: Domain, values: list[Any]) -> bool:
     return max(values) - min(values) <= _LIFETIME and not reads_as_code(domain.name)
 
 
+def _end_label(values: list[Any], *, top: bool) -> str:
+    first, last = values[0], values[-1]
+    if isinstance(first, str):
+        return str(join_bands(values))
+    if not isinstance(first, pd.Interval):
+        return range_label(first, None) if top else range_label(None, last)
+    # Open, since the outer edge of pd.cut(column, 5) is one person's value.
+    if top:
+        return f">{'=' * first.closed_left} {value_text(first.left)}"
+    return f"<{'=' * last.closed_right} {value_text(last.right)}"
+
+
+def _merge_thin_ends(values: list[Any], rare: set[Any]) -> tuple[dict[Any, str], list[Any]]:
+    """Top and bottom coding: the new label of each value that gets one, and the scale's two ends.
+
+    Rare values join the nearest common one, or zeros would tell all about the only 97-year-old.
+    """
+    common = [at for at, value in enumerate(values) if value not in rare]
+    if len(common) < 2:
+        return {}, []
+    if isinstance(values[0], numbers.Real) and len(values) < _SHORTEST_SCALE:
+        return {}, []
+    if not isinstance(values[0], str) and values != sorted(values):
+        return {}, []
+    merged: dict[Any, str] = {}
+    for top, end in enumerate([values[: common[0] + 1], values[common[-1] :]]):
+        if len(end) > 1:
+            merged |= dict.fromkeys(end, _end_label(end, top=bool(top)))
+    return merged, [values[0], values[-1]]
+
+
 def _refuse_fine_column(domain: Domain, labels: int, threshold: int) -> None:
     name = domain.name
     if domain.kind == "date":
         fix = f"Use longer periods, as with df[{name!r}].dt.year"
     elif domain.is_ranged:
-        fix = f"Make bands first, as with pd.cut(df[{name!r}], 5) or df.priv.generalize"
+        fix = f"Make bands first, as with df[{name!r}] // 10 * 10 or pd.cut with your own edges"
     else:
         fix = "Group its values first, or leave it out of by"
     raise InputError(
@@ -94,11 +133,23 @@ def choose_labels(values: pd.Series, people: np.ndarray, threshold: int) -> Side
             "the margins. If its rows are totals of the others, drop them. Otherwise rename it, as "
             f"with df[{domain.name!r}].replace({TOTAL!r}, 'Total (category)')."
         )
-    if rare and _is_public_scale(domain, list(named)):
-        rare = set()
-    labels = [value for value in named if value not in rare]
-    labels += [RARE] * (bool(rare) or RARE in texts) + [MISSING] * (MISSING in texts)
-    return Side(domain.name, labels, len(rare))
+    if named and _is_public_scale(domain, list(named)):
+        renamed, common = _merge_thin_ends(list(named), rare)
+    else:
+        renamed, common = dict.fromkeys(rare, RARE), [v for v in named if v not in rare]
+    labels = [each for each in dict.fromkeys(renamed.get(v, v) for v in named) if each is not RARE]
+    labels += [RARE] * (RARE in [*renamed.values(), *texts]) + [MISSING] * (MISSING in texts)
+    known = {renamed.get(value, value) for value in common}
+    by_text = sorted(labels, key=label_text)
+    places = {label: place for place, label in enumerate(by_text)}
+    return Side(
+        domain.name,
+        by_text,
+        [places[label] for label in labels],
+        {label_text(value): label for value, label in renamed.items() if label is not RARE},
+        RARE in renamed.values(),
+        [label in known for label in by_text],
+    )
 
 
 def refuse_identifying_labels(side: Side, threshold: int, *, rows_by_guess: bool) -> None:

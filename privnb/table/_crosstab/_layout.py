@@ -92,6 +92,13 @@ class Layout:
                 found[tuple(sorted(columns))] = np.transpose(cells, np.argsort(columns).tolist())
         return found | ({self.ring: self.joint} if self.ring else {})
 
+    def in_print(self, tables: Sequence[Columns], labels: Sequence[Sequence[int]]) -> np.ndarray:
+        """The published cells, with the ``tables`` and each column's ``labels`` in this order."""
+        cells = {tuple(codes): cell for cell, codes in enumerate(self.codes.tolist())}
+        printed = Layout.of(self.sizes, tables).codes
+        codes = [np.append(own, len(own))[at] for own, at in zip(labels, printed.T, strict=True)]
+        return np.array([cells[each] for each in zip(*codes, strict=True)])
+
     def inner_beneath(self, filled: np.ndarray) -> np.ndarray:
         """How many ``filled`` inner cells each cell covers, in the table where it covers most."""
         most = np.zeros(len(self), np.int64)

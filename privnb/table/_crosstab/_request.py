@@ -9,11 +9,11 @@ from privnb._checks import check_column, check_columns, check_count
 from privnb._data._people import check_person
 from privnb._reporting._notices import list_names
 from privnb.errors import InputError
+from privnb.table._attacks._crosstab._equations import MOST_JOINT_CELLS
 from privnb.table._crosstab._layout import Columns, ring_of
 
 COUNT, SUM = "count", "sum"
 MOST_CELLS = 10_000
-MOST_JOINT_CELLS = 20_000
 _MOST_COLUMNS = 3
 
 
@@ -34,9 +34,15 @@ def _check_tables(frame: Any, by: Any) -> list[list[Hashable]]:
 
 @dataclass(frozen=True)
 class CrosstabRequest:
-    """``by`` has every table's columns, and ``tables`` each one's places among them."""
+    """``groupings`` are the tables as asked for, and ``by`` has all their columns.
 
+    The work is done on ``columns`` and ``tables`` of places among them. Both are sorted: a table
+    turned on its side must hide the same cells, or the two would give each other's back.
+    """
+
+    groupings: list[list[Hashable]]
     by: list[Hashable]
+    columns: list[Hashable]
     tables: tuple[Columns, ...]
     values: Hashable | None
     person: Hashable | None
@@ -62,9 +68,12 @@ class CrosstabRequest:
                     f"values names {list_names([values])}, which does not hold numbers. Convert it "
                     f"with pd.to_numeric(df[{values!r}]), or leave values out to count people."
                 )
-        places = tuple(tuple(map(names.index, table)) for table in tables)
+        columns = sorted(names, key=ascii)
+        places = [tuple(sorted(map(columns.index, table))) for table in tables]
+        widest = sorted(p for p in places if not any(set(p) < set(other) for other in places))
         threshold = check_count(threshold, "threshold", least=2)
-        return cls(names, places, values, check_person(frame, person), threshold)
+        person = check_person(frame, person)
+        return cls(tables, names, columns, tuple(widest), values, person, threshold)
 
     def refuse_person_as_label(self, person: Hashable | None) -> None:
         if person is not None and person in self.by:
@@ -85,7 +94,7 @@ class CrosstabRequest:
         cells = sum(math.prod(sizes[column] + 1 for column in table) for table in self.tables)
         ring = ring_of(self.tables)
         if cells > MOST_CELLS:
-            labels = ", ".join(f"{size:,} of {n!r}" for n, size in zip(self.by, sizes, strict=True))
+            labels = ", ".join(f"{sizes[self.columns.index(n)]:,} of {n!r}" for n in self.by)
             raise InputError(
                 f"That makes {cells:,} cells with the totals, and crosstab takes {MOST_CELLS:,}. "
                 f"The labels are {labels}. Group the column with the most, as with "
@@ -93,7 +102,7 @@ class CrosstabRequest:
             )
         if (joint := math.prod(sizes[column] for column in ring)) > MOST_JOINT_CELLS:
             raise InputError(
-                f"These tables join {list_names(self.by[column] for column in ring)} in a ring, "
+                f"These tables join {list_names(self.columns[at] for at in ring)} in a ring, "
                 f"so they must be protected through all {joint:,} combinations, and crosstab takes "
                 f"{MOST_JOINT_CELLS:,}. Leave out one of the tables, or group a column's labels."
             )

@@ -1,10 +1,12 @@
 """Which cells are primary, what a reader knows, and what must stay in doubt for them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from privnb.table._crosstab._counting import Tally
+from privnb.table._crosstab._labels import Side
 from privnb.table._crosstab._layout import Layout
 from privnb.table._crosstab._search._measure import NO_ONE, Measure
 
@@ -36,6 +38,7 @@ def small_cells(tally: Tally, threshold: int) -> np.ndarray:
 def primary_cells(layout: Layout, tally: Tally, threshold: int) -> np.ndarray:
     """Cells with too few people, or too few with an amount, or a sum that is nearly one's own."""
     few_amounts = (tally.contributors > 0) & (tally.known_contributors < threshold)
+    few_amounts |= (tally.mass + tally.blank_mass > 0) & (tally.nonzero < threshold)
     primary = small_cells(tally, threshold) | few_amounts | _dominated(tally)
     return np.asarray(primary[: layout.published])
 
@@ -101,11 +104,19 @@ def _with_overlaps(layout: Layout, people: np.ndarray) -> tuple[Any, np.ndarray,
     return equations, room, len(loose)
 
 
-def count_measure(layout: Layout, tally: Tally, threshold: int) -> Measure:
+def least_counts(layout: Layout, sides: Sequence[Side], threshold: int) -> np.ndarray:
+    """A reader knows that a hidden count is not 0, and that a label was too common to pool."""
+    least = (np.arange(len(layout)) < layout.published).astype(np.int64)
+    for column, side in enumerate(sides):
+        least[layout.groupings[column,][side.common]] = threshold
+    return least
+
+
+def count_measure(layout: Layout, tally: Tally, threshold: int, least: np.ndarray) -> Measure:
     """A small count must be able to fall to the least that its zeros allow, and reach threshold."""
     people, movable = tally.people, _movable(layout, tally.people)
     equations, room, overlaps = _with_overlaps(layout, people)
-    fall = np.where(np.arange(len(people)) < layout.published, np.maximum(people - 1, 0), people)
+    fall = np.maximum(people - least, 0)
     small = small_cells(tally, threshold)
     above_least = np.clip(people - layout.inner_beneath(people > 0), 0, threshold - 1)
     return Measure(

@@ -23,7 +23,7 @@ def _piece_of_person(count: int, part: pd.DataFrame) -> np.ndarray:
 def _records(types: pd.DataFrame, request: CrosstabRequest, part: pd.DataFrame) -> Records:
     plain = portable(part)
     return Records(
-        [restore_type(types, column_of(plain, name)) for name in request.by],
+        [restore_type(types, column_of(plain, name)) for name in request.columns],
         None if request.values is None else column_of(plain, request.values),
         plain[PERSON].to_numpy(np.int64) if PERSON in plain else None,
     )

@@ -1,9 +1,10 @@
-"""The fewest secondary cells: proven by cutting planes, or else found by hiding and unhiding.
+"""Few secondary cells: found by hiding and unhiding, then bettered by cutting planes.
 
 See Fischetti and Salazar (2000), "Models and algorithms for optimizing cell suppression in tabular
 data with linear constraints".
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,9 +16,10 @@ from privnb.table._crosstab._search._programmes import WorkMeter, cover
 from privnb.table._crosstab._search._protection import Demand, Protection
 
 # In the units of `WorkMeter`.
-EXACT_WORK = 6e6
+EXACT_WORK = 2.5e6
 UNHIDING_WORK = 4e6
-_ROUNDS_BETWEEN_TRIES = 8
+_FEW_CELLS = 12
+_NEAR_ENOUGH = 1.1  # times the fewest
 
 
 class Pattern(NamedTuple):
@@ -47,8 +49,8 @@ class _PatternSearch:
                 for demand in protection.unmet(cell, hidden):
                     yield protection, demand
 
-    def cut_planes(self) -> Iterator[tuple[np.ndarray, float]]:
-        """Give the cheapest pattern that meets the cuts so far, with a bound on any's cost."""
+    def cut_planes(self, is_spent: Callable[[], bool]) -> Iterator[tuple[np.ndarray, int]]:
+        """Give the cheapest pattern that meets the cuts so far, and the fewest that any hides."""
         from scipy.sparse import csr_array, vstack
 
         hidden = self.primary.copy()
@@ -60,7 +62,7 @@ class _PatternSearch:
                 if cut is not None and cut.any() and cut @ hidden < 1 - 1e-6:
                     row = csr_array(cut[None])
                     cuts[row.indices.tobytes() + row.data.round(6).tobytes()] = row
-                if self.meter.done > EXACT_WORK:
+                if is_spent():
                     return
             if len(cuts) == before:
                 return
@@ -70,17 +72,17 @@ class _PatternSearch:
                 return
             hidden = self.primary.copy()
             hidden[cells], bound = cheapest
-            yield hidden, bound
+            yield hidden, math.ceil(max(bound, 0) / self.costs.max() - 1e-6)
 
-    def is_optimal(self, hidden: np.ndarray, bound: float) -> bool:
-        return bool(((hidden & ~self.primary).sum() - 1) * self.costs.max() < bound - 1e-6)
+    def secondary(self, hidden: np.ndarray) -> int:
+        return int((hidden & ~self.primary).sum())
 
-    def complete(self, start: np.ndarray, bound: float) -> np.ndarray:
+    def complete(self, start: np.ndarray, fewest: int) -> np.ndarray:
         """A pattern that meets every demand, from one that may not."""
         hidden = start.copy()
         for protection, demand in self.unmet(hidden):
             protection.meet(demand, hidden, self.costs)
-        if not self.is_optimal(hidden, bound):
+        if self.secondary(hidden) > fewest:
             self.unhide(hidden)
         return hidden
 
@@ -104,17 +106,18 @@ def choose_pattern(
 ) -> Pattern:
     """Hide the ``primary`` cells, and others of little total cost, until every demand is met."""
     search = _PatternSearch(measures, grids, primary, costs, on_step)
-    start, bound, found = primary, 0.0, []
-    for rounds, (start, least) in enumerate(search.cut_planes(), 1):
-        bound = max(bound, least)
-        # The bound is often reached long before the cuts run out.
-        if rounds % _ROUNDS_BETWEEN_TRIES == 0:
-            found.append(search.complete(start, bound))
-            if search.is_optimal(min(found, key=costs.dot), bound):
+    best, fewest = search.complete(primary, 0), 0
+    spent = search.meter.done
+
+    def is_spent() -> bool:
+        # The first pattern is a few cells from the best, which matters less the more are hidden.
+        share = min(_FEW_CELLS / search.secondary(best), 1) ** 2
+        return search.meter.done - spent > share * (EXACT_WORK + 2 * spent)
+
+    if search.secondary(best):
+        for start, bound in search.cut_planes(is_spent):
+            fewest = max(fewest, bound)
+            best = min(best, search.complete(start, fewest), key=costs.dot)
+            if search.secondary(best) <= _NEAR_ENOUGH * fewest:
                 break
-    else:
-        found.append(search.complete(start, bound))
-    hidden = min(found, key=costs.dot)
-    return Pattern(
-        hidden, search.is_optimal(hidden, bound), [each.met for each in search.protections]
-    )
+    return Pattern(best, search.secondary(best) <= fewest, [each.met for each in search.protections])

@@ -37,10 +37,10 @@ class WorkMeter:
 
 
 def _load(matrix: Any, least: float, most: float, options: dict[str, Any]) -> Any:
-    """The HiGHS that scipy carries. Its public calls neither start warm nor count their steps."""
-    from scipy.optimize._highspy._core import _Highs
+    """scipy's calls to HiGHS neither start warm nor count their steps."""
+    import highspy
 
-    highs, (rows, columns), matrix = _Highs(), matrix.shape, matrix.tocsr()
+    highs, (rows, columns), matrix = highspy.Highs(), matrix.shape, matrix.tocsr()
     for name, value in {"output_flag": False, **options}.items():
         highs.setOptionValue(name, value)
     highs.addVars(columns, np.zeros(columns), np.zeros(columns))
