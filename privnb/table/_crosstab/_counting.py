@@ -80,6 +80,7 @@ class Tally:
     ``contributors`` have an amount, and ``largest`` holds the two greatest of theirs, without
     sign. ``mass`` adds up all of those, and ``blank_mass`` the rows with no id. ``member`` and
     ``contributor`` name someone in the cell. ``exact`` is the sum, in units of 2**-1126.
+    ``extremes`` holds the greatest amount of any row, and the least, negated.
     ``nonzero`` counts the known people whose amount is not 0. The rest count rows: with no amount,
     with 0, and with any other amount but 1.
     """
@@ -92,6 +93,7 @@ class Tally:
     nonzero: np.ndarray
     contributor: np.ndarray
     largest: np.ndarray
+    extremes: np.ndarray
     mass: np.ndarray
     blank_mass: np.ndarray
     exact: np.ndarray
@@ -104,6 +106,7 @@ class Tally:
         arrays: dict[str, Any] = {field.name: np.zeros(cells, np.int64) for field in fields(cls)}
         arrays |= {name: np.full(cells, NO_ONE) for name in ("member", "contributor")}
         arrays |= {name: np.zeros(cells) for name in ("mass", "blank_mass")}
+        arrays["extremes"] = np.full((2, cells), -np.inf)
         return cls(**arrays | {"largest": np.zeros((2, cells)), "exact": np.zeros(cells, object)})
 
     @property
@@ -122,7 +125,7 @@ def merge_tallies(*pieces: Tally) -> Tally:
         parts = [getattr(piece, field.name) for piece in pieces]
         if field.name == "largest":
             merged[field.name] = np.sort(np.concatenate(parts), axis=0)[:-3:-1]
-        elif field.name in ("member", "contributor"):
+        elif field.name in ("member", "contributor", "extremes"):
             merged[field.name] = np.max(parts, axis=0)
         else:
             merged[field.name] = np.sum(parts, axis=0)
@@ -199,6 +202,8 @@ def count_cells(sides: Sequence[Side], layout: Layout, records: Records) -> Tall
             continue
         floats, wholes, bits = amounts
         _add_exactly(tally.exact, of_row, wholes, bits)
+        np.fmax.at(tally.extremes[0], of_row, floats)
+        np.fmax.at(tally.extremes[1], of_row, -floats)
         np.add.at(tally.without_amount, of_row[np.isnan(floats)], 1)
         np.add.at(tally.zeros, of_row[floats == 0], 1)
         np.add.at(tally.beyond_flags, of_row[(np.abs(floats) > 0) & (floats != 1)], 1)

@@ -35,6 +35,7 @@ from privnb.table._crosstab._rules import (
     primary_cells,
     small_cells,
     sum_measures,
+    tariff_column,
 )
 from privnb.table._crosstab._search._pattern import Pattern, choose_pattern
 from privnb.table._crosstab._wide import SYMBOL
@@ -51,9 +52,9 @@ def crosstab(
 ) -> Crosstab:
     """Count people in a table to publish, and hide small cells so that totals keep them hidden.
 
-    Cells of 1 to ``threshold - 1`` people are hidden, with as few others as it takes for each to
+    Cells of 1 to ``threshold - 1`` people are hidden, with enough others for each to
     be anything up to ``threshold``, for all that a reader can work out. Zeros and totals are
-    true. Rare labels are merged. `crosstab_attack` checks the result. See Fischetti and Salazar
+    true. Rare labels are merged. An attack checks the result. See Fischetti and Salazar
     (2000), "Models and algorithms for optimizing cell suppression in tabular data".
 
     Parameters
@@ -96,6 +97,7 @@ def crosstab(
     request.refuse_flags(
         are_flags=tally.zeros.any() and tally.mass.any() and not tally.beyond_flags.any()
     )
+    request.refuse_tariff(tariff_column(layout, tally, request.threshold))
     is_whole = request.values is not None and frame.dtypes[request.values].kind != "f"
     return _protect(request, person, sides, layout, tally, whole_sums=is_whole)
 

@@ -90,6 +90,14 @@ class CrosstabRequest:
                 "and small ones would show. Add it to by, and leave values out."
             )
 
+    def refuse_tariff(self, column: int | None) -> None:
+        if column is not None:
+            raise InputError(
+                f"{list_names([self.values])} is fixed by {list_names([self.columns[column]])}, so "
+                "its sums would give hidden counts back. Leave values out, and publish the amount "
+                "for each label beside the counts."
+            )
+
     def refuse_large_tables(self, sizes: Sequence[int]) -> None:
         cells = sum(math.prod(sizes[column] + 1 for column in table) for table in self.tables)
         ring = ring_of(self.tables)

@@ -43,6 +43,21 @@ def primary_cells(layout: Layout, tally: Tally, threshold: int) -> np.ndarray:
     return np.asarray(primary[: layout.published])
 
 
+def tariff_column(layout: Layout, tally: Tally, threshold: int) -> int | None:
+    """A column most of whose labels each have one amount, as procedures have a fee.
+
+    Totals of sums across it are then more equations for the small counts, and can solve them.
+    """
+    if small_cells(tally, threshold)[: layout.published].any():
+        for column in sorted({c for table in layout.tables if len(table) > 1 for c in table}):
+            labels = layout.groupings[column,]
+            most, least = tally.extremes[:, labels[tally.contributors[labels] > 1]]
+            is_fixed = most == -least
+            if len(set(most[is_fixed])) > 1 and is_fixed.mean() > 0.5:
+                return column
+    return None
+
+
 def hiding_costs(layout: Layout, people: np.ndarray, threshold: int) -> np.ndarray:
     """1 for each cell, and a little more for a margin, or where the totals suggest many people.
 

@@ -1,6 +1,7 @@
 """Which counts are hidden, against a reader who tries every table."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 
 import privnb
 from privnb.errors import CheckFailed
-from privnb.table._crosstab import _crosstab
+from privnb.table._crosstab import _check, _crosstab
 from privnb.table._crosstab._search import _pattern
 from tests.support import expected, shared_file
 from tests.table.crosstab.brute_force import (
@@ -94,6 +95,40 @@ def test_the_order_of_rows_leaves_no_trace():
     first, second = (rows.sample(frac=1, random_state=n).priv.crosstab(["a", "b"]) for n in (1, 2))
 
     pd.testing.assert_frame_equal(first.data, second.data)
+
+
+def test_a_table_asked_for_in_another_way_hides_the_same_cells(monkeypatch):
+    monkeypatch.setattr(_pattern, "EXACT_WORK", 0)
+    rows = rows_of(np.random.default_rng(2).choice([2, 6, 6, 7, 8, 9], (3, 4, 2)))
+    rows = rows.map(lambda code: "wxyz"[code]).assign(pay=[10**4, *range(101, 100 + len(rows))])
+
+    def shown(rows, by, **options):
+        data = rows.priv.crosstab(by, **options).data.dropna()
+        return set(data[sorted({*np.hstack(by)})].itertuples(index=False))
+
+    first = shown(rows, [*"abc"])
+    backwards = rows.astype({"b": pd.CategoricalDtype([*"zyxw"], ordered=True)})
+    assert first == shown(rows, [*"cab"]) == shown(backwards, [*"bca"])
+    assert first == shown(rows, [["b"], [*"cba"]])
+    assert shown(rows, [[*"ab"], [*"bc"]]) == shown(rows, [[*"cb"], [*"ba"]])
+    assert first > shown(rows, [*"abc"], values="pay")
+
+
+def test_a_label_that_was_not_pooled_is_known_to_have_five_people():
+    """With only the 5 cooks as cover, 6 less at least 5 would leave 1."""
+    jobs = pd.DataFrame({"job": ["cook"] * 5 + ["vet"] * 20 + ["mayor"]})
+
+    assert jobs.priv.crosstab("job").to_frame()["count"].tolist() == [5, "*", "*", 26]
+
+
+@pytest.mark.parametrize("gap", ["fractional", "complete"])
+def test_a_table_is_withheld_if_its_attack_may_have_missed_something(gap, monkeypatch):
+    name = "find_bounds" if gap == "fractional" else "table_equations"
+    real = getattr(_check, name)
+    monkeypatch.setattr(_check, name, lambda *a: replace(real(*a), **{gap: gap == "fractional"}))
+
+    with pytest.raises(CheckFailed, match="could not be completed"):
+        published([[2, 9], [8, 9]])
 
 
 def test_the_smallest_cover_is_not_preferred_since_those_shown_would_bound_it():

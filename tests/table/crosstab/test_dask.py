@@ -42,6 +42,16 @@ def test_partitions_do_not_change_the_table(partitioned, options):
     assert here.hidden
 
 
+def test_partitions_merge_the_same_thin_ends(partitioned):
+    rows = visits().assign(age=[97, *[20, 30, 40, 50] * 37, 3])
+    here, there = (
+        each.priv.crosstab([["age"], ["size"]]).data for each in (rows, partitioned(rows))
+    )
+
+    pd.testing.assert_frame_equal(here, there, check_exact=True)
+    assert ">= 50" in here["age"].tolist()
+
+
 def test_empty_partitions_count_for_nothing(partitioned):
     rows = visits().assign(at=range(150))
     frame = partitioned(rows)

@@ -31,6 +31,31 @@ def test_rare_labels_are_pooled_unless_anyone_could_list_them(common, rare, labe
     assert labels_of(common * 6 + rare) == labels
 
 
+@pytest.mark.parametrize(
+    ("form", "labels"),
+    [
+        (lambda ages: ages, ["<= 25", 35, 45, 55, ">= 65"]),
+        (
+            lambda ages: pd.cut(ages, [0, 20, 40, 60, 80, 97]),
+            ["<= 40", pd.Interval(40, 60), "> 60"],
+        ),
+        (
+            lambda ages: pd.cut(
+                ages, [0, 19, 59, 79, 120], labels=["<= 19", "[20, 59]", "[60, 79]", ">= 80"]
+            ),
+            ["<= 59", ">= 60"],
+        ),
+    ],
+)
+def test_the_only_97_year_old_has_no_row_to_show_their_diagnosis(form, labels):
+    ages = pd.Series([25, 35, 55, 65] * 12 + [9, 45, 88, 97] + [25] * 10 + [65] * 20)
+    rows = pd.DataFrame({"age": form(ages), "ill": [False] * 24 + [True] * 58})
+    data = rows.priv.crosstab(["age", "ill"], threshold=3).data
+
+    assert data["age"].unique().tolist() == [*labels, "Total"]
+    assert rows.priv.crosstab("age").data["count"].iloc[-2] == 34
+
+
 def test_a_rare_code_is_pooled_though_it_is_a_number():
     assert labels_of([47677] * 6 + [47678], "zip") == [47677, "(rare)"]
 

@@ -8,6 +8,7 @@ import pytest
 
 import privnb
 from privnb.errors import InputError
+from tests.table.crosstab.brute_force import rows_of
 
 EVEN = [100] * 8
 
@@ -39,7 +40,7 @@ def test_a_cover_must_be_large_enough_to_leave_doubt():
 
 def test_the_largest_contributor_to_the_cover_learns_too_little():
     """With cell 1 as the cover, its largest would know that cell 0 is at most 10,600."""
-    assert hidden(table_of([10_000], [2_000, *[100] * 6], [900] * 40)) == [0, 2]
+    assert hidden(table_of([10_000], [2_000, *[100] * 6], [900] * 40)) == [0, 1, 2]
 
 
 def test_a_persons_rows_are_one_contribution():
@@ -54,6 +55,19 @@ def test_people_without_an_amount_hide_nobodys():
     assert 0 in hidden(table)
     assert table.data["sum"].iloc[-1] == 1618
     assert "Sums leave out missing amounts." in table.footnotes
+
+
+def test_a_sum_that_three_people_make_is_a_small_count():
+    assert 0 in hidden(table_of([1, 1, 1, *[0] * 90], [1, 2] * 9, [1, 2] * 9))
+
+
+def test_a_fee_for_each_label_is_refused_as_its_sums_would_solve_the_counts():
+    """The first column would say x + y = 10 and 30x + 70y = 620."""
+    rows = rows_of([[2, 9], [8, 9]]).assign(fee=lambda rows: 30 + 40 * rows["a"])
+
+    with pytest.raises(InputError, match="'fee' is fixed by 'a'"):
+        rows.priv.crosstab(["a", "b"], values="fee")
+    assert not rows[rows["b"] == 1].priv.crosstab(["a", "b"], values="fee").hidden
 
 
 def test_an_amount_of_zero_is_a_secret_too():

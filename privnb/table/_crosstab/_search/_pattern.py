@@ -120,4 +120,6 @@ def choose_pattern(
             best = min(best, search.complete(start, fewest), key=costs.dot)
             if search.secondary(best) <= _NEAR_ENOUGH * fewest:
                 break
-    return Pattern(best, search.secondary(best) <= fewest, [each.met for each in search.protections])
+    return Pattern(
+        best, search.secondary(best) <= fewest, [each.met for each in search.protections]
+    )
