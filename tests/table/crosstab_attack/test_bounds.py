@@ -29,7 +29,7 @@ def test_intervals_are_those_of_brute_force(shape, tables, monkeypatch):
         every = possible_tables(under, np.where(hidden, 1, true), np.where(hidden, true[-1], true))
         low, high = every.min(axis=0)[hidden], every.max(axis=0)[hidden]
 
-        frame["count"] = frame["count"].mask(hidden)
+        frame["count"] = frame["count"].mask(hidden).astype("Int64")  # as a release has it
         attack = crosstab_attack(frame, NAMES[: len(shape)])
 
         assert bounds_of(attack) == np.column_stack([low, high]).tolist()
@@ -63,7 +63,7 @@ def test_a_search_that_runs_out_of_time_gives_wider_bounds_and_says_so(monkeypat
     attack = crosstab_attack(frame, NAMES, marks={"": (0, None)})
 
     assert bounds_of(attack) == [[0, 2]] * 4
-    assert crosstab_attack(frame, NAMES).exact is False
+    assert crosstab_attack(frame, NAMES, marks={"": (1, None)}).exact is False
 
 
 def test_an_unsettled_interval_still_holds_every_possible_value(monkeypatch, capfd):

@@ -89,8 +89,7 @@ def crosstab_attack(
     sizes = [max(len(categories), 1) for categories in entries.categories.values()]
     equations = table_equations(entries.codes, sizes, first.numbers == 0)
     notes = read_footnotes(note for table in entries.tables for note in reversed(table.notes))
-    like_ours = is_laid_out_as_release(published)
-    hides_zeros = False if ours or like_ours else notes.hides_zeros
+    hides_zeros = False if ours or is_laid_out_as_release(published) else notes.hides_zeros
     solved = [
         solve_as_printed(
             entries, equations, name, stated if measure is first else {}, hides_zeros=hides_zeros
@@ -100,7 +99,7 @@ def crosstab_attack(
     main = solved[0]
     threshold = threshold or getattr(published, "threshold", None) if ours else threshold
     threshold = threshold or _printed_threshold(main) or notes.threshold
-    intervals, cells = _intervals(entries, equations, solved, only_reached=like_ours)
+    intervals, cells = _intervals(entries, equations, solved)
     how = _how(solved)[cells]
     counted = main.system.whole
     gains = lone_member_gains(main.system, main.bounds, main.hidden & counted)[cells]
@@ -177,19 +176,15 @@ def _printed_threshold(counts: Solved) -> int | None:
 
 
 def _intervals(
-    entries: Entries, equations: TableEquations, solved: list[Solved], *, only_reached: bool
+    entries: Entries, equations: TableEquations, solved: list[Solved]
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    """List the hidden cells in the order in which they are printed.
-
-    An unsettled interval errs wide, to hold the truth. The check of a release needs it narrow.
-    """
+    """List the hidden cells in the order in which they are printed."""
     hidden = np.any([each.hidden for each in solved], axis=0)
     cells = pd.unique(np.concatenate([equations.cell_of, np.flatnonzero(hidden)]))
     cells = cells[hidden[cells]]
     bounds = {}
     for prefix, each in zip(("", f"{SUM}_"), solved, strict=False):
-        ends = (each.bounds.low, each.bounds.high) if only_reached else each.bounds.proved
-        low, high = ends[0][cells], ends[1][cells]
+        low, high = each.bounds.proved[0, cells], each.bounds.proved[1, cells]
         bounds[f"{prefix}low"] = low * each.unit
         bounds[f"{prefix}high"] = np.where(each.bounds.pinned[cells], low, high) * each.unit
     if taken := [name for name in bounds if name in entries.categories]:
@@ -248,7 +243,7 @@ def _gaps(entries: Entries, equations: TableEquations, solved: list[Solved]) -> 
     if unsettled := int(np.any([each.bounds.unsettled for each in solved], axis=0).sum()):
         gaps.append(
             f"The search for whole numbers ran out of time for {count_of(unsettled, 'cell')}, "
-            "whose intervals are not exact."
+            "whose intervals may be too wide."
         )
     return gaps
 

@@ -37,13 +37,13 @@ def is_release(published: Any) -> bool:
 
 
 def is_laid_out_as_release(published: Any) -> bool:
-    """Whether it is like a `Crosstab`'s ``data``: labels, numbers, and a grand total."""
+    """Whether it is like a `Crosstab`'s ``data``: labels, Int64 counts, and a grand total."""
     if not isinstance(published, pd.DataFrame) or COUNT not in list(published.columns[1:]):
         return False
     width = list(published).index(COUNT)
     return (
         list(published)[width:] in ([COUNT], [COUNT, SUM])
-        and pd.api.types.is_numeric_dtype(published[COUNT])
+        and published[COUNT].dtype == "Int64"
         and bool(published.iloc[:, :width].isin([TOTAL]).all(axis=1).any())
     )
 
