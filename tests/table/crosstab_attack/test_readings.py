@@ -79,19 +79,20 @@ def test_a_second_mark_tells_which_cells_are_large():
     assert (attack.recovered, attack.recovered_by_rule) == (0, 4)
 
 
-def test_under_five_includes_zero_unless_the_table_shows_zeros():
-    attack = crosstab_attack(block("<5", 2, 2))
-    assert bounds_of(attack) == [[0, 2]] * 4
-    assert attack.recovered_by_rule == 4
-    assert crosstab_attack(block("<5", 2, 2, shown=0)).recovered == 4
+def test_under_five_starts_at_one_unless_the_mark_says_zero():
+    assert bounds_of(crosstab_attack(block("<5", 2, 2))) == [[1, 1]] * 4
+    assert bounds_of(crosstab_attack(block("0-4", 2, 2))) == [[0, 2]] * 4
 
 
 @pytest.mark.parametrize("mark", ["*", None])
-def test_a_table_that_shows_no_zero_may_hide_some(mark):
+def test_a_hidden_cell_is_taken_to_be_at_least_one_and_the_report_says_so(mark):
     attack = crosstab_attack(block(mark, 2, 30))
-    assert bounds_of(attack)[0] == [0, 2]
-    assert attack.intervals["by_rule"].tolist() == [1, 1, 1, 29]
-    assert not is_cleared(attack)
+    assert bounds_of(attack) == [[1, 1], [1, 1], [1, 1], [29, 29]]
+    assert "taken to be at least 1" in " ".join(attack.notices)
+    assert bounds_of(crosstab_attack(block(mark, 2, 30), marks={mark or "": (0, None)}))[0] == [
+        0,
+        2,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -115,7 +116,7 @@ def test_our_own_hidden_cells_are_at_least_one_though_no_zero_is_shown(tmp_path)
 
 def test_a_dash_that_no_total_shows_to_be_zero_may_hide_a_count():
     attack = crosstab_attack(wide(["-", "*", 23], ["*", "*", 50], [30, 43, 73]))
-    assert bounds_of(attack)[0] == [0, 23]
+    assert bounds_of(attack)[0] == [0, 22]
     assert (attack.recovered, attack.recovered_by_rule) == (0, 3)
 
 
@@ -160,7 +161,7 @@ def test_rows_left_out_of_a_long_table_are_zero_or_else_hidden():
 
 def test_hidden_totals_can_leave_no_upper_bound():
     attack = crosstab_attack(wide(["*", 9, "*"], [8, 9, 17], ["*", 18, "*"]))
-    assert bounds_of(attack) == [[0, np.inf], [9, np.inf], [8, np.inf], [26, np.inf]]
+    assert bounds_of(attack) == [[1, np.inf], [10, np.inf], [9, np.inf], [27, np.inf]]
 
 
 def test_a_table_without_totals_is_not_cleared():

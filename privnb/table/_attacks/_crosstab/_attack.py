@@ -32,7 +32,6 @@ from privnb.table._attacks._crosstab._parsing._marks import (
 )
 from privnb.table._attacks._crosstab._parsing._notes import read_footnotes
 from privnb.table._attacks._crosstab._parsing._sources import (
-    is_laid_out_as_release,
     is_release,
     read_tables,
 )
@@ -62,7 +61,7 @@ def crosstab_attack(
     ----------
     published : a long or wide DataFrame, the path of a CSV file or workbook, or a `Crosstab`; or
         a list of tables of the same people. A hidden cell is blank or has a mark, such as ``*``
-        or ``<5``. It is taken to be at least 1 if the table shows its zeros.
+        or ``<5``. It is taken to be at least 1, unless the totals or a footnote say otherwise.
     by : what the table is broken down by: its columns of labels, then what runs across the top.
         For a list of tables, one such list for each. Found if left out.
     threshold : the publisher's rule was to hide counts under this. Found if left out.
@@ -89,7 +88,7 @@ def crosstab_attack(
     sizes = [max(len(categories), 1) for categories in entries.categories.values()]
     equations = table_equations(entries.codes, sizes, first.numbers == 0)
     notes = read_footnotes(note for table in entries.tables for note in reversed(table.notes))
-    hides_zeros = False if ours or is_laid_out_as_release(published) else notes.hides_zeros
+    hides_zeros = False if ours else notes.hides_zeros
     solved = [
         solve_as_printed(
             entries, equations, name, stated if measure is first else {}, hides_zeros=hides_zeros
@@ -253,6 +252,6 @@ def _assumptions(main: Solved, stated: Mapping[str, Range]) -> list[str]:
     if 1 not in lows:
         return []
     return [
-        "The table shows its zeros, so hidden cells were taken to be at least 1. If some zeros are "
-        'hidden too, say so, as in `marks={"*": (0, None)}`.'
+        "Hidden cells were taken to be at least 1. If zeros are hidden too, the intervals may be "
+        'too narrow: say so, as in `marks={"*": (0, None)}`.'
     ]

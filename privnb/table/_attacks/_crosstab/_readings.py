@@ -163,14 +163,12 @@ def _readings(
     omissions = [False, True] if may_omit else [False]
     roundings = [False] if whole else [False, True]
     for omits, zeros, floor, rounded in itertools.product(omissions, choices, floors, roundings):
-        shows_zero = zeros or (measure.numbers == 0).any() or ZERO in stated.values()
-        may_hide_zero = not shows_zero if hides_zeros is None else hides_zeros
-        least = min(floor, 0) if may_hide_zero else floor
+        least = min(floor, 0) if hides_zeros else floor
         ranges: dict[str, Range] = {}
         for mark in marks:
             if printed := range_of(mark):
                 low, high = printed if whole else (printed[0] and printed[0] - 1, printed[1] + 1)
-                ranges[mark] = max(low, least), high
+                ranges[mark] = low if mark.startswith("0") else max(low, least), high
             elif mark in zeros:
                 ranges[mark] = ZERO
             else:
