@@ -1,7 +1,6 @@
 """The check of a table before it is returned: the attack, on the published figures."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import pandas as pd
 from privnb._reporting._notices import count_of
 from privnb.errors import CheckFailed, InputError
 from privnb.table._attacks._crosstab._bounds import find_bounds
-from privnb.table._attacks._crosstab._equations import TableEquations, table_equations
+from privnb.table._attacks._crosstab._equations import table_equations, with_overlaps
 from privnb.table._attacks._crosstab._propagation import Contradiction, LinearSystem
 from privnb.table._crosstab._labels import TOTAL
 from privnb.table._crosstab._request import COUNT
@@ -32,31 +31,6 @@ class Doubt:
     floor: np.ndarray
 
 
-def _with_overlaps(
-    system: LinearSystem, equations: TableEquations, true: np.ndarray
-) -> LinearSystem:
-    """Parts may exceed their total by as much as they do, and no one part exceeds it."""
-    from scipy.sparse import block_array, csr_array, eye_array
-
-    matrix, counts = system.matrix, np.full(len(system.low), np.nan)
-    counts[equations.cell_of] = true
-    overlap = np.nan_to_num(matrix @ counts, nan=np.inf)
-    line, part = (matrix > 0).nonzero()
-    line, part = line[overlap[line] > 0], part[overlap[line] > 0]
-    cell = eye_array(len(counts), format="csr")
-    gaps = cell[equations.total_of[line]] - cell[part]
-    blocks = [[matrix, -eye_array(len(overlap)), None], [gaps, None, -eye_array(len(part))]]
-    matrix = csr_array(block_array(blocks))
-    low = np.append(system.low, np.zeros(matrix.shape[0]))
-    high = np.concatenate([system.high, overlap, np.full(len(part), np.inf)])
-    return _system(matrix, low, high, whole=True)
-
-
-def _system(matrix: Any, low: np.ndarray, high: np.ndarray, *, whole: bool) -> LinearSystem:
-    rows, terms = map(np.arange, matrix.shape)
-    return LinearSystem(matrix, np.zeros(len(rows)), low, high, whole, rows, terms)
-
-
 def _attack(data: pd.DataFrame, name: str, doubt: Doubt, *, adds_up: bool) -> np.ndarray | None:
     """The least and most of each guarded figure, or None if they may be wider than the truth.
 
@@ -73,10 +47,17 @@ def _attack(data: pd.DataFrame, name: str, doubt: Doubt, *, adds_up: bool) -> np
     low, high = np.full(size, min(doubt.floor.min(), 0.0)), np.full(size, np.inf)
     low[cells] = np.where(np.isnan(shown), doubt.floor, shown)
     high[cells] = np.where(np.isnan(shown), np.inf, shown)
-    system = _system(equations.matrix, low, high, whole=whole)
-    if whole and not adds_up:
-        system = _with_overlaps(system, equations, doubt.true)
-    wanted = np.isin(np.arange(len(system.low)), cells[doubt.below + doubt.above > 0])
+    if whole and not adds_up:  # the reader knows how far at most each line exceeds its total
+        counts = np.full(size, np.nan)
+        counts[cells] = doubt.true
+        excess = np.nan_to_num(equations.matrix @ counts, nan=np.inf)
+        equations = with_overlaps(equations, excess > 0)
+        more = (0, len(equations.codes) - size)
+        low, high = np.pad(low, more), np.pad(high, more, constant_values=np.inf)
+        high[size : size + (excess > 0).sum()] = excess[excess > 0]
+    rows, terms = map(np.arange, equations.matrix.shape)
+    system = LinearSystem(equations.matrix, np.zeros(len(rows)), low, high, whole, rows, terms)
+    wanted = np.isin(terms, cells[doubt.below + doubt.above > 0])
     try:
         bounds = find_bounds(system, wanted)
     except (Contradiction, InputError):

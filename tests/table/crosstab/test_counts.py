@@ -192,6 +192,19 @@ def test_people_in_several_cells_count_once_in_each_and_in_each_total(seed):
     assert any("more than their total" in note for note in table.footnotes)
 
 
+@pytest.mark.parametrize("options", [{}, {"values": "cost"}])
+def test_the_attack_allows_for_people_in_several_cells(options, tmp_path):
+    rows = visits("ax ay", "ax bx", *["ay"] * 6, *["bx"] * 7, *["by"] * 8, *["ay by"] * 3)
+    table = rows.assign(cost=rows.index + 50).priv.crosstab(["a", "b"], **options)
+    table.save(tmp_path / "t.csv")
+    hidden = np.flatnonzero(table.data["count"].isna())
+    possible = [range_over_all_people(table.data, table.by, row) for row in hidden]
+
+    for attack in map(privnb.table.crosstab_attack, (table, tmp_path / "t.csv")):
+        assert (attack.recovered, attack.narrowed, attack.exact) == (0, 0, True)
+        assert attack.intervals[["low", "high"]].to_numpy().tolist() == possible
+
+
 def test_a_little_overlap_is_no_cover_as_the_totals_show_how_little_it_is():
     rows = visits("ax ay", "ax", *["ay"] * 6, *["bx"] * 7, *["by"] * 8)
 

@@ -18,7 +18,12 @@ from privnb.table._attacks._crosstab._deductions import (
     fixed_by_totals,
     lone_member_gains,
 )
-from privnb.table._attacks._crosstab._equations import TableEquations, table_equations
+from privnb.table._attacks._crosstab._equations import (
+    TableEquations,
+    table_equations,
+    with_overlaps,
+    without_overlaps,
+)
 from privnb.table._attacks._crosstab._parsing._entries import (
     SUM,
     Entries,
@@ -86,12 +91,19 @@ def crosstab_attack(
     _check_marks_found(entries, stated)
     first = next(iter(entries.measures.values()))
     sizes = [max(len(categories), 1) for categories in entries.categories.values()]
-    equations = table_equations(entries.codes, sizes, first.numbers == 0)
+    equations = for_sums = table_equations(entries.codes, sizes, first.numbers == 0)
     notes = read_footnotes(note for table in entries.tables for note in reversed(table.notes))
+    if overlap := not published.adds_up if ours else notes.people_overlap:
+        equations = with_overlaps(equations, np.ones(len(equations.total_of), bool))
+        for_sums = without_overlaps(equations, for_sums)
     hides_zeros = False if ours else notes.hides_zeros
     solved = [
         solve_as_printed(
-            entries, equations, name, stated if measure is first else {}, hides_zeros=hides_zeros
+            entries,
+            for_sums if name == SUM else equations,
+            name,
+            stated if measure is first else {},
+            hides_zeros=hides_zeros,
         )
         for name, measure in entries.measures.items()
     ]
@@ -116,6 +128,11 @@ def crosstab_attack(
             "its intervals may be wrong."
         )
     guesses = [notice for each in solved for notice in each.reading.notices]
+    if overlap:
+        guesses.append(
+            "People may be in several cells, so a total was only taken to lie between its largest "
+            "cell and the sum of its cells."
+        )
     if not ours:
         guesses += [guess for table in entries.tables for guess in table.guesses]
     if hides_zeros is None and counted:

@@ -5,7 +5,7 @@ A margin is the set of dimensions that a cell is not a total over. Each margin i
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -119,3 +119,37 @@ def table_equations(codes: np.ndarray, sizes: list[int], is_zero: np.ndarray) ->
     matrix = csr_array((signs, places), shape=(len(totals), sum(counts)))
     every_cell = np.concatenate(list(laid_out.values()))
     return TableEquations(matrix, every_cell, cell_of, omitted, totals, complete)
+
+
+def with_overlaps(equations: TableEquations, lines: np.ndarray) -> TableEquations:
+    """Let the parts of the marked ``lines`` exceed their total, as a person may be in several.
+
+    No one part exceeds it. The new unknowns are each line's excess, then each part's shortfall.
+    """
+    from scipy.sparse import block_array, csr_array, eye_array
+
+    matrix = equations.matrix
+    line, part = (matrix > 0).nonzero()
+    totals, part = equations.total_of[line[lines[line]]], part[lines[line]]
+    cell = eye_array(matrix.shape[1], format="csr")
+    excess = eye_array(len(lines), format="csr")[:, np.flatnonzero(lines)]
+    blocks = [[matrix, -excess, None], [cell[part] - cell[totals], None, eye_array(len(part))]]
+    more = (0, lines.sum() + len(part))
+    return replace(
+        equations,
+        matrix=csr_array(block_array(blocks)),
+        codes=np.pad(equations.codes, (more, (0, 0)), constant_values=-1),
+        omitted=np.pad(equations.omitted, more),
+        total_of=np.append(equations.total_of, totals),
+    )
+
+
+def without_overlaps(loose: TableEquations, strict: TableEquations) -> TableEquations:
+    """The ``strict`` equations, which sums still obey, over the unknowns of the ``loose``."""
+    more = (0, len(loose.codes) - len(strict.codes))
+    return replace(
+        loose,
+        matrix=loose.matrix[: len(strict.total_of)],
+        omitted=np.pad(strict.omitted, more, constant_values=True),
+        total_of=strict.total_of,
+    )

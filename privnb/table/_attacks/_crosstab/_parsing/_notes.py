@@ -18,6 +18,7 @@ _ABOUT_HIDING = re.compile(
 _COVER = re.compile(r"secondary|complementary|larger cells|(?:further|other) cells")
 _ZEROS_HIDDEN = re.compile(r"\b0 ?(?:-|to|and) ?[1-9]|(?:including|includes?|and) (?:0|zeroe?s)\b")
 _ZEROS_SHOWN = re.compile(r"\b1 ?(?:-|to|and|or) ?[1-9]|non-?(?:0|zero)|hidden to protect privacy")
+_OVERLAP = re.compile(r"may (?:add up|sum) to more than")
 _INEXACT = re.compile(
     r"\bround(?:ed|ing)\b|\bperturb|\bnoise\b|(?:not|may) (?:add|sum)\b|"
     r"totals? (?:exclude|do(?:es)? not include)"
@@ -30,6 +31,7 @@ class Footnotes:
     hides_zeros: bool | None  # None if they do not say
     hides_large_cells: bool
     may_not_add_up: bool
+    people_overlap: bool
 
 
 def read_footnotes(notes: Iterable[str]) -> Footnotes:
@@ -51,5 +53,9 @@ def read_footnotes(notes: Iterable[str]) -> Footnotes:
     elif any(map(_ZEROS_SHOWN.search, hiding)):
         hides_zeros = False
     return Footnotes(
-        threshold, hides_zeros, any(map(_COVER.search, texts)), any(map(_INEXACT.search, texts))
+        threshold,
+        hides_zeros,
+        any(map(_COVER.search, texts)),
+        any(_INEXACT.search(_OVERLAP.sub("", text)) for text in texts),
+        any(map(_OVERLAP.search, texts)),
     )
