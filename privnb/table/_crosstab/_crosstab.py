@@ -26,6 +26,7 @@ from privnb.table._crosstab._counting import (
 )
 from privnb.table._crosstab._labels import TOTAL, Side, refuse_identifying_labels
 from privnb.table._crosstab._layout import Layout
+from privnb.table._crosstab._nesting import refuse_nested_columns
 from privnb.table._crosstab._report import Crosstab
 from privnb.table._crosstab._request import COUNT, SUM, CrosstabRequest
 from privnb.table._crosstab._rules import (
@@ -98,6 +99,8 @@ def crosstab(
         are_flags=tally.zeros.any() and tally.mass.any() and not tally.beyond_flags.any()
     )
     request.refuse_tariff(tariff_column(layout, tally, request.threshold))
+    if primary_cells(layout, tally, request.threshold).any():
+        refuse_nested_columns(sides, layout.tables, gather)
     is_whole = request.values is not None and frame.dtypes[request.values].kind != "f"
     return _protect(request, person, sides, layout, tally, whole_sums=is_whole)
 

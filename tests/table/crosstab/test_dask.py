@@ -64,6 +64,13 @@ def test_empty_partitions_count_for_nothing(partitioned):
         frame[frame["at"] < 0].priv.crosstab("size", person=False)
 
 
+def test_nested_columns_are_found_across_partitions(partitioned):
+    rows = pd.DataFrame({"district": [0] * 2 + [1] * 9 + [2] * 9}).eval("region = district // 2")
+
+    with pytest.raises(InputError, match="split people alike"):
+        partitioned(rows).priv.crosstab([["district"], ["region"]], person=False)
+
+
 def test_a_continuous_column_is_refused_on_the_workers(partitioned):
     with pytest.raises(InputError, match="Make bands"):
         partitioned(visits()).priv.crosstab("cost", person=False)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from privnb.errors import InputError
+from tests.table.crosstab.brute_force import rows_of
 
 DAY = pd.Timestamp("2024-05-17")
 
@@ -110,6 +111,16 @@ def test_a_request_past_the_limits_is_refused(by, options, message):
 
     with pytest.raises(InputError, match=message):
         rows.priv.crosstab(by, person=False, **options)
+
+
+def test_tables_by_district_and_by_region_are_refused_unless_one_holds_both():
+    """Each region's women, less those of its large district, would be the 2 or 3 of its small."""
+    rows = rows_of([[2, 9], [20, 20], [3, 9], [20, 20]]).set_axis(["district", "sex"], axis=1)
+    rows["region"] = rows["district"] // 2
+
+    with pytest.raises(InputError, match=r"by=\['region', 'district'\]"):
+        rows.priv.crosstab([["district", "sex"], ["region", "sex"]])
+    assert rows.priv.crosstab(["region", "district", "sex"]).hidden >= 8
 
 
 def test_single_precision_labels_are_printed_as_they_were_typed():
