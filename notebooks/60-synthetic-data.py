@@ -71,10 +71,11 @@ copy_audit
 
 # %% [markdown]
 # ## The defence
-# `synthesize` never copies a row. It counts the values of each column, and of the most closely
-# related pairs of columns, and adds noise to every count. Then it deals new rows from the noisy
-# counts alone. This is **differential privacy**: whether or not Nora is in the table, any result is
-# about as likely. A smaller **eps** means more noise.
+# `synthesize` never copies a row. It counts the values of each column, adds noise to every count,
+# and fits a model to them. Then, round after round, it picks a pair or triple of columns that the
+# model has badly wrong, counts that with noise too, and fits again. New rows are dealt from the
+# model alone. This is **differential privacy**: whether or not Nora is in the table, any result is
+# about as likely. A smaller **eps** means more noise, and fewer rounds.
 #
 # Say what is public knowledge about each column, its **domain**. Whatever you leave out must be
 # found from the data, which takes some of eps and loses the rare values.
@@ -166,22 +167,50 @@ costly = private[private["cost"] > 8_000]
 costly["diagnosis"].value_counts(normalize=True).head(3).round(2).to_frame()
 
 # %% [markdown]
-# Links that were not measured are weakened or lost, and the ends of long tails are not known. Guess
-# how the largest bills compare.
+# The ends of long tails are not known, since few people are there. Guess how the largest bills
+# compare.
 
 # %%
 pd.DataFrame({"real": real["cost"].describe(), "private": private["cost"].describe()}).round()
 
 # %% [markdown]
-# The middle is about right and the maximum is a guess. Would the firm's analyst reach the
-# hospital's conclusions? `compare` fits one regression to both tables.
-
-# %%
-real.priv.compare(private, "cost ~ diagnosis + sex")
+# The middle is about right and the maximum is a guess.
 
 # %% [markdown]
-# A mark outside the grey band is a figure that the real table rules out. Use such a table to build
-# software and to explore, and confirm any finding on the real data.
+# ## Will a regression survive?
+# The firm's analyst asks whether older patients cost more *for the same diagnosis*. That is a link
+# among three columns, and a faint one beside the gap between flu and cancer. `compare` fits her
+# regression to both tables. Guess whether she gets the hospital's answer.
+
+# %%
+question = "np.log(cost) ~ birth_date + diagnosis"
+plain = real.priv.compare(private, question)
+plain
+
+# %% [markdown]
+# A mark outside the grey band is a figure that the real table rules out. The rounds go to the
+# strongest links, and faint ones come out blurred or not at all. If you know the regression
+# beforehand, name it in `preserve`. Part of the same eps then measures it, with noise, and the rows
+# are chosen to match.
+
+# %%
+tailored = real.priv.synthesize(1.0, domain=domain, preserve=question)
+kept = real.priv.compare(tailored, question)
+
+slopes = {
+    "real": plain.coefficients["raw"],
+    "private": plain.coefficients["released"],
+    "private, with preserve": kept.coefficients["released"],
+}
+for name, slope in slopes.items():
+    print(f"{np.expm1(-10 * slope['birth_date']):>5.1%} more for ten years older: {name}")
+
+# %% [markdown]
+# The first table usually shows about half of the effect. The second gets close, at the same eps,
+# though publishing both would spend it twice. Only that regression is looked after, and the rest of
+# the table is a little noisier. Her intervals will also be too narrow, as they know nothing of the
+# noise. So use such a table to build software and to explore, and confirm any finding on the real
+# data.
 
 # %% [markdown]
 # ## Exercise
@@ -205,8 +234,8 @@ print("astronaut" in set(with_astronaut.priv.synthesize(20)["occupation"]))
 # ## Use your own data
 # List the columns that you need, with what is public about each. Set a tenth of the people aside
 # as the holdout. `patient_id` stands for the column that says whose row it is; if nobody has two
-# rows, number them. The budget is kept in a file, since every run spends more. Keep the audit to
-# yourself: it reads the real table.
+# rows, number them. Put your readers' regression in `preserve`, or leave that out. The budget is
+# kept in a file, since every run spends more. Keep the audit to yourself: it reads the real table.
 # ```python
 # public = {"sex": ["F", "M"], "age": (0, 110), "income": (0, 150_000)}
 # df = privnb.read("my_file.csv")[["patient_id", *public]]
@@ -214,14 +243,16 @@ print("astronaut" in set(with_astronaut.priv.synthesize(20)["occupation"]))
 # aside = ids.isin(ids.drop_duplicates().sample(frac=0.1))
 #
 # ledger = privnb.Budget(2.0, delta=1e-6, path="my_file-budget.sqlite")
-# made = df[~aside].priv.synthesize(1.0, domain=public, person="patient_id", budget=ledger)
+# made = df[~aside].priv.synthesize(
+#     1.0, domain=public, preserve="income ~ age + sex", person="patient_id", budget=ledger
+# )
 # dp.audit_synthetic(df[~aside], made, df[aside], columns=list(public))
 # ```
 
 # %% [markdown]
 # ## Papers
-# - McKenna, Miklau and Sheldon (2021), "Winning the NIST contest: a scalable and general approach
-#   to differentially private synthetic data".
+# - McKenna, Mullins, Sheldon and Miklau (2022), "AIM: an adaptive and iterative mechanism for
+#   differentially private synthetic data".
 # - Stadler, Oprisanu and Troncoso (2022), "Synthetic data: anonymisation groundhog day".
 #
 # **Next:** [61 Memorisation](61-memorisation.ipynb), or [all the lessons](index.ipynb).

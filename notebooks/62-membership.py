@@ -92,7 +92,7 @@ attack
 # ## A first defence: learn less detail
 # Make every leaf hold at least 20 patients, and no tree can give Leo one of his own. Holding a
 # model back like this is called **regularising**. Guess what it costs in accuracy, which we always
-# measure on the outsiders. Then move the slider.
+# measure on the outsiders.
 
 
 # %%
@@ -113,12 +113,15 @@ def trade(smallest_leaf):
     ).format(**with_leaves_of(smallest_leaf))
 
 
-live(trade, smallest_leaf=ipywidgets.SelectionSlider(options=[1, 5, 20, 100, 300], value=20))
+print(trade(20))
 
 # %% [markdown]
-# At 20 it costs nothing: the forest got a little better, because what it had learnt by heart was no
-# use for anyone else. Only very large leaves hurt. The attacker names far fewer members, but still
-# beats a coin, and nothing is promised.
+# Nothing: the forest got better, because what it had learnt by heart was no use for anyone else.
+# The attacker names far fewer members, but still beats a coin. Try other sizes. Does the leak end
+# before the accuracy falls?
+
+# %%
+live(trade, smallest_leaf=ipywidgets.SelectionSlider(options=[1, 5, 20, 100, 300], value=20))
 
 # %% [markdown]
 # ## A second: train on crowds
