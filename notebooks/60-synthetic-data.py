@@ -160,7 +160,7 @@ live(trade, eps=ipywidgets.SelectionSlider(options=[0.1, 0.3, 1, 3, 10], value=1
 # %% [markdown]
 # ## What still leaks, and what is lost
 # Facts about groups come through, which is the purpose. If you know that Nora's bill was large, the
-# private table tells you what she probably has, as would a table made from other patients.
+# private table points to heart disease or cancer, as would a table made from other patients.
 
 # %%
 costly = private[private["cost"] > 8_000]

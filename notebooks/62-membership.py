@@ -116,9 +116,9 @@ def trade(smallest_leaf):
 print(trade(20))
 
 # %% [markdown]
-# Nothing: the forest got better, because what it had learnt by heart was no use for anyone else.
-# The attacker names far fewer members, but still beats a coin. Try other sizes. Does the leak end
-# before the accuracy falls?
+# It costs nothing: the forest got better, because what it had learnt by heart was no use for anyone
+# else. The attacker names far fewer members, but still beats a coin. Try other sizes. Does the leak
+# end before the accuracy falls?
 
 # %%
 live(trade, smallest_leaf=ipywidgets.SelectionSlider(options=[1, 5, 20, 100, 300], value=20))
