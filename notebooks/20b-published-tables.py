@@ -91,8 +91,8 @@ safe = patients.priv.crosstab(by, values="cost")
 safe
 
 # %% [markdown]
-# Every figure that you see is true. Mara's row now has several hidden cells, and a reader cannot
-# tell how the missing patients, or their bills, are shared among them.
+# Every figure that you see is true. Mara's cell is no longer the only gap in its row, and a reader
+# cannot tell how the missing patients, or their bills, are shared among the gaps.
 
 # %% [markdown]
 # ## The attack again
