@@ -179,7 +179,7 @@ def _footnotes(
     notes = {
         f"{SYMBOL} Hidden to protect privacy. {which} are hidden, as are larger cells that would "
         "give them away. Totals include the hidden cells.": hides,
-        f"{RARE} pools the labels that few people have.": any(side.is_pooled for side in sides),
+        f"{RARE} pools the labels that fewest people have.": any(side.is_pooled for side in sides),
         "A person counts once in each cell that they fall in, and once in each total, so cells "
         "may add up to more than their total.": not adds_up,
         "Each record with no id counts as one person.": (tally.known < tally.people).any(),
@@ -200,8 +200,7 @@ def _notices(
         f"Counted people by {list_names([person])}, which repeats; `person=False` counts rows.": (
             request.person is None and person is not None
         ),
-        f"Labels of {list_names(pooled)} that fewer than {request.threshold} people have were "
-        f"pooled as {RARE}.": pooled,
+        f"The rarest labels of {list_names(pooled)} were pooled as {RARE}.": pooled,
         f"Values at the ends of {list_names(merged)} that fewer than {request.threshold} people "
         "have were merged with their neighbours.": merged,
     }
@@ -218,7 +217,8 @@ def _choose_cells(
     """
     threshold, published = request.threshold, slice(layout.published)
     primary = primary_cells(layout, tally, threshold)
-    least = least_counts(layout, sides, threshold)
+    # A pool whose labels the same few people hold is smaller than those labels' sum.
+    least = np.minimum(least_counts(layout, sides, threshold), np.maximum(tally.people, 1))
     counts = count_measure(layout, tally, threshold, least)
     costs = hiding_costs(layout, tally.people, threshold)
     # A plain table can always meet the whole rule, so the search's word is not taken for less.

@@ -1,6 +1,7 @@
 """The labels along each side of a table. A label that few people hold gives them away by itself."""
 
 import numbers
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._codes import Domain, encode, text_codes, totals
-from privnb._data._roles import SHAPE_REASONS, identifiers_among
+from privnb._data._roles import SHAPE_REASONS, identifiers_among, roles
 from privnb._data._scan import identifiers_in
 from privnb._data._values import value_text
 from privnb._reporting._notices import list_names
@@ -115,8 +116,31 @@ def _refuse_fine_column(domain: Domain, labels: int, threshold: int) -> None:
     )
 
 
-def choose_labels(values: pd.Series, people: np.ndarray, threshold: int) -> Side:
-    """``people`` counts those who hold each of the ``values``, which may repeat."""
+def is_secret(values: pd.Series) -> bool:
+    labels = pd.Series(texts_of(encode(values)[1]), dtype=object)
+    return bool(roles(labels.to_frame(values.name))["role"].iloc[0] == "sensitive")
+
+
+def _pool_of_threshold(
+    named: Mapping[Any, Any], renamed: Mapping[Any, str], threshold: int
+) -> dict[Any, str]:
+    """Pool the rare labels that are left, and then the next rarest until the pool is not rare."""
+    held: Counter[Any] = Counter()
+    for value, people in named.items():
+        held[renamed.get(value, value)] += people
+    pool = {label for label, people in held.items() if people < threshold or label is RARE}
+    if pool and sum(held[label] for label in pool) < threshold and len(pool) < len(held):
+        pool.add(min(held.keys() - pool, key=lambda label: (held[label], label_text(label))))
+    return {**renamed, **{value: RARE for value in named if renamed.get(value, value) in pool}}
+
+
+def choose_labels(
+    values: pd.Series, people: np.ndarray, threshold: int, *, beside_secret: bool
+) -> Side:
+    """``people`` counts those who hold each of the ``values``, which may repeat.
+
+    ``beside_secret``, no label may be rare: its zeros would tell the only 43-year-old's diagnosis.
+    """
     codes, domain = encode(values)
     texts = texts_of(domain)
     alike, count = text_codes(np.array(texts, dtype=object))
@@ -137,9 +161,14 @@ def choose_labels(values: pd.Series, people: np.ndarray, threshold: int) -> Side
         renamed, common = _merge_thin_ends(list(named), rare)
     else:
         renamed, common = dict.fromkeys(rare, RARE), [v for v in named if v not in rare]
+    if beside_secret:
+        renamed = _pool_of_threshold(named, renamed, threshold)
+        common = [v for v in named if v not in rare or renamed.get(v) not in (None, RARE)]
     labels = [each for each in dict.fromkeys(renamed.get(v, v) for v in named) if each is not RARE]
     labels += [RARE] * (RARE in [*renamed.values(), *texts]) + [MISSING] * (MISSING in texts)
     known = {renamed.get(value, value) for value in common}
+    if beside_secret and known and RARE in renamed.values():
+        known.add(RARE)
     by_text = sorted(labels, key=label_text)
     places = {label: place for place, label in enumerate(by_text)}
     return Side(

@@ -127,3 +127,23 @@ def test_single_precision_labels_are_printed_as_they_were_typed():
     doses = pd.DataFrame({"dose": np.float32([0.1, 0.3] * 6)})
 
     assert doses.priv.crosstab("dose").to_frame().index.tolist() == ["0.1", "0.3", "Total"]
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "labels"),
+    [
+        ("age", {41: 20, 42: 9, 43: 1, 44: 30}, [41, 44, "(rare)"]),
+        ("age", {41: 20, 42: 3, 43: 3, 44: 30}, [41, 44, "(rare)"]),
+        ("job", {"cook": 20, "vet": 9, "mayor": 1}, ["cook", "(rare)"]),
+        ("twin", {False: 40, True: 2}, ["(rare)"]),
+        ("job", {"cook": 20, "vet": 9}, ["cook", "vet"]),
+    ],
+)
+def test_no_row_of_a_few_people_stands_beside_a_secret(name, counts, labels):
+    column = pd.Series(list(counts)).repeat(list(counts.values())).to_numpy()
+    df = pd.DataFrame({name: column, "diagnosis": np.resize(["flu", "HIV"], len(column))})
+    for by in ([name, "diagnosis"], ["diagnosis", name]):
+        data = df.priv.crosstab(by).data
+        totals = data[(data["diagnosis"] == "Total") & (data[name] != "Total")]
+        assert totals[name].tolist() == labels
+        assert totals["count"].min() >= 5 and totals["count"].sum() == len(df)
