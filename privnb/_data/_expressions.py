@@ -112,14 +112,16 @@ def interpret(node: ast.expr, look_up: Callable[[ast.expr], Any]) -> Any:
         case ast.Call(ast.Attribute(inner, "isin"), [ast.List(listed) | ast.Tuple(listed)], []):
             cells = value(inner)
             found = np.zeros(np.shape(cells), dtype=bool)
-            for each in listed:
-                ast.literal_eval(each)  # a column here would be searched across rows
-                found = found | _compare(ast.Eq, cells, value(each))
+            for each in map(value, listed):
+                if _is_text(cells) and isinstance(each, float):  # a label is known by its text
+                    each = f"{each:.15g}"
+                found = found | (_is_text(each) == _is_text(cells) and cells == each)
             return found
         case ast.Call(ast.Attribute(inner, "astype"), [ast.Name("int" | "float" as kind)], []):
             return np.trunc(number(inner)) if kind == "int" else number(inner)
         case ast.Call(_, [_, _, _] as arguments, []) if function_name(node) in ("where", "clip"):
-            return getattr(np, str(function_name(node)))(*map(number, arguments))
+            if not any(map(_is_text, values := [*map(value, arguments)])):
+                return getattr(np, str(function_name(node)))(*(each * 1.0 for each in values))
         case ast.Compare(left, [sign], [right]):
             return _compare(type(sign), value(left), value(right))
         case ast.BinOp(left, sign, right):

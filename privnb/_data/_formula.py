@@ -12,6 +12,7 @@ from privnb._data._expressions import CODINGS
 from privnb.errors import InputError
 
 _PLACEHOLDER = re.compile(r"\b_column(\d+)\b")
+_INFINITY = "1e999"  # a literal, so that it can stand among a call's written-out arguments
 _EXAMPLE = 'Write it as in "wage ~ age + I(age**2) + C(region)".'
 
 
@@ -33,6 +34,7 @@ class Formula:
         return [self.columns[int(at)] for at in _PLACEHOLDER.findall(code)]
 
     def text_of(self, code: str) -> str:
+        code = code.replace(_INFINITY, "np.inf")
         return _PLACEHOLDER.sub(lambda found: self.spellings[int(found[1])], code)
 
 
@@ -60,6 +62,7 @@ def read_formula(
         rf"|\.astype\(\w+\)|\.isin\(|(?<=[,=])\s*(?:{'|'.join(CODINGS)})(?=\s*\))"
         rf"|(?P<bare>{names})(?:(?=\.(?:isin|astype)\()|(?![\w.]|\(|=(?!=)))"
         r"""|"[^"]*"|'[^']*'|[^\W\d][\w.]*+\s*(?:\(|=(?!=))|(?:True|False)\b"""
+        r"|(?P<infinity>(?:np|numpy|math)\.inf\b)|(?<=[)\]])\.[^\W\d]\w*"
         r"|\.?\d[\d.]*(?:e[+-]?\d+)?|(?P<unknown>[^\W\d][\w.]*)|(?P<dot>\.)"
     )
     used: list[tuple[Hashable, str]] = []
@@ -70,6 +73,8 @@ def read_formula(
         return f"_column{used.index((name, spelling))}"
 
     def swap(found: re.Match[str]) -> str:
+        if found["infinity"]:
+            return _INFINITY
         if found["dot"]:
             outcome = used[0][0] if used else None
             rest = (placeholder(name, str(name)) for name in others if name != outcome)

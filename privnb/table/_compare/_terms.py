@@ -54,6 +54,9 @@ def _value(node: ast.expr, columns: Mapping[str, PairedColumn], side: int) -> An
                 raw = _value(inner, columns, 0)  # one scale for both tables
                 spread = 1 if function_name(part) == "center" else np.nanstd(raw)
                 return (_value(inner, columns, side) - np.nanmean(raw)) / spread
+            case ast.Call(_, [_, _, _] as arguments, []) if function_name(part) == "where":
+                # Labels that spell numbers, as in a category of codes.
+                return np.where(*(_value(each, columns, side) for each in arguments)).astype(float)
         raise LookupError
 
     return interpret(node, look_up)

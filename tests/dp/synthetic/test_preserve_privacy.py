@@ -27,7 +27,7 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore::privnb.errors.PrivnbWarning", "error::RuntimeWarning"
 )
 
-FORMULA = "y ~ x * g + np.log(x + 9) + pd.cut(x, [-9, 0, 9e9]) + I(g.isin(['a', 'z']))"
+FORMULA = "y ~ x * g + np.log(x + 9) + pd.cut(x, [-9, 0, 9e9]) + I(g.isin(['a', 1])) + x.isin([y])"
 ODD = [math.inf, -math.inf, math.nan, 1.7e308, -1e150, 5e-324, -9.0, 0.0]
 
 

@@ -34,6 +34,7 @@ def assert_fits(found, raw, released):
         "wage ~ np.where(age > 40, age, 0) + np.clip(hours, 30, 45)",
         "wage ~ region.isin(['east', 'west']) + I(~(age > 40)) + I((hours > 40).astype(int))",
         "wage ~ bs(age, knots=[30, 50], degree=2) * C(grade)",
+        "wage ~ region.isin(['east', 1]) + grade.isin([1 + 1, 'x']) + np.clip(age, 30, np.inf)",
     ],
 )
 def test_least_squares_and_overlap_agree_with_statsmodels(formula):
@@ -320,3 +321,20 @@ def test_a_term_that_all_but_separates_the_outcome_is_fitted():
 
     fit = smf.glm("union ~ spent + age", raw, family=sm.families.Binomial()).fit(tol=1e-12)
     assert_fits(found, fit, fit)
+
+
+@pytest.mark.parametrize(
+    ("term", "same"),
+    [
+        ("code.isin([1, 3])", "grade.isin([1, 3])"),
+        ("np.where(age > 40, code, 0)", "np.where(age > 40, grade, 0)"),
+        ("age.isin([hours, 30])", "I((age == hours) | (age == 30))"),
+        ("pd.cut(age, [-np.inf, 40, np.inf])", "I(age > 40)"),
+    ],
+)
+def test_a_term_means_what_its_plainer_spelling_does(term, same):
+    raw = RAW.assign(code=RAW["grade"].astype("category"))
+
+    found = raw.priv.compare(raw, f"wage ~ {term}").coefficients["raw"]
+
+    assert found.tolist() == pytest.approx(smf.ols(f"wage ~ {same}", raw).fit().params.tolist())
