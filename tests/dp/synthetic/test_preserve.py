@@ -6,6 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import privnb
+from privnb._reporting._notices import collected_notices
 from privnb.dp._synthetic._generator import RowGenerator
 from privnb.dp._synthetic._preserve._resampling import swap_to_balance
 from privnb.dp._synthetic._preserve._tilting import PoolWeights, effective_share
@@ -46,8 +47,10 @@ def test_the_coefficients_are_kept_in_rows_that_still_look_real(model, formula):
     real = staff()
     real.loc[::9, "pay"] = np.nan
 
-    made = real.priv.synthesize(300, preserve=formula)
+    with collected_notices() as notices:
+        made = real.priv.synthesize(300, preserve=formula)
 
+    assert "preserve" not in " ".join(notices)
     assert shift_in_errors(model, formula, real, made) < 0.7
     assert made.dtypes.equals(real.dtypes)
     assert made.duplicated().mean() < real.duplicated().mean() + 0.1
@@ -144,10 +147,35 @@ def test_it_says_when_the_rows_that_it_can_make_cannot_match_and_does_not_wreck_
     monkeypatch.setattr(RowGenerator, "draw", lambda *given: draw(*given).clip(upper=24))
     monkeypatch.setattr("privnb.dp._synthetic._synthesize.check_synthetic", lambda *_: None)
 
-    with pytest.warns(privnb.PrivnbWarning, match="could not be tilted"):
+    with pytest.warns(privnb.PrivnbWarning, match="only loosely"):
         made = real.priv.synthesize(60, preserve="age ~ pay")
 
     assert made["pay"].std() > real["pay"].std() / 2
+
+
+def test_it_says_how_loosely_when_the_noise_is_several_standard_errors():
+    real = staff(4_000)[["pay", "age"]].assign(who=np.arange(4_000))
+    domain = {"pay": (1, 60), "age": (20, 64)}
+
+    with pytest.warns(privnb.PrivnbWarning, match=r"only loosely.* about \d+ standard errors"):
+        real.priv.synthesize(3, domain=domain, person="who", max_rows=20, preserve="pay ~ age")
+
+
+def test_it_says_when_a_few_rows_decide_the_real_coefficients():
+    real = staff()[["pay", "age"]]
+    real.loc[:5, "pay"] = np.arange(1, 7) * 1e4
+
+    with pytest.warns(privnb.PrivnbWarning, match="Check the table for outliers"):
+        real.priv.synthesize(100, domain={"age": (20, 64)}, preserve="pay ~ age")
+
+
+def test_it_says_when_the_real_rows_fit_far_more_closely():
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame(rng.normal(size=(1_500, 5)), columns=[*"abcde"])
+    real["total"] = real.sum(axis=1) + rng.normal(0, 0.01, 1_500)
+
+    with pytest.warns(privnb.PrivnbWarning, match="less closely"):
+        real.priv.synthesize(100, preserve="total ~ .")
 
 
 def even_weights(codes):

@@ -61,7 +61,8 @@ def test_each_row_adds_a_bounded_whole_vector_of_its_own(formula, score, monkeyp
     monkeypatch.setattr(_calibration.IntegerNoise, "add_to", lambda _, s: seen.append(s) or s)
 
     def exact_sums(rows):
-        _moments.measure_sum(statistic, read(rows), PrivacyFilter(Fraction(1), 1), Fraction(1))
+        rho = Fraction(1)
+        _moments.measure_sum(statistic, read(rows), PrivacyFilter(rho, 1), rho, far=1e3)
         return seen[-1]
 
     others = exact_sums(table(37))
@@ -111,7 +112,8 @@ def test_the_auditor_passes_a_measurement_and_catches_planted_faults(fault, scor
             return add_to(noise, np.tile(sums, (size, 1)))
 
         monkeypatch.setattr(_calibration.IntegerNoise, "add_to", repeated)
-        return _moments.measure_sum(statistic, read(rows), PrivacyFilter(rho, 3), rho) @ direction
+        sums, _ = _moments.measure_sum(statistic, read(rows), PrivacyFilter(rho, 3), rho)
+        return sums @ direction
 
     found = audit(
         mechanism,

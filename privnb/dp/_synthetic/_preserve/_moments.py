@@ -84,13 +84,10 @@ class RowStatistic:
     centre: Any = 0.0
     radius: float = math.inf
 
-    def parts(self, rows: DesignMatrices) -> tuple[np.ndarray, np.ndarray]:
+    def _vectors(self, rows: DesignMatrices) -> tuple[np.ndarray, np.ndarray]:
         terms = _product(self.basis, rows.x)
         fitted = _product(self.slopes, terms)
-        return terms, (rows.y - (_chance(fitted) if rows.logistic else fitted)) / self.spreads
-
-    def _vectors(self, rows: DesignMatrices) -> np.ndarray:
-        terms, residuals = self.parts(rows)
+        residuals = (rows.y - (_chance(fitted) if rows.logistic else fitted)) / self.spreads
         if self.mixing is None:
             both = np.vstack([terms, residuals])
             first, second = np.triu_indices(len(both))
@@ -100,14 +97,16 @@ class RowStatistic:
             if not rows.logistic:  # their spread decides the standard errors
                 vectors = np.vstack([vectors, np.abs(residuals)])
         vectors -= self.centre
-        return vectors / np.maximum(_lengths(vectors) / self.radius, 1)
+        lengths = _lengths(vectors)
+        return vectors / np.maximum(lengths / self.radius, 1), lengths
 
-    def chunks(self, rows: DesignMatrices) -> Iterator[np.ndarray]:
+    def chunks(self, rows: DesignMatrices) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The clipped vectors, and their lengths before clipping."""
         for start in range(0, max(len(rows.places), 1), _CHUNK):
             yield self._vectors(rows.take(slice(start, start + _CHUNK)))
 
     def of(self, rows: DesignMatrices) -> np.ndarray:
-        return np.hstack([each.astype(np.float32) for each in self.chunks(rows)])
+        return np.hstack([each.astype(np.float32) for each, _ in self.chunks(rows)])
 
 
 def _scores(terms: np.ndarray, residuals: np.ndarray) -> np.ndarray:
@@ -182,12 +181,18 @@ def measure_sum(
     real: Iterable[DesignMatrices],
     accountant: PrivacyFilter,
     rho: Fraction,
-) -> np.ndarray:
-    """Sum the real rows' vectors, with noise. A row moves the sum by at most `GRID` steps."""
-    sums = np.zeros(len(statistic.centre), dtype=np.int64)
+    far: float = math.inf,
+) -> tuple[np.ndarray, Any]:
+    """Sum the real rows' vectors, and count instead those longer than ``far``, both with noise.
+
+    A row is in the sum or in the count, so it moves the two together by at most `GRID` steps.
+    """
+    sums = np.zeros(len(statistic.centre) + 1, dtype=np.int64)
     for rows in real:
-        for vectors in statistic.chunks(rows):
-            sums += to_grid(vectors / statistic.radius).sum(axis=1)
+        for vectors, lengths in statistic.chunks(rows):
+            extreme = lengths > far
+            sums += to_grid(np.vstack([vectors / statistic.radius * ~extreme, extreme])).sum(axis=1)
     paid = accountant.split_off(rho)
     noise = Allowance(paid.left, gaussian=True, max_rows=paid.max_rows).noise(unit=GRID)
-    return noise.add_to(sums) * (statistic.radius / GRID)
+    noisy = noise.add_to(sums) / GRID
+    return noisy[..., :-1] * statistic.radius, noisy[..., -1]

@@ -97,7 +97,7 @@ class TiltedGenerator:
         bins, places = indicators(pool.codes, pool.sizes), pool.matrices.places
         logs = pool.log_weights + bins @ self.offsets
         for each in self.rounds:
-            tilts = [each.slopes @ vectors for vectors in each.statistic.chunks(pool.matrices)]
+            tilts = [each.slopes @ vectors for vectors, _ in each.statistic.chunks(pool.matrices)]
             logs[places] += np.concatenate(tilts) - each.slopes @ each.mean
         weights = normalize(np.minimum(logs, self.highest))
         # Stepping through sorted rows keeps the columns' joint shares, as dealing them did.

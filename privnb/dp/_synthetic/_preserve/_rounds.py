@@ -17,7 +17,12 @@ from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
 from privnb.dp._synthetic._generator import RowGenerator
 from privnb.dp._synthetic._preserve._design import plan_design
-from privnb.dp._synthetic._preserve._moments import clip_statistic, fit_statistic, measure_sum
+from privnb.dp._synthetic._preserve._moments import (
+    RowStatistic,
+    clip_statistic,
+    fit_statistic,
+    measure_sum,
+)
 from privnb.dp._synthetic._preserve._pool import (
     LEAST_POOL,
     MOST_POOL,
@@ -43,6 +48,8 @@ _LEAST_SCORE_SHARE, _LEAST_MOMENT_SHARE = 0.03, 0.1
 _LEAST_STRENGTH = 7  # rows over noise, for a term; below it, the model alone does as well
 _USUAL_GAP = 0.1  # between the model and the table, as a correlation
 _SURE = 4  # standard deviations of the noise
+_NOTABLE_SHIFT = 1.5  # standard errors
+_NOTABLE_SCATTER = 0.12  # of the mean size of a residual
 
 _TOO_FEW = (
     "preserve was not applied, as noise would swamp the regression on so few people. Raise eps, "
@@ -52,9 +59,17 @@ _NO_ROWS = (
     "preserve was not applied: too few rows have a value for every term, or the outcome came back "
     "with one value. Give the formula's columns in domain=, or raise eps."
 )
-_UNMATCHED = (
-    "The rows could not be tilted all the way to the regression in preserve, so its coefficients "
-    "may be off. Give ranges in domain= that cover its columns, select fewer columns or raise eps."
+_LOOSE = (
+    "preserve kept the regression only loosely: expect its coefficients to be off by about {} "
+    "standard errors, or more. Raise eps, use fewer terms or give ranges in domain=."
+)
+_SCATTERED = (
+    "The rows fit the regression in preserve less closely than the real ones do, so its "
+    "coefficients may be well off. Raise eps, use fewer terms or select fewer columns."
+)
+_EXTREME = (
+    "Some real rows lie so far from the regression in preserve that they may decide its "
+    "coefficients, and the new rows do not copy them. Check the table for outliers."
 )
 
 
@@ -101,6 +116,27 @@ def _penalty(
     return max(noise**2 / max((gap @ gap - by_chance) / spread, least), 1e-3)
 
 
+def _shortfalls(
+    score: RowStatistic,
+    vectors: np.ndarray,
+    weights: np.ndarray,
+    mean: np.ndarray,
+    noise: float,
+    rows: float,
+) -> list[str]:
+    """Say how loosely the tilted pool keeps the regression, by the last noisy ``mean``."""
+    size, reached = score.slopes.size, vectors @ weights
+    # The real score is as far off as the noise, or as the gap that tilting left if that is more.
+    error = max(np.mean((reached - mean)[:size] ** 2), noise**2)
+    shift = (rows * error / max(np.mean(vectors[:size] ** 2 @ weights), 1e-3)) ** 0.5
+    if shift >= _NOTABLE_SHIFT:
+        return [_LOOSE.format(round(shift))]
+    # A pool that scatters too widely has large standard errors, which hide a shift.
+    made, real = (score.centre[size:, 0] + each[size:] for each in (reached, mean))
+    wider = made - real > np.maximum(2 * noise, _NOTABLE_SCATTER * made)
+    return [_SCATTERED] if wider.any() else []
+
+
 @dataclass(frozen=True, repr=False)
 class _RealRows:
     """The real rows, in ``blocks``, and a noisy ``count`` of those that the regression can use."""
@@ -112,8 +148,8 @@ class _RealRows:
 
 def _run_rounds(
     reader: PoolReader, pool: RowPool, real: _RealRows
-) -> tuple[list[TiltRound], PoolWeights, bool]:
-    """Spend what is left. The last result says whether the pool came to match, noise aside."""
+) -> tuple[list[TiltRound], PoolWeights, list[str]]:
+    """Spend what is left. The notices say where the pool falls short."""
     # The shapes of the formula's numbers are being measured anew, so they are held more loosely.
     loose = [
         each.spec.name in reader.preserved.specs and len(each.edges) > 2 for each in reader.bins
@@ -126,24 +162,27 @@ def _run_rounds(
     plan = _plan_rounds(terms, terms * accountant.sigma(accountant.left) / real.count)
     part = accountant.left / sum(parts for _, parts in plan)
     with Progress("Matching the regression", total=len(plan)) as progress:
-        for score, parts in plan:
+        for at, (score, parts) in enumerate(plan, 1):
             usable, sigma = weights.of_usable(), accountant.sigma(part * parts)
             statistic = fit_statistic(pool.matrices, usable, score)
             statistic, vectors = clip_statistic(
                 statistic, statistic.of(pool.matrices), usable, real.count, sigma
             )
             matrices = map(reader.design.matrices, real.blocks)
-            mean = measure_sum(statistic, matrices, accountant, part * parts) / real.count
-            noise = statistic.radius * sigma / real.count
+            # Beyond this, one row alone moves a coefficient by about half a standard error.
+            far = max(4 * statistic.radius, real.count**0.5 / 2) if at == len(plan) else math.inf
+            total, extremes = measure_sum(statistic, matrices, accountant, part * parts, far)
+            mean, noise = total / real.count, statistic.radius * sigma / real.count
             gaps = vectors - mean[:, None].astype(np.float32)
             penalty = _penalty(vectors, usable, mean, noise, score)
             least = _LEAST_SCORE_SHARE if score else _LEAST_MOMENT_SHARE
             slopes, weights = weights.tilted(gaps, penalty, least)
             rounds.append(TiltRound(statistic, mean, slopes))
             progress.advance()
-    # Within twice the noise, or two of the regression's own standard errors.
-    matched = np.mean((gaps @ weights.of_usable()) ** 2) <= 4 * (noise**2 + 1 / real.count)
-    return rounds, weights, matched
+    notices = _shortfalls(statistic, vectors, weights.of_usable(), mean, noise, real.count)
+    if extremes > max(_SURE * sigma, 0.5):
+        notices.append(_EXTREME)
+    return rounds, weights, notices
 
 
 @np.errstate(all="ignore")
@@ -177,9 +216,8 @@ def tilt_generator(
     ]
     reader = PoolReader(preserved, design, bins, shuns_undefined=undefined < _SURE * sigma)
     pool = reader.read(frame)
-    rounds, weights, matched = _run_rounds(reader, pool, _RealRows(blocks, count, accountant))
+    rounds, weights, notices = _run_rounds(reader, pool, _RealRows(blocks, count, accountant))
     score, logs = fit_statistic(pool.matrices, weights.of_usable(), score=True), weights.logs()
-    notices = [] if matched else [_UNMATCHED]
     if design.left_out:
         notices.append(
             f"preserve has too many coefficients, so the {count_of(design.left_out, 'rarest one')} "
