@@ -265,10 +265,14 @@ def _gaps(entries: Entries, equations: TableEquations, solved: list[Solved]) -> 
 
 
 def _assumptions(main: Solved, stated: Mapping[str, Range]) -> list[str]:
-    lows = [low for mark, (low, _) in main.reading.ranges.items() if mark not in stated]
-    if 1 not in lows:
+    marks = [m for m, (low, _) in main.reading.ranges.items() if low == 1 and m not in stated]
+    if not marks:
         return []
+    # Only the range is taken from the table: a mark may be any text.
+    printed = range_of(marks[0])
+    most = int(printed[1]) + 1 if printed and printed[1] < np.inf else None
+    example = f'{{"<{most}": (0, {most - 1})}}' if most else '{"*": (0, None)}'
     return [
         "Hidden cells were taken to be at least 1. If zeros are hidden too, the intervals may be "
-        'too narrow: say so, as in `marks={"*": (0, None)}`.'
+        f"too narrow: say so, as in `marks={example}`."
     ]
