@@ -9,7 +9,7 @@ from privnb.dp._synthetic._model._junction_tree import JunctionTree
 from privnb.dp._synthetic._model._views import Scope, Views
 
 # Ridges, in sigmas of the noise, by the number of columns in a marginal.
-_RIDGES = {1: 0.3, 2: 0.6, 3: 2.5}
+_RIDGES = {1: 0.3, 2: 0.9, 3: 3.0}
 _USUAL_SURPRISE = 0.12  # the squared error of a cell, relative to its size
 
 

@@ -22,11 +22,12 @@ from privnb.dp._synthetic._model._views import CodedRows, Scope, size_of
 from privnb.dp._synthetic._privacy_filter import PrivacyFilter
 
 _MOST_ROUNDS = 400
-_MOST_CELLS, _CELLS_PER_COLUMN = 50_000, 500  # in the junction tree
+_MOST_CELLS, _CELLS_PER_COLUMN = 120_000, 500  # in the junction tree
 _MOST_TRIPLES = 200  # scored at a time
 _MOST_CANDIDATES = 20_000  # in one draw
 _MOST_SCORED = 60_000  # pairs of columns, over all refits
 _ROUNDS_PER_COLUMN = 2.5  # those that a table can afford beyond this come first, and are for pairs
+_VIEWS_HANDICAP = 1.5  # 1 would give every set of columns the same odds
 _LEAST_SIGNAL = 50  # rows for each sigma of a round's noise
 
 
@@ -116,7 +117,11 @@ class _Selector:
         useful = (penalty < rows) | (candidates["levels"].max(axis=1) == 1)
         # Triples are many, so one would often be drawn by luck unless each started further back.
         odds = max((triple & useful).sum() / (~triple & useful).sum(), 1)
-        penalty += triple * math.log(odds) * accountant.sigma(rho * self._selecting)
+        # So would a set of columns with many views, ahead of a flag's one or two.
+        owner = np.arange(len(sets)).repeat([len(each) for each, _ in scored])
+        views = np.bincount(owner, useful).clip(min=1)[owner]
+        handicap = triple * math.log(odds) + _VIEWS_HANDICAP * np.log(views)
+        penalty += handicap * accountant.sigma(rho * self._selecting)
         scores = misfits - np.rint(penalty).astype(np.int64)
         if self._focus:
             aside = ~np.isin(candidates["columns"], [*self._focus, -1]).all(axis=1)
