@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
@@ -20,6 +21,7 @@ _TICKS = {"D": 1 / _DAY, "s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # in a 
 # Dates count from 2055, so that a range between two powers of two holds a few recent decades.
 _ORIGIN = 31_046 * _DAY
 _NANOSECOND_REACH = 106_000 * _DAY
+_EARLIEST_YEAR = 1800
 _CALENDAR = (-718_000 * _DAY, 2_932_000 * _DAY)  # the years 4 to 9997
 
 
@@ -52,6 +54,10 @@ class ColumnAxis(ABC):
     @abstractmethod
     def point_of(self, end: Any) -> float:
         """Place one end of the user's range. Raises ``ValueError`` for the wrong kind."""
+
+    @abstractmethod
+    def usual_ceilings(self, middle: float) -> list[float]:
+        """Points that columns with this ``middle`` value often cannot pass."""
 
     def fits(self, points: np.ndarray, step: Step) -> np.ndarray:
         return np.isclose(points_at(steps_in(points, step), step), points, rtol=1e-15, atol=0)
@@ -102,6 +108,10 @@ class _NumberAxis(ColumnAxis):
             raise ValueError
         return float(end)
 
+    def usual_ceilings(self, middle: float) -> list[float]:
+        """Those of flags and shares, of percentages and nearly all ages, and of years."""
+        return [time.gmtime().tm_year] if middle > _EARLIEST_YEAR else [1, 100]
+
     def fits(self, points: np.ndarray, step: Step) -> np.ndarray:
         if self._whole or self._plain == np.float64:
             return super().fits(points, step)
@@ -151,12 +161,15 @@ class _TimeAxis(ColumnAxis):
     def point_of(self, end: Any) -> float:
         if isinstance(end, int | float):  # pandas would read it as nanoseconds
             raise ValueError
-        time = pd.Timestamp(end) if self._origin else pd.Timedelta(end)
-        if getattr(time, "tz", None) is not None:
-            time = time.tz_convert(self._zone).tz_localize(None)
-        if pd.isna(time):
+        when = pd.Timestamp(end) if self._origin else pd.Timedelta(end)
+        if getattr(when, "tz", None) is not None:
+            when = when.tz_convert(self._zone).tz_localize(None)
+        if pd.isna(when):
             raise ValueError
-        return int(time.asm8.view(np.int64)) / _TICKS[time.unit] - self._origin
+        return int(when.asm8.view(np.int64)) / _TICKS[when.unit] - self._origin
+
+    def usual_ceilings(self, middle: float) -> list[float]:
+        return [self.point_of(pd.Timestamp.now(self._zone))] if self._origin else []
 
 
 def axis_for(dtype: Any) -> ColumnAxis | None:

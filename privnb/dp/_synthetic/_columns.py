@@ -11,7 +11,7 @@ import pandas as pd
 
 from privnb._checks import check_column
 from privnb._data._column_names import reads_as_identifier
-from privnb._data._person_name import reads_as_person_key, reads_as_row_label
+from privnb._data._person_name import Rank, rank_of, reads_as_person_key, reads_as_row_label
 from privnb.dp._core._person import PrivacyUnit
 from privnb.dp._core._tokens import MISSING, Token, is_collection, loosen_token, token_of, tokenize
 from privnb.dp._synthetic._axes import ColumnAxis, axis_for
@@ -119,8 +119,27 @@ def _check_spec(name: Hashable, dtype: Any, given: Any) -> ColumnSpec:
     return ColumnSpec(name, dtype, axis, listed=_check_values(name, dtype, given))
 
 
+def _may_be_an_answer(name: Hashable, dtype: Any) -> bool:
+    """Whether it is a bare role: ``student`` may be yes or no, and a text ``subject`` a topic."""
+    rank, kind = rank_of(name) or (None, "")
+    return rank == Rank.ROLE and not (kind == "subject" and dtype.kind in "iuf")
+
+
+def _refuse_a_doubtful_person(frame: pd.DataFrame, name: Hashable) -> None:
+    """Taken for the person, a yes or no makes two people of a table. Only its values would tell."""
+    dtype = frame[name].dtype if name in frame else frame.index.get_level_values(name).dtype
+    if _may_be_an_answer(name, dtype):
+        raise InputError(
+            f"{name!r} may say whose row it is, or hold an answer such as yes or no, and looking "
+            f"would not be private. Pass person={name!r} if it is the first. If not, pass "
+            "person=False where each row is a person, or name the right column with person=."
+        )
+
+
 def _is_identifier(name: Hashable, dtype: Any) -> bool:
-    """Tell an id by name. A ``subject`` in text may be a topic, and ids are too rare to show."""
+    """Tell an id by name. One that is kept in doubt is harmless, as ids are too rare to show."""
+    if _may_be_an_answer(name, dtype):
+        return False
     numbers = (dtype.kind in "iuf" and reads_as_person_key(name)) or (
         dtype.kind in "iu" and reads_as_row_label(name)
     )
@@ -138,6 +157,8 @@ def check_column_specs(
         )
     given = {check_column(frame, name, "domain"): each for name, each in (domain or {}).items()}
     person, guessed = unit.person, unit.guessed
+    if guessed:
+        _refuse_a_doubtful_person(frame, person)
     if person is not None and person in given and not guessed:
         raise InputError(
             f"{person!r} says whose row it is, so it is left out. Take it from domain."

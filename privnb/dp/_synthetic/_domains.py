@@ -20,6 +20,7 @@ from privnb.dp._core._tokens import (
 )
 from privnb.dp._synthetic._axes import steps_in
 from privnb.dp._synthetic._columns import ColumnSpec, plain_dtype
+from privnb.dp._synthetic._ends import find_ends
 from privnb.dp._synthetic._intervals import Intervals, shape_intervals, whole_range
 from privnb.dp._synthetic._people import Contributors
 from privnb.dp._synthetic._privacy_filter import PrivacyFilter
@@ -47,7 +48,7 @@ def shares_needed(spec: ColumnSpec, small: bool = False) -> int:
         return 0
     if spec.axis is None:
         return _LABEL_SHARES
-    binning = 2 + ZOOMS
+    binning = 2 + ZOOMS + 1  # magnitudes, zooms and ends
     if small:
         return binning + (spec.dtype.kind not in "iu")  # for its step
     return _NUMBER_SHARES + 1 + binning
@@ -66,7 +67,7 @@ def _likely_words(noisy: dict[Token, float], sigma: float, least: float) -> list
         for pair in _WORD_PAIRS
         if sum(noisy[word] for word in pair) > 4.5 * 2**0.5 * sigma
         for word in pair
-        if noisy[word] > max(2.7 * sigma, least)
+        if noisy[word] > max(1 + 2.7 * sigma, least)  # however slight the noise, one is too few
     ]
 
 
@@ -210,18 +211,15 @@ class DomainFinder:
             few = min(domain.hints[0, :-1].sum() / 9, 0.75 * threshold * accountant.max_rows)
             if zeros + others <= few:
                 return domain
-        if (
-            zeros
-            and step != 1
-            and domain.spec.dtype.kind not in "mM"
-            and _ZERO not in domain.labels
-        ):
+        numeric, common = domain.spec.dtype.kind not in "mM", axis.points(domain.label_values())
+        if numeric and not others and (zeros or len(common)) and not (common % 1).any():
+            step = Fraction(1)  # too few others to tell: most likely a flag or a count with gaps
+        if numeric and zeros and step != 1 and _ZERO not in domain.labels:
             domain = self._add_bins(domain, np.array([zeros]), labels=[*domain.labels, _ZERO])
-            rest = rest[rest != 0]
-        common = axis.points(domain.label_values())
+            rest, common = rest[rest != 0], np.append(common, 0)
         if (found := find_intervals(rest, common, step, accountant, self.share)) is None:
             return domain
-        intervals, counts = found
+        intervals, counts = find_ends(rest, *found, axis, accountant, self.share)
         return self._add_bins(domain, counts, intervals=intervals)
 
     def _given_range(self, spec: ColumnSpec, points: np.ndarray) -> ColumnDomain:

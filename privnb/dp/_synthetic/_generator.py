@@ -44,12 +44,17 @@ def _notices(domains: Sequence[ColumnDomain], one_way: Sequence[OneWayMarginal])
     blanked: list[Hashable] = []
     thinned: list[Hashable] = []
     unlisted: list[Hashable] = []
+    swamped: list[Hashable] = []
     for domain, marginal in zip(domains, one_way, strict=True):
         if _comes_back_missing(domain, marginal):
             blanked.append(domain.spec.name)
         elif marginal.lost > _NOTABLE_LOSS:
             (unlisted if domain.spec.listed else thinned).append(domain.spec.name)
+        if marginal.swamped and domain.spec.name not in blanked:
+            swamped.append(domain.spec.name)
     wordings = {
+        "Noise swamps {}: with so few people, shares, means and ranges can be far from the real "
+        "ones. Select fewer columns, give ranges or values in domain=, or raise eps.": swamped,
         "{} came back all or partly missing: many values are shared by too few people, as in free "
         "text or a small table. Give their values in domain=, select fewer columns or raise "
         "eps.": blanked,
@@ -58,7 +63,11 @@ def _notices(domains: Sequence[ColumnDomain], one_way: Sequence[OneWayMarginal])
         "In {}, over 5% of rows hold values that domain does not list, and listed ones took their "
         "place. A range is a tuple; a list names every value, with None for missing.": unlisted,
     }
-    return [wording.format(list_names(names)) for wording, names in wordings.items() if names]
+    return [
+        wording.format(list_names(names, most=len(names)))
+        for wording, names in wordings.items()
+        if names
+    ]
 
 
 @dataclass(frozen=True, repr=False)

@@ -12,6 +12,25 @@ from privnb.dp._synthetic._axes import Step, points_at, steps_in, whole_steps
 
 _STEEPEST = 12
 _TAIL_REACH = 8  # times the value at which a long tail starts
+_PAST_THE_END = 2  # times the end that was found
+
+
+@dataclass(frozen=True)
+class TailRoom:
+    """Up to about ``unseen`` rows lie beyond ``end``, and none beyond ``limit``.
+
+    Both are in steps, and mirrored for the lower tail.
+    """
+
+    end: float = np.inf
+    limit: float = np.inf
+    unseen: float = 0.0
+
+    def reach(self, start: float, rows: float, index: float) -> float:
+        """How far a Pareto tail of so many ``rows`` may run on from ``start``."""
+        if self.end <= start or rows * (start / self.end) ** index > self.unseen:
+            return min(self.end, _TAIL_REACH * start)
+        return min(_TAIL_REACH * start, _PAST_THE_END * self.end, self.limit)
 
 
 @dataclass(frozen=True)
@@ -27,6 +46,7 @@ class Intervals:
     step: Step
     tilts: np.ndarray | None = None
     tails: tuple[float, float] = (0, 0)
+    room: tuple[TailRoom, TailRoom] = (TailRoom(), TailRoom())
 
     def __len__(self) -> int:
         return len(self.lows)
@@ -121,10 +141,11 @@ def shape_intervals(
     tilt, bottom = _top_shape(-edges[::-1], below[::-1], -highs[0], -lows[0])
     if len(intervals) > 1 or not tilts[-1]:
         tilts[0] = -tilt
+    whole = np.floor if intervals.step else np.positive
     if top:
-        highs[-1] = max(highs[-1], _TAIL_REACH * lows[-1])
+        highs[-1] = max(highs[-1], whole(intervals.room[1].reach(lows[-1], counts[-1], top)))
     if bottom:
-        lows[0] = min(lows[0], _TAIL_REACH * highs[0])
+        lows[0] = min(lows[0], -whole(intervals.room[0].reach(-highs[0], counts[0], bottom)))
     return replace(
         intervals, lows=lows, highs=highs, tilts=np.nan_to_num(tilts), tails=(bottom, top)
     )

@@ -85,3 +85,11 @@ class PrivacyFilter:
             accepted = bernoulli_exp(eps * shortfall[tried], 2 * self.max_rows * _STEPS, len(tried))
             if accepted.any():
                 return int(tried[accepted.argmax()])
+
+    def choose_by_count(self, counts: np.ndarray, prices: np.ndarray, rho: Fraction) -> int:
+        """Choose by ``counts`` of rows less public ``prices``, at twice the sharpness of `choose`.
+
+        The cost depends on the range over which a person moves the scores. A row raises each count
+        by 0 or 1, which is half the range of -1 to 1.
+        """
+        return self.choose(2 * (counts - prices), rho)

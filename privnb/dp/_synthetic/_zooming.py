@@ -67,6 +67,17 @@ def _bridge_gaps(ranges: np.ndarray, kept: np.ndarray) -> np.ndarray:
     return np.array(rows)
 
 
+def _best_run(sigmas: np.ndarray, doubt: np.ndarray) -> tuple[np.ndarray, float]:
+    """Which neighbouring counts, in ``sigmas``, together stand furthest out, less their doubt."""
+    best, run, places = -np.inf, np.zeros(len(sigmas), dtype=bool), np.arange(len(sigmas))
+    for width in range(1, min(6, len(sigmas)) + 1):
+        proof = np.convolve(sigmas * width**0.5 - doubt, np.ones(width) / width, "valid")
+        if proof.max() > best:
+            best, first = proof.max(), proof.argmax()
+            run = (first <= places) & (places < first + width)
+    return run, best
+
+
 def _fullest_run(ranges: np.ndarray, sigma: float, common: np.ndarray) -> tuple[np.ndarray, float]:
     """Which neighbouring ranges together stand furthest out of the noise, and by how many sigmas.
 
@@ -75,17 +86,41 @@ def _fullest_run(ranges: np.ndarray, sigma: float, common: np.ndarray) -> tuple[
     """
     lows, _, counts = ranges.T
     doubt = (lows < 0) + 1.0 * (abs(lows) > 2**24) + 1.0 * ((abs(lows) < 2**-8) & (lows != 0))
+    exotic = (abs(lows) > 2**36) | ((abs(lows) < 2**-16) & (lows != 0))
+    doubt = doubt.clip(max=1.5)
     if len(common):
         doubt[(lows >= min(common.min(), 0)) & (lows <= 8 * max(common.max(), 1))] = -1.2
-    best, run = -np.inf, np.zeros(len(ranges), dtype=bool)
-    for width in range(1, 7):
-        even = np.ones(width) / width
-        proof = np.convolve(counts, even, "valid") * width**0.5 / sigma
-        proof -= np.convolve(doubt.clip(max=1.5), even, "valid")
-        if proof.max() > best:
-            best, first = proof.max(), proof.argmax()
-            run = (first <= np.arange(len(ranges))) & (np.arange(len(ranges)) < first + width)
-    return run, best
+    return _best_run(counts / sigma, doubt + exotic)
+
+
+def _second_run(ranges: np.ndarray, run: np.ndarray, step: Step, sigma: float) -> np.ndarray:
+    """Look with less doubt where the fullest ``run`` suggests more values.
+
+    That is beyond a crowd of zeros or ones, or else at like magnitudes on the other side of zero.
+    """
+    lows, highs, counts = ranges.T
+    low, high = lows[run].min(), highs[run].max()
+    if step and low >= 0 and high <= 4:
+        likely, bar = (lows >= high) & (highs <= 2**16), _SURE - 0.3
+    else:
+        sizes, largest = np.maximum(abs(lows), abs(highs)), max(-low, high)
+        likely = ((lows < 0) != (low < 0)) & (sizes <= 4 * largest) & (sizes >= largest / 16)
+        bar = _SURE
+    found = np.zeros(len(ranges), dtype=bool)
+    if likely.any():
+        found[likely], proof = _best_run(counts[likely] / sigma, np.zeros(likely.sum()))
+        found &= proof > bar
+    return found
+
+
+def _holds_most(
+    steps: np.ndarray, ranges: np.ndarray, accountant: PrivacyFilter, rho: Fraction
+) -> bool:
+    """Count afresh whether most values lie near the ranges, which noise alone may have raised."""
+    low, high = ranges[0, 0], ranges[-1, 1]
+    near = (steps >= min(low / 2, 2 * low)) & (steps <= max(high / 2, 2 * high))
+    far_off, within = accountant.measure(np.bincount(near, minlength=2), rho)
+    return bool(within > max(far_off, accountant.sigma(rho)))
 
 
 def _powers_of_two(noisy: np.ndarray, step: Step) -> np.ndarray:
@@ -104,7 +139,11 @@ def _drop_outliers(ranges: np.ndarray, sigma: float) -> np.ndarray:
         return ranges
     low, high = sure[0, 0], sure[-1, 1]
     margin = 3 * (high - low)
-    return ranges[(ranges[:, 0] >= low - margin) & (ranges[:, 1] <= high + margin)]
+    kept = np.ones(len(ranges), dtype=bool)
+    for far in (ranges[:, 0] < low - margin, ranges[:, 1] > high + margin):
+        if ranges[far, 2].sum() < 0.7 * _SURE * sigma * far.sum() ** 0.5:  # doubtful even together
+            kept &= ~far
+    return ranges[kept]
 
 
 def _merge_thin_ends(ranges: np.ndarray, sigma: float) -> np.ndarray:
@@ -198,7 +237,8 @@ def find_intervals(
     """Find intervals around the clusters of values, with noisy counts; None if none shows.
 
     It spends ``2 rho`` on orders of magnitude, and up to ``ZOOMS`` times ``rho`` on zooming in.
-    Where the magnitudes are in doubt, a second count of them takes the place of two zooms.
+    Where the magnitudes are in doubt, a second count of them takes the place of two zooms, and
+    if doubt remains, a check takes the place of the third.
     """
     steps = steps_in(points, step)
     # Magnitudes leave out zero and close each range at its top. Whole steps are moved up to suit.
@@ -212,6 +252,12 @@ def find_intervals(
             break
     if proof < _SURE + 0.2:
         return None
+    run |= _second_run(ranges, run, step, sigma)
     # Among so many empty ranges, one would often pass for sure at the usual bar.
     kept = _find_occupied(np.where(run, np.inf, ranges[:, 2]), sigma, sure=_SURE + 1)
-    return zoom_in(points, _bridge_gaps(ranges, kept), step, accountant, rho, zooms, powers=ranges)
+    occupied = _bridge_gaps(ranges, kept)
+    if proof < _SURE + 1:
+        if not _holds_most(steps, occupied, accountant, rho):
+            return None
+        zooms = 0
+    return zoom_in(points, occupied, step, accountant, rho, zooms, powers=ranges)

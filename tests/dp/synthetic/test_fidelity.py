@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import privnb  # noqa: F401
+import privnb
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::privnb.errors.PrivnbWarning", "error::RuntimeWarning"
@@ -72,3 +72,50 @@ def test_one_common_label_does_not_take_the_place_of_many_rare_ones():
 
     assert (made == "city").mean() == pytest.approx(2 / 3, abs=0.03)
     assert made.isna().mean() == pytest.approx(1 / 3, abs=0.03)
+
+
+def test_values_stay_within_the_limits_that_real_ones_keep():
+    rng, today = np.random.default_rng(0), pd.Timestamp.now().normalize()
+    real = pd.DataFrame(
+        {
+            "percent": rng.normal(85, 15, 1_500).clip(0, 100).round(1),
+            "share": rng.beta(0.6, 1.5, 1_500),
+            "year": today.year - rng.exponential(8, 1_500).astype(int),
+            "seen": today - pd.to_timedelta(rng.exponential(700, 1_500).round(), "D"),
+        }
+    )
+    limits = {"percent": 100, "share": 1, "year": today.year, "seen": today + pd.Timedelta(1, "D")}
+
+    runs = [real.priv.synthesize(1) for _ in range(7)]
+
+    for name, limit in limits.items():
+        assert sum(made[name].max() > limit for made in runs) <= 2
+
+
+def test_a_usual_limit_gives_way_to_the_values():
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame({"pulse": rng.normal(90, 20, 3_000), "gain": rng.normal(1, 2, 3_000)})
+
+    made = real.priv.synthesize(2)
+
+    assert (made["pulse"] > 100).mean() == pytest.approx(0.31, abs=0.08)
+    assert (made["gain"] < 0).mean() == pytest.approx(0.31, abs=0.08)
+
+
+def test_a_small_table_keeps_the_counts_beyond_a_crowd_of_zeros():
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame(rng.random((800, 7)) < 0.5)
+    real["cigarettes"] = np.where(np.arange(800) < 480, 0, rng.integers(10, 32, 800))
+
+    means = [real.priv.synthesize(1)["cigarettes"].mean() for _ in range(7)]
+
+    assert np.median(means) == pytest.approx(real["cigarettes"].mean(), rel=0.35)
+
+
+def test_the_warning_names_the_columns_that_noise_swamps():
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame({"flag": rng.random(5_000) < 0.5, "rare": np.nan})
+    real.loc[:99, "rare"] = rng.uniform(0, 10, 100)
+
+    with pytest.warns(privnb.PrivnbWarning, match="Noise swamps 'rare':"):
+        real.priv.synthesize(1, domain={"rare": (0, 10)})

@@ -204,3 +204,9 @@ def test_the_auditor_passes_it_with_a_found_limit_but_not_with_half_the_noise(ha
     found = audit(mechanism, 5, 6, trials=trials, confidence=SURE, delta=delta)
 
     assert (found.epsilon_lower > 0) == halved
+
+
+def test_a_well_known_word_that_one_person_holds_does_not_appear():
+    real = pd.DataFrame({"answer": ["no"] * 20 + ["yes"]})
+
+    assert set(real.priv.synthesize(1e6, rows=500)["answer"].dropna()) == {"no"}

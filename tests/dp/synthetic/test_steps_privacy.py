@@ -10,6 +10,9 @@ import pytest
 from privnb.dp import audit
 from privnb.dp._core import _calibration
 from privnb.dp._core._accounting import epsilon_of_rho
+from privnb.dp._synthetic._axes import axis_for
+from privnb.dp._synthetic._ends import find_ends
+from privnb.dp._synthetic._intervals import Intervals
 from privnb.dp._synthetic._model import _scores, _selection
 from privnb.dp._synthetic._model._fitting import MarkovField
 from privnb.dp._synthetic._model._views import CodedRows, Views
@@ -182,3 +185,19 @@ def test_given_the_same_noisy_answers_another_table_gives_the_same_rows(rows, mo
 
     assert replay == [None] and made.notna().any().all()
     pd.testing.assert_frame_equal(made, again)
+
+
+@pytest.mark.parametrize("max_rows", [1, ROWS])
+def test_a_person_moves_the_odds_between_two_ends_by_at_most_eps(max_rows, monkeypatch):
+    """Bounded range, which is what a cost of eps^2 / 8 needs, from the scores that are drawn on."""
+    seen = []
+    monkeypatch.setattr(PrivacyFilter, "choose", lambda _, scores, rho: seen.append(scores) or 0)
+    others = np.random.default_rng(0).uniform(0, 90, 500)
+    intervals = Intervals(np.array([0.0, 64]), np.array([64.0, 128]), None)
+
+    for added in ([], [-9], [50], [110], [1e9]):
+        points, accountant = np.append(others, added * max_rows), PrivacyFilter(1, max_rows)
+        counts, axis = np.array([350, 150]), axis_for(others.dtype)
+        find_ends(points, intervals, counts, axis, accountant, Fraction(1, 500))
+
+    assert max(np.ptp(scores - seen[0]) for scores in seen) == 2 * max_rows

@@ -317,3 +317,16 @@ def test_the_gaps_of_sparse_integers_stay_missing():
 
     assert made.dtype == "Int64"
     assert made.isna().mean() == pytest.approx(GAPPY.isna().mean(), abs=0.03)
+
+
+@pytest.mark.parametrize("answers", [["Yes", "No"], [1, 0]])
+def test_an_answer_named_like_a_person_is_refused_until_told_and_then_kept(answers):
+    real, budget = pd.DataFrame({"student": answers * 1_500, "age": WHOLE}), privnb.Budget(9, 1e-6)
+
+    with pytest.raises(privnb.InputError, match=r"person='student'.*person=False"):
+        real.priv.synthesize(1, budget=budget)
+    made = real.priv.synthesize(SHARP, person=False)
+
+    assert budget.spent == 0
+    assert (made["student"] == answers[0]).mean() == pytest.approx(0.5, abs=0.02)
+    assert list(real.assign(student_id=real.index).priv.synthesize(SHARP)) == ["student", "age"]

@@ -14,6 +14,7 @@ from privnb.dp._synthetic._privacy_filter import PrivacyFilter
 _MOST_LABEL_GROUPS = 500
 _MOST_RANGE_GROUPS = 40
 _SURE, _LIKELY = 4, 2.8  # standard deviations of the noise
+_CLEAR, _MOST_MISPLACED = 15, 0.2  # past these, means are often out by half a standard deviation
 _MOST_ROWS = 2**32  # keeps the scores far inside int64
 
 
@@ -45,6 +46,13 @@ class OneWayMarginal:
     def pairable(self) -> bool:
         """Whether it has a label or an interval, and more than one group."""
         return self.size > 1 and bool(self.shown[:-2].any())
+
+    @property
+    def swamped(self) -> bool:
+        """Whether noise is large beside the rows with a value, in one bin or in all together."""
+        sigmas, rows = np.sqrt(self.variance[:-2]), self.counts[:-2].sum()
+        misplaced = 0.4 * sigmas.sum()  # the rows that it is expected to move
+        return bool(sigmas.max(initial=0) > rows / _CLEAR or misplaced > _MOST_MISPLACED * rows)
 
     @property
     def lost(self) -> float:
