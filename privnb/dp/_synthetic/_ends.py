@@ -22,6 +22,7 @@ _UNSEEN = 3  # sigmas of rows that may lie beyond the end that is found
 _LEAST_SIGMA = 4.0  # so that prices still tell once they are rounded to rows
 # Prices, in log odds: for each factor of e in distance, and for passing a usual limit.
 _DISTANCE_PRICE, _LIMIT_PRICE = 4.0, 5.0
+_SKEWED = 4  # times its median that a column must reach
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,24 @@ class _TopCandidates:
     ends: np.ndarray
     prices: np.ndarray
     limits: np.ndarray
+    median: float
 
     def room(self, chosen: int, sigma: float) -> TailRoom:
         end = self.ends[chosen]
-        return TailRoom(end, self.limits[self.limits >= end].min(initial=np.inf), _UNSEEN * sigma)
+        # The more skewed a column is, the further its tail may run past the end that was found.
+        skew = end / self.median if self.median > 0 else np.inf
+        furthest = max(end, end * np.clip(skew / 3, 1.25, 3))
+        limit = self.limits[self.limits >= end].min(initial=furthest)
+        return TailRoom(end, limit, _UNSEEN * sigma)
 
 
 def _point_with_rows_above(ranges: np.ndarray, rows: float) -> float:
     below = np.append(0, ranges[:, 2].clip(min=1e-3).cumsum().repeat(2))[:-1]
     return float(np.interp(below[-1] - rows, below, ranges[:, :2].ravel()))
+
+
+def _median(ranges: np.ndarray) -> float:
+    return _point_with_rows_above(ranges, ranges[:, 2].clip(min=0).sum() / 2)
 
 
 def _top_candidates(
@@ -59,9 +69,11 @@ def _top_candidates(
     distance, known = np.log1p((ends - start) / scale), math.log1p(width / scale)
     # Where rows are few, the full price would squeeze the column towards its middle.
     within = min(held / sigma / 2, _DISTANCE_PRICE)
+    if highs[-1] > _SKEWED * _median(ranges) > 0:  # it would cut the tail that carries the mean
+        within = 0.0
     prices = within * distance.clip(max=known) + _DISTANCE_PRICE * (distance - known).clip(min=0)
     prices += _LIMIT_PRICE * (ends > near.min(initial=np.inf))
-    return _TopCandidates(ends, prices, near)
+    return _TopCandidates(ends, prices, near, _median(ranges))
 
 
 def _trim(ranges: np.ndarray, low: float, high: float, step: Step) -> np.ndarray:
@@ -85,8 +97,7 @@ def find_ends(
     """Trim the intervals and their noisy ``counts``, and say how far a long tail may run on."""
     step, sigma = intervals.step, max(accountant.sigma(rho), _LEAST_SIGMA)
     ranges = np.column_stack([intervals.lows, intervals.highs, counts])
-    middle = _point_with_rows_above(ranges, counts.clip(min=0).sum() / 2)
-    ceilings = axis.usual_ceilings(float(points_at(np.array(middle), step)))
+    ceilings = axis.usual_ceilings(float(points_at(np.array(_median(ranges)), step)))
     if step:
         ceilings = [math.floor(each / step) + 1 for each in map(Fraction, ceilings)]
     top = _top_candidates(ranges, ceilings, step, sigma)

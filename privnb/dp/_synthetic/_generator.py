@@ -40,11 +40,22 @@ def _comes_back_missing(domain: ColumnDomain, marginal: OneWayMarginal) -> bool:
     return not domain.missing or (domain.spec.searched and rare > common / 4)
 
 
+def _tail_is_hidden(domain: ColumnDomain, marginal: OneWayMarginal) -> bool:
+    """Whether the column is skewed, and the rows that noise could hide at its top sway its mean."""
+    if not (intervals := domain.intervals) or intervals.lows[0] < 0 or len(intervals) < 3:
+        return False
+    counts = marginal.counts[len(domain.labels) : domain.missing]
+    total, top = counts @ (intervals.lows + intervals.highs) / 2, intervals.highs[-1]
+    hidden = top * marginal.variance[domain.missing - 1] ** 0.5
+    return domain.spec.searched and top * counts.sum() > 4 * total and hidden > total / 10
+
+
 def _notices(domains: Sequence[ColumnDomain], one_way: Sequence[OneWayMarginal]) -> list[str]:
     blanked: list[Hashable] = []
     thinned: list[Hashable] = []
     unlisted: list[Hashable] = []
     swamped: list[Hashable] = []
+    skewed: list[Hashable] = []
     for domain, marginal in zip(domains, one_way, strict=True):
         if _comes_back_missing(domain, marginal):
             blanked.append(domain.spec.name)
@@ -52,9 +63,13 @@ def _notices(domains: Sequence[ColumnDomain], one_way: Sequence[OneWayMarginal])
             (unlisted if domain.spec.listed else thinned).append(domain.spec.name)
         if marginal.swamped and domain.spec.name not in blanked:
             swamped.append(domain.spec.name)
+        elif _tail_is_hidden(domain, marginal):
+            skewed.append(domain.spec.name)
     wordings = {
         "Noise swamps {}: with so few people, shares, means and ranges can be far from the real "
         "ones. Select fewer columns, give ranges or values in domain=, or raise eps.": swamped,
+        "Noise hides the largest values of {}, so a mean or total may be well off, most often too "
+        "low. Raise eps or select fewer columns.": skewed,
         "{} came back all or partly missing: many values are shared by too few people, as in free "
         "text or a small table. Give their values in domain=, select fewer columns or raise "
         "eps.": blanked,

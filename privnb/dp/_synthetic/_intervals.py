@@ -12,7 +12,6 @@ from privnb.dp._synthetic._axes import Step, points_at, steps_in, whole_steps
 
 _STEEPEST = 12
 _TAIL_REACH = 8  # times the value at which a long tail starts
-_PAST_THE_END = 2  # times the end that was found
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class TailRoom:
         """How far a Pareto tail of so many ``rows`` may run on from ``start``."""
         if self.end <= start or rows * (start / self.end) ** index > self.unseen:
             return min(self.end, _TAIL_REACH * start)
-        return min(_TAIL_REACH * start, _PAST_THE_END * self.end, self.limit)
+        return min(_TAIL_REACH * start, self.limit)
 
 
 @dataclass(frozen=True)

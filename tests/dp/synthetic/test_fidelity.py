@@ -119,3 +119,13 @@ def test_the_warning_names_the_columns_that_noise_swamps():
 
     with pytest.warns(privnb.PrivnbWarning, match="Noise swamps 'rare':"):
         real.priv.synthesize(1, domain={"rare": (0, 10)})
+
+
+def test_the_warning_names_a_column_whose_mean_rests_on_a_hidden_tail(recwarn):
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame({"claim": rng.lognormal(8, 2, 600), "height": rng.normal(170, 9, 600)})
+
+    for _ in range(5):
+        real.priv.synthesize(1)
+
+    assert any("largest values of 'claim'," in str(each.message) for each in recwarn)
