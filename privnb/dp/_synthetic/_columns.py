@@ -108,6 +108,14 @@ def _check_range(
     return ends
 
 
+def densify(spec: ColumnSpec, column: pd.Series) -> pd.Series:
+    if not isinstance(column.dtype, pd.SparseDtype):
+        return column
+    if isinstance(spec.dtype, pd.SparseDtype):
+        return column.sparse.to_dense()
+    return pd.Series(list(column), dtype=spec.dtype)
+
+
 def _check_spec(name: Hashable, dtype: Any, given: Any) -> ColumnSpec:
     axis = axis_for(plain_dtype(dtype) if isinstance(dtype, pd.SparseDtype) else dtype)
     if given is None:

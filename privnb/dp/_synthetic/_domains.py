@@ -19,7 +19,7 @@ from privnb.dp._core._tokens import (
     tokenize,
 )
 from privnb.dp._synthetic._axes import steps_in
-from privnb.dp._synthetic._columns import ColumnSpec, plain_dtype
+from privnb.dp._synthetic._columns import ColumnSpec, densify, plain_dtype
 from privnb.dp._synthetic._ends import find_ends
 from privnb.dp._synthetic._intervals import Intervals, shape_intervals, whole_range
 from privnb.dp._synthetic._people import Contributors
@@ -241,10 +241,7 @@ class DomainFinder:
     @np.errstate(all="ignore")
     def discretize(self, spec: ColumnSpec, column: pd.Series) -> tuple[ColumnDomain, np.ndarray]:
         """Return a column's domain, and the bin of each row, which is the only private result."""
-        if isinstance(spec.dtype, pd.SparseDtype):
-            column = column.sparse.to_dense()
-        elif isinstance(column.dtype, pd.SparseDtype):
-            column = pd.Series(list(column), dtype=spec.dtype)
+        column = densify(spec, column)
         points = spec.axis.points(column) if spec.axis and spec.listed is None else np.empty(0)
         if spec.ends or (spec.searched and spec.axis and self.small):
             domain, threshold = ColumnDomain(spec, []), 0

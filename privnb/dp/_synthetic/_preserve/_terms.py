@@ -21,7 +21,7 @@ from privnb._data._expressions import (
 )
 from privnb._data._formula import Formula, read_formula
 from privnb.dp._core._tokens import MISSING, Token, floats_of, positions_of, tokenize
-from privnb.dp._synthetic._columns import ColumnSpec
+from privnb.dp._synthetic._columns import ColumnSpec, densify
 from privnb.errors import InputError
 
 _INFINITE = 1e200  # where an axis puts infinity
@@ -44,14 +44,6 @@ class EvaluatedRows:
     values: Mapping[str, TermValues]
     usable: np.ndarray
     undefined: np.ndarray
-
-
-def densify(spec: ColumnSpec, column: pd.Series) -> pd.Series:
-    if not isinstance(column.dtype, pd.SparseDtype):
-        return column
-    if isinstance(spec.dtype, pd.SparseDtype):
-        return column.sparse.to_dense()
-    return pd.Series(list(column), dtype=spec.dtype)
 
 
 def _text(token: Token) -> str:

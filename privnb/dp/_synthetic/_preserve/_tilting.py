@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb.dp._core._tokens import tokenize
-from privnb.dp._synthetic._columns import ColumnSpec
-from privnb.dp._synthetic._preserve._terms import densify
+from privnb.dp._synthetic._columns import ColumnSpec, densify
 
 _BINS = 12
 _MOST_LABELS = 100
