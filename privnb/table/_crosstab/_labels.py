@@ -112,7 +112,7 @@ def _refuse_fine_column(domain: Domain, labels: int, threshold: int) -> None:
         fix = "Group its values first, or leave it out of by"
     raise InputError(
         f"{list_names([name])} is too fine to tabulate: it has {labels:,} different values, and "
-        f"most people's is shared by fewer than {threshold}. {fix}."
+        f"most are shared by fewer than {threshold} people. {fix}."
     )
 
 
@@ -149,7 +149,11 @@ def choose_labels(
     raw = domain.values.tolist()
     named = {raw[at]: holders[alike[at]] for at in first if texts[at] not in (MISSING, RARE)}
     rare = {value for value, held in named.items() if held < threshold}
-    if len(named) >= _MANY_LABELS and 2 * sum(named[value] for value in rare) > holders.sum():
+    is_scale = bool(named) and _is_public_scale(domain, list(named))
+    is_measured = domain.is_ranged and not is_scale and not reads_as_code(domain.name)
+    mostly_rare = 2 * sum(named[value] for value in rare) > holders.sum()
+    # Pooled amounts or dates would mix the lowest with the highest.
+    if len(named) >= _MANY_LABELS and (mostly_rare or (is_measured and 2 * len(rare) > len(named))):
         _refuse_fine_column(domain, len(named), threshold)
     if any(text.strip().casefold() == TOTAL.casefold() for text in texts):
         raise InputError(
@@ -157,7 +161,7 @@ def choose_labels(
             "the margins. If its rows are totals of the others, drop them. Otherwise rename it, as "
             f"with df[{domain.name!r}].replace({TOTAL!r}, 'Total (category)')."
         )
-    if named and _is_public_scale(domain, list(named)):
+    if is_scale:
         renamed, common = _merge_thin_ends(list(named), rare)
     else:
         renamed, common = dict.fromkeys(rare, RARE), [v for v in named if v not in rare]

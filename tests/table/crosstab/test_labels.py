@@ -147,3 +147,8 @@ def test_no_row_of_a_few_people_stands_beside_a_secret(name, counts, labels):
         totals = data[(data["diagnosis"] == "Total") & (data[name] != "Total")]
         assert totals[name].tolist() == labels
         assert totals["count"].min() >= 5 and totals["count"].sum() == len(df)
+
+
+def test_amounts_are_refused_though_most_people_share_theirs():
+    with pytest.raises(InputError, match="Make bands first"):
+        labels_of([0] * 500 + list(range(1_000, 9_000, 100)), "income")
