@@ -70,11 +70,11 @@ def test_a_common_infinity_is_left_out_of_the_regression():
     real = staff()[["pay", "age"]].astype(float)
     real.loc[::5, "age"] = np.inf
 
-    made = real.priv.synthesize(300, preserve="pay ~ age")
+    made = [real.priv.synthesize(300, preserve="pay ~ age") for _ in range(3)]
 
-    finite = [each[np.isfinite(each["age"])] for each in (real, made)]
-    # The most extreme row, which may be set aside, is worth 0.34. Without preserve it is about 0.7.
-    assert shift_in_errors(smf.ols, "pay ~ age", *finite) < 0.45
+    finite, *runs = [each[np.isfinite(each["age"])] for each in (real, *made)]
+    shifts = [shift_in_errors(smf.ols, "pay ~ age", finite, run) for run in runs]
+    assert np.median(shifts) < 0.4  # about 0.1, and 0.7 without preserve
 
 
 def test_no_log_of_zero_is_made_unless_the_real_rows_have_them():
