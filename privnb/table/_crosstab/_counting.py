@@ -67,12 +67,12 @@ def merge_labels(*pieces: LabelCounts) -> LabelCounts:
     return merged
 
 
-def choose_sides(threshold: int, counts: LabelCounts) -> list[Side]:
+def choose_sides(threshold: int, counts: LabelCounts, *, repeats: bool) -> list[Side]:
     if not len(counts[0][0]):
         raise InputError("The table is empty: it has no rows. Check the filter that made it.")
     secrets = [is_secret(values) for values, _ in counts]
     return [
-        choose_labels(values, people, threshold, beside_secret=sum(secrets) > own)
+        choose_labels(values, people, threshold, beside_secret=sum(secrets) > own, repeats=repeats)
         for (values, people), own in zip(counts, secrets, strict=True)
     ]
 

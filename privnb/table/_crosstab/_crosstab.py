@@ -87,7 +87,8 @@ def crosstab(
         person, gather = gather_on_workers(frame, request)
     else:
         person, gather = _gather_here(df, frame, request)
-    sides = gather(count_labels, merge_labels, partial(choose_sides, request.threshold))
+    choose = partial(choose_sides, request.threshold, repeats=person is not None)
+    sides = gather(count_labels, merge_labels, choose)
     sizes = [len(side.labels) for side in sides]
     request.refuse_large_tables(sizes)
     for side in sides:
@@ -217,8 +218,7 @@ def _choose_cells(
     """
     threshold, published = request.threshold, slice(layout.published)
     primary = primary_cells(layout, tally, threshold)
-    # A pool whose labels the same few people hold is smaller than those labels' sum.
-    least = np.minimum(least_counts(layout, sides, threshold), np.maximum(tally.people, 1))
+    least = least_counts(layout, sides, threshold)
     counts = count_measure(layout, tally, threshold, least)
     costs = hiding_costs(layout, tally.people, threshold)
     # A plain table can always meet the whole rule, so the search's word is not taken for less.

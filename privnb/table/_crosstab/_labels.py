@@ -122,20 +122,24 @@ def is_secret(values: pd.Series) -> bool:
 
 
 def _pool_of_threshold(
-    named: Mapping[Any, Any], renamed: Mapping[Any, str], threshold: int
+    named: Mapping[Any, Any], renamed: Mapping[Any, str], threshold: int, *, repeats: bool
 ) -> dict[Any, str]:
-    """Pool the rare labels that are left, and then the next rarest until the pool is not rare."""
+    """Pool the rare labels that are left, and then the next rarest until the pool is not rare.
+
+    Where a person ``repeats``, the same few may hold all the labels, so their holders do not add.
+    """
     held: Counter[Any] = Counter()
     for value, people in named.items():
         held[renamed.get(value, value)] += people
     pool = {label for label, people in held.items() if people < threshold or label is RARE}
-    if pool and sum(held[label] for label in pool) < threshold and len(pool) < len(held):
+    pooled = [people for value, people in named.items() if renamed.get(value, value) in pool]
+    if 0 < len(pool) < len(held) and (max(pooled) if repeats else sum(pooled)) < threshold:
         pool.add(min(held.keys() - pool, key=lambda label: (held[label], label_text(label))))
     return {**renamed, **{value: RARE for value in named if renamed.get(value, value) in pool}}
 
 
 def choose_labels(
-    values: pd.Series, people: np.ndarray, threshold: int, *, beside_secret: bool
+    values: pd.Series, people: np.ndarray, threshold: int, *, beside_secret: bool, repeats: bool
 ) -> Side:
     """``people`` counts those who hold each of the ``values``, which may repeat.
 
@@ -166,7 +170,7 @@ def choose_labels(
     else:
         renamed, common = dict.fromkeys(rare, RARE), [v for v in named if v not in rare]
     if beside_secret:
-        renamed = _pool_of_threshold(named, renamed, threshold)
+        renamed = _pool_of_threshold(named, renamed, threshold, repeats=repeats)
         common = [v for v in named if v not in rare or renamed.get(v) not in (None, RARE)]
     labels = [each for each in dict.fromkeys(renamed.get(v, v) for v in named) if each is not RARE]
     labels += [RARE] * (RARE in [*renamed.values(), *texts]) + [MISSING] * (MISSING in texts)

@@ -152,3 +152,11 @@ def test_no_row_of_a_few_people_stands_beside_a_secret(name, counts, labels):
 def test_amounts_are_refused_though_most_people_share_theirs():
     with pytest.raises(InputError, match="Make bands first"):
         labels_of([0] * 500 + list(range(1_000, 9_000, 100)), "income")
+
+
+def test_a_few_people_with_several_rare_labels_do_not_fill_the_pool():
+    jobs = ["cook"] * 20 + ["vet"] * 9 + ["mayor"] * 3 + ["judge"] * 3
+    df = pd.DataFrame({"id": [*range(32), 29, 30, 31], "job": jobs})
+    df["diagnosis"] = np.where(df["id"] % 2, "flu", "HIV")
+    data = df.priv.crosstab(["job", "diagnosis"], person="id").data
+    assert data["job"].unique().tolist() == ["cook", "(rare)", "Total"]
