@@ -15,7 +15,7 @@ from privnb._reporting._progress import Progress
 from privnb.errors import InputError
 
 TOKEN_BYTES = 16
-_LEAST_KEY_BYTES = 16
+LEAST_KEY_BYTES = 16
 _BLOCK = 2**14
 _NEW_KEY = "Make one with secrets.token_hex(32), and keep it out of the notebook."
 
@@ -25,9 +25,9 @@ def check_key(key: Any) -> bytes:
     if not isinstance(key, str | bytes | bytearray) or not key:
         raise InputError(f"key must be secret text or bytes. {_NEW_KEY}")
     secret = _as_bytes(key) if isinstance(key, str) else bytes(key)
-    if len(secret) < _LEAST_KEY_BYTES:
+    if len(secret) < LEAST_KEY_BYTES:
         raise InputError(
-            f"The key is under {_LEAST_KEY_BYTES} bytes, short enough to guess, which would undo "
+            f"The key is under {LEAST_KEY_BYTES} bytes, short enough to guess, which would undo "
             f"every token. {_NEW_KEY}"
         )
     return secret
