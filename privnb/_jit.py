@@ -1,5 +1,7 @@
 """Compiled kernels. Importing this loads numba, so import kernel modules inside functions."""
 
+import contextlib
+import functools
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -8,15 +10,25 @@ import numba
 from numba.core import event
 from numba.extending import register_jitable
 
+from privnb._kernel_cache import KernelCache
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_COMPILING = "privnb is compiling its kernels, which takes some seconds."
+_UNSAVED = (
+    "privnb cannot save its compiled kernels (the disk is read-only or full), so each session "
+    "compiles them again. To keep them, set NUMBA_CACHE_DIR to a folder of your own."
+)
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile on first use and keep the result on disk.
+    """Compile on first use and keep the result on disk, if there is a place for it.
 
-    numba notices a change to a kernel's own file only, so a kernel calls kernels of that file.
+    Only a change to a kernel's own file is noticed, so a kernel calls kernels of that file.
     """
-    return cast(_Function, numba.njit(cache=True, nogil=True)(function))
+    dispatcher = numba.njit(nogil=True)(function)
+    dispatcher._cache = KernelCache(function, on_unsaved=lambda: _say_once(_UNSAVED))
+    return cast(_Function, dispatcher)
 
 
 # A step is called only by kernels, and allocates nothing. Sparing it a Python entry point and
@@ -24,18 +36,20 @@ def kernel(function: _Function) -> _Function:
 kernel_step = register_jitable(_nrt=False, no_cfunc_wrapper=True, error_model="numpy")
 
 
+@functools.cache
+def _say_once(notice: str) -> None:
+    with contextlib.suppress(OSError):  # the log may be on the full disk too
+        sys.stderr.write(f"{notice}\n")
+        sys.stderr.flush()
+
+
 class _CompileNotice(event.Listener):
     """Explains the one slow call. numba raises no compile event when it loads from its cache."""
 
-    def __init__(self) -> None:
-        self._said = False
-
     def on_start(self, compilation: Any) -> None:
         module = compilation.data["dispatcher"].py_func.__module__ or ""
-        if not self._said and module.startswith("privnb."):
-            self._said = True
-            sys.stderr.write("privnb is compiling its kernels; later calls reuse them.\n")
-            sys.stderr.flush()
+        if module.startswith("privnb."):
+            _say_once(_COMPILING)
 
     def on_end(self, compilation: Any) -> None:
         """The listener interface asks for this; the end needs no notice."""
