@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         trajectory,
         widgets,
     )
+    from privnb._dossier import Dossier, dossier
     from privnb._io._reading import read
     from privnb.dp import Budget
     from privnb.study import Study
@@ -44,6 +45,7 @@ __all__ = [
     "Budget",
     "BudgetExceeded",
     "CheckFailed",
+    "Dossier",
     "Infeasible",
     "InputError",
     "MissingExtra",
@@ -52,6 +54,7 @@ __all__ = [
     "Report",
     "Study",
     "datasets",
+    "dossier",
     "dp",
     "graph",
     "memorization",
@@ -65,7 +68,12 @@ __all__ = [
 ]
 
 __getattr__, __dir__ = load_by_name(
-    __name__, Budget="privnb.dp", Study="privnb.study", read="privnb._io._reading"
+    __name__,
+    Budget="privnb.dp",
+    Dossier="privnb._dossier",
+    Study="privnb.study",
+    dossier="privnb._dossier",
+    read="privnb._io._reading",
 )
 
 

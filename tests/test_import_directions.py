@@ -1,4 +1,4 @@
-"""Imports point one way: widgets, lab and the accessors -> study -> areas -> shared folders."""
+"""Imports point one way: widgets, lab, dossier, accessors -> study -> areas -> shared folders."""
 
 import ast
 import json
@@ -12,7 +12,7 @@ from tests.support import ROOT
 
 AREAS = {"table", "dp", "graph", "trajectory", "preference", "memorization", "datasets"}
 AREAS |= {"text", "study"}
-FRONT = {"widgets", "lab", "accessor", "dask", "__init__", "__main__"}
+FRONT = {"widgets", "_dossier", "lab", "accessor", "dask", "__init__", "__main__"}
 HEAVY = {"dask", "ipywidgets", "matplotlib", "networkx", "numba", "scipy", "sklearn", "torch"}
 HEAVY |= {"statsmodels", "transformers"}
 NETWORK = {"ftplib", "http", "httpx", "requests", "smtplib", "socket", "urllib"}

@@ -1,6 +1,5 @@
 """Telling an earlier result, which may be replaced, from the user's data, which may not."""
 
-import hashlib
 import os
 import weakref
 from collections.abc import Callable, Iterator
@@ -8,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from privnb._checks import check_option
+from privnb._io._saving._saved import digest_of, note_saved
 from privnb.errors import InputError
 
 # What privnb saved is known by its digest: in this process, and afterwards by an extended
@@ -18,8 +18,7 @@ _read: set[Path] = set()
 
 
 def _digest(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest().encode()
+    return digest_of(path).encode()
 
 
 def note_read(path: Path) -> None:
@@ -59,5 +58,5 @@ def sparing_data(
     yield
     _read.discard(target)
     with suppress(OSError, AttributeError):
-        _saved[target] = _digest(target), weakref.ref(result)
+        _saved[target] = note_saved(result, path).encode(), weakref.ref(result)
         os.setxattr(target, _DIGEST_ATTRIBUTE, _saved[target][0])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from privnb._io._saving import PathLike, as_path
+from privnb._io._saving import PathLike, as_path, note_saved
 from privnb._reporting._charts import EXPOSED, PROTECTED
 from privnb._reporting._notices import count_of, percent
 from privnb._reporting._release import CheckedRelease
@@ -108,6 +108,8 @@ class StudyRelease(CheckedRelease[StudyAudit]):
         about = {"person": self._person, "lineage": self._lineage.to_json()}
         note = write_note(self.tables, self.k, self.number)
         write_folder(path, self.tables, self.dictionary, note, self._sealed, about)
+        for file in sorted(filter(Path.is_file, path.rglob("*"))):
+            note_saved(self, file, within=path)
 
     def _published_data(self) -> Any:
         raise InputError(

@@ -10,6 +10,7 @@ import pandas as pd
 from privnb._checks import check_columns, check_count
 from privnb._data._codes import column_of
 from privnb._reporting._notices import count_of, list_names
+from privnb._reporting._provenance import about
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -105,6 +106,7 @@ class ComplementaryAttack(AttackReport):
         )
 
 
+@about("first", "second")
 def complementary_attack(
     first: Any,
     second: Any,

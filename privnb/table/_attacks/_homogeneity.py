@@ -13,6 +13,7 @@ from privnb._data._people import with_blanks_apart
 from privnb._data._secrets import encode_secret
 from privnb._data._values import canonical_text
 from privnb._reporting._notices import count_of, list_names
+from privnb._reporting._provenance import about
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -86,6 +87,7 @@ class HomogeneityAttack(AttackReport):
         )
 
 
+@about("release")
 def homogeneity_attack(
     release: Any,
     qi: Any,

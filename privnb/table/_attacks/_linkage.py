@@ -11,6 +11,7 @@ import pandas as pd
 from privnb._data._codes import distinct_counts, group_representatives
 from privnb._data._people import NOBODY, index_levels, with_blanks_apart
 from privnb._reporting._notices import count_of, list_names
+from privnb._reporting._provenance import about
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -112,6 +113,7 @@ class LinkageAttack(AttackReport):
         )
 
 
+@about("release")
 def linkage_attack(
     release: Any,
     known: Any,

@@ -11,6 +11,7 @@ import pandas as pd
 from privnb._checks import check_columns, check_seed
 from privnb._reporting._notices import count_of, list_names
 from privnb._reporting._progress import Progress
+from privnb._reporting._provenance import about
 from privnb._reporting._views import Summary
 from privnb.table._attacks._indexing import Pairs
 from privnb.table._attacks._matching import Hierarchies, RecordLinker, check_linkage, is_moved
@@ -69,6 +70,7 @@ class OrderAttack(AttackReport):
         )
 
 
+@about("release")
 def order_attack(
     release: Any,
     known: Any,

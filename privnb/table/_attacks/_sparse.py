@@ -12,6 +12,7 @@ from privnb._data._codes import Domain, column_of, distinct_counts, encode
 from privnb._data._values import point, value_text
 from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
+from privnb._reporting._provenance import about
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.table._attacks._covers import with_missing
@@ -85,6 +86,7 @@ class SparseAttack(AttackReport):
         )
 
 
+@about("release")
 def sparse_attack(
     release: Any,
     known: Any = None,

@@ -14,6 +14,7 @@ from privnb._data._roles import identifiers_among
 from privnb._io._saving import unguard_formula
 from privnb._reporting._notices import list_names
 from privnb._reporting._progress import Progress
+from privnb._reporting._provenance import about
 from privnb._reporting._release import CheckedRelease
 from privnb.errors import InputError
 from privnb.table._audit._request import check_household, check_weights, household_codes
@@ -94,6 +95,7 @@ def _design_notices(key: Hashable, samples: Sequence[Sample]) -> list[str]:
     ]
 
 
+@about("released")
 def compare(
     df: Any,
     released: Any,
