@@ -17,7 +17,7 @@ def launched(monkeypatch):
     """JupyterLab's arguments. The browser and install tests start the real one."""
     arguments = []
     monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", arguments.extend)
-    monkeypatch.setattr("privnb.lab._cli.copy_lessons", lambda folder: [])
+    monkeypatch.setattr("privnb.lab._commands._lab.copy_lessons", lambda folder: [])
     return arguments
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from privnb._checks import check_column, check_option
 from privnb._data._column_names import reads_as_direct_identifier
 from privnb._data._person_name import TwoColumnKeyError, reads_as_person_key
+from privnb._io._reading._folders import Tables
 from privnb._reporting._notices import count_of, inflect, list_names
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
@@ -32,7 +33,7 @@ from privnb.study._structure._roles._dependent import ANOTHER_PERSON, TableSampl
 from privnb.study._structure._roles._guess import ORDINAL, guess_listed_role, guess_role
 from privnb.study._structure._roles._traits import Setting
 from privnb.study._structure._schema import Guess, Link, Place, Role, Schema
-from privnb.study._structure._tables import Tables, load_tables
+from privnb.study._structure._tables import load_tables
 
 
 def find_schema(

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from privnb._data._codes import group
 from privnb._data._column_names import hints_at_names, reads_as_direct_identifier
 from privnb._data._rounded_ids import refuse_rounded_ids
+from privnb._io._reading._folders import Tables
 from privnb._reporting._notices import count_of, inflect, list_names
 from privnb.errors import InputError
 from privnb.study._structure._behaviour import holders_of
@@ -27,7 +28,6 @@ from privnb.study._structure._names import (
     names_people,
 )
 from privnb.study._structure._person import Declared, describes_people, standing_of
-from privnb.study._structure._tables import Tables
 from privnb.study._structure._unreached import check_unreached
 
 _SMALL_GROUP = 5  # people to a value, on average, below which it is a home or an account

@@ -12,6 +12,7 @@ from privnb._data._column_names import reads_as_direct_identifier
 from privnb._data._people import person_ids
 from privnb._data._person_key import find_person
 from privnb._data._person_name import Rank, TwoColumnKeyError, rank_of
+from privnb._io._reading._folders import Tables
 from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 from privnb.study._structure._behaviour import fixedness
@@ -27,7 +28,6 @@ from privnb.study._structure._names import (
     names_people,
     table_stem,
 )
-from privnb.study._structure._tables import Tables
 
 JOINED_ID = "person_key"  # the column made of a key that came in several
 _SUBJECT, _ROLE, _SOMEBODY, _UNNAMED = range(4)  # how surely a name is the person's

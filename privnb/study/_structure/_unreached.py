@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from privnb._data._person_name import Rank, rank_of
+from privnb._io._reading._folders import Tables
 from privnb.errors import InputError
 from privnb.study._structure._columns import Column
 from privnb.study._structure._links import Entity
 from privnb.study._structure._names import STAFF, names_a_key, names_people, stem
 from privnb.study._structure._person import describes_people, standing_of
-from privnb.study._structure._tables import Tables
 
 
 def _not_looked_up(pending: list[str], entities: Sequence[Entity]) -> list[str]:
