@@ -82,3 +82,18 @@ def prepare_control(control: widgets.Widget, name: str) -> widgets.Widget:
         _keep_selected(control)
         control.observe(lambda _: _keep_selected(control), "index")
     return control
+
+
+def row(*children: widgets.Widget) -> widgets.Box:
+    return widgets.Box(children, layout=widgets.Layout(flex_flow="row wrap", grid_gap="0 10px"))
+
+
+def with_label(control: widgets.Widget, label: str, pixels: int) -> widgets.Widget:
+    control.layout.width = f"{pixels}px"
+    return prepare_control(control, label)
+
+
+def path_field(name: str, label: str, pixels: int) -> widgets.Text:
+    field = with_label(widgets.Text(name), label, pixels)
+    field.continuous_update = True  # or a click on Save could overtake the new name
+    return field

@@ -21,6 +21,8 @@ from privnb._reporting._views import (
 from privnb.errors import PrivnbError
 from privnb.widgets._labels import with_labels
 
+Action = Callable[[], str | None]  # gives the line for the status
+
 # JupyterLab gives widget text a line height meant for buttons, and a fixed colour.
 _TEXT = "line-height:1.45;color:var(--jp-content-font-color1,inherit)"
 # It takes no room, or what is under the pointer would move between a press and its release.
@@ -109,7 +111,7 @@ class Panel(widgets.VBox):
     def _show_outcome(self, said: str, notices: Sequence[str]) -> None:
         self.status.show(text_html(said) + list_html("Notes", notices))
 
-    def _run_callback(self, action: Callable[[], str | None], stale: Sequence[View] = ()) -> None:
+    def _run_callback(self, action: Action, stale: Sequence[View] = ()) -> None:
         """Run a callback. Show what it says and warns of, or else its error.
 
         The ``stale`` views fade first, and stay faded until the callback shows something in them.

@@ -12,9 +12,10 @@ from privnb._reporting._views import escape_html, list_html
 from privnb.dp import Budget
 from privnb.errors import InputError
 from privnb.table import Release
-from privnb.widgets._panel import Panel, View
+from privnb.widgets._controls import row
+from privnb.widgets._panel import Action, Panel, View
 from privnb.widgets._variable import CallerName
-from privnb.widgets._workbench._parts import Action, Tab, row
+from privnb.widgets._workbench._parts import Tab
 from privnb.widgets._workbench._roles import RolePicker
 from privnb.widgets._workbench._rows import RowsTab
 from privnb.widgets._workbench._statistics import StatisticsTab

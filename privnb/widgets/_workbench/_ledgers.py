@@ -11,7 +11,8 @@ from privnb import dp
 from privnb._io._saving import as_path, write_text
 from privnb._reporting._notices import list_names, warn
 from privnb.errors import InputError
-from privnb.widgets._workbench._parts import NumberField, row, with_label
+from privnb.widgets._controls import row, with_label
+from privnb.widgets._workbench._parts import NumberField
 
 _USUAL_NAME = "privacy-budget.sqlite"
 _USUAL_TOTAL = "3"

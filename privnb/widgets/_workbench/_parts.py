@@ -1,32 +1,13 @@
 """What the workbench's tabs have in common."""
 
 import math
-from collections.abc import Callable
 
 import ipywidgets as widgets
 import traitlets
 
 from privnb.errors import InputError
-from privnb.widgets._controls import prepare_control
-from privnb.widgets._panel import View
-from privnb.widgets._workbench._files import SavedFiles
-
-Action = Callable[[], str | None]
-
-
-def row(*children: widgets.Widget) -> widgets.Box:
-    return widgets.Box(children, layout=widgets.Layout(flex_flow="row wrap", grid_gap="0 10px"))
-
-
-def with_label(control: widgets.Widget, label: str, pixels: int) -> widgets.Widget:
-    control.layout.width = f"{pixels}px"
-    return prepare_control(control, label)
-
-
-def path_field(name: str, label: str, pixels: int) -> widgets.Text:
-    field = with_label(widgets.Text(name), label, pixels)
-    field.continuous_update = True  # or a click on Save could overtake the new name
-    return field
+from privnb.widgets._files import SavedFiles
+from privnb.widgets._panel import Action, View
 
 
 class NumberField(widgets.Text):

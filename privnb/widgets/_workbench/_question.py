@@ -12,8 +12,8 @@ from privnb._data._person_name import person_by_name
 from privnb._reporting._notices import list_names
 from privnb._reporting._views import shown
 from privnb.errors import InputError
-from privnb.widgets._controls import NumberSlider
-from privnb.widgets._workbench._parts import NumberField, row, with_label
+from privnb.widgets._controls import NumberSlider, row, with_label
+from privnb.widgets._workbench._parts import NumberField
 from privnb.widgets._workbench._people import PersonPicker
 
 STATS = {

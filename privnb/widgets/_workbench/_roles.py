@@ -14,8 +14,8 @@ from privnb._data._roles import identifiers_among, revealing_among
 from privnb._reporting._notices import list_names
 from privnb._reporting._views import caption_html, escape_html
 from privnb.errors import InputError
+from privnb.widgets._controls import with_label
 from privnb.widgets._panel import View
-from privnb.widgets._workbench._parts import with_label
 from privnb.widgets._workbench._people import PersonPicker
 
 _MOST_COLUMNS = 500

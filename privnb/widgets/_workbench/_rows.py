@@ -13,12 +13,12 @@ from privnb._reporting._charts import Chart
 from privnb._reporting._notices import collected_notices, count_of, list_names, percent, warn
 from privnb._reporting._views import escape_html, headline_html, side_by_side, table_html
 from privnb.errors import InputError
-from privnb.widgets._controls import NumberSlider
+from privnb.widgets._controls import NumberSlider, path_field, row, with_label
+from privnb.widgets._files import report_path, table_path
 from privnb.widgets._panel import View
 from privnb.widgets._variable import CallerName, keywords_code
 from privnb.widgets._workbench._attack import Attacker
-from privnb.widgets._workbench._files import report_path, table_path
-from privnb.widgets._workbench._parts import Tab, path_field, row, with_label
+from privnb.widgets._workbench._parts import Tab
 from privnb.widgets._workbench._roles import RolePicker
 
 _METHODS = {

@@ -8,6 +8,8 @@ from privnb import dp
 from privnb._io._saving import write_table
 from privnb._reporting._views import escape_html, headline_html
 from privnb.errors import InputError
+from privnb.widgets._controls import path_field, row
+from privnb.widgets._files import table_path
 from privnb.widgets._panel import View
 from privnb.widgets._variable import CallerName, keywords_code
 from privnb.widgets._workbench._answers import (
@@ -18,9 +20,8 @@ from privnb.widgets._workbench._answers import (
     has_same_columns,
     question_name,
 )
-from privnb.widgets._workbench._files import table_path
 from privnb.widgets._workbench._ledgers import LedgerPicker
-from privnb.widgets._workbench._parts import Tab, path_field, row
+from privnb.widgets._workbench._parts import Tab
 from privnb.widgets._workbench._question import StatisticForm, trimmed_text
 from privnb.widgets._workbench._roles import RolePicker
 
