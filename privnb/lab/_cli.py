@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import privnb
 from privnb.errors import CheckFailed, PrivnbError
-from privnb.lab._commands import _audit, _lab, _scrub
+from privnb.lab._commands import _audit, _lab, _release, _scrub
 from privnb.lab._commands._shared import ERROR, FAILED, INTERRUPTED, tell
 
 _QUOTED_VALUE = re.compile(
@@ -57,6 +57,6 @@ def _parser() -> _Parser:
     )
     parser.add_argument("--version", action="version", version=f"privnb {privnb.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for command in (_lab, _audit, _scrub):
+    for command in (_lab, _audit, _release, _scrub):
         command.add_parser(commands)
     return parser

@@ -1,14 +1,17 @@
 """What the commands share: exit statuses, notes, and the options for columns and reading."""
 
 import argparse
+import io
 import sys
 from collections.abc import Hashable
+from contextlib import AbstractContextManager, nullcontext, redirect_stderr
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 import privnb
 from privnb._reporting._notices import collected_notices
+from privnb.lab._commands._wording import in_options
 
 PASSED, FAILED, ERROR, INTERRUPTED = 0, 1, 2, 130
 COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
@@ -18,7 +21,12 @@ Commands: TypeAlias = "argparse._SubParsersAction[Any]"
 
 
 def tell(message: str) -> None:
-    print(f"privnb: {message}", file=sys.stderr)
+    print(f"privnb: {in_options(message)}", file=sys.stderr)
+
+
+def no_progress_in_logs() -> AbstractContextManager[object]:
+    """Drop the progress line unless there is a terminal to redraw it on."""
+    return nullcontext() if sys.stderr.isatty() else redirect_stderr(io.StringIO())
 
 
 def add_command(

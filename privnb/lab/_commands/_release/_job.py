@@ -1,0 +1,35 @@
+"""What one run is asked to do, and what it makes."""
+
+import argparse
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from privnb.lab._commands._release._series import Run
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    options: argparse.Namespace
+    tables: dict[str, pd.DataFrame]
+    k: int
+    last: Run | None
+    secret: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A release that is not yet written. ``save`` fills the folder that is handed over."""
+
+    release: Any
+    save: Callable[[Path], None]
+    findings: Sequence[Any]  # attacks and comparisons, for the dossier
+    memory: dict[str, Any]  # for the record
+
+
+def names_of(table: pd.DataFrame) -> dict[str, Hashable]:
+    """Each column by the text that is typed for it."""
+    return {str(name): name for name in table.columns}

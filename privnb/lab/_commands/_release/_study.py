@@ -1,0 +1,92 @@
+"""A run on linked tables, or on one table of histories: a study that continues the last."""
+
+import hashlib
+from collections.abc import Hashable
+from typing import Any
+
+import pandas as pd
+
+import privnb
+from privnb._io._saving import as_path
+from privnb._reporting._notices import list_names
+from privnb.errors import InputError
+from privnb.lab._commands._release._job import Job, Prepared
+from privnb.lab._commands._release._series import RECORD
+
+_Place = tuple[str, Hashable]
+
+
+def _places(tables: dict[str, pd.DataFrame], typed: list[str] | None, option: str) -> list[_Place]:
+    """What each ``TABLE.COLUMN`` names. A bare column stands for it in every table."""
+    known: dict[str, list[_Place]] = {}
+    for table, frame in tables.items():
+        for column in frame.columns:
+            for spelling in (str(column), f"{table}.{column}"):
+                known.setdefault(spelling, []).append((table, column))
+    names = [
+        part for each in typed or () for part in ([each] if each in known else each.split(","))
+    ]
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(
+            f"{option} names {list_names(unknown)}, which no table has. Write COLUMN or "
+            f"TABLE.COLUMN; the tables are {list_names(tables, 20)}."
+        )
+    return [place for name in names for place in known[name]]
+
+
+def _person(job: Job) -> dict[str, Any] | None:
+    person: dict[str, Any] = {}
+    for table, column in _places(job.tables, job.options.person, "--person"):
+        person.setdefault(table, []).append(column)
+    return person | dict.fromkeys(job.options.nobody or (), False) or None
+
+
+def _roles(job: Job) -> dict[str, dict[Hashable, str]]:
+    given: dict[_Place, str] = {}
+    for typed in job.options.role or ():
+        name, _, role = typed.rpartition("=")
+        if not name:
+            raise InputError("--role takes TABLE.COLUMN=ROLE, as in --role visits.ward=code.")
+        given |= dict.fromkeys(_places(job.tables, [name], "--role"), role)
+    given |= dict.fromkeys(_places(job.tables, job.options.drop, "--drop"), "identifier")
+    roles: dict[str, dict[Hashable, str]] = {}
+    for (table, column), role in given.items():
+        roles.setdefault(table, {})[column] = role
+    return roles
+
+
+def _digest(tables: dict[str, pd.DataFrame]) -> str:
+    digest = hashlib.sha256()
+    for name, table in sorted(tables.items()):
+        digest.update(ascii([name, *table.columns]).encode())
+        digest.update(pd.util.hash_pandas_object(table, index=False).sort_values().to_numpy())
+    return digest.hexdigest()
+
+
+def _comparisons(job: Job, release: Any) -> list[Any]:
+    """Each table's traits, codes and measures. Tokens and moved dates are meant to differ."""
+    columns = release.columns
+    columns = columns[columns["treatment"].isin(["trait", "code", "measure"])]
+    found = []
+    for name, compared in columns.groupby("table", sort=False)["column"]:
+        raw, released = job.tables[name], release.tables[name]
+        kept = [each for each in raw if str(each) in set(compared)]
+        if len(released):
+            found.append(privnb.table.compare(raw[kept], released))
+    return found
+
+
+def prepare_study(job: Job) -> Prepared | str:
+    """The release, or the reason why there is nothing to release."""
+    previous = job.options.previous and as_path(job.options.previous)
+    if job.last:
+        previous = job.last.folder / RECORD
+    study = privnb.Study(job.tables, person=_person(job), roles=_roles(job))
+    redact = _places(job.tables, job.options.redact, "--redact")
+    release = study.anonymize(job.k, job.secret, redact=redact, previous=previous)
+    memory = {"digest": _digest(release.tables)}
+    if job.last and memory == job.last.record.memory:
+        waiting = release.turnover.waiting
+        few = f" Too few are new to hide among ({waiting}), so they wait." if waiting else ""
+        return f"It would be the same release.{few}"
+    return Prepared(release, release.save, _comparisons(job, release), memory)
