@@ -164,6 +164,11 @@ def _release(job: Job, folder: Path, key: SecretKey) -> None:
     said = " ".join(notices)
     for notice in [*notices, *(each for each in prepared.release.notices if each not in said)]:
         tell(f"note: {notice}")
+    if histories and len(job.tables) == 1 and not (job.last or options.histories):
+        tell(
+            "note: people have several rows, so each keeps their history under a token. To blur "
+            f"every column instead, delete {quoted(folder)} and add --no-histories."
+        )
     print(prepared.release._summary().headline)
     print(f"To read and sign: {quoted(folder / DOSSIER)}")
     print(f"To hand over:     {quoted(folder / SHARED)}")

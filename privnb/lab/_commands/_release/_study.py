@@ -35,8 +35,14 @@ def _places(tables: dict[str, pd.DataFrame], typed: list[str] | None, option: st
 
 
 def _person(job: Job) -> dict[str, Any] | None:
+    """As typed, or else as last time: a guess may come out otherwise on next month's data."""
+    places = _places(job.tables, job.options.person, "--person")
+    if job.last and not places:
+        earlier = job.last.record.memory["person"]
+        tables = job.tables.items()
+        places = [(t, c) for t, frame in tables for c in frame if str(c) in earlier.get(t, ())]
     person: dict[str, Any] = {}
-    for table, column in _places(job.tables, job.options.person, "--person"):
+    for table, column in places:
         person.setdefault(table, []).append(column)
     return person | dict.fromkeys(job.options.nobody or (), False) or None
 
@@ -81,11 +87,16 @@ def prepare_study(job: Job) -> Prepared | str:
     previous = job.options.previous and as_path(job.options.previous)
     if job.last:
         previous = job.last.folder / RECORD
-    study = privnb.Study(job.tables, person=_person(job), roles=_roles(job))
+    person = _person(job)
+    study = privnb.Study(job.tables, person=person, roles=_roles(job))
     redact = _places(job.tables, job.options.redact, "--redact")
     release = study.anonymize(job.k, job.secret, redact=redact, previous=previous)
-    memory = {"digest": _digest(release.tables)}
-    if job.last and memory == job.last.record.memory:
+    whose = {table: [column] for table, column in study.person.items()} | (person or {})
+    memory = {
+        "digest": _digest(release.tables),
+        "person": {table: [*map(str, columns)] for table, columns in whose.items() if columns},
+    }
+    if job.last and memory["digest"] == job.last.record.memory["digest"]:
         waiting = release.turnover.waiting
         few = f" Too few are new to hide among ({waiting}), so they wait." if waiting else ""
         return f"It would be the same release.{few}"

@@ -199,23 +199,28 @@ def prepare_table(job: Job) -> Prepared | str:
     notes, unwanted = [], []
     if job.last:
         new, repeated = _new_rows(table, marks, memory, job, person)
+        if person is not False:  # who may not be whom the first release told apart
+            people = with_blanks_apart(person_codes(table[person]))
+            returning = new & np.isin(people, people[~new])
+            new, repeated = new & ~returning, repeated + int(returning.sum())
         if repeated:
             notes.append(
                 f"Left out {count_of(repeated, 'new or changed row')} of people who are in an "
                 "earlier release, since a second would undo the first."
             )
         table, marks = table[new], marks[new]
-        if (people := _count_people(table, person)) < job.k:
-            few = f"Too few are new to hide among ({people}), so they wait."
-            return " ".join([few if people else "Nobody is new.", *notes])
-        notes.insert(0, f"It has only the {people:,} people who are in no earlier release.")
+        if (count := _count_people(table, person)) < job.k:
+            few = f"Too few are new to hide among ({count}), so they wait for a file with more."
+            return " ".join([few if count else "Nobody is new.", *notes])
+        notes.insert(0, f"It has only the {count:,} people who are in no earlier release.")
         # A few newcomers cannot show which columns identify people.
         unwanted = [*identifiers, *(known[each] for each in memory["dropped"] if each in known)]
     release = _anonymize(table, job, person, unwanted, memory["weights"])
     release = replace(release, notices=(*notes, *release.notices))
+    dropped = release.dropped if job.last is None else named_columns(known, job.options.drop) or []
     memory = memory | {
         "marks": [*memory["marks"], marks.to_text()],
-        "dropped": [*map(str, release.dropped)],
+        "dropped": sorted({*memory["dropped"], *map(str, dropped)}),
         "weights": None if release.weights is None else str(release.weights),
     }
     findings = _findings(table, release, person)
