@@ -3,6 +3,7 @@ import importlib.util
 import json
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import nbformat
@@ -18,6 +19,7 @@ def launched(monkeypatch):
     arguments = []
     monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", arguments.extend)
     monkeypatch.setattr("privnb.lab._commands._lab.copy_lessons", lambda folder: [])
+    monkeypatch.setattr("privnb.lab._commands._lab.compiling_in_background", nullcontext)
     return arguments
 
 

@@ -14,6 +14,7 @@ from privnb.lab._commands._shared import (
     tell,
 )
 from privnb.lab._lessons import FOLDER, copy_lessons, find_lesson
+from privnb.lab._warm_up import compiling_in_background
 
 
 def add_parser(commands: Commands) -> None:
@@ -65,5 +66,6 @@ def run(options: argparse.Namespace) -> int:
         others.append("--allow-root")
     if not any("default_url" in option for option in others):
         others.append(f"--LabApp.default_url=/lab/tree/{FOLDER}/{quote(lesson)}")
-    Lab.launch_instance([f"--ServerApp.root_dir={top}", *others])
+    with compiling_in_background():
+        Lab.launch_instance([f"--ServerApp.root_dir={top}", *others])
     return PASSED
