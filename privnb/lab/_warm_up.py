@@ -6,7 +6,9 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+
+import numpy as np
+import pandas as pd
 
 import privnb
 
@@ -50,16 +52,19 @@ def _first_lesson() -> None:
 
 def _tables() -> None:
     patients = privnb.datasets.people(30, seed=1)
-    amounts, labels = patients[["age", "cost"]], patients[["sex", "diagnosis"]]
+    amounts = patients[["age", "cost"]]
     means = privnb.table.anonymize(amounts, 3, method="mdav", seed=1)
     privnb.table.linkage_attack(means, amounts, on=["age", "cost"])
-    privnb.table.anonymize(labels, 3, method="cells", seed=1)
+    # Enough possible classes for their list to be enlarged, which is a kernel of its own.
+    answers = pd.DataFrame(np.random.default_rng(1).integers(0, 2, (60, 9)))
+    privnb.table.anonymize(answers, 2, method="cells", seed=1)
 
 
 def _graphs() -> None:
     club = privnb.datasets.social_network(12, 4, seed=1)
     for hops in (1, 2):
         privnb.graph.anonymize(club, 2, hops, seed=1)
+    privnb.graph.anonymize(club, 6, 2, max_edits=6, seed=1)
 
 
 def _trajectories() -> None:
@@ -67,7 +72,7 @@ def _trajectories() -> None:
     known = privnb.trajectory.simulate(traces, 4, delay="1h", displacement=200, seed=1)
     privnb.trajectory.audit(traces, seed=1)
     privnb.trajectory.compare(known, traces, seed=1)
-    same: dict[Any, Any] = {user: user for user in known["user"]}
+    same = {user: user for user in known["user"]}
     privnb.trajectory.link(known, traces, "gm", pairs=same, order=1, seed=1)
     privnb.trajectory.kanon(traces, 2)
 

@@ -1,6 +1,7 @@
 """Print the kernels that the warm-up leaves out. Other tests share their cache, so it is cheap."""
 
 import importlib
+import sys
 from pathlib import Path
 
 from numba.extending import is_jitted
@@ -36,4 +37,4 @@ if __name__ == "__main__":
         if kernel.signatures:
             add_with_callees(kernel.py_func, compiled)
     for function in {kernel.py_func for kernel in kernels} - compiled:
-        print(f"{function.__module__}.{function.__name__}")
+        sys.stdout.write(f"{function.__module__}.{function.__name__}\n")

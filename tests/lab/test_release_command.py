@@ -41,7 +41,7 @@ def members(count):
             "visits": rng.integers(0, 40, 200),
         }
     )
-    return table.assign(whose=[f"w{at}" for at in range(200)]).head(count)
+    return table.assign(whose=np.arange(200) + 0.5).head(count)
 
 
 def write(table, name="m.csv"):
@@ -108,7 +108,7 @@ def test_each_person_of_a_growing_table_is_released_once(release, ids):
     for month, count in enumerate([40, 42, 60, 60]):
         table = members(count).sample(frac=1, random_state=month)
         if ids == "steady":
-            table.loc[:5, "age"] += month
+            table.loc[range(5), "age"] += month
         else:
             table = table.drop(columns="member_id")
         if ids == "row numbers":
@@ -116,7 +116,7 @@ def test_each_person_of_a_growing_table_is_released_once(release, ids):
         more = ["--no-person"] if ids == "row numbers" else []
         assert release(write(table), "--keep", "whose", *more).status == 0
 
-    assert [set(each["whose"]) for each in shared()] == [
+    assert [set(each["whose"].astype(float)) for each in shared()] == [
         set(members(40)["whose"]),
         set(members(60)["whose"][40:]),
     ]
@@ -268,7 +268,7 @@ def test_a_key_among_the_arguments_is_neither_used_nor_repeated(privnb_command, 
     ("arguments", "advice"),
     [
         ("in -o in/out", "outside"),
-        ("in/m.csv -o in/m.csv", "outside"),
+        ("in -o in", "outside"),
         ("in/m.csv -o out.csv", "-o out."),
         ("in/m.csv -k 50", "-k 20"),
         ("in/m.csv -l 2", "--sensitive"),

@@ -24,7 +24,9 @@ _MONTHS = (
     "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
     "|nov(ember)?|dec(ember)?"
 )
-_DATED = re.compile(rf"(?i)^[\d_-]+$|(?<!\d)(19|20)\d\d|(?<![a-z])({_MONTHS})(?![a-z])")
+_DATED = re.compile(
+    rf"(?i)(^\d\d?$|[\d_.-]*(19|20)\d\d[\d_.q-]*|(?<![a-z])({_MONTHS})(?![a-z])\d*)+"
+)
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,7 @@ def refuse_overlap(source: Path, series: Path) -> None:
 
 def _nearby(source: Path, series: Path) -> list[Path]:
     """The folders in which last month's run of the same job may have left its release."""
-    parts = ["*" if _DATED.search(part) else glob.escape(part) for part in series.parts[1:]]
+    parts = [_DATED.sub("*", glob.escape(part)) for part in series.parts[1:]]
     found = list(series.parents)
     with suppress(OSError, ValueError):
         found += Path(series.anchor).glob("/".join(parts))
