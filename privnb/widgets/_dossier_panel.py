@@ -38,7 +38,10 @@ class DossierPanel(widgets.VBox):
         self.button.on_click(lambda _: run(self._save))
         super().__init__([self._recipient, self._purpose, row(self._path, self.button)])
 
-    def arguments(self) -> dict[str, str]:
+    def saved_names(self) -> list[str]:
+        return [path.name for path in self._files.intact()]
+
+    def _arguments(self) -> dict[str, str]:
         """The keywords of ``privnb.dossier`` that are filled in."""
         typed = {name: self.fields[name].value.strip() for name in ("purpose", "recipient")}
         return {name: text for name, text in typed.items() if text}
@@ -47,6 +50,6 @@ class DossierPanel(widgets.VBox):
         path = as_path(self._path.value.strip())
         if path.suffix.lower() not in (".html", ".htm"):
             raise InputError("Type a name for the dossier that ends in .html.")
-        dossier = privnb.dossier(*self._results(), **self.arguments())
+        dossier = privnb.dossier(*self._results(), **self._arguments())
         self._files.save(path, dossier, dossier.save)
         return f"Saved the dossier to {path}. It is for whoever signs, and not for the recipient."

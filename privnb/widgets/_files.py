@@ -42,6 +42,13 @@ class SavedFiles:
         stamp, content = self._saved.get(path.resolve(), (None, None))
         return content if path.is_file() and stamp == _stamp(path) else None
 
+    def intact(self) -> dict[Path, Any]:
+        """The files that are still as they were saved, with what each holds."""
+        return {path: held for path in self._saved if (held := self.content(path)) is not None}
+
+    def altered(self) -> list[Path]:
+        return [path for path in self._saved if self.content(path) is None]
+
     def is_foreign(self, path: Path) -> bool:
         return path.exists() and self.content(path) is None
 

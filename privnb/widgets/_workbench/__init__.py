@@ -1,6 +1,7 @@
 """``df.priv.explore()``: one screen from a raw table to a saved release."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import ipywidgets as widgets
@@ -10,15 +11,17 @@ from privnb._checks import check_count, check_frame
 from privnb._reporting._release import unwrap_with_person
 from privnb._reporting._views import escape_html, list_html
 from privnb.dp import Budget
-from privnb.errors import InputError
-from privnb.table import Release
+from privnb.errors import InputError, PrivnbError
+from privnb.table import Crosstab, Release
 from privnb.widgets._controls import row
 from privnb.widgets._panel import Action, Panel, View
 from privnb.widgets._variable import CallerName
 from privnb.widgets._workbench._parts import Tab
 from privnb.widgets._workbench._roles import RolePicker
 from privnb.widgets._workbench._rows import RowsTab
+from privnb.widgets._workbench._signing import SigningTab
 from privnb.widgets._workbench._statistics import StatisticsTab
+from privnb.widgets._workbench._tables import TablesTab
 from privnb.widgets._workbench._wording import in_screen_words
 
 # The workbench is as tall as a laptop's screen, so its status stays in view as it scrolls by.
@@ -36,8 +39,9 @@ class Workbench(Panel):
     """The box that ``df.priv.explore()`` returns.
 
     ``roles`` maps each column to its dropdown, and ``overruled`` to its "it names nobody".
-    ``controls`` and ``buttons`` hold the others by name. ``release`` is the release on screen, and
-    ``answers`` the statistics that workbenches have bought from the budget.
+    ``predictors`` maps a column to its box in the analysis, and ``bands`` to its width in tables.
+    ``controls`` and ``buttons`` hold the others by name. ``release`` and ``tables`` are those on
+    screen, and ``answers`` the statistics that workbenches have bought from the budget.
     """
 
     def __init__(self, picker: RolePicker, name: CallerName, k: int, budget: Budget | None) -> None:
@@ -46,11 +50,16 @@ class Workbench(Panel):
         self._picker = picker
         self._rows = RowsTab(picker, name, self.headline, k)
         self._statistics = StatisticsTab(picker, name, self.headline, budget)
-        self._tabs: list[Tab] = [self._rows, self._statistics]
-        self._switch = widgets.Tab(self._tabs, titles=["Release rows", "Publish statistics"])
+        self._tables = TablesTab(picker, name, self.headline)
+        sharing = [self._rows, self._statistics, self._tables]
+        self._signing = SigningTab(sharing, self.headline, self._press)
+        self._tabs: list[Tab] = [*sharing, self._signing]
+        titles = ["Release rows", "Publish statistics", "Publish tables", "Sign off"]
+        self._switch = widgets.Tab(self._tabs, titles=titles)
         self._switch.layout = widgets.Layout(flex="1 1 520px", min_width="0")
         self.roles, self.overruled = picker.dropdowns, picker.overruled
-        self.buttons: dict[str, widgets.Button] = {}
+        self.predictors, self.bands = self._rows.analysis.predictors, self._tables.form.bands
+        self.buttons = {"save dossier": self._signing.panel.button}
         for tab in self._tabs:
             self.controls |= tab.controls
             self.buttons |= {name: self._wire(*button) for name, button in tab.buttons.items()}
@@ -59,7 +68,8 @@ class Workbench(Panel):
         self._switch.observe(self._refresh, "selected_index")
         picker.changed = self._refresh
         self.controls |= {"person": picker.person.dropdown, "tab": self._switch}
-        self.controls |= self._rows.fields | self._statistics.fields
+        for tab in self._tabs:
+            self.controls |= tab.fields
         self.status.add_class("privnb-status")
         self.status.layout.margin = "0 0 6px"
         self.status.layout.min_height = "48px"  # so that a message moves no button
@@ -71,7 +81,11 @@ class Workbench(Panel):
 
     @property
     def release(self) -> Release | None:
-        return self._rows.release
+        return self._rows.candidate.release if self._rows.candidate else None
+
+    @property
+    def tables(self) -> Crosstab | None:
+        return self._tables.crosstab
 
     @property
     def answers(self) -> pd.DataFrame:
@@ -81,16 +95,17 @@ class Workbench(Panel):
     def _tab(self) -> Tab:
         return self._tabs[self._switch.selected_index or 0]
 
-    def _wire(self, button: widgets.Button, action: Action) -> widgets.Button:
-        def click(_: widgets.Button) -> None:
-            self._is_refreshing = True
-            try:
-                self._run_callback(action)
-                self._rewrite_code(None)
-            finally:
-                self._is_refreshing = False
+    def _press(self, action: Action) -> None:
+        self._is_refreshing = True
+        try:
+            self._run_callback(action)
+            with suppress(PrivnbError):  # the status says why
+                self._show_code(self._write_code())
+        finally:
+            self._is_refreshing = False
 
-        button.on_click(click)
+    def _wire(self, button: widgets.Button, action: Action) -> widgets.Button:
+        button.on_click(lambda _: self._press(lambda: self._signing.outdated_by(action)))
         return button
 
     def _reword(self, message: str) -> str:
@@ -117,7 +132,7 @@ class Workbench(Panel):
         if self._is_refreshing:  # a tab has filled in one of its own controls
             return
         self._is_refreshing = True
-        self._rows.release = None  # so that a release made under other settings cannot be saved
+        self._rows.candidate = None  # so that a release made under other settings cannot be saved
         try:
             self._run_callback(self._update, stale=self._tab.stale)
         finally:
@@ -130,6 +145,8 @@ def explore(
     *,
     sensitive: Any = None,
     person: Hashable | None = None,
+    weights: Hashable | None = None,
+    household: Hashable | None = None,
     k: int = 5,
     budget: Budget | None = None,
 ) -> Workbench:
@@ -139,7 +156,7 @@ def explore(
 
     Parameters
     ----------
-    df, qi, sensitive, person, k
+    df, qi, sensitive, person, weights, household, k
         The table, and where the controls start; as for ``anonymize``.
     budget
         What statistics are charged to; by default a ledger file named on the screen. Only a
@@ -166,6 +183,7 @@ def explore(
             "Make one with privnb.Budget(1.0), and pass the same one to every call."
         )
     # A copy, or an edit in a later cell would reach only some positions of a slider.
-    picker = RolePicker(frame.copy(), qi, sensitive, person)
+    named = {"qi": qi, "sensitive": sensitive, "person": person}
+    picker = RolePicker(frame.copy(), named | {"weights": weights, "household": household})
     name = CallerName(frame, "your_table", lambda: frame.equals(picker.df))
     return Workbench(picker, name, check_count(k, "k"), budget)

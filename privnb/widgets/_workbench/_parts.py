@@ -1,6 +1,8 @@
 """What the workbench's tabs have in common."""
 
 import math
+from collections.abc import Hashable, Iterable
+from typing import Any
 
 import ipywidgets as widgets
 import traitlets
@@ -8,6 +10,10 @@ import traitlets
 from privnb.errors import InputError
 from privnb.widgets._files import SavedFiles
 from privnb.widgets._panel import Action, View
+
+
+def column_choices(first: str, names: Iterable[Hashable]) -> widgets.Dropdown:
+    return widgets.Dropdown(options=[(first, None), *((str(name), name) for name in names)])
 
 
 class NumberField(widgets.Text):
@@ -35,11 +41,11 @@ class Tab(widgets.VBox):
     def __init__(self) -> None:
         super().__init__()
         self.controls: dict[str, widgets.Widget] = {}
-        self.fields: dict[str, widgets.Text] = {}  # read by buttons only
+        self.fields: dict[str, widgets.Widget] = {}  # read by buttons only
         self.buttons: dict[str, tuple[widgets.Button, Action]] = {}
         self.output = View()
         self.stale = [self.output]  # what a change of settings outdates
-        self._files = SavedFiles()
+        self.files = SavedFiles()
 
     def code(self) -> str:
         raise NotImplementedError
@@ -47,6 +53,15 @@ class Tab(widgets.VBox):
     def update(self) -> str:
         """Follow the controls. Gives the line for the workbench's status."""
         raise NotImplementedError
+
+    def saved_lines(self) -> list[str]:
+        """Say what ``saved_results`` is of."""
+        return [f"{path.name}: {held.description}" for path, held in self.files.intact().items()]
+
+    def saved_results(self) -> list[Any]:
+        """What a dossier takes to describe the files that this tab has saved."""
+        distinct = {id(held): held for held in self.files.intact().values()}
+        return [result for held in distinct.values() for result in held.results()]
 
     def _button(self, name: str, label: str, action: Action, style: str = "") -> widgets.Button:
         button = widgets.Button(description=label, button_style=style, layout={"width": "auto"})

@@ -1,6 +1,6 @@
 """The workbench's left side: a role for each column, under the choice of the person."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import ipywidgets as widgets
@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from privnb import table
-from privnb._checks import check_columns
 from privnb._data._people import person_codes, person_column
 from privnb._data._roles import identifiers_among, revealing_among
 from privnb._reporting._notices import list_names
@@ -16,6 +15,7 @@ from privnb._reporting._views import caption_html, escape_html
 from privnb.errors import InputError
 from privnb.widgets._controls import with_label
 from privnb.widgets._panel import View
+from privnb.widgets._workbench._first_roles import given_roles, try_bare_release
 from privnb.widgets._workbench._people import PersonPicker
 
 _MOST_COLUMNS = 500
@@ -27,8 +27,16 @@ _ROLES = {
     "others know it": "quasi",
     "a secret": "sensitive",
     "release as is": "other",
+    "survey weight": "weight",
+    "household id": "household",
 }
 _UNCHANGED = ("sensitive", "other")
+_FATES = {
+    "sensitive": "released unchanged",
+    "other": "released unchanged",
+    "weight": "averaged in each crowd",
+    "household": "released under new numbers",
+}
 _OVERRULE = "it names nobody"
 
 
@@ -45,10 +53,10 @@ class _ColumnRole(widgets.VBox):
         super().__init__(children, layout={"flex": "none", "margin": "0 0 3px"})
 
     def describe(self, reason: str, is_suspect: bool) -> None:
-        unchanged = self.role.value in _UNCHANGED
-        if unchanged and not is_suspect:
+        fate = _FATES.get(self.role.value, "")
+        if fate and not (is_suspect and self.role.value in _UNCHANGED):
             reason = ""
-        fate = "<div><b>released unchanged</b></div>" if unchanged else ""
+        fate = f"<div><b>{fate}</b></div>" if fate else ""
         name = escape_html(str(self._name))
         self._label.show(
             f'<div style="overflow-wrap:anywhere;line-height:1.2"><b>{name}</b>'
@@ -59,9 +67,9 @@ class _ColumnRole(widgets.VBox):
 
 
 class RolePicker(widgets.VBox):
-    """Calls ``changed`` once for each thing that the user does."""
+    """Calls ``changed`` once for each thing that the user does. ``named`` is as for ``explore``."""
 
-    def __init__(self, df: pd.DataFrame, qi: Any, sensitive: Any, person: Hashable | None) -> None:
+    def __init__(self, df: pd.DataFrame, named: Mapping[str, Any]) -> None:
         if len(df.columns) > _MOST_COLUMNS:
             raise InputError(
                 f"The workbench shows up to {_MOST_COLUMNS} columns, not {len(df.columns):,}. "
@@ -70,9 +78,8 @@ class RolePicker(widgets.VBox):
         super().__init__(layout={"width": f"{_WIDTH}px"})
         self.df = df
         self.changed: Callable[[], None] = lambda: None
-        given = dict.fromkeys(check_columns(df, qi, "qi"), "quasi")
-        given |= dict.fromkeys(check_columns(df, sensitive, "sensitive"), "sensitive")
-        self.person = PersonPicker(df, person)
+        given = given_roles(df, named)
+        self.person = PersonPicker(df, named["person"])
         guesses = dict(zip(df.columns, table.roles(df).itertuples(), strict=True))
         self._reasons = {
             name: "looks sensitive" if guess.role == "sensitive" else str(guess.reason)
@@ -81,20 +88,17 @@ class RolePicker(widgets.VBox):
         by_row = {n: self._reasons[n] for n, guess in guesses.items() if guess.role == "identifier"}
         self._identifiers_by_key: dict[Hashable, dict[Hashable, str]] = {None: by_row}
 
-        dropped = {*self._suspects()}
-        if qi is not None:
-            dropped |= {*revealing_among(df, df.columns, _USUAL_K, self.people())}
-        # A column guessed to be sensitive would be released unchanged, so the user must say so.
-        usual = "quasi" if qi is None else "other"
-        self._lines = {
-            name: _ColumnRole(name, given.get(name, "identifier" if name in dropped else usual))
-            for name in df.columns
-        }
+        self.found_weight: Hashable | None = None
+        starts = self._first_roles(given, takes_weight=named["weights"] is not False)
+        self._lines = {name: _ColumnRole(name, starts[name]) for name in df.columns}
         self.dropdowns = {name: line.role for name, line in self._lines.items()}
         self.overruled = {name: line.overruled for name, line in self._lines.items()}
         self._roles_before_key: dict[Hashable, str] = {}
         self._is_moving_roles = False
         self._drop_key()
+        for name in given:
+            if given[name] == "household":  # if it is the key too, the user must say which it is
+                self.dropdowns[name].value = "household"
         for control in (*self.dropdowns.values(), *self.overruled.values()):
             control.observe(self._on_role, "value")
         self.person.dropdown.observe(self._on_person, "value")
@@ -106,6 +110,26 @@ class RolePicker(widgets.VBox):
         lines = widgets.VBox(list(self._lines.values()), layout=scrolling)
         self.roles_box = widgets.VBox([heading, lines])
         self.children = [with_label(self.person.dropdown, "whose row", _WIDTH - 4), self.roles_box]
+
+    def _first_roles(
+        self, given: dict[Hashable, str], *, takes_weight: bool
+    ) -> dict[Hashable, str]:
+        df, people, has_qi = self.df, self.people(), "quasi" in given.values()
+        count = len(df) if people is None else int(people.max(initial=0)) + 1
+        key = self.person.key if self.person.is_decided else False
+        bare = try_bare_release(df, given, min(_USUAL_K, count), key)
+        self.found_weight = bare.weights
+        dropped = {*self._suspects(), *bare.dropped}
+        if has_qi:
+            dropped |= {*revealing_among(df, df.columns, _USUAL_K, people)}
+        for name in {*bare.dropped} - {*self._suspects()}:
+            self._reasons[name] = "could show a person, area or household"
+        # A column guessed to be sensitive would be released unchanged, so the user must say so.
+        roles = dict.fromkeys(df.columns, "quasi") | dict.fromkeys(bare.unchanged, "other")
+        roles |= dict.fromkeys(dropped, "identifier")
+        if bare.weights is not None:
+            roles[bare.weights] = "weight" if takes_weight else "quasi"
+        return roles | given
 
     def _on_role(self, _: Any) -> None:
         if not self._is_moving_roles:
@@ -166,7 +190,9 @@ class RolePicker(widgets.VBox):
 
     def _refuse_identifiers(self) -> None:
         """Refuse an identifier as a secret or as known, since neither role hides a name."""
-        if keys := [n for n in self.person.columns if self.dropdowns[n].value != "identifier"]:
+        # Half of a key of two columns may be the household.
+        allowed = ("identifier", "household")[: len(self.person.columns)]
+        if keys := [n for n in self.person.columns if self.dropdowns[n].value not in allowed]:
             raise InputError(
                 f"{list_names(keys[:1])} says whose row it is, so it cannot be released. Choose "
                 "'drop it' for it, or change 'whose row'."
@@ -183,6 +209,34 @@ class RolePicker(widgets.VBox):
                         f"{cause}. Choose 'drop it', or tick {_OVERRULE!r} if that guess is wrong."
                     )
 
+    def refuse_as_labels(self, names: list[Hashable]) -> None:
+        """Refuse to tabulate an identifier, since a table prints its values."""
+        suspects = self._suspects()
+        for name in names:
+            if name == self.person.dropdown.value:
+                raise InputError(
+                    f"{list_names([name])} says whose row it is. Choose another column, or change "
+                    "'whose row'."
+                )
+            if name in suspects and not self.overruled[name].value:
+                raise InputError(
+                    f"{list_names([name])} may identify people ({suspects[name]}). Choose another "
+                    "column. If that guess is wrong, set it to 'others know it' under 'Release "
+                    f"rows', and tick {_OVERRULE!r}."
+                )
+
+    def _survey_arguments(self) -> dict[str, Any]:
+        arguments: dict[str, Any] = {} if self.found_weight is None else {"weights": False}
+        for label, argument in (("survey weight", "weights"), ("household id", "household")):
+            if len(names := self.columns(_ROLES[label])) > 1:
+                raise InputError(
+                    f"A release has one {label}, but {list_names(names)} are set to that. Choose "
+                    "'drop it' for all but one."
+                )
+            if names:
+                arguments[argument] = names[0]
+        return arguments
+
     def arguments(self) -> dict[str, Any]:
         """The roles as arguments of ``anonymize``."""
         key = self.person.key
@@ -195,6 +249,7 @@ class RolePicker(widgets.VBox):
             "keep": list(dict.fromkeys([*self.columns("other"), *self.released_suspects()])),
         }
         arguments: dict[str, Any] = {name: columns for name, columns in lists.items() if columns}
+        arguments |= self._survey_arguments()
         # With fewer columns, the search for a key could end differently.
         if key is not False or self.person.has_key or self.dropped_by_hand():
             arguments["person"] = key

@@ -3,9 +3,40 @@
 import re
 
 from privnb.widgets._workbench._people import EACH_ROW
-from privnb.widgets._workbench._question import FIND_RANGE
+from privnb.widgets._workbench._statistics._question import FIND_RANGE
 
+TYPED = "plain values, for analysis"
+_KNOWN_OR_DROP = "Choose 'others know it' or 'drop it' for it"
 _REWORDED = {
+    # Releases
+    r"Use method='mondrian', output='typed'": f"Set 'method' to {TYPED!r}",
+    r'Make it with `output="typed"`': f"Set 'method' to {TYPED!r}",
+    r"Make bands first, with df\.priv\.generalize, or move the column to qi=": _KNOWN_OR_DROP,
+    r"give anonymize household=(.*), which counts it, or add keep=.*": (
+        r"set \1 to 'household id', which counts it."
+    ),
+    r"give anonymize their id as household=.*": "set their id to 'household id', which counts it.",
+    r"^weights must be": "A survey weight must be",
+    r"Give each row the number of people that it stands for, or drop those rows": _KNOWN_OR_DROP,
+    r"leave `?household=`? out": "choose 'drop it' for the household id",
+    r"add (.*) to `qi=`, with `weights=False, output='typed'`": (
+        rf"set \1 to 'others know it', and 'method' to {TYPED!r}"
+    ),
+    r"To keep more, (?:make bands|merge values|list fewer).*": (
+        "To keep more, choose 'drop it' for some columns, or another 'method'."
+    ),
+    r"List in qi= only those that others may know": "Choose 'drop it' for some",
+    r"Take (it|some) out of the formula.*": r"Untick \1.",
+    # Tables
+    r"Make bands first, as with .*": "Type a width, such as 10, in its box 'in bands of'.",
+    r"Use longer periods, as with .*": "Choose longer periods in its list.",
+    r"Group its values first, or leave it out of by": "Choose another column",
+    r"Group the column with the most, as with df\.priv\.generalize,": "Use wider bands,",
+    r"Leave it out of by\b": "Choose another column",
+    r"Add it to by, and leave values out": "Count people by it, and set 'add up' to nothing",
+    r"Leave values out": "Set 'add up' to nothing",
+    r"whose totals give each: by=.*": "whose totals give each.",
+    # Statistics, and any tab
     r"(?:pass|use) `?person=False`?(?: if each row is a(?: different)? person)?": (
         f"set 'whose row' to {EACH_ROW!r}"
     ),

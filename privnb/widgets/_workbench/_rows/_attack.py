@@ -43,15 +43,17 @@ class Attacker:
         bound = "at most " if attack.inexact else ""  # the nearest rows may be somebody else's
         return [f"{attack.singled_out:,}", bound + percent(chances.sum() / self._count)]
 
-    def html(self, release: table.Release) -> str:
-        before, after = release.before, release.after
+    def attack(self, release: table.Release) -> table.LinkageAttack:
         known = self._known
         person: bool | None = False
         if release.person is not None:  # the release knows its people, under this name
             known, person = known.rename(columns={self._key: release.person}), None
         # Labels are true, so whoever they do not cover was left out.
         means = release.method in ("mdav", "cells") or release.output == "typed"
-        attack = table.linkage_attack(release, known, self._qi, person=person, means=means)
+        return table.linkage_attack(release, known, self._qi, person=person, means=means)
+
+    def html(self, release: table.Release, attack: table.LinkageAttack) -> str:
+        before, after = release.before, release.after
         outcome = self._figures(attack)
         labels = ["Found by a join", "Chance that a guess is right"]
         lines: list[tuple[str, ...]] = list(zip(labels, self._before, outcome, strict=True))
@@ -61,6 +63,9 @@ class Attacker:
         if before.unlisted:
             label = "Unique with 'as is' (of all)"
             lines.append((label, *(f"{each.uniques_with_unlisted:,}" for each in (before, after))))
+        if release.household is not None:
+            label = "Households unique (of all)"
+            lines.append((label, *(f"{each.unique_households:,}" for each in (before, after))))
         whom = "all" if self._count == before.people else f"{self._count:,} of the"
         caption = f"An attacker who knows {whom} {count_of(before.people, 'person', 'people')}"
         return table_html(pd.DataFrame(lines, columns=["", "Before", "After"]), caption)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from privnb._reporting._views import shown, table_html
 from privnb.dp import StoredAnswer
-from privnb.widgets._workbench._question import BLANK, label_of
+from privnb.widgets._workbench._statistics._question import BLANK, label_of
 
 PaidAnswers = dict[str, StoredAnswer]  # by name, the oldest first
 

@@ -1,7 +1,6 @@
 """The controls that spell out a private statistic, and the forecast of its error."""
 
 import csv
-from collections.abc import Hashable
 from typing import Any
 
 import ipywidgets as widgets
@@ -13,7 +12,7 @@ from privnb._reporting._notices import list_names
 from privnb._reporting._views import shown
 from privnb.errors import InputError
 from privnb.widgets._controls import NumberSlider, row, with_label
-from privnb.widgets._workbench._parts import NumberField
+from privnb.widgets._workbench._parts import NumberField, column_choices
 from privnb.widgets._workbench._people import PersonPicker
 
 STATS = {
@@ -41,10 +40,6 @@ _READERS: dict[str, Any] = {
 
 def label_of(stat: str) -> str:
     return next((label for label, value in STATS.items() if value == stat), stat)
-
-
-def _choices(first: str, names: list[Hashable]) -> widgets.Dropdown:
-    return widgets.Dropdown(options=[(first, None), *((str(name), name) for name in names)])
 
 
 def _typed_keys(text: str, column: pd.Series) -> list[Any]:
@@ -85,11 +80,11 @@ class StatisticForm(widgets.VBox):
         find = widgets.Checkbox(indent=False, tooltip="Half of eps goes on finding it privately")
         self.controls = controls = {
             "stat": with_label(widgets.Dropdown(options=STATS), "publish the", 220),
-            "column": with_label(_choices("choose a column", numbers), "of", 220),
+            "column": with_label(column_choices("choose a column", numbers), "of", 220),
             "low": with_label(NumberField(placeholder="lowest"), "clipped from", 180),
             "high": with_label(NumberField(placeholder="highest"), "to", 120),
             "find range": with_label(find, FIND_RANGE, 130),
-            "by": with_label(_choices("everyone together", list(df.columns)), "by", 220),
+            "by": with_label(column_choices("everyone together", list(df.columns)), "by", 220),
             "keys": with_label(widgets.Text(placeholder="if public: north, south"), "groups", 220),
             "max_rows": with_label(NumberField(placeholder="find it"), "rows a person", 180),
             "n": with_label(NumberField("1000"), "guess a group's size", 220),

@@ -1,6 +1,7 @@
 """The workbench's second tab: plan a private statistic from formulas, then pay for it once."""
 
 import secrets
+from typing import Any
 
 import pandas as pd
 
@@ -12,7 +13,9 @@ from privnb.widgets._controls import path_field, row
 from privnb.widgets._files import table_path
 from privnb.widgets._panel import View
 from privnb.widgets._variable import CallerName, keywords_code
-from privnb.widgets._workbench._answers import (
+from privnb.widgets._workbench._parts import Tab
+from privnb.widgets._workbench._roles import RolePicker
+from privnb.widgets._workbench._statistics._answers import (
     ANSWER_NAME,
     PaidAnswers,
     answers_html,
@@ -20,15 +23,13 @@ from privnb.widgets._workbench._answers import (
     has_same_columns,
     question_name,
 )
-from privnb.widgets._workbench._ledgers import LedgerPicker
-from privnb.widgets._workbench._parts import Tab
-from privnb.widgets._workbench._question import StatisticForm, trimmed_text
-from privnb.widgets._workbench._roles import RolePicker
+from privnb.widgets._workbench._statistics._ledgers import LedgerPicker
+from privnb.widgets._workbench._statistics._question import StatisticForm, trimmed_text
 
 _SPEND, _SPEND_AGAIN = "Spend and answer", "The table has changed: spend again"
 _SCOPE = (
     "A smaller eps protects more. Only the button spends. The budget does not cover rows that you "
-    "release from the other tab."
+    "release from another tab."
 )
 
 
@@ -77,6 +78,19 @@ class StatisticsTab(Tab):
     @property
     def answers(self) -> pd.DataFrame:
         return as_frame(self._paid_answers(), self._df)
+
+    def _charged(self) -> list[dp.Budget]:
+        """Each budget that this table was charged to, whichever is on screen."""
+        held = self._budget
+        budgets = held.charged() if isinstance(held, LedgerPicker) else [held]
+        return [budget for budget in budgets if budget.spent]
+
+    def saved_results(self) -> list[Any]:
+        return [*self._charged(), *self.files.intact()]
+
+    def saved_lines(self) -> list[str]:
+        spent = [f"The privacy budget: eps {each.spent:.4g} is spent" for each in self._charged()]
+        return [*spent, *(f"{path.name}: answers with noise" for path in self.files.intact())]
 
     def _call(self, table: str) -> str:
         eps, options = self._form.arguments()
@@ -184,5 +198,5 @@ class StatisticsTab(Tab):
         answers, path = as_frame(paid, self._df), table_path(self._path.value)
         if answers.empty:
             raise InputError(f"There are no answers yet. Press {_SPEND!r} first.")
-        self._files.save(path, answers, lambda path: write_table(answers, path))
+        self.files.save(path, answers, lambda path: write_table(answers, path))
         return f"Saved the answers to {path}."

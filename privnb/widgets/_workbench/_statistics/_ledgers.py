@@ -1,6 +1,5 @@
 """Which ledger the workbench charges, so that a restart of the kernel does not refill it."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,26 +7,16 @@ import ipywidgets as widgets
 import pandas as pd
 
 from privnb import dp
-from privnb._io._saving import as_path, write_text
+from privnb._io._saving import as_path
 from privnb._reporting._notices import list_names, warn
 from privnb.errors import InputError
 from privnb.widgets._controls import row, with_label
 from privnb.widgets._workbench._parts import NumberField
+from privnb.widgets._workbench._record import FolderRecord
 
 _USUAL_NAME = "privacy-budget.sqlite"
 _USUAL_TOTAL = "3"
 _DELTA = 1e-6
-# Beside the notebook: for each ledger that was charged from there, the columns of its tables.
-_RECORD = ".privnb-ledgers.json"
-
-
-def _read_record(folder: Path) -> dict[str, list[list[str]]]:
-    """Read each ledger's tables, the last charged last. With no record, the folder is searched."""
-    try:
-        record = json.loads((folder / _RECORD).read_text(encoding="utf-8"))
-        return {name: list(tables) for name, tables in record.items()}
-    except (OSError, ValueError, AttributeError, TypeError):
-        return {}
 
 
 def _ledgers_in(folder: Path) -> list[str]:
@@ -41,9 +30,9 @@ class LedgerPicker(widgets.VBox):
 
     def __init__(self, df: pd.DataFrame) -> None:
         self._folder = Path.cwd()  # a later change of folder must not lead to a new ledger
-        self._columns = sorted(map(str, df.columns))
-        record = _read_record(self._folder)
-        own = [name for name, tables in record.items() if self._columns in tables]
+        self._record = FolderRecord(".privnb-ledgers.json", df)
+        self._charged_here: list[str] = []  # in case the record cannot be written
+        record, own = self._record.read(), self._record.own()
         recorded = [name for name in record if self._resolve(name).exists()]
         known = {self._resolve(name): name for name in (*recorded, *_ledgers_in(self._folder))}
         self._known = list(known.values())
@@ -101,12 +90,16 @@ class LedgerPicker(widgets.VBox):
         epsilon, delta, accounting = self.limits()
         return dp.Budget(epsilon, delta, self._path, accounting=accounting)
 
+    def charged(self) -> list[dp.Budget]:
+        """The ledgers here that a table with these columns was charged to."""
+        paths = dict.fromkeys(map(self._resolve, [*self._record.own(), *self._charged_here]))
+        return [dp.Budget.open(path) for path in paths if path.exists()]
+
     def remember(self) -> None:
-        record = _read_record(self._folder)
-        tables = [each for each in record.pop(self.name, []) if each != self._columns]
-        record[self.name], self._expected = [*tables, self._columns], self.name
+        self._expected = self.name
+        self._charged_here.append(self.name)
         try:
-            write_text(self._folder / _RECORD, json.dumps(record) + "\n")
+            self._record.add(self.name)
         except InputError:
             warn(f"This folder cannot be written to. After a restart, type {self.name!r} again.")
 

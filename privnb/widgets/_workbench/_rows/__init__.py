@@ -2,108 +2,61 @@
 
 import functools
 import re
-from dataclasses import replace
 from typing import Any
 
 import ipywidgets as widgets
-import pandas as pd
 
 from privnb import table
-from privnb._reporting._charts import Chart
 from privnb._reporting._notices import collected_notices, count_of, list_names, percent, warn
-from privnb._reporting._views import escape_html, headline_html, side_by_side, table_html
+from privnb._reporting._views import escape_html, side_by_side, table_html
 from privnb.errors import InputError
 from privnb.widgets._controls import NumberSlider, path_field, row, with_label
-from privnb.widgets._files import report_path, table_path
+from privnb.widgets._files import SavedFiles, report_path, table_path
 from privnb.widgets._panel import View
 from privnb.widgets._variable import CallerName, keywords_code
-from privnb.widgets._workbench._attack import Attacker
 from privnb.widgets._workbench._parts import Tab
 from privnb.widgets._workbench._roles import RolePicker
+from privnb.widgets._workbench._rows._analysis import AnalysisForm, verdict
+from privnb.widgets._workbench._rows._attack import Attacker
+from privnb.widgets._workbench._rows._candidate import CandidateRelease
+from privnb.widgets._workbench._rows._views import (
+    ROWS_SHOWN,
+    charts_html,
+    cost_table,
+    hardest_hit,
+    release_headline,
+)
+from privnb.widgets._workbench._wording import TYPED
 
 _METHODS = {
     "ranges and sets (Mondrian)": "mondrian",
+    TYPED: "typed",
     "whole columns (lattice)": "lattice",
     "group means (MDAV)": "mdav",
+    "blank single cells": "cells",
 }
 _USUAL_LARGEST_K = 50
-_ROWS_SHOWN = 10
 _REMEMBERED = 8
 # Notices that the status line gives in the screen's own words.
 _COLUMNS_LEFT_OUT = re.compile(
-    r"Dropped .*, which may identify people directly;|Left out .*, which others may know\.", re.S
+    r"Dropped .*, which may identify people directly;|Left out .*, which others may know\."
+    r"|`household=.*` would keep households",
+    re.S,
 )
-
-
-def _charts_html(release: table.Release) -> str:
-    """Draw the release's charts to share a row on a laptop, unless column names are long."""
-    class_sizes, loss = release._charts()
-
-    def draw_loss(ax: Any) -> None:
-        release.plot(ax).set_title("Detail lost")
-
-    longest = min(max(len(str(name)) for name in release.after.qi), 30)
-    width = max(2.3, 1.3 + 0.07 * longest)
-    charts = replace(class_sizes, size=(3.5, 2.0)), Chart(draw_loss, loss.alt, size=(width, 2.0))
-    return side_by_side(chart._repr_html_() for chart in charts)
-
-
-def _cost_table(release: table.Release) -> pd.DataFrame:
-    lines = [
-        ("Mean detail lost", percent(release.loss)),
-        ("Rows left out", f"{len(release.suppressed):,} of {release.before.rows:,}"),
-    ]
-    # The group's name is a value of the data, so it waits behind a button.
-    for group in _hardest_hit(release).head(1).to_dict("records"):
-        lines.append(
-            (f"One group by {group['column']} lost", f"{percent(group['share'])} of its rows")
-        )
-    return pd.DataFrame(lines)
-
-
-def _hardest_hit(release: table.Release) -> pd.DataFrame:
-    return release.lost_rows[release.lost_rows["rows"] >= release.k].head(_ROWS_SHOWN)
-
-
-def _remaining_risks(release: table.Release, suspects: list[Any]) -> list[str]:
-    after, risks = release.after, []
-    if suspects:
-        risks.append(f"{list_names(suspects, 3)}, released unchanged, may identify people directly")
-    if after.uniques_with_unlisted:
-        still = count_of(after.uniques_with_unlisted, "is", "are")
-        risks.append(f"{still} unique to anyone who also knows {list_names(after.unlisted, 3)}")
-    if after.homogeneous:
-        whom = count_of(after.homogeneous, "person", "people")
-        risks.append(f"a secret of {whom} is revealed: raise l, under 'Protect secrets'")
-    return risks
-
-
-def _headline(release: table.Release, picker: RolePicker) -> str:
-    before, after = release.before, release.after
-    risks = _remaining_risks(release, picker.released_suspects())
-    if key := picker.person.ignored_key:
-        risks.insert(0, f"a crowd may be one person's rows, as {key} repeats: check 'whose row'")
-    people = count_of(before.people, *(["row"] if key else ["person", "people"]))
-    said = f"{before.uniques:,} of {people} can be singled out"
-    if risks:
-        said += f". This release puts each in a crowd of {after.k:,} or more, but "
-        return headline_html(f"{said}{', and '.join(risks)}.", exposed=True)
-    said += "; after this release, none:" if before.uniques else "; in this release,"
-    said += f" each hides among at least {after.k:,}."
-    if before.uniques and len(before.qi) > 1:
-        said += f" {list_names(before.causes.index[:1])} gives most away."
-    return headline_html(said, exposed=False)
 
 
 class RowsTab(Tab):
     def __init__(self, picker: RolePicker, name: CallerName, headline: View, k: int) -> None:
         super().__init__()
-        self.release: table.Release | None = None
+        self.candidate: CandidateRelease | None = None
+        self._reports = SavedFiles()
         self._picker, self._name, self._headline = picker, name, headline
         self._cached_release = functools.lru_cache(_REMEMBERED)(self._make_release)
         self._attacker = functools.lru_cache(1)(self._make_attacker)
         self._details = View(layout={"max_height": "320px", "overflow": "auto"})
-        self.stale += [headline, self._details]
+        compare = self._button("compare", "Compare", self._compare, "primary")
+        self.analysis = AnalysisForm(compare, lambda: picker.changed())
+        self.stale += [headline, self._details, self.analysis.output]
         rows = max(len(picker.df), 2)
         hint = "Each person looks the same as at least k - 1 others"
         k_slider = widgets.IntSlider(min=2, max=min(_USUAL_LARGEST_K, rows), tooltip=hint)
@@ -116,6 +69,7 @@ class RowsTab(Tab):
             "l": with_label(secrets, "l: secrets in each crowd", 400),
             "t": with_label(gap, "t: gap from the whole", 400),
             "suppress": with_label(share, "% of rows that may go", 400),
+            "outcome": self.analysis.outcome,
         }
         self.controls["k"].value = k
         self._path = path_field("release.csv", "Save to", 200)
@@ -134,7 +88,9 @@ class RowsTab(Tab):
                 self._button("rows", "Show rows", self._show_rows),
                 self._button("lost rows", "Who lost rows?", self._show_lost_rows),
                 self._button("methods", "Methods note", self._show_methods),
+                self._button("analysis", "Will my analysis survive?", self._open_analysis),
             ),
+            self.analysis,
             self._details,
         ]
 
@@ -144,7 +100,9 @@ class RowsTab(Tab):
         l.disabled = t.disabled = not self._picker.columns("sensitive")
         suppress.disabled = method.value != "lattice"
         options = self._picker.arguments()
-        if method.value != "mondrian":
+        if method.value == "typed":
+            options["output"] = "typed"
+        elif method.value != "mondrian":
             options["method"] = method.value
         for name, control in (("l", l), ("t", t)):
             if not control.disabled and control.check() != 1:
@@ -160,32 +118,44 @@ class RowsTab(Tab):
         return f"{frame}.priv.anonymize({self.controls['k'].check()}{keywords_code(options)})"
 
     def code(self) -> str:
-        return f"release = {self._call(str(self._name))}"
+        name = str(self._name)
+        code = f"release = {self._call(name)}"
+        if self.candidate and (analysis := self.analysis.on_screen(self.candidate)) is not None:
+            raw = self._picker.person.table_code(name)
+            code += f"\n{self.candidate.compare_code(analysis, raw)}"
+        return code
 
     def _make_attacker(self, _person: Any, *qi: Any) -> Attacker:
         return Attacker(self._picker.df, list(qi), self._picker.people())
 
-    def _make_release(self, _call: str) -> tuple[table.Release, str]:
+    def _make_release(self, _call: str) -> CandidateRelease:
         """Make the release and its view. The call spells out every setting, so keys the cache."""
         options = {"person": False, **self._options()}  # the picker has already sought the key
-        frame = self._picker.person.table().drop(columns=self._picker.dropped_by_hand())
+        raw = self._picker.person.table()
+        frame = raw.drop(columns=self._picker.dropped_by_hand())
         with collected_notices():  # the release carries them
             release = table.anonymize(frame, self.controls["k"].value, **options)
         attacker = self._attacker(self._picker.person.dropdown.value, *options["qi"])
-        cost = table_html(_cost_table(release), "The cost", header=False)
-        return release, (_charts_html(release) + side_by_side([attacker.html(release), cost]))
+        cost = table_html(cost_table(release), "The cost", header=False)
+        attack = attacker.attack(release)
+        html = charts_html(release) + side_by_side([attacker.html(release, attack), cost])
+        return CandidateRelease(raw, release, attack, html)
 
     def update(self) -> str:
         self._details.show("")
-        release, body = self._cached_release(self._call("df"))
-        self._headline.show(_headline(release, self._picker))
-        self.output.show(body)
-        self.release = release
+        candidate = self._cached_release(self._call("df"))
+        release = candidate.release
+        self._headline.show(release_headline(release, self._picker))
+        self.output.show(candidate.html)
+        self.analysis.follow(candidate)
+        self.candidate = candidate
         for notice in release.notices:
             if not _COLUMNS_LEFT_OUT.match(notice):
                 warn(notice)
         fates = {
             "Released unchanged": [*release.after.sensitive, *release.after.unlisted],
+            "Weight, averaged in each crowd": self._picker.columns("weight"),
+            "Households, renumbered": self._picker.columns("household"),
             "Dropped": [name for name in self._picker.df if name not in list(release.data)],
         }
         said = [f"{fate}: {list_names(names, 6)}." for fate, names in fates.items() if names]
@@ -193,62 +163,76 @@ class RowsTab(Tab):
             said.append(f"Left out: {count_of(left_out, 'row')}; see 'Who lost rows?'.")
         return " ".join(said)
 
-    def _on_screen(self) -> table.Release:
-        if self.release is None:
+    def _on_screen(self) -> CandidateRelease:
+        if self.candidate is None:
             self.update()  # which gives the reason again
-        assert self.release is not None
-        return self.release
+        assert self.candidate is not None
+        return self.candidate
+
+    def _open_analysis(self) -> str:
+        self._on_screen()
+        self.analysis.layout.display = "none" if self.analysis.is_open else None
+        said = self.update()
+        hint = "Under the buttons, choose what the recipient will explain, and press 'Compare'."
+        return hint if self.analysis.is_open else said
+
+    def _compare(self) -> str:
+        candidate = self._on_screen()
+        comparison = candidate.compare(self.analysis.analysis())
+        self.analysis.follow(candidate)
+        return verdict(comparison)
 
     def _save_rows(self) -> str:
         """Save the rows, and rewrite a report that is beside the file already."""
-        release, path = self._on_screen(), table_path(self._path.value)
-        report = report_path(path)
-        if self._files.is_foreign(report) and not self._files.is_foreign(path):
+        candidate, path = self._on_screen(), table_path(self._path.value)
+        release, report = candidate.release, report_path(path)
+        if self._reports.is_foreign(report) and not self.files.is_foreign(path):
             raise InputError(
                 f"{str(report)!r} exists already and describes another release. Type a new name."
             )
-        self._files.save(path, release, release.save)
+        self.files.save(path, candidate, release.save)
         unit = " by rows and not by people" if self._picker.person.ignored_key else ""
         said = f"Saved {count_of(len(release.data), 'row')}, {release.guarantee}{unit}, to {path}"
         if report.exists():
             report.unlink()  # better none than the old one, if the new one cannot be written
-            self._files.save(report, release, release.save)
+            self._reports.save(report, release, release.save)
             said += f", and their report to {report}"
         return f"{said}. Share one release only: two can be combined to single people out."
 
     def _save_report(self) -> str:
         """Save the report of the file that is named, which may not be the release on screen."""
         rows = table_path(self._path.value)
-        if self._files.is_foreign(rows):
+        if self.files.is_foreign(rows):
             raise InputError(
                 f"{str(rows)!r} is not a file as this workbench saved it, so the report would not "
                 "describe it. Type a new name, and press 'Save' first."
             )
-        saved = self._files.content(rows)
-        release = self._on_screen() if saved is None else saved
-        self._files.save(report_path(rows), release, release.save)
+        saved = self.files.content(rows)
+        candidate = self._on_screen() if saved is None else saved
+        release = candidate.release
+        self._reports.save(report_path(rows), release, release.save)
         said = f"Saved the report to {report_path(rows)}."
-        if release is not self.release:
+        if candidate is not self.candidate:
             said += f" It is of {rows} as you saved it, {release.guarantee}, not of the screen."
         return f"{said} It describes the raw table too, so do not share it with the rows."
 
     def _show_rows(self) -> str:
-        data = self._on_screen().data
-        caption = f"{min(len(data), _ROWS_SHOWN)} of the {count_of(len(data), 'released row')}"
-        self._details.show(table_html(data.head(_ROWS_SHOWN), caption))
+        data = self._on_screen().release.data
+        caption = f"{min(len(data), ROWS_SHOWN)} of the {count_of(len(data), 'released row')}"
+        self._details.show(table_html(data.head(ROWS_SHOWN), caption))
         return "The first rows are shown under the buttons."
 
     def _show_lost_rows(self) -> str:
-        release = self._on_screen()
+        release = self._on_screen().release
         self._details.show("")
         if not len(release.suppressed):
             return "Nobody lost rows: every row is released."
-        if not len(hit := _hardest_hit(release)):
+        if not len(hit := hardest_hit(release)):
             return f"Only groups of fewer than {release.k} rows lost any."
         hit = hit.assign(share=hit["share"].map(percent))
         self._details.show(table_html(hit, "The groups that lost the largest share"))
         return "The groups that lost most are shown under the buttons."
 
     def _show_methods(self) -> str:
-        self._details.show(escape_html(self._on_screen().methods))
+        self._details.show(escape_html(self._on_screen().release.methods))
         return "A paragraph for a paper is shown under the buttons."
