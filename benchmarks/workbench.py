@@ -10,9 +10,11 @@ def main() -> None:
     results = Results("The workbench")
     adult = privnb.read(SHARED / "data/tables/adult.csv.gz")
     bench = adult.priv.explore(sensitive="salary-class")
+    opening = cpu_seconds(lambda: adult.priv.explore(sensitive="salary-class"), repeat=3)
+    results.add("Opening it on Adult", f"{opening:.2f} s", "under 2 s", opening < 2)
     bench.controls["suppress"].value = 5
     slider = bench.controls["k"]
-    for method in ("mondrian", "lattice"):
+    for method in ("mondrian", "typed", "lattice"):
         bench.controls["method"].value = method
         times = [
             cpu_seconds(lambda k=k: setattr(slider, "value", k), repeat=1)

@@ -115,6 +115,18 @@ def test_what_is_saved_is_what_the_screen_and_the_report_say(open_bench):
     assert pd.read_csv(saved).value_counts().min() >= 100
     assert set(re.findall(r"(\d+)-anonymous", report.read_text(encoding="utf-8"))) == {"100"}
 
+    bench.box.get_by_text("Publish tables").click()
+    bench.field("count people by").select_option(label="sex")
+    bench.shows("crosstab(['sex']")
+    bench.button("Save tables").click()
+    bench.shows("Saved 1 table")
+    bench.box.get_by_text("Sign off").click()
+    bench.field("Who gets it?").fill("The county")
+    bench.button("Save dossier").click()
+    bench.shows("Saved the dossier")
+    dossier = (bench.folder / "dossier.html").read_text(encoding="utf-8")
+    assert all(part in dossier for part in ("The county", "release.csv", "tables.xlsx"))
+
 
 def test_the_code_line_releases_the_table_on_screen_and_no_other(open_bench):
     bench = open_bench(PEOPLE + "women = df[df.sex == 'F']", "women.priv.explore()")

@@ -10,6 +10,7 @@ import pytest
 import privnb
 from privnb.widgets._workbench import explore
 from tests.support import choose, with_images_decoded
+from tests.widgets.screen import run, text
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 
@@ -20,15 +21,6 @@ SECRET = "Zebedee Quillfeather"
 @pytest.fixture
 def df():
     return privnb.datasets.people(300, seed=1)[["name", *QI, "diagnosis", "cost"]]
-
-
-def text(view):
-    return html.unescape(re.sub("<[^>]+>", " ", view.value))
-
-
-def run(code, **names):
-    exec(code, names)
-    return names["release"]
 
 
 def test_it_opens_filled_in_and_agrees_with_the_audit(df):
@@ -49,7 +41,10 @@ def test_the_saved_file_meets_the_controls_and_the_code_reproduces_it(df, method
     assert list(saved) == [*QI, "diagnosis"]
     assert saved.groupby(QI).size().min() >= 7
     assert saved.groupby(QI)["diagnosis"].nunique().min() >= 2
-    assert run(bench.code, df=df).data.value_counts().to_dict() == saved.value_counts().to_dict()
+    assert (
+        run(bench.code, df=df)["release"].data.value_counts().to_dict()
+        == saved.value_counts().to_dict()
+    )
 
 
 def test_the_person_column_makes_k_count_people():
@@ -150,7 +145,7 @@ def test_names_are_released_only_once_the_guess_is_overruled(df, role, header, t
     assert not list(tmp_path.iterdir())
 
     bench.overruled[header].value = True
-    assert header in run(bench.code, df=df).data
+    assert header in run(bench.code, df=df)["release"].data
     if role == "sensitive":
         assert "may identify people directly" in bench.headline.value
 
@@ -171,7 +166,7 @@ def test_a_dropped_key_is_still_the_person_and_cannot_be_released(df):
     bench.roles["patient_id"].value = "other"
     assert bench.release is None and "says whose row it is" in bench.status.value
     bench.roles["patient_id"].value = "identifier"
-    assert run(bench.code, visits=visits).data.value_counts().min() >= 5 * 6
+    assert run(bench.code, visits=visits)["release"].data.value_counts().min() >= 5 * 6
 
 
 def test_namesakes_are_two_people(df):
@@ -187,7 +182,11 @@ def test_what_the_screen_calls_dropped_is_dropped_whoever_the_person_is():
     bench.roles["ref"].value = "identifier"
     for person in (None, "customer_id"):
         choose(bench, person=person)
-        assert list(bench.release.data) == list(run(bench.code, orders=orders).data) == ["age"]
+        assert (
+            list(bench.release.data)
+            == list(run(bench.code, orders=orders)["release"].data)
+            == ["age"]
+        )
 
 
 def test_the_attack_counts_people():
@@ -206,7 +205,7 @@ def test_a_key_of_two_columns_is_explained_and_can_be_chosen(df):
     assert "It takes both 'household_id' and 'member_no'" in text(bench.status)
     bench.controls["person"].label = "household_id + member_no"
     assert "of 300 people" in bench.headline.value
-    release = run(bench.code, panel=panel)
+    release = run(bench.code, panel=panel)["release"]
     assert list(release.data) == ["sex"] and release.before.people == 300
 
 

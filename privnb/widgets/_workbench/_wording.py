@@ -28,6 +28,7 @@ _REWORDED = {
     r"List in qi= only those that others may know": "Choose 'drop it' for some",
     r"Take (it|some) out of the formula.*": r"Untick \1.",
     # Tables
+    r"; `person=False` counts rows": "",
     r"Make bands first, as with .*": "Type a width, such as 10, in its box 'in bands of'.",
     r"Use longer periods, as with .*": "Choose longer periods in its list.",
     r"Group its values first, or leave it out of by": "Choose another column",
