@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from privnb._data._slices import slices_by_work
 from privnb._reporting._notices import count_of
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
@@ -132,8 +133,14 @@ class Network:
         rank = np.argsort(np.argsort(self.degrees, kind="stable"))
         low, high = np.sort(rank[self.edges], axis=1).T
         up = csr_array((np.ones(self.m, dtype=np.int64), (low, high)), shape=(self.n, self.n))
-        outer, upper = (up @ up).multiply(up), (up.T @ up).multiply(up)
-        return np.asarray(outer.sum(axis=0) + outer.sum(axis=1) + upper.sum(axis=1))[rank]
+        counts, upward, down = np.zeros(self.n, np.int64), np.diff(up.indptr), up.T.tocsr()
+        for rows in slices_by_work(up @ upward):
+            outer = (up[rows] @ up).multiply(up[rows])
+            counts += outer.sum(axis=0)
+            counts[rows] += outer.sum(axis=1)
+        for rows in slices_by_work(down @ upward):
+            counts[rows] += (down[rows] @ up).multiply(up[rows]).sum(axis=1)
+        return np.asarray(counts[rank])
 
     @property
     def transitivity(self) -> float:

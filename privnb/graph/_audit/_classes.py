@@ -13,13 +13,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from privnb._data._codes import group
+from privnb._data._slices import steps_per_slice
 from privnb._reporting._progress import Progress
 from privnb.graph._audit._isomorphism import ColouredGraph, colour_graph, isomorphism, neighbourhood
 from privnb.graph._network import MUTUAL, OUT, Network
 
 _SMALL = 800  # nodes plus edges: below this, plain Python is done before numba has loaded
 _MOST_COMPARED = 200_000  # unless the pairs of neighbourhoods to compare hold more than this
-_SLICE = 128
 
 
 def classes(
@@ -115,9 +115,9 @@ def hashed_classes(
             if hops > 1:  # the neighbours' smaller neighbourhoods lie inside this one
                 labels = _split(labels, _neighbour_hashes(network, labels))
             hashes, roots = np.zeros(network.n, dtype=np.uint64), undecided_roots()
-            for start in range(0, len(roots), _SLICE):
-                some = roots[start : start + _SLICE]
-                hashes[some] = kernels.fingerprints(graph, some, hops, scratch)
+            while len(roots):
+                found = kernels.fingerprints(graph, roots, hops, scratch, steps_per_slice())
+                hashes[roots[: len(found)]], roots = found, roots[len(found) :]
                 progress.advance()
             labels = _split(labels, hashes[representative])
 

@@ -91,14 +91,20 @@ def _refine(size: int, scratch: Scratch) -> np.uint64:
 
 
 @kernel
-def fingerprints(graph: AdjacencyLists, roots: np.ndarray, d: int, scratch: Scratch) -> np.ndarray:
-    """Hashes that differ only where the roots' neighbourhoods do."""
-    hashes = np.empty(len(roots), dtype=np.uint64)
-    for number in range(len(roots)):
-        size = _extract(graph, roots[number], d, scratch)
+def fingerprints(
+    graph: AdjacencyLists, roots: np.ndarray, d: int, scratch: Scratch, most_work: int
+) -> np.ndarray:
+    """Hashes that differ only where the neighbourhoods do, for the roots that fit ``most_work``."""
+    starts, members = graph[0], scratch[1]
+    hashes, done, work = np.empty(len(roots), dtype=np.uint64), 0, 0
+    while done < len(roots) and work < most_work:
+        size = _extract(graph, roots[done], d, scratch)
         for _ in range(_HASH_ROUNDS):
-            hashes[number] = _refine(size, scratch)
-    return hashes
+            hashes[done] = _refine(size, scratch)
+        for at in range(size):
+            work += 8 + 2 * min(starts[members[at] + 1] - starts[members[at]], 16 * size)
+        done += 1
+    return hashes[:done]
 
 
 @kernel

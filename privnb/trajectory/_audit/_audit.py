@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_seed
+from privnb._data._slices import slices_by_work
 from privnb._reporting._notices import count_of, percent, warn
 from privnb._reporting._progress import Progress
 from privnb._reporting._report import Report
@@ -143,7 +144,7 @@ class _Draw:
             drawn, user_row = np.unique(drawn, axis=0, return_inverse=True)
         counts = np.zeros(len(drawn), dtype=np.int64)
         index, scratch = (self._holder_start, self._holder), np.empty_like(drawn[0])
-        for rows in _arrays.slices(len(drawn), 5_000):
+        for rows in slices_by_work(holders[drawn[:, 0]] * drawn.shape[1]):
             count_holders(counts[rows], drawn[rows], *index, enough, scratch)
             progress.advance(0)
         return counts[user_row.ravel()]

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_option, check_positive
+from privnb._data._slices import slices_by_work, steps_per_slice
 from privnb._reporting._notices import count_of, percent, warn
 from privnb._reporting._progress import Progress
 from privnb.errors import Infeasible, InputError
 from privnb.trajectory._defences import _verify
 from privnb.trajectory._defences._ids import OLD_IDS_KEPT, draw_new_ids
 from privnb.trajectory._defences._rounding import EdgeGrid, choose_edge_grid, round_boxes
-from privnb.trajectory._traces._arrays import offsets, run_starts, spans
+from privnb.trajectory._traces._arrays import offsets, run_starts, slices, spans
 from privnb.trajectory._traces._columns import TraceColumns
 from privnb.trajectory._traces._grid import Duration, check_duration, duration_text, wrap_longitude
 from privnb.trajectory._traces._records import Records, read, reading_notices
@@ -47,7 +48,9 @@ def _nearest(spots: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> np.ndar
     from privnb.trajectory._defences._kanon_kernels import nearest
 
     found = np.empty((len(rows), len(bounds)), dtype=np.int64)
-    nearest(found, spots, rows, bounds)
+    searched = int((bounds[:, 1] - bounds[:, 0]).sum()) + 1
+    for some in slices(len(rows), steps_per_slice() // searched):
+        nearest(found[some], spots, rows[some], bounds)
     return found
 
 
@@ -68,7 +71,7 @@ def _form_boxes(members: np.ndarray, spots: np.ndarray, start: np.ndarray) -> _G
 
 def _form_groups(spots: np.ndarray, start: np.ndarray, k: int) -> Iterator[_Group]:
     """Take the free user with most records and the k - 1 free users who cover them best."""
-    from privnb.trajectory._defences._kanon_kernels import stretch_efforts
+    from privnb.trajectory._defences._kanon_kernels import SAMPLED_RECORDS, stretch_efforts
 
     sizes = np.diff(start)
     middle = pd.DataFrame(spots).groupby(np.repeat(np.arange(len(sizes)), sizes)).median()
@@ -79,9 +82,10 @@ def _form_groups(spots: np.ndarray, start: np.ndarray, k: int) -> Iterator[_Grou
             free = free[np.argsort(-sizes[free], kind="stable")]
             while len(free) >= k:
                 leader, free = free[0], free[1:]
-                effort = np.full(len(free), np.inf)
+                effort, lowest = np.full(len(free), np.inf), np.full(k - 1, np.inf)
                 if k > 1:
-                    stretch_efforts(effort, spots, start, leader, free, np.full(k - 1, np.inf))
+                    for some in slices_by_work(sizes[free] * min(sizes[leader], SAMPLED_RECORDS)):
+                        stretch_efforts(effort[some], spots, start, leader, free[some], lowest)
                 chosen = np.argpartition(effort, k - 2)[: k - 1] if k > 1 else np.arange(0)
                 group = _form_boxes(np.append(leader, free[chosen]), spots, start)
                 progress.advance()

@@ -11,7 +11,7 @@ import numpy as np
 from privnb._jit import kernel
 
 _FAR = 2.0
-_SAMPLED_RECORDS = 200
+SAMPLED_RECORDS = 200
 
 
 @kernel
@@ -54,7 +54,7 @@ def stretch_efforts(
     ``lowest`` starts infinite and keeps the least efforts so far, in order, so that a user who
     cannot be among them is given up early. A user with no near record gets infinity.
     """
-    stride = (start[leader + 1] - start[leader] - 1) // _SAMPLED_RECORDS + 1
+    stride = (start[leader + 1] - start[leader] - 1) // SAMPLED_RECORDS + 1
     for at in range(len(others)):
         total, meets = 0.0, False
         for i in range(start[leader], start[leader + 1], stride):

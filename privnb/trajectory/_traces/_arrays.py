@@ -1,6 +1,10 @@
 """Sorting and grouping of integer codes, which the whole area is built on."""
 
+from collections.abc import Iterator
+
 import numpy as np
+
+from privnb._data._slices import slices_by_work, steps_per_slice
 
 
 def offsets(group: np.ndarray, groups: int) -> np.ndarray:
@@ -86,3 +90,21 @@ def slices(length: int, size: int) -> list[slice]:
     """Cut ``length`` items into slices of ``size``, so that progress and interrupts get a turn."""
     size = max(size, 1)
     return [slice(first, min(first + size, length)) for first in range(0, length, size)]
+
+
+def pair_slices(
+    start: np.ndarray, users: np.ndarray, per_record: np.ndarray, per_pair: np.ndarray | int = 0
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Cut pairs of users into slices of work, given each pair's steps for a known record and once.
+
+    Yields some pairs, and for each the first and the end of the known records to read. A pair of
+    long traces is too much for one slice, and comes several times with its records in order.
+    """
+    spans = np.column_stack([start[users], start[users + 1]])
+    for pairs in slices_by_work((spans[:, 1] - spans[:, 0]) * per_record + per_pair):
+        if pairs.stop - pairs.start > 1:
+            yield pairs, spans[pairs]
+            continue
+        first, end = spans[pairs.start]
+        for part in slices(end - first, steps_per_slice() // (int(per_record[pairs.start]) + 1)):
+            yield pairs, first + np.array([[part.start, part.stop]])

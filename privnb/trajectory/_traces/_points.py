@@ -56,7 +56,7 @@ class Points:
         self.user, self.moment, self.place, _ = count_rows(records.user, moment, place)
         self.start = offsets(self.user, self.users)
 
-    @property
+    @cached_property
     def sizes(self) -> np.ndarray:
         return np.diff(self.start)
 
@@ -83,6 +83,18 @@ class Points:
     @cached_property
     def active_slots(self) -> np.ndarray:
         return np.bincount(self.user[self.slot_start[:-1]], minlength=self.users)
+
+    @cached_property
+    def fullest_slot(self) -> np.ndarray:
+        """The most points that each user has in one slot."""
+        most = np.zeros(self.users, dtype=np.int64)
+        np.maximum.at(most, self.user[self.slot_start[:-1]], np.diff(self.slot_start))
+        return most
+
+    @cached_property
+    def chain_sizes(self) -> np.ndarray:
+        """The work of one step of each user's Markov chain."""
+        return np.asarray(4 * np.diff(self.habits.start) + np.diff(self.chain.start))
 
     @cached_property
     def timeline(self) -> Timeline:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from privnb._data._slices import slices_by_work, steps_per_slice
 from privnb._reporting._progress import Progress
 from privnb.graph._audit._classes import exposed_nodes
 from privnb.graph._defences._editing import _isolation_kernels as kernels
@@ -79,11 +80,18 @@ def _exposure_bounds(
 ) -> np.ndarray:
     """Bound from below how many are exposed, at ``d >= depth``, after each node is cut off."""
     graph = network.starts, network.neighbours, network.edge_numbers, network.keys
-    hashes = kernels.hash_neighbourhoods(*graph, depth)
+    common = np.zeros(network.m, dtype=np.int64)
+    if depth:
+        steps = np.minimum(network.matrix @ network.degrees, network.degrees**2)
+        for nodes in slices_by_work(steps):
+            kernels.count_common(*graph[:3], common, nodes.start, nodes.stop)
+    state = *graph, common, *kernels.hash_neighbourhoods(*graph, common, depth)
     bounds = np.empty(len(order), dtype=np.int64)
     done = 0
     while done < len(order):
-        done += kernels.cut_in_turn(*graph, *hashes, order[done:], k, depth, bounds[done:])
+        done += kernels.cut_in_turn(
+            *state, order[done:], k, depth, bounds[done:], steps_per_slice()
+        )
         progress.advance()
     return bounds
 

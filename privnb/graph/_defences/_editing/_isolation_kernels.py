@@ -9,7 +9,6 @@ import numpy as np
 
 from privnb._jit import kernel
 
-_WORK_PER_CALL = 20_000_000
 _ODD = np.uint64(0xD6E8FEB86659FD93)
 _SHIFT = np.uint64(29)
 
@@ -27,17 +26,17 @@ def _hash_neighbour(common: int, key: int, depth: int) -> np.uint64:
 
 
 @kernel
-def hash_neighbourhoods(
-    starts: np.ndarray, neighbours: np.ndarray, numbers: np.ndarray, keys: np.ndarray, depth: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Give each edge's common neighbours, and by row and node the ``sums`` and their ``colours``.
-
-    A node's sum holds its own colour and its neighbours' from the row before.
-    """
-    n = len(starts) - 1
-    common = np.zeros(len(neighbours) // 2, dtype=np.int64)
-    near = np.full(n, -1)
-    for node in range(n if depth else 0):
+def count_common(
+    starts: np.ndarray,
+    neighbours: np.ndarray,
+    numbers: np.ndarray,
+    common: np.ndarray,
+    first: int,
+    end: int,
+) -> None:
+    """Count the common neighbours of each edge whose busier end is one of these nodes."""
+    near = np.full(len(starts) - 1, -1)
+    for node in range(first, end):
         for at in range(starts[node], starts[node + 1]):
             near[neighbours[at]] = node
         for at in range(starts[node], starts[node + 1]):
@@ -45,6 +44,22 @@ def hash_neighbourhoods(
             if (starts[other + 1] - starts[other], other) < (starts[node + 1] - starts[node], node):
                 for far in range(starts[other], starts[other + 1]):
                     common[numbers[at]] += near[neighbours[far]] == node
+
+
+@kernel
+def hash_neighbourhoods(
+    starts: np.ndarray,
+    neighbours: np.ndarray,
+    numbers: np.ndarray,
+    keys: np.ndarray,
+    common: np.ndarray,
+    depth: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give by row and node the ``sums`` and their ``colours``.
+
+    A node's sum holds its own colour and its neighbours' from the row before.
+    """
+    n = len(starts) - 1
     sums = np.zeros((max(depth, 1), n), dtype=np.uint64)
     colours = np.zeros((max(depth, 1), n), dtype=np.uint64)
     for row in range(len(sums)):
@@ -57,7 +72,7 @@ def hash_neighbourhoods(
                 else:
                     sums[row, node] += _hash_neighbour(common[numbers[at]], keys[other], depth)
             colours[row, node] = _scramble(sums[row, node])
-    return common, sums, colours
+    return sums, colours
 
 
 @kernel
@@ -73,6 +88,7 @@ def cut_in_turn(
     k: int,
     depth: int,
     exposed: np.ndarray,
+    most_work: int,
 ) -> int:
     """Cut off nodes, noting after each how many have a colour that fewer than ``k`` share.
 
@@ -133,6 +149,6 @@ def cut_in_turn(
                             stale[count], stale_at[other] = other, turn
                             count += 1
         exposed[turn] = rare
-        if work > _WORK_PER_CALL:
+        if 2 * work > most_work:
             return turn + 1
     return len(order)

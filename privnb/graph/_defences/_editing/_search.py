@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from privnb._data._slices import steps_per_slice
 from privnb._reporting._progress import Progress
 from privnb.graph._audit._classes import class_sizes, hashed_classes
 from privnb.graph._defences._editing import _search_kernels as kernels
@@ -61,6 +62,7 @@ class EdgeSearch:
             place=np.full(n, -1),
             members=np.empty(n, dtype=np.int64),
             colours=np.empty((2, n), dtype=np.uint64),
+            reads=np.zeros(1, dtype=np.int64),
         )
         rows = kernels.WAYS << n.bit_length()
         self.table = kernels.ClassTable(
@@ -82,7 +84,9 @@ class EdgeSearch:
         self.work = 0
 
     def load(self, network: Network) -> None:
-        kernels.load_edges(self.graph, self.state, self.universe.shared_with(network), self.hops)
+        problem, step = (self.graph, self.state, self.universe.shared_with(network), self.hops), 0
+        while step := kernels.load_edges(*problem, step, steps_per_slice()):
+            pass
 
     @property
     def edits(self) -> int:
@@ -125,8 +129,15 @@ class EdgeSearch:
         order = self.rng.permutation(len(edges))[:_EDGES_PER_SWEEP]
         moves = edges[order], kinds[order], self.rng.exponential(temperature, len(order))
         problem = self.graph, self.state, self.table, self.buffers, self.k, self.original, self.hops
-        self.work += 20 * len(chosen) + kernels.try_moves(*problem, *moves, spare, bulkiness)
-        return self._estimate_exposed()
+        self.work += 20 * len(chosen)
+        turn = 0
+        while True:
+            turn, spare, work = kernels.try_moves(
+                *problem, *moves, spare, bulkiness, turn, steps_per_slice()
+            )
+            self.work += work
+            if turn == len(order):
+                return self._estimate_exposed()
 
     def _estimate_exposed(self) -> np.ndarray:
         return np.asarray(self.table.counts[self.table.row] < self.k)

@@ -42,6 +42,7 @@ class CurrentGraph(NamedTuple):
     place: np.ndarray  # the rest is scratch space, and this is -1 between uses
     members: np.ndarray
     colours: np.ndarray
+    reads: np.ndarray  # one count, of list entries: it ends a slice, but is no part of the schedule
 
 
 class MoveBuffers(NamedTuple):
@@ -144,6 +145,7 @@ def _list_neighbourhood(graph: CandidateEdges, state: CurrentGraph, root: int, d
                 place[neighbours[at]], members[size] = size, neighbours[at]
                 depth[size] = depth[head] + np.uint64(1)
                 size += 1
+        state.reads[0] += 2 * (starts[members[head] + 1] - starts[members[head]])
         head += 1
     return size
 
@@ -204,13 +206,23 @@ def _list_affected_nodes(
 
 
 @kernel
-def load_edges(graph: CandidateEdges, state: CurrentGraph, present: np.ndarray, d: int) -> None:
-    """Bring ``state`` to the given edges."""
-    for edge in range(len(present)):
-        if present[edge] != state.present[edge]:
-            _toggle_edge(graph, state, edge, d == 1)
-    for node in range(len(state.hashes) if d > 1 else 0):
-        _hash_neighbourhood(graph, state, node, d)
+def load_edges(
+    graph: CandidateEdges,
+    state: CurrentGraph,
+    present: np.ndarray,
+    d: int,
+    step: int,
+    most_work: int,
+) -> int:
+    """Bring ``state`` to the given edges, from ``step`` on. Gives the next step, or 0 if done."""
+    work, steps = 0, len(present) + (len(state.hashes) if d > 1 else 0)
+    while step < steps and work < most_work:
+        if step >= len(present):
+            work += 2 * _hash_neighbourhood(graph, state, step - len(present), d)
+        elif present[step] != state.present[step]:
+            work += 8 + 2 * _toggle_edge(graph, state, step, d == 1)
+        step += 1
+    return step if step < steps else 0
 
 
 @kernel_step
@@ -249,6 +261,7 @@ def _list_lookalikes(
 ) -> int:
     """List a node and its neighbours with the same hash: all, or ``k`` if as many stay behind."""
     group[0], size = node, 1
+    state.reads[0] += graph.starts[node + 1] - graph.starts[node]
     for at in range(graph.starts[node], graph.starts[node + 1]):
         other = graph.neighbours[at]
         if state.hashes[other] == state.hashes[node] and state.present[graph.edge_numbers[at]]:
@@ -272,6 +285,7 @@ def _propose_block(
         marked[node] = True
     size = 0
     for node in group[:near]:
+        state.reads[0] += graph.starts[node + 1] - graph.starts[node]
         for at in range(graph.starts[node], graph.starts[node + 1]):
             link = graph.edge_numbers[at]
             if marked[graph.neighbours[at]] and state.present[link] == state.present[edge]:
@@ -304,6 +318,7 @@ def _propose_twins(
     members = 2
     while members < min(k, state.common[edge] + 2):
         root, best = group[members % 2], -len(group)
+        state.reads[0] += starts[root + 1] - starts[root]
         for at in range(starts[root], starts[root + 1]):
             likeness = 2 * state.common[numbers[at]] - state.degrees[neighbours[at]]
             if present[numbers[at]] and likeness > best and not marked[neighbours[at]]:
@@ -331,6 +346,7 @@ def _propose_twins(
                 size += 1
     for node in group[:members]:
         marked[node] = False
+        state.reads[0] += 3 * (starts[node + 1] - starts[node])
         for other in neighbours[starts[node] : starts[node + 1]]:
             tally[0, other] = tally[1, other] = tally[2, other] = 0
     return size
@@ -350,23 +366,28 @@ def try_moves(
     thresholds: np.ndarray,
     spare_edits: int,
     bulkiness: float,
-) -> int:
-    """Assign all classes afresh, then try a move at each of ``edges``. Gives the work done.
+    first_turn: int,
+    most_work: int,
+) -> tuple[int, int, int]:
+    """Try a move at each of ``edges``, for a slice of work. Turn 0 assigns all classes afresh.
 
-    A move stays if edits plus penalties rise by no more than its threshold.
+    A move stays if edits plus penalties rise by no more than its threshold. Gives the next turn,
+    the edits still spare, and the work done.
     """
     present, hashes, inner, degrees = state.present, state.hashes, state.inner, state.degrees
     move, saved = buffers.move, np.zeros(len(hashes), dtype=np.bool_)
     affected, changed = np.empty_like(inner), np.empty_like(inner)  # by one edge, and by the move
     old_hashes, old_inner = np.empty_like(hashes), np.empty_like(inner)  # of the ``saved`` nodes
-    for node in range(len(hashes)):
+    for node in range(0 if first_turn else len(hashes)):
         table.counts[table.row[node]], table.weights[table.row[node]] = 0, 0.0
         table.row[node] = -1
-    for node in range(len(hashes)):
+    for node in range(0 if first_turn else len(hashes)):
         _assign_class(table, state, k, node, bulkiness)
 
-    work = 0
-    for turn in range(len(edges)):
+    work = state.reads[0] = 0
+    for turn in range(first_turn, len(edges)):
+        if work + state.reads[0] >= most_work:
+            return turn, spare_edits, work
         edge, kind = edges[turn], kinds[turn]
         if kind == SINGLE:
             move[0], size = edge, 1
@@ -419,4 +440,4 @@ def try_moves(
             node = changed[each]
             hashes[node], inner[node] = old_hashes[node], old_inner[node]
             _assign_class(table, state, k, node, bulkiness)
-    return work
+    return len(edges), spare_edits, work

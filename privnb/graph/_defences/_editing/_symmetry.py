@@ -8,6 +8,7 @@ finds an assignment for which that takes few edits.
 
 import numpy as np
 
+from privnb._data._slices import slices_by_work, steps_per_slice
 from privnb._reporting._progress import Progress
 from privnb.graph._audit._classes import class_sizes
 from privnb.graph._network import Network
@@ -19,7 +20,6 @@ _MOST_EDGE_VISITS = 6e8
 _MOST_ORBITS = 1 << 23
 _SLICE = 100_000
 _HOT, _COLD = 1.5, 0.12
-_PAIRS_AT_ONCE = 20_000
 
 
 def make_symmetric(
@@ -99,7 +99,9 @@ def _anneal_assignment(
         for done in np.linspace(0, 1, slices):
             draws = rng.random((swaps // slices, 6))
             temperature = _HOT * (_COLD / _HOT) ** done
-            anneal(*state, width, draws, temperature, done**2)
+            while len(draws):
+                used = anneal(*state, width, draws, temperature, done**2, steps_per_slice())
+                draws = draws[used:]
             progress.advance()
     return slot_of
 
@@ -141,7 +143,7 @@ def _cosine_similarity(network: Network, pairs: np.ndarray) -> np.ndarray:
     """The cosine between the neighbours of each pair's ends."""
     matrix = network.matrix
     common = [
-        matrix[some[:, 0]].multiply(matrix[some[:, 1]]).sum(axis=1)
-        for some in np.array_split(pairs, 1 + len(pairs) // _PAIRS_AT_ONCE)
+        matrix[pairs[some, 0]].multiply(matrix[pairs[some, 1]]).sum(axis=1)
+        for some in slices_by_work(8 * network.degrees[pairs].sum(axis=1))
     ]
     return np.asarray(np.concatenate(common) / np.sqrt(network.degrees[pairs].prod(axis=1)))

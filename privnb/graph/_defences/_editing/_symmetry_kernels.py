@@ -71,13 +71,19 @@ def anneal(
     draws: np.ndarray,
     temperature: float,
     sharpness: float,
-) -> None:
-    """Try one swap of two nodes' slots for each row of six uniform ``draws``."""
+    most_work: int,
+) -> int:
+    """Try one swap of two nodes' slots for each row of six uniform ``draws``.
+
+    Stops after ``most_work``, and gives how many rows it used.
+    """
     hashed = len(keys) > 0
-    used = 0
+    used = work = 0
     for draw in range(len(draws)):
+        if work >= most_work:
+            return draw
         if draw == 0 or 2 * used > len(keys):  # an emptied orbit keeps its row until a rebuild
-            used = 0
+            used, work = 0, work + (4 * len(neighbours) if draw else 0)
             keys.fill(-1)
             counts.fill(0)
             for u in range(len(slot_of)):
@@ -119,7 +125,7 @@ def anneal(
         # Most swaps are bad, so they are first priced without writing (stage 0). That price is
         # hardly ever too high, as the cost is concave. Then they are made (1), or unmade (2).
         for stage in range(3):
-            change = 0.0
+            change, work = 0.0, work + 4 * (degree + other_degree)
             for side in range(4):
                 mover, partner = (u, v) if side % 2 else (v, u)
                 here, step = (slot_of[mover], -1) if side < 2 else (slot_of[partner], 1)
@@ -142,3 +148,4 @@ def anneal(
                 node_in[slot_of[u]], node_in[slot_of[v]] = u, v
             if (change > allowed) == (stage == 0):
                 break
+    return len(draws)

@@ -16,8 +16,8 @@ def list_triangles(
     side_starts: np.ndarray,
     sides: np.ndarray,
 ) -> None:
-    """Fill in, for each edge, the other two sides of each of its triangles."""
-    filled = 0
+    """Fill in the other two sides of each edge's triangles, from row ``side_starts[0]`` on."""
+    filled = side_starts[0]
     for edge in range(len(ends)):
         left, right = starts[ends[edge, 0]], starts[ends[edge, 1]]
         while left < starts[ends[edge, 0] + 1] and right < starts[ends[edge, 1] + 1]:

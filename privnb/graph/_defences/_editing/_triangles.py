@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from privnb._data._slices import slices_by_work
 from privnb._reporting._progress import Progress
 from privnb.graph._defences._editing import _triangle_kernels as kernels
 from privnb.graph._network import Network
@@ -17,7 +18,9 @@ def list_triangles(network: Network, *, skip: bool) -> tuple[np.ndarray, np.ndar
     sides = np.empty((0 if skip else network.triangles.sum(), 2), dtype=np.int32)
     if not skip:
         adjacency = network.starts, network.neighbours, network.edge_numbers
-        kernels.list_triangles(network.edges, *adjacency, side_starts, sides)
+        for some in slices_by_work(network.degrees[network.edges].sum(axis=1)):
+            rest = side_starts[some.start :]
+            kernels.list_triangles(network.edges[some], *adjacency, rest, sides)
     return side_starts, sides
 
 

@@ -6,25 +6,38 @@ A class is a box. Each column has two sides of it: its covered codes, then its p
 
 import numpy as np
 
+from privnb._data._slices import slices_by_work
 from privnb._jit import kernel, kernel_step
 
 _LEAF = 8
 _TIE = 1e-9
 
 
-@kernel
-def build_tree(
-    lows: np.ndarray, highs: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+Tree = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
+
+def build_tree(lows: np.ndarray, highs: np.ndarray, weights: np.ndarray) -> Tree:
     """Return the classes in order, and by node its box and its slice. Node i has 2i and 2i + 1."""
     count, sides = lows.shape
     nodes = 2
     while nodes * _LEAF < 2 * count:
         nodes *= 2
-    order, slices = np.arange(count), np.zeros((nodes, 2), np.int64)
-    node_lows, node_highs = np.full((nodes, sides), np.inf), np.full((nodes, sides), -np.inf)
+    slices = np.zeros((nodes, 2), np.int64)
     slices[1, 1] = count
-    for node in range(1, nodes):
+    box = np.full((nodes, sides), np.inf)
+    tree = np.arange(count), box, -box, slices
+    for some in slices_by_work(count / np.arange(1, nodes) * (4 * sides + 50)):
+        _split_nodes(tree, lows, highs, weights, some.start + 1, some.stop + 1)
+    return tree
+
+
+@kernel
+def _split_nodes(
+    tree: Tree, lows: np.ndarray, highs: np.ndarray, weights: np.ndarray, first: int, end: int
+) -> None:
+    order, node_lows, node_highs, slices = tree
+    nodes, sides = node_lows.shape
+    for node in range(first, end):
         start, stop = slices[node, 0], slices[node, 1]
         widest, record = 0, -1.0
         for side in range(sides):
@@ -50,7 +63,6 @@ def build_tree(
             middle = (start + stop) // 2
             slices[2 * node, 0], slices[2 * node, 1] = start, middle
             slices[2 * node + 1, 0], slices[2 * node + 1, 1] = middle, stop
-    return order, node_lows, node_highs, slices
 
 
 @kernel_step
@@ -81,24 +93,26 @@ def _least_cost(
 @kernel
 def search(
     rows: np.ndarray,
-    tree: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    tree: Tree,
     boxes: tuple[np.ndarray, np.ndarray],
     runs: tuple[np.ndarray, np.ndarray, np.ndarray],
     weights: np.ndarray,
     penalties: np.ndarray,
+    most_work: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each row's least cost, how many classes have it, and all those classes in turn.
 
     ``runs`` are by class and column the slice of its runs of codes, then their starts and stops.
     ``penalties`` are by class and column what a value costs that the label does not cover.
+    After ``most_work`` it stops, and returns only the rows that are done.
     """
     order, node_lows, node_highs, slices = tree
     lows, highs = boxes
     own, starts, stops = runs
     counts, found, used = np.zeros(len(rows), np.int64), np.empty(2 * len(order), np.int64), 0
     stack, bounds, free = np.empty(128, np.int64), np.empty(128), np.zeros(len(weights))
-    costs = np.empty(len(rows))
-    for index in range(len(rows)):
+    costs, index, work = np.empty(len(rows)), 0, 0
+    while index < len(rows) and work < most_work:
         if len(found) < used + len(order):
             found = np.concatenate((found, found))
         row, first, best, depth = rows[index], used, np.inf, 1
@@ -108,6 +122,7 @@ def search(
             node = stack[depth]
             if bounds[depth] > best + _TIE:
                 continue
+            work += _LEAF * len(weights)
             if 2 * node < len(slices):
                 left = _least_cost(row, node_lows, node_highs, 2 * node, weights, best + _TIE)
                 right = _least_cost(row, node_lows, node_highs, 2 * node + 1, weights, best + _TIE)
@@ -121,6 +136,7 @@ def search(
                     run, last = own[each, column, 0], own[each, column, 1]
                     while run < last and stops[run] <= row[2 * column]:
                         run += 1
+                    work += run - own[each, column, 0]
                     if run == last or starts[run] > row[2 * column]:
                         cost += penalties[each, column]
                 if cost <= best + _TIE:
@@ -131,4 +147,5 @@ def search(
                     found[used] = each
                     used += 1
         costs[index], counts[index] = best, used - first
-    return costs, counts, found[:used]
+        index += 1
+    return costs[:index], counts[:index], found[:used]

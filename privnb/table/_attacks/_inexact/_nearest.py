@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from privnb._data._slices import steps_per_slice
 from privnb._reporting._progress import Progress
 from privnb.table._attacks._indexing import Pairs
 from privnb.table._attacks._inexact._readings import ColumnReading
@@ -95,11 +96,14 @@ def find_nearest(
 
     tree, found = build_tree(lows, highs, weights.mismatch), []
     starts, stops = np.ascontiguousarray(np.concatenate(runs, axis=1))
-    covers = own, starts, stops
+    problem, done = (tree, (lows, highs), (own, starts, stops), weights.mismatch, penalties), 0
     with Progress("Finding the nearest rows", total=len(targets)) as progress:
-        for start in range(0, len(targets), _BATCH):
-            batch = targets[start : start + _BATCH]
-            found.append(search(batch, tree, (lows, highs), covers, weights.mismatch, penalties))
-            progress.advance(len(batch))
+        while done < len(targets):
+            costs, counts, nearest = search(
+                targets[done : done + _BATCH], *problem, steps_per_slice()
+            )
+            found.append((costs, counts, nearest.copy()))  # a view would keep the kernel's buffer
+            done += len(costs)
+            progress.advance(len(costs))
     costs, counts, nearest = map(np.concatenate, zip(*found, strict=True))
     return (np.repeat(np.arange(len(targets)), counts), nearest), costs

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from privnb._data._codes import Domain, group, positions_by_group
+from privnb._data._slices import slices_by_work, steps_per_slice
 from privnb._reporting._notices import list_names
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
@@ -71,7 +72,7 @@ def _blocks(keys: KeyCounts, k: int) -> list[np.ndarray]:
 
 
 def _groups(keys: KeyCounts, points: np.ndarray, k: int) -> np.ndarray:
-    from privnb.table._kanon._methods._mdav_kernel import group_points
+    from privnb.table._kanon._methods._mdav_kernel import group_points, start_grouping
 
     groups, count = np.empty(len(keys), dtype=np.int64), 0
     with Progress("Grouping neighbours", total=len(keys)) as progress:
@@ -79,11 +80,13 @@ def _groups(keys: KeyCounts, points: np.ndarray, k: int) -> np.ndarray:
             person = (
                 np.empty(0, np.intp) if keys.person is None else group([keys.person[block] + 1])[0]
             )
-            own = np.empty(len(block), dtype=np.int64)
-            group_points(points.take(block, axis=1), keys.rows[block], person, k, own)
-            groups[block] = own + count
-            count += int(own.max()) + 1
-            progress.advance(len(block))
+            rows, live = keys.rows[block], len(block)
+            state = start_grouping(points.take(block, axis=1), rows)
+            while live:
+                before, live = live, group_points(state, rows, person, k, steps_per_slice())
+                progress.advance(before - live)
+            groups[block] = state.groups + count
+            count += int(state.groups.max()) + 1
     return groups
 
 
@@ -121,15 +124,20 @@ def _tightened(keys: KeyCounts, points: np.ndarray, groups: np.ndarray) -> np.nd
     return groups
 
 
+def _two_nearest(centres: np.ndarray, asked: np.ndarray) -> np.ndarray:
+    from scipy.spatial import KDTree
+
+    tree, steps = KDTree(centres), np.full(len(asked), centres.size)  # if wide, it prunes nothing
+    return np.vstack([tree.query(centres[asked[some]], 2)[1] for some in slices_by_work(steps)])
+
+
 def _merge_failing(problem: RecodingProblem, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Merge each group that fails with its nearest, until none does. The whole table passes."""
     keys, guarantee, overall = problem.keys, problem.guarantee, problem.overall
     while (failing := guarantee.failures(keys, groups, groups.max() + 1, overall)[1]).any():
-        from scipy.spatial import KDTree
-
         centres, needy = _centres(points, keys.rows, groups).T, np.flatnonzero(failing)
         into, merged = np.arange(len(centres)), np.zeros(len(centres), dtype=bool)
-        for own, pair in zip(needy, KDTree(centres).query(centres[needy], 2)[1], strict=True):
+        for own, pair in zip(needy, _two_nearest(centres, needy), strict=True):
             nearest = pair[1] if pair[0] == own else pair[0]
             if not merged[own]:
                 into[own] = into[nearest]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from privnb._data._slices import slices_by_work, sums_between
 from privnb.trajectory._linkage._methods._auto_crowd import Crowd
 from privnb.trajectory._linkage._methods._auto_mismatch import (
     DAY,
@@ -13,6 +14,7 @@ from privnb.trajectory._linkage._methods._auto_mismatch import (
     Mismatch,
 )
 from privnb.trajectory._linkage._ranking import Scorer
+from privnb.trajectory._traces._arrays import pair_slices
 from privnb.trajectory._traces._records import Records
 
 _CONCENTRATION = 30  # of the Dirichlet process of a known user's places
@@ -33,7 +35,9 @@ def estimate_novelty(known: Records, in_space: np.ndarray) -> _Novelty:
     from privnb.trajectory._linkage._methods._auto_kernels import count_earlier_visits
 
     earlier = np.zeros_like(in_space)
-    count_earlier_visits(earlier, _side(known), NARROWNESS)
+    start, rows = _side(known)
+    for users in slices_by_work(np.diff(start) ** 2 * len(NARROWNESS)):
+        count_earlier_visits(earlier, (start[users.start : users.stop + 1], rows), NARROWNESS)
     gap = np.diff(known.seconds, prepend=0)
     gap[known.start[:-1]] = np.inf
     outing = np.clip(np.ptp(known.seconds) / 28, 1, _OUTING)  # shorter where the data is short
@@ -66,9 +70,12 @@ class Evidence:
             self.crowd.at_lags((2 * LAG_HOURS).astype(int), model.lags),
             self.crowd.at_lags(np.arange(48), model.daily_lags),
         )
-        sides = (self.known, self.shard, self.crowd[:3], usual, novelty)
+        (start, mine), their_start = self.known, self.shard[0]
+        given = mine, self.shard, self.crowd[:3], usual, novelty, (mixtures, *model[1:])
         widths, scratch = (NARROWNESS, TOLERANCES), np.empty(mixtures.shape[1])
-        likelihood(scores, counts, users, seats, *sides, (mixtures, *model[1:]), widths, scratch)
+        steps = 8 * (their_start[seats + 1] - their_start[seats]) + mixtures.size
+        for pairs, spans in pair_slices(start, users, steps):
+            likelihood(scores[pairs], counts[pairs], spans, seats[pairs], *given, widths, scratch)
         return counts if counting else scores
 
     def score(self, users: np.ndarray, seats: np.ndarray, model: Mismatch) -> np.ndarray:
@@ -89,6 +96,7 @@ class VisitScorer(Scorer):
         opens = self._known[1][:, 3].astype(np.int64) - longest
         first, end = np.searchsorted(rows[order, 3], [opens, opens + 2 * window + 1])
         self._windows = np.column_stack([first, end, opens])
+        self._steps = 8 * sums_between(end - first, self._known[0])
 
         delay = longest - np.arange(2 * window + 1)
         error = np.abs(delay - np.rint(delay / HALF_HOUR) * HALF_HOUR)
@@ -103,6 +111,7 @@ class VisitScorer(Scorer):
         from privnb.trajectory._linkage._methods._auto_kernels import add_simultaneous_visits
 
         scores = np.zeros((len(users), self.seats))
-        sides = (self._known, self._windows, self._shard)
-        add_simultaneous_visits(scores, users, *sides, self._worth, NARROWNESS, self._by_delay)
+        given = self._known, self._windows, self._shard, self._worth, NARROWNESS, self._by_delay
+        for some in slices_by_work(self._steps[users]):
+            add_simultaneous_visits(scores[some], users[some], *given)
         return scores

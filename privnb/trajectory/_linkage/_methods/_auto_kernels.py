@@ -66,9 +66,9 @@ def add_simultaneous_visits(
 def likelihood(
     scores: np.ndarray,
     counts: np.ndarray,
-    users: np.ndarray,
+    spans: np.ndarray,
     seats: np.ndarray,
-    known: tuple[np.ndarray, np.ndarray],
+    mine: np.ndarray,
     shard: tuple[np.ndarray, np.ndarray],
     crowd: tuple[np.ndarray, np.ndarray, np.ndarray],
     usual: tuple[np.ndarray, np.ndarray],
@@ -82,8 +82,8 @@ def likelihood(
     ``ratio`` is scratch space shaped like one mixture. If ``novelty`` is empty, records count as
     independent. If ``counts`` has rows, there is one mixture, and a second pass gives each pair
     what EM needs: how many of its records each component, lag, daily lag and tolerance explains.
+    ``spans`` are from ``pair_slices``.
     """
-    known_start, mine = known
     shard_start, theirs = shard
     in_space, in_time, in_phase = crowd
     usual_lag, usual_daily_lag = usual
@@ -92,9 +92,9 @@ def likelihood(
     narrowness, tolerances = widths
     at_daily = len(ratio) + len(lags)
     at_tolerances = at_daily + len(daily_lags)
-    for pair in range(len(users)):
+    for pair in range(len(seats)):
         first, end = shard_start[seats[pair]], shard_start[seats[pair] + 1]
-        for i in range(known_start[users[pair]], known_start[users[pair] + 1]):
+        for i in range(spans[pair, 0], spans[pair, 1]):
             half_hour = math.floor(mine[i, 3] * (1 / _HALF_HOUR) + 0.5) % 48
             rare_day, rare_hour = 1 / in_time[i], 1 / usual_daily_lag[half_hour]
             rare_moment, total = rare_day / usual_lag[half_hour], 0.0

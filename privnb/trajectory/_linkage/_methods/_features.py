@@ -5,11 +5,13 @@ The release is indexed by feature, and only by the features that some known user
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from privnb._data._slices import slices_by_work, sums_between
 from privnb.trajectory._linkage._ranking import Scorer, best_of_all
 from privnb.trajectory._traces._arrays import count_rows, offsets
 from privnb.trajectory._traces._grid import Cells
@@ -41,6 +43,11 @@ class FeatureScorer(Scorer):
     seat_base: np.ndarray | None = None
     entropy: bool = False
 
+    @cached_property
+    def _steps(self) -> np.ndarray:
+        start, feature, _ = self.known
+        return sums_between(np.diff(self.holders[0])[feature], start) * (8 if self.entropy else 1)
+
     def rows(self, users: np.ndarray) -> np.ndarray:
         from privnb.trajectory._linkage._ranking_kernels import add_shared_features
 
@@ -48,7 +55,8 @@ class FeatureScorer(Scorer):
             scores = np.zeros((len(users), self.seats))
         else:
             scores = self.user_base[users, None] * self.seat_base
-        add_shared_features(scores, users, self.known, self.holders, self.entropy)
+        for some in slices_by_work(self._steps[users]):
+            add_shared_features(scores[some], users[some], self.known, self.holders, self.entropy)
         return scores
 
 

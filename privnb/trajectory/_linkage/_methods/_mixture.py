@@ -5,14 +5,16 @@ the release has no record of that slot, the candidate's habits stand in for one.
 """
 
 import functools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from privnb._data._slices import slices_by_work
 from privnb._reporting._progress import Progress
 from privnb.trajectory._linkage._methods._published import Gridded
 from privnb.trajectory._linkage._ranking import PairScorer
-from privnb.trajectory._traces._arrays import offsets, spans
+from privnb.trajectory._traces._arrays import offsets, pair_slices, spans
 from privnb.trajectory._traces._grid import in_space, pairs_within
 from privnb.trajectory._traces._points import LONGEST_GAP, Points, Timeline
 from privnb.trajectory._traces._shards import Shards
@@ -38,13 +40,22 @@ class Mixture(NamedTuple):
         return np.arange(len(self.pi)) - len(self.pi) // 2
 
 
+def _window_slices(
+    shard: Points, users: np.ndarray, seats: np.ndarray, known: Timeline, slots: int
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Slices for a kernel that reads so many of the shard's ``slots`` for each known point."""
+    in_window = np.minimum(shard.sizes[seats], slots * shard.fullest_slot[seats])
+    return pair_slices(known.start, users, 4 * in_window, shard.sizes[seats])
+
+
 def _expectations(
     shard: Points, users: np.ndarray, seats: np.ndarray, known: Timeline, model: Mixture
 ) -> np.ndarray:
     from privnb.trajectory._linkage._methods._published_kernels import gm_expectations
 
     sums = np.zeros((len(users), 2, len(model.pi)))
-    gm_expectations(sums, users, seats, known, shard.timeline, model.pi, model.sigma)
+    for pairs, own in _window_slices(shard, users, seats, known, len(model.pi)):
+        gm_expectations(sums[pairs], own, seats[pairs], known, shard.timeline, *model[:2])
     return sums
 
 
@@ -98,7 +109,10 @@ def _bridge_gaps(shard: Points, seats: np.ndarray) -> Timeline:
     habit = spans(habits.start[owner], grid_cells)
     weight = np.empty(len(habit))
     ahead, behind = np.empty((2, LONGEST_GAP, len(shard.cells)))
-    fill_gaps(weight, gaps, line, shard.habit, habits, shard.chain, ahead, behind)
+    filled = np.append(0, np.cumsum(empty * np.diff(habits.start)[seat]))
+    for some in slices_by_work(2 * empty * shard.chain_sizes[seat]):
+        rest = weight[filled[some.start] :]
+        fill_gaps(rest, gaps[some], line, shard.habit, habits, shard.chain, ahead, behind)
 
     user = np.append(seen_by, np.repeat(owner, grid_cells))
     slot = np.append(line.slot[seen], slot)
@@ -115,7 +129,9 @@ def _count_activity(
     from privnb.trajectory._linkage._methods._published_kernels import active_together
 
     both = np.zeros(len(users), dtype=np.int64)
-    active_together(both, users, seats, known.timeline, shard.timeline, offset)
+    lines = known.timeline, shard.timeline
+    for pairs in slices_by_work(known.sizes[users] + shard.sizes[seats]):
+        active_together(both[pairs], users[pairs], seats[pairs], *lines, offset)
     return np.column_stack([both, known.active_slots[users], shard.active_slots[seats]])
 
 
@@ -156,7 +172,8 @@ def _score_tm(
     from privnb.trajectory._linkage._methods._published_kernels import tm
 
     scores = np.zeros(len(users))
-    tm(scores, users, seats, known, shard.timeline, pi)
+    for pairs, own in _window_slices(shard, users, seats, known, len(pi)):
+        tm(scores[pairs], own, seats[pairs], known, shard.timeline, pi)
     return scores
 
 
@@ -172,7 +189,11 @@ class _Gm(NamedTuple):
 
         known, scores = self.known, np.zeros(len(users))
         line = _bridge_gaps(shard, np.unique(seats)) if self.order else shard.timeline
-        gm(scores, users, seats, known.timeline, line, shard.habits, (*self.model,), self.everyone)
+        given = known.timeline, line, shard.habits, (*self.model,), self.everyone
+        grid_cells, sizes = np.diff(shard.habits.start)[seats], np.diff(line.start)[seats]
+        steps = 4 * (grid_cells + np.minimum(sizes, len(self.model.pi) * grid_cells))
+        for pairs, own in pair_slices(known.start, users, steps, sizes):
+            gm(scores[pairs], own, seats[pairs], *given)
         if self.behaviour is not None:
             activity = _count_activity(shard, users, seats, known, self.behaviour.offset)
             scores += self.behaviour.evidence(activity)

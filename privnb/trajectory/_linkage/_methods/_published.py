@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from privnb._data._slices import slices_by_work
 from privnb.trajectory._linkage._methods._features import hist_scorer, meeting_scorer, wyci_scorer
 from privnb.trajectory._linkage._ranking import PairScorer
+from privnb.trajectory._traces._arrays import pair_slices
 from privnb.trajectory._traces._grid import Grid
-from privnb.trajectory._traces._points import Points
+from privnb.trajectory._traces._points import LONGEST_GAP, Points
 from privnb.trajectory._traces._records import Records
 from privnb.trajectory._traces._shards import ShardedRelease, Shards, add_by_label
 
@@ -51,12 +53,18 @@ def _score_pairs(
     scores = np.zeros(len(users))
     if method == "nflx":
         mine, theirs = ((side.habits, *side.slots_by_habit) for side in (known, shard))
-        nflx(scores, users, seats, mine, theirs, rarity)
+        for pairs in slices_by_work(2 * (known.sizes[users] + shard.sizes[seats])):
+            nflx(scores[pairs], users[pairs], seats[pairs], mine, theirs, rarity)
     elif method == "msq":
-        msq(scores, users, seats, known.timeline, shard.timeline)
+        sums, steps = np.zeros((len(users), 2)), (shard.fullest_slot[seats], shard.sizes[seats])
+        for pairs, spans in pair_slices(known.start, users, *steps):
+            msq(sums[pairs], spans, seats[pairs], known.timeline, shard.timeline)
+        scores = np.divide(sums[:, 0], sums[:, 1], out=scores - np.inf, where=sums[:, 1] > 0)
     else:
         sigma, scratch = shard.grid.cells.metres / 1000, np.empty((2, len(shard.cells)))
-        hmm(scores, users, seats, known.timeline, shard.habits, shard.chain, sigma, *scratch)
+        given = known.timeline, shard.habits, shard.chain, sigma, scratch[0], scratch[1]
+        for pairs, spans in pair_slices(known.start, users, LONGEST_GAP * shard.chain_sizes[seats]):
+            hmm(scores[pairs], spans, seats[pairs], known.start[users[pairs]], *given)
     return scores
 
 

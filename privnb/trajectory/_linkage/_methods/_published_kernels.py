@@ -1,4 +1,7 @@
-"""The published attacks that cost one pass over two users' points for each pair."""
+"""The published attacks that cost one pass over two users' points for each pair.
+
+``spans``, from ``pair_slices``, are the known points to read. A pair may take several calls.
+"""
 
 import math
 
@@ -56,12 +59,13 @@ def nflx(
 
 @kernel
 def msq(
-    scores: np.ndarray, users: np.ndarray, seats: np.ndarray, known: Timeline, shard: Timeline
+    sums: np.ndarray, spans: np.ndarray, seats: np.ndarray, known: Timeline, shard: Timeline
 ) -> None:
-    for pair in range(len(users)):
+    """Add up, for each pair, minus the squared distances within each slot, and their number."""
+    for pair in range(len(seats)):
         first, end = shard.start[seats[pair]], shard.start[seats[pair] + 1]
-        total, count = 0.0, 0
-        for i in range(known.start[users[pair]], known.start[users[pair] + 1]):
+        total, count = sums[pair, 0], sums[pair, 1]
+        for i in range(spans[pair, 0], spans[pair, 1]):
             while first < end and shard.slot[first] < known.slot[i]:
                 first += 1
             j = first
@@ -69,7 +73,7 @@ def msq(
                 total -= _apart(known.xyz, i, shard.xyz, j)
                 count += 1
                 j += 1
-        scores[pair] = total / count if count else -np.inf
+        sums[pair, 0], sums[pair, 1] = total, count
 
 
 @kernel
@@ -92,8 +96,9 @@ def _step(
 @kernel
 def hmm(
     scores: np.ndarray,
-    users: np.ndarray,
+    spans: np.ndarray,
     seats: np.ndarray,
+    openings: np.ndarray,
     known: Timeline,
     habits: Habits,
     chain: Chain,
@@ -101,11 +106,14 @@ def hmm(
     state: np.ndarray,
     spare: np.ndarray,
 ) -> None:
-    """The forward algorithm. ``state`` and ``spare`` have room for any user's grid cells."""
-    for pair in range(len(users)):
-        seat, opening = seats[pair], known.start[users[pair]]
+    """The forward algorithm. ``state`` and ``spare`` have room for any user's grid cells.
+
+    ``openings`` are the known users' first points. From any later one, ``state`` carries on.
+    """
+    for pair in range(len(seats)):
+        seat, opening = seats[pair], openings[pair]
         first, grid_cells = habits.start[seat], habits.start[seat + 1] - habits.start[seat]
-        for i in range(opening, known.start[users[pair] + 1]):
+        for i in range(spans[pair, 0], spans[pair, 1]):
             if i == opening or known.slot[i] - known.slot[i - 1] > LONGEST_GAP:
                 for r in range(grid_cells):
                     state[r] = habits.share[first + r]
@@ -165,7 +173,7 @@ def fill_gaps(
 @kernel
 def gm(
     scores: np.ndarray,
-    users: np.ndarray,
+    spans: np.ndarray,
     seats: np.ndarray,
     known: Timeline,
     shard: Timeline,
@@ -176,10 +184,10 @@ def gm(
     """``everyone`` is the density of the whole release at each known point."""
     pi, sigma, habit_sigma = model
     reach = len(pi) // 2
-    for pair in range(len(users)):
+    for pair in range(len(seats)):
         seat = seats[pair]
         first, end = shard.start[seat], shard.start[seat + 1]
-        for i in range(known.start[users[pair]], known.start[users[pair] + 1]):
+        for i in range(spans[pair, 0], spans[pair, 1]):
             usual, points = everyone[i], 1
             for r in range(habits.start[seat], habits.start[seat + 1]):
                 usual += habits.points[r] * _gauss(_apart(known.xyz, i, habits.xyz, r), habit_sigma)
@@ -199,7 +207,7 @@ def gm(
 @kernel
 def gm_expectations(
     sums: np.ndarray,
-    users: np.ndarray,
+    spans: np.ndarray,
     seats: np.ndarray,
     known: Timeline,
     shard: Timeline,
@@ -208,9 +216,9 @@ def gm_expectations(
 ) -> None:
     """EM's first step: for each pair and offset, the points it explains and their squared error."""
     reach = len(pi) // 2
-    for pair in range(len(users)):
+    for pair in range(len(seats)):
         first, end = shard.start[seats[pair]], shard.start[seats[pair] + 1]
-        for i in range(known.start[users[pair]], known.start[users[pair] + 1]):
+        for i in range(spans[pair, 0], spans[pair, 1]):
             while first < end and shard.slot[first] < known.slot[i] - reach:
                 first += 1
             total = _FLOOR
@@ -231,16 +239,16 @@ def gm_expectations(
 @kernel
 def tm(
     scores: np.ndarray,
-    users: np.ndarray,
+    spans: np.ndarray,
     seats: np.ndarray,
     known: Timeline,
     shard: Timeline,
     pi: np.ndarray,
 ) -> None:
     reach = len(pi) // 2
-    for pair in range(len(users)):
+    for pair in range(len(seats)):
         first, end = shard.start[seats[pair]], shard.start[seats[pair] + 1]
-        for i in range(known.start[users[pair]], known.start[users[pair] + 1]):
+        for i in range(spans[pair, 0], spans[pair, 1]):
             while first < end and shard.slot[first] < known.slot[i] - reach:
                 first += 1
             nearest, j = reach + 1, first

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from privnb._data._slices import steps_per_slice
 from privnb._jit import kernel, kernel_step
 from privnb._reporting._progress import Progress
 
 _MOST_MEMBERS = 20_000_000  # sampling stops here, which bounds the memory
 _SAMPLES = 48
 _MIXING = 0.5
-_SLICE = 5_000_000
 
 
 class Candidates(NamedTuple):
@@ -127,14 +127,16 @@ def _split(walk: _Walk, depth: int, start: int, stop: int, place: int, k: int) -
 
 
 @kernel
-def _explore(walk: _Walk, found: _Found, k: int, depth: int, count: int) -> tuple[int, int]:
+def _explore(
+    walk: _Walk, found: _Found, k: int, depth: int, count: int, most_work: int
+) -> tuple[int, int]:
     """Work off the stack for a slice of time, or until ``found`` may be full."""
     work, width = 0, len(walk.columns)
     room = len(found.members) - len(walk.order)
-    while depth and work < _SLICE and count < len(found.blanks) and found.stops[count] <= room:
+    while depth and work < most_work and count < len(found.blanks) and found.stops[count] <= room:
         depth -= 1
         start, stop, place = walk.stack[depth, 0], walk.stack[depth, 1], walk.stack[depth, 2]
-        work += stop - start + width
+        work += (stop - start) * (width + 8)
         seeker = start
         while seeker < stop and not walk.wanted[walk.order[seeker]]:
             seeker += 1
@@ -210,7 +212,7 @@ def find_candidates(
             walk.stack[0], depth = (0, size, 0, 1), 1
             while depth:
                 found = _with_room(found, count, size)
-                depth, count = _explore(walk, found, k, depth, count)
+                depth, count = _explore(walk, found, k, depth, count, steps_per_slice())
                 progress.advance(not depth)
             if found.stops[count] > _MOST_MEMBERS:
                 break

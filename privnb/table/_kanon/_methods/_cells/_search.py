@@ -3,6 +3,7 @@
 import numpy as np
 
 from privnb._data._codes import distinct_counts, group_representatives
+from privnb._data._slices import slices_by_work, sums_between
 from privnb._reporting._progress import Progress
 from privnb.table._core._guarantee import Guarantee
 from privnb.table._core._keys import CodedColumn, KeyCounts
@@ -54,9 +55,9 @@ def _nothing_placed(
 
 
 def _place_greedily(state: kernel.Placement, found: Candidates) -> None:
-    edges = np.searchsorted(found.member_starts, np.arange(0, len(found.members), _SLICE))
-    for start, stop in zip(edges, [*edges[1:], len(found.blanks)], strict=True):
-        kernel.open_classes(state, found, start, stop)
+    keys = sums_between(np.diff(state.key_starts)[found.members], found.member_starts)
+    for classes in slices_by_work(keys * 8 * len(state.needs)):
+        kernel.open_classes(state, found, classes.start, classes.stop)
     prices = state.rows * (found.blanks[-1] - found.blanks[state.class_of])
     kernel.fill_last_class(state, np.argsort(prices, kind="stable"))
 
