@@ -1,41 +1,62 @@
 """What one result tells a signer. Each area's are written in ``_accounts``."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
-Exposure = Literal["unchanged", "altered", "removed"]
+Fate = Literal["unchanged", "altered", "removed"]
 
 
 class ColumnFate(NamedTuple):
-    """What was done to a column. ``table`` is empty unless the release has several."""
+    """What was done to a column, and how much. ``table`` is empty unless there are several."""
 
     name: str
-    exposure: Exposure
+    fate: Fate
     treatment: str
     table: str = ""
+    amount: str = ""
 
 
 @dataclass(frozen=True)
-class Account:
-    """Sentences without code, and without a value of the data.
+class Finding:
+    """The account of an audit, attack or comparison: sentences with no code and no cell.
 
-    A ``release`` is something that is handed over. Any other result has one ``finding``, with
-    ``notes`` to qualify it. ``fingerprints`` are of the data that a release hands over, or that
-    another result examined; ``sources`` of what a release was made from.
+    ``subjects`` are the fingerprints of what it examined, which ``data`` describes. ``cost`` is
+    what an attack also measured of the data's use.
     """
 
-    role: Literal["release", "audit", "attack", "cost", "background"]
+    role: Literal["audit", "attack", "cost", "background"]
     title: str
-    finding: str
-    exposed: bool | None = None
+    text: str
+    alarming: bool | None = None
     data: str = ""
-    done: str = ""
-    columns: Sequence[ColumnFate] = ()
-    checks: Sequence[str] = ()
+    cost: str = ""
+    notes: Sequence[str] = ()
+    subjects: Collection[str | None] = ()
+
+
+@dataclass(frozen=True)
+class Handover:
+    """The account of something that is given to the recipient, or of a budget for such things.
+
+    ``parts`` names its tables by their fingerprints, and ``sources`` are those of what it was made
+    from. ``ledger`` is equal for a budget and whatever was charged to it.
+    """
+
+    title: str
+    data: str
+    done: str
+    checks: Sequence[str]
+    limits: Sequence[str]
     risks: Sequence[str] = ()
     costs: Sequence[str] = ()
-    limits: Sequence[str] = ()
+    columns: Sequence[ColumnFate] = ()
     notes: Sequence[str] = ()
-    fingerprints: Collection[str | None] = ()
+    parts: Mapping[str | None, str] = field(default_factory=dict)
     sources: Collection[str | None] = ()
+    ledger: object = None
+    is_budget: bool = False
+
+
+Account = Finding | Handover
+Writers = dict[Any, Callable[[Any], Account]]

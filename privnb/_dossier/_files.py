@@ -1,20 +1,24 @@
 """The files that a dossier lists, and whether each is still what privnb wrote."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from privnb._io._saving import digest_of, files_saved_by
 from privnb.errors import InputError
+from privnb.table import Crosstab
 
-Status = Literal["as saved", "changed", "missing", "named"]
+Status = Literal["as saved", "changed", "missing", "added", "named"]
 _REPORTS = (".html", ".htm", ".json")
+_MOST_IN_FOLDER = 1000
 
 
 class ListedFile(NamedTuple):
-    """``owner`` is the place of the result that saved it. A ``named`` file has none.
+    """``owner`` is the place of the result that saved it, or that saved its folder.
 
-    ``sha256`` is of the bytes that privnb wrote or, of a named file, of those that it has now.
+    ``sha256`` is of the bytes that privnb wrote. Of a file that was ``added`` to such a folder, or
+    only ``named``, it is of those that the file has now.
     """
 
     name: str
@@ -37,27 +41,55 @@ def _files_at(path: Path) -> Iterator[tuple[Path, str]]:
         yield path.resolve(), path.name
         return
     folder = path.resolve()
-    for file in sorted(filter(Path.is_file, folder.rglob("*"))):
+    files = [*islice(filter(Path.is_file, folder.rglob("*")), _MOST_IN_FOLDER + 1)]
+    if len(files) > _MOST_IN_FOLDER:
+        raise InputError(
+            f"{str(path)!r} holds over {_MOST_IN_FOLDER:,} files, too many for a dossier to list. "
+            "Keep what is handed over in a folder of its own."
+        )
+    for file in sorted(files):
         yield file.resolve(), file.relative_to(folder.parent).as_posix()
+
+
+def _saved_by(result: object, owner: int) -> dict[Path, ListedFile]:
+    listed, folders = {}, set()
+    for path, (name, digest) in files_saved_by(result).items():
+        in_folder = name.count("/")
+        # The page that a crosstab saves is the table to publish.
+        is_report = name.lower().endswith(_REPORTS) and not isinstance(result, Crosstab)
+        status = _status(path, digest)
+        listed[path] = ListedFile(name, digest, status, owner, is_report and not in_folder)
+        if in_folder:
+            folders.add(path.parents[in_folder - 1])
+    for folder in filter(Path.is_dir, sorted(folders)):  # the recipient gets whatever is in there
+        for path, name in _files_at(folder):
+            if path not in listed:
+                listed[path] = ListedFile(name, digest_of(path), "added", owner)
+    return listed
+
+
+def _with_named(listed: list[ListedFile], name: str, digest: str) -> list[ListedFile]:
+    """Add a file that the user named. It may be one that privnb saved, since moved or copied."""
+    for saved in listed:
+        if saved.sha256 == digest and saved.status not in ("added", "named"):
+            others = [each for each in listed if each is not saved or saved.status != "missing"]
+            return [*others, saved._replace(name=name, status="as saved")]
+    return [*listed, ListedFile(name, digest, "named", None)]
 
 
 def list_files(results: Sequence[object], paths: Sequence[Path]) -> list[ListedFile]:
     """List what the results saved, and then the further files at ``paths``."""
-    listed, seen = [], set()
-    for owner, result in enumerate(results):
-        for path, (name, digest) in files_saved_by(result).items():
-            is_report = "/" not in name and name.lower().endswith(_REPORTS)
-            listed.append(ListedFile(name, digest, _status(path, digest), owner, is_report))
-            seen.add(path)
-    for path in paths:
-        try:
-            for file, name in _files_at(path):
-                if file not in seen:
-                    listed.append(ListedFile(name, digest_of(file), "named", None))
-                    seen.add(file)
-        except OSError as error:
-            raise InputError(
-                f"Text among the results names a file to list, and {str(path)!r} cannot be read: "
-                f"{error.strerror}. Save it first. Other text goes in purpose= or recipient=."
-            ) from None
+    try:
+        saved = [_saved_by(result, owner) for owner, result in enumerate(results)]
+        listed = [file for files in saved for file in files.values()]
+        seen = {path for files in saved for path in files}
+        for path, name in (each for given in paths for each in _files_at(given)):
+            if path not in seen:
+                listed = _with_named(listed, name, digest_of(path))
+                seen.add(path)
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {str(error.filename)!r} to list it: {error.strerror}. Text among the "
+            "results names a saved file. Other text goes in purpose= or recipient=."
+        ) from None
     return listed

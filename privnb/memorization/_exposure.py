@@ -12,6 +12,7 @@ from privnb._checks import check_seed, check_share
 from privnb._reporting._charts import EXPOSED, NEUTRAL, PROTECTED
 from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
+from privnb._reporting._provenance import about
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -163,6 +164,7 @@ def _cautions(scores: np.ndarray, reach: float, threshold: float, floors: int) -
     return notices
 
 
+@about("scorer")
 def exposure(
     scorer: Scorer,
     template: str,

@@ -10,6 +10,7 @@ import pandas as pd
 from privnb._reporting._charts import EXPOSED, NEUTRAL
 from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
+from privnb._reporting._provenance import about
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.memorization._scorers import Scorer, make_batch_scorer
@@ -87,6 +88,7 @@ class Extraction(Report):
         ax.legend(loc="lower right")
 
 
+@about("scorer")
 def extract(
     scorer: Scorer, template: str, secrets: Any = (), *, beam: int = 100, batch_size: int = 1000
 ) -> Extraction:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from privnb._io._saving import PathLike
 from privnb._reporting._notices import count_of, warn
+from privnb._reporting._provenance import about
 from privnb._reporting._views import Summary, as_html, as_text
 from privnb.study._audit._audit import audit_schema
 from privnb.study._audit._report import StudyAudit
@@ -97,6 +98,7 @@ class Study:
         frame = pd.DataFrame(rows, columns=["table", "column", "role", "reason"])
         return frame.set_index(["table", "column"])
 
+    @about("self")
     def audit(self, knows: int = 3) -> StudyAudit:
         """Count the people who are singled out by their traits, and by a few of their events.
 

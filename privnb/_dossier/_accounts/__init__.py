@@ -1,32 +1,53 @@
-"""The account of each kind of result."""
+"""The account of each kind of result, and the refusal of anything that privnb cannot vouch for."""
 
-from privnb._dossier._account import Account
-from privnb._dossier._accounts import _dp, _study, _table
-from privnb._dossier._words import without_code
-from privnb._reporting._provenance import subjects_of
-from privnb._reporting._report import Report
+import pandas as pd
+
+from privnb._dossier._account import Account, Writers
+from privnb._dossier._accounts import (
+    _dp,
+    _graph,
+    _masking,
+    _models,
+    _study,
+    _table,
+    _table_findings,
+    _trajectory,
+)
+from privnb._reporting._provenance import has_origin, origin_of, was_edited
 from privnb.errors import InputError
+from privnb.study import Study
 
-_WRITERS = {**_table.WRITERS, **_study.WRITERS, **_dp.WRITERS}
+# By a report's class, or by the method that made a DataFrame.
+WRITERS: Writers = {
+    kind: write
+    for area in (_dp, _graph, _masking, _models, _study, _table, _table_findings, _trajectory)
+    for kind, write in area.WRITERS.items()
+}
+
+
+def _account_of_table(table: pd.DataFrame) -> Account:
+    if not has_origin(table):
+        cause = "has been changed" if was_edited(table) else "has no record of how it was made"
+        raise InputError(
+            f"This DataFrame {cause}, so a dossier cannot vouch for it. In place of kanon(k) or "
+            "release.data, pass the release: df.priv.anonymize(k). Pass noisy answers, synthetic "
+            "or masked tables and traces just as privnb returned them, and not a copy. Of any "
+            "other table, pass what privnb measures: df.priv.audit()."
+        )
+    return WRITERS[origin_of(table).method](table)
 
 
 def account_of(result: object) -> Account:
-    for kind, write in _WRITERS.items():
-        if isinstance(result, kind):
-            return write(result)
-    if not isinstance(result, Report):
-        raise InputError(
-            f"A dossier takes privnb's results, not a {type(result).__name__}. Pass the release "
-            "that df.priv.anonymize(k) gives, or an audit, attack, comparison or budget."
-        )
-    summary = result._summary()
-    area = type(result).__module__
-    role = "attack" if "._attacks." in area else "cost" if "._compare." in area else "background"
-    finding = " ".join(without_code([summary.headline])) or "No model can be fitted."
-    return Account(
-        role,  # type: ignore[arg-type]
-        summary.title,
-        finding if role != "cost" or not summary.exposed else "A conclusion changed.",
-        summary.exposed,
-        fingerprints=subjects_of(result),
-    )
+    if isinstance(result, pd.DataFrame):
+        return _account_of_table(result)
+    for kind in type(result).__mro__:
+        if kind in WRITERS:
+            return WRITERS[kind](result)
+    fix = "Pass releases, audits, attacks, comparisons, budgets, or the path of a file to list."
+    if isinstance(result, Study):
+        fix = "Pass its release, study.anonymize(k, key), or its audit, study.audit()."
+    elif isinstance(result, list | tuple):
+        fix = "Pass its items one by one, as in privnb.dossier(*results)."
+    elif type(result).__module__.startswith("networkx"):
+        fix = "Pass a release, privnb.graph.anonymize(G, k), or an audit, privnb.graph.audit(G)."
+    raise InputError(f"A dossier cannot describe a {type(result).__name__}. {fix}")

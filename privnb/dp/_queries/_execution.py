@@ -10,6 +10,7 @@ import pandas as pd
 
 from privnb._reporting._notices import warn
 from privnb._reporting._progress import Progress
+from privnb._reporting._provenance import Origin, note_made
 from privnb.dp._core._budget import charge
 from privnb.dp._core._replay import GUESSED, Answer, replay_or_pay
 from privnb.dp._core._tokens import labels_of, token_of
@@ -90,4 +91,13 @@ def frame_answer(query: Query, columns: dict[Hashable, pd.Series], found: Answer
     """Build the result: the columns that say what each answer is, then the answers."""
     columns = columns | dict(zip(FIGURES, map(pd.Series, found.figures.T), strict=True))
     result = pd.DataFrame({name: each.reset_index(drop=True) for name, each in columns.items()})
-    return query.unit.attach_to(result)
+    figures = {
+        "eps": float(query.cost.eps),
+        "delta": float(query.cost.delta),
+        "person": query.unit.person,
+        "budget": query.request.budget,
+        "stats": query.stats,
+        "by": tuple(query.selection.by),
+    }
+    origin = Origin("answer", tuple(query.selection.columns), figures)
+    return note_made(query.unit.attach_to(result), origin)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_count, check_frame
 from privnb._reporting._notices import count_of, list_names, warn
+from privnb._reporting._provenance import Origin, note_made
 from privnb._reporting._release import unwrap_with_person
 from privnb.dp._core._accounting import gaussian_cost
 from privnb.dp._core._budget import Budget, charge
@@ -120,4 +121,5 @@ def synthesize(
         if unit.person is None:
             notices.append("If one marks several rows of a person, pass it as person=.")
     warn(*notices, *sample.notices, *generator.notices, *remarks)
-    return unit.attach_to(made)
+    figures = {"eps": float(eps), "delta": float(delta), "person": unit.person, "budget": budget}
+    return note_made(unit.attach_to(made), Origin("synthesize", tuple(df.columns), figures))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_count
 from privnb._reporting._notices import count_of, inflect
+from privnb._reporting._provenance import about
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -79,6 +80,7 @@ class Candidates(_Lookup):
         draw_bars(ax, counts, [found == 1] * 2, "", "Nodes of the release")
 
 
+@about("release")
 def subgraph_attack(
     release: "nx.Graph | Release",
     G: "nx.Graph | Release",
@@ -124,6 +126,7 @@ def subgraph_attack(
     return Candidates(*both.describe_attacker(d), len(theirs), fitting)
 
 
+@about("release")
 def degree_attack(
     release: "nx.Graph | Release",
     G: "nx.Graph | Release",
@@ -190,6 +193,7 @@ class Reidentification(_Lookup):
         draw_bars(ax, pd.Series(self._counts()), [True, False, False], "", "People")
 
 
+@about("release")
 def reidentify(
     release: "nx.Graph | Release", G: "nx.Graph | Release", d: int = 1, *, attributes: Any = None
 ) -> Reidentification:
@@ -283,6 +287,7 @@ class LinkDisclosure(_Lookup):
         draw_bars(ax, counts, [False, False, True, True], "Attacker's confidence", "Pairs")
 
 
+@about("release")
 def link_attack(
     release: "nx.Graph | Release",
     G: "nx.Graph | Release",

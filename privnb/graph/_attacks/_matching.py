@@ -9,6 +9,7 @@ import pandas as pd
 
 from privnb._reporting._notices import count_of
 from privnb._reporting._progress import Progress
+from privnb._reporting._provenance import about
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -78,6 +79,7 @@ class Matching(Report):
         ax.set_ylim(0, 1.05 * max(self.nodes - self.seeds, 1))
 
 
+@about("release")
 def seed_attack(
     release: "nx.Graph | Release",
     known: "nx.Graph | Release",

@@ -10,6 +10,7 @@ import pandas as pd
 from privnb._checks import check_count
 from privnb._reporting._charts import Chart
 from privnb._reporting._notices import count_of, inflect, list_names, warn
+from privnb._reporting._provenance import about
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
@@ -197,6 +198,7 @@ def _dropped_from_audit(given: InputGraph) -> list[str]:
     return [f"{notice} What was left out can only expose more people." for notice in given.dropped]
 
 
+@about("G")
 def audit(
     G: "nx.Graph | CheckedRelease[Audit]",
     d: int | None = None,

@@ -7,6 +7,7 @@ import pandas as pd
 
 from privnb._checks import check_count, check_option, check_seed, check_share
 from privnb._reporting._notices import count_of, list_names, warn
+from privnb._reporting._provenance import about
 from privnb.errors import Infeasible
 from privnb.graph._audit._audit import Audit, measure_exposure, people
 from privnb.graph._audit._classes import classes
@@ -32,6 +33,7 @@ _LUCK = "Random edits guarantee nothing: any crowd that they leave is luck."
 _SEEDED = "The seed repeats the renaming, so whoever learns or guesses it can undo that."
 
 
+@about("G")
 def anonymize(
     G: "nx.Graph | Release",
     k: int,
@@ -172,6 +174,7 @@ def dkanon(
     return anonymize(G, k, d=d, attributes=attributes, seed=seed).graph
 
 
+@about("G")
 def perturb(
     G: "nx.Graph | Release", share: float = 0.1, *, d: int = 1, k: int = 5, seed: int | None = None
 ) -> Release:

@@ -13,6 +13,7 @@ from privnb._checks import check_count
 from privnb._data._tokens import check_key
 from privnb._io._saving import as_path
 from privnb._reporting._notices import warn
+from privnb._reporting._provenance import about, note_made
 from privnb.errors import InputError
 from privnb.study._audit._audit import audit_schema
 from privnb.study._release._check import ReleaseCheck
@@ -102,6 +103,7 @@ def _column_figures(plan: Plan, hidden: dict[Place, int]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["table", "column", "treatment", "hidden"])
 
 
+@about("study")
 def anonymize(
     study: Any, k: int, key: str | bytes, *, redact: Any = None, previous: Any = None
 ) -> StudyRelease:
@@ -179,7 +181,7 @@ def anonymize(
         before=audit_schema(schema),
         after=audit_schema(_released_schema(writer, tables, tokens)),
         notices=(*losses, *treated, *limits),
-        tables=tables,
+        tables={name: note_made(table) for name, table in tables.items()},
         columns=_column_figures(plan, writer.hidden),
         dictionary=write_dictionary(plan, tables),
         number=cohorts.memory.number,

@@ -9,6 +9,7 @@ import pandas as pd
 from privnb._dask._partitions import is_partitioned
 from privnb._data._codes import column_of
 from privnb._data._keyless import recall_people
+from privnb._reporting._provenance import about
 from privnb._reporting._release import CheckedRelease, unwrap_release
 from privnb.table._audit._measures import EquivalenceClasses, measure
 from privnb.table._audit._report import Audit
@@ -69,6 +70,7 @@ def _audit_release(
     return report
 
 
+@about("df")
 def audit(
     df: pd.DataFrame | CheckedRelease[Audit],
     qi: Any = None,

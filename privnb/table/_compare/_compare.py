@@ -95,7 +95,7 @@ def _design_notices(key: Hashable, samples: Sequence[Sample]) -> list[str]:
     ]
 
 
-@about("released")
+@about("df", "released")
 def compare(
     df: Any,
     released: Any,

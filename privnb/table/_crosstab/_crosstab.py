@@ -12,6 +12,7 @@ from privnb._data._codes import column_of
 from privnb._data._people import NOBODY
 from privnb._reporting._notices import list_names
 from privnb._reporting._progress import Progress
+from privnb._reporting._provenance import about, note_made
 from privnb.table._core._roles import check_table, people_of
 from privnb.table._crosstab._check import Doubt, check_crosstab
 from privnb.table._crosstab._counting import (
@@ -43,6 +44,7 @@ from privnb.table._crosstab._wide import SYMBOL
 from privnb.table._hierarchy._labels import RARE
 
 
+@about("df")
 def crosstab(
     df: Any,
     by: Any,
@@ -262,7 +264,7 @@ def _protect(
     columns = [*map(request.columns.index, request.by), *range(len(sides), data.shape[1])]
     homogeneous = _homogeneous(sides, layout, tally.people > 0, rows)
     return Crosstab(
-        data=data.iloc[rows, columns].reset_index(drop=True),
+        data=note_made(data.iloc[rows, columns].reset_index(drop=True)),
         by=request.by,
         groupings=request.groupings,
         values=request.values,

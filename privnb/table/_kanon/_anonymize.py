@@ -11,6 +11,7 @@ from privnb._dask._partitions import is_partitioned
 from privnb._data._codes import column_of
 from privnb._data._scan import refuse_identifiers
 from privnb._reporting._notices import warn
+from privnb._reporting._provenance import about, note_made
 from privnb._reporting._release import unwrap_release
 from privnb.table._audit._measures import EquivalenceClasses, measure
 from privnb.table._core._frames import build_release
@@ -100,7 +101,7 @@ def _report(frame: pd.DataFrame, released: _ReleasedRows) -> Release:
     homes = None if homes is None else homes[order]
     left = measure(after, plan.overall, k, joinable=roles.joins_rows, households=homes)
     return Release(
-        data=data,
+        data=note_made(data),
         k=k,
         method=request.method.name,
         guarantee=str(request.guarantee),
@@ -124,6 +125,7 @@ def _report(frame: pd.DataFrame, released: _ReleasedRows) -> Release:
     )
 
 
+@about("df")
 @with_arguments_of(check_request)
 def anonymize(df: Any, *arguments: Any, **options: Any) -> Release:
     """Make a k-anonymous release, and report what it cost.

@@ -22,7 +22,7 @@ from privnb.table._masking._bands import bands_between, bands_of_width, label_ba
 from privnb.table._masking._columns import as_labels, as_ordered_labels
 from privnb.table._masking._line import Line, code_ends
 from privnb.table._masking._merge import is_list, merge_categories
-from privnb.table._masking._releasing import Microdata, by_column
+from privnb.table._masking._releasing import Microdata, by_column, note_masked
 
 _EXAMPLES = {
     "levels": "{'age': 2}",
@@ -123,7 +123,7 @@ def generalize(
     names, notices = table.screen_columns(masked.keys() - table.find_identifiers(hardly_masked))
     release = table.release(rng.permutation(len(df)), masked, names)
     warn(*notices)
-    return release
+    return note_masked(release, "generalize", df, masked)
 
 
 def _rules_by_column(

@@ -12,6 +12,7 @@ from privnb._data._column_names import reads_as_identifier
 from privnb._data._keyless import without_key
 from privnb._data._people import person_column
 from privnb._reporting._notices import count_of, list_names, warn
+from privnb._reporting._provenance import note_derived
 from privnb._reporting._release import unwrap_with_person
 from privnb.dp._core import (
     Budget,
@@ -127,7 +128,8 @@ def perturb(
     if most > 1:
         people, _ = unit.owners(person_column(table, person))
         released = without_key(released, person, people[order])
-    return unit.attach_to(released)
+    cost = {"eps": float(eps), "delta": 0.0, "person": person, "budget": budget}
+    return note_derived(unit.attach_to(released), "perturb", df, noisy, **cost)
 
 
 def _check_randomizers(df: pd.DataFrame, bounds: Any, categories: Any) -> _Randomizers:

@@ -14,7 +14,7 @@ from privnb._data._values import MISSING_MARK
 from privnb._reporting._notices import list_names, percent, warn
 from privnb.errors import InputError
 from privnb.table._core._roles import check_table
-from privnb.table._masking._releasing import Microdata
+from privnb.table._masking._releasing import Microdata, note_masked
 
 _FEWEST_HOUSEHOLDS = 20  # fewer may be kinds of household
 _NEARLY = 0.75
@@ -105,7 +105,7 @@ def pram(
         )
     release = table.release(rng.permutation(len(df)), changed, names)
     warn(*notices)
-    return release
+    return note_masked(release, "pram", df, changed, seeded=seed is not None)
 
 
 def _is_answer(value: Any) -> bool:

@@ -14,7 +14,7 @@ from privnb._reporting._notices import warn
 from privnb.errors import InputError
 from privnb.table._core._frames import build_release
 from privnb.table._core._roles import check_table
-from privnb.table._masking._releasing import Microdata
+from privnb.table._masking._releasing import Microdata, note_masked
 
 
 def pseudonymize(
@@ -57,7 +57,8 @@ def pseudonymize(
     rows = table.release(np.arange(len(df)), tokens, names)
     warn(*notices)
     order = _keyed_order(rows, secret)
-    return table.with_people(build_release(rows, order, names, {}), order)
+    rows = table.with_people(build_release(rows, order, names, {}), order)
+    return note_masked(rows, "pseudonymize", df, tokens)
 
 
 def _keyed_order(table: pd.DataFrame, secret: bytes) -> np.ndarray:

@@ -17,6 +17,7 @@ from privnb._data._roles._profile import RARE, Profile
 from privnb._data._scan import refuse_identifiers
 from privnb._data._tokens import TOKEN_BYTES
 from privnb._reporting._notices import list_names
+from privnb._reporting._provenance import note_derived
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
 from privnb.table._core._frames import build_release
@@ -104,6 +105,16 @@ class Microdata:
         rows = build_release(self.df, order, names, changed)
         refuse_identifiers(scan(rows, self.keep))
         return self.with_people(rows, order)
+
+
+def note_masked(
+    rows: pd.DataFrame, method: str, df: pd.DataFrame, masked: Masked, **figures: Any
+) -> pd.DataFrame:
+    """Let a dossier say how ``rows`` were made from ``df``, and which columns really changed."""
+    altered = (
+        name for name, new in masked.items() if not new.array.equals(column_of(df, name).array)
+    )
+    return note_derived(rows, method, df, altered, **figures)
 
 
 def _holds_tokens(name: Hashable, column: pd.Series) -> bool:

@@ -28,7 +28,7 @@ from privnb.table._core._roles import ColumnRoles, assign_roles, check_named, ch
 from privnb.table._hierarchy._labels import ANY, lone_labels
 from privnb.table._kanon._costs import hardest_hit_groups, sum_by_band
 from privnb.table._masking._columns import as_labels, unpack_categories, with_missing, writable
-from privnb.table._masking._releasing import Microdata
+from privnb.table._masking._releasing import Microdata, note_masked
 from privnb.table._verify import check_classes
 
 _COLUMNS_NAMED = 3
@@ -105,7 +105,7 @@ def suppress(
                     )
         data = table.release(rng.permutation(len(df)), blanked, names)
         warn(*notices)
-        return data
+        return note_masked(data, "suppress", df, blanked)
 
     k = check_count(k, "k")
     gone = columns if hidden.all() else []
@@ -125,7 +125,7 @@ def suppress(
     if passed := [name for name in roles.passed if name not in gone]:
         notices.append(f"Released as they are, and able to identify: {list_names(passed)}.")
     warn(*notices)
-    return data
+    return note_masked(data, "suppress", df, blanked, k=k, qi=tuple(roles.qi))
 
 
 def _refuse_counts(df: pd.DataFrame, person: Any) -> None:

@@ -13,7 +13,7 @@ from privnb._reporting._notices import count_of, list_names, warn
 from privnb.errors import InputError
 from privnb.table._core._roles import check_table
 from privnb.table._masking._columns import unpack_categories
-from privnb.table._masking._releasing import Microdata
+from privnb.table._masking._releasing import Microdata, note_masked
 
 
 def swap(
@@ -95,7 +95,7 @@ def swap(
     swapped = {name: column_of(df, name).iloc[rows] for name, rows in donors.items()}
     release = table.release(rng.permutation(len(df)), swapped, names)
     warn(*notices)
-    return release
+    return note_masked(release, "swap", df, swapped, seeded=seed is not None)
 
 
 def _argsort_with_random_ties(keys: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -11,6 +11,7 @@ from privnb._checks import check_count, check_seed
 from privnb._data._slices import slices_by_work
 from privnb._reporting._notices import count_of, percent, warn
 from privnb._reporting._progress import Progress
+from privnb._reporting._provenance import about
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.trajectory._traces import _arrays
@@ -160,6 +161,7 @@ def _top_places_sets(points: Points) -> np.ndarray:
     return np.asarray(np.bincount(pair)[pair])
 
 
+@about("traces")
 def audit(
     traces: pd.DataFrame,
     points: int = 4,

@@ -11,6 +11,7 @@ import pandas as pd
 from privnb._checks import check_count, check_option, check_seed
 from privnb._reporting._charts import EXPOSED, PROTECTED
 from privnb._reporting._notices import percent, warn
+from privnb._reporting._provenance import about
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -104,6 +105,7 @@ def _most_by_luck(watched: int, people: int) -> float:
     return float(expected + 4 * expected**0.5) / watched
 
 
+@about("after")
 def evaluate(
     before: pd.DataFrame,
     after: pd.DataFrame,

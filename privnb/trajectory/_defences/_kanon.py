@@ -10,6 +10,7 @@ from privnb._checks import check_count, check_option, check_positive
 from privnb._data._slices import slices_by_work, steps_per_slice
 from privnb._reporting._notices import count_of, percent, warn
 from privnb._reporting._progress import Progress
+from privnb._reporting._provenance import note_derived
 from privnb.errors import Infeasible, InputError
 from privnb.trajectory._defences import _verify
 from privnb.trajectory._defences._ids import OLD_IDS_KEPT, draw_new_ids
@@ -220,4 +221,7 @@ def kanon(
     if keep_ids:
         notices.append(OLD_IDS_KEPT)
     warn(*notices)
-    return release
+    figures = {"k": k, "people": people, "released": len(members), "kept": float(held.mean())}
+    return note_derived(
+        release, "traces.kanon", traces, records.columns, keep_ids=keep_ids, **figures
+    )

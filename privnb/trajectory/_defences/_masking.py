@@ -13,6 +13,7 @@ from privnb._checks import check_option, check_positive
 from privnb._data._people import person_ids
 from privnb._data._tokens import check_key
 from privnb._reporting._notices import warn
+from privnb._reporting._provenance import note_derived
 from privnb.dp._core import uniform
 from privnb.trajectory._defences import _verify
 from privnb.trajectory._defences._ids import OLD_IDS_KEPT, draw_new_ids
@@ -88,7 +89,8 @@ def coarsen(
     _verify.check_coarse(release, grid.slot, grid.cells.metres)
     caveat = OLD_IDS_KEPT if keep_ids else "Coarsening guarantees nothing: try evaluate, or kanon."
     warn(*reading_notices(traces=records), caveat)
-    return release
+    figures = {"people": len(records.ids), "metres": grid.cells.metres, "keep_ids": keep_ids}
+    return note_derived(release, "traces.coarsen", traces, records.columns, **figures)
 
 
 def _draw_uniform(size: int) -> np.ndarray:
@@ -172,7 +174,8 @@ def perturb(
     if keep_ids:
         notices.append(OLD_IDS_KEPT)
     warn(*notices)
-    return release
+    figures = {"people": len(records.ids), "km": 2 / eps, "keep_ids": keep_ids}
+    return note_derived(release, "traces.perturb", traces, records.columns, **figures)
 
 
 def rotate_ids(
@@ -241,4 +244,6 @@ def rotate_ids(
     owners = pd.Series(records.ids[owner[order]], tokens[order], name="owner")
     _verify.check_rotation(release, owners, length, len(records))
     warn(*reading_notices(traces=records))
+    figures = {"people": len(records.ids), "keep_ids": False}
+    note_derived(release, "traces.rotate_ids", traces, records.columns, **figures)
     return (release, owners) if return_owners else release

@@ -10,6 +10,7 @@ import pandas as pd
 
 from privnb._reporting._charts import NEUTRAL
 from privnb._reporting._notices import percent, warn
+from privnb._reporting._provenance import about
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.trajectory._defences._ids import NEW_ID_PREFIX
@@ -185,6 +186,7 @@ def measure_utility(
     return cost, errors.traceable
 
 
+@about("after")
 def utility(
     before: pd.DataFrame,
     after: pd.DataFrame,

@@ -10,6 +10,7 @@ from privnb._checks import check_count, check_option
 from privnb._reporting._charts import EXPOSED, NEUTRAL, PROTECTED
 from privnb._reporting._notices import percent, warn
 from privnb._reporting._progress import Progress
+from privnb._reporting._provenance import about
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
 from privnb.errors import InputError
@@ -83,6 +84,7 @@ class Comparison(Report):
         ax.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=8)
 
 
+@about("release")
 def compare(
     known: pd.DataFrame,
     release: pd.DataFrame,

@@ -9,6 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_count, check_option, check_seed
 from privnb._reporting._notices import count_of, list_names, warn
+from privnb._reporting._provenance import about
 from privnb.errors import InputError
 from privnb.trajectory._linkage._links import Links
 from privnb.trajectory._linkage._methods import _auto
@@ -168,6 +169,7 @@ def _list_candidates(guesses: Guesses) -> pd.DataFrame:
     )
 
 
+@about("release")
 def link(
     known: pd.DataFrame,
     release: pd.DataFrame,

@@ -17,6 +17,7 @@ from privnb._reporting._membership import (
     membership_facts,
 )
 from privnb._reporting._notices import count_of, list_names
+from privnb._reporting._provenance import about
 from privnb._reporting._release import unwrap_release
 from privnb._reporting._report import Report
 from privnb._reporting._views import Summary
@@ -202,6 +203,7 @@ def _reused_identifiers(
     return tuple(telling), notices
 
 
+@about("synthetic")
 def audit_synthetic(
     real: Any,
     synthetic: Any,

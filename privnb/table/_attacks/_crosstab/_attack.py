@@ -9,6 +9,7 @@ import pandas as pd
 
 from privnb._checks import check_count
 from privnb._reporting._notices import count_of, list_names
+from privnb._reporting._provenance import about
 from privnb.errors import InputError
 from privnb.table._attacks._crosstab._deductions import (
     BOUNDS,
@@ -50,6 +51,7 @@ from privnb.table._attacks._crosstab._rules import informed_readings, recovered_
 _USUAL_THRESHOLD = 5
 
 
+@about("published")
 def crosstab_attack(
     published: Any,
     by: Any = None,
