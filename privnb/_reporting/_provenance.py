@@ -58,8 +58,8 @@ def _hash_cells(column: pd.Series) -> np.ndarray:
         codes, values = pd.factorize(column)
     except (TypeError, NotImplementedError):  # lists in cells
         codes, values = pd.factorize(np.array([*map(ascii, column)], dtype=object))
-    texts = np.array([*(ascii(str(each)) for each in values.tolist()), ""], dtype=object)
-    return pd.util.hash_array(texts, categorize=False)[codes]
+    # Python's own hash is the quickest, and no fingerprint outlives the process.
+    return np.array([*map(hash, map(str, values.tolist())), 0])[codes]
 
 
 def _hash_table(table: pd.DataFrame) -> str:
