@@ -10,6 +10,7 @@ from privnb._checks import check_columns, check_seed, check_share
 from privnb._data._codes import column_of, distinct_counts, encode, group, group_representatives
 from privnb._data._column_names import household_columns
 from privnb._data._people import NOBODY, person_codes, with_blanks_apart
+from privnb._data._sums import dot
 from privnb._data._values import MISSING_MARK
 from privnb._reporting._notices import list_names, percent, warn
 from privnb.errors import InputError
@@ -132,7 +133,7 @@ def chance_of_first_move(counts: np.ndarray, change: float) -> tuple[float, floa
     from scipy.optimize import brentq
 
     shares, size = counts / counts.sum(), len(counts)
-    squares = shares @ shares
+    squares = dot(shares, shares)
 
     def different(chance: float) -> float:
         stays, spread = 1 - chance, chance / (size - 1)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from privnb._data._codes import group, group_representatives, totals
+from privnb._data._sums import dot
 from privnb._reporting._progress import Progress
 from privnb.errors import Infeasible
 from privnb.table._core._keys import KeyCounts
@@ -48,14 +49,9 @@ def _with(node: _Node, column: int, level: int) -> _Node:
     return (*node[:column], level, *node[column + 1 :])
 
 
-def _dot(weights: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-    """Not ``@``, whose BLAS threads wait on each other for milliseconds when the cores are busy."""
-    return np.einsum("i,i...->...", weights, amounts)
-
-
 def _entropy(rows: np.ndarray) -> float:
     shares = rows / rows.sum()
-    return float(-_dot(shares, np.log(shares)))
+    return float(-dot(shares, np.log(shares)))
 
 
 class _BranchAndBound:
@@ -71,7 +67,7 @@ class _BranchAndBound:
         self._penalties = [np.ascontiguousarray(tree.penalties(loss).T) for tree in trees]
         rows = [keys.rows_by_value(column) for column in keys.qi]
         self._prices = [
-            _dot(n, penalties) for penalties, n in zip(self._penalties, rows, strict=True)
+            dot(n, penalties) for penalties, n in zip(self._penalties, rows, strict=True)
         ]
         self._entropies = [
             [_entropy(np.bincount(nodes, n)) for nodes in tree.nodes]
@@ -90,7 +86,7 @@ class _BranchAndBound:
         few = np.flatnonzero(out)
         rows = keys.rows[few].astype(float)
         return [
-            prices - _dot(rows, penalties.take(column.codes[few], axis=0))
+            prices - dot(rows, penalties.take(column.codes[few], axis=0))
             for prices, penalties, column in zip(
                 self._prices, self._penalties, keys.qi, strict=True
             )
@@ -107,7 +103,7 @@ class _BranchAndBound:
         if self._by_size:
             kept = np.where(out, 0.0, keys.rows)
             sizes = np.bincount(self._classes(keys, node)[0] if classes is None else classes, kept)
-            return cost + float(_dot(sizes, np.maximum(sizes, self._guarantee.k))), []
+            return cost + float(dot(sizes, np.maximum(sizes, self._guarantee.k))), []
         prices = self._kept_prices(keys, out)
         return cost + sum(price[level] for price, level in zip(prices, node, strict=True)), prices
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from privnb._data._codes import Domain, group, positions_by_group
 from privnb._data._slices import slices_by_work, steps_per_slice
+from privnb._data._sums import dot
 from privnb._reporting._notices import list_names
 from privnb._reporting._progress import Progress
 from privnb.errors import InputError
@@ -50,8 +51,8 @@ def _z_scores(keys: KeyCounts) -> np.ndarray:
     """Columns by keys. A constant column is all zeros, and so takes no part."""
     points = np.array([domain.positions[codes] for codes, domain in keys.qi])
     shares = keys.rows / keys.rows.sum()
-    points -= (points @ shares)[:, None]
-    deviations = np.sqrt(points**2 @ shares)
+    points -= dot(shares, points.T)[:, None]
+    deviations = np.sqrt(dot(shares, points.T**2))
     return points / np.where(deviations > 0, deviations, 1)[:, None]
 
 
@@ -90,12 +91,16 @@ def _groups(keys: KeyCounts, points: np.ndarray, k: int) -> np.ndarray:
     return groups
 
 
-def _exchange(points: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> bool:
+def _products(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Not ``@``, for the reason that ``dot`` gives."""
+    return np.asarray(np.einsum("ci,cj->ij", points, others))
+
+
+def _exchange(points: np.ndarray, apart: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> bool:
     """Swap the pairs that tighten their groups most, one for a group. Says whether any did."""
-    centres, inverse = _centres(points, rows, groups)[:, groups], 1 / np.bincount(groups, rows)
-    across, alike = points.T @ centres, points.T @ points
+    across = _products(points, _centres(points, rows, groups))[:, groups]
+    inverse = 1 / np.bincount(groups, rows)
     pull = across + across.T - np.add.outer(across.diagonal(), across.diagonal())
-    apart = np.add.outer(alike.diagonal(), alike.diagonal()) - 2 * alike
     gains = rows * (2 * pull + rows * apart * np.add.outer(inverse[groups], inverse[groups]))
     gains[(groups[:, None] == groups) | (rows[:, None] != rows)] = 0
     partners, best, busy = gains.argmax(axis=1), gains.max(axis=1), set[int]()
@@ -117,8 +122,11 @@ def _tightened(keys: KeyCounts, points: np.ndarray, groups: np.ndarray) -> np.nd
     if len(chosen) > 1:
         members = np.flatnonzero(np.isin(groups, chosen))
         names, own = np.unique(groups[members], return_inverse=True)
+        loose = points.take(members, axis=1)
+        alike = _products(loose, loose)
+        apart = np.add.outer(alike.diagonal(), alike.diagonal()) - 2 * alike
         for _ in range(_EXCHANGE_ROUNDS):
-            if not _exchange(points[:, members], keys.rows[members], own):
+            if not _exchange(loose, apart, keys.rows[members], own):
                 break
         groups[members] = names[own]
     return groups

@@ -11,6 +11,7 @@ from itertools import islice
 import numpy as np
 
 from privnb._data._codes import group
+from privnb._data._sums import dot
 from privnb._reporting._progress import Progress
 from privnb.table._hierarchy._tree import classes_at
 from privnb.table._kanon._method import RecodingProblem
@@ -37,7 +38,7 @@ def peel(problem: RecodingProblem) -> np.ndarray:
     keys, guarantee, overall = problem.keys, problem.guarantee, problem.overall
     trees = problem.trees()
     prices = [
-        tree.penalties(problem.loss) @ keys.rows_by_value(column)
+        dot(keys.rows_by_value(column), tree.penalties(problem.loss).T)
         for tree, column in zip(trees, keys.qi, strict=True)
     ]
     parts, left = np.zeros(len(keys), dtype=np.intp), np.arange(len(keys))

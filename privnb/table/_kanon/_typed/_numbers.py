@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from privnb._data._codes import group, group_representatives
+from privnb._data._sums import dot
 from privnb.table._core._keys import CodedColumn
 from privnb.table._hierarchy._rare_values._holders import ValueHolders
 from privnb.table._hierarchy._tree import extremes
@@ -73,8 +74,8 @@ def as_means(
     free = exact < 0
     if line.whole:
         ordinary = (finite[:size] & ~stand.outliers)[of_key]
-        owed = weights[ordinary] @ (
-            line.numbers[of_key[ordinary]] - stand.numbers[of_key[ordinary]]
+        owed = dot(
+            weights[ordinary], line.numbers[of_key[ordinary]] - stand.numbers[of_key[ordinary]]
         )
         class_mass = np.bincount(members.classes, members.mass)
         means[free] = round_keeping_total(means[free], class_mass[free], owed)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from privnb._data._sums import dot
 from privnb.table._hierarchy._rare_values._bins import bins_of
 from privnb.table._hierarchy._rare_values._holders import ValueHolders
 from privnb.table._kanon._typed._debts import round_keeping_total
@@ -130,8 +131,8 @@ def stand_ins(numbers: np.ndarray, holders: ValueHolders, mass: np.ndarray) -> S
     result, steps = result[source], steps[source]
     if len(np.unique(pools[pooled])) > 1:
         # Shared among several pools, what rounding took from the total says little of any one.
-        lost = mass[ordinary] @ (numbers[ordinary] - result[ordinary])
-        result += steps * np.clip(lost / (mass[ordinary] @ steps[ordinary]), -0.5, 0.5)
-    moved = abs(mass[held] @ (numbers[held] / 2 - result[held] / 2))
+        lost = dot(mass[ordinary], numbers[ordinary] - result[ordinary])
+        result += steps * np.clip(lost / dot(mass[ordinary], steps[ordinary]), -0.5, 0.5)
+    moved = abs(dot(mass[held], numbers[held] / 2 - result[held] / 2))
     costly = outliers.any() or moved > _NEGLIGIBLE * np.ptp(numbers[held] / 2)
     return StandIns(result, common[source], outliers, bool(costly))

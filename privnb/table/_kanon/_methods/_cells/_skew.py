@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from privnb._data._codes import group
+from privnb._data._sums import dot
 from privnb._reporting._progress import Progress
 from privnb.table._kanon._method import RecodingProblem
 
@@ -45,7 +46,7 @@ def _surplus(problem: RecodingProblem, rest: np.ndarray) -> np.ndarray:
         excess = rows / max(rows.sum(), 1) - whole.shares
         if whole.ordered and problem.guarantee.t is not None:
             excess = -np.cumsum(np.append(0, np.sign(np.cumsum(excess))[:-1])) / len(excess)
-        surplus += np.append(excess - excess @ whole.shares, 0)[codes]
+        surplus += np.append(excess - dot(whole.shares, excess), 0)[codes]
     return surplus
 
 
