@@ -13,6 +13,7 @@ from privnb._data._scan import refuse_identifiers
 from privnb._reporting._notices import warn
 from privnb._reporting._provenance import about, note_made
 from privnb._reporting._release import unwrap_release
+from privnb.table._audit._households import Households
 from privnb.table._audit._measures import EquivalenceClasses, measure
 from privnb.table._core._frames import build_release
 from privnb.table._core._roles import check_table, scan
@@ -84,6 +85,16 @@ def _release_frame(table: Any, request: KanonRequest) -> _ReleasedRows:
         moves = moved_estimates(data, unchanged, exact, averaged.to_numpy(dtype=float))
     refuse_identifiers(scan(data, roles.keep))
     return _ReleasedRows(data, plan, key_of_row, order, moves)
+
+
+def _released_households(released: _ReleasedRows) -> Households | None:
+    """The households as a reader of the release finds them, without the cost of a whole audit."""
+    plan, keys = released.plan, released.key_of_row[released.order]
+    if plan.request.named.household is None or plan.keys.household is None:
+        return None
+    shown, became = plan.released_keys()
+    people = None if shown.person is None else shown.person[became[keys]]
+    return Households(plan.keys.household[keys], people, shown.classes()[0][became[keys]])
 
 
 def _report(frame: pd.DataFrame, released: _ReleasedRows) -> Release:
@@ -250,7 +261,7 @@ def kanon(df: Any, *arguments: Any, **options: Any) -> pd.DataFrame:
         return release_partitions(df, request)
     released = _release_frame(df, request)
     notices = released.notices()
-    if request.named.household is not None:
-        notices += make_up_risks(_report(unwrap_release(df), released).after)
+    if (households := _released_households(released)) is not None:
+        notices += make_up_risks(households, released.plan.roles.household)
     warn(*notices)
     return released.data

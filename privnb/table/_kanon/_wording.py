@@ -1,11 +1,13 @@
 """A release in words: its notices, its summary, and a paragraph for a paper."""
 
+from collections.abc import Hashable
+
 from privnb import __version__
 from privnb._data._codes import Domain
 from privnb._data._roles import DATE_TEXT
 from privnb._reporting._notices import count_of, inflect, list_names, percent
 from privnb._reporting._views import Summary
-from privnb.table._audit._report import Audit
+from privnb.table._audit._households import Households
 from privnb.table._audit._wording import name_columns
 from privnb.table._core._guarantee import PEOPLE
 from privnb.table._kanon._figures import ReleaseFigures
@@ -53,14 +55,15 @@ def plan_notices(plan: ReleasePlan) -> list[str]:
     return notices
 
 
-def make_up_risks(after: Audit) -> list[str]:
+def make_up_risks(households: Households, column: Hashable) -> list[str]:
     """Say how many households their ids give away, however well each member hides."""
-    if not after.unique_households:
+    unique, _ = households.rarer_than(2)
+    if not unique:
         return []
     return [
-        f"{after.unique_households:,} of {after.households:,} households can be singled out by "
+        f"{unique:,} of {len(households):,} households can be singled out by "
         "anyone who knows all their members, since the new ids join them. Unless the recipient "
-        f"needs households, drop {list_names([after.household])} and leave `household=` out."
+        f"needs households, drop {list_names([column])} and leave `household=` out."
     ]
 
 
