@@ -15,6 +15,7 @@ class ColumnFate(NamedTuple):
     treatment: str
     table: str = ""
     amount: str = ""
+    slight: bool = False  # altered so little that the recipient can read nearly every value
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,19 @@
 """The files that a dossier lists, and whether each is still what privnb wrote."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import pandas as pd
+
 from privnb._io._saving import digest_of, files_saved_by
 from privnb.errors import InputError
-from privnb.table import Crosstab
+from privnb.table import Crosstab, Release
 
-Status = Literal["as saved", "changed", "missing", "added", "named"]
+Status = Literal["as saved", "changed", "missing", "added", "exported", "named"]
+CHECKED = ("as saved", "exported")
 _REPORTS = (".html", ".htm", ".json")
 _MOST_IN_FOLDER = 1000
 
@@ -17,8 +21,8 @@ _MOST_IN_FOLDER = 1000
 class ListedFile(NamedTuple):
     """``owner`` is the place of the result that saved it, or that saved its folder.
 
-    ``sha256`` is of the bytes that privnb wrote. Of a file that was ``added`` to such a folder, or
-    only ``named``, it is of those that the file has now.
+    ``sha256`` is of the bytes that privnb wrote. Of a file that was ``added`` to such a folder,
+    ``exported`` by pandas or only ``named``, it is of those that the file has now.
     """
 
     name: str
@@ -68,13 +72,29 @@ def _saved_by(result: object, owner: int) -> dict[Path, ListedFile]:
     return listed
 
 
-def _with_named(listed: list[ListedFile], name: str, digest: str) -> list[ListedFile]:
+def _exporter(results: Sequence[object], digest: str) -> int | None:
+    """Find the result whose rows pandas would write as exactly this CSV file."""
+    for owner, result in enumerate(results):
+        rows = result.data if isinstance(result, Release) else result
+        if isinstance(rows, pd.DataFrame):
+            # Any other index would be a column that the dossier does not describe.
+            plain = rows.reset_index(drop=True)
+            texts = (plain.to_csv(index=index).encode(errors="replace") for index in (False, True))
+            if any(hashlib.sha256(text).hexdigest() == digest for text in texts):
+                return owner
+    return None
+
+
+def _with_named(
+    listed: list[ListedFile], name: str, digest: str, results: Sequence[object]
+) -> list[ListedFile]:
     """Add a file that the user named. It may be one that privnb saved, since moved or copied."""
     for saved in listed:
-        if saved.sha256 == digest and saved.status not in ("added", "named"):
+        if saved.sha256 == digest and saved.status in ("as saved", "changed", "missing"):
             others = [each for each in listed if each is not saved or saved.status != "missing"]
             return [*others, saved._replace(name=name, status="as saved")]
-    return [*listed, ListedFile(name, digest, "named", None)]
+    owner = _exporter(results, digest) if name.lower().endswith(".csv") else None
+    return [*listed, ListedFile(name, digest, "named" if owner is None else "exported", owner)]
 
 
 def list_files(results: Sequence[object], paths: Sequence[Path]) -> list[ListedFile]:
@@ -85,7 +105,7 @@ def list_files(results: Sequence[object], paths: Sequence[Path]) -> list[ListedF
         seen = {path for files in saved for path in files}
         for path, name in (each for given in paths for each in _files_at(given)):
             if path not in seen:
-                listed = _with_named(listed, name, digest_of(path))
+                listed = _with_named(listed, name, digest_of(path), results)
                 seen.add(path)
     except OSError as error:
         raise InputError(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from privnb._dossier._account import Account, Finding, Handover
-from privnb._dossier._files import ListedFile
+from privnb._dossier._files import CHECKED, ListedFile
 from privnb._dossier._words import listed, named
 from privnb._reporting._notices import inflect
 
@@ -71,12 +71,13 @@ def _reported(finding: Finding, release: Handover, text: str) -> str:
 def _unchanged(release: Handover) -> list[Line]:
     columns = [each for each in release.columns if each.fate == "unchanged"]
     names = [f"{each.table}.{each.name}" if each.table else each.name for each in columns]
-    if not names:
-        return []
-    rare = ", but for rare values" * any(each.table for each in columns)
-    return [
-        Line(f"{named(names, _MOST_UNCHANGED)}. The recipient reads these as recorded{rare}.", True)
-    ]
+    rare = ", but for rare ones" * any(each.table for each in columns)
+    slight = [each.name for each in release.columns if each.slight]
+    texts = (
+        f"{named(names, _MOST_UNCHANGED)}. The recipient sees the true values{rare}." * bool(names),
+        f"Nearly unchanged: {named(slight)}." * bool(slight),
+    )
+    return _lines(texts, marked=True)
 
 
 def _file_lines(files: Sequence[ListedFile], any_named: bool) -> list[Line]:
@@ -90,12 +91,13 @@ def _file_lines(files: Sequence[ListedFile], any_named: bool) -> list[Line]:
         "as saved": "As privnb wrote {them}: {names}.",
         "changed": "Changed since privnb wrote {them}, and so not checked: {names}.",
         "missing": "No longer where privnb wrote {them}, and so not checked: {names}.",
+        "exported": "Saved by the preparer, with exactly this data: {names}.",
         "added": "In the folder, but not written or checked by privnb: {names}.",
     }
     return [
         Line(
             words[status].format(them=inflect(len(names), "it", "them"), names=named(names, 3)),
-            status != "as saved",
+            status not in CHECKED,
         )
         for status, names in by_status.items()
     ]

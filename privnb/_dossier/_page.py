@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from privnb._dossier._files import ListedFile
+from privnb._dossier._files import CHECKED, ListedFile
 from privnb._dossier._outline import Line, Outline, Rows
 from privnb._reporting._charts import EXPOSED
 from privnb._reporting._views import escape_html
@@ -23,6 +23,7 @@ _STATUS = {
     "changed": "Changed since: this is the hash of what privnb wrote. Not checked.",
     "missing": "Moved or removed: this is the hash of what privnb wrote. Not checked.",
     "added": "Added to the folder. privnb did not write or check it.",
+    "exported": "Saved by the preparer. It holds exactly the data that is described here.",
     "named": "Named by the preparer. privnb has not checked what it holds.",
 }
 _HOW_TO_VERIFY = (
@@ -87,7 +88,9 @@ def _columns(rows: Sequence[tuple[str, str, Line]]) -> str:
         for _, names, line in own:
             if len(names) > _LONG:
                 small = f'<div style="font-size:.85em">{_text(names)}</div>'
-                parts.append(_table([[_line(line) + small]]))
+                parts.append(
+                    _table([[f'<div style="break-after:avoid">{_line(line)}</div>{small}']])
+                )
             else:
                 parts.append(_table([[_text(names), _line(line)]], 34))
     return "".join(parts)
@@ -100,7 +103,7 @@ def _file(file: ListedFile, titles: dict[int, str]) -> list[str]:
     elif len(titles) > 1 and file.owner in titles:
         status = f"{titles[file.owner]}. {status}"
     digest = f'<div style="font:.92em ui-monospace,monospace">{file.sha256}</div>'
-    return [_text(file.name), digest + _line(Line(status, file.status != "as saved"))]
+    return [_text(file.name), digest + _line(Line(status, file.status not in CHECKED))]
 
 
 def _files(files: Sequence[ListedFile], titles: dict[int, str]) -> str:
@@ -111,13 +114,18 @@ def _files(files: Sequence[ListedFile], titles: dict[int, str]) -> str:
     return _table((_file(file, titles) for file in files), 30) + _paragraph(_HOW_TO_VERIFY)
 
 
-def _approval() -> str:
+def _approval(made: str, files: Sequence[ListedFile]) -> str:
+    """It says which dossier it belongs to, since it may come to stand on a sheet of its own."""
+    which = f"On the dossier above. {made}"
+    if files:
+        which += f" The first hash that it lists starts with {files[0].sha256[:12]}."
+
     def fields(*labels: str) -> str:
         cells = "".join(f'<div style="flex:1">{_BLANK}{label}</div>' for label in labels)
         return f'<div style="display:flex;gap:1.5em;margin-top:1em">{cells}</div>'
 
     return (
-        f'<div style="break-inside:avoid">{_heading("Decision")}'
+        f'<div style="break-inside:avoid">{_heading("Decision")}{_paragraph(which)}'
         "<div>☐ Approved &emsp; ☐ Approved on the conditions below &emsp; ☐ Not approved</div>"
         + fields("Conditions")
         + fields("Prepared by (name and role)", "Signature", "Date")
@@ -148,10 +156,10 @@ def body_html(
         f'<ul style="margin:0;padding-left:1.3em">{limits}</ul>',
     ]
     for title, columns in outline.columns.items():
-        parts += [
-            _heading("What was done to each column" + f": {title}" * several),
-            _columns(columns),
-        ]
+        heading = _heading("What was done to each column" + f": {title}" * several)
+        short = sum(len(names) + 40 for _, names, _ in columns) < 2 * _LONG
+        split = "avoid" if short else "auto"
+        parts.append(f'<div style="break-inside:{split}">{heading}{_columns(columns)}</div>')
     if outline.elsewhere:
         parts += [
             _heading("Other results, which are no evidence about the release"),
@@ -159,7 +167,11 @@ def body_html(
         ]
     if outline.notes:
         parts += [_heading("Notes"), _labelled(outline.notes)]
-    parts += [_heading("Files and their hashes"), _files(files, outline.titles), _approval()]
+    parts += [
+        _heading("Files and their hashes"),
+        _files(files, outline.titles),
+        _approval(made, files),
+    ]
     style = "max-width:60em;line-height:1.38;overflow-wrap:anywhere"
     return f'<div style="{style}">{"".join(parts)}</div>'
 

@@ -36,7 +36,8 @@ class Dossier(Report):
     ----------
     files
         Each file's ``name``, ``sha256`` and ``status`` when the dossier was made: ``"as saved"``,
-        ``"changed"``, ``"missing"``, ``"added"`` to a saved folder, or only ``"named"``.
+        ``"changed"``, ``"missing"``, ``"added"`` to a saved folder, ``"exported"`` by
+        ``to_csv``, or only ``"named"``.
     """
 
     purpose: str | None

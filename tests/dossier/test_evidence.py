@@ -59,6 +59,13 @@ def test_the_columns_that_are_called_unchanged_are_those_that_are(df, make):
     assert ("“name” may identify" in said(page, "Risks that remain")) == ("name" in rows)
 
 
+def test_a_column_that_was_hardly_altered_does_not_pass_for_hidden():
+    df = pd.DataFrame({"illness": ["flu", "gout"] * 400 + [*"abcde"]})
+    assert "Nearly unchanged: “illness”" in said(
+        dossier(df.priv.anonymize(5)), "Released unchanged"
+    )
+
+
 def test_a_release_that_hides_nobody_claims_no_group(df):
     page = dossier(release_of(df, k=1))
     assert "group" not in said(page, "What was checked")

@@ -81,6 +81,16 @@ def test_a_named_file_is_vouched_for_only_if_privnb_wrote_those_bytes(release, t
         dossier(release, "For the health office")
 
 
+def test_a_table_that_pandas_saved_is_recognised_unless_it_has_more_in_it(tmp_path):
+    masked = staff().priv.pram("job")
+    masked.to_csv(tmp_path / "a.csv", index=False)
+    masked.to_csv(tmp_path / "b.csv")
+    masked.index = staff()["name"]
+    masked.to_csv(tmp_path / "c.csv")
+    page = dossier(masked, *sorted(tmp_path.iterdir()))
+    assert statuses(page) == {"a.csv": "exported", "b.csv": "exported", "c.csv": "named"}
+
+
 def test_a_file_that_was_put_in_a_saved_folder_is_marked(tmp_path):
     release = hospital().anonymize(3, KEY)
     release.save(tmp_path / "out")

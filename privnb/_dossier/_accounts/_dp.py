@@ -26,7 +26,7 @@ _STATISTICS = {"count": "counts", "people": "counts of people", "var": "variance
 # A charge's line may start with a name of the user's, which is left out: it could hold a value.
 _QUESTION = re.compile(r"(?:laplace|gaussian): ([\w., ]+?)((?: of | by ).*?)?\)?$")
 _CHARGES = {
-    r"histogram of (.*?)\)?$": r"A histogram of \1",
+    r"histogram of (['\"\d].*?)\)?$": r"A histogram of \1",
     r"^synthesize (.*)": r"A synthetic table of \1",
     r"^perturb (.*)": r"Noise in each cell of \1",
     r"^ngram": "A model of text",

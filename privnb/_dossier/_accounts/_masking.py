@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 import pandas as pd
 
+from privnb._data._roles import identifiers_among
 from privnb._dossier._account import ColumnFate, Handover, Writers
 from privnb._dossier._accounts._dp import NOISE_LIMITS, ledger_of, privacy_loss, weak_noise
 from privnb._dossier._accounts._table import MEMBERSHIP, SECOND_RELEASE, identifier_risks
@@ -43,7 +44,8 @@ def _masked(table: pd.DataFrame) -> Handover:
     unchanged = [
         name for name, each in zip(names, columns, strict=True) if each.fate == "unchanged"
     ]
-    risks, limits = identifier_risks(table, unchanged), [MEMBERSHIP, SECOND_RELEASE]
+    risks = identifier_risks(identifiers_among(table, unchanged))
+    limits = [MEMBERSHIP, SECOND_RELEASE]
     if last.get("k", 1) > 1:
         check = (
             f"Whoever knows a person's {named(last['qi'])} finds a group of at least "

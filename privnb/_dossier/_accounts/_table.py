@@ -1,8 +1,6 @@
 """The accounts of a released table, and of a table of counts."""
 
-from collections.abc import Hashable, Iterator
-
-import pandas as pd
+from collections.abc import Collection, Hashable, Iterator
 
 from privnb._data._roles import identifiers_among
 from privnb._dossier._account import ColumnFate, Handover, Writers
@@ -20,6 +18,8 @@ SECOND_RELEASE = (
     "Another release about the same people, earlier or later, can be combined with this one to "
     "undo its protection."
 )
+_SLIGHT = 0.01
+_JOINING = "Kept values of"
 _ALIKE = "Whoever finds a person's group learns whatever its members have in common."
 
 
@@ -31,8 +31,7 @@ def refuse_edited(edited: bool) -> None:
         )
 
 
-def identifier_risks(rows: pd.DataFrame, unchanged: list[Hashable]) -> list[str]:
-    names = identifiers_among(rows, unchanged)
+def identifier_risks(names: Collection[Hashable]) -> list[str]:
     return [f"Values of {named(names)} may identify people directly."] if names else []
 
 
@@ -64,7 +63,10 @@ def _fate(release: Release, name: Hashable) -> ColumnFate:
     if name == release.household:
         return ColumnFate(str(name), "altered", "Renumbered. It still shows who lives together.")
     if losses.get(name):
-        return ColumnFate(str(name), "altered", _treatment(release), amount=percent(losses[name]))
+        loss = float(losses[name])
+        return ColumnFate(
+            str(name), "altered", _treatment(release), "", percent(loss), loss < _SLIGHT
+        )
     why = "Released unchanged. It was assumed that others do not know it."
     if name in roles.qi:
         why = "Released unchanged. It is part of the check, and needed no change to pass."
@@ -97,7 +99,10 @@ def _checks(release: Release) -> Iterator[str]:
 def _risks(release: Release) -> Iterator[str]:
     after, roles = release.after, release._roles
     everyone = f"of {people(after.people)}"
-    yield from identifier_risks(release.data, [*roles.keep, *roles.identifying_secrets])
+    yield from identifier_risks(
+        identifiers_among(release.data, roles.keep) | roles.identifying_secrets
+    )
+    yield from notes_from(each for each in release.notices if each.startswith(_JOINING))
     if after.k == 1:
         yield f"Nobody was hidden: {after.uniques:,} {everyone} are unique on {named(after.qi)}."
     if after.uniques_with_unlisted > after.uniques:
@@ -139,7 +144,7 @@ def _release(release: Release) -> Handover:
     rows = (
         "All rows" if after.rows == before.rows else f"{after.rows:,} of the {before.rows:,} rows"
     )
-    said = ("Dropped", "Left out", "Counted people by", "The lattice")
+    said = ("Dropped", "Left out", "Counted people by", "The lattice", _JOINING)
     return Handover(
         "Table",
         f"A table of {count_of(before.rows, 'row')} about {people(before.people)}. "

@@ -66,14 +66,14 @@ def _linkage(attack: table.LinkageAttack) -> Finding:
 
 
 def _homogeneity(attack: table.HomogeneityAttack) -> Finding:
-    text = (
-        f"An attacker who finds a person's group learns a value of {named(attack.sensitive)} for "
-        f"certain for {attack.disclosed:,} of {people(attack.people)}, and is at least 80% sure "
-        f"of {attack.likely:,} more."
-    )
-    alarming = bool(attack.disclosed or attack.likely)
-    if not alarming:
-        text = f"A person's group leaves an attacker under 80% sure of {named(attack.sensitive)}."
+    secret, alarming = named(attack.sensitive), bool(attack.disclosed or attack.likely)
+    result = f"could guess nobody's {secret} with 80% certainty"
+    if alarming:
+        result = (
+            f"learns a value of {secret} for certain for {attack.disclosed:,} of "
+            f"{people(attack.people)}, and is at least 80% sure of {attack.likely:,} more"
+        )
+    text = f"An attacker who knows {named(attack._qi)} {result}."
     text = " ".join([text, *notes_from(attack.notices)])  # what the attacker was taken to know
     return Finding("attack", "Guessing from the group", text, alarming)
 

@@ -52,6 +52,7 @@ class HomogeneityAttack(AttackReport):
     homogeneous_classes: int
     top_share: float
     notices: tuple[str, ...]
+    _qi: tuple[Hashable, ...]
 
     def _bars(self) -> Bars:
         guessed = f"{_LIKELY:.0%} sure or more"
@@ -174,6 +175,7 @@ def homogeneity_attack(
         homogeneous_classes=len(np.unique(classes[confidence == 1])),
         top_share=float(confidence.max()),
         notices=tuple(notices),
+        _qi=tuple(qi),
     )
 
 
