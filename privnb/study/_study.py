@@ -1,21 +1,24 @@
 """``privnb.Study``: linked tables, taken as one."""
 
+import importlib
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any, get_args
 
+import numpy as np
 import pandas as pd
 
 from privnb._io._saving import PathLike
+from privnb._reporting._charts import Chart
 from privnb._reporting._notices import count_of, warn
 from privnb._reporting._provenance import about
 from privnb._reporting._views import Summary, as_html, as_text
 from privnb.study._audit._audit import audit_schema
 from privnb.study._audit._report import StudyAudit
+from privnb.study._compare import compare
 from privnb.study._release._anonymize import anonymize
-from privnb.study._release._stored._reading_back import read_back
+from privnb.study._source import Readable, StudySource
 from privnb.study._structure._diagram import diagram, outline
-from privnb.study._structure._find import find_schema
 from privnb.study._structure._schema import Link, Role
 
 
@@ -38,6 +41,10 @@ class Study:
         is wrong; False for a table that is about nobody. A bare column name serves every table.
     roles
         Table -> column -> role, where the guess is wrong.
+    leave_out
+        Tables that are no part of the study.
+    dayfirst
+        Whether 01/02/2024 is in February, for columns in which it could be either.
 
     Attributes
     ----------
@@ -46,6 +53,8 @@ class Study:
         of its cells are ``unmatched`` there.
     person : dict
         The column that holds the person's id, in each table that has one.
+    source : StudySource
+        The tables as they were read. ``Study`` takes it, to try other corrections.
 
     Examples
     --------
@@ -61,12 +70,21 @@ class Study:
 
     def __init__(
         self,
-        tables: Mapping[str, pd.DataFrame | PathLike] | pd.DataFrame | PathLike,
+        tables: Readable | StudySource,
         *,
         person: Mapping[str, Any] | Hashable | list[Hashable] | None = None,
         roles: Mapping[str, Mapping[Any, str]] | None = None,
+        leave_out: str | list[str] | None = None,
+        dayfirst: bool | None = None,
     ) -> None:
-        self._schema = read_back(tables, person, roles) or find_schema(tables, person, roles)
+        self.source = tables if isinstance(tables, StudySource) else StudySource(tables)
+        self._schema = self.source._find_schema(person, roles, leave_out, dayfirst)
+        self._corrections = {
+            "person": person,
+            "roles": roles,
+            "leave_out": leave_out,
+            "dayfirst": dayfirst,
+        }
         warn(*self._schema.notices)
 
     @property
@@ -78,6 +96,12 @@ class Study:
     def person(self) -> dict[str, Hashable]:
         """The column that holds the person's id, in each table that has one."""
         return dict(self._schema.person_columns)
+
+    @property
+    def people(self) -> dict[str, int]:
+        """How many people have a row in each table that is about people."""
+        whose = ((name, each) for name, each in self._schema.people.items() if each is not None)
+        return {name: int(np.count_nonzero(np.bincount(each + 1)[1:])) for name, each in whose}
 
     def roles(self) -> pd.DataFrame:
         """Say what each column is taken to be, and why.
@@ -126,6 +150,39 @@ class Study:
         return audit_schema(self._schema, knows)
 
     anonymize = anonymize
+    compare = compare
+
+    def explore(
+        self, *, k: int = 5, key_file: PathLike | None = None, previous: PathLike | None = None
+    ) -> Any:
+        """Open the explorer: correct the guesses, choose k, and save the release and a dossier.
+
+        ``privnb.study.explore(tables)`` opens it for tables that ``Study`` refuses.
+
+        Parameters
+        ----------
+        k, previous
+            Where the controls start; as for ``anonymize``, but ``previous`` is a folder.
+        key_file
+            The file that holds the secret key, which the first save makes if need be. By default
+            the key is that in ``PRIVNB_KEY``, or else in ``privnb.key``.
+
+        Returns
+        -------
+        StudyExplorer
+            A widget. Its ``release`` is the one on screen, and ``code`` reproduces it.
+
+        Examples
+        --------
+        >>> import privnb
+        >>> explorer = privnb.Study(privnb.datasets.hospital(100)).explore()
+        >>> explorer.controls["k"].value = 10
+        """
+        explore = importlib.import_module("privnb.study").explore
+        return explore(self, k=k, key_file=key_file, previous=previous)
+
+    def _diagram(self) -> Chart:
+        return diagram(self._schema)
 
     def _summary(self) -> Summary:
         schema = self._schema
@@ -136,7 +193,7 @@ class Study:
             facts=outline(schema),
             advice=[
                 "Check `.roles()`, and correct any with `roles={table: {column: role}}`. "
-                "Then see who is exposed with `.audit()`."
+                "Then see who is exposed with `.audit()`, or do it all on screen with `.explore()`."
             ],
             notices=schema.notices,
         )
@@ -150,4 +207,4 @@ class Study:
         order = [role for role in get_args(Role) if role in listed]
         listed = listed.reindex(index=list(outline(self._schema)), columns=order).reset_index()
         summary = replace(self._summary(), facts={}, tables={"Columns, by role": listed})
-        return as_html(summary, [diagram(self._schema)])
+        return as_html(summary, [self._diagram()])

@@ -16,6 +16,7 @@ from privnb._reporting._notices import warn
 from privnb._reporting._provenance import about, note_made
 from privnb.errors import InputError
 from privnb.study._audit._audit import audit_schema
+from privnb.study._questions import question
 from privnb.study._release._check import ReleaseCheck
 from privnb.study._release._cohorts import form_cohorts
 from privnb.study._release._columns._outcomes import outcome_notices
@@ -49,9 +50,11 @@ def _recall(previous: Any, k: int, secret: bytes) -> Memory | None:
     )
     memory = open_memory(sealed, secret)
     if memory.k < k:
-        raise InputError(
+        raise question(
             f"The previous release has k={memory.k}, and its people keep their classes, so this "
-            f"one cannot have k={k}. Use k={memory.k}."
+            f"one cannot have k={k}.",
+            f"Use k={memory.k}.",
+            {"k": memory.k},
         )
     return memory
 
@@ -175,11 +178,12 @@ def anonymize(
         latest=clues.latest[cohorts.shown].tolist(),
         releases=releases,
     )
+    released = _released_schema(writer, tables, tokens)
     release = StudyRelease(
         k=k,
         method="study",
         before=audit_schema(schema),
-        after=audit_schema(_released_schema(writer, tables, tokens)),
+        after=audit_schema(released),
         notices=(*losses, *treated, *limits),
         tables={name: note_made(table) for name, table in tables.items()},
         columns=_column_figures(plan, writer.hidden),
@@ -189,6 +193,7 @@ def anonymize(
         _sealed=seal_memory(remembered, secret),
         _lineage=lineage,
         _person=_whose(schema, tables),
+        _people=released.people,
     )
     warn(*losses)
     return release

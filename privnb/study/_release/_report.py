@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from privnb._io._saving import PathLike, as_path, note_saved
@@ -70,6 +71,7 @@ class StudyRelease(CheckedRelease[StudyAudit]):
     _sealed: bytes = field(repr=False)
     _lineage: Lineage = field(repr=False)
     _person: dict[str, str | bool] = field(repr=False)  # as ``Study`` takes it
+    _people: dict[str, np.ndarray | None] = field(repr=False)  # each row's, as a number
 
     @property
     def people(self) -> int:

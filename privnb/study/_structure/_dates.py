@@ -31,7 +31,10 @@ Readings = dict[bool, pd.Series]  # for each value of ``dayfirst`` that fits
 
 
 def parse_dates(
-    tables: dict[str, pd.DataFrame], spared: Collection[Place], declared: Collection[Place]
+    tables: dict[str, pd.DataFrame],
+    spared: Collection[Place],
+    declared: Collection[Place],
+    dayfirst: bool | None,
 ) -> list[str]:
     """Give whole dates their type, in place, and say what was guessed.
 
@@ -55,7 +58,9 @@ def parse_dates(
                 table[column] = next(iter(readings.values()))
         _join_parts(name, table, spared, notices)
     for (name, column), readings in either_way.items():
-        if len(orders) == 1:
+        if dayfirst is not None:
+            tables[name][column] = readings[dayfirst]
+        elif len(orders) == 1:
             tables[name][column] = readings[next(iter(orders))]
             notices.append(
                 f"In {name!r}, {column!r} took its order of day and month from the other dates."
@@ -63,7 +68,7 @@ def parse_dates(
         else:
             notices.append(
                 f"In {name!r}, {column!r} stays text, as the day or the month could come first. "
-                "Convert it with pd.to_datetime(column, dayfirst=True) or False."
+                "Say which with dayfirst=True or dayfirst=False."
             )
     return notices
 

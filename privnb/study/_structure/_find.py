@@ -33,20 +33,24 @@ from privnb.study._structure._roles._dependent import ANOTHER_PERSON, TableSampl
 from privnb.study._structure._roles._guess import ORDINAL, guess_listed_role, guess_role
 from privnb.study._structure._roles._traits import Setting
 from privnb.study._structure._schema import Guess, Link, Place, Role, Schema
-from privnb.study._structure._tables import load_tables
 
 
 def find_schema(
-    source: Any, person: Any = None, roles: Any = None, stated: Mapping[Place, Role] | None = None
+    tables: Tables,
+    notices: list[str],
+    person: Any,
+    roles: Any,
+    dayfirst: bool | None,
+    stated: Mapping[Place, Role] | None = None,
 ) -> Schema:
     """Find a study's structure from `Study`'s arguments, and the roles that a release states."""
-    tables, notices = load_tables(source)
     said, declared = _check_roles(tables, roles), check_declared(tables, person)
     given = {**(stated or {}), **said}
     spared = {place for place, role in given.items() if role in ("key", "code", "measure", "text")}
     spared |= {(name, column) for name, columns in declared.items() for column in columns}
     with Progress("Finding the structure") as progress:
-        notices += parse_dates(tables, spared, [p for p, role in given.items() if role == "date"])
+        dates = [place for place, role in given.items() if role == "date"]
+        notices += parse_dates(tables, spared, dates, dayfirst)
         progress.advance()
         columns, entities, who, declared = _find_entities(tables, declared, given, notices)
         progress.advance()

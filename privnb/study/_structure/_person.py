@@ -15,6 +15,7 @@ from privnb._data._person_name import Rank, TwoColumnKeyError, rank_of
 from privnb._io._reading._folders import Tables
 from privnb._reporting._notices import list_names
 from privnb.errors import InputError
+from privnb.study._questions import question
 from privnb.study._structure._behaviour import fixedness
 from privnb.study._structure._columns import Column
 from privnb.study._structure._links import Entity
@@ -146,14 +147,12 @@ def _has_profile(entity: Entity, tables: Tables) -> bool:
     )
 
 
-def _line(entity: Entity) -> str:
-    return f"person={ {entity.key.table: entity.key.name}!r}"
-
-
 def _refuse_rivals(rivals: Sequence[Entity]) -> InputError:
-    return InputError(
-        f"The people of this study could be those of {list_names(_titles(rivals))}. Say whom to "
-        f"protect with {' or '.join(map(_line, rivals[:4]))}."
+    choices = [{entity.key.table: entity.key.name} for entity in rivals[:4]]
+    return question(
+        f"The people of this study could be those of {list_names(_titles(rivals))}.",
+        f"Say whom to protect with {' or '.join(f'person={each!r}' for each in choices)}.",
+        *({"person": each} for each in choices),
     )
 
 
@@ -200,8 +199,11 @@ def _found_in(table: str, entities: Sequence[Entity], tables: Tables) -> Entity 
         raise
     except InputError as error:
         cause = str(error).split(" Say whom")[0]
-        raise InputError(
-            f"In {table!r}: {cause} Say whom to protect with person={{{table!r}: column}}."
+        named = [name for name in tables[table] if repr(name) in cause]
+        raise question(
+            f"In {table!r}: {cause}",
+            f"Say whom to protect with person={{{table!r}: column}}.",
+            *({"person": {table: name}} for name in named[:4]),
         ) from None
     found = (e for e in entities for column in e.within(table) if column.name == name)
     return next(found, None)

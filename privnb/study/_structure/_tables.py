@@ -1,21 +1,44 @@
 """A study's tables, from frames, a file, a workbook or a folder."""
 
 import os
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from privnb._checks import check_frame
 from privnb._data._people import index_levels
-from privnb._io._reading._folders import Tables, read_named, read_tables
+from privnb._io._reading._folders import (
+    Tables,
+    _files_in,
+    _read_if_table,
+    _sheet_names,
+    read_named,
+    read_tables,
+    table_name,
+)
 from privnb._io._saving import as_path
+from privnb._reporting._notices import list_names
+from privnb._reporting._progress import Progress
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError
+from privnb.study._questions import question
 
 
-def load_tables(source: Any, skip: Collection[str] = ()) -> tuple[Tables, list[str]]:
-    """The tables by name, each with a default index, and what was noticed in reading them.
+class Part(NamedTuple):
+    """One table as it was read, or why it could not be."""
+
+    name: str
+    table: pd.DataFrame | None
+    notices: tuple[str, ...] = ()
+    refusal: str = ""
+    file: str = ""  # within a folder
+
+
+def read_parts(source: Any, skip: Collection[str] = ()) -> tuple[dict[str, Part], list[str]]:
+    """The parts by name, or by file where names clash, and what was noticed of the whole.
 
     ``skip`` has the paths within a folder that are known to hold no table.
     """
@@ -24,21 +47,60 @@ def load_tables(source: Any, skip: Collection[str] = ()) -> tuple[Tables, list[s
     if isinstance(source, pd.DataFrame):
         source = {"events": source}
     if isinstance(source, Mapping):
-        tables = {
-            _check_name(name): _as_frame(name, each, notices) for name, each in source.items()
-        }
-    elif isinstance(source, str | os.PathLike):
-        tables = read_tables(as_path(source), notices, skip)
-    else:
+        return {name: _as_part(_check_name(name), each) for name, each in source.items()}, notices
+    if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"A study cannot be made of a {type(source).__name__}. Pass a folder, a file, a pandas "
             "frame, or a dict such as {'patients': patients, 'visits': visits}."
         )
+    path = as_path(source)
+    try:
+        read = _read_folder(path, notices, skip) if _is_folder(path) else _read_file(path, notices)
+    except OSError as error:
+        cause = f"Cannot look into {str(error.filename or path)!r}: {error.strerror}."
+        refusal = f"{cause} Copy the study's files to a folder of their own."
+        read = [Part(path.name, None, refusal=refusal)]
+    parts = read or []
+    counts = Counter(part.name.casefold() for part in parts)
+    by_label = {}
+    for part in parts:
+        sheet = "" if part.name == table_name(Path(part.file)) else f": {part.name}"
+        by_label[part.file + sheet if counts[part.name.casefold()] > 1 else part.name] = part
+    return by_label, notices
+
+
+def choose_tables(
+    parts: Mapping[str, Part], notices: Sequence[str], leave_out: Any
+) -> tuple[Tables, list[str]]:
+    """The tables by name, each with a default index, and what was noticed in reading them."""
+    listed = isinstance(leave_out, list | tuple | set)
+    unwanted = list(leave_out) if listed else [] if leave_out is None else [leave_out]
+    if unknown := [name for name in unwanted if name not in list(parts)]:
+        raise InputError(
+            f"leave_out names {list_names(unknown)}, but the study has no such table. Choose from "
+            f"{list_names(parts, 20)}."
+        )
+    kept = {label: part for label, part in parts.items() if label not in unwanted}
+    for label, part in kept.items():
+        if part.refusal:
+            advice = f"Or go on without it, with leave_out={[label]!r}." * (len(kept) > 1)
+            raise question(part.refusal, advice, *[{"leave_out": [label]}] * (len(kept) > 1))
+    for part in kept.values():
+        rivals = [each for each in kept if kept[each].name.casefold() == part.name.casefold()]
+        if part.file and len(rivals) > 1:
+            raise question(
+                f"{list_names(kept[each].file for each in rivals)} each hold a table called "
+                f"{part.name.casefold()!r}.",
+                f"Remove or rename all but one, or keep the first with leave_out={rivals[1:]!r}.",
+                *({"leave_out": [each for each in rivals if each != one]} for one in rivals),
+            )
+    tables = {part.name: part.table for part in kept.values() if part.table is not None}
+    noticed = [*(notice for part in kept.values() for notice in part.notices), *notices]
     if all(table.empty for table in tables.values()):
         raise InputError(
-            " ".join(["The study has no table with any rows. Check what you passed.", *notices])
+            " ".join(["The study has no table with any rows. Check what you passed.", *noticed])
         )
-    return {name: _with_default_index(table) for name, table in tables.items()}, notices
+    return {name: table.copy(deep=False) for name, table in tables.items()}, noticed
 
 
 def _check_name(name: Any) -> str:
@@ -47,12 +109,12 @@ def _check_name(name: Any) -> str:
     return name
 
 
-def _as_frame(name: str, table: Any, notices: list[str]) -> pd.DataFrame:
+def _as_part(name: str, table: Any) -> Part:
     if isinstance(table, str | os.PathLike):
-        return read_named(as_path(table), name, notices)
+        return _read(as_path(table), name)
     frame: pd.DataFrame = unwrap_release(table)
     check_frame(frame, f"The table {name!r}", empty=True)
-    return frame
+    return Part(name, _with_default_index(frame))
 
 
 def _with_default_index(table: pd.DataFrame) -> pd.DataFrame:
@@ -67,3 +129,57 @@ def _with_default_index(table: pd.DataFrame) -> pd.DataFrame:
     for at, (name, level) in enumerate(levels.items()):
         plain.insert(at, name, pd.Series(index.get_level_values(level)))
     return plain
+
+
+def _read(path: Path, name: str, sheet: str | None = None) -> Part:
+    notices: list[str] = []
+    table = read_named(path, name, notices, sheet=sheet)
+    return Part(name, _with_default_index(table), tuple(notices))
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and path.suffix.lower() not in (".parquet", ".pq")
+
+
+def _as_parts(tables: Tables, remarks: list[str], notices: list[str]) -> list[Part]:
+    """What is said of one table goes with it, so that it can be left out with it."""
+    own = {name: [each for each in remarks if each.startswith(f"In {name!r}: ")] for name in tables}
+    notices += [each for each in remarks if not any(each in said for said in own.values())]
+    return [Part(n, _with_default_index(table), tuple(own[n])) for n, table in tables.items()]
+
+
+def _salvage(path: Path, refusal: InputError) -> list[Part]:
+    """Of a file that was refused, each sheet that can be read, and why the rest cannot."""
+    parts = []
+    for sheet in sheets if len(sheets := _sheet_names(path)) > 1 else ():
+        try:
+            parts.append(_read(path, sheet, sheet))
+        except InputError as error:
+            parts.append(Part(sheet, None, refusal=f"In {sheet!r}: {error}"))
+    return parts or [Part(table_name(path), None, refusal=str(refusal))]
+
+
+def _read_file(path: Path, notices: list[str], *, in_folder: bool = False) -> list[Part] | None:
+    """None for a file of a folder that is no table."""
+    remarks: list[str] = []
+    try:
+        tables = _read_if_table(path, remarks, {}) if in_folder else read_tables(path, remarks)
+    except InputError as refusal:
+        return _salvage(path, refusal)
+    return None if tables is None else _as_parts(tables, remarks, notices)
+
+
+def _read_folder(folder: Path, notices: list[str], skip: Collection[str]) -> list[Part]:
+    files = {path.relative_to(folder).as_posix(): path for path in _files_in(folder)}
+    found: list[Part] = []
+    others = []
+    with Progress("Reading the tables", total=len(files)) as progress:
+        for file, path in files.items():
+            parts = [] if file in skip else _read_file(path, notices, in_folder=True)
+            if parts is None:
+                others.append(file)
+            found.extend(part._replace(file=file) for part in parts or ())
+            progress.advance()
+    if others:
+        notices.append(f"Left out, as no table was found there: {list_names(others, 20)}.")
+    return found

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from privnb._data._person_name import Rank, rank_of
 from privnb._io._reading._folders import Tables
 from privnb.errors import InputError
+from privnb.study._questions import question
 from privnb.study._structure._columns import Column
 from privnb.study._structure._links import Entity
 from privnb.study._structure._names import STAFF, names_a_key, names_people, stem
@@ -45,10 +46,13 @@ def _refusal(name: str, suspect: Column | None, key: Column) -> InputError:
             f"{key.table!r}. If it does"
         )
     line = {key.table: key.name, name: suspect.name if suspect else "column"}
-    return InputError(
-        f"{name!r} seems to be about people, but no link to the study's people was found. {cause}, "
-        f"spell them alike and pass person={line!r}. If it is about other people, leave it out. "
-        f"If it is about nobody, pass person={ {name: False}!r}."
+    return question(
+        f"{name!r} seems to be about people, but no link to the study's people was found.",
+        f"{cause}, spell them alike and pass person={line!r}. If it is about other people, leave "
+        f"it out with leave_out={[name]!r}. If it is about nobody, pass person={ {name: False}!r}.",
+        *[{"person": line}] * (suspect is not None),
+        {"leave_out": [name]},
+        {"person": {name: False}},
     )
 
 

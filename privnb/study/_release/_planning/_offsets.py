@@ -7,6 +7,7 @@ import pandas as pd
 
 from privnb._reporting._notices import list_names
 from privnb.errors import InputError
+from privnb.study._questions import question
 from privnb.study._release._columns._cells import cells_at
 from privnb.study._release._dates._clues import have_event_at, true_days
 from privnb.study._release._dates._reading import WHOLE
@@ -44,12 +45,16 @@ def _betrays(schedules: list[Place], private: list[Place]) -> InputError:
     roles: dict[str, dict] = {}
     for table, name in schedules:
         roles.setdefault(table, {})[name] = "identifier"
-    return InputError(
+    moved = {table: dict.fromkeys(names, "date") for table, names in roles.items()}
+    return question(
         f"Most people share the days in {list_names(map(place_name, schedules))}, as with a "
         "survey's waves or a daily log. Moved, those would show each person's offset, and so the "
-        f"true dates in {list_names(map(place_name, private))}. Add the number of the wave or day "
-        f"if it is needed, and drop the dates with privnb.Study(tables, roles={roles!r}). If true "
-        "dates may be known, write 'date' there instead, to have them moved all the same."
+        f"true dates in {list_names(map(place_name, private))}.",
+        "Add the number of the wave or day if it is needed, and drop the dates with "
+        f"privnb.Study(tables, roles={roles!r}). If true dates may be known, write 'date' there "
+        "instead, to have them moved all the same.",
+        {"roles": roles},
+        {"roles": moved},
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from privnb._reporting._notices import list_names
 from privnb.errors import InputError
+from privnb.study._questions import question
 from privnb.study._release._columns._cells import (
     cells_at,
 )
@@ -40,9 +41,10 @@ def carry_over(schema: Schema, plan: Plan, previous: Memory) -> set[Place]:
     lost += [table for table in lookups if schema.people[table] is not None]
     if lost or (keys and set(keys).isdisjoint(map(name_of, own))):
         named = dict(reversed(keys))
-        raise InputError(
-            "This extract's rows were not matched to people as the previous release's were. Say "
-            f"whose they are: privnb.Study(tables, person={named!r})."
+        raise question(
+            "This extract's rows were not matched to people as the previous release's were.",
+            f"Say whose they are: privnb.Study(tables, person={named!r}).",
+            {"person": named},
         )
     settled = set()
     for name, place in now.items():

@@ -11,6 +11,7 @@ from privnb._data._roles import DATE_TEXT
 from privnb._data._scan import identifiers_in
 from privnb._data._texts import distinct_texts, matching
 from privnb.errors import InputError
+from privnb.study._questions import question
 from privnb.study._release._columns._cells import (
     cells_at,
     sample_rows,
@@ -59,9 +60,14 @@ def _date_treatment(place: Place, column: pd.Series) -> Treatment | None:
         return find_stand_ins(dates)
     texts = distinct_texts(column[np.isnat(dates.moments)])[1][:100].to_pylist()
     if sum(bool(DATE_TEXT.fullmatch(text)) for text in texts) > len(texts) / 2:
-        raise InputError(
+        raise question(
             f"The dates in {place_name(place)!r} can be read in more than one way, so they cannot "
-            "be moved. Convert the column first, as with pd.to_datetime(column, dayfirst=True)."
+            "be moved.",
+            "Give Study dayfirst=True or dayfirst=False, or convert the column first, as with "
+            "pd.to_datetime(column, dayfirst=True).",
+            {"dayfirst": True},
+            {"dayfirst": False},
+            {"roles": {place[0]: {place[1]: "identifier"}}},
         )
     return None
 

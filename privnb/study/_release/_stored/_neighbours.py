@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from privnb.errors import InputError
+from privnb.study._questions import question
 from privnb.study._release._stored._folder import read_manifest
 from privnb.study._release._stored._lineage import Lineage
 
@@ -31,12 +31,14 @@ def check_target(path: Path, lineage: Lineage) -> None:
     for folder, other in _releases_beside(path):
         if lineage.undoes(other):
             unrelated = " For other people with the same ids, use another secret key."
-            raise InputError(
+            unrelated = "" if lineage.forks_from(other) else unrelated
+            raise question(
                 f"Nothing was saved. {folder!r} holds a release with the same secret key and some "
-                f"of the same ids, and this one does not continue from it. {_HARM} Make this one "
-                f"with anonymize(k, key, previous={folder!r}). If nobody will ever have both, "
-                "delete that folder, or save this one somewhere that is not beside it."
-                + ("" if lineage.forks_from(other) else unrelated)
+                f"of the same ids, and this one does not continue from it. {_HARM} If nobody will "
+                "ever have both, delete that folder, or save this one somewhere that is not "
+                f"beside it.{unrelated}",
+                f"Otherwise make this one with anonymize(k, key, previous={folder!r}).",
+                {"previous": folder},
             )
 
 
@@ -44,7 +46,9 @@ def check_previous(path: Path, lineage: Lineage) -> None:
     """Refuse to continue from a folder twice, unless the result is the same."""
     for folder, other in _releases_beside(path):
         if lineage.releases[-2] in other.releases and lineage.forks_from(other):
-            raise InputError(
+            raise question(
                 f"{folder!r} has already continued from {str(path)!r}, and differs from this "
-                f"release. {_HARM} Pass previous={folder!r}. If it was never shared, delete it."
+                f"release. {_HARM} If it was never shared, delete it.",
+                f"Otherwise pass previous={folder!r}.",
+                {"previous": folder},
             )

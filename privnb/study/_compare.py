@@ -1,0 +1,84 @@
+"""``Study.compare``: one analysis on a study's table, and on the same table of its release."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from privnb import table as single
+from privnb.errors import InputError
+from privnb.study._release._report import StudyRelease
+from privnb.study._structure._person import check_table_name
+from privnb.study._structure._schema import Schema
+
+_COMPARED = ("trait", "date", "code", "measure")
+
+
+def _with_traits(
+    tables: Mapping[str, pd.DataFrame],
+    people: Mapping[str, np.ndarray | None],
+    names: Sequence[str],
+    schema: Schema,
+    key: Hashable,
+) -> pd.DataFrame:
+    """The first table's rows that have a person, each beside that person's row of the second."""
+
+    def by_person(name: str) -> pd.DataFrame:
+        kept = [each for each in tables[name] if schema.roles.get((name, each)) in _COMPARED]
+        return tables[name][kept].set_axis(pd.Index(np.asarray(people[name])))
+
+    rows = by_person(names[0])
+    rows = rows[rows.index >= 0]
+    for name in names[1:]:
+        traits = by_person(name)
+        own = {*schema.tables[names[0]]}
+        traits = traits.loc[~traits.index.duplicated(), [c for c in traits if c not in own]]
+        rows = pd.concat([rows, traits.reindex(rows.index)], axis=1)
+    return rows.reset_index(names=[key])
+
+
+def compare(
+    study: Any, release: StudyRelease, table: str, formula: str | None = None
+) -> "single.AnalysisComparison":
+    """Say whether an analysis of one table reaches the same conclusions in the release.
+
+    Each row is first joined to its person's row, so a formula may name columns of both. Standard
+    errors are clustered by person. The rest is as in ``df.priv.compare``.
+
+    Parameters
+    ----------
+    release
+        A release of this study.
+    table
+        The table whose rows are analysed.
+    formula
+        A regression to fit to both. Means, shares and correlations are always compared.
+
+    Returns
+    -------
+    AnalysisComparison
+
+    Examples
+    --------
+    >>> import privnb
+    >>> study = privnb.Study(privnb.datasets.hospital(100))
+    >>> release = study.anonymize(5, key="an example, not a real key")
+    >>> len(study.compare(release, "visits", "cost ~ sex").coefficients)
+    2
+    """
+    schema: Schema = study._schema
+    if not isinstance(release, StudyRelease):
+        raise InputError("release must be what study.anonymize(k, key) returned.")
+    check_table_name(schema.tables, table, "table")
+    if schema.people[table] is None or release._people.get(table) is None:
+        raise InputError(f"The release has no people's rows in {table!r}. Choose another table.")
+    names = [table]
+    if schema.person_table != table and schema.person_table in release.tables:
+        names.append(str(schema.person_table))
+    key = "person"
+    while any(key in schema.tables[name] for name in names):
+        key += "_"
+    raw = _with_traits(schema.tables, schema.people, names, schema, key)
+    released = _with_traits(release.tables, release._people, names, schema, key)
+    return single.compare(raw, released, formula, person=key)
