@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ from privnb.study._structure._find import find_schema
 from privnb.study._structure._schema import Schema
 from privnb.study._structure._tables import choose_tables, read_parts
 
-Readable = Mapping[str, pd.DataFrame | PathLike] | pd.DataFrame | PathLike
+Readable: TypeAlias = Mapping[str, pd.DataFrame | PathLike] | pd.DataFrame | PathLike
 
 
 class StudySource:

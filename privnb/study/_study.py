@@ -79,7 +79,7 @@ class Study:
     ) -> None:
         self.source = tables if isinstance(tables, StudySource) else StudySource(tables)
         self._schema = self.source._find_schema(person, roles, leave_out, dayfirst)
-        self._corrections = {
+        self._corrections: dict[str, Any] = {
             "person": person,
             "roles": roles,
             "leave_out": leave_out,

@@ -8,11 +8,13 @@ const TEXT_TABLE = '(csv|tsv|jsonl|ndjson)(\\.(gz|bz2|xz|zst))?';
 const BINARY_TABLE = 'xls[xmb]?|ods|parquet|pq|feather|arrow|dta|z?sav|sas7bdat|xpt';
 const DATA_FILE = new RegExp(`\\.(${TEXT_TABLE}|${BINARY_TABLE})$`, 'i');
 
+const WORKBOOK = /\.(xls[xmb]?|ods)$/i;
+
 const GENERATED_TABLE = `# These people are generated. For your own file: df = privnb.read("your-file.csv")
 df = privnb.datasets.people(2_000, seed=1)`;
 
-export function isDataFile(item: Contents.IModel): boolean {
-  return item.type !== 'directory' && DATA_FILE.test(item.name);
+export function isAuditable(item: Contents.IModel): boolean {
+  return item.type === 'directory' || DATA_FILE.test(item.name);
 }
 
 function markdown(source: string) {
@@ -23,25 +25,41 @@ function code(source: string) {
   return { cell_type: 'code', metadata: {}, source, outputs: [], execution_count: null };
 }
 
-/** The file's name appears only as a string literal, where it can be neither markup nor code. */
-function reading(file: string): string {
-  const name = JSON.stringify(file);
-  return file.startsWith('~') // which would otherwise be taken for a home folder
-    ? `from pathlib import Path\n\ndf = privnb.read(Path.cwd() / ${name})`
-    : `df = privnb.read(${name})`;
+/** The name appears only as a string literal, where it can be neither markup nor code. */
+function opening(call: string, name: string): string {
+  const literal = JSON.stringify(name);
+  return name.startsWith('~') // which would otherwise be taken for a home folder
+    ? `from pathlib import Path\n\n${call}(Path.cwd() / ${literal})`
+    : `${call}(${literal})`;
 }
 
-function auditNotebook(file?: string) {
-  const cells = [
+function tableCells(file?: string) {
+  return [
     markdown('# Privacy audit\nChoose **Run > Run All Cells**. Your data file is not changed.'),
-    code(`import privnb\n\n${file ? reading(file) : GENERATED_TABLE}`),
+    code(`import privnb\n\n${file ? opening('df = privnb.read', file) : GENERATED_TABLE}`),
     markdown('## Who is exposed?'),
     code('df.priv.audit()'),
     markdown(
       '## Make a release\nCorrect any role that was guessed wrongly, move **k** until the risk ' +
         'and the loss suit you, and save.'
     ),
-    code('df.priv.explore()'),
+    code('df.priv.explore()')
+  ];
+}
+
+function studyCells(name: string) {
+  return [
+    markdown(
+      '# Privacy audit of linked tables\nChoose **Run > Run All Cells**. Your data is not ' +
+        'changed. Correct any wrong guess, choose **k**, and save the release and its dossier.'
+    ),
+    code(`import privnb\n\n${opening('privnb.study.explore', name)}`)
+  ];
+}
+
+function auditNotebook(name: string | undefined, isStudy: boolean) {
+  const cells = [
+    ...(name && isStudy ? studyCells(name) : tableCells(name)),
     markdown(
       'A notebook saves whatever it shows. Before you share this one, choose ' +
         '**Edit > Scrub Notebook with privnb**.'
@@ -77,15 +95,24 @@ async function freePath(
   }
 }
 
-/** Write a notebook that audits `file`, beside it and under a free name. Returns its path. */
+/** Whether it holds linked tables. A folder named like a Parquet file is one table in parts. */
+async function holdsStudy(python: Python, item: Contents.IModel): Promise<boolean> {
+  if (item.type === 'directory') {
+    return !/\.(parquet|pq)$/i.test(item.name);
+  }
+  return WORKBOOK.test(item.name) && python.hasLinkedSheets(item.path);
+}
+
+/** Write a notebook that audits `item`, beside it and under a free name. Returns its path. */
 export async function writeAudit(
   contents: Contents.IManager,
   python: Python,
   folder: string,
-  file?: string
+  item?: Contents.IModel
 ): Promise<string> {
-  const stem = file ? `${file.replace(DATA_FILE, '')}-audit` : 'audit';
+  const stem = item ? `${item.name.replace(DATA_FILE, '')}-audit` : 'audit';
+  const content = auditNotebook(item?.name, item !== undefined && (await holdsStudy(python, item)));
   const path = await freePath(contents, python, folder, stem);
-  await contents.save(path, { type: 'notebook', format: 'json', content: auditNotebook(file) });
+  await contents.save(path, { type: 'notebook', format: 'json', content });
   return path;
 }

@@ -5,8 +5,9 @@ import { IFileBrowserFactory } from '@jupyterlab/filebrowser';
 import { ILauncher } from '@jupyterlab/launcher';
 import { IMainMenu } from '@jupyterlab/mainmenu';
 import { INotebookTracker } from '@jupyterlab/notebook';
+import type { Contents } from '@jupyterlab/services';
 
-import { isDataFile, writeAudit } from './audit';
+import { isAuditable, writeAudit } from './audit';
 import { auditIcon, lessonsIcon } from './icons';
 import { withPython } from './python';
 import { scrub } from './scrub';
@@ -45,14 +46,14 @@ function activate(
 ): void {
   const { commands, serviceManager } = app;
   const open = (path: string) => commands.execute('docmanager:open', { path, factory: 'Notebook' });
-  const openAudit = (folder: string, file?: string) =>
+  const openAudit = (folder: string, item?: Contents.IModel) =>
     reporting('Writing the audit notebook…', 'The audit notebook was not written', () =>
       withPython(serviceManager, async python =>
-        open(await writeAudit(serviceManager.contents, python, folder, file))
+        open(await writeAudit(serviceManager.contents, python, folder, item))
       )
     );
   const selectedData = () =>
-    Array.from(browsers.tracker.currentWidget?.selectedItems() ?? []).filter(isDataFile);
+    Array.from(browsers.tracker.currentWidget?.selectedItems() ?? []).filter(isAuditable);
 
   commands.addCommand(NEW_AUDIT, {
     label: args => (args.isPalette ? 'New privnb Audit' : 'New audit'),
@@ -66,8 +67,8 @@ function activate(
     icon: auditIcon,
     isVisible: () => selectedData().length > 0,
     execute: async () => {
-      for (const { path, name } of selectedData()) {
-        await openAudit(PathExt.dirname(path), name);
+      for (const item of selectedData()) {
+        await openAudit(PathExt.dirname(item.path), item);
       }
     }
   });
@@ -98,7 +99,7 @@ function activate(
 
   app.contextMenu.addItem({
     command: AUDIT_FILE,
-    selector: '.jp-DirListing-item[data-isdir="false"]',
+    selector: '.jp-DirListing-item[data-isdir]',
     rank: 1.5
   });
   menu?.editMenu.addGroup([{ command: SCRUB }], 10);
@@ -112,7 +113,7 @@ function activate(
 
 const plugin: JupyterFrontEndPlugin<void> = {
   id: 'privnb:plugin',
-  description: 'Audit a data file, open the lessons and scrub a notebook.',
+  description: 'Audit a data file or a folder, open the lessons and scrub a notebook.',
   autoStart: true,
   requires: [IFileBrowserFactory, INotebookTracker],
   optional: [ILauncher, ICommandPalette, IMainMenu],

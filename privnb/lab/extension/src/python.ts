@@ -6,6 +6,8 @@ export interface Python {
   copyLessons(): Promise<void>;
   /** The path and those that Jupytext pairs with it, whether or not they exist yet. */
   pairedFiles(path: string): Promise<string[]>;
+  /** Whether a workbook's sheets are tables that join. */
+  hasLinkedSheets(path: string): Promise<boolean>;
 }
 
 // Jupytext imports jsonschema, whose optional URL parser takes seconds to build and is not used.
@@ -14,6 +16,8 @@ sys.modules.setdefault("rfc3987_syntax", None)
 from IPython.display import JSON
 from privnb.lab import copy_lessons
 from privnb.lab._pairs import paired_files`;
+
+const WORKBOOKS = 'from privnb.widgets._study._workbooks import has_linked_sheets';
 
 interface Answer {
   status: string;
@@ -33,9 +37,9 @@ export async function withPython<T>(
     kernel: { name: 'python3' }
   });
 
-  async function evaluate(list: string): Promise<string[]> {
+  async function evaluate(list: string, imports = ''): Promise<string[]> {
     const { content } = await session.kernel!.requestExecute({
-      code: IMPORTS,
+      code: `${IMPORTS}\n${imports}`,
       user_expressions: { answer: `JSON(${list})` },
       store_history: false
     }).done;
@@ -52,7 +56,11 @@ export async function withPython<T>(
   try {
     return await work({
       copyLessons: async () => void (await evaluate('list(map(str, copy_lessons()))')),
-      pairedFiles: path => evaluate(`paired_files(${JSON.stringify(path)})`)
+      pairedFiles: path => evaluate(`paired_files(${JSON.stringify(path)})`),
+      hasLinkedSheets: async path => {
+        const asked = `[str(has_linked_sheets(${JSON.stringify(`./${path}`)}))]`;
+        return (await evaluate(asked, WORKBOOKS))[0] === 'True';
+      }
     });
   } finally {
     // Nobody need wait for this, and the user may have shut the kernel down already.
