@@ -1,6 +1,6 @@
 """From tables to a schema: dates, links, the person, each row's owner, and then the roles."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any, get_args
 
 import numpy as np
@@ -44,13 +44,16 @@ def find_schema(
     stated: Mapping[Place, Role] | None = None,
 ) -> Schema:
     """Find a study's structure from `Study`'s arguments, and the roles that a release states."""
-    said, declared = _check_roles(tables, roles), check_declared(tables, person)
+    said, declared = _check_roles(tables, roles, strictly=False), check_declared(tables, person)
     given = {**(stated or {}), **said}
     spared = {place for place, role in given.items() if role in ("key", "code", "measure", "text")}
     spared |= {(name, column) for name, columns in declared.items() for column in columns}
     with Progress("Finding the structure") as progress:
         dates = [place for place, role in given.items() if role == "date"]
         notices += parse_dates(tables, spared, dates, dayfirst)
+        # A date that was just joined from three columns may have a role too.
+        said |= _check_roles(tables, _without(roles, said), strictly=True)
+        given |= said
         progress.advance()
         columns, entities, who, declared = _find_entities(tables, declared, given, notices)
         progress.advance()
@@ -80,7 +83,14 @@ def find_schema(
     )
 
 
-def _check_roles(tables: Tables, roles: Any) -> dict[Place, Role]:
+def _without(roles: Any, places: Collection[Place]) -> dict[str, dict[Hashable, Any]]:
+    return {
+        table: {name: role for name, role in by_column.items() if (table, name) not in places}
+        for table, by_column in (roles or {}).items()
+    }
+
+
+def _check_roles(tables: Tables, roles: Any, *, strictly: bool) -> dict[Place, Role]:
     roles = {} if roles is None else roles
     if not isinstance(roles, Mapping) or not all(isinstance(r, Mapping) for r in roles.values()):
         raise InputError(
@@ -90,6 +100,8 @@ def _check_roles(tables: Tables, roles: Any) -> dict[Place, Role]:
     for name, by_column in roles.items():
         check_table_name(tables, name, "roles")
         for column, role in by_column.items():
+            if not strictly and column not in tables[name]:
+                continue
             place = name, check_column(tables[name], column, f"roles[{name!r}]")
             given[place] = check_option(role, f"The role of {column!r}", get_args(Role))
     return given

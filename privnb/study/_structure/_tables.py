@@ -23,7 +23,7 @@ from privnb._io._saving import as_path
 from privnb._reporting._notices import list_names
 from privnb._reporting._progress import Progress
 from privnb._reporting._release import unwrap_release
-from privnb.errors import InputError
+from privnb.errors import InputError, PrivnbError
 from privnb.study._questions import question
 
 
@@ -148,7 +148,7 @@ def _as_parts(tables: Tables, remarks: list[str], notices: list[str]) -> list[Pa
     return [Part(n, _with_default_index(table), tuple(own[n])) for n, table in tables.items()]
 
 
-def _salvage(path: Path, refusal: InputError) -> list[Part]:
+def _salvage(path: Path, refusal: str) -> list[Part]:
     """Of a file that was refused, each sheet that can be read, and why the rest cannot."""
     parts = []
     for sheet in sheets if len(sheets := _sheet_names(path)) > 1 else ():
@@ -156,7 +156,7 @@ def _salvage(path: Path, refusal: InputError) -> list[Part]:
             parts.append(_read(path, sheet, sheet))
         except InputError as error:
             parts.append(Part(sheet, None, refusal=f"In {sheet!r}: {error}"))
-    return parts or [Part(table_name(path), None, refusal=str(refusal))]
+    return parts or [Part(table_name(path), None, refusal=refusal)]
 
 
 def _read_file(path: Path, notices: list[str], *, in_folder: bool = False) -> list[Part] | None:
@@ -164,8 +164,11 @@ def _read_file(path: Path, notices: list[str], *, in_folder: bool = False) -> li
     remarks: list[str] = []
     try:
         tables = _read_if_table(path, remarks, {}) if in_folder else read_tables(path, remarks)
-    except InputError as refusal:
-        return _salvage(path, refusal)
+    except PrivnbError as refusal:
+        return _salvage(path, str(refusal))
+    except Exception as error:  # another library's message may quote a cell
+        cause = f"Cannot read {path.name!r}: {type(error).__name__}."
+        return _salvage(path, f"{cause} Open it with privnb.read to see the details.")
     return None if tables is None else _as_parts(tables, remarks, notices)
 
 

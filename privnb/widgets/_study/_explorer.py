@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import ipywidgets as widgets
 
 from privnb._io._saving import as_path
-from privnb._reporting._notices import count_of, warn
+from privnb._reporting._notices import count_of
 from privnb._reporting._views import escape_html, headline_html, list_html, side_by_side
 from privnb.errors import InputError
 from privnb.study import Study, StudyRelease
@@ -77,6 +77,8 @@ class StudyExplorer(Panel):
             control.observe(self._on_change, "value")
         self._path = path_field(str(_places.free_folder(self._source)), "Save to", 300)
         self.controls |= {"path": self._path, **self._looks.fields, **self._dossier.fields}
+        self.controls["dossier path"].layout.width = "340px"
+        self._dossier_name = self.controls["dossier path"].value  # until the user types another
         self._name_dossier(as_path(self._path.value))
         self._lay_out()
         self._act(self._update)
@@ -137,9 +139,7 @@ class StudyExplorer(Panel):
         return super()._explain(error)
 
     def _show_outcome(self, said: str, notices: Sequence[str]) -> None:
-        self.status.show(escape_html(said))
-        if notices:
-            self.notes.show(list_html("Notes", notices))
+        self.status.show(escape_html(said) + list_html("Notes", notices))
 
     def _button(self, name: str, label: str, style: str = "") -> widgets.Button:
         actions: dict[str, Action] = {
@@ -225,8 +225,8 @@ class StudyExplorer(Panel):
         self._looks.offer(study, release)
         self._show_code(self._write_code())
         self._release = release
-        for notice in (*release.notices, *release.before.notices):
-            warn(notice)
+        notices = dict.fromkeys([*release.notices, *release.before.notices])
+        self.notes.show(list_html("Notes", [self._reword(notice) for notice in notices]))
         return _wording.contents(release)
 
     @staticmethod
@@ -304,8 +304,8 @@ class StudyExplorer(Panel):
 
     def _name_dossier(self, folder: Path) -> None:
         field = self._dossier.fields["dossier path"]
-        if field.value == "dossier.html" or field.value.endswith("-dossier.html"):
-            field.value = f"{folder}-dossier.html"
+        if field.value == self._dossier_name:
+            field.value = self._dossier_name = f"{folder}-dossier.html"
 
     def _dossier_results(self) -> list[Any]:
         if not self._saved:

@@ -153,8 +153,10 @@ class TablePicker(widgets.VBox):
         self.whose = {section.label: section.whose for section in self._sections}
         self._is_arranged = False
         heading = View()
-        heading.show(caption_html("What happens to each column? Correct any wrong guess."))
-        self._list = widgets.VBox(layout={"max_height": "620px", "overflow": "hidden auto"})
+        count = len(self._sections)
+        more = f" Scroll for all {count} tables." if count > 1 else ""
+        heading.show(caption_html(f"What happens to each column?{more}"))
+        self._list = widgets.VBox(layout={"max_height": "560px", "overflow": "hidden auto"})
         super().__init__([heading, self._list], layout={"width": "410px"})
 
     def quietly(self, action: Callable[[], None]) -> None:
@@ -169,6 +171,9 @@ class TablePicker(widgets.VBox):
         if self.is_quiet:
             return
         said, guess = self.corrections, self._guesses.get(place)
+        for section in self._sections:  # or folding it would bring the old choice back
+            if section.name == place[0] and place[1] in section.columns:
+                section.columns[place[1]] = section.columns[place[1]]._replace(choice=choice)
         said.roles.pop(place, None)
         said.redact = [each for each in said.redact if each != place]
         if choice != guess:

@@ -12,7 +12,7 @@ from privnb.study import StudyRelease
 from privnb.widgets._study._corrections import Place
 from privnb.widgets._study._tables import CHOICES
 
-_DROP, _CODE, _DATE = (repr(CHOICES[role]) for role in ("identifier", "code", "date"))
+_DROP, _CODE = repr(CHOICES["identifier"]), repr(CHOICES["code"])
 _REWORDED = {
     r"Name it with person=.*anonymize\(k\)\.": (
         "Choose it under a table's 'whose rows'. If each row of one table is a different person, "
@@ -25,7 +25,7 @@ _REWORDED = {
     r"so its role is 'key'": f"so it must be {CHOICES['key']!r}",
     r"drop it with the role 'identifier'": f"choose {_DROP}",
     r"with the role 'identifier'": f"by choosing {_DROP}",
-    r"The role 'date' has it moved": f"Choose {_DROP} and then {_DATE} to have it moved",
+    r" The role 'date' has it moved all the same\.": "",
     r"Take it out of roles=, or": "Choose what it was, or",
     r"Take it out of redact=( to have it dropped)?": f"Choose {CHOICES['text']!r} for it",
     r"`redact=` releases it redacted": f"{CHOICES['redact']!r} releases it redacted",
@@ -89,7 +89,7 @@ def headline(release: StudyRelease, names: Sequence[Place], traits: Sequence[Pla
     said = (
         f"{before.by_traits:,} of {count_of(before.people, 'person', 'people')} can be singled out "
         f"by their traits. In this release, each shares theirs with at least "
-        f"{count_of(after.k - 1, 'other')}"
+        f"{count_of(release.k - 1, 'other')}"
     )
     if not before.traits:
         said = f"No traits, such as age or sex, were found for these {before.people:,} people"
@@ -99,6 +99,8 @@ def headline(release: StudyRelease, names: Sequence[Place], traits: Sequence[Pla
     if traits:
         verb = inflect(len(traits), "is", "are")
         risks.append(f"{_named(traits)} {verb} no longer blurred, nor counted as a trait")
+    if after.k < release.k:
+        risks.append(f"knowing which tables someone is in can narrow that to {after.k - 1:,}")
     if after.events and after.by_events:
         risks.append(
             f"someone who knows {after.knows} of their events can still single out "
@@ -110,7 +112,9 @@ def headline(release: StudyRelease, names: Sequence[Place], traits: Sequence[Pla
 
 def figures_html(release: StudyRelease) -> str:
     before, after = release.before, release.after
-    lines: list[tuple[str, ...]] = [("their traits", f"{before.by_traits:,}", f"{after.by_traits:,}")]
+    lines: list[tuple[str, ...]] = [
+        ("their traits", f"{before.by_traits:,}", f"{after.by_traits:,}")
+    ]
     if after.events:
         counts = (audit._roughly(audit.by_events) for audit in (before, after))
         lines.append((f"and {after.knows} of their events", *counts))
