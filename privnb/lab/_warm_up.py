@@ -47,14 +47,14 @@ def _exit_with_server() -> None:
 
 def _first_lesson() -> None:
     patients = privnb.datasets.people(60, seed=1)
-    privnb.table.anonymize(patients, 5, ["birth_date", "sex"], sensitive="diagnosis", seed=1)
+    known = ["birth_date", "sex", "postal_code"]
+    typed = privnb.table.anonymize(patients, 5, known, output="typed", seed=1)
+    privnb.table.linkage_attack(typed, patients, on=known)
 
 
 def _tables() -> None:
     patients = privnb.datasets.people(30, seed=1)
-    amounts = patients[["age", "cost"]]
-    means = privnb.table.anonymize(amounts, 3, method="mdav", seed=1)
-    privnb.table.linkage_attack(means, amounts, on=["age", "cost"])
+    privnb.table.anonymize(patients[["age", "cost"]], 3, method="mdav", seed=1)
     # Enough possible classes for their list to be enlarged, which is a kernel of its own.
     answers = pd.DataFrame(np.random.default_rng(1).integers(0, 2, (60, 9)))
     privnb.table.anonymize(answers, 2, method="cells", seed=1)

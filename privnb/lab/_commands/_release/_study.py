@@ -69,16 +69,17 @@ def _digest(tables: dict[str, pd.DataFrame]) -> str:
     return digest.hexdigest()
 
 
-def _comparisons(job: Job, release: Any) -> list[Any]:
+def _comparisons(job: Job, release: Any, whose: dict[str, Hashable]) -> list[Any]:
     """Each table's traits, codes and measures. Tokens and moved dates are meant to differ."""
     columns = release.columns
     columns = columns[columns["treatment"].isin(["trait", "code", "measure"])]
     found = []
     for name, compared in columns.groupby("table", sort=False)["column"]:
         raw, released = job.tables[name], release.tables[name]
-        kept = [each for each in raw if str(each) in set(compared)]
+        kept = [each for each in raw if str(each) in set(compared) or each == whose.get(name)]
+        person = whose[name] if whose.get(name) in kept else None  # margins allow for repeats
         if len(released):
-            found.append(privnb.table.compare(raw[kept], released))
+            found.append(privnb.table.compare(raw[kept], released, person=person))
     return found
 
 
@@ -100,4 +101,4 @@ def prepare_study(job: Job) -> Prepared | str:
         waiting = release.turnover.waiting
         few = f" Too few are new to hide among ({waiting}), so they wait." if waiting else ""
         return f"It would be the same release.{few}"
-    return Prepared(release, release.save, _comparisons(job, release), memory)
+    return Prepared(release, release.save, _comparisons(job, release, study.person), memory)
