@@ -176,6 +176,7 @@ def test_linked_tables_keep_their_labels_though_the_last_release_was_handed_over
     assert list(second) == ["patient_id", "birth_date", "sex"]
     assert len(both) > 30 and len(both) == len(first.merge(second))
     assert both.drop(columns="patient_id").value_counts().min() >= 5
+    assert "Looking people up" in Path("h-releases/002/dossier.html").read_text("utf-8")
     assert not list(Path("sent").rglob("*.html"))
 
 

@@ -15,9 +15,11 @@ def started(monkeypatch):
     monkeypatch.setattr(_warm_up, "_COMMAND", (sys.executable, "-c", "import time; time.sleep(60)"))
     monkeypatch.setattr("privnb.lab._commands._lab.copy_lessons", lambda folder: [])
 
-    def record(*arguments, **options):
-        processes.append(start(*arguments, **options))
-        return processes[-1]
+    def record(command, *arguments, **options):
+        process = start(command, *arguments, **options)
+        if command is _warm_up._COMMAND:  # JupyterLab looks for Node.js
+            processes.append(process)
+        return process
 
     monkeypatch.setattr(_warm_up.subprocess, "Popen", record)
     return processes

@@ -158,7 +158,7 @@ def _release(job: Job, folder: Path, key: SecretKey) -> None:
         )
         with _series.new_run(folder, record) as draft:
             prepared.save(draft / SHARED)
-            results = (prepared.release, *prepared.findings, draft / SHARED)
+            results = (prepared.release, *prepared.findings)
             dossier = privnb.dossier(*results, purpose=options.purpose, recipient=options.recipient)
             dossier.save(draft / DOSSIER)
     said = " ".join(notices)

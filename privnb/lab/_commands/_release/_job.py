@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from privnb._reporting._notices import warn
+from privnb.errors import InputError
 from privnb.lab._commands._release._series import Run
 
 
@@ -28,6 +30,15 @@ class Prepared:
     save: Callable[[Path], None]
     findings: Sequence[Any]  # attacks and comparisons, for the dossier
     memory: dict[str, Any]  # for the record
+
+
+def if_possible(measure: Callable[..., Any], *arguments: Any, **options: Any) -> list[Any]:
+    """Run an attack or a comparison. One that these columns do not allow stops no release."""
+    try:
+        return [measure(*arguments, **options)]
+    except InputError as error:
+        warn(f"The dossier lacks an attack or a comparison. {error}")
+        return []
 
 
 def names_of(table: pd.DataFrame) -> dict[str, Hashable]:

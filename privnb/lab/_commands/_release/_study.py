@@ -10,7 +10,7 @@ import privnb
 from privnb._io._saving import as_path
 from privnb._reporting._notices import list_names
 from privnb.errors import InputError
-from privnb.lab._commands._release._job import Job, Prepared
+from privnb.lab._commands._release._job import Job, Prepared, if_possible
 from privnb.lab._commands._release._series import RECORD
 
 _Place = tuple[str, Hashable]
@@ -69,6 +69,19 @@ def _digest(tables: dict[str, pd.DataFrame]) -> str:
     return digest.hexdigest()
 
 
+def _attacks(job: Job, release: Any, whose: dict[str, Hashable]) -> list[Any]:
+    """Look everyone up by their traits. The release has measured the attack by known events."""
+    traits = release.columns[release.columns["treatment"] == "trait"]
+    found = []
+    for name, columns in traits.groupby("table", sort=False)["column"]:
+        raw, released = job.tables[name], release.tables[name]
+        on = [each for each in raw if str(each) in set(columns)]
+        if on and len(released) and (person := whose.get(name)) in list(raw):
+            known = raw.drop_duplicates([person])[on]
+            found += if_possible(privnb.table.linkage_attack, released, known, on, person=person)
+    return found
+
+
 def _comparisons(job: Job, release: Any, whose: dict[str, Hashable]) -> list[Any]:
     """Each table's traits, codes and measures. Tokens and moved dates are meant to differ."""
     columns = release.columns
@@ -79,7 +92,7 @@ def _comparisons(job: Job, release: Any, whose: dict[str, Hashable]) -> list[Any
         kept = [each for each in raw if str(each) in set(compared) or each == whose.get(name)]
         person = whose[name] if whose.get(name) in kept else None  # margins allow for repeats
         if len(released):
-            found.append(privnb.table.compare(raw[kept], released, person=person))
+            found += if_possible(privnb.table.compare, raw[kept], released, person=person)
     return found
 
 
@@ -101,4 +114,5 @@ def prepare_study(job: Job) -> Prepared | str:
         waiting = release.turnover.waiting
         few = f" Too few are new to hide among ({waiting}), so they wait." if waiting else ""
         return f"It would be the same release.{few}"
-    return Prepared(release, release.save, _comparisons(job, release, study.person), memory)
+    findings = [*_attacks(job, release, study.person), *_comparisons(job, release, study.person)]
+    return Prepared(release, release.save, findings, memory)

@@ -16,11 +16,11 @@ from privnb._data._column_names import reads_as_key
 from privnb._data._people import NOBODY, person_codes, person_ids, with_blanks_apart
 from privnb._data._person_key import find_person
 from privnb._data._person_name import reads_as_person_key, reads_as_row_label
-from privnb._io._saving import write_text
+from privnb._io._saving import note_saved, write_text
 from privnb._reporting._notices import count_of, list_names
 from privnb.errors import InputError
 from privnb.lab._commands._release import _newcomers
-from privnb.lab._commands._release._job import Job, Prepared, names_of
+from privnb.lab._commands._release._job import Job, Prepared, if_possible, names_of
 from privnb.lab._commands._release._newcomers import RowMarks
 from privnb.lab._commands._shared import named_columns
 
@@ -164,7 +164,7 @@ def _findings(table: pd.DataFrame, release: Any, person: Any) -> list[Any]:
     return [
         privnb.table.linkage_attack(release, table, on=qi),
         *(privnb.table.homogeneity_attack(release, qi, name) for name in sensitive),
-        privnb.table.compare(table, release, person=person),
+        *if_possible(privnb.table.compare, table, release, person=person),
     ]
 
 
@@ -180,6 +180,8 @@ def _save(release: Any, name: str, folder: Path) -> None:
         households="" if release.household is None else " Households are numbered anew in each.",
     )
     write_text(folder / "README.md", note)
+    for each in (file, folder / "README.md"):
+        note_saved(release, each, folder)
 
 
 def prepare_table(job: Job) -> Prepared | str:
