@@ -148,8 +148,8 @@ class Stopwatch:
     def __call__(self, _: int, frame: FrameType | None) -> None:
         gap, self.last = time.process_time() - self.last, time.process_time()
         stack = [(Path(f.f_code.co_filename), line) for f, line in traceback.walk_stack(frame)]
-        if gap < 1 and any("numba" in path.parts for path, _ in stack):
-            allow_seconds(self.left + GRACE)  # compiling is not the job
+        if any(path.match("numba/core/dispatcher.py") for path, _ in stack):
+            allow_seconds(self.left + GRACE)  # compiling or loading, which is not the job
             return
         if gap > self.longest:
             ours = (f"{path.name}:{line}" for path, line in stack if PACKAGE in path.parents)

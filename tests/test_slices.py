@@ -1,8 +1,10 @@
 """Long work comes in slices, so that an interrupt is heard, and no result depends on them."""
 
+import ast
 import importlib
 from collections import Counter
 from functools import partial
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -37,6 +39,20 @@ def test_one_pair_of_long_traces_takes_several_slices():
     start, per_record = np.array([0, 2, 12]), np.full(3, STEPS // 4 - 1)
     found = [spans.tolist() for _, spans in pair_slices(start, np.array([0, 0, 1]), per_record)]
     assert found == [[[0, 2], [0, 2]], [[2, 6]], [[6, 10]], [[10, 12]]]
+
+
+def test_no_kernel_returns_arrays_in_a_tuple():
+    """numba runs Python to hand each array back, and between two an interrupt is a SystemError."""
+    sources = (path.read_text("utf-8") for path in Path(privnb.__file__).parent.rglob("*.py"))
+    returns = [
+        (node.name, ast.unparse(node.returns))
+        for source in sources
+        if "@kernel\n" in source
+        for node in ast.parse(source).body
+        if "kernel" in map(ast.unparse, getattr(node, "decorator_list", ()))
+    ]
+    assert returns
+    assert [name for name, kind in returns if "tuple" in kind and "ndarray" in kind] == []
 
 
 def numbers(seed=0):

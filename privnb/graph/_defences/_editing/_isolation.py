@@ -85,7 +85,9 @@ def _exposure_bounds(
         steps = np.minimum(network.matrix @ network.degrees, network.degrees**2)
         for nodes in slices_by_work(steps):
             kernels.count_common(*graph[:3], common, nodes.start, nodes.stop)
-    state = *graph, common, *kernels.hash_neighbourhoods(*graph, common, depth)
+    sums, colours = np.zeros((2, max(depth, 1), network.n), dtype=np.uint64)
+    state = *graph, common, sums, colours
+    kernels.hash_neighbourhoods(*state, depth)
     bounds = np.empty(len(order), dtype=np.int64)
     done = 0
     while done < len(order):

@@ -53,15 +53,15 @@ def hash_neighbourhoods(
     numbers: np.ndarray,
     keys: np.ndarray,
     common: np.ndarray,
+    sums: np.ndarray,
+    colours: np.ndarray,
     depth: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Give by row and node the ``sums`` and their ``colours``.
+) -> None:
+    """Fill in, by row and node, the ``sums`` and their ``colours``.
 
     A node's sum holds its own colour and its neighbours' from the row before.
     """
     n = len(starts) - 1
-    sums = np.zeros((max(depth, 1), n), dtype=np.uint64)
-    colours = np.zeros((max(depth, 1), n), dtype=np.uint64)
     for row in range(len(sums)):
         for node in range(n):
             sums[row, node] = (colours[row - 1, node] if row else _scramble(keys[node])) * _ODD
@@ -72,7 +72,6 @@ def hash_neighbourhoods(
                 else:
                     sums[row, node] += _hash_neighbour(common[numbers[at]], keys[other], depth)
             colours[row, node] = _scramble(sums[row, node])
-    return sums, colours
 
 
 @kernel

@@ -93,25 +93,27 @@ def _least_cost(
 @kernel
 def search(
     rows: np.ndarray,
+    costs: np.ndarray,
+    counts: np.ndarray,
     tree: Tree,
     boxes: tuple[np.ndarray, np.ndarray],
     runs: tuple[np.ndarray, np.ndarray, np.ndarray],
     weights: np.ndarray,
     penalties: np.ndarray,
     most_work: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each row's least cost, how many classes have it, and all those classes in turn.
+) -> np.ndarray:
+    """Note each row's least cost and how many classes have it. Return all those classes in turn.
 
     ``runs`` are by class and column the slice of its runs of codes, then their starts and stops.
     ``penalties`` are by class and column what a value costs that the label does not cover.
-    After ``most_work`` it stops, and returns only the rows that are done.
+    After ``most_work`` it stops, and leaves the other rows' ``counts`` as they were.
     """
     order, node_lows, node_highs, slices = tree
     lows, highs = boxes
     own, starts, stops = runs
-    counts, found, used = np.zeros(len(rows), np.int64), np.empty(2 * len(order), np.int64), 0
+    found, used = np.empty(2 * len(order), np.int64), 0
     stack, bounds, free = np.empty(128, np.int64), np.empty(128), np.zeros(len(weights))
-    costs, index, work = np.empty(len(rows)), 0, 0
+    index = work = 0
     while index < len(rows) and work < most_work:
         if len(found) < used + len(order):
             found = np.concatenate((found, found))
@@ -148,4 +150,4 @@ def search(
                     used += 1
         costs[index], counts[index] = best, used - first
         index += 1
-    return costs[:index], counts[:index], found[:used]
+    return found[:used]

@@ -97,13 +97,13 @@ def find_nearest(
     tree, found = build_tree(lows, highs, weights.mismatch), []
     starts, stops = np.ascontiguousarray(np.concatenate(runs, axis=1))
     problem, done = (tree, (lows, highs), (own, starts, stops), weights.mismatch, penalties), 0
+    costs, counts = np.empty(len(targets)), np.full(len(targets), -1, dtype=np.int64)
     with Progress("Finding the nearest rows", total=len(targets)) as progress:
         while done < len(targets):
-            costs, counts, nearest = search(
-                targets[done : done + _BATCH], *problem, steps_per_slice()
-            )
-            found.append((costs, counts, nearest.copy()))  # a view would keep the kernel's buffer
-            done += len(costs)
-            progress.advance(len(costs))
-    costs, counts, nearest = map(np.concatenate, zip(*found, strict=True))
-    return (np.repeat(np.arange(len(targets)), counts), nearest), costs
+            batch = slice(done, done + _BATCH)
+            some = search(targets[batch], costs[batch], counts[batch], *problem, steps_per_slice())
+            found.append(some.copy())  # a view would keep the kernel's whole buffer
+            searched = int((counts[batch] >= 0).sum())
+            done += searched
+            progress.advance(searched)
+    return (np.repeat(np.arange(len(targets)), counts), np.concatenate(found)), costs
