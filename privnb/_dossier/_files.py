@@ -101,9 +101,14 @@ def list_files(results: Sequence[object], paths: Sequence[Path]) -> list[ListedF
     """List what the results saved, and then the further files at ``paths``."""
     try:
         saved = [_saved_by(result, owner) for owner, result in enumerate(results)]
-        listed = [file for files in saved for file in files.values()]
+        named = {path: name for given in paths for path, name in _files_at(given)}
+        listed = [  # the files of a named folder all carry its name
+            file._replace(name=max(file.name, named.get(path, ""), key=len))
+            for files in saved
+            for path, file in files.items()
+        ]
         seen = {path for files in saved for path in files}
-        for path, name in (each for given in paths for each in _files_at(given)):
+        for path, name in named.items():
             if path not in seen:
                 listed = _with_named(listed, name, digest_of(path), results)
                 seen.add(path)

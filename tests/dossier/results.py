@@ -89,9 +89,9 @@ def _noise():
     ]
     made = df.priv.synthesize(5, domain={"age": (20, 70)}, budget=privnb.Budget(5, delta=1e-6))
     yield [made, dp.audit_synthetic(df, made, target="job")]
-    figures = [{"count": 1, "mean_age": 44}]
+    record = pd.DataFrame({"pay": [OUTLIER]})
     yield [
-        dp.reconstruct_table(figures, {"age": (0, 99)}),
+        dp.Reconstruction(1, (record,), True, record, False),  # the attack needs an extra
         dp.differencing_attack(103, 102),
         dp.averaging_attack(OUTLIER + np.random.default_rng(0).laplace(0, 0.1, size=200)),
         dp.audit(lambda count, size: np.full(size, count), 0, OUTLIER, trials=1000, claimed=1),

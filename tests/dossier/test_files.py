@@ -77,6 +77,8 @@ def test_a_named_file_is_vouched_for_only_if_privnb_wrote_those_bytes(release, t
     page = dossier(release, tmp_path / "final.csv", str(tmp_path / "raw.csv"))
     assert statuses(page) == {"final.csv": "as saved", "raw.csv": "named"}
     assert page.files[1].sha256 == sha256(tmp_path / "raw.csv")
+    release.save(tmp_path / "again.csv")
+    assert statuses(dossier(release, tmp_path))[f"{tmp_path.name}/again.csv"] == "as saved"
     with pytest.raises(InputError, match="purpose="):
         dossier(release, "For the health office")
 
