@@ -236,7 +236,8 @@ class ReleaseCheck:
         ours, theirs = np.append(ids[0], -1)[ours], np.append(ids[1], -1)[theirs]
         pairs = pd.DataFrame({"id": ours[rows["row"]], "person": rows["person"].to_numpy()})
         keys = pd.DataFrame({"id": theirs, "row": np.arange(len(theirs))})
-        return keys[theirs >= 0].merge(pairs.drop_duplicates())
+        # k people for an id settle it, and all of them times all its rows could fill the memory.
+        return keys[theirs >= 0].merge(pairs.drop_duplicates().groupby("id").head(self.k))
 
     def _cells(self) -> Iterator[str]:
         """No cell may read as an identifier, or be an id that has letters and digits."""

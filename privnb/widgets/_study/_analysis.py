@@ -1,11 +1,12 @@
 """Two looks at the release on screen. Both may show its values, so each waits for its button."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import ipywidgets as widgets
 
 from privnb._reporting._notices import count_of
-from privnb._reporting._views import code_html, table_html
+from privnb._reporting._views import as_html, code_html, table_html
 from privnb.study import Study, StudyRelease
 from privnb.widgets._controls import path_field, row, with_label
 from privnb.widgets._panel import View
@@ -52,7 +53,9 @@ class Looks:
         comparison = study.compare(release, *analysis)
         arguments = ", ".join(repr(each) for each in analysis if each is not None)
         code = code_html(f"{study_code}.compare(release, {arguments})")
-        self._verdict.show(f'{comparison._repr_html_()}<div style="user-select:all">{code}</div>')
+        summary = replace(comparison._summary(), advice=())  # it names a single table's options
+        report = as_html(summary, comparison._charts())
+        self._verdict.show(f'{report}<div style="user-select:all">{code}</div>')
         if analysis not in self.asked:
             self.asked.append(analysis)
         return "The comparison is under its button, and will be in the dossier."
