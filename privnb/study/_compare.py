@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from privnb import table as single
+from privnb._reporting._provenance import about
 from privnb.errors import InputError
 from privnb.study._release._report import StudyRelease
 from privnb.study._structure._person import check_table_name
@@ -36,6 +37,14 @@ def _with_traits(
         traits = traits.loc[~traits.index.duplicated(), [c for c in traits if c not in own]]
         rows = pd.concat([rows, traits.reindex(rows.index)], axis=1)
     return rows.reset_index(names=[key])
+
+
+@about("df", "released")
+def _attribute(
+    comparison: "single.AnalysisComparison", df: Any, released: pd.DataFrame
+) -> "single.AnalysisComparison":
+    """Have a dossier file it under the release's table, and not under the join that was made."""
+    return comparison
 
 
 def compare(
@@ -81,4 +90,5 @@ def compare(
         key += "_"
     raw = _with_traits(schema.tables, schema.people, names, schema, key)
     released = _with_traits(release.tables, release._people, names, schema, key)
-    return single.compare(raw, released, formula, person=key)
+    comparison = single.compare(raw, released, formula, person=key)
+    return _attribute(comparison, study, release.tables[table])

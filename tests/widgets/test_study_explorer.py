@@ -127,6 +127,18 @@ def test_next_month_is_not_saved_afresh_unasked_even_if_the_key_is_lost():
     assert_code_reproduces(explorer)
 
 
+def test_a_second_release_of_the_same_people_is_stopped_with_either_key():
+    explorer = explore(clinic())
+    press(explorer, "save")
+    explorer.controls["k"].value, explorer.controls["path"].value = 10, "again"
+    assert "Nothing was saved." in press(explorer, "save")
+    explorer.controls["key file"].value = "new.key"
+    assert "earlier release" in press(explorer, "save")
+    assert listing() == ["privnb.key", "study-release"]
+    press(explorer, "Those are other people: save")
+    assert listing() == ["again", "new.key", "privnb.key", "study-release"]
+
+
 def test_the_key_may_come_from_the_environment_and_is_wiped_if_typed(monkeypatch):
     monkeypatch.setenv("PRIVNB_KEY", KEY)
     study = Study(clinic(), person="patient_id", roles={"visits": {"ward": "identifier"}})
@@ -255,7 +267,11 @@ def test_an_analysis_joins_each_row_to_its_person():
     explorer = study.explore()
     explorer.controls["table"].value, explorer.controls["formula"].value = "visits", "cost ~ sex"
     assert "Error" not in press(explorer, "compare")
-    press(explorer, "make key")
+    press(explorer, "save")
+    press(explorer, "save dossier")
+    dossier = Path("study-release-dossier.html").read_text("utf-8")
+    assert "No conclusion changed" in dossier
+    assert "Other results" not in dossier
 
     found = study.compare(explorer.release, "visits", "cost ~ sex").coefficients.iloc[-1]
     for column, each in (("raw", tables), ("released", explorer.release.tables)):

@@ -31,6 +31,7 @@ _FOLDS = ("Last month's release, and the secret key", "Will my analysis survive?
 
 class _Saved(NamedTuple):
     folder: Path
+    key_digest: bytes
     study: Study
     release: StudyRelease
     analyses: list[Analysis]
@@ -279,7 +280,9 @@ class StudyExplorer(Panel):
 
     def _ask_about_earlier(self, folder: Path) -> None:
         """The library sees only those with the same key, and last month's may have been mislaid."""
-        own = {saved.folder.resolve() for saved in self._saved}
+        own = {
+            each.folder.resolve() for each in self._saved if each.key_digest == self._key.digest()
+        }
         earlier = [each for each in _places.releases_in(folder.parent) if each.resolve() not in own]
         if earlier and not self._settings[1] and not self._is_of_others:
             refusal = InputError()
@@ -296,7 +299,8 @@ class StudyExplorer(Panel):
         self._ask_about_earlier(folder)
         made, release = self._make_key(), self._on_screen()
         release.save(folder)
-        self._saved.append(_Saved(folder, self._maker.study(), release, self._looks.asked))
+        study, self._is_of_others = self._maker.study(), False
+        self._saved.append(_Saved(folder, self._key.digest(), study, release, self._looks.asked))
         self._name_dossier(folder)
         tables = count_of(len(release.tables), "table")
         key = made or f"Next month needs the secret key in {self._key.whereabouts}."
@@ -312,7 +316,7 @@ class StudyExplorer(Panel):
             raise InputError("Press 'Save' first, so that the dossier can list the saved files.")
         path = as_path(self._dossier.fields["dossier path"].value.strip())
         _places.refuse_within_release(path, "The dossier")
-        _, study, release, analyses = self._saved[-1]
+        *_, study, release, analyses = self._saved[-1]
         return [release, *(study.compare(release, *analysis) for analysis in analyses)]
 
     def _save_dossier(self, save: Action) -> None:

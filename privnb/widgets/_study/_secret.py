@@ -1,5 +1,6 @@
 """The explorer's secret key. Only the name of its file is ever in a widget."""
 
+import hashlib
 import os
 import secrets
 from pathlib import Path
@@ -69,6 +70,10 @@ class SecretKey:
                 f"{self.whereabouts} does not exist. Type its file's name under 'key file'."
             )
         return self._trial
+
+    def digest(self) -> bytes:
+        """What tells whether the key is still the same."""
+        return hashlib.sha256(self.read(continues=False)).digest()
 
     def keep(self, *, continues: bool) -> bool:
         """Make the key file if there is none, and say whether it was made."""

@@ -27,7 +27,7 @@ _REWORDED = {
     r"with the role 'identifier'": f"by choosing {_DROP}",
     r" The role 'date' has it moved all the same\.": "",
     r"Take it out of roles=, or": "Choose what it was, or",
-    r"Take it out of redact=( to have it dropped)?": f"Choose {CHOICES['text']!r} for it",
+    r"Take it out of redact=( to have it dropped)?": "Choose something else for it",
     r"`redact=` releases it redacted": f"{CHOICES['redact']!r} releases it redacted",
     r"say so with `roles=`": f"choose {_CODE} for it",
     r"(give|keep it by giving) Study roles=.*(?=\. A kept)": (
@@ -36,6 +36,7 @@ _REWORDED = {
     r"leave out previous=": "empty 'last release'",
     r"^previous names": "'last release' names",
     r"Pass the folder that the last": "Type the folder that the last",
+    r"use another secret key": "type a new name under 'key file', to make another secret key",
     r"Pass that one\.": "Type its file's name under 'key file'.",
     r" (Pass|Say which with) dayfirst=True or dayfirst=False\.": "",
     r"Check what you passed\.": "Open a folder of tables, such as CSV or Excel files.",
