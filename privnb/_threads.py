@@ -1,6 +1,7 @@
 """Work shared among the cores. Results never depend on how many there are."""
 
 import contextlib
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -14,9 +15,9 @@ _FEWEST_ROWS = 20_000  # on a shorter table, handing work over costs more than i
 
 def thread_count() -> int:
     """The cores that this process may use, unless ``NUMBA_NUM_THREADS`` says otherwise."""
-    import numba
-
-    return int(min(numba.config.NUMBA_NUM_THREADS, _MOST_THREADS))
+    asked = os.environ.get("NUMBA_NUM_THREADS", "")  # read here, as numba is slow to load
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(int(asked), 1) if asked.isdecimal() else min(cores or 1, _MOST_THREADS)
 
 
 @contextlib.contextmanager

@@ -241,4 +241,7 @@ def classes_of(frame: pd.DataFrame, columns: Sequence[Hashable]) -> tuple[np.nda
 
 def column_of(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     """One column, taken by position, as ``frame[name]`` misreads names such as None or True."""
-    return frame.iloc[:, list(frame.columns).index(name)]
+    names = frame.columns
+    if type(name) is str and names.inferred_type == "string" and names.is_unique:
+        return frame.iloc[:, names.get_loc(name)]  # no search, which a wide table would feel
+    return frame.iloc[:, names.tolist().index(name)]

@@ -28,7 +28,8 @@ def index_levels(frame: Any) -> dict[Hashable, int]:
     names = list((frame._meta if is_partitioned(frame) else frame).index.names)
     unnamed = ["index"] if len(names) == 1 else [f"level_{at}" for at in range(len(names))]
     called = [unnamed[at] if name is None else name for at, name in enumerate(names)]
-    return {name: at for at, name in enumerate(called) if name not in list(frame.columns)}
+    columns = frame.columns if frame.columns.inferred_type == "string" else list(frame.columns)
+    return {name: at for at, name in enumerate(called) if name not in columns}
 
 
 def check_person(frame: Any, person: Any) -> Hashable:

@@ -48,6 +48,19 @@ def value_text(value: Any) -> str:
     return str(value)
 
 
+def value_texts(values: pd.Index) -> list[str]:
+    """The ``value_text`` of each. Whole days, of which columns hold many, are written at once.
+
+    >>> value_texts(pd.to_datetime(["1980-05-17", "2001-02-03"]))
+    ['1980-05-17', '2001-02-03']
+    """
+    if isinstance(values, pd.DatetimeIndex) and values.tz is None and values.is_normalized:
+        days = values.to_numpy().astype("M8[D]")
+        if len(days) and days.min() >= np.datetime64("0001-01-01"):
+            return list(np.datetime_as_string(days).tolist())
+    return [*map(value_text, values.tolist())]
+
+
 def point(text: str) -> Point | None:
     """Where the text lies as a number, a date or a duration; None if it is none of them."""
     text = text.strip()

@@ -43,24 +43,39 @@ def number_values(column: pd.Series, sort: bool = False) -> tuple[np.ndarray, pd
     return places[1:], pd.Index(values, dtype=object, tupleize_cols=False)
 
 
-def _group_key(column: pd.Series) -> pd.Series:
-    """Return what is equal where the column is. Each label object is compared once, not by row."""
-    column = _comparable(column)
+def _number_cells(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """As ``number_values``, for labels. Many rows hold one object, which is compared only once."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array.codes, column.dtype.categories
+    if column.dtype != object:
+        return number_values(column)
+    which, addresses = pd.factorize(np.frombuffer(column.to_numpy().tobytes(), np.uintp))
+    rows = np.empty(len(addresses), dtype=np.intp)
+    rows[which] = np.arange(len(column))
+    places, values = number_values(column.iloc[rows])
+    return places[which], values
+
+
+def as_categories(column: pd.Series) -> pd.Series:
+    """A column of labels, read once into a form that each further check reads quickly."""
     if column.dtype != object:
         return column
-    objects = column.to_numpy()
-    which, distinct = pd.factorize(np.fromiter(map(id, objects), np.uintp, len(objects)))
-    rows = np.empty(len(distinct), dtype=np.intp)
-    rows[which] = np.arange(len(objects))
-    return pd.Series(number_values(column.iloc[rows])[0].astype(np.int32)[which])
+    places, values = _number_cells(column)
+    if values.inferred_type != "string":
+        return column
+    return pd.Series(pd.Categorical.from_codes(places, values), name=column.name)
 
 
 def group_numbers(frame: pd.DataFrame, names: Sequence[Hashable]) -> np.ndarray:
-    columns = dict(frame.items())
-    table = pd.DataFrame(
-        {at: _group_key(columns[name]) for at, name in enumerate(names)}, copy=False
-    )
-    return table.groupby(list(table), dropna=False, observed=True, sort=False).ngroup().to_numpy()
+    """Number the rows' combinations of these columns, in order of appearance."""
+    columns, numbers, count = dict(frame.items()), np.zeros(len(frame), np.int64), 1
+    for name in names:
+        places, values = _number_cells(columns[name])
+        if count * (len(values) + 1) >= 2**63:
+            numbers, seen = pd.factorize(numbers)
+            count = len(seen)
+        numbers, count = numbers * (len(values) + 1) + places + 1, count * (len(values) + 1)
+    return np.asarray(pd.factorize(numbers)[0])
 
 
 class InputColumn(NamedTuple):

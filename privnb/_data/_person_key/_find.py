@@ -14,6 +14,7 @@ from privnb._data._person_key._repeats import (
     rows_to_inspect,
     sample_positions,
 )
+from privnb._threads import by_column
 
 
 def rows_at(frame: pd.DataFrame, positions: np.ndarray) -> pd.DataFrame:
@@ -41,9 +42,10 @@ def find_person(frame: pd.DataFrame) -> Hashable | None:
     clues = survey(rows_at(frame, sample_positions(len(frame))))
     most = ids_to_inspect(len(clues.candidates))
     positions = np.arange(len(frame))
-    repeats = [
-        count_repeats(person_codes(person_column(frame, candidate.name)), positions, most)
-        for candidate in clues.candidates
-    ]
+    repeats = by_column(
+        lambda ids: count_repeats(person_codes(ids), positions, most),
+        [person_column(frame, candidate.name) for candidate in clues.candidates],
+        len(frame),
+    )
     rows = rows_at(frame, rows_to_inspect(repeats, len(frame)))
     return choose_person(clues, repeats, rows, len(frame))

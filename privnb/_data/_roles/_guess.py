@@ -21,6 +21,7 @@ from privnb._data._roles._traits import are_coordinates, known_to_others
 from privnb._data._scan import identifiers_in
 from privnb._data._variable_labels import head_of, topic_of
 from privnb._reporting._release import CheckedRelease, unwrap_release
+from privnb._threads import by_column
 
 _IF_PRIVATE = "if private, list it in sensitive="
 _ROW_NUMBERS, _VARIED_TEXT, _SERIAL_CODES = SHAPE_REASONS = (
@@ -214,8 +215,9 @@ def identifiers_among(
 
     With ``people``, each row's person, a note that is repeated on a person's rows counts as rare.
     """
-    guesses = {name: _guess_role(Profile(name, column_of(frame, name), people)) for name in names}
-    return {name: reason for name, (role, reason) in guesses.items() if role == "identifier"}
+    profiles = (Profile(name, column_of(frame, name), people) for name in names)
+    guesses = by_column(lambda each: (each.name, *_guess_role(each)), profiles, len(frame))
+    return {name: reason for name, role, reason in guesses if role == "identifier"}
 
 
 def _is_rare_text(profile: Profile, k: int, sensitive: bool) -> bool:

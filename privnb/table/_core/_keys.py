@@ -17,6 +17,7 @@ from privnb._data._codes import Domain, column_of, encode, group, group_represen
 from privnb._data._column_names import terms, words, words_but_numbers
 from privnb._data._people import NOBODY, class_sizes
 from privnb._data._secrets import encode_secret
+from privnb._threads import by_column
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?", re.A)
 _CODES = re.compile("zip(code)?|postal(code)?|postcode|plz|fips|code|icd|dx|diagnosis")
@@ -191,8 +192,9 @@ def count_keys(
     >>> keys.rows.tolist(), key_of_row.tolist()
     ([1, 2], [1, 0, 1])
     """
+    coded = by_column(encode_quasi, [column_of(frame, name) for name in qi], len(frame))
     return KeyCounts(
-        tuple(CodedColumn(*encode_quasi(column_of(frame, name))) for name in qi),
+        tuple(CodedColumn(*each) for each in coded),
         tuple(CodedColumn(*encode_secret(column_of(frame, name))) for name in sensitive),
         people,
         np.ones(len(frame), dtype=np.int64),

@@ -20,6 +20,7 @@ from privnb._data._scan import identifiers_in
 from privnb._data._values import MISSING_COLUMN
 from privnb._reporting._notices import list_names
 from privnb._reporting._release import unwrap_release
+from privnb._threads import by_column
 from privnb.errors import InputError
 from privnb.table._core._housemates import joining_columns
 
@@ -289,4 +290,7 @@ def assign_roles(
 
 def scan(release: pd.DataFrame, keep: Collection[Hashable]) -> dict[Hashable, dict[str, int]]:
     """The identifiers in each released column that the user did not ask to keep."""
-    return {name: identifiers_in(column) for name, column in release.items() if name not in keep}
+    columns = {name: column for name, column in release.items() if name not in keep}
+    return dict(
+        zip(columns, by_column(identifiers_in, columns.values(), len(release)), strict=True)
+    )

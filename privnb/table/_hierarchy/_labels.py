@@ -22,7 +22,7 @@ from privnb._data._values import Point, is_missing, point, value_text
 
 ANY = "*"
 RARE = "(rare)"
-_MISSING = "missing"
+MISSING = "missing"
 _UNNAMED = "privnb: a value that no label names"
 _NEEDS_QUOTES = re.compile(r'[,"{}\[\]*\r\n]|^\s|\s\Z|\A\Z')
 _RANGE = re.compile(r"(?:\[([^,]+), ?([^,]+)\]|>= ([^,]+?)|<= ([^,]+?))( or missing)?")
@@ -57,7 +57,7 @@ def range_label(low: Any, high: Any, missing: bool = False) -> str:
         return value_text(low)
     else:
         text = f"[{value_text(low)}, {value_text(high)}]"
-    return f"{text} or {_MISSING}" if missing else text
+    return f"{text} or {MISSING}" if missing else text
 
 
 def join_bands(bands: Sequence[str], missing: bool = False) -> str | None:
@@ -81,13 +81,18 @@ def set_label(values: Iterable[Any], missing: bool = False, pooled: Iterable[str
     >>> set_label(["cook", "nurse, retired"], missing=True, pooled=[RARE])
     '{cook, "nurse, retired", (rare), missing}'
     """
-    members = [
-        json.dumps(text, ensure_ascii=False)
-        if text in (_MISSING, RARE) or _NEEDS_QUOTES.search(text)
-        else text
-        for text in map(value_text, values)
-    ]
-    return "{" + ", ".join([*members, *pooled, *[_MISSING] * missing]) + "}"
+    return braced([*map(member_text, values), *pooled, *[MISSING] * missing])
+
+
+def member_text(value: Any) -> str:
+    """A value as it stands in a set: quoted, if it would read as anything else."""
+    text = value_text(value)
+    is_plain = text not in (MISSING, RARE) and not _NEEDS_QUOTES.search(text)
+    return text if is_plain else json.dumps(text, ensure_ascii=False)
+
+
+def braced(members: Iterable[str]) -> str:
+    return "{" + ", ".join(members) + "}"
 
 
 def prefix_label(value: Any, keep: int) -> str:
@@ -181,7 +186,7 @@ def _parse(label: Any) -> Meaning:
     if not (label.startswith("{") and label.endswith("}")):
         return _of_members([("", label)])
     members = [(quoted, bare.strip()) for quoted, bare in _MEMBER.findall(label[1:-1])]
-    present = [member for member in members if member != ("", _MISSING)]
+    present = [member for member in members if member != ("", MISSING)]
     try:
         meaning = _of_members(present)
     except ValueError:

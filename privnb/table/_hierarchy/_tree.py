@@ -35,9 +35,9 @@ def spans(
 def members_of(groups: np.ndarray, count: int, codes: np.ndarray) -> list[tuple[int, ...]]:
     """The different codes of each group, in order."""
     example = group_representatives(*group([groups, codes]))
-    members = codes[example].tolist()
+    members = tuple(codes[example].tolist())
     bounds = np.searchsorted(groups[example], np.arange(count + 1)).tolist()
-    return [tuple(members[start:end]) for start, end in pairwise(bounds)]
+    return [members[start:end] for start, end in pairwise(bounds)]
 
 
 def range_penalties(

@@ -13,6 +13,7 @@ from privnb._data._scan import refuse_identifiers
 from privnb._reporting._notices import warn
 from privnb._reporting._provenance import about, note_made
 from privnb._reporting._release import unwrap_release
+from privnb._threads import by_column
 from privnb.table._audit._households import Households
 from privnb.table._audit._measures import EquivalenceClasses, measure
 from privnb.table._core._frames import build_release
@@ -27,7 +28,7 @@ from privnb.table._kanon._typed._check import check_class_weights
 from privnb.table._kanon._typed._weights import moved_estimates
 from privnb.table._kanon._typed._wording import describe_changes, weight_notices
 from privnb.table._kanon._wording import UNPROVEN, make_up_risks, plan_notices
-from privnb.table._verify import InputColumn, check_classes, check_size
+from privnb.table._verify import InputColumn, as_categories, check_classes, check_size
 
 
 class _ReleasedRows(NamedTuple):
@@ -69,12 +70,21 @@ def _release_frame(table: Any, request: KanonRequest) -> _ReleasedRows:
         for name, whole in zip(roles.sensitive, plan.overall, strict=False)
     }
     owners = None if people is None else people[order]
-    check_classes(data, roles.qi, guarantee, people=owners, sensitive=sensitive)
     shared = [roles.qi[place] for place in plan.shared]
-    for name in roles.qi:
-        holders = households if name in shared else people
-        source = InputColumn(column_of(frame, name), people=holders)
-        plan.check_column(column_of(data, name), source)
+    sources = {
+        name: InputColumn(column_of(frame, name), people=households if name in shared else people)
+        for name in roles.qi
+    }
+
+    def read(column: pd.Series) -> pd.Series:
+        if column.name in sources:
+            column = as_categories(column) if request.output == "labels" else column
+            plan.check_column(column, sources[column.name])
+        return column
+
+    columns = by_column(read, [column for _, column in data.items()], len(data))
+    as_read = pd.DataFrame(dict(enumerate(columns)), copy=False).set_axis(data.columns, axis=1)
+    check_classes(as_read, roles.qi, guarantee, people=owners, sensitive=sensitive)
     if households is not None:
         check_households(data, roles.household, households[order], shared, guarantee.k)
     moves = {}
@@ -83,7 +93,7 @@ def _release_frame(table: Any, request: KanonRequest) -> _ReleasedRows:
         check_class_weights(data, roles.qi, averaged, exact.sum())
         unchanged = [*roles.sensitive, *roles.passed]
         moves = moved_estimates(data, unchanged, exact, averaged.to_numpy(dtype=float))
-    refuse_identifiers(scan(data, roles.keep))
+    refuse_identifiers(scan(as_read, roles.keep))
     return _ReleasedRows(data, plan, key_of_row, order, moves)
 
 

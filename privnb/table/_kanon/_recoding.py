@@ -10,6 +10,7 @@ import pandas as pd
 
 from privnb._data._codes import Domain, column_of, group, group_representatives, text_codes
 from privnb._data._values import value_text
+from privnb._threads import by_column
 from privnb.errors import Infeasible
 from privnb.table._core._frames import take_or_blank
 from privnb.table._core._keys import CodedColumn, KeyCounts
@@ -205,7 +206,8 @@ def label_classes(
     """Give each class the tightest labels that cover its own values."""
     example = group_representatives(classes, count)
 
-    def recode(column: CodedColumn, scheme: Scheme) -> RecodedColumn:
+    def recode(place: int) -> RecodedColumn:
+        column, scheme = keys.qi[place], schemes[place]
         members = column.codes[example]
         if (column.codes == members[classes]).all():
             return _as_it_came(column.domain, members)
@@ -217,7 +219,7 @@ def label_classes(
             return _as_ranges(scheme, column.codes, classes, count, loss)
         return _as_sets(scheme, column.codes, classes, count)
 
-    return Recoding(classes, [recode(*pair) for pair in zip(keys.qi, schemes, strict=True)])
+    return Recoding(classes, by_column(recode, range(len(schemes)), len(keys)))
 
 
 def write_labels(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from privnb._data._codes import Domain
+from privnb._data._values import value_texts
 from privnb.table._hierarchy._labels import range_label
 from privnb.table._hierarchy._rare_values._axis import Axis, RoundGrid, axis_of
 from privnb.table._hierarchy._rare_values._holders import ValueHolders
@@ -47,9 +48,9 @@ class RangeBins:
         for codes, covered, edges in zip(
             (low, high), (self.first, self.last), self.edges, strict=True
         ):
-            bins = self.of_code[codes.clip(0)]
-            values = self.domain.values.take(covered[bins]).tolist()
-            ends.append([*map(edges.get, bins.tolist(), values)])
+            bins, places = np.unique(self.of_code[codes.clip(0)], return_inverse=True)
+            texts = value_texts(self.domain.values.take(covered[bins]))
+            ends.append(np.array([*map(edges.get, bins.tolist(), texts)], object)[places].tolist())
         return [
             range_label(start, stop, mixed) if code >= 0 else None
             for start, stop, mixed, code in zip(*ends, missing.tolist(), high.tolist(), strict=True)

@@ -5,14 +5,14 @@ Nothing here is shared with the code that writes them, so that one fault cannot 
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection
 from decimal import Decimal, InvalidOperation
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from privnb._data._values import value_text
+from privnb._data._values import value_texts
 from privnb.table._verify import InputColumn, number_values, require
 
 _RANGE = re.compile(r"(?:\[(.+), (.+)\]|>= (.+?)|<= (.+?))(?: or missing)?")
@@ -21,18 +21,21 @@ _WHOLE_DAY = re.compile(r"[\d-]+( days \+?00:00:00)?")
 _DIGITS_OF_A_FLOAT = 15
 
 
-def _values_named(label: str) -> Iterator[tuple[str, bool | None]]:
-    """Each value that a label names, and whether it is the upper end of a range, if an end."""
-    if found := _RANGE.fullmatch(label):
-        ends = (found[1] or found[3], False), (found[2] or found[4], True)
-        yield from (end for end in ends if end[0])
-        return
-    is_set = label.startswith("{") and label.endswith("}")
-    for quoted, bare in _MEMBER.findall(label[1:-1]) if is_set else [("", label)]:
-        if quoted:
-            yield json.loads(quoted), None
-        elif not (bare == "(rare)" or bare.endswith("*") or (is_set and bare == "missing")):
-            yield bare, None
+def _values_named(labels: Collection[str]) -> tuple[set[str], set[str], set[str]]:
+    """The values that the labels name: as lower ends, as upper ends, and outright."""
+    lows, highs, others = set(), set(), set()
+    for label in labels:
+        if found := _RANGE.fullmatch(label):
+            lows.add(found[1] or found[3])
+            highs.add(found[2] or found[4])
+        else:
+            others.add(label)
+    sets = {label for label in others if label.startswith("{") and label.endswith("}")}
+    members = {member for label in sets for member in _MEMBER.findall(label[1:-1])}
+    bare = {text for quoted, text in members if not quoted and text != "missing"} | others - sets
+    outright = {text for text in bare if text != "(rare)" and not text.endswith("*")}
+    outright |= {json.loads(quoted) for quoted, _ in members if quoted}
+    return lows - {None}, highs - {None}, outright
 
 
 class _Roundness:
@@ -52,7 +55,7 @@ class _Roundness:
             return bool((np.round(numbers, -power) != numbers).any())
 
     def _any_hours(self) -> bool:
-        return not all(map(_WHOLE_DAY.fullmatch, map(value_text, self._values)))
+        return not all(map(_WHOLE_DAY.fullmatch, value_texts(self._values)))
 
     def __call__(self, text: str, is_upper: bool) -> bool:
         try:
@@ -101,16 +104,14 @@ def check_rare_values(labels: pd.Series, source: InputColumn, k: int) -> None:
         pairs = pd.DataFrame({"value": places, "person": source.people})
         holders = np.bincount(pairs[held & (source.people >= 0)].drop_duplicates()["value"])
     common = values.take(np.flatnonzero(holders >= k))
-    allowed = {*map(value_text, common)}
-    texts = {label for label in {*labels.tolist()} if isinstance(label, str)} - allowed
-    # Bands that were joined end where a common band ends.
-    bands = (value for value in common if isinstance(value, str))
-    allowed |= {end for band in bands for end, upper in _values_named(band) if upper is not None}
+    allowed = {*value_texts(common)}
+    cells = labels.cat.categories if isinstance(labels.dtype, pd.CategoricalDtype) else labels
+    texts = {label for label in {*cells.tolist()} - allowed if isinstance(label, str)}
+    if common.dtype.kind not in "biufmM":  # Bands that were joined end where a common band ends.
+        allowed = allowed.union(*_values_named([v for v in common if isinstance(v, str)])[:2])
+    lows, highs, doubtful = (named - allowed for named in _values_named(texts))
     is_round = _Roundness(values)
-    doubtful = {
-        text
-        for text, is_upper in {each for label in texts for each in _values_named(label)}
-        if text not in allowed and (is_upper is None or not is_round(text, is_upper))
-    }
-    shown = doubtful and not doubtful.isdisjoint(map(value_text, values))
+    for is_upper, ends in ((False, lows), (True, highs)):
+        doubtful |= {text for text in ends if not is_round(text, is_upper)}
+    shown = doubtful and not doubtful.isdisjoint(value_texts(values))
     require(not shown, f"a value of {labels.name!r} that fewer than {k} people hold")

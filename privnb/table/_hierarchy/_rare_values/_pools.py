@@ -11,11 +11,13 @@ from privnb._data._roles import POSTAL_CODE, POSTAL_NAMES
 from privnb._data._values import value_text
 from privnb.table._hierarchy._labels import (
     ANY,
+    MISSING,
     RARE,
+    braced,
     join_bands,
     lone_label,
+    member_text,
     prefix_label,
-    set_label,
 )
 from privnb.table._hierarchy._rare_values._holders import ValueHolders
 
@@ -49,18 +51,19 @@ class CategoryPools:
     def labels(self, sets: Sequence[tuple[int, ...]]) -> list[str | None]:
         """Each set holds members in order."""
         named, present = len(self.texts), len(self.texts) + len(self.pooled)
+        spelled = [*map(member_text, self.texts), *self.pooled, MISSING]
+        alone = [*map(lone_label, self.texts), *self.pooled, None]
 
         def label(members: tuple[int, ...]) -> str | None:
-            texts = [self.texts[each] for each in members if each < named]
-            pooled = [self.pooled[each - named] for each in members if named <= each < present]
-            banded = self.domain.kind == "ordered" and not pooled
-            if banded and (joined := join_bands(texts, members[-1] == present)):
-                return joined
+            if self.domain.kind == "ordered" and not any(named <= m < present for m in members):
+                texts = [self.texts[each] for each in members if each < named]
+                if joined := join_bands(texts, members[-1] == present):
+                    return joined
             if len(members) == 1:
-                return lone_label(texts[0]) if texts else pooled[0] if pooled else None
+                return alone[members[0]]
             if len(members) == present + self.domain.has_missing > _LONGEST_FULL_SET:
                 return ANY
-            return set_label(texts, members[-1] == present, pooled)
+            return braced(map(spelled.__getitem__, members))
 
         return [label(members) for members in sets]
 

@@ -15,7 +15,7 @@ from privnb._pointers import Pointer
 
 MOST_CUTS = 128  # a column with more is tried at this many evenly spaced ones
 BUCKETS = MOST_CUTS + 1
-MOST_PRICED_COLUMNS = 48  # pricing every column's cuts on every column takes quadratic time
+MOST_PRICED_COLUMNS = 32  # pricing every column's cuts on every column takes quadratic time
 SCREENED_KEYS = 64
 UNIT = 4_096  # the distance across a whole column, in screening
 _PRICED_KEYS = 16_384  # a part with many more keys is priced on about this many of them
@@ -45,7 +45,7 @@ class PackedKeys(NamedTuple):
     highs: Pointer
     k: int
     least: Pointer  # by column: the fewest different people or values a side, else 0
-    thrifty: bool  # prefer cuts that leave room for the most classes
+    thrifty_rows: int  # in a part of up to so many, prefer cuts that leave room for most classes
 
 
 class Trees(NamedTuple):
@@ -285,38 +285,30 @@ def _price_sets(
 
 
 @kernel_step
-def _measure_sample(
-    table: PackedKeys, scratch: Scratch, screen: Screen, start: int, end: int
-) -> int:
-    """Note the distances between some keys, spread evenly through the part. Returns how many."""
-    columns, places = table.first_count, screen.places
-    size = min(end - start, SCREENED_KEYS)
+def _measure_sample(table: PackedKeys, screen: Screen, start: int, end: int) -> None:
+    """Note the distances between some keys, spread evenly through the part."""
+    columns, places, size = table.first_count, screen.places, min(end - start, SCREENED_KEYS)
     for a in range(size):
         codes = (2 * (start + a * (end - start) // size) + 1) * table.width
         for c in range(columns):
             value = table.cells[codes + c]
-            is_range = c < table.first_tree
-            places[a * columns + c] = UNIT * (table.lows[value] if is_range else value)
+            places[a * columns + c] = UNIT * (table.lows[value] if c < table.first_tree else value)
         for other in range(a):
             distance = 0
             for c in range(columns):
                 apart = abs(places[a * columns + c] - places[other * columns + c])
                 distance += min(apart, screen.caps[c])
             screen.distances[a * size + other] = distance
-    return size
 
 
 @kernel_step
 def _screen(table: PackedKeys, scratch: Scratch, screen: Screen, start: int, end: int) -> None:
-    """Leave to be priced the columns whose cuts best keep near keys together, in a sample.
+    """Leave to be priced the columns whose cuts best keep the sample's near keys together.
 
     The other columns' cuts are tried only if none of those is allowed.
     """
-    size, sums, buckets = (
-        _measure_sample(table, scratch, screen, start, end),
-        screen.sums,
-        screen.buckets,
-    )
+    size, sums, buckets = min(end - start, SCREENED_KEYS), screen.sums, screen.buckets
+    _measure_sample(table, screen, start, end)
     whole = 1.0
     for a in range(size):
         for other in range(a):
@@ -471,7 +463,7 @@ def cut_some(
                 costs[at] = (
                     left * penalty[2 * b] + right * penalty[2 * b + 1] + 1e-9 * abs(left - right)
                 )
-                if table.thrifty and left % k + right % k >= k:
+                if total <= table.thrifty_rows and left % k + right % k >= k:
                     costs[at] += total * columns
                 if scratch.unpriced[j]:
                     costs[at] += scratch.unpriced[j] * (1 + abs(left - right) / total)

@@ -30,6 +30,7 @@ from privnb.table._kanon._methods._mondrian_kernel import (
 from privnb.table._kanon._recoding import Scheme
 
 _PRICES_PER_SLICE = 10_000_000  # of a cell under a cut; some hundredths of a second
+_THRIFTY_CLASSES = 12
 _FAR = 3.0  # where missing lies, so that a range which includes it costs the full price
 
 
@@ -77,11 +78,14 @@ def _pack(
     for start in range(0, len(keys), step := 8_192):  # so that the turning stays in the cache
         block = np.array([codes[order[start : start + step]] for codes in columns], np.int32).T
         cells[start : start + step] = (block + offsets[:-1])[:, None]
-    counted, first_sensitive = len(keys.qi), len(columns) - len(keys.sensitive)
+    counted, first_sensitive = len(pairs), len(columns) - len(keys.sensitive)
     least, each = np.zeros(len(columns), np.int64), np.zeros(len(columns))
     least[counted:], least[first_sensitive:] = guarantee.k, guarantee.l or 1
     each[:counted] = [1 / max(width.sum() - 1, 1) for width in widths[:counted]]
     in_order = [True] * len(ranges) + [False] * len(bound)
+    in_order += [column.domain.kind == "ordered" for column, _ in sets]
+    # Smaller classes more than make up for the cuts that a wide table leaves unpriced.
+    last_cuts = _THRIFTY_CLASSES * guarantee.k if counted > MOST_PRICED_COLUMNS else 0
     table = PackedKeys(
         cells=Pointer(cells),
         rows=Pointer(keys.rows.astype(np.int64)[order]),
@@ -92,14 +96,14 @@ def _pack(
         first_count=counted,
         first_sensitive=first_sensitive,
         width=len(columns),
-        in_order=Pointer(np.uint8(in_order + [c.domain.kind == "ordered" for c, _ in sets])),
+        in_order=Pointer(np.array(in_order, np.uint8)),
         widths=Pointer(np.concatenate(widths).astype(np.int64)),
         each=Pointer(each),
         lows=_joined([lows for lows, _ in ends], np.float64),
         highs=_joined([highs for _, highs in ends], np.float64),
         k=guarantee.k,
         least=Pointer(least),
-        thrifty=loss == "discernibility",
+        thrifty_rows=int(keys.rows.sum()) if loss == "discernibility" else last_cuts,
     )
     given = [tree for _, tree in bound]
     return table, _trees(given, loss, int(offsets[len(ranges)])) if given else None
@@ -118,7 +122,9 @@ def _shares(table: PackedKeys, guarantee: Guarantee, overall: Sequence[Overall])
         l=l,
         c=(guarantee.c or 0.0) * (1 - ROUNDING),
         t=2.0 if guarantee.t is None else guarantee.t + ROUNDING,
-        ordered=Pointer(np.uint8([0] * table.first_sensitive + [o.ordered for o in overall])),
+        ordered=Pointer(
+            np.pad([o.ordered for o in overall], (table.first_sensitive, 0)).view(np.uint8)
+        ),
         spans=Pointer(np.add.reduceat(table.widths.array, offsets[:-1])),
         shares=_joined(shares, np.float64),
         cumulative=cumulative,
