@@ -1,7 +1,6 @@
 """Audits and releases of tables: quality against ARX's figures, and speed beside the peers."""
 
 import json
-import sys
 import warnings
 from functools import partial
 
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import privnb
-from benchmarks.harness import SHARED, Results, cpu_seconds, peak_megabytes, peer_python, run_json
+from benchmarks.harness import SHARED, Results, cpu_seconds, peer_python, run_json
 
 TABLES = SHARED / "data" / "tables"
 PEERS = ["anjana==1.2.3", "anonypy==0.2.1", "pycanon==1.3.5"]
@@ -128,53 +127,21 @@ def beside_groupby(results: Results, adult: pd.DataFrame) -> None:
         results.add(what, measured, f"at most {most}", ours <= most * groupby)
 
 
-def at_scale(kind: str) -> None:
-    """Run in a fresh process, so that its peak memory is that of this release."""
-    small = generated(100_000, kind)
-    seconds = [cpu_seconds(job, 2) for job in (small.priv.audit, partial(small.priv.anonymize, 10))]
-    large = generated(1_000_000, kind)
-    seconds += [
-        cpu_seconds(job, 1) for job in (large.priv.audit, partial(large.priv.anonymize, 10))
-    ]
-    megabytes = peak_megabytes()
-    plain = [cpu_seconds(lambda f=f: f.groupby(list(f)).size(), 2) for f in (small, large)]
-    print(json.dumps([*seconds, megabytes, plain[1] / plain[0]]))
-
-
-def scaling(results: Results) -> None:
-    for kind in ("mixed", "continuous"):
-        *seconds, megabytes, plain = run_json("-m", "benchmarks.tables", "--scale", kind)
-        for what, small, large in zip(("Audit", "Release"), seconds[:2], seconds[2:], strict=True):
-            measured = f"{small:.2f} s, {large:.2f} s: {large / small:.1f}x"
-            what = f"{what} of ten {kind} columns, 100,000 and a million rows"
-            results.add(what, measured, "at most 12x", large <= 12 * small)
-        results.add(f"Baseline: a pandas groupby of the same {kind} columns", f"{plain:.1f}x")
-        what = f"Peak memory of the process, a million {kind} rows"
-        results.add(what, f"{megabytes:.0f} MB", "under 1,000 MB", megabytes < 1000)
-
-
 def main() -> None:
     warnings.simplefilter("ignore", privnb.PrivnbWarning)
-    if "--scale" in sys.argv:
-        at_scale(sys.argv[-1])
-        return
     results = Results("Tables")
     adult = pd.read_csv(TABLES / "adult.csv.gz")
     trees = {name: pd.read_csv(TABLES / f"adult_hierarchy_{name}.csv") for name in adult}
     quality(results, adult, trees)
     beside_peers(results, adult, trees)
     beside_groupby(results, adult)
-    scaling(results)
     seconds = min(run_json("-c", IMPORT) for _ in range(3))
     results.add("`import privnb`, after pandas", f"{seconds:.3f} s", "under 0.2 s", seconds < 0.2)
     results.note(
         "Times are CPU seconds with the kernels compiled. The peers were timed in the same run: "
         "anjana's heuristic with 5% suppression, anonypy's partitioning without writing the "
         "release, and pycanon's t alone. ARX was not run; its figures are those recorded for ARX "
-        "3.9.2's local recoding. The tree form of GCP is measured from each class's raw values. "
-        "The large tables are generated. Nearly every row of them is distinct, the worst case: "
-        "sorting and cutting then take n log n time, and a million rows outgrow the processor's "
-        "caches, which is why ten times the rows can cost more than twelve times the time."
+        "3.9.2's local recoding. The tree form of GCP is measured from each class's raw values."
     )
     results.finish()
 

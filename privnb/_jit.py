@@ -24,7 +24,7 @@ _UNSAVED = (
 def kernel(function: _Function) -> _Function:
     """Compile on first use and keep the result on disk, if there is a place for it.
 
-    Only a change to a kernel's own file is noticed, so a kernel calls kernels of that file.
+    Only a change in a kernel's own folder is noticed, so it calls steps of that folder alone.
     """
     dispatcher = numba.njit(nogil=True)(function)
     dispatcher._cache = KernelCache(function, on_unsaved=lambda: _say_once(_UNSAVED))

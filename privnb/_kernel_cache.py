@@ -30,8 +30,9 @@ class KernelCache(caching.NullCache):
         self._name = f"{self._source.stem}.{function.__name__}"
         self._on_unsaved = on_unsaved
         try:  # read now: an upgrade may replace the files before the first call
-            options = Path(__file__).with_name("_jit.py")
-            self._stamp = hashlib.sha256(self._source.read_bytes() + options.read_bytes()).digest()
+            shared = [Path(__file__).with_name(name) for name in ("_jit.py", "_pointers.py")]
+            sources = [*shared, *sorted(self._source.parent.glob("*.py"))]
+            self._stamp = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).digest()
             self._trusted = {0, self._source.stat().st_uid, getattr(os, "geteuid", int)()}
             self._folders = _cache_folders(self._source.parent)
         except OSError:

@@ -17,7 +17,7 @@ from privnb.table._hierarchy._automatic import free_scheme
 from privnb.table._hierarchy._tree import Tree
 from privnb.table._kanon._costs import Costs
 from privnb.table._kanon._method import LocalSteps, Method, RecodingProblem
-from privnb.table._kanon._methods._peeling import peel
+from privnb.table._kanon._methods._mondrian._peeling import peel
 from privnb.table._kanon._recoding import Recoding, Scheme, label_classes
 
 
@@ -42,7 +42,7 @@ def mondrian(
 
     Cutting starts from the whole table, or from ``parts``. Each must meet the guarantee.
     """
-    from privnb.table._kanon._methods._mondrian_parts import cut_parts
+    from privnb.table._kanon._methods._mondrian._parts import cut_parts
 
     parts = np.zeros(len(keys), dtype=np.intp) if parts is None else parts
     into: np.ndarray | slice = slice(None)

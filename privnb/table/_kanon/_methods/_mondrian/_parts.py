@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from privnb.table._core._keys import KeyCounts
 from privnb.table._hierarchy._rare_values._bins import RangeBins
 from privnb.table._hierarchy._rare_values._pools import CategoryPools
 from privnb.table._hierarchy._tree import Tree
-from privnb.table._kanon._methods._mondrian_kernel import (
+from privnb.table._kanon._methods._mondrian._kernel import cut_some
+from privnb.table._kanon._methods._mondrian._layout import (
     BUCKETS,
     MOST_PRICED_COLUMNS,
     SCREENED_KEYS,
@@ -25,12 +26,11 @@ from privnb.table._kanon._methods._mondrian_kernel import (
     Screen,
     Shares,
     Trees,
-    cut_some,
 )
 from privnb.table._kanon._recoding import Scheme
 
 _PRICES_PER_SLICE = 10_000_000  # of a cell under a cut; some hundredths of a second
-_THRIFTY_CLASSES = 12
+_THRIFTY_CLASSES = 24
 _FAR = 3.0  # where missing lies, so that a range which includes it costs the full price
 
 
@@ -177,7 +177,8 @@ def _share_out(cut: Callable[[int, int], int], ends: np.ndarray, progress: Progr
 
     This thread only waits, so it hears an interrupt even while one vast part is cut.
     """
-    waiting, running = [(0, len(ends))], {}
+    waiting = [(0, len(ends))]
+    running: dict[Future[int], tuple[int, int]] = {}
     with thread_pool() as pool:
         while waiting or running:
             running |= {pool.submit(cut, *stretch): stretch for stretch in waiting}
@@ -215,9 +216,11 @@ def cut_parts(
     work = _PRICES_PER_SLICE // (table.width * min(table.first_count, MOST_PRICED_COLUMNS)) + 1
 
     def cut(start: int, stop: int) -> int:
-        if not hasattr(own, "space"):
-            own.space = _scratch(table), _screen(table)
-        return cut_some(table, trees, shares, *own.space, ends, parted, start, stop, work)
+        if not hasattr(own, "scratch"):
+            own.scratch, own.screen = _scratch(table), _screen(table)
+        return cut_some(
+            table, trees, shares, own.scratch, own.screen, ends, parted, start, stop, work
+        )
 
     with Progress("Forming classes", total=len(keys)) as progress:
         # A small table needs no thread. For a large one this only compiles, which can be stopped.
