@@ -49,7 +49,7 @@ def _refusal(name: str, suspect: Column | None, key: Column) -> InputError:
     return question(
         f"{name!r} seems to be about people, but no link to the study's people was found.",
         f"{cause}, spell them alike and pass person={line!r}. If it is about other people, leave "
-        f"it out with leave_out={[name]!r}. If it is about nobody, pass person={ {name: False}!r}.",
+        f"it out. If it is about nobody, pass person={ {name: False}!r}.",
         {"leave_out": [name]},
         *[{"person": line}] * (suspect is not None),
         {"person": {name: False}},

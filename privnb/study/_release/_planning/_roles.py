@@ -63,8 +63,8 @@ def _date_treatment(place: Place, column: pd.Series) -> Treatment | None:
         raise question(
             f"The dates in {place_name(place)!r} can be read in more than one way, so they cannot "
             "be moved.",
-            "Give Study dayfirst=True or dayfirst=False, or convert the column first, as with "
-            "pd.to_datetime(column, dayfirst=True).",
+            "Convert the column, or give Study the same dayfirst as you would "
+            "pd.to_datetime(column, dayfirst=True) or False.",
             {"dayfirst": True},
             {"dayfirst": False},
             {"roles": {place[0]: {place[1]: "identifier"}}},

@@ -49,6 +49,6 @@ def check_previous(path: Path, lineage: Lineage) -> None:
             raise question(
                 f"{folder!r} has already continued from {str(path)!r}, and differs from this "
                 f"release. {_HARM} If it was never shared, delete it.",
-                f"Otherwise pass previous={folder!r}.",
+                f"Pass previous={folder!r} if it was.",
                 {"previous": folder},
             )
