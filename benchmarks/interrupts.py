@@ -21,9 +21,9 @@ from types import FrameType
 import networkx as nx
 import numpy as np
 import pandas as pd
-from harness import Results, run_json
 
 import privnb
+from benchmarks.harness import Results, run_json
 from privnb import graph, table, trajectory
 
 TARGET = 1.5  # seconds: "about one", on a machine whose speed varies
@@ -202,7 +202,9 @@ def main() -> None:
         if given.words and not any(word in name for word in given.words):
             continue
         try:
-            longest, place, outcome = run_json(__file__, "--job", name, "--seconds", given.seconds)
+            longest, place, outcome = run_json(
+                "-m", "benchmarks.interrupts", "--job", name, "--seconds", given.seconds
+            )
             results.add(name, f"{longest:.1f} s at {place} ({outcome})", target, longest <= TARGET)
         except subprocess.CalledProcessError as error:
             deaf = error.returncode == -signal.SIGXCPU

@@ -115,7 +115,9 @@ _DOER = re.compile(r"(?!number)[a-z]{3,}(er|or|ant|ee|ist|ian)")
 _AGENT = re.compile(rf"{_DOER.pattern} ?{_KEY_WORD}")
 _NAME_PARTS = Vocabulary("surname lastname familyname lname firstname givenname forename fname")
 _UNNAMED_INDEX = re.compile(r"unnamed \d+|index|level \d+|row( ?names?)?")
-_OCCASION = re.compile(r"(visit|wave|occasion|round|follow ?up|time ?point|time|week)( n\w+)?")
+_OCCASION = re.compile(
+    r"(visit|wave|occasion|round|follow ?up|time ?point|time|week|month|year|period)( n\w+)?"
+)
 
 _SEX = Vocabulary("sex gender female male sexe sexo sesso geschlecht geslacht 性别 性別")
 _SEXES = {"m": "m", "male": "m", "man": "m", "boy": "m", "男": "m"}

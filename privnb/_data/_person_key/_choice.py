@@ -129,7 +129,9 @@ def _values_show_person(key: RepeatedKey) -> bool:
         return False
     if traits:
         return bool(drawn.kappa[traits].max() >= 0.8)
-    named = [kappa for trait, kappa in key.traits(drawn).items() if trait is not Trait.LIKELY]
+    # Over the years of a panel, people marry, study and move.
+    silent = (Trait.LIKELY, Trait.OTHER, Trait.HOME) if key.in_panel else (Trait.LIKELY,)
+    named = [kappa for trait, kappa in key.traits(drawn).items() if trait not in silent]
     if (named and max(named) < VARIES) or not candidate.shape or repeats.ids < MANY_IDS:
         return False
     # A code fixes its description, and a postal code a town and so a state: one thing, not two.

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._codes import Domain, totals
+from privnb._data._sums import dot
 from privnb.table._core._keys import CodedColumn, KeyCounts
 from privnb.table._hierarchy._automatic import column_tree
 from privnb.table._hierarchy._labels import lone_labels
@@ -82,7 +83,7 @@ class Costs:
 
     @cached_property
     def by_column(self) -> pd.Series:
-        lost = [column.penalties @ self._class_rows for column in self.recoding.columns]
+        lost = [dot(column.penalties, self._class_rows) for column in self.recoding.columns]
         names = pd.Index([c.domain.name for c in self.keys.qi], name="column", tupleize_cols=False)
         shares = (np.array(lost) + self.rows_left_out) / self.keys.rows.sum()
         return pd.Series(shares, names, name="loss")

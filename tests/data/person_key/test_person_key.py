@@ -293,3 +293,16 @@ def test_private_answers_do_not_take_a_member_s_number_or_a_row_s_id_for_the_per
             table.priv.histogram(1.0, "sex")
     assert person_by_name(df.assign(person_id=0)) == "person_id"
     assert person_by_name(df.drop(columns="hhid")) == "person_no"
+
+
+@pytest.mark.parametrize("wave", ["year", "month", "period", "t"])
+def test_a_panel_is_found_though_its_people_marry_and_move(wave):
+    rng = np.random.default_rng(0)
+    fixed = {"school": rng.integers(8, 17, 300), "origin": rng.choice([*"abc"], 300)}
+    table = pd.DataFrame({"nr": np.sort(rng.choice(12_000, 300, replace=False)), **fixed})
+    table = table.loc[table.index.repeat(8)].reset_index(drop=True)
+    table[wave] = np.tile(range(1980, 1988), 300)
+    table = table.assign(married=rng.choice(["yes", "no"], 2_400), wage=rng.normal(size=2_400))
+    assert find_person(table) == "nr"
+    if wave != "t":  # the waves alone show it
+        assert find_person(table.drop(columns=[*fixed])) == "nr"
