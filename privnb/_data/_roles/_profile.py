@@ -112,7 +112,7 @@ class Profile:
         return self._texts_like(r"[A-Za-z][^ -@]|[^\x00-\x7f]")
 
     def _texts_like(self, pattern: str) -> tuple[list[str], np.ndarray]:
-        texts = self._value_counts[0]
+        texts = self._value_counts[0] if self.is_text else None
         if texts is None:
             return [], np.empty(0, dtype=np.intp)
         chosen = _sample(np.flatnonzero(matching(texts, pattern)), _INSPECTED)

@@ -10,6 +10,7 @@ from itertools import chain
 import numpy as np
 
 from privnb._data._codes import group, group_representatives
+from privnb._threads import by_column
 from privnb.table._core._diversity import Overall
 from privnb.table._core._guarantee import Guarantee
 from privnb.table._core._keys import KeyCounts
@@ -87,7 +88,7 @@ def _cut_and_label(
 
 def _schemes(problem: RecodingProblem) -> list[Scheme]:
     pairs = zip(problem.given_trees, problem.holders, strict=True)
-    return [tree or free_scheme(holders) for tree, holders in pairs]
+    return by_column(lambda pair: pair[0] or free_scheme(pair[1]), pairs, len(problem.keys))
 
 
 def _divide(problem: RecodingProblem, parts: np.ndarray) -> np.ndarray:
