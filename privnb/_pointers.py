@@ -18,14 +18,18 @@ class Pointer:
     def __init__(self, array: np.ndarray) -> None:
         self.array = np.ascontiguousarray(array)  # held, so that the address stays good
         self.address = self.array.ctypes.data
-        self._cells = self.array.reshape(-1)
 
-    # For kernels that run as plain Python, under NUMBA_DISABLE_JIT, where indices are checked.
+    # A kernel can also run as plain Python, and then every index is checked.
     def __getitem__(self, index: int) -> Any:
-        return self._cells[index]
+        return self.array.item(self._checked(index))
 
     def __setitem__(self, index: int, value: float) -> None:
-        self._cells[index] = value
+        self.array.flat[self._checked(index)] = value
+
+    def _checked(self, index: int) -> int:
+        if not 0 <= index < self.array.size:
+            raise IndexError(index)
+        return index
 
 
 class _PointerType(types.CPointer):

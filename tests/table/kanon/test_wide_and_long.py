@@ -59,3 +59,27 @@ def test_labels_that_arrow_cannot_hold_are_checked_all_the_same():
     jobs = pd.Series(["a\0b", "a\0c", "\ud800", "cook"] * 6, dtype=object)
     release = pd.DataFrame({"job": jobs}).priv.kanon(6, ["job"])
     assert sorted(release["job"]) == sorted(jobs)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        (2, {}),
+        (34, {"sensitive": "secret", "t": 0.3}),
+        (2, {"sensitive": "secret", "l": 2, "diversity": "recursive", "c": 4, "person": "who"}),
+        (1, {"hierarchies": {"q0": pd.DataFrame([[v, v // 2, v // 6] for v in range(10)])}}),
+    ],
+)
+def test_the_kernel_reads_and_writes_only_within_its_arrays(monkeypatch, columns, options):
+    """Compiled, it checks no index. As plain Python it checks all, and must give the same."""
+    rng, rows = np.random.default_rng(1), 70 if columns > 2 else 450
+    frame = answers(rows, columns).assign(
+        pay=rng.choice([*np.arange(150) * 10.0, np.nan], rows),
+        job=rng.choice([*"abcdefg", None], rows),
+        secret=rng.choice([1, 2, 3, np.nan], rows),
+        who=rng.integers(300, size=rows),
+    )
+    k, qi = 8 if columns > 2 else 2, [*frame.columns[:-2]]
+    compiled = frame.priv.kanon(k, qi, seed=0, **options)
+    monkeypatch.setattr(_parts, "cut_some", _parts.cut_some.py_func)
+    pd.testing.assert_frame_equal(frame.priv.kanon(k, qi, seed=0, **options), compiled)
