@@ -45,6 +45,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except PrivnbError as error:
         tell(f"error: {error}")
         return FAILED if isinstance(error, CheckFailed) else ERROR
+    except (OSError, MemoryError) as error:  # a traceback would exit with 1, as a failed check does
+        tell(f"error: {str(error) or 'There is not enough memory.'}")
+        return ERROR
     except KeyboardInterrupt:
         return INTERRUPTED
 

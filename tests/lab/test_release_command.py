@@ -1,3 +1,4 @@
+import base64
 import hashlib
 import json
 import os
@@ -7,12 +8,14 @@ import stat
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import privnb
+from privnb.lab._commands._release import _study, _table
 from privnb.lab._commands._wording import in_options
 
 KEY = "an example, not a real key"
@@ -26,8 +29,17 @@ def home(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def release(privnb_command):
+def release_with_dossier(privnb_command):
     return lambda *arguments: privnb_command("release", *arguments)
+
+
+@pytest.fixture
+def release(release_with_dossier, monkeypatch):
+    """With an empty dossier, whose attacks and comparisons take most of a run's time."""
+    for module, name in ((_table, "_findings"), (_study, "_attacks"), (_study, "_comparisons")):
+        monkeypatch.setattr(module, name, lambda *arguments: [])
+    monkeypatch.setattr(privnb, "dossier", lambda *_, **__: SimpleNamespace(save=Path.touch))
+    return release_with_dossier
 
 
 def members(count):
@@ -85,13 +97,13 @@ def test_the_bare_command_writes_a_release_and_a_dossier_from_cron(tmp_path, hom
     assert not any(each.encode() in written for each in [key.read_text().strip(), *table.member_id])
 
 
-def test_options_reach_the_release_and_the_dossier(release):
+def test_options_reach_the_release_and_the_dossier(release_with_dossier):
     table = members(80).assign(w=np.linspace(1, 3, 80), home=np.arange(80) // 2 + 500)
     options = "-k 4 --qi age,sex --sensitive visits -l 2 --typed --weights w --household home"
     options += " --drop whose --sep ; --purpose Planning --recipient Ayrshire"
     table.to_csv("m.csv", sep=";", index=False)
 
-    assert release("m.csv", *options.split()).status == 0
+    assert release_with_dossier("m.csv", *options.split()).status == 0
 
     rows = pd.read_csv("m-releases/001/to-share/m.csv")
     classes = rows.groupby(["age", "sex"])
@@ -113,7 +125,7 @@ def test_each_person_of_a_growing_table_is_released_once(release, ids):
             table = table.drop(columns="member_id")
         if ids == "row numbers":
             table.insert(0, "id", range(count))
-        more = ["--no-person"] if ids == "row numbers" else []
+        more = {"steady": ["--skip-returning"], "none": [], "row numbers": ["--no-person"]}[ids]
         assert release(write(table), "--keep", "whose", *more).status == 0
 
     assert [set(each["whose"].astype(float)) for each in shared()] == [
@@ -129,9 +141,13 @@ def test_each_person_of_a_growing_table_is_released_once(release, ids):
         (lambda t: t.assign(age=t["age"] + 1), "--person member_id"),
         (lambda t: t.assign(member_id=t["member_id"] + "7"), "--all-new"),
         (lambda t: t.drop(columns="member_id"), "earlier name"),
+        (lambda t: t.rename(columns={"sex": "gender"}), "lacks 'sex'"),
+        (lambda t: t.assign(age=t["age"].mask(t.index == 0, 17)), "1 new or changed row "),
+        (lambda t: t.assign(member_id=t["member_id"].mask(t.index == 0, "M1")), "1 new or"),
+        (lambda t: t.assign(member_id=t["member_id"].mask(t.index == 0)), "1 new or"),
     ],
 )
-def test_ids_that_may_have_changed_are_refused(release, change, line):
+def test_changes_that_a_release_cannot_carry_are_refused(release, change, line):
     release(write(members(40)))
 
     done = release(write(change(members(60))))
@@ -157,6 +173,7 @@ def test_rows_without_ids_are_new_only_if_the_earlier_ones_are_there_or_you_say_
 
     assert "--all-new" in release(write(edited), "--keep", "whose").err
     assert "not all new" in release("m.csv", "--keep", "whose", "--all-new").err
+    assert "Add their rows" in release(write(table[40:43]), "--keep", "whose", "--all-new").err
     for _ in range(2):
         assert release(write(table[40:]), "--keep", "whose", "--all-new").status == 0
     assert [len(each) for each in shared()] == [40, 40]
@@ -176,16 +193,68 @@ def test_linked_tables_keep_their_labels_though_the_last_release_was_handed_over
     assert list(second) == ["patient_id", "birth_date", "sex"]
     assert len(both) > 30 and len(both) == len(first.merge(second))
     assert both.drop(columns="patient_id").value_counts().min() >= 5
-    assert "Looking people up" in Path("h-releases/002/dossier.html").read_text("utf-8")
     assert not list(Path("sent").rglob("*.html"))
 
 
-def test_one_file_of_histories_is_continued_under_any_name(release):
-    visits = members(40).drop(columns="whose").loc[np.repeat(range(40), 3)]
-    visits["visits"] = np.arange(120) % 7
-    for name, rows in (("jan.csv", 90), ("feb.csv", 120)):
-        assert release(write(visits[:rows], name), "-o", "m-releases").status == 0
+def visits_of(count):
+    visits = members(count).drop(columns="whose").loc[np.repeat(range(count), 3)]
+    return visits.assign(visits=np.arange(3 * count) % 7)
 
+
+def test_a_table_whose_people_repeat_is_blurred_and_never_loses_rows_unasked(release):
+    visits = visits_of(40).assign(whose=lambda t: t.index + 0.5)
+    done = release(write(visits[:89]), "--keep", "whose")
+    assert "--skip-returning" in done.out and "--histories" in done.out
+
+    done = release(write(visits[3:]), "--keep", "whose")
+
+    assert done.status == 2 and "add --skip-returning" in done.err and len(shared()) == 1
+    done = release("m.csv", "--keep", "whose", "--skip-returning")
+    assert "Left out 1 new or changed row " in done.err and "not withdrawn: 1." in done.err
+    assert [sorted(set(each["whose"].astype(float) - 0.5)) for each in shared()] == [
+        list(range(30)),
+        list(range(30, 40)),
+    ]
+    for each in shared():
+        assert list(each) == ["age", "sex", "visits", "whose"]
+        assert each.groupby(["age", "sex", "visits"])["whose"].nunique().min() >= 5
+
+
+def test_a_codebook_does_not_turn_one_table_into_histories(release):
+    write(visits_of(20), "in/m.csv")
+    write(pd.DataFrame({"variable": ["age", "sex"], "unit": ["years", "F/M"]}), "in/codebook.csv")
+
+    done = release("in")
+
+    assert done.status == 2 and "Only 'm' is about people" in done.err
+
+
+def test_the_record_does_not_show_how_many_rows_anybody_has(release):
+    release(write(visits_of(20)))
+
+    record = json.loads(Path("m-releases/001/record/privnb-run.json").read_text())
+    marks = np.frombuffer(base64.b64decode(*record["memory"]["marks"]), "<u8")
+    assert len(set(marks)) == len(marks) >= 120
+
+
+def test_next_month_is_made_as_last_month_and_takes_no_unseen_column_as_it_is(release):
+    table = members(60).assign(whose=lambda t: t["whose"] / 7)
+    release(write(table[:30]), "--qi", "age", "sex", "-k", "6", "--typed")
+    table.assign(hiv=np.arange(60) % 2).to_csv("m.csv", index=False, float_format="%.12g")
+
+    assert "did not have: 'hiv'" in release("m.csv", "--qi", "age", "sex").err
+
+    first, second = shared()
+    assert list(first) == list(second) and len(second) == 30 and second["age"].str.isdigit().all()
+    assert second.value_counts(["age", "sex"]).min() >= 6
+
+
+def test_one_file_of_histories_is_continued_under_any_name(release_with_dossier):
+    release, visits = release_with_dossier, visits_of(40)
+    assert release(write(visits[:90], "jan.csv"), "-o", "m-releases", "--histories").status == 0
+    assert release(write(visits, "feb.csv"), "-o", "m-releases").status == 0
+
+    assert "Looking people up" in Path("m-releases/002/dossier.html").read_text("utf-8")
     first, second = (
         each[["member_id", "age", "sex"]].drop_duplicates() for each in shared("m", "jan")
     )
@@ -275,6 +344,8 @@ def test_a_key_among_the_arguments_is_neither_used_nor_repeated(privnb_command, 
         ("in/m.csv -l 2", "--sensitive"),
         ("in/m.csv --qi age --role age=code", "cannot go with"),
         ("in/m.csv --histories --role age", "COLUMN=ROLE"),
+        ("in/m.csv --role age=code", "add --histories"),
+        ("in/m.csv --key-file absent", "leave out --key-file"),
         ("absent.csv", "absent.csv"),
     ],
 )
@@ -296,6 +367,36 @@ def test_an_interrupted_run_leaves_nothing(release, monkeypatch):
 
     assert release(write(members(20))).status == 130
     assert [path.name for path in Path().iterdir()] == ["m.csv"]
+
+
+def test_of_two_runs_at_once_one_is_kept_with_its_key_and_no_draft(release, monkeypatch, home):
+    monkeypatch.delenv("PRIVNB_KEY")
+    write(members(20), "m-releases/.privnb-killed.part/to-share/m.csv")
+    quick = privnb.dossier
+
+    def overtaken(*results, **about):
+        monkeypatch.setattr(privnb, "dossier", quick)
+        assert release("m.csv").status == 0
+        return quick()
+
+    monkeypatch.setattr(privnb, "dossier", overtaken)
+
+    done = release(write(members(20)))
+
+    assert done.status == 2 and "Another run" in done.err
+    assert [each.name for each in Path("m-releases").iterdir()] == ["001"]
+    assert len(contents(home / ".privnb/keys")) == 1
+    assert release(write(members(30))).status == 0
+
+
+def test_without_a_home_the_key_is_kept_beside_the_raw_data(release, monkeypatch, home):
+    monkeypatch.delenv("PRIVNB_KEY")
+    home.touch()
+
+    for count in (20, 30):
+        assert release(write(members(count), "in/m.csv"), "-o", "m-releases").status == 0
+
+    assert len(shared()) == 2 and len(list(Path("in").glob(".*.key"))) == 1
 
 
 def test_earlier_runs_are_neither_remade_nor_read_as_data_nor_forgotten(release):
@@ -335,5 +436,7 @@ def test_a_key_of_two_columns_gets_a_line_that_works(release):
     advice = release("m.csv").err.split("Pass ")[1].split(". Or")[0]
 
     assert advice == "--person household_id person_no"
-    assert release("m.csv", *advice.split(), "--no-histories").status == 0
-    assert release("m.csv", *advice.split(), "-o", "other", "--new-series").status == 0
+    assert release("m.csv", *advice.split()).status == 0
+    assert (
+        release("m.csv", *advice.split(), "--histories", "-o", "other", "--new-series").status == 0
+    )

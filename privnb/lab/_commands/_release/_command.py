@@ -2,11 +2,11 @@
 
 import argparse
 import json
+import re
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import privnb
-from privnb._checks import check_count
 from privnb._io._reading._folders import Tables, read_named, read_tables, table_name
 from privnb._io._saving import as_path
 from privnb._reporting._notices import collected_notices, list_names
@@ -16,7 +16,7 @@ from privnb.lab._commands._release._job import Job, Prepared
 from privnb.lab._commands._release._secret_key import SecretKey, earlier_key, first_key, given_key
 from privnb.lab._commands._release._series import DOSSIER, MANIFEST, SHARED, Record, Run, quoted
 from privnb.lab._commands._release._study import prepare_study
-from privnb.lab._commands._release._table import has_histories, prepare_table
+from privnb.lab._commands._release._table import prepare_table
 from privnb.lab._commands._shared import (
     PASSED,
     Commands,
@@ -25,8 +25,9 @@ from privnb.lab._commands._shared import (
     reading_arguments,
     tell,
 )
+from privnb.lab._commands._wording import in_options
 
-_FILES = (".csv", ".tsv", ".xlsx", ".parquet", ".html", ".json", ".zip", ".gz")
+_FILES = re.compile(r"(?i)\.([ct]sv|txt|xlsx?|ods|parquet|feather|sav|dta|html|pdf|jsonl?|zip|gz)")
 
 
 def add_parser(commands: Commands) -> None:
@@ -45,15 +46,15 @@ def run(options: argparse.Namespace) -> int:
     source = as_path(options.input).resolve()
     series = _series_folder(options)
     _series.refuse_overlap(source, series)
-    last, given = _series.last_run(series), given_key(options.key_file)
+    last = _series.last_run(series)
+    given = given_key(options.key_file, is_first=not (last or options.previous))
+    _options.fill_in(options, last.record.options if last else {})
     key = earlier_key(given, last) if last else None
     tables = _read(options, last)
     if not (last or options.new_series or options.previous):
         _series.refuse_forgotten_series(source, series, _column_names(tables))
-    with nullcontext(key) if key else first_key(given, series, bool(options.previous)) as key:
-        k = (last.record.k if last else _options.DEFAULT_K) if options.k is None else options.k
-        job = Job(options, tables, check_count(k, "-k"), last, key.secret)
-        _release(job, _series.next_folder(series, last), key)
+    with nullcontext(key) if key else first_key(given, source, series, options.previous) as key:
+        _release(Job(options, tables, last, key.secret), _series.next_folder(series, last), key)
     return PASSED
 
 
@@ -66,7 +67,7 @@ def _series_folder(options: argparse.Namespace) -> Path:
         name = source.name if source.is_dir() else table_name(source)
         return (source.parent / f"{name}-releases").resolve()
     series = as_path(options.output).resolve()
-    if series.suffix.lower() in _FILES:
+    if _FILES.fullmatch(series.suffix):
         raise InputError(
             "-o names the folder that gets each release and its dossier, not a file. Use "
             f"-o {quoted(Path(options.output).with_suffix(''))}."
@@ -102,35 +103,46 @@ def _read(options: argparse.Namespace, last: Run | None) -> Tables:
 def _wants_histories(job: Job) -> bool:
     """Whether to release a study. A series stays what it was, since the two undo each other."""
     options, several = job.options, len(job.tables) > 1
-    for_table = [*_options.options_given(options, (*_options.FOR_TABLES, "no_person", "all_new"))]
-    for_table += ["--no-histories"] if options.histories is False else []
-    for_study = [*_options.options_given(options, (*_options.FOR_STUDIES, "histories"))]
+    for_table = _options.first_typed(options, _options.FOR_TABLES)
+    for_study = _options.first_typed(options, _options.FOR_STUDIES)
+    if job.last:
+        was = job.last.record.histories
+        if other := for_table if was else for_study or several:
+            kind = "has histories" if was else "is one blurred table"
+            fix = "Name that table alone" if other is True else f"Leave out {other}"
+            raise InputError(f"This series {kind}, and another kind would undo it. {fix}.")
+        return was
     if for_table and several:
         raise InputError(
-            f"{for_table[0]} is for one table, and the input has {list_names(job.tables)}. Name "
+            f"{for_table} is for one table, and the input has {list_names(job.tables)}. Name "
             "one file, or one sheet with --sheet; or correct linked tables with --role."
         )
     if for_table and for_study:
-        raise InputError(f"{for_table[0]} cannot go with {for_study[0]}. Leave out one of them.")
-    asked = True if several or for_study else False if for_table else None
+        raise InputError(f"{for_table} cannot go with {for_study}. Leave out one of them.")
+    if for_study and not (several or options.histories or options.previous):
+        raise InputError(
+            f"{for_study} is for linked tables. Leave it out; or add --histories, which keeps each "
+            "person's events under a token, and is not anonymous."
+        )
+    return several or for_study is not None
+
+
+def _has_other_options(job: Job) -> bool:
+    """Whether something is asked that the last release did not give."""
     if job.last is None:
-        return has_histories(job) if asked is None else asked
-    if asked not in (None, job.last.record.histories):
-        was = "has histories" if job.last.record.histories else "is one table without histories"
-        fix = "Name that table alone" if several else f"Leave out {[*for_table, *for_study][0]}"
-        raise InputError(f"This series {was}, and another kind of release would undo it. {fix}.")
-    return job.last.record.histories
+        return False
+    now, before = _options.shaping_options(job.options), job.last.record.options
+    moot = ("person", "no_person") if job.options.skip_returning else ()  # they only say who is new
+    return any(each != before.get(name) for name, each in now.items() if name not in moot)
 
 
 def _prepare(job: Job) -> tuple[bool, Prepared | str]:
-    changed = job.last and _options.shaping_options(job.options) != job.last.record.options
+    changed = _has_other_options(job)
     try:
         histories = _wants_histories(job)
         prepared = prepare_study(job) if histories else prepare_table(job)
         if changed and isinstance(prepared, str):
-            raise InputError(
-                "There is nothing new, and other options cannot change what is already released."
-            )
+            raise InputError(f"{prepared} Other options cannot change what is already released.")
     except InputError as error:
         if job.last and changed:
             again = f"If {quoted(job.last.folder)} was never shared, delete it and run this again."
@@ -144,11 +156,10 @@ def _release(job: Job, folder: Path, key: SecretKey) -> None:
     with no_progress_in_logs(), collected_notices() as notices:
         histories, prepared = _prepare(job)
         if isinstance(prepared, str):
-            print(f"Nothing was written to {quoted(folder.parent)}. {prepared}")
+            print(f"Nothing was written to {quoted(folder.parent)}. {in_options(prepared)}")
             return
         record = Record(
             histories=histories,
-            k=job.k,
             tables=list(job.tables),
             columns=_column_names(job.tables),
             options=_options.shaping_options(options),
@@ -164,12 +175,9 @@ def _release(job: Job, folder: Path, key: SecretKey) -> None:
     said = " ".join(notices)
     for notice in [*notices, *(each for each in prepared.release.notices if each not in said)]:
         tell(f"note: {notice}")
-    if histories and len(job.tables) == 1 and not (job.last or options.histories):
-        tell(
-            "note: people have several rows, so each keeps their history under a token. To blur "
-            f"every column instead, delete {quoted(folder)} and add --no-histories."
-        )
     print(prepared.release._summary().headline)
     print(f"To read and sign: {quoted(folder / DOSSIER)}")
     print(f"To hand over:     {quoted(folder / SHARED)}")
     print(f"Keep the rest of {quoted(folder.parent)} where it is: the next run builds on it.")
+    if job.last is None:
+        print(f"Next month: {prepared.next_month}")

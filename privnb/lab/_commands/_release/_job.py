@@ -17,7 +17,6 @@ from privnb.lab._commands._release._series import Run
 class Job:
     options: argparse.Namespace
     tables: dict[str, pd.DataFrame]
-    k: int
     last: Run | None
     secret: bytes = field(repr=False)
 
@@ -30,6 +29,7 @@ class Prepared:
     save: Callable[[Path], None]
     findings: Sequence[Any]  # attacks and comparisons, for the dossier
     memory: dict[str, Any]  # for the record
+    next_month: str  # said after the first run
 
 
 def if_possible(measure: Callable[..., Any], *arguments: Any, **options: Any) -> list[Any]:

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from privnb._data._people import person_ids
 from privnb._reporting._notices import count_of
@@ -19,6 +21,10 @@ from privnb.errors import InputError
 
 _BLOCK = 2**14
 _ALL_NEW = "If this file has only people who are in no earlier release, add --all-new."
+
+
+def _cipher(secret: bytes) -> AESSIV:
+    return AESSIV(hmac.digest(secret, b"\xfethe marks of rows", "sha512"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +40,22 @@ class RowMarks:
     def without_ids(self) -> "RowMarks":
         return RowMarks(np.zeros_like(self.ids), self.cells)
 
-    def to_text(self) -> str:
+    def sealed(self, secret: bytes) -> str:
+        """Encrypted, since how often a mark repeats would tell whose it is."""
         pairs = np.column_stack([self.ids, self.cells])[np.lexsort([self.ids, self.cells])]
-        return base64.b64encode(pairs.astype("<u8").tobytes()).decode()
+        return base64.b64encode(
+            _cipher(secret).encrypt(pairs.astype("<u8").tobytes(), None)
+        ).decode()
 
     @classmethod
-    def from_texts(cls, texts: Sequence[str]) -> "RowMarks":
-        pairs = np.frombuffer(b"".join(map(base64.b64decode, texts)), "<u8").reshape(-1, 2)
+    def unsealed(cls, texts: Sequence[str], secret: bytes) -> "RowMarks":
+        try:
+            parts = [_cipher(secret).decrypt(base64.b64decode(text), None) for text in texts]
+        except (InvalidTag, ValueError):
+            raise InputError(
+                "The last run's record is damaged. Restore it from a backup."
+            ) from None
+        pairs = np.frombuffer(b"".join(parts), "<u8").reshape(-1, 2)
         return cls(pairs[:, 0], pairs[:, 1])
 
 
@@ -59,6 +74,15 @@ def _digests(table: pd.DataFrame, purpose: bytes, secret: bytes) -> np.ndarray:
     return np.frombuffer(digests, "<u8")
 
 
+def _as_any_program_saves(column: pd.Series) -> pd.Series:
+    """Fractions to eight digits: a spreadsheet drops the last ones, which is no change."""
+    if column.dtype.kind != "f":
+        return column
+    codes, values = pd.factorize(column)
+    short = [each if each.is_integer() else float(f"{each:.8g}") for each in map(float, values)]
+    return pd.Series(np.array([*short, np.nan])[codes], column.index)
+
+
 def mark_rows(
     table: pd.DataFrame, id_column: Hashable | None, columns: Sequence[Hashable], secret: bytes
 ) -> RowMarks:
@@ -66,7 +90,8 @@ def mark_rows(
     if id_column is not None:
         known = pd.notna(person_ids(table[id_column]))
         ids[known] = _digests(table.loc[known, [id_column]], b"row id", secret)
-    return RowMarks(ids, _digests(table.reindex(columns=columns), b"row cells", secret))
+    cells = {name: _as_any_program_saves(each) for name, each in table[list(columns)].items()}
+    return RowMarks(ids, _digests(pd.DataFrame(cells, table.index), b"row cells", secret))
 
 
 def _paired(marks: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -85,8 +110,8 @@ def refuse_unsteady_ids(now: RowMarks, before: RowMarks, name: str, numbers_rows
     if 2 * changed.sum() > back.sum() or (numbers_rows and moved.any()):
         raise InputError(
             f"{count_of(int(changed.sum()), 'released row')} had the same {name!r} and other "
-            f"values. If it stays with a person, add person={name!r}. If it only numbers the rows, "
-            f"add --no-person. {_ALL_NEW}"
+            f"values. If it stays with a person, add person={name!r} --skip-returning, and only "
+            f"new people are released. If it only numbers the rows, add --no-person. {_ALL_NEW}"
         )
 
 
@@ -121,4 +146,6 @@ def find_newcomers(now: RowMarks, before: RowMarks) -> tuple[np.ndarray, int]:
         )
     if untraced.any():
         new &= (now.ids != 0) & ~np.isin(now.cells, before.cells[untraced])
+    if len(np.unique(before.cells)) >= 0.99 * len(before.cells):  # so a match is no accident
+        new &= ~np.isin(now.cells, before.cells[~_paired(earlier, pairs)])  # under another id
     return new, int((fresh & ~new).sum())

@@ -3,12 +3,17 @@
 import argparse
 from typing import Any
 
+from privnb._checks import check_count
 from privnb.errors import InputError
 from privnb.lab._commands._shared import COLUMNS, add_reading_options
 
 DEFAULT_K = 5
-FOR_TABLES = ("qi", "sensitive", "keep", "l", "t", "typed", "weights", "no_weights", "household")
-FOR_STUDIES = ("role", "redact", "nobody", "previous")
+_BLURRING = ("qi", "sensitive", "keep", "l", "t", "typed", "weights", "no_weights", "household")
+FOR_TABLES = (*_BLURRING, "no_person", "all_new", "skip_returning")
+FOR_STUDIES = ("histories", "previous", "role", "redact", "nobody")
+_SHAPING = ("k", "person", "no_person", "drop", "histories", "role", "redact", "nobody", *_BLURRING)
+# Not --qi, --sensitive or --keep: whoever takes one off the line expects less to be released.
+_LASTING = (("k",), ("person", "no_person"), ("weights", "no_weights"), ("household",), ("typed",))
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -30,15 +35,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--person", **COLUMNS, help="says whose row it is; TABLE.COLUMN in linked tables")
     add("--drop", **COLUMNS, help="leave these out")
-    add(
-        "--histories",
-        action=argparse.BooleanOptionalAction,
-        help="release one table as linked tables are, with a token for each person (default: if "
-        "people have several rows)",
-    )
     add("--new-series", action="store_true", help="start one, though a similar one is nearby")
 
-    add = parser.add_argument_group("one table, without histories").add_argument
+    add = parser.add_argument_group("one table").add_argument
     add("--qi", **COLUMNS, help="what an attacker may know (default: every column)")
     add("--sensitive", **COLUMNS, help="release as they are, protected by -l or -t")
     add("--keep", **COLUMNS, help="release as they are, unread")
@@ -49,9 +48,20 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--no-weights", action="store_true", help="take no column for weights")
     add("--household", metavar="COLUMN", help="the column that housemates share")
     add("--no-person", action="store_true", help="no column says whose row it is")
+    add(
+        "--skip-returning",
+        action="store_true",
+        help="leave out new and changed rows of people who are in an earlier release",
+    )
     add("--all-new", action="store_true", help="nobody in this file is in an earlier release")
 
-    add = parser.add_argument_group("linked tables, or histories").add_argument
+    add = parser.add_argument_group("linked tables").add_argument
+    add(
+        "--histories",
+        action="store_true",
+        help="release one table as linked tables are: each person's events are kept under a "
+        "token, and are not anonymous",
+    )
     add(
         "--role",
         nargs="+",
@@ -71,16 +81,27 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_reading_options(parser)
 
 
-def options_given(options: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
-    """Those of ``names`` that were typed, as they are spelt, with their values."""
-    values = {f"--{name.replace('_', '-')}": getattr(options, name) for name in names}
+def _given(options: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    values = {name: getattr(options, name) for name in names}
     return {name: each for name, each in values.items() if each is not None and each is not False}
+
+
+def first_typed(options: argparse.Namespace, names: tuple[str, ...]) -> str | None:
+    """The first of ``names`` that was typed, as it is spelt."""
+    return next((f"--{name.replace('_', '-')}" for name in _given(options, names)), None)
 
 
 def shaping_options(options: argparse.Namespace) -> dict[str, Any]:
     """The options that decide what is released."""
-    names = ("k", "person", "no_person", "drop", "role", "redact", "nobody", *FOR_TABLES)
-    return options_given(options, names)
+    return _given(options, _SHAPING)
+
+
+def fill_in(options: argparse.Namespace, earlier: dict[str, Any]) -> None:
+    """Give the options that were left out their values of last time, so that releases stack."""
+    for names in _LASTING:
+        if not _given(options, names):
+            vars(options).update({name: earlier[name] for name in names if name in earlier})
+    options.k = check_count(DEFAULT_K if options.k is None else options.k, "-k")
 
 
 def refuse_contradictions(options: argparse.Namespace) -> None:

@@ -3,17 +3,18 @@
 import hmac
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from privnb._io._key_files import KEY_VARIABLE, make_key_file, read_key
 from privnb._io._saving import as_path
 from privnb.errors import InputError
-from privnb.lab._commands._release._series import Run, next_folder, quoted
+from privnb.lab._commands._release._series import Run, last_run, quoted
 from privnb.lab._commands._shared import tell
 
 _HOW = f"Name the file that holds it with --key-file FILE, or set {KEY_VARIABLE}."
+_MAKE = "`python -c 'import secrets; print(secrets.token_hex(32))' > FILE` makes one."
 
 
 class SecretKey(NamedTuple):
@@ -29,8 +30,15 @@ class SecretKey(NamedTuple):
         return hmac.digest(self.secret, b"\xfethe key of a series", "sha256")[:8].hex()
 
 
-def given_key(key_file: str | None) -> SecretKey | None:
-    secret = read_key(key_file)
+def given_key(key_file: str | None, is_first: bool = False) -> SecretKey | None:
+    try:
+        secret = read_key(key_file)
+    except InputError as error:
+        if not is_first:
+            raise
+        # A missing file is not made: its name may be a slip, or the key itself.
+        without = "leave out --key-file" if key_file is not None else f"unset {KEY_VARIABLE}"
+        raise InputError(f"{error} To have a key made for you, {without}. Or {_MAKE}") from None
     if secret is None:
         return None
     is_file = key_file is not None and as_path(key_file).is_file()  # and no pipe
@@ -52,28 +60,39 @@ def earlier_key(given: SecretKey | None, last: Run) -> SecretKey:
     return key
 
 
+def _new_key(source: Path, series: Path) -> SecretKey:
+    """Make a key at home or else beside the raw data, whose readers it could tell nothing."""
+    name = f"{series.name[:40]}-{secrets.token_hex(4)}.key"
+    with suppress(OSError, RuntimeError, InputError):
+        file = Path.home() / ".privnb" / "keys" / name
+        file.parent.mkdir(0o700, parents=True, exist_ok=True)
+        return SecretKey(make_key_file(file), str(file))
+    file = source.parent / f".{name}"  # hidden, so that it is never read as a table
+    with suppress(InputError):
+        if not file.is_relative_to(series):
+            return SecretKey(make_key_file(file), str(file))
+    raise InputError(
+        "There is no secret key, and none can be kept in ~/.privnb/keys or beside the input. "
+        f"{_HOW} {_MAKE}"
+    )
+
+
 @contextmanager
-def first_key(given: SecretKey | None, series: Path, must_exist: bool) -> Iterator[SecretKey]:
-    """Make a key if none is given: far from what is handed over, and kept only if it was used."""
+def first_key(
+    given: SecretKey | None, source: Path, series: Path, previous: str | None
+) -> Iterator[SecretKey]:
+    """Make a key if none is given, and keep it only if a release was made with it."""
     if given is not None:
         yield given
         return
-    if must_exist:
+    if previous:
         raise InputError(f"--previous needs the secret key of that release. {_HOW}")
+    key = _new_key(source, series)
+    file = Path(str(key.file))
     try:
-        folder = Path.home() / ".privnb" / "keys"
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        file = folder / f"{series.name[:40]}-{secrets.token_hex(4)}.key"
-        secret = make_key_file(file)
-    except (OSError, RuntimeError, InputError):
-        raise InputError(
-            f"There is no secret key, and none can be kept in ~/.privnb/keys. {_HOW} It should be "
-            "a line of 32 or more random characters."
-        ) from None
-    try:
-        yield SecretKey(secret, str(file))
+        yield key
     except BaseException:
-        if not next_folder(series, None).exists():
+        if (last := last_run(series)) is None or last.record.key_check != key.check:
             file.unlink()
         raise
     tell(f"made the secret key {quoted(file)}. Next time needs it: back it up, and never share it.")

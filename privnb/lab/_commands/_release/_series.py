@@ -34,7 +34,6 @@ class Record:
     """What a run leaves for the next. It holds no cell, and not the key."""
 
     histories: bool
-    k: int
     tables: list[str]
     columns: list[str]
     options: dict[str, Any]
@@ -108,6 +107,17 @@ def new_run(folder: Path, record: Record) -> Iterator[Path]:
             if record.histories:  # a copy, so that the release may be moved to its recipient
                 (draft / RECORD / MANIFEST).parent.mkdir()
                 shutil.copyfile(draft / SHARED / MANIFEST, draft / RECORD / MANIFEST)
+            rivals = [each for each in series.glob(f".privnb-*{draft.suffix}") if each.is_dir()]
+    except InputError:
+        if not (folder / _RECORD_FILE).exists():
+            raise
+        raise InputError(
+            f"Another run wrote {quoted(folder)} meanwhile, so this one wrote nothing. Run it "
+            "again, and it builds on that."
+        ) from None
+    else:
+        for rival in rivals:  # a killed run's draft is a second release, which would undo this one
+            shutil.rmtree(rival, ignore_errors=True)
     finally:
         if is_first:
             with suppress(OSError):

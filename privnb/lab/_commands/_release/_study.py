@@ -1,6 +1,7 @@
 """A run on linked tables, or on one table of histories: a study that continues the last."""
 
 import hashlib
+import shlex
 from collections.abc import Hashable
 from typing import Any
 
@@ -14,6 +15,7 @@ from privnb.lab._commands._release._job import Job, Prepared, if_possible
 from privnb.lab._commands._release._series import RECORD
 
 _Place = tuple[str, Hashable]
+_NEXT_MONTH = "run the same command on the whole of the data, with the same ids and key."
 
 
 def _places(tables: dict[str, pd.DataFrame], typed: list[str] | None, option: str) -> list[_Place]:
@@ -96,6 +98,25 @@ def _comparisons(job: Job, release: Any, whose: dict[str, Hashable]) -> list[Any
     return found
 
 
+def _left_out(job: Job) -> list[str]:
+    known = job.last.record.columns if job.last else []
+    names = {str(name) for table in job.tables.values() for name in table}.difference(known)
+    return [f"A series takes no new column: {list_names(sorted(names))}."] if names else []
+
+
+def _refuse_one_table(job: Job, study: Any) -> None:
+    """A codebook or an empty sheet beside one table must not turn it into histories."""
+    about_people = [name for name, count in study.people.items() if count]
+    if len(about_people) == 1 and not (job.last or job.options.histories or job.options.previous):
+        [name] = about_people
+        in_folder = as_path(job.options.input).is_dir()
+        alone = "name its file" if in_folder else f"add --sheet {shlex.quote(name)}"
+        raise InputError(
+            f"Only {name!r} is about people. To release it blurred, {alone}. Or add --histories, "
+            "which keeps each person's events under a token, and is not anonymous."
+        )
+
+
 def prepare_study(job: Job) -> Prepared | str:
     """The release, or the reason why there is nothing to release."""
     previous = job.options.previous and as_path(job.options.previous)
@@ -103,8 +124,9 @@ def prepare_study(job: Job) -> Prepared | str:
         previous = job.last.folder / RECORD
     person = _person(job)
     study = privnb.Study(job.tables, person=person, roles=_roles(job))
+    _refuse_one_table(job, study)
     redact = _places(job.tables, job.options.redact, "--redact")
-    release = study.anonymize(job.k, job.secret, redact=redact, previous=previous)
+    release = study.anonymize(job.options.k, job.secret, redact=redact, previous=previous)
     whose = {table: [column] for table, column in study.person.items()} | (person or {})
     memory = {
         "digest": _digest(release.tables),
@@ -113,6 +135,6 @@ def prepare_study(job: Job) -> Prepared | str:
     if job.last and memory["digest"] == job.last.record.memory["digest"]:
         waiting = release.turnover.waiting
         few = f" Too few are new to hide among ({waiting}), so they wait." if waiting else ""
-        return f"It would be the same release.{few}"
+        return " ".join([f"It would be the same release.{few}", *_left_out(job)])
     findings = [*_attacks(job, release, study.person), *_comparisons(job, release, study.person)]
-    return Prepared(release, release.save, findings, memory)
+    return Prepared(release, release.save, findings, memory, _NEXT_MONTH)

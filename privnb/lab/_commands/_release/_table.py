@@ -1,6 +1,5 @@
 """A run on one table: the people who are new to the series, k-anonymous among themselves."""
 
-import argparse
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
@@ -24,7 +23,6 @@ from privnb.lab._commands._release._job import Job, Prepared, if_possible, names
 from privnb.lab._commands._release._newcomers import RowMarks
 from privnb.lab._commands._shared import named_columns
 
-_ROWS_OF_A_HISTORY = 1.2  # a person, on average; fewer are a register with some duplicates
 _LABELS = (
     "`[30, 39]` is a range with both ends, `{a, b}` is one of those values, `681**` is a prefix, "
     "`(rare)` is a value that few people have, and `*` is anything."
@@ -33,6 +31,11 @@ _TYPED = (
     "A row has its group's mean, or one of its group's categories, which need not be the "
     "person's own. `(rare)` is a value that few people have."
 )
+_NEXT_MONTH = (
+    "the same command releases only people who are new, and needs --skip-returning if others have "
+    "new or changed rows"
+)
+_OR_HISTORIES = "; to share those too, delete this release unshared and use --histories."
 _NOTE = """\
 # About this table
 
@@ -47,13 +50,24 @@ Do not try to find anyone in it, do not link it to other data, and do not pass i
 """
 
 
-def _with_person(table: pd.DataFrame, options: argparse.Namespace) -> tuple[pd.DataFrame, Any]:
+def _guess_person(table: pd.DataFrame, memory: dict[str, Any]) -> Any:
+    """As last time, since a guess may come out otherwise on next month's rows."""
+    earlier = names_of(table).get(memory.get("id") or "")
+    if earlier is not None and memory["id_is_person"]:
+        return earlier
+    if (found := find_person(table)) is not None:
+        return found
+    has_repeats = earlier is not None and _count_people(table, earlier) < table[earlier].count()
+    return earlier if has_repeats else False
+
+
+def _with_person(table: pd.DataFrame, job: Job) -> tuple[pd.DataFrame, Any]:
     """The table, with a key of several columns joined into one, and the ``person=`` for it."""
+    options = job.options
     if options.no_person:
         return table, False
     if options.person is None:
-        found = find_person(table)
-        return table, False if found is None else found
+        return table, _guess_person(table, job.last.record.memory if job.last else {})
     parts = check_columns(table, named_columns(names_of(table), options.person), "--person")
     if len(parts) == 1:
         return table, parts[0]
@@ -65,12 +79,8 @@ def _with_person(table: pd.DataFrame, options: argparse.Namespace) -> tuple[pd.D
 def _count_people(table: pd.DataFrame, person: Any) -> int:
     if person is False:
         return len(table)
-    return len(np.unique(with_blanks_apart(person_codes(table[person]))))
-
-
-def has_histories(job: Job) -> bool:
-    [table] = job.tables.values()
-    return len(table) >= _ROWS_OF_A_HISTORY * _count_people(*_with_person(table, job.options))
+    codes = person_codes(table[person])
+    return len(np.unique(codes[codes != NOBODY]))
 
 
 def _numbers_rows(column: pd.Series) -> bool:
@@ -84,8 +94,7 @@ def _guess_id(table: pd.DataFrame, identifiers: list[Hashable]) -> Hashable | No
     """The identifier that most likely tells the same person next month."""
 
     def tells_apart(name: Hashable) -> bool:
-        codes = person_codes(table[name])
-        return len(np.unique(codes[codes != NOBODY])) >= 0.95 * len(table)
+        return _count_people(table, name) >= 0.95 * len(table)
 
     def doubt(name: Hashable) -> tuple[bool, ...]:
         return reads_as_row_label(name), not reads_as_person_key(name), not reads_as_key(name)
@@ -100,6 +109,7 @@ def _first_memory(table: pd.DataFrame, person: Any, identifiers: list[Hashable])
     ]
     return {
         "id": None if id_column is None else str(id_column),
+        "id_is_person": person is not False,
         "marked": [str(name) for name in table if name != id_column and name not in labels],
         "marks": [],
         "dropped": [],
@@ -107,25 +117,71 @@ def _first_memory(table: pd.DataFrame, person: Any, identifiers: list[Hashable])
     }
 
 
+def _refuse_missing_columns(table: pd.DataFrame, memory: dict[str, Any], job: Job) -> None:
+    """Without them, nobody would be recognised."""
+    known, id_name = names_of(table), memory["id"]
+    if id_name not in (None, *known):
+        raise InputError(
+            f"The earlier releases told people apart by {id_name!r}, which this file lacks. "
+            "Give that column its earlier name, and any --person as it was."
+        )
+    missing = [name for name in memory["marked"] if name not in known]
+    if missing and not (job.options.person and job.options.skip_returning):
+        by_id = f" Or add person={id_name!r} --skip-returning, to go by the id alone."
+        raise InputError(
+            f"This file lacks {list_names(missing)}, so the rows that were released before cannot "
+            f"be recognised. Give each column its earlier name.{by_id if id_name else ''}"
+        )
+
+
 def _new_rows(
-    table: pd.DataFrame, now: RowMarks, memory: dict[str, Any], job: Job, person: Any
+    table: pd.DataFrame, now: RowMarks, before: RowMarks, job: Job, person: Any, id_name: str | None
 ) -> tuple[np.ndarray, int]:
     """As ``find_newcomers``, as far as the options say that the ids can be trusted."""
-    options, before = job.options, RowMarks.from_texts(memory["marks"])
-    if now.to_text() in memory["marks"]:
-        return np.zeros(len(table), bool), 0
-    stated = options.person is not None and str(person) == memory["id"]
-    guessed = memory["id"] is not None and not stated
-    numbers_rows = guessed and _numbers_rows(table[names_of(table)[memory["id"]]])
+    options = job.options
+    guessed = None if options.person is not None and str(person) == id_name else id_name
+    numbers_rows = guessed is not None and _numbers_rows(table[names_of(table)[guessed]])
     if options.no_person or (options.all_new and numbers_rows):
         now, before = now.without_ids(), before.without_ids()
     if options.all_new:
         _newcomers.refuse_repeated_rows(now, before)
-        returning = np.isin(now.ids, before.ids) & (now.ids != 0)
-        return ~returning, int(returning.sum())
-    if guessed:
-        _newcomers.refuse_unsteady_ids(now, before, memory["id"], numbers_rows)
-    return _newcomers.find_newcomers(now, before)
+        new = ~np.isin(now.ids, before.ids) | (now.ids == 0)
+        repeated = int((~new).sum())
+    else:
+        if guessed is not None:
+            _newcomers.refuse_unsteady_ids(now, before, guessed, numbers_rows)
+        new, repeated = _newcomers.find_newcomers(now, before)
+    if person is False:
+        return new, repeated
+    people = with_blanks_apart(person_codes(table[person]))  # perhaps not by the first release's id
+    returning = new & np.isin(people, people[~new])
+    return new & ~returning, repeated + int(returning.sum())
+
+
+def _what_is_left_out(now: RowMarks, before: RowMarks, repeated: int, job: Job) -> list[str]:
+    """Say what the recipient will not learn. Rows are left out only on request."""
+    rows = count_of(repeated, "new or changed row")
+    if repeated and not job.options.skip_returning:
+        raise InputError(
+            f"This file has {rows} of people who were released before, and blurring them again "
+            "would undo that release. To release only the new people, add --skip-returning. To "
+            "follow people over time, which is not anonymous, start again with --histories "
+            "--new-series -o FOLDER, for a recipient who has no release of this series."
+        )
+    notes = [f"Left out {rows} of people who were released before."] if repeated else []
+    gone = len(np.setdiff1d(before.ids[before.ids != 0], now.ids))
+    if gone and not (job.options.all_new or job.options.no_person):
+        notes.append(f"Released before and no longer in the file, but not withdrawn: {gone:,}.")
+    return notes
+
+
+def _too_few(count: int, job: Job) -> str:
+    if not count:
+        return "Nobody is new."
+    few = f"Too few are new to hide among ({count})"
+    if job.options.all_new:  # next month's file would not have them
+        raise InputError(f"{few}, so nothing was written. Add their rows to the next file.")
+    return f"{few}. They are released with the next newcomers, if they are still in the file."
 
 
 def _anonymize(
@@ -145,7 +201,7 @@ def _anonymize(
     gone = [name for name in table if name in gone and (person is False or name != person)]
     release = privnb.table.anonymize(
         table.drop(columns=gone),
-        job.k,
+        job.options.k,
         qi,
         sensitive=sensitive,
         keep=keep,
@@ -187,43 +243,39 @@ def _save(release: Any, name: str, folder: Path) -> None:
 def prepare_table(job: Job) -> Prepared | str:
     """The release, or the reason why there is nothing to release."""
     [(name, table)] = job.tables.items()
-    table, person = _with_person(table, job.options)
+    table, person = _with_person(table, job)
     known, roles = names_of(table), privnb.table.roles(table)["role"]
     identifiers = list(roles.index[roles == "identifier"])
     memory = job.last.record.memory if job.last else _first_memory(table, person, identifiers)
-    if memory["id"] not in (None, *known):
-        raise InputError(
-            f"The earlier releases told people apart by {memory['id']!r}, which this file lacks. "
-            "Give that column its earlier name, and any --person as it was."
-        )
-    marked = [known.get(each, each) for each in memory["marked"]]
+    _refuse_missing_columns(table, memory, job)
+    marked = [known[each] for each in memory["marked"] if each in known]
     marks = _newcomers.mark_rows(table, known.get(memory["id"]), marked, job.secret)
     notes, unwanted = [], []
     if job.last:
-        new, repeated = _new_rows(table, marks, memory, job, person)
-        if person is not False:  # who may not be whom the first release told apart
-            people = with_blanks_apart(person_codes(table[person]))
-            returning = new & np.isin(people, people[~new])
-            new, repeated = new & ~returning, repeated + int(returning.sum())
-        if repeated:
-            notes.append(
-                f"Left out {count_of(repeated, 'new or changed row')} of people who are in an "
-                "earlier release, since a second would undo the first."
-            )
+        if marks.sealed(job.secret) in memory["marks"]:
+            return "Nobody is new."
+        before = RowMarks.unsealed(memory["marks"], job.secret)
+        new, repeated = _new_rows(table, marks, before, job, person, memory["id"])
+        notes = _what_is_left_out(marks, before, repeated, job)
         table, marks = table[new], marks[new]
-        if (count := _count_people(table, person)) < job.k:
-            few = f"Too few are new to hide among ({count}), so they wait for a file with more."
-            return " ".join([few if count else "Nobody is new.", *notes])
+        if (count := _count_people(table, person)) < job.options.k:
+            return " ".join([_too_few(count, job), *notes])
         notes.insert(0, f"It has only the {count:,} people who are in no earlier release.")
         # A few newcomers cannot show which columns identify people.
         unwanted = [*identifiers, *(known[each] for each in memory["dropped"] if each in known)]
+        if job.options.qi:  # else a column that nobody has looked at would go out as it is
+            unwanted += [known[each] for each in known if each not in memory["marked"]]
     release = _anonymize(table, job, person, unwanted, memory["weights"])
+    seen = job.last.record.columns if job.last else known
+    if unseen := [name for name in release.dropped if str(name) not in seen and name != person]:
+        notes.append(f"Left out what earlier releases did not have: {list_names(unseen)}.")
     release = replace(release, notices=(*notes, *release.notices))
     dropped = release.dropped if job.last is None else named_columns(known, job.options.drop) or []
     memory = memory | {
-        "marks": [*memory["marks"], marks.to_text()],
+        "marks": [*memory["marks"], marks.sealed(job.secret)],
         "dropped": sorted({*memory["dropped"], *map(str, dropped)}),
         "weights": None if release.weights is None else str(release.weights),
     }
     findings = _findings(table, release, person)
-    return Prepared(release, partial(_save, release, name), findings, memory)
+    next_month = _NEXT_MONTH + ("." if release.person is None else _OR_HISTORIES)
+    return Prepared(release, partial(_save, release, name), findings, memory, next_month)
