@@ -84,6 +84,11 @@ def check_readable(path: Path, kind: str) -> None:
         size = sum(part.stat().st_size for part in path.rglob("*") if part.is_file())
     elif os.path.isfile(path):  # noqa: PTH113
         size = path.stat().st_size
+    elif os.path.isdir(path):  # noqa: PTH112
+        raise InputError(
+            f"{str(path)!r} is a folder. Name one file in it, or open all its tables together "
+            f"with privnb.Study({str(path)!r})."
+        )
     elif ":/" in path.as_posix()[2:]:
         raise InputError("privnb reads local files only. Download the file, and give its path.")
     else:

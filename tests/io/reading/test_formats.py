@@ -74,9 +74,8 @@ def test_a_damaged_file_is_refused_by_name(tmp_path, name):
 def test_only_local_files_are_opened(tmp_path):
     with pytest.raises(privnb.InputError, match="local files only"):
         privnb.read("memory://visits.parquet")
-    for absent in (tmp_path / "absent.csv", tmp_path):
-        with pytest.raises(privnb.InputError, match="no file at"):
-            privnb.read(absent)
+    with pytest.raises(privnb.InputError, match="no file at"):
+        privnb.read(tmp_path / "absent.csv")
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -92,3 +91,8 @@ def test_the_limit_holds_for_the_unpacked_size(tmp_path, monkeypatch):
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"a,b\n" * 300_000))
     with pytest.raises(privnb.InputError, match="Dask"):
         privnb.read(tmp_path / "a.csv.gz")
+
+
+def test_a_folder_is_sent_to_study(tmp_path):
+    with pytest.raises(privnb.InputError, match=r"is a folder.*privnb\.Study"):
+        privnb.read(tmp_path)
