@@ -271,7 +271,8 @@ def _is_exact(profile: Profile, k: int) -> bool:
     numbers = profile.numbers
     if len(numbers) and profile.is_whole and np.ptp(numbers) <= _LIFETIME:
         return False
-    return profile.distinct >= FEWEST_FOR_SHAPE and profile.rare_share(k) > 0.5
+    each_their_own = profile.distinct >= max(k, 0.8 * profile.holders.sum())
+    return (profile.distinct >= FEWEST_FOR_SHAPE or each_their_own) and profile.rare_share(k) > 0.5
 
 
 def singling_out_among(

@@ -258,3 +258,11 @@ def test_a_persons_other_rows_do_not_give_a_blanked_value_back(patients):
     masked = visits.priv.suppress(["age", "cost"], where=visits.index < 10)
 
     assert masked[["age", "cost"]].isna().sum().tolist() == [60, 10]
+
+
+@pytest.mark.parametrize("rows", [5, 12, 19, 20])
+def test_a_pilot_of_a_few_people_keeps_no_exact_birth_date(rows):
+    pilot = privnb.datasets.people(600, seed=1).head(rows)
+    for masked in (pilot.priv.pseudonymize("name", KEY), pilot.priv.generalize(widths={"age": 10})):
+        assert "birth_date" not in masked
+        assert "sex" in masked
