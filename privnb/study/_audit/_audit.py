@@ -34,7 +34,8 @@ def audit_schema(schema: Schema, knows: int = 3) -> StudyAudit:
 
     with Progress("Auditing", total=4) as progress:
         found = gather_knowledge(schema)
-        classes, people = classes_by(found.traits.values()), (np.cumsum(present) - 1)[found.people]
+        classes = classes_by([*found.traits.values(), *found.listed])
+        people = (np.cumsum(present) - 1)[found.people]
         rng = np.random.default_rng(0)
         longest = int(np.bincount(people).max(initial=0))
         depth = min(knows, longest)

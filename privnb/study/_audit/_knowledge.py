@@ -13,7 +13,7 @@ from privnb._data._texts import distinct_texts
 from privnb.errors import InputError
 from privnb.study._structure._behaviour import fixedness, holders_of, sample_people
 from privnb.study._structure._columns import Column, shared_codes
-from privnb.study._structure._schema import Place, Role, Schema
+from privnb.study._structure._schema import Place, Role, Schema, has_rows, registers
 
 _INSPECTED = 20_000  # rows, to tell a key from a link
 
@@ -33,9 +33,13 @@ def _codes(cells: pd.Series) -> np.ndarray:
         return distinct_texts(cells)[0] + 1
 
 
-def _by_person(codes: np.ndarray, people: np.ndarray, count: int) -> np.ndarray:
-    """A code for the set of values that each person has, and 0 for those with no row."""
-    codes, people = codes[people >= 0], people[people >= 0]
+def _by_person(cells: pd.Series, people: np.ndarray, count: int) -> np.ndarray:
+    """A code for the set of values that each person has, and 0 for those with none.
+
+    Whether they have rows at all is a matter of their events, or of ``registers``.
+    """
+    filled = (people >= 0) & cells.notna().to_numpy()
+    codes, people = _codes(cells)[filled], people[filled]
     pairs = group_representatives(*group([people, codes]))
     sums = np.zeros(count, np.uint64)
     np.add.at(sums, people[pairs], pd.util.hash_array(codes[pairs].astype(np.int64) + 1))
@@ -70,6 +74,7 @@ def _is_described(schema: Schema, link: Place) -> bool:
 @dataclass(frozen=True, eq=False)
 class Knowledge:
     traits: dict[Place, np.ndarray]  # by person
+    listed: list[np.ndarray]  # for each register, who is in it
     people: np.ndarray  # by event, as are the next two
     kinds: np.ndarray
     days: np.ndarray | None  # None if no event has a date
@@ -126,7 +131,7 @@ def gather_knowledge(schema: Schema) -> Knowledge:
         links = dict(_shared_links(schema, table, people))
         groups = [link for link, fixed in links.items() if fixed and _is_described(schema, link)]
         for place in [*places_with(schema, "trait", table), *groups]:
-            traits[place] = _by_person(_codes(_cells(schema, place)), people, count)
+            traits[place] = _by_person(_cells(schema, place), people, count)
         labels = places_with(schema, "code", table) + [p for p, fixed in links.items() if not fixed]
         days = _days(schema, table)
         if not labels and days is None:
@@ -138,4 +143,5 @@ def gather_knowledge(schema: Schema) -> Knowledge:
         kinds_before, dated = kinds_before + total, dated or days is not None
     none = np.empty(0, np.int32)
     people, kinds, days = (np.concatenate([none, *(p[at] for p in parts)]) for at in range(3))
-    return Knowledge(traits, people, kinds, days if dated else None)
+    listed = [has_rows(schema, table) for table in registers(schema, schema.roles)]
+    return Knowledge(traits, listed, people, kinds, days if dated else None)

@@ -158,9 +158,9 @@ def anonymize(
     lineage = trace_lineage(releases, schema.person_ids[cohorts.shown], born[cohorts.shown], secret)
     if isinstance(previous, str | os.PathLike):
         check_previous(as_path(previous), lineage)
-    writer = TableWriter(schema, plan, links, times, cohorts, offsets, k)
+    writer = TableWriter(cohorts.strike_rows(schema), plan, links, times, cohorts, offsets, k)
     tables = writer.write(tokens, secret)
-    ReleaseCheck(schema, plan, tables, writer.rows, cohorts.last_seen, k).run()
+    ReleaseCheck(writer.schema, plan, tables, writer.rows, cohorts.last_seen, k).run()
 
     clues = find_clues(schema, plan, offsets, cohorts.shown)
     losses = loss_notices(schema, plan, cohorts, writer.hidden, k)

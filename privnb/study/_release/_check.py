@@ -15,8 +15,8 @@ from privnb._data._scan import identifiers_in
 from privnb._data._texts import distinct_texts
 from privnb._reporting._progress import Progress
 from privnb.errors import CheckFailed
-from privnb.study._release._treatment import RARE, Plan, place_name, places_of
-from privnb.study._structure._schema import Place, Schema
+from privnb.study._release._treatment import RARE, Plan, filled_roles, place_name, places_of
+from privnb.study._structure._schema import Place, Schema, registers
 
 _WEEK, _YEAR = np.timedelta64(7, "D"), np.timedelta64(364, "D")
 _ISO = r"^(1[6-9]\d\d|2[01]\d\d)(?:-(\d\d)(?:-(\d\d)(?:[T ].*)?)?|-?Q([1-4]))?$"
@@ -178,8 +178,10 @@ class ReleaseCheck:
         return moments, np.zeros(len(column), np.int8)
 
     def _traits(self) -> Iterator[str]:
-        """Count people by all their labels, and by what an earlier release says of them."""
+        """Count people by all their labels, their registers, and what earlier releases say."""
         known = {"last seen": self.last_seen}
+        for table in registers(self.schema, filled_roles(self.plan)):
+            known[f"in {table}"] = np.isin(np.arange(len(self.last_seen)), self._whose(table))
         sites = [place for place, each in self.plan.items() if each.groups]
         for at, place in enumerate([*places_of(self.plan, "trait"), *sites]):
             codes, whose = pd.factorize(self._released(place))[0], self._whose(place[0])

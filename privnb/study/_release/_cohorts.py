@@ -13,8 +13,8 @@ from privnb.errors import Infeasible, InputError
 from privnb.study._release._columns._cells import cells_at, distinct_ids
 from privnb.study._release._columns._traits import BIRTH, Traits, label_traits
 from privnb.study._release._stored._memory import Memory, name_of
-from privnb.study._release._treatment import Plan, place_name, places_of
-from privnb.study._structure._schema import Place, Schema
+from privnb.study._release._treatment import Plan, filled_roles, place_name, places_of
+from privnb.study._structure._schema import Place, Schema, has_rows, registers
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,16 @@ class Cohorts:
     turnover: Turnover
     changed: dict[Place, int]  # returning people whose trait differs from when it was labelled
     uneven: dict[Place, int]  # people whose label is blank, as some of their class have no row
+    struck: dict[str, np.ndarray]  # by register, those whose rows in it are left out
     memory: Memory
 
-
-def has_rows(schema: Schema, table: str) -> np.ndarray:
-    """Which people have a row in the table."""
-    found = np.zeros(len(schema.person_ids) + 1, bool)
-    if (people := schema.people[table]) is not None:
-        found[people] = True
-    return found[:-1]
+    def strike_rows(self, schema: Schema) -> Schema:
+        """The study in which the rows that are left out of registers are nobody's."""
+        people = dict(schema.people)
+        for table, struck in self.struck.items():
+            if (whose := people[table]) is not None:
+                people[table] = np.where(struck[whose], -1, whose)
+        return replace(schema, people=people)
 
 
 def link_by_person(schema: Schema, place: Place) -> np.ndarray:
@@ -71,9 +72,31 @@ def _sizes(groups: np.ndarray, among: np.ndarray) -> np.ndarray:
     return np.bincount(groups[among], minlength=groups.max(initial=0) + 1)[groups]
 
 
+def _even_out(
+    schema: Schema, plan: Plan, crowd: np.ndarray, shown: np.ndarray, k: int
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Who is shown, and who is struck from each register because some of their crowd are not in it.
+
+    Whoever then has no row at all is gone from their crowd, which may leave it under k.
+    """
+    rows = {table: has_rows(schema, table) for table in schema.tables}
+    listed = registers(schema, filled_roles(plan))
+    released = {table for (table, _), each in plan.items() if each.kind != "dropped"}
+    while True:
+        shown = shown & (_sizes(crowd, shown) >= k)
+        struck = {t: shown & rows[t] & (_sizes(crowd, shown & ~rows[t]) > 0) for t in listed}
+        left = np.zeros_like(shown)
+        for table in released:
+            left |= rows[table] & ~struck[table] if table in struck else rows[table]
+        if left[shown].all():
+            return shown, {table: each for table, each in struck.items() if each.any()}
+        shown = shown & left
+
+
 def _strata(schema: Schema, plan: Plan, strict: np.ndarray, new: np.ndarray, k: int) -> np.ndarray:
     """Keep together those who have rows in the same tables, where there are k of them."""
-    tables = dict.fromkeys(table for table, _ in places_of(plan, "trait"))
+    described = [table for table, _ in places_of(plan, "trait")]
+    tables = dict.fromkeys(described + registers(schema, filled_roles(plan)))
     strata = group([strict, *(has_rows(schema, table) for table in tables)])[0]
     sizes = _sizes(strata, new)
     for each in np.unique(strict[new & (sizes < k)]):
@@ -198,7 +221,7 @@ def form_cohorts(
     cohort[newcomers], by_cohort = _label_newcomers(traits, plan, newcomers, strata, old)
 
     crowd = group([cohort + 1, strict])[0]
-    shown = (new | known) & (_sizes(crowd, new | known) >= k)
+    shown, struck = _even_out(schema, plan, crowd, new | known, k)
     if not shown.any():
         raise _nobody_left(int(present.sum()), k, previous)
     memory = _remember(
@@ -219,7 +242,8 @@ def form_cohorts(
     )
     labels = {place: each[cohort] for place, each in by_cohort.items()}
     uneven = _hide_uneven(schema, labels, crowd, shown)
-    return Cohorts(shown, labels, last_seen, turnover, changed, uneven, memory)
+    uneven = {place: count for place, count in uneven.items() if place[0] not in struck}
+    return Cohorts(shown, labels, last_seen, turnover, changed, uneven, struck, memory)
 
 
 def _nobody_left(people: int, k: int, previous: Memory | None) -> Infeasible:

@@ -9,7 +9,7 @@ Kind = Literal[
     "token", "trait", "date", "code", "measure", "redacted", "detail", "empty", "dropped"
 ]
 
-RELEASED_ROLES: dict[str, Role] = {  # of each kind, when the release is taken as a study
+RELEASED_ROLES: dict[Kind, Role] = {  # of each kind, when the release is taken as a study
     "token": "key",
     "trait": "trait",
     "date": "date",
@@ -61,6 +61,14 @@ def places_of(plan: Plan, *kinds: Kind, table: str | None = None) -> list[Place]
         for place, treatment in plan.items()
         if treatment.kind in kinds and table in (None, place[0])
     ]
+
+
+def filled_roles(plan: Plan) -> dict[Place, Role]:
+    """The role of each column that is released with something in it."""
+    kinds = {place: each.kind for place, each in plan.items()}
+    return {
+        p: RELEASED_ROLES[kind] for p, kind in kinds.items() if kind not in ("dropped", "empty")
+    }
 
 
 def place_name(place: Place) -> str:

@@ -66,12 +66,18 @@ def loss_notices(
     if turnover.waiting:
         why = "to form a class; they wait for a later release"
         if cohorts.memory.number == 1:
-            why = f"to hide among: they have events, but no row in {schema.person_table!r}"
+            where = repr(schema.person_table) if schema.person_table else "the others' tables"
+            why = f"to hide among: they have events, but no row in {where}"
         notices.append(f"Left out {_people(turnover.waiting)}, too few {why}.")
     if turnover.withheld:
         notices.append(
             f"Withheld {_people(turnover.withheld)}, as fewer than {k} of their class have been "
             "in the same releases."
+        )
+    for table, struck in cohorts.struck.items():
+        notices.append(
+            f"Left {_people(int(struck.sum()))} out of {table!r}, since to be in it would tell "
+            "them from others with their traits."
         )
     strays = {t: int((each < 0).sum()) for t, each in schema.people.items() if each is not None}
     if total := sum(strays.values()):

@@ -90,7 +90,7 @@ def headline(release: StudyRelease, names: Sequence[Place], traits: Sequence[Pla
     said = (
         f"{before.by_traits:,} of {count_of(before.people, 'person', 'people')} can be singled out "
         f"by their traits. In this release, each shares theirs with at least "
-        f"{count_of(release.k - 1, 'other')}"
+        f"{count_of(min(release.k, after.k) - 1, 'other')}"
     )
     if not before.traits:
         said = f"No traits, such as age or sex, were found for these {before.people:,} people"
@@ -100,8 +100,6 @@ def headline(release: StudyRelease, names: Sequence[Place], traits: Sequence[Pla
     if traits:
         verb = inflect(len(traits), "is", "are")
         risks.append(f"{_named(traits)} {verb} no longer blurred, nor counted as a trait")
-    if after.k < release.k:
-        risks.append(f"knowing which tables someone is in can narrow that to {after.k - 1:,}")
     if after.events and after.by_events:
         risks.append(
             f"someone who knows {after.knows} of their events can still single out "
