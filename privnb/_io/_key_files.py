@@ -9,6 +9,7 @@ from privnb._io._saving import PathLike, as_path
 from privnb.errors import InputError
 
 KEY_VARIABLE = "PRIVNB_KEY"
+KEY_FOLDER = "~/.privnb/keys"  # far from whatever is zipped, committed or handed over
 _MOST_KEY_BYTES = 4096
 
 
@@ -26,9 +27,13 @@ def read_key(path: PathLike | None = None) -> bytes | None:
     return _parse_key(os.environ[KEY_VARIABLE].encode(errors="surrogateescape"), KEY_VARIABLE)
 
 
-def make_key_file(path: PathLike) -> bytes:
+def random_key() -> bytes:
+    return secrets.token_hex(32).encode()
+
+
+def make_key_file(path: PathLike, key: bytes | None = None) -> bytes:
     """Write a random key to a new file that only its owner can read, and return the key."""
-    target, key = as_path(path), secrets.token_hex(32).encode()
+    target, key = as_path(path), key or random_key()
     try:
         descriptor = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         try:

@@ -1,14 +1,17 @@
 """``Study.compare``: one analysis on a study's table, and on the same table of its release."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from privnb import table as single
+from privnb._reporting._notices import list_names
 from privnb._reporting._provenance import about
 from privnb.errors import InputError
+from privnb.study._labels import as_values
 from privnb.study._release._report import StudyRelease
 from privnb.study._structure._person import check_table_name
 from privnb.study._structure._schema import Schema
@@ -53,7 +56,8 @@ def compare(
     """Say whether an analysis of one table reaches the same conclusions in the release.
 
     Each row is first joined to its person's row, so a formula may name columns of both. Standard
-    errors are clustered by person. The rest is as in ``df.priv.compare``.
+    errors are clustered by person. A trait's range counts as its middle, and a set as one of its
+    members. The rest is as in ``df.priv.compare``.
 
     Parameters
     ----------
@@ -90,5 +94,16 @@ def compare(
         key += "_"
     raw = _with_traits(schema.tables, schema.people, names, schema, key)
     released = _with_traits(release.tables, release._people, names, schema, key)
+    read = {}
+    for name in released:
+        is_trait = any(schema.roles.get((each, name)) == "trait" for each in names)
+        if is_trait and (values := as_values(released[name], released[key])) is not None:
+            released[name] = read[name] = values
     comparison = single.compare(raw, released, formula, person=key)
+    if read:
+        said = (
+            f"In {list_names(read)}, a range was read as its middle, a set as one of its members "
+            "at random, and a prefix as blank, as a recipient might read them."
+        )
+        comparison = replace(comparison, notices=(said, *comparison.notices))
     return _attribute(comparison, study, release.tables[table])

@@ -22,7 +22,7 @@ def read_key(path: PathLike | None = None) -> bytes:
     >>> import pathlib, tempfile, privnb
     >>> study = privnb.Study(privnb.datasets.hospital(100))
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     file = pathlib.Path(folder, "privnb.key")
+    ...     file = pathlib.Path(folder, "study.key")
     ...     _ = file.write_text("an example, not a real key")
     ...     study.anonymize(5, read_key(file)).people
     100

@@ -160,7 +160,7 @@ def test_names_with_quotes_markup_or_code_stay_text(lab):
     assert "42042" not in lab.notebook.inner_text()
 
 
-def test_from_a_folder_with_any_name_to_a_checked_release(lab):
+def test_from_a_folder_with_any_name_to_a_checked_release(lab, tmp_path):
     name = """~a"); print(6 * 7007) #' <b id=planted> $y$ é"""
     (lab.root / name).mkdir()
     for table, rows in privnb.datasets.hospital(60).items():
@@ -168,6 +168,11 @@ def test_from_a_folder_with_any_name_to_a_checked_release(lab):
 
     lab.right_click(name).click()
     lab.wait_for_notebook(f"{name}-audit.ipynb")
+    lab.page.evaluate(
+        """async code => { await jupyterapp.shell.currentWidget.sessionContext.session.kernel
+            .requestExecute({ code, silent: true }).done }""",
+        f"import os; os.environ['HOME'] = {str(tmp_path)!r}",  # where the key is kept
+    )
     lab.run_all()
     explorer = lab.box_of(slider_for_k(lab))
     lab.use(explorer.get_by_role("button", name="Save", exact=True).click)
@@ -175,7 +180,7 @@ def test_from_a_folder_with_any_name_to_a_checked_release(lab):
 
     patients = pd.read_csv(lab.root / f"{name}-release" / "patients.csv")
     assert patients.groupby(["birth_date", "sex", "postal_code"]).size().min() >= 5
-    key = (lab.root / "privnb.key").read_text().strip()
+    key = next(tmp_path.glob(".privnb/keys/*.key")).read_text().strip()
     assert key not in (lab.root / f"{name}-audit.ipynb").read_text(encoding="utf-8")
     assert key not in lab.page.content()
     assert lab.page.locator("#planted").count() == 0

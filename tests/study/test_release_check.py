@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 import privnb
+from privnb.study._release import _cohorts
+from privnb.study._release._check import ReleaseCheck
 from privnb.study._release._tables import TableWriter
 from tests.study.clinic import clinic, release_of
 
@@ -60,3 +62,26 @@ def test_a_planted_fault_stops_the_release(fault, monkeypatch):
     tables["sites"] = pd.DataFrame({"site_id": ["S0", "S1", "S2", "S3"], "town": [*"ABCD"]})
     with pytest.raises(privnb.CheckFailed, match=fault):
         release_of(tables, roles={"sites": {"town": "code"}})
+
+
+def test_a_register_that_tells_people_apart_stops_the_release(monkeypatch):
+    monkeypatch.setattr(_cohorts, "registers", lambda *_: [])
+    tables = clinic(12)
+    tables["register"] = tables["patients"][["patient_id"]][:2]
+    with pytest.raises(privnb.errors.CheckFailed, match="too few others"):
+        release_of(tables)
+
+
+def test_the_check_does_not_pair_every_person_with_every_row_of_a_lookup(monkeypatch):
+    pairs, follow = [], ReleaseCheck._follow
+    monkeypatch.setattr(
+        ReleaseCheck, "_follow", lambda *given: pairs.append(follow(*given)) or pairs[-1]
+    )
+    tables = clinic(60)
+    tables["visits"]["site_id"] = [f"S{n % 3}" for n in range(240)]
+    tables["sites"] = pd.DataFrame({"site_id": ["S0", "S1", "S2"], "town": [*"ABC"]})
+    tables["weather"] = pd.DataFrame(
+        {"site_id": ["S0", "S1", "S2"] * 100, "wind": [n / 7 for n in range(300)]}
+    )
+    assert release_of(tables, 3).tables["weather"]["wind"].count() == 300
+    assert 300 <= max(map(len, pairs)) <= 3 * 300

@@ -46,7 +46,10 @@ def folder_of(tables, name="clinic"):
 
 
 @pytest.fixture(autouse=True)
-def _no_key_and_no_drawing(monkeypatch):
+def _no_key_and_no_drawing(monkeypatch, tmp_path_factory):
+    home = str(tmp_path_factory.mktemp("home"))
+    monkeypatch.setenv("HOME", home)
+    monkeypatch.setenv("USERPROFILE", home)
     monkeypatch.delenv("PRIVNB_KEY", raising=False)
     monkeypatch.setattr(_explorer.StudyExplorer, "_diagram", staticmethod(lambda _: ""))
 
@@ -59,6 +62,10 @@ def state(widget):
 
 def listing(folder="."):
     return sorted(path.name for path in Path(folder).iterdir())
+
+
+def kept_keys():
+    return sorted(Path.home().glob(".privnb/keys/*"))
 
 
 def press(explorer, name):
@@ -93,10 +100,11 @@ def test_from_a_folder_to_a_release_and_its_dossier_with_the_key_in_its_file_alo
     assert list(visits) == ["patient_id", "visit_date", "ward", "note"]
     digest = hashlib.sha256(Path("clinic-release/visits.csv").read_bytes()).hexdigest()
     assert digest in Path("clinic-release-dossier.html").read_text("utf-8")
-    key = Path("privnb.key").read_text().strip()
-    assert stat.S_IMODE(Path("privnb.key").stat().st_mode) == 0o600
+    (file,) = kept_keys()
+    key = file.read_text().strip()
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
     holding = [p.name for p in Path().rglob("*") if p.is_file() and key.encode() in p.read_bytes()]
-    assert holding == ["privnb.key"]
+    assert not holding
     for hidden in (key, "Zebedee", "P0001", "Oncology", "Seen again"):
         assert hidden not in state(explorer)
     explorer.controls["k"].value = 7
@@ -109,7 +117,7 @@ def test_from_a_folder_to_a_release_and_its_dossier_with_the_key_in_its_file_alo
 
 def test_next_month_is_not_saved_afresh_unasked_even_if_the_key_is_lost():
     press(explore(folder_of(clinic())), "save")
-    key = Path("privnb.key").rename("elsewhere.key").read_bytes()
+    key = kept_keys()[0].rename("elsewhere.key").read_bytes()
     explorer = explore(folder_of(clinic(40), "february"))
 
     assert "earlier release" in press(explorer, "save")
@@ -134,9 +142,43 @@ def test_a_second_release_of_the_same_people_is_stopped_with_either_key():
     assert "Nothing was saved." in press(explorer, "save")
     explorer.controls["key file"].value = "new.key"
     assert "earlier release" in press(explorer, "save")
-    assert listing() == ["privnb.key", "study-release"]
+    assert listing() == ["study-release"]
     press(explorer, "Those are other people: save")
-    assert listing() == ["again", "new.key", "privnb.key", "study-release"]
+    assert listing() == ["again", "new.key", "study-release"]
+    assert kept_keys()[0].read_text() != Path("new.key").read_text()
+
+
+def test_the_first_save_writes_the_release_that_was_on_screen():
+    explorer = explore(clinic())
+    press(explorer, "rows")
+    seen = state(explorer)
+    press(explorer, "save")
+    assert pd.read_csv("study-release/patients.csv")["patient_id"][0] in seen
+    assert_code_reproduces(explorer, your_tables=clinic())
+
+
+def test_the_key_is_found_among_others_after_the_folder_has_moved(monkeypatch, tmp_path):
+    for name in ("a", "b", "c"):
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        press(explore(clinic()), "save")
+    (kept_keys()[0].parent / "0-damaged.key").write_text("short")
+    monkeypatch.chdir((tmp_path / "b").rename(tmp_path / "moved"))
+    explorer = explore(folder_of(clinic(40)))
+
+    for button in ("save", "Continue from 'study-release'", "save"):
+        press(explorer, button)
+
+    first, second = (pd.read_csv(f"{n}-release/patients.csv") for n in ("study", "clinic"))
+    assert (len(first.merge(second)), len(second), len(kept_keys())) == (30, 40, 4)
+    assert_code_reproduces(explorer)
+
+
+def test_nothing_is_saved_if_its_key_cannot_be_kept():
+    (Path.home() / ".privnb").write_text("in the way")
+    explorer = explore(clinic())
+    assert "Cannot write" in press(explorer, "save")
+    assert listing() == []
 
 
 def test_the_key_may_come_from_the_environment_and_is_wiped_if_typed(monkeypatch):
@@ -174,7 +216,7 @@ def test_nothing_is_saved_where_it_would_be_read_or_shared(monkeypatch):
         assert "cannot be inside" in press(explorer, "make key")
 
     assert listing() == ["patients.csv", "visits.csv"]
-    assert listing("..") == ["clinic", "clinic-release", "link", "privnb.key"]
+    assert listing("..") == ["clinic", "clinic-release", "link"]
 
 
 def test_refusals_are_answered_one_after_another_with_buttons():
@@ -258,6 +300,12 @@ def test_a_large_study_waits_for_its_button_and_saves_only_what_was_seen(monkeyp
     assert (made, listing()) == ([5], [])
     press(explorer, "update")
     assert made == [5, 6]
+    said = []
+    explorer.status.observe(lambda change: said.append(change.new), "value")
+    press(explorer, "save")
+    assert made == [5, 6]
+    press(explorer, "update")
+    assert any("Step 2 of 2" in each for each in said)
 
 
 def test_an_analysis_joins_each_row_to_its_person():
@@ -277,6 +325,17 @@ def test_an_analysis_joins_each_row_to_its_person():
     for column, each in (("raw", tables), ("released", explorer.release.tables)):
         means = each["visits"].merge(each["patients"]).groupby("sex")["cost"].mean()
         assert abs(found[column]) == pytest.approx(means["M"] - means["F"])
+
+
+def test_advice_on_reading_a_file_is_something_that_can_be_done():
+    tables = clinic()
+    tables["visits"]["ward"] = tables["visits"]["ward"].replace("Maternity", "Maternité générale")
+    folder = Path(folder_of(tables))
+    tables["visits"].to_csv(folder / "visits.csv", index=False, encoding="cp1252")
+    assert "option of privnb.read" in " ".join(Study(folder).audit().notices)
+    notes = explore(folder).notes.value
+    assert "CSV UTF-8" in notes
+    assert "encoding=" not in notes
 
 
 def test_only_a_workbook_with_linked_sheets_opens_as_a_study():

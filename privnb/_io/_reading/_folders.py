@@ -1,9 +1,9 @@
 """All the tables of a file, a workbook or a folder, by name."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -19,6 +19,7 @@ _NOT_DATA = ("readme", "license", "licence", "changelog", "sources", "sha256sums
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
 
 Tables = dict[str, pd.DataFrame]
+_Held = TypeVar("_Held")
 
 
 def read_tables(path: Path, notices: list[str], skip: Collection[str] = (), **how: Any) -> Tables:
@@ -26,9 +27,35 @@ def read_tables(path: Path, notices: list[str], skip: Collection[str] = (), **ho
 
     ``skip`` has the paths within a folder that are known to hold no table.
     """
-    if path.is_dir() and format_of(path) != "Parquet":
+    if is_folder_of_tables(path):
         return _read_folder(path, notices, skip, how)
     return _read_file(path, notices, how)
+
+
+def is_folder_of_tables(path: Path) -> bool:
+    return path.is_dir() and inner_suffix(path) not in (".parquet", ".pq")
+
+
+def read_each_file(
+    folder: Path,
+    read_file: Callable[[Path], _Held | None],
+    notices: list[str],
+    skip: Collection[str],
+) -> dict[str, _Held]:
+    """What each file holds, by its path in the folder. ``read_file`` gives None for no table."""
+    files = {path.relative_to(folder).as_posix(): path for path in _files_in(folder)}
+    found, others = {}, []
+    with Progress("Reading the tables", total=len(files)) as progress:
+        for file, path in files.items():
+            if file not in skip:
+                if (held := read_file(path)) is None:
+                    others.append(file)
+                else:
+                    found[file] = held
+            progress.advance()
+    if others:
+        notices.append(f"Left out, as no table was found there: {list_names(others, 20)}.")
+    return found
 
 
 def read_named(path: Path, name: str, notices: list[str], **how: Any) -> pd.DataFrame:
@@ -43,7 +70,7 @@ def table_name(path: Path) -> str:
     return path.name[: path.name.lower().rindex(suffix)] if suffix else path.stem
 
 
-def _sheet_names(path: Path) -> list[str]:
+def sheet_names(path: Path) -> list[str]:
     from python_calamine import CalamineWorkbook
 
     try:
@@ -54,7 +81,7 @@ def _sheet_names(path: Path) -> list[str]:
 
 
 def _read_file(path: Path, notices: list[str], how: Mapping[str, Any]) -> Tables:
-    sheets = _sheet_names(path) if format_of(path) == "workbook" else []
+    sheets = sheet_names(path) if format_of(path) == "workbook" else []
     parts: dict[str, str | None] = {sheet: sheet for sheet in sheets}
     tables = {}
     for name, sheet in (parts if len(parts) > 1 else {table_name(path): None}).items():
@@ -75,14 +102,14 @@ def _files_in(folder: Path) -> list[Path]:
     for path in sorted(folder.iterdir()):
         if path.name.startswith((".", "~$", "__")):
             continue
-        if not path.is_dir() or inner_suffix(path) in (".parquet", ".pq"):
+        if not is_folder_of_tables(path):
             found.append(path)
         elif not path.is_symlink():
             found.extend(_files_in(path))
     return found
 
 
-def _read_if_table(path: Path, notices: list[str], how: Mapping[str, Any]) -> Tables | None:
+def read_if_table(path: Path, notices: list[str], how: Mapping[str, Any]) -> Tables | None:
     """None for a file that is no table. One that should be a table and cannot be read raises."""
     suffix = inner_suffix(path)
     if suffix in _ARCHIVES or table_name(path).lower() in _NOT_DATA:
@@ -105,21 +132,11 @@ def _read_if_table(path: Path, notices: list[str], how: Mapping[str, Any]) -> Ta
 def _read_folder(
     folder: Path, notices: list[str], skip: Collection[str], how: Mapping[str, Any]
 ) -> Tables:
-    files = [path for path in _files_in(folder) if path.relative_to(folder).as_posix() not in skip]
-    found: list[tuple[Path, str, pd.DataFrame]] = []
-    others = []
-    with Progress("Reading the tables", total=len(files)) as progress:
-        for path in files:
-            tables = _read_if_table(path, notices, how)
-            if tables is None:
-                others.append(path.relative_to(folder).as_posix())
-            found.extend((path, name, table) for name, table in (tables or {}).items())
-            progress.advance()
-    if others:
-        notices.append(f"Left out, as no table was found there: {list_names(others, 20)}.")
+    files = read_each_file(folder, lambda path: read_if_table(path, notices, how), notices, skip)
+    found = [(file, *each) for file, tables in files.items() for each in tables.items()]
     for name, count in Counter(name.casefold() for _, name, _ in found).items():
         if count > 1:
-            paths = [p.relative_to(folder).as_posix() for p, n, _ in found if n.casefold() == name]
+            paths = [file for file, n, _ in found if n.casefold() == name]
             raise InputError(
                 f"{list_names(paths)} each hold a table called {name!r}. Remove or rename all but "
                 "one, or pass a dict from each table's name to its file."

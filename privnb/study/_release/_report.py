@@ -16,7 +16,8 @@ from privnb._reporting._views import Summary
 from privnb.errors import InputError
 from privnb.study._audit._report import StudyAudit
 from privnb.study._release._cohorts import Turnover
-from privnb.study._release._stored._folder import write_folder
+from privnb.study._release._keyed import unseal
+from privnb.study._release._stored._folder import read_sealed, write_folder
 from privnb.study._release._stored._lineage import Lineage
 from privnb.study._release._stored._neighbours import check_target
 from privnb.study._release._stored._recipient import write_note
@@ -77,6 +78,10 @@ class StudyRelease(CheckedRelease[StudyAudit]):
     def people(self) -> int:
         """How many people are in the release."""
         return self.turnover.returning + self.turnover.new
+
+    @staticmethod
+    def _was_made_with(folder: Path, secret: bytes) -> bool:
+        return unseal(read_sealed(folder), secret) is not None
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the release to a new folder, whole or not at all.

@@ -1,8 +1,10 @@
 """A study's tables, from frames, a file, a workbook or a folder."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,19 +14,30 @@ from privnb._checks import check_frame
 from privnb._data._people import index_levels
 from privnb._io._reading._folders import (
     Tables,
-    _files_in,
-    _read_if_table,
-    _sheet_names,
+    is_folder_of_tables,
+    read_each_file,
+    read_if_table,
     read_named,
     read_tables,
+    sheet_names,
     table_name,
 )
 from privnb._io._saving import as_path
 from privnb._reporting._notices import list_names
-from privnb._reporting._progress import Progress
 from privnb._reporting._release import unwrap_release
 from privnb.errors import InputError, PrivnbError
 from privnb.study._questions import question
+
+_READING_OPTION = re.compile(r"\b(encoding|sep|header|decimal|dtype|sheet)=")
+_READ_IT_YOURSELF = (
+    "That is an option of privnb.read, whose tables Study takes in a dict. Or save the file again "
+    "as a plain table."
+)
+
+
+def _with_where_to_pass(message: str) -> str:
+    """The reader's advice names options that a study does not have."""
+    return f"{message} {_READ_IT_YOURSELF}" if _READING_OPTION.search(message) else message
 
 
 class Part(NamedTuple):
@@ -55,7 +68,8 @@ def read_parts(source: Any, skip: Collection[str] = ()) -> tuple[dict[str, Part]
         )
     path = as_path(source)
     try:
-        read = _read_folder(path, notices, skip) if _is_folder(path) else _read_file(path, notices)
+        is_folder = is_folder_of_tables(path)
+        read = _read_folder(path, notices, skip) if is_folder else _read_file(path, notices)
     except OSError as error:
         cause = f"Cannot look into {str(error.filename or path)!r}: {error.strerror}."
         refusal = f"{cause} Copy the study's files to a folder of their own."
@@ -84,7 +98,11 @@ def choose_tables(
     for label, part in kept.items():
         if part.refusal:
             advice = f"Or go on without it, with leave_out={[label]!r}." * (len(kept) > 1)
-            raise question(part.refusal, advice, *[{"leave_out": [label]}] * (len(kept) > 1))
+            raise question(
+                _with_where_to_pass(part.refusal),
+                advice,
+                *[{"leave_out": [label]}] * (len(kept) > 1),
+            )
     for part in kept.values():
         rivals = [each for each in kept if kept[each].name.casefold() == part.name.casefold()]
         if part.file and len(rivals) > 1:
@@ -95,7 +113,8 @@ def choose_tables(
                 *({"leave_out": [each for each in rivals if each != one]} for one in rivals),
             )
     tables = {part.name: part.table for part in kept.values() if part.table is not None}
-    noticed = [*(notice for part in kept.values() for notice in part.notices), *notices]
+    noticed = [_with_where_to_pass(each) for part in kept.values() for each in part.notices]
+    noticed += notices
     if all(table.empty for table in tables.values()):
         raise InputError(
             " ".join(["The study has no table with any rows. Check what you passed.", *noticed])
@@ -137,10 +156,6 @@ def _read(path: Path, name: str, sheet: str | None = None) -> Part:
     return Part(name, _with_default_index(table), tuple(notices))
 
 
-def _is_folder(path: Path) -> bool:
-    return path.is_dir() and path.suffix.lower() not in (".parquet", ".pq")
-
-
 def _as_parts(tables: Tables, remarks: list[str], notices: list[str]) -> list[Part]:
     """What is said of one table goes with it, so that it can be left out with it."""
     own = {name: [each for each in remarks if each.startswith(f"In {name!r}: ")] for name in tables}
@@ -151,7 +166,7 @@ def _as_parts(tables: Tables, remarks: list[str], notices: list[str]) -> list[Pa
 def _salvage(path: Path, refusal: str) -> list[Part]:
     """Of a file that was refused, each sheet that can be read, and why the rest cannot."""
     parts = []
-    for sheet in sheets if len(sheets := _sheet_names(path)) > 1 else ():
+    for sheet in sheets if len(sheets := sheet_names(path)) > 1 else ():
         try:
             parts.append(_read(path, sheet, sheet))
         except InputError as error:
@@ -163,7 +178,7 @@ def _read_file(path: Path, notices: list[str], *, in_folder: bool = False) -> li
     """None for a file of a folder that is no table."""
     remarks: list[str] = []
     try:
-        tables = _read_if_table(path, remarks, {}) if in_folder else read_tables(path, remarks)
+        tables = read_if_table(path, remarks, {}) if in_folder else read_tables(path, remarks)
     except PrivnbError as refusal:
         return _salvage(path, str(refusal))
     except Exception as error:  # another library's message may quote a cell
@@ -173,16 +188,7 @@ def _read_file(path: Path, notices: list[str], *, in_folder: bool = False) -> li
 
 
 def _read_folder(folder: Path, notices: list[str], skip: Collection[str]) -> list[Part]:
-    files = {path.relative_to(folder).as_posix(): path for path in _files_in(folder)}
-    found: list[Part] = []
-    others = []
-    with Progress("Reading the tables", total=len(files)) as progress:
-        for file, path in files.items():
-            parts = [] if file in skip else _read_file(path, notices, in_folder=True)
-            if parts is None:
-                others.append(file)
-            found.extend(part._replace(file=file) for part in parts or ())
-            progress.advance()
-    if others:
-        notices.append(f"Left out, as no table was found there: {list_names(others, 20)}.")
-    return found
+    files = read_each_file(
+        folder, partial(_read_file, notices=notices, in_folder=True), notices, skip
+    )
+    return [part._replace(file=file) for file, parts in files.items() for part in parts]

@@ -27,7 +27,7 @@ def explore(
         Where the controls start; as for ``Study.anonymize``, but ``previous`` is a folder.
     key_file
         The file that holds the secret key, which the first save makes if need be. By default the
-        key is that in ``PRIVNB_KEY``, or else in ``privnb.key``.
+        key is that in ``PRIVNB_KEY``, or else in a file in ``~/.privnb/keys``.
 
     Returns
     -------

@@ -114,7 +114,7 @@ class StudyExplorer(Panel):
 
     @property
     def release(self) -> StudyRelease | None:
-        """The release on screen. One with a trial key is withheld, as none could follow it."""
+        """The release on screen. One whose key is not kept is withheld, as none could follow it."""
         if self._release is not None and not self._key.is_kept:
             raise InputError(
                 "The secret key is not kept anywhere yet. Press 'Save', or 'Make the key file' "
@@ -210,10 +210,13 @@ class StudyExplorer(Panel):
         order = self.controls["dayfirst"]
         order.index = list(_ORDERS.values()).index(self._corrections.dayfirst)
         order.layout.display = "none" if order.value is None else None
+        self._key.find(self.controls["previous"].value.strip())
         self._describe_key()
         study = release = None
         try:
+            self._show_step("Step 1 of 2: finding how the tables join, and what each column is…")
             study = self._maker.study()
+            self._show_step("Step 2 of 2: making the release, checking it and attacking it…")
             release = self._maker.release(*self._settings)
         except InputError as refusal:
             self._show_unreleased(study, refusal)
@@ -229,6 +232,10 @@ class StudyExplorer(Panel):
         notices = dict.fromkeys([*release.notices, *release.before.notices])
         self.notes.show(list_html("Notes", [self._reword(notice) for notice in notices]))
         return _wording.contents(release)
+
+    def _show_step(self, step: str) -> None:
+        if self._is_large:
+            self.status.show(f'<b role="status">{step}</b> The ■ in the toolbar stops it.')
 
     @staticmethod
     def _diagram(study: Study) -> str:
@@ -267,12 +274,17 @@ class StudyExplorer(Panel):
         return self._release
 
     def _make_key(self) -> str:
-        if not self._key.keep(continues=bool(self._settings[1])):
-            return ""
+        try:
+            if not self._key.keep(continues=bool(self._settings[1])):
+                return ""
+        except InputError:
+            self._folds.selected_index = 0  # where another file can be named
+            raise
         self._describe_key()
-        if self._release is not None:
-            self._on_screen()
-        return f"Made the secret key in {self._key.whereabouts}: back it up, and never share it."
+        return (
+            f"Made the secret key in {self._key.whereabouts}. Next month needs it: back it up, and "
+            "never share it."
+        )
 
     def _compare(self) -> str:
         release = self._on_screen()
@@ -294,10 +306,10 @@ class StudyExplorer(Panel):
             raise refusal
 
     def _save(self) -> str:
-        self._on_screen()
+        release = self._on_screen()
         folder = _places.release_folder(self._path.value, self._source)
         self._ask_about_earlier(folder)
-        made, release = self._make_key(), self._on_screen()
+        made = self._make_key()
         release.save(folder)
         study, self._is_of_others = self._maker.study(), False
         self._saved.append(_Saved(folder, self._key.digest(), study, release, self._looks.asked))

@@ -39,6 +39,7 @@ _REWORDED = {
     r"use another secret key": "type a new name under 'key file', to make another secret key",
     r"Pass that one\.": "Type its file's name under 'key file'.",
     r" (Pass|Say which with) dayfirst=True or dayfirst=False\.": "",
+    r"pass encoding=\. That is an option.*": "save it as 'CSV UTF-8', and run this cell again.",
     r"Check what you passed\.": "Open a folder of tables, such as CSV or Excel files.",
     r"Use \.save\(.*\)\.": "Type a name without that ending.",
 }

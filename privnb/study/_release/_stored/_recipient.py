@@ -38,7 +38,8 @@ This is release {number} of a study, made with privnb. `{dictionary}` describes 
   The dictionary says where a column differs from this.
 - **Rare codes** read `(rare)`, and a number that would spell one out is blank. So is one that lies
   a hundred times further out than other people's.
-- People may be missing, where too few others shared their traits.
+- People may be missing, where too few others shared their traits. So may their rows in a table
+  that holds no events, such as a list of deaths, so do not count those.
 
 ## These are still personal data
 
