@@ -63,8 +63,9 @@ def write(table, name="m.csv"):
 
 
 def write_hospital(month):
-    for name, table in privnb.datasets.hospital(60, month=month).items():
-        write(table, f"h/{name}.csv")
+    tables = privnb.datasets.hospital(60, month=month)
+    for name in ("patients", "visits"):
+        write(tables[name], f"h/{name}.csv")
 
 
 def shared(name="m", table=None):
@@ -206,11 +207,12 @@ def test_a_table_whose_people_repeat_is_blurred_and_never_loses_rows_unasked(rel
     done = release(write(visits[:89]), "--keep", "whose")
     assert "--skip-returning" in done.out and "--histories" in done.out
 
+    assert "--no-person" not in release(write(visits.assign(visits=9)), "--keep", "whose").err
     done = release(write(visits[3:]), "--keep", "whose")
 
     assert done.status == 2 and "add --skip-returning" in done.err and len(shared()) == 1
     done = release("m.csv", "--keep", "whose", "--skip-returning")
-    assert "Left out 1 new or changed row " in done.err and "not withdrawn: 1." in done.err
+    assert "not get 1 new or changed row " in done.err and "left the file (1)" in done.err
     assert [sorted(set(each["whose"].astype(float) - 0.5)) for each in shared()] == [
         list(range(30)),
         list(range(30, 40)),

@@ -108,10 +108,13 @@ def refuse_unsteady_ids(now: RowMarks, before: RowMarks, name: str, numbers_rows
     changed = back & ~_paired(earlier, pairs)
     moved = np.isin(before.cells[changed], now.cells[~_paired(pairs, earlier)])
     if 2 * changed.sum() > back.sum() or (numbers_rows and moved.any()):
+        otherwise = f"If it only numbers the rows, add --no-person. {_ALL_NEW}"
+        if pd.Index(before.ids[before.ids != 0]).has_duplicates:  # rows must not pass for people
+            otherwise = "If these are other people, use --new-series -o FOLDER."
         raise InputError(
             f"{count_of(int(changed.sum()), 'released row')} had the same {name!r} and other "
             f"values. If it stays with a person, add person={name!r} --skip-returning, and only "
-            f"new people are released. If it only numbers the rows, add --no-person. {_ALL_NEW}"
+            f"new people are released. {otherwise}"
         )
 
 

@@ -168,10 +168,10 @@ def _what_is_left_out(now: RowMarks, before: RowMarks, repeated: int, job: Job) 
             "follow people over time, which is not anonymous, start again with --histories "
             "--new-series -o FOLDER, for a recipient who has no release of this series."
         )
-    notes = [f"Left out {rows} of people who were released before."] if repeated else []
+    notes = [f"The recipient does not get {rows} of people released before."] if repeated else []
     gone = len(np.setdiff1d(before.ids[before.ids != 0], now.ids))
     if gone and not (job.options.all_new or job.options.no_person):
-        notes.append(f"Released before and no longer in the file, but not withdrawn: {gone:,}.")
+        notes.append(f"Earlier releases still hold the people who have left the file ({gone:,}).")
     return notes
 
 
