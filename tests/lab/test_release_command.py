@@ -386,7 +386,7 @@ def test_of_two_runs_at_once_one_is_kept_with_its_key_and_no_draft(release, monk
     done = release(write(members(20)))
 
     assert done.status == 2 and "Another run" in done.err
-    assert [each.name for each in Path("m-releases").iterdir()] == ["001"]
+    assert {each.name for each in Path("m-releases").iterdir()} == {"001", ".latest"}
     assert len(contents(home / ".privnb/keys")) == 1
     assert release(write(members(30))).status == 0
 
@@ -442,3 +442,18 @@ def test_a_key_of_two_columns_gets_a_line_that_works(release):
     assert (
         release("m.csv", *advice.split(), "--histories", "-o", "other", "--new-series").status == 0
     )
+
+
+@pytest.mark.parametrize("months", [1, 2])
+def test_a_run_that_was_moved_away_whole_is_not_released_afresh(release, months):
+    for month in range(1, months + 1):
+        release(write(members(20 * month)))
+    Path("sent").mkdir()
+    Path(f"m-releases/00{months}").rename("sent/latest")
+
+    refused = release(write(members(60)))
+
+    assert refused.status == 2 and f"00{months} is gone" in refused.err
+    assert len(shared()) == months - 1
+    Path("m-releases/.latest").unlink()
+    assert release("m.csv").status == 0 and sum(map(len, shared())) == 60

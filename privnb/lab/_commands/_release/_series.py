@@ -19,6 +19,7 @@ from privnb.errors import InputError
 SHARED, DOSSIER, RECORD = "to-share", "dossier.html", "record"
 MANIFEST = "about/release.json"  # all that a study's ``previous=`` reads
 _RECORD_FILE = f"{RECORD}/privnb-run.json"
+_LATEST = ".latest"  # names the last run, and stays when a job hands over all that it can see
 _VERSION = 1
 _MONTHS = (
     "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
@@ -63,9 +64,21 @@ def _runs_in(series: Path) -> list[Path]:
     return sorted(runs, key=lambda each: int(each.name))
 
 
+def _refuse_missing_run(series: Path, runs: list[Path]) -> None:
+    latest = series / _LATEST
+    name = latest.read_text("ascii", errors="replace").strip() if latest.exists() else ""
+    if name.isdecimal() and int(name) > (int(runs[-1].name) if runs else 0):
+        raise InputError(
+            f"{quoted(series / name)} is gone, and a release that does not build on it would undo "
+            f"it. Put it back: only its {SHARED} folder and dossier may be moved. If nobody has "
+            f"seen it, delete {quoted(latest)} too."
+        )
+
+
 def last_run(series: Path) -> Run | None:
     try:
         runs = _runs_in(series) if series.exists() else []
+        _refuse_missing_run(series, runs)
     except OSError as error:
         raise InputError(
             f"{quoted(series)} cannot be read as a folder: {error.strerror}. Name another with -o."
@@ -116,6 +129,8 @@ def new_run(folder: Path, record: Record) -> Iterator[Path]:
             "again, and it builds on that."
         ) from None
     else:
+        with suppress(InputError):  # the release stands, and a full disk must not say otherwise
+            write_text(series / _LATEST, f"{folder.name}\n")
         for rival in rivals:  # a killed run's draft is a second release, which would undo this one
             shutil.rmtree(rival, ignore_errors=True)
     finally:
