@@ -21,7 +21,8 @@ _PURPOSE = (
 # Those at the end are the names in NHANES, GSS, IPUMS, ACS, BRFSS, ESS and EU-SILC.
 _PLAIN = re.compile(
     f"[a-z]*?{_PURPOSE}{_WEIGHT}|{_WEIGHT}{_PURPOSE}|(?:expansion|grossing|raising)factor"
-    "|[pd]weight|pwgt|wt(?:int|mec|saf)(?:yr|prp)|wtss(?:all|nr|ps|nrps)?|perwt|wtfinl|p?wgtp"
+    "|[pd]weight|pwgt|wt(?:int|mec|saf)(?:yr|prp)|wtss(?:all|nr|ps|nrps)?|wtfinl|p?wgtp"
+    f"|(?:per|pers|resp|respondent|interview){_WEIGHT}|wtfa(?:sa|sc|a|c)?"
     "|llcpwt|anweight|hochrechnungsfaktor|ponderador|pesoamostral|factor(?:de)?expansion"
 )
 _POSSIBLE = re.compile(f"(?:final|person|base|case|ind|individual)?{_WEIGHT}")

@@ -87,7 +87,9 @@ def test_a_weight_has_no_other_role(role):
         survey().priv.kanon(5, weights="w", **{role: "w"})
 
 
-@pytest.mark.parametrize("name", ["sampling_weight", "fnlwgt", "WTMEC2YR", "PERWT", "hh_wt"])
+@pytest.mark.parametrize(
+    "name", ["sampling_weight", "fnlwgt", "WTMEC2YR", "PERWT", "hh_wt", "perweight", "WTFA_A"]
+)
 @pytest.mark.parametrize("qi", [None, QI])
 def test_a_plain_sampling_weight_is_found(name, qi):
     frame = survey(name)
