@@ -52,9 +52,19 @@ class SavedFiles:
     def is_foreign(self, path: Path) -> bool:
         return path.exists() and self.content(path) is None
 
-    def save(self, path: Path, content: Any, write: Callable[[Path], None]) -> None:
-        """Write, but never over a file from elsewhere or an edited one: it may be the raw data."""
+    def refuse_foreign(self, path: Path) -> None:
+        """Never write over a file from elsewhere or an edited one: it may be the raw data."""
         if self.is_foreign(path):
             raise InputError(f"{str(path)!r} exists already and was left alone. Type a new name.")
+
+    def save(self, path: Path, content: Any, write: Callable[[Path], None]) -> None:
+        self.refuse_foreign(path)
         write(path)
         self._saved[path.resolve()] = _stamp(path), content
+
+    def delete(self, path: Path) -> bool:
+        """Forget a file, and delete it if it is still as it was saved. Says whether it was."""
+        if is_intact := self.content(path) is not None:
+            path.unlink()
+        self._saved.pop(path.resolve(), None)
+        return is_intact

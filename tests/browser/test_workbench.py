@@ -111,6 +111,9 @@ def test_what_is_saved_is_what_the_screen_and_the_report_say(open_bench):
     assert set(re.findall(r"(\d+)-anonymous", report.read_text(encoding="utf-8"))) == {"5"}
 
     bench.button("Save").click()
+    assert is_in_sight(bench.shows("Not saved"))
+    bench.box.get_by_label("nobody will get the earlier files").locator("visible=true").check()
+    bench.button("Save").click()
     bench.shows("Saved 600 rows, 100-anonymous")
     assert pd.read_csv(saved).value_counts().min() >= 100
     assert set(re.findall(r"(\d+)-anonymous", report.read_text(encoding="utf-8"))) == {"100"}

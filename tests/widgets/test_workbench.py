@@ -225,10 +225,11 @@ def test_a_report_follows_its_file(df, tmp_path):
     bench.buttons["save report"].click()
     choose(bench, k=7)
     bench.buttons["save"].click()
-    choose(bench, k=9, path="release.tsv")
+    choose(bench, path="release.tsv")
     bench.buttons["save"].click()
+    choose(bench, k=9)
     bench.buttons["save report"].click()
-    assert (report("release-report.html"), report("release.tsv-report.html")) == ("7", "9")
+    assert (report("release-report.html"), report("release.tsv-report.html")) == ("7", "7")
 
     (tmp_path / "release.csv").unlink()
     later = df[["sex", "cost"]].priv.explore()

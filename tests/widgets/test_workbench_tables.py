@@ -57,12 +57,25 @@ def test_a_second_table_joins_the_first_and_replaces_it_only_if_that_never_went_
 
     choose(bench, withdraw=True)
     press(bench, "save tables")
-    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes()
+    assert Path("b.csv").exists() and not Path("a.csv").exists()
     choose(bench, threshold=10)
     assert "saved before" in press(bench, "save tables")
 
     later = on_tab(df.priv.explore(), TABLES, down="old", across="sex")
     assert "saved before" in press(later, "save tables")
+
+
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_a_column_called_count_and_a_category_called_total_need_no_python(df, dtype):
+    df = df.assign(count=df["age"], hip=np.where(df["sex"] == "F", "Total", "Partial"))
+    df = df.astype({"hip": dtype})
+    bench = on_tab(df.priv.explore(), TABLES, down="count", across="hip")
+    bench.bands["count"].value = "50"
+    assert bench.tables is None and "tick 'Total is a category" in text(bench.status)
+    bench.real_totals["hip"].value = True
+    counts = bench.tables.data.set_index(["count (column)", "hip"])["count"]
+    assert counts["Total", "Total (category)"] == (df["sex"] == "F").sum()
+    assert run(bench.code, df=df)["tables"].data.equals(bench.tables.data)
 
 
 def test_the_dossier_is_of_the_saved_files_whatever_the_controls_say(df):
@@ -81,7 +94,9 @@ def test_the_dossier_is_of_the_saved_files_whatever_the_controls_say(df):
         assert hashlib.sha256(Path(name).read_bytes()).hexdigest() in page
     assert "The &lt;county&gt;" in page and "Planning beds" in page and "0.37" in page
     assert "at least 7 " in page and "at least 23 " not in page
-    assert "'dossier.html' does not cover this" in press(on_tab(bench, 0), "save")
+    press(on_tab(bench, 0), "save")
+    choose(bench, withdraw=True)
+    assert "'dossier.html' does not cover this" in press(bench, "save")
 
 
 def test_a_file_that_was_edited_is_not_signed_for(df):

@@ -16,6 +16,7 @@ from privnb.table import Crosstab, Release
 from privnb.widgets._controls import row
 from privnb.widgets._panel import Action, Panel, View
 from privnb.widgets._variable import CallerName
+from privnb.widgets._workbench._outgoing import Outgoing
 from privnb.widgets._workbench._parts import Tab
 from privnb.widgets._workbench._roles import RolePicker
 from privnb.widgets._workbench._rows import RowsTab
@@ -40,6 +41,7 @@ class Workbench(Panel):
 
     ``roles`` maps each column to its dropdown, and ``overruled`` to its "it names nobody".
     ``predictors`` maps a column to its box in the analysis, and ``bands`` to its width in tables.
+    ``real_totals`` maps one with a category called "Total" to the box that lets it be counted.
     ``controls`` and ``buttons`` hold the others by name. ``release`` and ``tables`` are those on
     screen, and ``answers`` the statistics that workbenches have bought from the budget.
     """
@@ -48,9 +50,10 @@ class Workbench(Panel):
         super().__init__("The privnb workbench")
         self.headline, self.notes = View(), View()
         self._picker = picker
-        self._rows = RowsTab(picker, name, self.headline, k)
+        self._outgoing = Outgoing(picker.df)
+        self._rows = RowsTab(picker, name, self.headline, self._outgoing, k)
         self._statistics = StatisticsTab(picker, name, self.headline, budget)
-        self._tables = TablesTab(picker, name, self.headline)
+        self._tables = TablesTab(picker, name, self.headline, self._outgoing)
         sharing = [self._rows, self._statistics, self._tables]
         self._signing = SigningTab(sharing, self.headline, self._press)
         self._tabs: list[Tab] = [*sharing, self._signing]
@@ -59,6 +62,7 @@ class Workbench(Panel):
         self._switch.layout = widgets.Layout(flex="1 1 520px", min_width="0")
         self.roles, self.overruled = picker.dropdowns, picker.overruled
         self.predictors, self.bands = self._rows.analysis.predictors, self._tables.form.bands
+        self.real_totals = self._tables.form.real_totals
         self.buttons = {"save dossier": self._signing.panel.button}
         for tab in self._tabs:
             self.controls |= tab.controls
@@ -68,6 +72,7 @@ class Workbench(Panel):
         self._switch.observe(self._refresh, "selected_index")
         picker.changed = self._refresh
         self.controls |= {"person": picker.person.dropdown, "tab": self._switch}
+        self.controls["withdraw"] = self._outgoing.withdraw
         for tab in self._tabs:
             self.controls |= tab.fields
         self.status.add_class("privnb-status")
@@ -132,6 +137,7 @@ class Workbench(Panel):
         if self._is_refreshing:  # a tab has filled in one of its own controls
             return
         self._is_refreshing = True
+        self._outgoing.reset()
         self._rows.candidate = None  # so that a release made under other settings cannot be saved
         try:
             self._run_callback(self._update, stale=self._tab.stale)

@@ -6,6 +6,7 @@ from privnb.widgets._workbench._people import EACH_ROW
 from privnb.widgets._workbench._statistics._question import FIND_RANGE
 
 TYPED = "plain values, for analysis"
+REAL_TOTAL = "Total is a category like any other"
 _KNOWN_OR_DROP = "Choose 'others know it' or 'drop it' for it"
 _REWORDED = {
     # Releases
@@ -35,6 +36,9 @@ _REWORDED = {
     r"Group the column with the most, as with df\.priv\.generalize,": "Use wider bands,",
     r"Leave it out of by\b": "Choose another column",
     r"Add it to by, and leave values out": "Count people by it, and set 'add up' to nothing",
+    r"drop them\. Otherwise rename it, as with .*": (
+        f"delete them from your file. Otherwise tick {REAL_TOTAL!r}."
+    ),
     r"Leave values out": "Set 'add up' to nothing",
     r"whose totals give each: by=.*": "whose totals give each.",
     # Statistics, and any tab

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from typing import Any
+from typing import Any, cast
 
 import ipywidgets as widgets
 
@@ -14,6 +14,7 @@ from privnb.widgets._controls import NumberSlider, path_field, row, with_label
 from privnb.widgets._files import SavedFiles, report_path, table_path
 from privnb.widgets._panel import View
 from privnb.widgets._variable import CallerName, keywords_code
+from privnb.widgets._workbench._outgoing import Footprint, Outgoing
 from privnb.widgets._workbench._parts import Tab
 from privnb.widgets._workbench._roles import RolePicker
 from privnb.widgets._workbench._rows._analysis import AnalysisForm, verdict
@@ -46,10 +47,13 @@ _COLUMNS_LEFT_OUT = re.compile(
 
 
 class RowsTab(Tab):
-    def __init__(self, picker: RolePicker, name: CallerName, headline: View, k: int) -> None:
+    def __init__(
+        self, picker: RolePicker, name: CallerName, headline: View, outgoing: Outgoing, k: int
+    ) -> None:
         super().__init__()
         self.candidate: CandidateRelease | None = None
-        self._reports = SavedFiles()
+        self._reports, self._outgoing = SavedFiles(), outgoing
+        outgoing.files += [self.files, self._reports]
         self._picker, self._name, self._headline = picker, name, headline
         self._cached_release = functools.lru_cache(_REMEMBERED)(self._make_release)
         self._attacker = functools.lru_cache(1)(self._make_attacker)
@@ -79,6 +83,7 @@ class RowsTab(Tab):
             row(self.controls["method"], self.controls["k"]),
             widgets.Accordion([folded], titles=["Protect secrets (l, t); leave out rare rows"]),
             self.output,
+            outgoing.withdraw,
             row(
                 self._path,
                 self._button("save", "Save", self._save_rows, "primary"),
@@ -128,8 +133,11 @@ class RowsTab(Tab):
     def _make_attacker(self, _person: Any, *qi: Any) -> Attacker:
         return Attacker(self._picker.df, list(qi), self._picker.people())
 
-    def _make_release(self, _call: str) -> CandidateRelease:
+    def _make_release(self, call: str) -> CandidateRelease:
         """Make the release and its view. The call spells out every setting, so keys the cache."""
+        for saved in self._outgoing.saved():  # made again, it would be a second release
+            if saved.call == call:
+                return cast(CandidateRelease, saved)
         options = {"person": False, **self._options()}  # the picker has already sought the key
         raw = self._picker.person.table()
         frame = raw.drop(columns=self._picker.dropped_by_hand())
@@ -139,7 +147,7 @@ class RowsTab(Tab):
         cost = table_html(cost_table(release), "The cost", header=False)
         attack = attacker.attack(release)
         html = charts_html(release) + side_by_side([attacker.html(release, attack), cost])
-        return CandidateRelease(raw, release, attack, html)
+        return CandidateRelease(call, raw, release, attack, html)
 
     def update(self) -> str:
         self._details.show("")
@@ -186,18 +194,20 @@ class RowsTab(Tab):
         """Save the rows, and rewrite a report that is beside the file already."""
         candidate, path = self._on_screen(), table_path(self._path.value)
         release, report = candidate.release, report_path(path)
-        if self._reports.is_foreign(report) and not self.files.is_foreign(path):
+        self.files.refuse_foreign(path)
+        if self._reports.is_foreign(report):
             raise InputError(
                 f"{str(report)!r} exists already and describes another release. Type a new name."
             )
-        self.files.save(path, candidate, release.save)
+        write = functools.partial(self.files.save, path, candidate, release.save)
+        withdrawn = self._outgoing.save(path, candidate, Footprint.of_rows(release), write)
         unit = " by rows and not by people" if self._picker.person.ignored_key else ""
         said = f"Saved {count_of(len(release.data), 'row')}, {release.guarantee}{unit}, to {path}"
         if report.exists():
             report.unlink()  # better none than the old one, if the new one cannot be written
             self._reports.save(report, release, release.save)
             said += f", and their report to {report}"
-        return f"{said}. Share one release only: two can be combined to single people out."
+        return f"{said}.{withdrawn} 'Sign off' makes a page for whoever approves it."
 
     def _save_report(self) -> str:
         """Save the report of the file that is named, which may not be the release on screen."""

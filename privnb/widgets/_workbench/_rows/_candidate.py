@@ -32,6 +32,7 @@ def _has_many_classes(column: pd.Series) -> bool:
 class CandidateRelease:
     """``raw`` is the table that it was made from, with the columns that the user dropped."""
 
+    call: str
     raw: pd.DataFrame
     release: table.Release
     attack: table.LinkageAttack

@@ -16,7 +16,7 @@ ROWS_SHOWN = 10
 # For each measure of loss: its chart's title, and its line in the cost.
 _LOSS_WORDS = {
     "gcp": ("Detail lost", "Mean detail lost"),
-    "distortion": ("Change in values", "Mean change in values"),
+    "distortion": ("Change", "Mean change in values"),
     "blanked": ("Cells blanked", "Cells blanked"),
 }
 _JOINING = re.compile(
@@ -72,11 +72,11 @@ def _remaining_risks(release: table.Release, picker: RolePicker) -> list[str]:
     if after.unique_households:
         risks.append(
             f"{after.unique_households:,} of {after.households:,} households can be singled out "
-            f"by anyone who knows all their members: to stop that, drop {release.household!r}"
+            f"by anyone who knows all their members (to stop that, drop {release.household!r})"
         )
     if after.homogeneous:
         whom = count_of(after.homogeneous, "person", "people")
-        risks.append(f"a secret of {whom} is revealed: raise l, under 'Protect secrets'")
+        risks.append(f"a secret of {whom} is revealed (raise l, under 'Protect secrets')")
     return risks
 
 

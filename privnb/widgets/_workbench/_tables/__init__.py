@@ -1,10 +1,7 @@
 """The workbench's tab for tables of counts and sums, with their small cells hidden."""
 
 import functools
-from pathlib import Path
-from typing import Any, NamedTuple
-
-import ipywidgets as widgets
+from typing import Any, NamedTuple, cast
 
 from privnb import table
 from privnb._io._saving import as_path
@@ -14,13 +11,12 @@ from privnb.errors import InputError
 from privnb.widgets._controls import path_field, row
 from privnb.widgets._panel import View
 from privnb.widgets._variable import CallerName
+from privnb.widgets._workbench._outgoing import Footprint, Outgoing
 from privnb.widgets._workbench._parts import Tab
-from privnb.widgets._workbench._record import FolderRecord
 from privnb.widgets._workbench._roles import RolePicker
 from privnb.widgets._workbench._tables._form import TablesForm
 
 _REMEMBERED = 8
-_WITHDRAW = "nobody will get the tables that I saved before"
 _START = "Choose a column under 'count people by'."
 
 
@@ -53,21 +49,20 @@ def _headline(made: AttackedTables) -> str:
 class TablesTab(Tab):
     """Tables made apart can give each other's cells back, so there is one set, saved as a whole."""
 
-    def __init__(self, picker: RolePicker, name: CallerName, headline: View) -> None:
+    def __init__(
+        self, picker: RolePicker, name: CallerName, headline: View, outgoing: Outgoing
+    ) -> None:
         super().__init__()
         self._picker, self._name, self._headline = picker, name, headline
         self.form = TablesForm(picker)
         self.controls = self.form.controls
         self.crosstab: table.Crosstab | None = None
         self._cached_tables = functools.lru_cache(_REMEMBERED)(self._make_tables)
-        self._record = FolderRecord(".privnb-tables.json", picker.df)
-        self._last_saved: AttackedTables | None = None
-        self._known_files: list[str] = []  # the record's, when these tables were last saved
+        self._outgoing = outgoing
+        outgoing.files.append(self.files)
         self.stale += [headline]
         self._path = path_field("tables.xlsx", "Tables to", 220)
-        self._withdraw = widgets.Checkbox(description=_WITHDRAW, indent=False)
-        self._withdraw.layout = widgets.Layout(width="auto", display="none")
-        self.fields = {"tables path": self._path, "withdraw": self._withdraw}
+        self.fields = {"tables path": self._path}
         self.children = [
             self.form,
             row(
@@ -75,7 +70,7 @@ class TablesTab(Tab):
                 self._button("remove table", "Remove the last table", self._remove_table),
             ),
             self.output,
-            self._withdraw,
+            outgoing.withdraw,
             row(self._path, self._button("save tables", "Save tables", self._save, "primary")),
         ]
 
@@ -83,6 +78,9 @@ class TablesTab(Tab):
         return f"tables = {self.form.code(str(self._name))}" if self.form.tables() else ""
 
     def _make_tables(self, call: str) -> AttackedTables:
+        for saved in self._outgoing.saved():
+            if saved.call == call:
+                return cast(AttackedTables, saved)
         crosstab = self.form.protect()
         return AttackedTables(call, crosstab, table.crosstab_attack(crosstab))
 
@@ -91,15 +89,9 @@ class TablesTab(Tab):
             raise InputError(_START)
         return self._cached_tables(self.form.code("df"))
 
-    def _earlier_files(self, made: AttackedTables) -> list[str]:
-        """The files that other tables of these people were saved to, also before a restart."""
-        files = list(dict.fromkeys([*self._known_files, *self._record.own()]))
-        is_same = self._last_saved is not None and self._last_saved.call == made.call
-        return [name for name in files if not (is_same and name in self._known_files)]
-
     def update(self) -> str:
-        self.crosstab, self._withdraw.value = None, False
-        self.form.offer_bands()
+        self.crosstab = None
+        self.form.offer_boxes()
         if not (count := len(self.form.tables())):
             self._headline.show(headline_html("Publish counts and sums, with small cells hidden."))
             self.output.show("")
@@ -109,7 +101,6 @@ class TablesTab(Tab):
         self._headline.show(_headline(made))
         attack = escape_html(f"The attack: {made.attack._summary().headline}")
         self.output.show(f"{made.crosstab._tables_html(scroll=True)}<p><b>{attack}</b></p>")
-        self._withdraw.layout.display = None if self._earlier_files(made) else "none"
         warn(*made.crosstab.notices)
         said = (
             f"These {count} tables are protected together."
@@ -127,43 +118,23 @@ class TablesTab(Tab):
         return "Choose the next table's columns. All the tables are protected together."
 
     def _remove_table(self) -> str:
+        self._outgoing.reset()
         self.form.keep(self.form.tables()[:-1])
         return self.update()
-
-    def _refuse_second_set(self, made: AttackedTables) -> None:
-        if (earlier := self._earlier_files(made)) and not self._withdraw.value:
-            self._withdraw.layout.display = None
-            raise InputError(
-                f"Tables of these people were saved before, to {list_names(earlier)}. Two sets can "
-                "give each other's hidden cells back, so only one may go out. If nobody has had "
-                f"the earlier set, or it is of other people, tick {_WITHDRAW!r}. Otherwise, use "
-                "'Publish statistics'."
-            )
-
-    def _remember(self, path: Path) -> None:
-        try:
-            self._record.add(str(path))
-        except InputError:
-            warn("This folder cannot be written to, so a later workbench will not know of these.")
-        self._known_files = list(dict.fromkeys([*self._record.own(), str(path)]))
 
     def _save(self) -> str:
         made, path = self._on_screen(), as_path(self._path.value.strip())
         if path.suffix.lower() not in (".xlsx", ".csv", ".html"):
             raise InputError("Type a file name that ends in .xlsx, .csv or .html.")
-        self._refuse_second_set(made)
-        self.files.save(path, made, made.crosstab.save)
-        self._last_saved = made
-        self._remember(path)
-        # No file of the earlier set is left lying about.
-        outdated = [old for old, held in self.files.intact().items() if held.call != made.call]
-        for old in outdated:
-            old.unlink()
-            self.files.save(old, made, made.crosstab.save)
+        self.files.refuse_foreign(path)
+        footprint = Footprint.of_tables(
+            self.form.columns_by_table(), hides_cells=made.crosstab.hidden > 0
+        )
+        write = functools.partial(self.files.save, path, made, made.crosstab.save)
+        withdrawn = self._outgoing.save(path, made, footprint, write)
         self.form.keep(self.form.tables())
         self.update()
-        names = list_names([str(path), *(old.name for old in outdated)])
         return (
-            f"Saved {count_of(len(made.crosstab.groupings), 'table')} to {names}. Add any others "
-            "before this goes to anyone. Released rows can give hidden cells back too."
+            f"Saved {count_of(len(made.crosstab.groupings), 'table')} to {path}.{withdrawn} "
+            "Add any others before this goes to anyone."
         )

@@ -14,13 +14,25 @@ from privnb.widgets._controls import row, with_label
 from privnb.widgets._variable import keywords_code
 from privnb.widgets._workbench._parts import NumberField, column_choices
 from privnb.widgets._workbench._roles import RolePicker
+from privnb.widgets._workbench._wording import REAL_TOTAL
 
 _FEWEST_TO_BAND = 8  # different values
 _SIDES = ("down", "within", "across")  # the last runs across the top
+_RESULT_COLUMNS = ("count", "sum", "low", "high")
 _PERIODS = [
     ("days", None),
     *((f"{each}s", each) for each in ("month", "quarter", "year", "decade")),
 ]
+
+
+def _heading(name: Hashable) -> Hashable:
+    return f"{name} (column)" if name in _RESULT_COLUMNS else name
+
+
+def _labels_like_total(column: pd.Series) -> dict[str, str]:
+    """New labels for categories that read as a table's margin."""
+    texts = (each for each in column.dropna().unique() if isinstance(each, str))
+    return {each: f"{each} (category)" for each in texts if each.strip().casefold() == "total"}
 
 
 class TablesForm(widgets.VBox):
@@ -31,6 +43,8 @@ class TablesForm(widgets.VBox):
         self.kept: list[list[Hashable]] = []
         # One width for a column in all tables: bands that overlap would give cells back.
         self.bands: dict[Hashable, widgets.Widget] = {}
+        # Rows labelled "Total" may be sums of the others, so only the user can let them in.
+        self.real_totals: dict[Hashable, widgets.Checkbox] = {}
         columns = list(picker.df.columns)
         numbers = [name for name, dtype in picker.df.dtypes.items() if dtype.kind in "iuf"]
         self.controls = controls = {
@@ -54,6 +68,11 @@ class TablesForm(widgets.VBox):
         is_new = chosen and {*chosen} not in map(set, self.kept)
         return [*self.kept, chosen] if is_new else list(self.kept)
 
+    def columns_by_table(self) -> list[list[Hashable]]:
+        """Each table's columns, with the one that is added up."""
+        values = self.controls["add up"].value
+        return [[*each, *([] if values is None else [values])] for each in self.tables()]
+
     def keep(self, tables: list[list[Hashable]]) -> None:
         """Hold these tables, and empty the lists for the next."""
         self.kept = tables
@@ -63,19 +82,41 @@ class TablesForm(widgets.VBox):
     def _columns(self) -> list[Hashable]:
         return list(dict.fromkeys(name for each in self.tables() for name in each))
 
-    def offer_bands(self) -> None:
+    def _offer(self, name: Hashable) -> None:
+        column = column_of(self._picker.df, name)
+        if column.dtype.kind not in "iufM":
+            if not _labels_like_total(column):
+                return
+            box = widgets.Checkbox(description=f"{name}: {REAL_TOTAL}", indent=False)
+            box.layout.width, self.real_totals[name] = "auto", box
+        elif column.nunique() < _FEWEST_TO_BAND:
+            return
+        elif column.dtype.kind == "M":
+            box = widgets.Dropdown(options=_PERIODS)
+            self.bands[name] = with_label(box, f"{name} in", 250)
+        else:
+            box = NumberField(placeholder="none")
+            self.bands[name] = with_label(box, f"{name} in bands of", 250)
+        box.observe(lambda _: self._picker.changed(), "value")
+
+    def offer_boxes(self) -> None:
+        """Show a box for each chosen column that may need bands, or has a category "Total"."""
         for name in self._columns():
-            column = column_of(self._picker.df, name)
-            kind = column.dtype.kind
-            if name in self.bands or kind not in "iufM" or column.nunique() < _FEWEST_TO_BAND:
-                continue
-            if kind == "M":
-                box = with_label(widgets.Dropdown(options=_PERIODS), f"{name} in", 250)
-            else:
-                box = with_label(NumberField(placeholder="none"), f"{name} in bands of", 250)
-            box.observe(lambda _: self._picker.changed(), "value")
-            self.bands[name] = box
-        self._bands_row.children = [self.bands[n] for n in self._columns() if n in self.bands]
+            if name not in self.bands and name not in self.real_totals:
+                self._offer(name)
+        boxes = self.bands | self.real_totals
+        self._bands_row.children = [boxes[name] for name in self._columns() if name in boxes]
+
+    def _relabelling(self) -> list[tuple[str, dict[str, Any]]]:
+        """The frame's methods, with their keywords, that free the words which a table needs."""
+        df, names = self._picker.df, self._columns()
+        real = [n for n in names if n in self.real_totals and self.real_totals[n].value]
+        steps = [
+            ("astype", "dtype", {n: "object" for n in real if df[n].dtype == "category"}),
+            ("replace", "to_replace", {n: _labels_like_total(df[n]) for n in real}),
+            ("rename", "columns", {n: _heading(n) for n in names if n in _RESULT_COLUMNS}),
+        ]
+        return [(method, {keyword: value}) for method, keyword, value in steps if value]
 
     def _widths(self) -> dict[Hashable, Any]:
         boxes = {name: self.bands[name] for name in self._columns() if name in self.bands}
@@ -92,6 +133,7 @@ class TablesForm(widgets.VBox):
         self._picker.refuse_as_labels(used)
         if values in self._columns():
             raise InputError(f"People are counted by {list_names([values])}, so 'add up' another.")
+        tables = [[*map(_heading, each)] for each in tables]
         options: dict[str, Any] = {"by": tables if len(tables) > 1 else tables[0], "person": key}
         if values is not None:
             options["values"] = values
@@ -111,6 +153,8 @@ class TablesForm(widgets.VBox):
         frame = self._picker.person.table_code(name)
         if banding:
             frame += f"[{columns!r}].priv.generalize({keywords_code(banding, keep=[])[2:]})"
+        for method, keywords in self._relabelling():
+            frame += f".{method}({keywords_code(keywords)[2:]})"
         return f"{frame}.priv.crosstab({options.pop('by')!r}{keywords_code(options)})"
 
     def protect(self) -> table.Crosstab:
@@ -119,4 +163,6 @@ class TablesForm(widgets.VBox):
         with collected_notices():  # those of banding are about rows, which are not released
             if banding:
                 frame = table.generalize(frame[columns], **banding)
+            for method, keywords in self._relabelling():
+                frame = getattr(frame, method)(**keywords)
             return table.crosstab(frame, **options)
