@@ -23,7 +23,8 @@ class Finding:
     """The account of an audit, attack or comparison: sentences with no code and no cell.
 
     ``subjects`` are the fingerprints of what it examined, which ``data`` describes. ``cost`` is
-    what an attack also measured of the data's use.
+    what an attack also measured of the data's use. An attack's ``alarming`` is None if it reached
+    no verdict.
     """
 
     role: Literal["audit", "attack", "cost", "background"]

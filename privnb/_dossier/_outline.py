@@ -62,6 +62,17 @@ def _examined(finding: Finding, fingerprints: Iterable[str | None]) -> list[str 
     return [each for each in fingerprints if each is not None and each in finding.subjects]
 
 
+def _verdict(finding: Finding) -> Line:
+    """Whatever weakened an attack that found nothing is said in the same breath."""
+    if finding.role != "attack" or finding.alarming:
+        return Line(finding.text, bool(finding.alarming))
+    return Line(" ".join([finding.text, *finding.notes]), finding.alarming is None)
+
+
+def _further_notes(findings: Iterable[Finding]) -> list[str]:
+    return [note for each in findings for note in each.notes if note not in _verdict(each).text]
+
+
 def _reported(finding: Finding, release: Handover, text: str) -> str:
     tables = [*filter(None, map(release.parts.get, _examined(finding, release.parts)))]
     where = f", in {named(tables)} alone" if tables else ""
@@ -105,11 +116,8 @@ def _file_lines(files: Sequence[ListedFile], any_named: bool) -> list[Line]:
 
 def _summary(release: Handover, findings: Sequence[Finding], files: list[Line]) -> Rows:
     def found(role: str) -> list[Line]:
-        return [
-            Line(_reported(each, release, each.text), bool(each.alarming))
-            for each in findings
-            if each.role == role
-        ]
+        verdicts = [(each, _verdict(each)) for each in findings if each.role == role]
+        return [Line(_reported(each, release, text), marked) for each, (text, marked) in verdicts]
 
     measured = found("cost") + _lines(_reported(f, release, f.cost) for f in findings if f.cost)
     untried = Line("No analysis was run on it and compared with the original.")
@@ -128,7 +136,8 @@ def _summary(release: Handover, findings: Sequence[Finding], files: list[Line]) 
 
 def _summary_of_findings(findings: Sequence[Finding]) -> Rows:
     def found(*roles: str) -> list[Line]:
-        return [Line(f"{f.title}: {f.text}", bool(f.alarming)) for f in findings if f.role in roles]
+        verdicts = [(each.title, _verdict(each)) for each in findings if each.role in roles]
+        return [Line(f"{title}: {text}", marked) for title, (text, marked) in verdicts]
 
     costs = found("cost") + _lines(f"{each.title}: {each.cost}" for each in findings if each.cost)
     return {
@@ -188,7 +197,7 @@ def _elsewhere(findings: Sequence[Finding], releases: dict[str, Handover]) -> Ro
         elif origins:
             label = "On the original" + f" of {listed(origins)}" * (len(releases) > 1)
             label += ", before protection"
-        text = f"{finding.title}: {finding.text} {finding.cost}".strip()
+        text = f"{finding.title}: {_verdict(finding).text} {finding.cost}".strip()
         # Data that is not recognised may yet be the release, so bad news about it stays marked.
         rows[label].append(Line(text, bool(finding.alarming) and not origins))
     return dict(rows)
@@ -212,16 +221,21 @@ def outline(accounts: Sequence[Account], files: Sequence[ListedFile]) -> Outline
         if release.is_budget and any(each.ledger == release.ledger for each in paid):
             rows = {
                 label: rows[label]
-                for label in ("What was done", "What was checked", "Risks that remain")
+                for label in (
+                    "What was done",
+                    "What was checked",
+                    "Risks that remain",
+                    *["Files"] * bool(own),
+                )
             }
         summaries[title] = rows
-        notes[title] = _lines([*release.notes, *(note for each in about for note in each.notes)])
+        notes[title] = _lines([*release.notes, *_further_notes(about)])
 
     others = [each for each in findings if not any(each is one for one in placed)]
     if not releases:
         alerts.append(_NO_RELEASE)
         summaries["Findings"] = _summary_of_findings(findings)
-        notes["Findings"] = _lines(note for each in findings for note in each.notes)
+        notes["Findings"] = _lines(_further_notes(findings))
         others = []
     elsewhere = _elsewhere(others, releases)
     bad_news = any(line.marked for lines in elsewhere.values() for line in lines)

@@ -12,17 +12,36 @@ from privnb._reporting._notices import count_of, inflect
 
 _ROOM = 16  # characters for each name in a sentence
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
-_NAME = "\ue000"  # stands for a quoted name, which may itself look like code
-_CODE = re.compile(r"[`_]|\w=|\w\(|(?<!\S)\.[a-z]|\b[a-z]{2,}\.[a-z]{2,}")
-_ADVICE = re.compile(r"(If|To|Add|Check|Convert|Make|Measure|Pass|Raise|See|Split|Try|Use)\b")
+_FIRST_NAME = 0xF0000  # characters for private use stand for quoted names, which may look like code
+_NAME = re.compile("[\U000f0000-\U000ffffd]")
+_CODE = re.compile(
+    r"`[^`]*`|(?:[\w.]+\([^()]*\)|\w+=[^\s,;:]*?|\w*_\w+|(?<!\S)\.[a-z]+|[a-z]{2,}\.[a-z][\w.]+?)"
+    r"(?=[,;:.]?(?: |$))"
+)
+_ORDERS = (
+    "add|change|check|choose|convert|drop|give|label|list|lower|make|name|open|pass|raise|say|see|"
+    "set|split|try|use|note that"
+)
+# An order, or a condition that leads to one and not to a statement.
+_ADVICE = re.compile(
+    rf"(?:so |then )?(?:{_ORDERS})\b(?! of)|to .*, |`"
+    r"|(?:if|unless|for) [^,]*, (?![^,]*\b(?:may|can|could|will|would|is|are)\b)",
+    re.IGNORECASE,
+)
+_FOLLOWS = re.compile(r"(?:It|That|Then|Or)\b")
 _GLOSSARY = {
     "`on`": "those that the attacker knows",
-    "`population=`": "the stated population",
+    "to `population=`": "to the stated population",
+    r"with `attributes=[^`]*`": "with them",
+    r"^If people have several rows, pass .*": "Each row was taken to be a different person.",
+    r"With k=1": "With groups of one",
+    r"\bunder k=(?=\d)": "under ",
     r"\bquasi-identifiers\b": "the columns that others may know",
-    r"\bclasses\b": "groups",
+    r"\bclasses\b(?!, each against)": "groups",
     r"\bclass\b": "group",
     r"\btokens\b": "codes",
-    r"\bG\b": "The network",
+    r"^G\b": "The network",
+    r"\bG\b": "the network",
 }
 
 
@@ -76,29 +95,38 @@ def _unquote(quoted: str) -> str:
     return quoted
 
 
+def _statement(sentence: str) -> str:
+    """The clauses of a sentence up to the first that tells the programmer what to do."""
+    parts = re.split(r"([;:] )", sentence)
+    for at in range(0, len(parts), 2):
+        if _ADVICE.match(parts[at]):
+            return "".join(parts[: at - 1]) + "." if at else ""
+    return sentence
+
+
 def in_plain_words(notice: str) -> str:
-    """What a notice states, without what it then tells the programmer to type.
+    """All that a notice states, without what it tells the programmer to type.
 
     >>> in_plain_words("Counted people by 'a=b', which repeats; `person=False` counts rows.")
     'Counted people by “a=b”, which repeats.'
-    >>> in_plain_words("Each class is small. Raise k. It helps."), in_plain_words("Pass `k=`.")
-    ('Each group is small.', '')
+    >>> in_plain_words("Each class is small. Raise k. It helps. Ids leak, as `keep=` is used.")
+    'Each group is small. Ids leak, as an option is used.'
     """
-    notice = notice.replace(_NAME, "")
-    names = map(_unquote, _QUOTED.findall(notice))
-    text = _QUOTED.sub(_NAME, notice)
+    names: list[str] = []
+
+    def set_aside(found: re.Match[str]) -> str:
+        names.append(_unquote(found[0]))
+        return chr(_FIRST_NAME + len(names) - 1)
+
+    text = _QUOTED.sub(set_aside, _NAME.sub("", notice))
     for term, plain in _GLOSSARY.items():
         text = re.sub(term, plain, text)
-    kept = []
-    for sentence in re.split(r"(?<=\.) +", text.strip()):
-        if _ADVICE.match(sentence):
-            break
-        if _CODE.search(sentence):
-            statement = re.split(r"[;:] ", sentence)[0]
-            kept += [] if _CODE.search(statement) else [f"{statement}."]
-            break
-        kept.append(sentence)
-    return re.sub(_NAME, lambda _: next(names), " ".join(kept))
+    kept = ["."]
+    for sentence in re.split(r"(?<=[.?]) +", text.strip()):
+        is_more_advice = not kept[-1] and _FOLLOWS.match(sentence)
+        kept.append("" if is_more_advice else _CODE.sub("an option", _statement(sentence)))
+    plain = " ".join(filter(None, kept[1:]))
+    return _NAME.sub(lambda found: names[ord(found[0]) - _FIRST_NAME], plain)
 
 
 def notes_from(notices: Iterable[str], *said: str) -> list[str]:

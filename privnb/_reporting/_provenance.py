@@ -9,57 +9,67 @@ import inspect
 import os
 import secrets
 import weakref
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from privnb._io._saving import as_path, digest_of
+from privnb._reporting._made import (
+    Origin,
+    Subject,
+    as_made,
+    has_origin,
+    note_made,
+    origin_of,
+    tables_made,
+)
 from privnb._reporting._release import CheckedRelease
 from privnb._reporting._report import Report
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
-Subject = Callable[[], str | None]  # gives a fingerprint, or None if the data is unknown
 
-_CELLS_AT_ONCE = 200_000  # more would slow calls whose results never reach a dossier
-
-
-@dataclass(frozen=True)
-class Origin:
-    """How a plain DataFrame was made: by ``method``, from a table with these ``columns``.
-
-    ``figures`` are settings that may be shown, such as k or eps, and never a seed or key.
-    """
-
-    method: str
-    columns: tuple[Hashable, ...]
-    figures: Mapping[str, Any]
-    altered: tuple[Hashable, ...] = ()
-    rows: int | None = None
-    source: Subject = lambda: None
-    earlier: "Origin | None" = None
-
+_CELLS_AT_ONCE = 20_000  # more would slow calls whose results never reach a dossier
+_FIRST_ROWS = 20
 
 _names: weakref.WeakKeyDictionary[object, str] = weakref.WeakKeyDictionary()
 _subjects: weakref.WeakKeyDictionary[object, dict[str, list[Subject]]] = weakref.WeakKeyDictionary()
-_made: dict[int, tuple[str | None, Origin | None]] = {}  # by id, as a DataFrame has no hash
+
+
+def _hash_numbers(numbers: np.ndarray) -> np.ndarray:
+    """Fractions count to seven digits, since a reader of text may miss the last one."""
+    with np.errstate(over="ignore"):
+        rounded = np.where(numbers == np.floor(numbers), numbers, numbers.astype(np.float32))
+    return np.where(np.isnan(numbers), 0, pd.util.hash_array(rounded + 0.0))
+
+
+def _hash_dates(dates: pd.DatetimeIndex) -> np.ndarray:
+    return np.where(dates.isna(), 0, pd.util.hash_array(dates.as_unit("us").array.asi8))
 
 
 def _hash_cells(column: pd.Series) -> np.ndarray:
+    """A number or a date equals its text, since a file may give back either for the other."""
     if column.dtype.kind in "iuf":
-        return pd.util.hash_array(column.to_numpy(dtype=float, na_value=np.nan) + 0.0)
+        return _hash_numbers(column.to_numpy(dtype=float, na_value=np.nan))
     if isinstance(column.array, pd.arrays.DatetimeArray):
-        return pd.util.hash_array(column.array.as_unit("us").asi8)
+        return _hash_dates(pd.DatetimeIndex(column))
     try:
         codes, values = pd.factorize(column)
     except (TypeError, NotImplementedError):  # lists in cells
         codes, values = pd.factorize(np.array([*map(ascii, column)], dtype=object))
-    # Python's own hash is the quickest, and no fingerprint outlives the process.
-    return np.array([*map(hash, map(str, values.tolist())), 0])[codes]
+    texts = [*map(str, values.tolist())]
+    try:
+        hashes = _hash_numbers(np.array([*map(float, texts)]))
+    except ValueError:
+        try:
+            hashes = _hash_dates(pd.to_datetime(texts, format="ISO8601", utc=True))
+        except (ValueError, OverflowError):
+            # Python's own hash is the quickest, and no fingerprint outlives the process.
+            hashes = np.array([*map(hash, texts)]).view(np.uint64)
+    return np.append(hashes, np.uint64(0))[codes]
 
 
 def _hash_table(table: pd.DataFrame) -> str:
@@ -96,12 +106,23 @@ def fingerprint(data: Any) -> str | None:
     return None
 
 
+def _resembles_a_release(table: pd.DataFrame) -> bool:
+    alike = [each for each in tables_made() if each.shape == table.shape]
+    starts = {fingerprint(each.head(_FIRST_ROWS)) for each in alike}
+    return bool(starts) and fingerprint(table.head(_FIRST_ROWS)) in starts
+
+
 def _subject(given: Any) -> Subject:
-    """Take a fingerprint now, or of a large table when it is asked for, if that is still there."""
+    """Take a fingerprint now, unless the data is large and it can wait until it is asked for.
+
+    It can for a table as privnb made it, whose copy never changes, and for one that is no release.
+    """
     data = _published(given)
-    if isinstance(data, pd.DataFrame) and (data is not given or data.size > _CELLS_AT_ONCE):
-        table = weakref.ref(data)
-        return lambda: fingerprint(table())
+    if isinstance(data, pd.DataFrame) and data.size > _CELLS_AT_ONCE:
+        copy = as_made(data)
+        if copy is not None or not _resembles_a_release(data):
+            table = weakref.ref(data if copy is None else copy)
+            return lambda: fingerprint(table())
     taken = fingerprint(data)
     return lambda: taken
 
@@ -136,18 +157,6 @@ def subjects_of(report: object, *parameters: str) -> list[str | None]:
     return [each() for name in parameters or noted for each in noted.get(name, ())]
 
 
-def _sample_fingerprint(table: pd.DataFrame) -> str | None:
-    return f"{len(table)} {fingerprint(table.iloc[:: 1 + table.size // _CELLS_AT_ONCE])}"
-
-
-def note_made(table: pd.DataFrame, origin: Origin | None = None) -> pd.DataFrame:
-    """Remember a table as privnb hands it over, and return it."""
-    if id(table) not in _made:
-        weakref.finalize(table, _made.pop, id(table), None)
-    _made[id(table)] = _sample_fingerprint(table), origin
-    return table
-
-
 def note_derived(
     table: pd.DataFrame,
     method: str,
@@ -159,17 +168,3 @@ def note_derived(
     earlier = origin_of(source) if has_origin(source) else None
     shape = tuple(source.columns), figures, tuple(altered), len(source)
     return note_made(table, Origin(method, *shape, _subject(source), earlier))
-
-
-def has_origin(table: pd.DataFrame) -> bool:
-    """Whether it is known how this table, as it now is, was made."""
-    return _made.get(id(table), (None, None))[1] is not None and not was_edited(table)
-
-
-def origin_of(table: pd.DataFrame) -> Origin:
-    return cast("Origin", _made[id(table)][1])
-
-
-def was_edited(table: pd.DataFrame) -> bool:
-    """Whether a table that privnb made has changed. Of a large one, some rows are compared."""
-    return id(table) in _made and _made[id(table)][0] != _sample_fingerprint(table)

@@ -1,19 +1,43 @@
 """The base of table and graph releases."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import pandas as pd
+
+from privnb._reporting._made import as_made, note_made
 from privnb._reporting._report import Report
 from privnb.errors import InputError
 
 _Audit = TypeVar("_Audit", bound=Report)
 
 
+class CheckedData(Report):
+    """A result that hands tables to the user, who could edit them after their check."""
+
+    def _checked_tables(self) -> Iterable[pd.DataFrame]:
+        """The tables, each of which went through ``note_made``."""
+        return ()
+
+    def _was_edited(self) -> bool:
+        return any(as_made(table) is None for table in self._checked_tables())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_edited": self._was_edited()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy or a pickle is as good as its original was."""
+        edited = state.pop("_edited", True)
+        vars(self).update(state)
+        for table in () if edited else self._checked_tables():
+            note_made(table)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
-class CheckedRelease(Report, Generic[_Audit]):
+class CheckedRelease(CheckedData, Generic[_Audit]):
     """Data that passed the check of its guarantee, with audits from ``before`` and ``after``."""
 
     k: int

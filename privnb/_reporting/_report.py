@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from privnb._io._saving import PathLike, as_path, sparing_data, write_text
+from privnb._io._saving import PathLike, as_path, forget_saved, sparing_data, write_text
 from privnb._reporting._charts import Chart, draw_on
 from privnb._reporting._views import Summary, as_html, as_page, as_text
 from privnb.errors import InputError
@@ -68,6 +68,10 @@ class Report(ABC):
         """A release overrides this to write its rows."""
         raise InputError(f"This report cannot be saved as {path.name!r}. Use .html or .json.")
 
+    def _was_edited(self) -> bool:
+        """Whether the data that ``save`` writes differs from what was checked."""
+        return False
+
     def to_dict(self) -> dict[str, Any]:
         """The report's aggregates, ready for ``json.dumps``."""
         return dict(_json_ready(self._aggregates()))
@@ -95,6 +99,8 @@ class Report(ABC):
         target = as_path(path)
         with sparing_data(target, self, overwrite):
             self._write(target)
+        if self._was_edited():  # no dossier may vouch for this file, even once the edit is undone
+            forget_saved(self, target)
 
     def _write(self, target: Path) -> None:
         if target.suffix.lower() in (".html", ".htm"):

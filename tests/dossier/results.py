@@ -69,6 +69,7 @@ def _tables():
     ]
     yield [typed, df.priv.compare(typed, "illness ~ age + C(job) + pay")]
     yield [labels, typed, table.complementary_attack(labels, typed, df, KNOWN, sensitive="illness")]
+    yield [df.priv.kanon(5, KNOWN, sensitive="illness", seed=SEED)]
     yield [counts, table.crosstab_attack(counts)]
     yield [datasets.survey(80).priv.anonymize(3, ["region", "age", "sex"], household="household")]
     yield [table.sparse_attack(datasets.ratings(30, 50), seed=SEED)]

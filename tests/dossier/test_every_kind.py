@@ -9,7 +9,7 @@ import pytest
 import privnb
 from privnb._dossier._accounts import WRITERS
 from privnb._dossier._words import in_plain_words
-from privnb._reporting._provenance import origin_of
+from privnb._reporting._made import origin_of
 from tests.dossier.results import KEY, SECRETS, every_kind, text_of
 from tests.support import check_report
 
@@ -59,9 +59,17 @@ def test_the_page_is_a_report_that_needs_nothing_else(tmp_path):
             "Left out “a. B=`c`”, which others may know.",
         ),
         ("""Members' rows hold "it's" and 'class'.""", "Members' rows hold “it's” and “class”."),
-        ("The order was not tested: pass `known=`. It matters.", "The order was not tested."),
+        (
+            "The order was not tested: pass `known=`. It matters.",
+            "The order was not tested. It matters.",
+        ),
         ("In 'x', 'y' stays text. Convert it with pd.to_datetime(y).", "In “x”, “y” stays text."),
         ("`household='home'` would keep households.", ""),
+        ("'a' is small. Add 'b'. 'c' leaks.", "“a” is small. “c” leaks."),
+        ("Rows under `keep=` name people.", "Rows under an option name people."),
+        ("With k=1, nobody is protected.", "With groups of one, nobody is protected."),
+        ("If zeros are hidden, it may be wrong: say so.", "If zeros are hidden, it may be wrong."),
+        ("Ids were merged. If they differ, run this: x = x.map(str).", "Ids were merged."),
     ],
 )
 def test_a_notice_keeps_its_statement_and_loses_its_code(notice, plain):

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import re
 
 import networkx as nx
 import pandas as pd
@@ -66,6 +67,54 @@ def test_a_column_that_was_hardly_altered_does_not_pass_for_hidden():
     )
 
 
+def test_a_column_that_lost_only_whole_rows_is_called_unchanged():
+    df = pd.DataFrame({"age": [30, 40] * 20 + [99], "sex": [*"ffmm" * 10, "f"]})
+    release = df.priv.anonymize(5, method="lattice", suppress=0.05)
+    assert len(release.data) == 40 and {*release.data["sex"]} == {"f", "m"}
+    assert "“sex”. The recipient sees the true" in said(dossier(release), "Released unchanged")
+
+
+def test_masking_that_touches_few_cells_does_not_pass_for_hiding(df):
+    masked = df.priv.generalize(widths={"age": 10}, top={"pay": 890})
+    assert said(dossier(masked), "Released unchanged").endswith("Nearly unchanged: “pay”.")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"qi": KNOWN, "sensitive": "illness", "l": 2, "output": "typed"},
+        {"qi": ["age"], "sensitive": "job", "method": "lattice", "suppress": 0.3},
+        {"qi": KNOWN, "person": "home", "keep": ["name"]},
+        {"qi": KNOWN, "household": "home"},
+    ],
+)
+def test_kanon_is_described_as_anonymize_is(df, options):
+    df = df.assign(home=[n // 2 for n in range(len(df))])
+    rows, release = (call(df, 5, seed=1, **options) for call in (table.kanon, table.anonymize))
+    expected = re.sub(
+        r" In the original, .*|Rows were not left out .*\n", "", text_of(dossier(release))
+    )
+    assert text_of(dossier(rows)) == expected
+    attack = table.homogeneity_attack(rows.copy(), "age", "illness")
+    assert "Guessing" in said(dossier(rows, attack), ATTACKS)
+
+
+def test_an_attack_with_no_verdict_is_marked_and_says_what_weakened_it(df, release):
+    strangers = df.assign(job="pilot")
+    summary = dossier(release, table.linkage_attack(release, strangers, KNOWN)).to_frame()
+    [(text, marked)] = summary.loc[summary["topic"] == ATTACKS, ["text", "marked"]].to_numpy()
+    assert marked
+    assert "fit no released cell" in text
+
+
+def test_a_budget_promises_no_more_than_its_weakest_charge():
+    budget = privnb.Budget(1)
+    privnb.graph.private_edge_count(nx.path_graph(5), 0.5, budget=budget)
+    page = dossier(budget)
+    assert "whether one person is in the data" not in text_of(page)
+    assert "not a person with all theirs" in said(page, "Risks that remain")
+
+
 def test_a_release_that_hides_nobody_claims_no_group(df):
     page = dossier(release_of(df, k=1))
     assert "group" not in said(page, "What was checked")
@@ -92,12 +141,16 @@ def test_an_attack_counts_only_for_the_data_that_it_ran_on(df, cells, monkeypatc
         assert not said(page, "Alerts")
 
 
-@pytest.mark.parametrize("name", ["x.csv", "x.parquet"])
-def test_an_attack_on_the_saved_file_counts(df, name, tmp_path):
-    release = release_of(df, output="typed")
+@pytest.mark.parametrize("name", ["x.csv", "x.parquet", "x.xlsx"])
+def test_an_attack_on_the_saved_file_counts(df, name, tmp_path, monkeypatch):
+    monkeypatch.setattr(_provenance, "_CELLS_AT_ONCE", 500)
+    day = pd.Timestamp("2020-01-01") + pd.to_timedelta(df["age"], "D")
+    df = df.assign(day=day, text=day.astype(str), dose=(df["age"] / 7).astype("float32"))
+    release = release_of(df, output="typed", keep=["day", "text", "dose"])
     release.save(tmp_path / name)
-    attack = table.homogeneity_attack(privnb.read(tmp_path / name), KNOWN, "illness")
-    assert "Guessing" in said(dossier(release, attack), ATTACKS)
+    for read in (privnb.read, pd.read_csv) if name == "x.csv" else (privnb.read,):
+        attack = table.homogeneity_attack(read(tmp_path / name), KNOWN, "illness")
+        assert "Guessing" in said(dossier(release, attack), ATTACKS)
 
 
 def test_an_attack_on_a_saved_crosstab_counts(df, tmp_path):
@@ -166,7 +219,7 @@ def test_what_privnb_cannot_vouch_for_is_refused_with_what_to_pass(df):
     edited.data["age"], masked["name"] = df["age"], df["name"]
     for given, fix in [
         (df, r"df\.priv\.audit"),
-        (df.priv.kanon(5, KNOWN), r"df\.priv\.anonymize"),
+        (df.priv.kanon(5, KNOWN).copy(), "not a copy"),
         (masked, "has been changed"),
         (edited, "changed after its check"),
         (df["job"], "cannot describe a Series"),

@@ -99,6 +99,19 @@ def test_the_dossier_is_of_the_saved_files_whatever_the_controls_say(df):
     assert "'dossier.html' does not cover this" in press(bench, "save")
 
 
+def test_the_dossier_has_the_saved_answers_and_the_columns_dropped_by_hand(df):
+    bench = df.priv.explore()
+    bench.roles[df.columns[-1]].value = "identifier"
+    press(bench, "save")
+    press(on_tab(bench, STATISTICS), "spend")
+    press(bench, "save answers")
+    press(on_tab(bench, SIGN_OFF), "save dossier")
+
+    page = Path("dossier.html").read_text(encoding="utf-8")
+    assert "As privnb wrote it: “statistics.csv”" in page and "no file is vouched" not in page
+    assert f"Of {df.shape[1]} columns" in page
+
+
 def test_a_file_that_was_edited_is_not_signed_for(df):
     bench = df.priv.explore()
     press(bench, "save")

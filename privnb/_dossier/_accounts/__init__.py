@@ -13,7 +13,7 @@ from privnb._dossier._accounts import (
     _table_findings,
     _trajectory,
 )
-from privnb._reporting._provenance import has_origin, origin_of, was_edited
+from privnb._reporting._made import as_made, has_origin, origin_of, was_made
 from privnb.errors import InputError
 from privnb.study import Study
 
@@ -27,12 +27,12 @@ WRITERS: Writers = {
 
 def _account_of_table(table: pd.DataFrame) -> Account:
     if not has_origin(table):
-        cause = "has been changed" if was_edited(table) else "has no record of how it was made"
+        edited = was_made(table) and as_made(table) is None
+        cause = "has been changed" if edited else "has no record of how it was made"
         raise InputError(
-            f"This DataFrame {cause}, so a dossier cannot vouch for it. In place of kanon(k) or "
-            "release.data, pass the release: df.priv.anonymize(k). Pass noisy answers, synthetic "
-            "or masked tables and traces just as privnb returned them, and not a copy. Of any "
-            "other table, pass what privnb measures: df.priv.audit()."
+            f"This DataFrame {cause}, so a dossier cannot vouch for it. Pass what kanon, a noisy "
+            "query or another method returned, unchanged and not a copy, and a release in place "
+            "of its .data. Of any other table, pass what privnb measures: df.priv.audit()."
         )
     return WRITERS[origin_of(table).method](table)
 

@@ -11,8 +11,9 @@ from privnb import dp
 from privnb._dossier._account import ColumnFate, Finding, Handover, Writers
 from privnb._dossier._accounts._table_findings import prediction_cost
 from privnb._dossier._words import in_plain_words, listed, named, notes_from, people, whose_rows
+from privnb._reporting._made import Origin, origin_of
 from privnb._reporting._notices import count_of, percent
-from privnb._reporting._provenance import Origin, fingerprint, origin_of
+from privnb._reporting._provenance import fingerprint
 
 _WEAK = math.log(99)  # an epsilon that lets an attacker be right 99% of the time
 _MOST_QUESTIONS = 12
@@ -32,9 +33,15 @@ _CHARGES = {
     r"^ngram": "A model of text",
     r"a graph's": "Figures or links of a network",
 }
+_MEMBER = "one person is in the data"
+# By the start of a question: how its promise falls short of hiding a person.
+_WEAKER = {
+    "Figures or links": "The answers about a network hide one link, not a person with all theirs.",
+    "Noise in each cell": "Noise in cells hides their values, not that a person has a row.",
+}
 
 
-def privacy_loss(eps: float, delta: float, secret: str = "one person is in the data") -> str:
+def privacy_loss(eps: float, delta: float, secret: str = _MEMBER) -> str:
     """Say what differential privacy promises, as the best odds of an attacker who starts at even.
 
     >>> privacy_loss(1, 0)[-58:]
@@ -92,6 +99,11 @@ def _budget(budget: dp.Budget) -> Handover:
     )
     delta = figures["delta_spent"] + (budget.delta / 2 if budget.accounting == "zcdp" else 0)
     limits = [*NOISE_LIMITS, "A budget counts only the answers that were charged to it."]
+    secret = _MEMBER
+    if weaker := [
+        risk for mark, risk in _WEAKER.items() if any(each.startswith(mark) for each, _ in asked)
+    ]:
+        secret = "the one person, link or value that each answer protects is in the data"
     if budget.path is None:
         limits.append("This budget was not stored, so it knows nothing of earlier sessions.")
     return Handover(
@@ -100,11 +112,11 @@ def _budget(budget: dp.Budget) -> Handover:
         f"{count_of(len(history), 'answer')} with random noise used a privacy loss of {spent:.4g} "
         f"in all. {limit}",
         checks=[
-            f"{privacy_loss(spent, delta)} That is for all these answers together."
+            f"{privacy_loss(spent, delta, secret)} That is for all these answers together."
             if len(history)
             else "Nothing was charged to this budget, so it vouches for nothing."
         ],
-        risks=weak_noise(spent),
+        risks=[*weak_noise(spent), *weaker],
         limits=limits,
         notes=notes,
         ledger=ledger_of(budget),

@@ -5,12 +5,12 @@ from typing import Any
 from privnb import graph
 from privnb._dossier._account import ColumnFate, Finding, Handover, Writers
 from privnb._dossier._accounts._dp import NOISE_LIMITS, privacy_loss, weak_noise
-from privnb._dossier._accounts._table import SECOND_RELEASE
+from privnb._dossier._accounts._table import SECOND_RELEASE, refuse_edited
 from privnb._dossier._words import named, notes_from, people
 from privnb._reporting._notices import count_of, percent
 from privnb._reporting._provenance import fingerprint, subjects_of
 
-_MAY_BE_WRONG = "A match may be the wrong person, and no match is no proof of safety."
+_MAY_BE_WRONG = "A match may be the wrong person."
 
 
 def _knowledge(result: Any) -> str:
@@ -36,7 +36,11 @@ def _audit(audit: graph.Audit) -> Finding:
 
 
 def _release(release: graph.Release) -> Handover:
+    import networkx as nx
+
     before, after = release.before, release.after
+    checked = after._network.to_networkx(release._attributes)
+    refuse_edited(not nx.utils.graphs_equal(release.graph, checked))
     columns = [ColumnFate("People's names or ids", "altered", "Replaced by numbers, shuffled.")]
     columns += [
         ColumnFate(str(name), "altered", "Made less exact, so that a group shares it.")
@@ -91,9 +95,8 @@ def _count(count: graph.PrivateCount) -> Handover:
 
 
 def _attack(attack: Any, title: str, text: str, found: int) -> Finding:
-    return Finding(
-        "attack", title, text, found > 0, notes=[*notes_from(attack._notices), _MAY_BE_WRONG]
-    )
+    notes = [*notes_from(attack._notices), *[_MAY_BE_WRONG] * (found > 0)]
+    return Finding("attack", title, text, found > 0, notes=notes)
 
 
 def _candidates(attack: graph.Candidates) -> Finding:

@@ -7,10 +7,11 @@ import pandas as pd
 from privnb._data._roles import identifiers_among
 from privnb._dossier._account import ColumnFate, Handover, Writers
 from privnb._dossier._accounts._dp import NOISE_LIMITS, ledger_of, privacy_loss, weak_noise
-from privnb._dossier._accounts._table import MEMBERSHIP, SECOND_RELEASE, identifier_risks
+from privnb._dossier._accounts._table import EARLIER, MEMBERSHIP, SECOND_RELEASE, identifier_risks
 from privnb._dossier._words import named, people, tally
+from privnb._reporting._made import Origin, origin_of
 from privnb._reporting._notices import count_of
-from privnb._reporting._provenance import Origin, fingerprint, origin_of
+from privnb._reporting._provenance import fingerprint
 
 _TREATMENTS = {
     "generalize": "Made less exact, by the preparer's rules; some values may be as recorded.",
@@ -18,8 +19,9 @@ _TREATMENTS = {
     "swap": "Its true values were dealt out again among the rows.",
     "pseudonymize": "Replaced by codes, which whoever holds the secret key can link to the values.",
     "suppress": "Blanked, in all rows or in some.",
-    "perturb": "Random noise was added to every value.",
+    "perturb": "Changed at random; a value may by chance be as recorded.",
 }
+_MOSTLY = 0.9
 UNCHECKED = "This method gives no guarantee: people may still be singled out."
 
 
@@ -32,7 +34,11 @@ def _fate(name: Hashable, table: pd.DataFrame, steps: list[Origin]) -> ColumnFat
     if name not in [*table.columns]:
         return ColumnFate(str(name), "removed", "Removed.")
     if done := [_TREATMENTS[step.method] for step in steps if name in step.altered]:
-        return ColumnFate(str(name), "altered", " ".join(dict.fromkeys(done)))
+        shares = (
+            step.figures.get("intact", {}).get(name, 0) for step in steps if name in step.altered
+        )
+        slight = min(shares) >= _MOSTLY
+        return ColumnFate(str(name), "altered", " ".join(dict.fromkeys(done)), slight=slight)
     return ColumnFate(str(name), "unchanged", "Released unchanged.")
 
 
@@ -51,6 +57,10 @@ def _masked(table: pd.DataFrame) -> Handover:
             f"Whoever knows a person's {named(last['qi'])} finds a group of at least "
             f"{people(last['k'])} who look the same. Other columns are not covered."
         )
+        if others := [name for name in unchanged if name not in last["qi"]]:
+            risks.append(
+                f"People may be singled out by anyone who also knows their {named(others)}."
+            )
     elif "eps" in last:
         check = privacy_loss(last["eps"], 0, "a person's noisy columns hold one value or another")
         if last["person"] is None:
@@ -65,7 +75,7 @@ def _masked(table: pd.DataFrame) -> Handover:
         )
     return Handover(
         "Masked table",
-        f"A table of {count_of(first.rows or 0, 'row')}.",
+        f"A table of {count_of(first.rows or 0, 'row')}." + EARLIER * bool(first.earlier),
         f"{tally(columns)} {count_of(len(table), 'row is', 'rows are')} released.",
         checks=[check],
         risks=risks,

@@ -25,7 +25,7 @@ def _membership(attack: memorization.MembershipAttack) -> Finding:
         "attack",
         "Telling who a model was trained on",
         text,
-        attack.leaks or bool(attack.stored_rows),
+        bool(attack.stored_rows) or attack.leaks or (None if attack.doubt else False),
         f"A model that was trained on data about {people(attack.members)}.",
         notes=notes_from(attack.notices),
     )

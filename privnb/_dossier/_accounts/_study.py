@@ -7,7 +7,7 @@ from privnb._dossier._account import ColumnFate, Fate, Finding, Handover, Writer
 from privnb._dossier._accounts._table import MEMBERSHIP, SCANNED, refuse_edited
 from privnb._dossier._words import named, notes_from, people, tally
 from privnb._reporting._notices import count_of
-from privnb._reporting._provenance import fingerprint, subjects_of, was_edited
+from privnb._reporting._provenance import fingerprint, subjects_of
 from privnb.study import StudyAudit, StudyRelease
 
 _FATES: dict[str, tuple[Fate, str]] = {
@@ -80,14 +80,10 @@ def _costs(release: StudyRelease) -> Iterator[str]:
 
 def _release(release: StudyRelease) -> Handover:
     before, after, tables = release.before, release.after, release.tables
-    kept = release.columns[release.columns["treatment"] != "dropped"]
-    planned = {*zip(kept["table"], kept["column"], strict=True)}
-    found = {(name, str(column)) for name, table in tables.items() for column in table.columns}
-    refuse_edited(any(map(was_edited, tables.values())) or not found <= planned)
+    refuse_edited(release._was_edited())
+    fates = {**_FATES, "trait": _FATES["trait"] if release.k > 1 else _FATES["code"]}
     columns = [
-        ColumnFate(
-            column, *_FATES[kind], table, f"{count_of(hidden, 'cell')} hidden" * (hidden > 0)
-        )
+        ColumnFate(column, *fates[kind], table, f"{count_of(hidden, 'cell')} hidden" * (hidden > 0))
         for table, column, kind, hidden in release.columns.itertuples(index=False)
     ]
     checks = [f"The tables still join, and their cells were {SCANNED}."]

@@ -10,6 +10,7 @@ from privnb._reporting._notices import count_of, percent
 from privnb._reporting._provenance import subjects_of
 
 _NO_SAFETY = "so that does not show safety"
+_MISFIT = "fit no released cell"
 
 
 def _audit(audit: table.Audit) -> Finding:
@@ -49,7 +50,8 @@ def _audit(audit: table.Audit) -> Finding:
 
 
 def _linkage(attack: table.LinkageAttack) -> Finding:
-    alarming = attack._exposed
+    misfit = any(_MISFIT in each for each in attack.notices)
+    alarming = attack._exposed or (None if misfit else attack._exposed)
     if attack.singled_out:
         result = f"matched {attack.singled_out:,} of them with a single row"
         if attack.singled_out_right is not None:
@@ -61,7 +63,7 @@ def _linkage(attack: table.LinkageAttack) -> Finding:
     else:
         result = f"singled out nobody: each match left at least {attack.fewest_candidates:,} people"
     text = f"An attacker who knew {named(attack.on)} of {people(attack.known)} {result}."
-    alarming = alarming or bool(attack.singled_out)
+    alarming = bool(attack.singled_out) or alarming
     return Finding("attack", "Looking people up", text, alarming, notes=notes_from(attack.notices))
 
 
@@ -110,6 +112,9 @@ def _sparse(attack: table.SparseAttack) -> Finding:
         result = f"claims a record for {attack.claimed:,} of them, rightly or wrongly"
     text = f"An attacker who knows a few entries of {people(attack.targets)} {result}."
     alarming = bool(attack.claimed if attack.right is None else attack.right)
+    if attack.right is not None and attack.claimed > 2 * attack.right:
+        text += f" It claims {attack.claimed:,}; more may be right, if people were given new ids."
+        alarming = True
     return Finding("attack", "Finding a history", text, alarming, notes=notes_from(attack.notices))
 
 
@@ -124,7 +129,7 @@ def _crosstab(attack: table.CrosstabAttack) -> Finding:
         "attack",
         "Working back hidden cells",
         text,
-        alarming or bool(attack.recovered_by_rule or attack.narrowed),
+        bool(attack.recovered_by_rule or attack.narrowed) or (alarming if attack.hidden else False),
         f"Published figures, in {count_of(attack.cells, 'cell')}.",
         notes=notes_from(attack.notices),
     )

@@ -7,10 +7,11 @@ import pandas as pd
 from privnb import trajectory
 from privnb._dossier._account import ColumnFate, Fate, Finding, Handover, Writers
 from privnb._dossier._accounts._masking import UNCHECKED
-from privnb._dossier._accounts._table import MEMBERSHIP, SECOND_RELEASE
+from privnb._dossier._accounts._table import EARLIER, MEMBERSHIP, SECOND_RELEASE
 from privnb._dossier._words import notes_from, people, tally
+from privnb._reporting._made import origin_of
 from privnb._reporting._notices import count_of, percent
-from privnb._reporting._provenance import fingerprint, origin_of
+from privnb._reporting._provenance import fingerprint
 
 _UNCHANGED: tuple[Fate, str] = ("unchanged", "Released unchanged.")
 _BOXED = "Replaced by a range that holds a record of each member of the person's group."
@@ -50,11 +51,10 @@ def _traces(table: pd.DataFrame) -> Handover:
         limits.append("Whoever finds a person's group learns roughly where they went.")
     else:
         risks.append(UNCHECKED)
-    earlier = " They had been through another of privnb's methods." * bool(origin.earlier)
     return Handover(
         "Location traces",
         f"{count_of(origin.rows or 0, 'record')} of where {people(figures['people'])} were, and "
-        f"when.{earlier}",
+        f"when.{EARLIER * bool(origin.earlier)}",
         f"{tally(columns)} {count_of(len(table), 'row is', 'rows are')} released.",
         checks=[check],
         risks=risks,

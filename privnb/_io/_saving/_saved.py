@@ -22,6 +22,10 @@ def note_saved(result: object, path: Path, within: Path | None = None) -> str:
     return digest
 
 
+def forget_saved(result: object, path: Path) -> None:
+    _files.get(result, {}).pop(path.resolve(), None)
+
+
 def files_saved_by(result: object) -> dict[Path, tuple[str, str]]:
     """By path: the file's name, and its digest when it was saved."""
     try:

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from privnb._reporting._made import Origin, note_made
 from privnb._reporting._notices import warn
 from privnb._reporting._progress import Progress
-from privnb._reporting._provenance import Origin, note_made
 from privnb.dp._core._budget import charge
 from privnb.dp._core._replay import GUESSED, Answer, replay_or_pay
 from privnb.dp._core._tokens import labels_of, token_of

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from privnb._checks import check_count, check_frame
+from privnb._reporting._made import Origin, note_made
 from privnb._reporting._notices import count_of, list_names, warn
-from privnb._reporting._provenance import Origin, note_made
 from privnb._reporting._release import unwrap_with_person
 from privnb.dp._core._accounting import gaussian_cost
 from privnb.dp._core._budget import Budget, charge

@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from privnb._checks import check_count
 from privnb._data._tokens import check_key
 from privnb._io._saving import as_path
+from privnb._reporting._made import note_made
 from privnb._reporting._notices import warn
-from privnb._reporting._provenance import about, note_made
+from privnb._reporting._provenance import about
 from privnb.errors import InputError
 from privnb.study._audit._audit import audit_schema
 from privnb.study._questions import question

@@ -115,8 +115,13 @@ class StudyRelease(CheckedRelease[StudyAudit]):
         about = {"person": self._person, "lineage": self._lineage.to_json()}
         note = write_note(self.tables, self.k, self.number)
         write_folder(path, self.tables, self.dictionary, note, self._sealed, about)
+        if self._was_edited():  # then no dossier may vouch for these files
+            return
         for file in sorted(filter(Path.is_file, path.rglob("*"))):
             note_saved(self, file, within=path)
+
+    def _checked_tables(self) -> list[pd.DataFrame]:
+        return [*self.tables.values()]
 
     def _published_data(self) -> Any:
         raise InputError(

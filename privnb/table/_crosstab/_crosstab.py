@@ -10,9 +10,10 @@ import pandas as pd
 from privnb._dask._partitions import is_partitioned
 from privnb._data._codes import column_of
 from privnb._data._people import NOBODY
+from privnb._reporting._made import note_made
 from privnb._reporting._notices import list_names
 from privnb._reporting._progress import Progress
-from privnb._reporting._provenance import about, note_made
+from privnb._reporting._provenance import about
 from privnb.table._core._roles import check_table, people_of
 from privnb.table._crosstab._check import Doubt, check_crosstab
 from privnb.table._crosstab._counting import (

@@ -11,8 +11,9 @@ import pandas as pd
 
 from privnb._io._saving import write_sheets, write_text
 from privnb._reporting._charts import INK, PROTECTED, short_labels
+from privnb._reporting._made import note_made
 from privnb._reporting._notices import count_of, inflect, list_names
-from privnb._reporting._report import Report
+from privnb._reporting._release import CheckedData
 from privnb._reporting._views import Summary, as_html, as_page, as_text, escape_html, list_html
 from privnb.table._crosstab._request import COUNT, SUM
 from privnb.table._crosstab._wide import SYMBOL, as_rows, wide_html, widen
@@ -25,7 +26,7 @@ _TEXT_ROWS = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Crosstab(Report):
+class Crosstab(CheckedData):
     """One or several tables that passed the attack. ``save`` writes them as they are printed.
 
     Attributes
@@ -69,7 +70,9 @@ class Crosstab(Report):
         """The wide tables by title, with ``*`` for hidden cells."""
         subjects = {COUNT: "People", SUM: f"Sum of {self.values}"}
         return {
-            f"{subject} by {', '.join(map(str, table))}": widen(self.data, self.by, table, name)
+            f"{subject} by {', '.join(map(str, table))}": note_made(
+                widen(self.data, self.by, table, name)
+            )
             for table in self.groupings
             for name, subject in subjects.items()
             if name in self.data
@@ -78,6 +81,9 @@ class Crosstab(Report):
     def to_frame(self) -> pd.DataFrame:
         """The first of the wide ``tables``."""
         return next(iter(self.tables.values())).copy()
+
+    def _checked_tables(self) -> list[pd.DataFrame]:
+        return [self.data, *vars(self).get("tables", {}).values()]
 
     def _aggregates(self) -> Mapping[str, Any]:
         names = "groupings values threshold hidden zeros footnotes data"

@@ -10,8 +10,9 @@ import pandas as pd
 from privnb._dask._partitions import is_partitioned
 from privnb._data._codes import column_of
 from privnb._data._scan import refuse_identifiers
+from privnb._reporting._made import note_made
 from privnb._reporting._notices import warn
-from privnb._reporting._provenance import about, note_made
+from privnb._reporting._provenance import about
 from privnb._reporting._release import unwrap_release
 from privnb._threads import by_column
 from privnb.table._audit._households import Households
@@ -21,6 +22,7 @@ from privnb.table._core._roles import check_table, scan
 from privnb.table._kanon._households._ids import check_households, renumber
 from privnb.table._kanon._input import count_input
 from privnb.table._kanon._recoding import write_labels
+from privnb.table._kanon._record import note_recoded
 from privnb.table._kanon._release import Release
 from privnb.table._kanon._request import KanonRequest, check_request, with_arguments_of
 from privnb.table._kanon._search import ReleasePlan, plan_release
@@ -270,8 +272,9 @@ def kanon(df: Any, *arguments: Any, **options: Any) -> pd.DataFrame:
 
         return release_partitions(df, request)
     released = _release_frame(df, request)
-    notices = released.notices()
+    plan, notices, risks = released.plan, released.notices(), []
     if (households := _released_households(released)) is not None:
-        notices += make_up_risks(households, released.plan.roles.household)
-    warn(*notices)
-    return released.data
+        risks = make_up_risks(households, plan.roles.household)
+    warn(*notices, *risks)
+    keys = released.key_of_row[released.order]
+    return note_recoded(released.data, unwrap_release(df), plan, keys, notices)

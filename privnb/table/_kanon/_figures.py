@@ -33,6 +33,7 @@ class ReleaseFigures(CheckedRelease[Audit]):
     _roles: ColumnRoles
     _costs: Costs
     _changes: tuple[str, ...]
+    _removed_before: tuple[Hashable, ...] = ()  # by a caller, for the dossier to list
 
     @property
     def person(self) -> Hashable | None:

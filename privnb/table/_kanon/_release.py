@@ -59,6 +59,9 @@ class Release(ReleaseFigures):
     def _published_data(self) -> pd.DataFrame:
         return self.data
 
+    def _checked_tables(self) -> list[pd.DataFrame]:
+        return [self.data]
+
     def _repeats_people(self) -> bool:
         return self.after.rows > self.after.people
 

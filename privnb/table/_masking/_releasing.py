@@ -26,6 +26,7 @@ from privnb.table._core._roles import people_of, scan
 # An MD5 hash looks like a token, and can be undone.
 _UNKEYED = Vocabulary("hash hashed md5 sha digest uuid guid")
 _WEIGHT = re.compile(r"\w*(wt|wgt|weights?)\d*|wt\w+")
+_CELLS_COMPARED = 1000
 
 Masked = Mapping[Hashable, pd.Series]
 
@@ -107,14 +108,24 @@ class Microdata:
         return self.with_people(rows, order)
 
 
+def _share_intact(old: pd.Series, new: pd.Series) -> float:
+    """Estimate the share of the filled cells that are as they were."""
+    filled = np.flatnonzero(old.notna())
+    rows = filled[:: 1 + len(filled) // _CELLS_COMPARED]
+    pairs = zip(old.iloc[rows].tolist(), new.iloc[rows].tolist(), strict=True)
+    return sum(str(a) == str(b) or (a == b) is True for a, b in pairs) / max(len(rows), 1)
+
+
 def note_masked(
     rows: pd.DataFrame, method: str, df: pd.DataFrame, masked: Masked, **figures: Any
 ) -> pd.DataFrame:
-    """Let a dossier say how ``rows`` were made from ``df``, and which columns really changed."""
-    altered = (
-        name for name, new in masked.items() if not new.array.equals(column_of(df, name).array)
-    )
-    return note_derived(rows, method, df, altered, **figures)
+    """Let a dossier say how ``rows`` were made from ``df``, and how far each column changed."""
+    intact = {
+        name: _share_intact(column_of(df, name), new)
+        for name, new in masked.items()
+        if not new.array.equals(column_of(df, name).array)
+    }
+    return note_derived(rows, method, df, intact, intact=intact, **figures)
 
 
 def _holds_tokens(name: Hashable, column: pd.Series) -> bool:

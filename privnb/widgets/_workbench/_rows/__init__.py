@@ -2,6 +2,7 @@
 
 import functools
 import re
+from dataclasses import replace
 from typing import Any, cast
 
 import ipywidgets as widgets
@@ -140,9 +141,11 @@ class RowsTab(Tab):
                 return cast(CandidateRelease, saved)
         options = {"person": False, **self._options()}  # the picker has already sought the key
         raw = self._picker.person.table()
-        frame = raw.drop(columns=self._picker.dropped_by_hand())
+        dropped = self._picker.dropped_by_hand()
+        frame = raw.drop(columns=dropped)
         with collected_notices():  # the release carries them
             release = table.anonymize(frame, self.controls["k"].value, **options)
+        release = replace(release, _removed_before=tuple(dropped))
         attacker = self._attacker(self._picker.person.dropdown.value, *options["qi"])
         cost = table_html(cost_table(release), "The cost", header=False)
         attack = attacker.attack(release)

@@ -1,12 +1,12 @@
 """The workbench's second tab: plan a private statistic from formulas, then pay for it once."""
 
 import secrets
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
 from privnb import dp
-from privnb._io._saving import write_table
+from privnb._io._saving import note_saved, write_table
 from privnb._reporting._views import escape_html, headline_html
 from privnb.errors import InputError
 from privnb.widgets._controls import path_field, row
@@ -86,7 +86,12 @@ class StatisticsTab(Tab):
         return [budget for budget in budgets if budget.spent]
 
     def saved_results(self) -> list[Any]:
-        return [*self._charged(), *self.files.intact()]
+        budgets, files = self._charged(), self.files.intact()
+        for budget in budgets:  # a ledger is opened anew each time, so it is told of its files now
+            for path, ledger in files.items():
+                if ledger == (budget.path or budget):
+                    note_saved(budget, path)
+        return [*budgets, *files]
 
     def saved_lines(self) -> list[str]:
         spent = [f"The privacy budget: eps {each.spent:.4g} is spent" for each in self._charged()]
@@ -198,5 +203,6 @@ class StatisticsTab(Tab):
         answers, path = as_frame(paid, self._df), table_path(self._path.value)
         if answers.empty:
             raise InputError(f"There are no answers yet. Press {_SPEND!r} first.")
-        self.files.save(path, answers, lambda path: write_table(answers, path))
+        budget = cast("dp.Budget", self._existing_budget())
+        self.files.save(path, budget.path or budget, lambda path: write_table(answers, path))
         return f"Saved the answers to {path}."
