@@ -64,7 +64,8 @@ def _linkage(attack: table.LinkageAttack) -> Finding:
         result = f"singled out nobody: each match left at least {attack.fewest_candidates:,} people"
     text = f"An attacker who knew {named(attack.on)} of {people(attack.known)} {result}."
     alarming = bool(attack.singled_out) or alarming
-    return Finding("attack", "Looking people up", text, alarming, notes=notes_from(attack.notices))
+    notes = notes_from(attack.notices, *["Matches were checked"] * (not attack.singled_out))
+    return Finding("attack", "Looking people up", text, alarming, notes=notes)
 
 
 def _homogeneity(attack: table.HomogeneityAttack) -> Finding:
