@@ -14,9 +14,17 @@ from privnb.errors import InputError
 from privnb.study._labels import as_values
 from privnb.study._release._report import StudyRelease
 from privnb.study._structure._person import check_table_name
-from privnb.study._structure._schema import Schema
+from privnb.study._structure._schema import Place, Schema
 
-_COMPARED = ("trait", "date", "code", "measure")
+
+def _compared(schema: Schema, formula: Any) -> set[Place]:
+    """Events' dates are moved on purpose, so they count only if the formula names them."""
+    return {
+        place
+        for place, role in schema.roles.items()
+        if role in ("trait", "code", "measure")
+        or (role == "date" and str(place[1]) in str(formula))
+    }
 
 
 def _with_traits(
@@ -24,12 +32,13 @@ def _with_traits(
     people: Mapping[str, np.ndarray | None],
     names: Sequence[str],
     schema: Schema,
+    compared: set[Place],
     key: Hashable,
 ) -> pd.DataFrame:
     """The first table's rows that have a person, each beside that person's row of the second."""
 
     def by_person(name: str) -> pd.DataFrame:
-        kept = [each for each in tables[name] if schema.roles.get((name, each)) in _COMPARED]
+        kept = [each for each in tables[name] if (name, each) in compared]
         return tables[name][kept].set_axis(pd.Index(np.asarray(people[name])))
 
     rows = by_person(names[0])
@@ -57,7 +66,8 @@ def compare(
 
     Each row is first joined to its person's row, so a formula may name columns of both. Standard
     errors are clustered by person. A trait's range counts as its middle, and a set as one of its
-    members. The rest is as in ``df.priv.compare``.
+    members. Moved dates are left out unless the formula names them. The rest is as in
+    ``df.priv.compare``.
 
     Parameters
     ----------
@@ -92,18 +102,25 @@ def compare(
     key = "person"
     while any(key in schema.tables[name] for name in names):
         key += "_"
-    raw = _with_traits(schema.tables, schema.people, names, schema, key)
-    released = _with_traits(release.tables, release._people, names, schema, key)
+    compared = _compared(schema, formula or "")
+    raw = _with_traits(schema.tables, schema.people, names, schema, compared, key)
+    released = _with_traits(release.tables, release._people, names, schema, compared, key)
+    if raw.shape[1] == 1:
+        raise InputError(
+            f"{table!r} has no trait, code or number to compare. Choose another table."
+        )
     read = {}
     for name in released:
         is_trait = any(schema.roles.get((each, name)) == "trait" for each in names)
         if is_trait and (values := as_values(released[name], released[key])) is not None:
             released[name] = read[name] = values
     comparison = single.compare(raw, released, formula, person=key)
+    notices = [each for each in comparison.notices if not each.endswith(f"compared: {key!r}.")]
     if read:
         said = (
             f"In {list_names(read)}, a range was read as its middle, a set as one of its members "
             "at random, and a prefix as blank, as a recipient might read them."
         )
-        comparison = replace(comparison, notices=(said, *comparison.notices))
+        notices.insert(0, said)
+    comparison = replace(comparison, notices=tuple(notices))
     return _attribute(comparison, study, release.tables[table])

@@ -22,6 +22,14 @@ def test_a_model_is_fitted_to_the_middles_of_overlapping_ranges():
     assert "typed" not in str(found) + str(study.compare(release, "visits"))
 
 
+def test_dates_that_were_moved_on_purpose_change_no_conclusion_unless_they_are_analysed():
+    tables = clinic()
+    study, release = study_of(tables), release_of(tables)
+    for formula, is_compared in ((None, False), ("fee ~ seen", True)):
+        estimates = study.compare(release, "visits", formula).estimates
+        assert ("seen" in estimates.index.get_level_values("column")) == is_compared
+
+
 def test_a_set_is_spread_over_its_members_with_one_value_a_person():
     people = pd.Series(np.repeat(range(300), 2))
     values = as_values(pd.Series(['{a, "b, c", missing}'] * 600), people).fillna("blank")

@@ -314,3 +314,12 @@ def test_the_shared_hospital_gives_a_release_that_can_be_used():
     text = all_text(release)
     for column in ("Id", "SSN", "DRIVERS", "PASSPORT", "FIRST", "LAST", "ADDRESS"):
         assert not any(value in text for value in raw["patients"][column].dropna())
+
+
+def test_a_blurred_trait_that_no_longer_joins_its_list_is_counted():
+    tables = clinic(30)
+    tables["patients"]["centre"] = np.arange(30) % 10 + 1
+    tables["centres"] = pd.DataFrame({"centre": range(1, 11), "kind": ["a", "b"] * 5})
+    release = release_of(tables)
+    lost = (~release.tables["patients"]["centre"].str.isdigit()).sum()
+    assert f"no longer joins 'centres' in {lost} rows" in " ".join(release.notices)

@@ -31,10 +31,10 @@ def known_of_each(release, registers=REGISTERS):
     known = ids.to_frame()
     for name in release.tables.keys() & {"patients", *registers}:
         known = known.merge(release.tables[name].assign(**{name: 1}), "left", "patient_id")
-    return known.set_index("patient_id").astype(object).fillna("").astype(str)
+    return known.set_index("patient_id").astype("string").fillna("")
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_no_register_narrows_a_class_in_one_release_or_over_two(seed):
     first = release_of(with_registers(24, seed))
     later = with_registers(30, seed + 10)

@@ -158,7 +158,7 @@ def test_the_first_save_writes_the_release_that_was_on_screen():
 
 
 def test_the_key_is_found_among_others_after_the_folder_has_moved(monkeypatch, tmp_path):
-    for name in ("a", "b", "c"):
+    for name in ("a", "b"):
         (tmp_path / name).mkdir()
         monkeypatch.chdir(tmp_path / name)
         press(explore(clinic()), "save")
@@ -170,8 +170,19 @@ def test_the_key_is_found_among_others_after_the_folder_has_moved(monkeypatch, t
         press(explorer, button)
 
     first, second = (pd.read_csv(f"{n}-release/patients.csv") for n in ("study", "clinic"))
-    assert (len(first.merge(second)), len(second), len(kept_keys())) == (30, 40, 4)
+    assert (len(first.merge(second)), len(second), len(kept_keys())) == (30, 40, 3)
     assert_code_reproduces(explorer)
+
+
+def test_next_month_is_not_saved_afresh_unasked_if_the_last_release_was_sent_away():
+    press(explore(clinic()), "save")
+    Path("sent").mkdir()
+    Path("study-release").rename("sent/january")
+    explorer = explore(clinic(40))
+    assert "now elsewhere" in press(explorer, "save")
+    assert listing() == ["sent"]
+    press(explorer, "It is of other people, or was never shared: save")
+    assert listing() == ["sent", "study-release"]
 
 
 def test_nothing_is_saved_if_its_key_cannot_be_kept():

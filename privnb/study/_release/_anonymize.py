@@ -34,7 +34,12 @@ from privnb.study._release._stored._neighbours import check_previous
 from privnb.study._release._stored._recipient import write_dictionary
 from privnb.study._release._tables import TableWriter
 from privnb.study._release._treatment import PERSON, RELEASED_ROLES, Plan, places_of
-from privnb.study._release._wording import limit_notices, loss_notices, treatment_notices
+from privnb.study._release._wording import (
+    join_notices,
+    limit_notices,
+    loss_notices,
+    treatment_notices,
+)
 from privnb.study._structure._schema import Place, Schema
 
 
@@ -167,6 +172,7 @@ def anonymize(
     losses = loss_notices(schema, plan, cohorts, writer.hidden, k)
     limits = limit_notices(clues, _count_continued(memory, tokens, clues, cohorts.shown))
     treated = treatment_notices(plan, cohorts, traits.conflicts, writer.hidden)
+    treated += join_notices(schema, plan, tables)
     if memory is None:
         treated += outcome_notices(schema, plan)
     elif k < memory.k:

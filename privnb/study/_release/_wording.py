@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Mapping
 
 import numpy as np
+import pandas as pd
 
+from privnb._data._codes import column_of
+from privnb._data._texts import distinct_texts
 from privnb._reporting._notices import count_of, list_names
 from privnb.study._release._cohorts import Cohorts
 from privnb.study._release._dates._clues import DateClues
@@ -103,6 +106,24 @@ def loss_notices(
         elif reason not in (IDENTIFIER, FREE_TEXT):
             which = "which" if len(places) == 1 else "each of which"
             notices.append(f"Dropped {_named(places)}, {which} {reason}.")
+    return notices
+
+
+def join_notices(schema: Schema, plan: Plan, tables: Mapping[str, pd.DataFrame]) -> list[str]:
+    """A trait that points into a list of codes no longer finds its row where it is blurred."""
+    notices = []
+    for table, name, to_table, key, _ in schema.links:
+        if plan[table, name].kind != "trait" or key not in tables.get(to_table, ()):
+            continue
+        codes, labels = distinct_texts(column_of(tables[table], name))
+        listed = set(distinct_texts(column_of(tables[to_table], key))[1].to_pylist())
+        lost = np.array([*(label not in listed for label in labels.to_pylist()), False])[codes]
+        if lost.any():
+            notices.append(
+                f"{place_name((table, name))!r} is a trait, and no longer joins {to_table!r} in "
+                f"{count_of(int(lost.sum()), 'row')}. If the recipient needs those columns, merge "
+                f"them into {table!r} first."
+            )
     return notices
 
 

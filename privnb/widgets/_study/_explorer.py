@@ -24,7 +24,6 @@ from privnb.widgets._study._tables import TablePicker
 from privnb.widgets._workbench import _STICKY_STATUS
 
 _MOST_LIVE_CELLS = 500_000  # in a larger study, changes wait for a button
-_OTHER_PEOPLE = {"of other people": True}
 _ORDERS = {"find out": None, "1 February": True, "January 2": False}
 _FOLDS = ("Last month's release, and the secret key", "Will my analysis survive?", "Released rows")
 
@@ -171,14 +170,13 @@ class StudyExplorer(Panel):
         self._answers.children = [self._answer_button(answer) for answer in answers]
 
     def _answer_button(self, answer: Mapping[str, Any]) -> widgets.Button:
-        others = answer is _OTHER_PEOPLE
-        label = "Those are other people: save" if others else _wording.answer_label(answer)
+        label = answer.get("afresh") or _wording.answer_label(answer)
         button = widgets.Button(description=label, layout={"width": "auto"})
         button.on_click(lambda _: self._act(functools.partial(self._take, answer)))
         return button
 
     def _take(self, answer: Mapping[str, Any]) -> str:
-        if answer is _OTHER_PEOPLE:
+        if "afresh" in answer:
             self._is_of_others = True
             return self._save()
         self._corrections.add(answer)
@@ -235,7 +233,7 @@ class StudyExplorer(Panel):
 
     def _show_step(self, step: str) -> None:
         if self._is_large:
-            self.status.show(f'<b role="status">{step}</b> The ■ in the toolbar stops it.')
+            self.status.show(f'<b role="status">{step}</b>')
 
     @staticmethod
     def _diagram(study: Study) -> str:
@@ -296,14 +294,13 @@ class StudyExplorer(Panel):
             each.folder.resolve() for each in self._saved if each.key_digest == self._key.digest()
         }
         earlier = [each for each in _places.releases_in(folder.parent) if each.resolve() not in own]
-        if earlier and not self._settings[1] and not self._is_of_others:
-            refusal = InputError()
-            vars(refusal).update(
-                cause=f"Nothing was saved yet, as {str(earlier[0])!r} holds an earlier release. If "
-                "it is of the same people, continue from it: two made afresh undo each other.",
-                answers=[*({"previous": str(each)} for each in earlier[:3]), _OTHER_PEOPLE],
-            )
-            raise refusal
+        if self._settings[1] or self._is_of_others:
+            return
+        if earlier:
+            raise _wording.earlier_is_beside(earlier)
+        if self._key.has_served and not self._saved:
+            self._folds.selected_index = 0
+            raise _wording.earlier_has_gone()
 
     def _save(self) -> str:
         release = self._on_screen()

@@ -42,6 +42,7 @@ class SecretKey:
         if not isinstance(file, str | os.PathLike) or not _may_be_shown(os.fspath(file)):
             raise InputError(_NOT_A_FILE)
         self._typed = os.fspath(file)
+        self.has_served = not self._is_chosen and self.is_kept  # for a release from this folder
         self.field = with_label(widgets.Text(self._typed), "key file", 420)
         self.field.placeholder = f"none: use {KEY_VARIABLE}"
 

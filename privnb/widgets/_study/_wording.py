@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from privnb._reporting._notices import count_of, inflect, list_names
 from privnb._reporting._views import headline_html, table_html
+from privnb.errors import InputError
 from privnb.study import StudyRelease
 from privnb.widgets._study._corrections import Place
 from privnb.widgets._study._tables import CHOICES
@@ -79,6 +81,29 @@ def answer_label(answer: Mapping[str, Any]) -> str:
     if argument == "dayfirst":
         return f"01/02 is {'1 February' if value else 'January 2'}"
     return f"Continue from {value!r}" if argument == "previous" else f"Use {argument} = {value}"
+
+
+def _question(cause: str, *answers: Mapping[str, str]) -> InputError:
+    refusal = InputError()
+    vars(refusal).update(cause=f"{cause}: two made afresh undo each other.", answers=answers)
+    return refusal
+
+
+def earlier_is_beside(folders: Sequence[Path]) -> InputError:
+    return _question(
+        f"Nothing was saved yet, as {str(folders[0])!r} holds an earlier release. If it is of the "
+        "same people, continue from it",
+        *({"previous": str(each)} for each in folders[:3]),
+        {"afresh": "Those are other people: save"},
+    )
+
+
+def earlier_has_gone() -> InputError:
+    return _question(
+        "Nothing was saved yet, as an earlier release seems to have been made here, and is now "
+        "elsewhere. If it is of the same people, type its folder under 'last release'",
+        {"afresh": "It is of other people, or was never shared: save"},
+    )
 
 
 def _named(places: Sequence[Place]) -> str:
