@@ -81,3 +81,15 @@ def test_a_class_does_not_count_on_someone_whose_only_row_is_left_out():
     tables["homes"] = pd.DataFrame({"patient_id": [f"P{n:05}" for n in (0, *range(K, 20))]})
     release = release_of(tables, person="patient_id")
     assert len(known_of_each(release)) == release.people == 20 - K
+
+
+def test_a_site_that_people_come_to_share_next_month_adds_nothing_to_their_traits():
+    tables = clinic(24)
+    tables["sites"] = pd.DataFrame({"site_id": ["S0", "S1"], "town": ["Ayr", "Rye"]})
+    tables["patients"]["site_id"] = ["S0", "S1", *[None] * 22]
+    first = release_of(tables)
+    tables["patients"]["site_id"] = ["S0", "S1"] * 12
+    second = release_of(tables, previous=first)
+    assert "town" not in second.tables["sites"]
+    assert second.people == 24
+    assert second.after.k >= K

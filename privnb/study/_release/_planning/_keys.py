@@ -69,15 +69,20 @@ def _fixed_links(schema: Schema, plan: Plan) -> dict[Place, int]:
     return dict(sorted(found.items(), key=lambda item: (item[1], name_of(item[0]))))
 
 
-def group_by_sites(schema: Schema, plan: Plan, links: Links, k: int) -> None:
-    """Form classes within each person's site, or else keep quiet about what the sites are."""
+def _can_group(schema: Schema, plan: Plan, place: Place, sites: int, k: int) -> bool:
+    sizes = np.bincount(strict_strata(schema, {**plan, place: replace(plan[place], groups=True)}))
+    before = np.bincount(strict_strata(schema, plan))
+    fits = sizes[sizes < k].sum() == before[before < k].sum() and len(sizes) <= _MOST_SITES
+    return bool(fits and np.count_nonzero(link_by_person(schema, place)) >= 2 * k * sites)
+
+
+def group_by_sites(schema: Schema, plan: Plan, links: Links, k: int, *, is_first: bool) -> None:
+    """Form classes within each person's site, or else keep quiet about what the sites are.
+
+    A link may prove to be a site only in a later extract, when the classes are already formed.
+    """
     for place, count in _fixed_links(schema, plan).items():
-        sizes = np.bincount(
-            strict_strata(schema, {**plan, place: replace(plan[place], groups=True)})
-        )
-        before = np.bincount(strict_strata(schema, plan))
-        fits = sizes[sizes < k].sum() == before[before < k].sum() and len(sizes) <= _MOST_SITES
-        if fits and np.count_nonzero(link_by_person(schema, place)) >= 2 * k * count:
+        if plan[place].groups or (is_first and _can_group(schema, plan, place, count, k)):
             plan[place] = replace(plan[place], groups=True)
             continue
         reason = f"would add to the traits of those whom {place_name(place)} leads to it"

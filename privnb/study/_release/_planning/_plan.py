@@ -37,6 +37,5 @@ def make_plan(
         unlinked = schema.people[place[0]] is None and all(key[0] != place[0] for key in links)
         if unlinked and len(schema.tables[place[0]]):
             plan[place] = dropped(UNLINKED)
-    if previous is None:
-        group_by_sites(schema, plan, links, k)
+    group_by_sites(schema, plan, links, k, is_first=previous is None)
     return plan, links, times
