@@ -130,7 +130,8 @@ def _crosstab(attack: table.CrosstabAttack) -> Finding:
         "attack",
         "Working back hidden cells",
         text,
-        bool(attack.recovered_by_rule or attack.narrowed) or (alarming if attack.hidden else False),
+        bool(attack.recovered_by_rule or attack.narrowed or attack.lone_members)
+        or (alarming if attack.hidden else False),
         f"Published figures, in {count_of(attack.cells, 'cell')}.",
         notes=notes_from(attack.notices),
     )
