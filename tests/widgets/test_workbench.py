@@ -274,3 +274,14 @@ def test_columns_that_are_left_out_are_told_once(df):
     bench = df.priv.explore(["sex"])
     assert "Dropped: 'name', 'birth_date'" in text(bench.status)
     assert "keep=" not in text(bench.notes)
+
+
+def test_a_secret_that_joins_a_persons_rows_is_refused_in_the_screens_words():
+    rng, who = np.random.default_rng(0), np.repeat(range(60), 3)
+    visits = pd.DataFrame(
+        {"patient_id": who, "day": rng.integers(0, 900, 180), "bmi": rng.normal(27, 4, 60)[who]}
+    )
+    bench = visits.priv.explore(sensitive="bmi")
+    assert bench.release is None and "Choose 'others know it' or 'drop it'" in text(bench.status)
+    bench.roles["bmi"].value = "other"
+    assert "can work it out" in text(bench.headline)

@@ -9,6 +9,7 @@ from privnb._reporting._notices import count_of, inflect, list_names, percent
 from privnb._reporting._views import Summary
 from privnb.table._audit._figures import AuditFigures
 from privnb.table._core._guarantee import PEOPLE
+from privnb.table._core._sampling_weights import is_named_as_weight
 
 BLANK_IDS = "Rows with a blank id hide nobody, and each counts as a person among the exposed."
 BLANK_HOUSEHOLDS = (
@@ -129,7 +130,9 @@ def _advice(report: AuditFigures) -> list[str]:
             advice.append(
                 f"{list_names([worst])} gives most away: without it, {left:,} would be unique."
             )
-    arguments = [f"{min(max(report.threshold, 2), report.people)}", f"qi={report.qi!r}"]
+    # Left unlisted, a sampling weight is averaged. As a quasi-identifier it would become ranges.
+    qi = [name for name in report.qi if not is_named_as_weight(name)] or report.qi
+    arguments = [f"{min(max(report.threshold, 2), report.people)}", f"qi={qi!r}"]
     if report.sensitive:
         arguments.append(f"sensitive={report.sensitive!r}")
     if report.uniques_by_rows is not None:  # or the frame has no such column to name

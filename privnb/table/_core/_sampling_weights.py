@@ -33,6 +33,10 @@ def _name(name: Hashable) -> str:
     return "".join(words_but_numbers(name))
 
 
+def is_named_as_weight(name: Hashable) -> bool:
+    return bool(_PLAIN.fullmatch(_name(name)))
+
+
 def weight_candidates(named: NamedColumns, dtypes: Iterable[np.dtype]) -> list[Hashable]:
     """The numeric columns, not named by the user, whose names could be a sampling weight's."""
     unnamed = {*named.not_named(named.person)}
@@ -40,7 +44,7 @@ def weight_candidates(named: NamedColumns, dtypes: Iterable[np.dtype]) -> list[H
         name
         for name, dtype in zip(named.every, dtypes, strict=True)
         if name in unnamed and dtype.kind in "iuf"
-        if _PLAIN.fullmatch(_name(name)) or _POSSIBLE.fullmatch(_name(name))
+        if is_named_as_weight(name) or _POSSIBLE.fullmatch(_name(name))
     ]
 
 
@@ -65,7 +69,7 @@ def _is_plain(name: Hashable, evidence: np.ndarray) -> bool:
     rows, unusable, total, housemates, differing, _ = evidence
     scaled = rows >= _FEWEST_ROWS and abs(total - (rows - unusable)) < 0.005 * (rows - unusable)
     shared = housemates >= _FEWEST_ROWS and differing <= 0.05 * housemates and not unusable
-    return bool(_PLAIN.fullmatch(_name(name)) or scaled or shared)
+    return bool(is_named_as_weight(name) or scaled or shared)
 
 
 def _rank(name: Hashable, evidence: np.ndarray) -> tuple[bool, ...]:

@@ -21,6 +21,7 @@ from privnb.table._core._frames import build_release
 from privnb.table._core._roles import check_table, scan
 from privnb.table._kanon._households._ids import check_households, renumber
 from privnb.table._kanon._input import count_input
+from privnb.table._kanon._intersection import check_intersections
 from privnb.table._kanon._recoding import write_labels
 from privnb.table._kanon._record import note_recoded
 from privnb.table._kanon._release import Release
@@ -37,6 +38,7 @@ class _ReleasedRows(NamedTuple):
     """Rows that passed their check. ``order`` holds the input's position of each.
 
     ``moves`` has the unchanged columns whose weighted estimates moved, in standard errors.
+    ``risks`` are notices of kept columns that can be worked out from a person's several rows.
     """
 
     data: pd.DataFrame
@@ -44,9 +46,11 @@ class _ReleasedRows(NamedTuple):
     key_of_row: np.ndarray
     order: np.ndarray
     moves: dict[Hashable, float]
+    risks: list[str]
 
     def notices(self) -> list[str]:
-        return [*plan_notices(self.plan), *weight_notices(self.plan.roles.weights, self.moves)]
+        moved = weight_notices(self.plan.roles.weights, self.moves)
+        return [*plan_notices(self.plan), *moved, *self.risks]
 
 
 def _release_frame(table: Any, request: KanonRequest) -> _ReleasedRows:
@@ -96,7 +100,8 @@ def _release_frame(table: Any, request: KanonRequest) -> _ReleasedRows:
         unchanged = [*roles.sensitive, *roles.passed]
         moves = moved_estimates(data, unchanged, exact, averaged.to_numpy(dtype=float))
     refuse_identifiers(scan(as_read, roles.keep))
-    return _ReleasedRows(data, plan, key_of_row, order, moves)
+    risks = [] if owners is None else check_intersections(as_read, roles, owners, guarantee.k)
+    return _ReleasedRows(data, plan, key_of_row, order, moves, risks)
 
 
 def _released_households(released: _ReleasedRows) -> Households | None:
@@ -111,7 +116,7 @@ def _released_households(released: _ReleasedRows) -> Households | None:
 
 def _report(frame: pd.DataFrame, released: _ReleasedRows) -> Release:
     """Measure the input and the release, and what the one cost the other."""
-    data, plan, key_of_row, order, moves = released
+    data, plan, key_of_row, order, moves, _ = released
     roles, recoding, request, costs = plan.roles, plan.recoding, plan.request, plan.costs
     k, levels = request.guarantee.k, recoding.levels
     released_keys, became = plan.released_keys()

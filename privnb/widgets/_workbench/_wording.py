@@ -13,6 +13,7 @@ _REWORDED = {
     r"Use method='mondrian', output='typed'": f"Set 'method' to {TYPED!r}",
     r'Make it with `output="typed"`': f"Set 'method' to {TYPED!r}",
     r"Make bands first, with df\.priv\.generalize, or move the column to qi=": _KNOWN_OR_DROP,
+    r"Move the column to qi=, or list there only.*": f"{_KNOWN_OR_DROP}.",
     r"give anonymize household=(.*), which counts it, or add keep=.*": (
         r"set \1 to 'household id', which counts it."
     ),

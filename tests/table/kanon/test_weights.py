@@ -1,5 +1,7 @@
 """A sampling weight is released as a number that says no more than its class does."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -160,3 +162,11 @@ def test_the_check_withholds_faulty_weights(monkeypatch, factor, fault):
     monkeypatch.setattr(_search, "class_weights", faulty)
     with pytest.raises(privnb.CheckFailed, match=fault):
         survey().priv.kanon(5, QI, weights="w")
+
+
+def test_the_line_that_an_audit_suggests_keeps_the_weights_as_numbers():
+    df = survey("perweight")
+    line = re.search(r"df\.priv\.anonymize\(.*?\]\)", " ".join(df.priv.audit()._summary().advice))[
+        0
+    ]
+    assert eval(line).data["perweight"].sum() == pytest.approx(df["perweight"].sum(), rel=1e-3)

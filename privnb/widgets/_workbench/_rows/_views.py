@@ -20,7 +20,9 @@ _LOSS_WORDS = {
     "blanked": ("Cells blanked", "Cells blanked"),
 }
 _JOINING = re.compile(
-    r"Kept (values of .* join the rows of a household or other small group)", re.S
+    r"Kept (?:as it is, )?(values of .* join the rows of a household or other small group"
+    r"|.* is the same in all of a person's rows, .* can work it out)",
+    re.S,
 )
 
 
