@@ -66,8 +66,7 @@ privnb.table.linkage_attack(published, voters, on=known)
 # ## 3. Defend: hide everyone in a crowd
 # A table is **k-anonymous** if everyone looks the same as at least k - 1 others. `anonymize`
 # widens values into ranges and sets until that is so, and checks the result before it returns.
-# Its very first run compiles some code, which takes a while. (`seed` makes the lesson repeat.
-# Leave it out of a real release.)
+# (`seed` makes the lesson repeat. Leave it out of a real release.)
 
 # %%
 release = published.priv.anonymize(5, known, sensitive=["diagnosis", "cost"], seed=1)
@@ -163,7 +162,9 @@ df.priv.audit()
 # ```
 #
 # - If the file is for analysis, add `output="typed"`. `df.priv.compare` says what changed.
-# - `df.priv.explore()` opens a workbench with all of this on one screen.
+# - `df.priv.explore()` opens a workbench with all of this on one screen. It also saves a
+#   [dossier](82-sign-off.ipynb) for whoever must approve the release.
+# - For a folder of linked tables, see [lesson 80](80-studies.ipynb).
 # - If people have several rows, privnb finds their id and says so. `person=` names another.
 # - Outputs are saved in the notebook. Clear them before you share it.
 

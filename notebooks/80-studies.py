@@ -243,6 +243,7 @@ with warnings.catch_warnings(action="ignore", category=privnb.PrivnbWarning):
 # next_one.save("shared-february")
 # next_one
 # ```
+# [Lesson 82](82-sign-off.ipynb) does all this on one screen, and with one command.
 # The doctors' notes were dropped. If the recipient needs them, read
 # [the next lesson](81-notes.ipynb) first.
 

@@ -168,4 +168,4 @@ privnb.text.find(visits["note"], person=visits["patient"])["kind"].value_counts(
 # - Lison, Pilán, Sánchez, Batet and Øvrelid (2021), "Anonymisation models for text data: state of
 #   the art, challenges and future directions".
 #
-# **Next:** [all the lessons](index.ipynb).
+# **Next:** [82 Sign-off](82-sign-off.ipynb), or [all the lessons](index.ipynb).

@@ -11,10 +11,11 @@
 # Each lesson tells one story in about a quarter of an hour: an attack first, then a defence, then
 # the attack again. You need pandas, and nothing about privacy. Open a lesson and choose
 # **Run > Run All Cells**, or step through it with Shift+Enter and make each guess before you look.
-# Sliders appear once you run a lesson. The first run may pause to compile some code, and says so.
+# Sliders appear once you run a lesson.
 #
 # All the data is generated, and nobody in it is real. **On Binder you are on a public machine, so
-# never upload real data there.**
+# never upload real data there.** Binder also keeps only your last four notebooks running. If an
+# earlier one says "No Kernel", run it again and choose **Select**.
 #
 # **Begin with [00 Start here](00-start.ipynb).** After it, the parts can be taken in any order, but
 # statistics come before synthetic data and models. For one hour's tour, take 00, 13, 22 and 40.
@@ -66,6 +67,9 @@
 # ## Whole studies
 # - [80 Linked tables](80-studies.ipynb): Each table looks harmless. What does a join show?
 # - [81 Notes](81-notes.ipynb): The name column is gone. What do the notes say?
+# - [82 Sign-off](82-sign-off.ipynb): How does a folder of files become a release that someone can
+#   sign for?
 #
 # ## Your own data
-# On your own machine, right-click a data file in the file browser and choose **Audit with privnb**.
+# On your own machine, right-click a data file or a folder in the file browser and choose
+# **Audit with privnb**.

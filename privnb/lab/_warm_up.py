@@ -79,8 +79,14 @@ def _trajectories() -> None:
 
 STEPS = (_first_lesson, _tables, _graphs, _trajectories)
 
-if __name__ == "__main__":
-    threading.Thread(target=_exit_with_server, daemon=True).start()
+
+def compile_kernels() -> None:
+    """Binder's ``postBuild`` calls this too."""
     for step in STEPS:
         with suppress(Exception):  # the notebook will say what is wrong
             step()
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_exit_with_server, daemon=True).start()
+    compile_kernels()

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import privnb
+from privnb.lab._cli import main
 from tests.graph import oracle
 from tests.lessons.course import LESSONS, cells, number_of, recipe
 from tests.support import require_module, with_images_decoded
@@ -282,6 +283,31 @@ def test_81_saves_notes_with_no_name_or_id():
     run("81")
 
     assert saved("redacted.csv").to_dict("list") == {"note": ["saw [NAME], [ID]"]}
+
+
+def test_82_saves_nothing_until_asked_and_the_command_writes_what_it_says(monkeypatch):
+    monkeypatch.delenv("PRIVNB_KEY", raising=False)
+    for folder in ("extract", "monthly/hospital"):
+        Path(folder).mkdir(parents=True)
+        for name, table in privnb.datasets.hospital(60, seed=2).items():
+            private = table.columns.intersection(["name", "patient_id", "visit_id"])
+            marked(table, *private).to_csv(f"{folder}/{name}.csv", index=False)
+
+    explorer, _ = run("82")
+
+    assert {path.name for path in Path().iterdir()} == {"extract", "monthly"}
+    explorer.buttons["save"].click()
+    assert Path("privnb.key").exists()
+    assert (
+        saved("extract-release/patients.csv").drop(columns="patient_id").value_counts().min() >= 5
+    )
+
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    monkeypatch.chdir("monthly")
+    text = "\n".join(cell.source for cell in cells("82-sign-off"))
+    assert main(re.search(r"^privnb (release .*)", text, re.M)[1].split()) == 0
+    shared = Path(re.search(r"Hand over `(.*?)`", text)[1])
+    assert len(saved(shared / "patients.csv")) == 60 and shared.with_name("dossier.html").exists()
 
 
 def test_every_lessons_recipe_has_a_test_here():
