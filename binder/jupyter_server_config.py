@@ -28,4 +28,5 @@ class FewKernels(AsyncMappingKernelManager):
 
 c = get_config()  # noqa: F821
 c.ServerApp.kernel_manager_class = FewKernels
-c.LabApp.default_url = COURSE
+# BinderHub starts JupyterLab, and repo2docker by itself starts Notebook.
+c.LabApp.default_url = c.JupyterNotebookApp.default_url = COURSE

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -54,6 +55,8 @@ def _first_lesson() -> None:
 
 def _tables() -> None:
     patients = privnb.datasets.people(30, seed=1)
+    # Mondrian's kernel is compiled anew for t, which lesson 13 uses.
+    privnb.table.anonymize(patients, 3, ["age"], sensitive="diagnosis", t=0.5, seed=1)
     privnb.table.anonymize(patients[["age", "cost"]], 3, method="mdav", seed=1)
     # Enough possible classes for their list to be enlarged, which is a kernel of its own.
     answers = pd.DataFrame(np.random.default_rng(1).integers(0, 2, (60, 9)))
@@ -83,7 +86,8 @@ STEPS = (_first_lesson, _tables, _graphs, _trajectories)
 def compile_kernels() -> None:
     """Binder's ``postBuild`` calls this too."""
     for step in STEPS:
-        with suppress(Exception):  # the notebook will say what is wrong
+        # The notebook will say what is wrong.
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
             step()
 
 

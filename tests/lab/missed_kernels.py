@@ -36,5 +36,11 @@ if __name__ == "__main__":
     for kernel in kernels:
         if kernel.signatures:
             add_with_callees(kernel.py_func, compiled)
+    # A kernel is compiled once for each set of options, and these are the ones that lessons use.
+    before = {kernel: len(kernel.signatures) for kernel in kernels}
+    patients = privnb.datasets.people(100, seed=2)
+    for options in [{}, {"l": 2}, {"t": 0.3}]:
+        patients.priv.anonymize(5, ["age", "sex"], sensitive="diagnosis", **options)
+    compiled -= {kernel.py_func for kernel in kernels if len(kernel.signatures) > before[kernel]}
     for function in {kernel.py_func for kernel in kernels} - compiled:
         sys.stdout.write(f"{function.__module__}.{function.__name__}\n")
