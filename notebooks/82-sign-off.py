@@ -78,8 +78,8 @@ dossier
 
 # %% [markdown]
 # ## The same on one screen
-# `explore` does this with no code. Move **k**, and watch the sentence at the top. Open **visits**
-# and drop `cost`: how many can be singled out now? Then press **Save** and **Save dossier**.
+# `explore` does this with no code. Each column has a list that says what happens to it. Move **k**,
+# and watch the sentence at the top. Then press **Save** and **Save dossier**.
 
 # %%
 explorer = study.explore(key_file=desk / "practice.key")
@@ -95,7 +95,7 @@ explorer
 #
 # ## The same every month
 # In a terminal or a scheduled job, one command makes the release, attacks it and writes the
-# dossier:
+# dossier. On your own folder:
 # ```sh
 # privnb release hospital/
 # ```

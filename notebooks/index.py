@@ -15,7 +15,7 @@
 #
 # All the data is generated, and nobody in it is real. **On Binder you are on a public machine, so
 # never upload real data there.** Binder also keeps only your last four notebooks running. If an
-# earlier one says "No Kernel", run it again and choose **Select**.
+# earlier one says "No Kernel", run it again from the top.
 #
 # **Begin with [00 Start here](00-start.ipynb).** After it, the parts can be taken in any order, but
 # statistics come before synthetic data and models. For one hour's tour, take 00, 13, 22 and 40.
