@@ -126,8 +126,8 @@ print(noticed)
 # %% [markdown]
 # ## Use your own data
 # Right-click your folder in the file browser and choose **Audit with privnb**, which writes this
-# line for you. Correct any wrong guess before you save. **Save** also makes the secret key,
-# `privnb.key`: back it up, and never share it.
+# line for you. Correct any wrong guess before you save. **Save** also makes a secret key, and
+# says where it is: back it up, and never share it.
 # ```python
 # mine = privnb.study.explore("extract")
 # mine

@@ -287,6 +287,7 @@ def test_81_saves_notes_with_no_name_or_id():
 
 def test_82_saves_nothing_until_asked_and_the_command_writes_what_it_says(monkeypatch):
     monkeypatch.delenv("PRIVNB_KEY", raising=False)
+    monkeypatch.setenv("HOME", str(Path.cwd()))
     for folder in ("extract", "monthly/hospital"):
         Path(folder).mkdir(parents=True)
         for name, table in privnb.datasets.hospital(60, seed=2).items():
@@ -297,12 +298,11 @@ def test_82_saves_nothing_until_asked_and_the_command_writes_what_it_says(monkey
 
     assert {path.name for path in Path().iterdir()} == {"extract", "monthly"}
     explorer.buttons["save"].click()
-    assert Path("privnb.key").exists()
+    assert len(list(Path().rglob("*.key"))) == 1
     assert (
         saved("extract-release/patients.csv").drop(columns="patient_id").value_counts().min() >= 5
     )
 
-    monkeypatch.setenv("HOME", str(Path.cwd()))
     monkeypatch.chdir("monthly")
     text = "\n".join(cell.source for cell in cells("82-sign-off"))
     assert main(re.search(r"^privnb (release .*)", text, re.M)[1].split()) == 0
