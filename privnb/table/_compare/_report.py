@@ -207,8 +207,7 @@ class AnalysisComparison(Report):
             )
         if self._is_bare:
             advice.append(
-                'Try the recipient\'s own analysis: `compare(released, "y ~ a + b")` fits a '
-                'regression, and `target="y"` trains a classifier.'
+                'Try the recipient\'s own analysis: give `compare` a formula, such as "y ~ a + b".'
             )
         notices.append("This report describes the raw table. No guarantee covers it.")
         return Summary(

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from privnb._io._key_files import KEY_VARIABLE, make_key_file, read_key
+from privnb._io._key_files import KEY_FOLDER, KEY_VARIABLE, make_key_file, read_key
 from privnb._io._saving import as_path
 from privnb.errors import InputError
 from privnb.lab._commands._release._series import Run, last_run, quoted
@@ -64,7 +64,7 @@ def _new_key(source: Path, series: Path) -> SecretKey:
     """Make a key at home or else beside the raw data, whose readers it could tell nothing."""
     name = f"{series.name[:40]}-{secrets.token_hex(4)}.key"
     with suppress(OSError, RuntimeError, InputError):
-        file = Path.home() / ".privnb" / "keys" / name
+        file = Path(KEY_FOLDER).expanduser() / name
         file.parent.mkdir(0o700, parents=True, exist_ok=True)
         return SecretKey(make_key_file(file), str(file))
     file = source.parent / f".{name}"  # hidden, so that it is never read as a table
@@ -72,7 +72,7 @@ def _new_key(source: Path, series: Path) -> SecretKey:
         if not file.is_relative_to(series):
             return SecretKey(make_key_file(file), str(file))
     raise InputError(
-        "There is no secret key, and none can be kept in ~/.privnb/keys or beside the input. "
+        f"There is no secret key, and none can be kept in {KEY_FOLDER} or beside the input. "
         f"{_HOW} {_MAKE}"
     )
 

@@ -84,18 +84,8 @@ def _attacks(job: Job, release: Any, whose: dict[str, Hashable]) -> list[Any]:
     return found
 
 
-def _comparisons(job: Job, release: Any, whose: dict[str, Hashable]) -> list[Any]:
-    """Each table's traits, codes and measures. Tokens and moved dates are meant to differ."""
-    columns = release.columns
-    columns = columns[columns["treatment"].isin(["trait", "code", "measure"])]
-    found = []
-    for name, compared in columns.groupby("table", sort=False)["column"]:
-        raw, released = job.tables[name], release.tables[name]
-        kept = [each for each in raw if str(each) in set(compared) or each == whose.get(name)]
-        person = whose[name] if whose.get(name) in kept else None  # margins allow for repeats
-        if len(released):
-            found += if_possible(privnb.table.compare, raw[kept], released, person=person)
-    return found
+def _comparisons(study: Any, release: Any) -> list[Any]:
+    return [each for name in release.tables for each in if_possible(study.compare, release, name)]
 
 
 def _left_out(job: Job) -> list[str]:
@@ -136,5 +126,5 @@ def prepare_study(job: Job) -> Prepared | str:
         waiting = release.turnover.waiting
         few = f" Too few are new to hide among ({waiting}), so they wait." if waiting else ""
         return " ".join([f"It would be the same release.{few}", *_left_out(job)])
-    findings = [*_attacks(job, release, study.person), *_comparisons(job, release, study.person)]
+    findings = [*_attacks(job, release, study.person), *_comparisons(study, release)]
     return Prepared(release, release.save, findings, memory, _NEXT_MONTH)
