@@ -18,6 +18,7 @@ from privnb._reporting._notices import warn
 from privnb.errors import InputError
 from privnb.table._audit._request import check_weights
 from privnb.table._core._frames import build_release, drop_unused_categories
+from privnb.table._core._guarantee import Guarantee
 from privnb.table._core._roles import ColumnRoles, NamedColumns, scan
 from privnb.table._core._sampling_weights import weight_evidence, with_weights
 from privnb.table._dask import _counting
@@ -27,11 +28,13 @@ from privnb.table._dask._labelling import TEXT, Labeller, changed_input, label_p
 from privnb.table._dask._source import PERSON, assign_roles, partitions, portable
 from privnb.table._dask._verify import check_partitions, recount_rows
 from privnb.table._hierarchy._given import as_hierarchy
+from privnb.table._kanon._intersection import check_intersections
 from privnb.table._kanon._request import KanonRequest
 from privnb.table._verify import check_size
 
 _WITHOUT_BLOCKS = 3  # times as many keys go to one task, for a method that cannot work in blocks
 _CELLS_PER_PARTITION = 4_000_000
+_MOST_FETCHED = 200_000  # rows
 _TICKET = "privnb: ticket"  # a random number for each row, which gives its partition and place
 
 
@@ -117,6 +120,23 @@ def _refuse_identifiers(inspected: Pieces) -> None:
     refuse_identifiers(total)
 
 
+def _some_people(one_in: int, rows: pd.DataFrame) -> pd.DataFrame:
+    hashes = rows[PERSON].to_numpy(dtype=np.int64)
+    return portable(rows[(hashes != 0) & ((hashes >> 1) % one_in == 0)])
+
+
+def _check_intersections(
+    rows: Pieces, total: int, roles: ColumnRoles, guarantee: Guarantee
+) -> list[str]:
+    """On the released rows, or on all the rows of some people if there are too many to fetch."""
+    if roles.person is None or not (roles.sensitive or roles.passed):
+        return []
+    one_in = total // _MOST_FETCHED + 1
+    some = pd.concat(rows.map(partial(_some_people, one_in)).collect(), ignore_index=True)
+    people = pd.factorize(some[PERSON])[0]
+    return check_intersections(some, roles, people, guarantee, is_sample=one_in > 1)
+
+
 def _deal_tickets(
     labeller: Labeller, entropy: int, rows: pd.DataFrame, checked: int, partition: int
 ) -> pd.DataFrame:
@@ -179,7 +199,7 @@ def _in_ticket_order(names: pd.Index, types: dict[int, Any], rows: pd.DataFrame)
 def release_partitions(frame: Any, request: KanonRequest) -> Any:
     """Check the release of a Dask frame now, and return its rows as a lazy one."""
     request, guarantee = _check_servable(request), request.guarantee
-    roles = assign_roles(frame, _find_weights(frame, request), guarantee.k)
+    roles = named = assign_roles(frame, _find_weights(frame, request), guarantee.k)
     roles.refuse_identifying_secrets()
     if roles.joins_rows:
         raise _kept_person()
@@ -206,6 +226,7 @@ def release_partitions(frame: Any, request: KanonRequest) -> Any:
     released = check_partitions(frame, tables, roles, guarantee, outlines[0].ordered)
     check_size(released, total, request.suppress)
     _refuse_identifiers(inspected)
+    risks = _check_intersections(rows, released, named, guarantee)
     checked = inspected.map(attrgetter("checksum")).collect()
 
     labels = outlines[0].types
@@ -218,7 +239,7 @@ def release_partitions(frame: Any, request: KanonRequest) -> Any:
     target = partial(_by_ticket, count)
     spread = dealt.repartition(meta.assign(**{_TICKET: 0}), target, count, typed=True)
     names = frame._meta[roles.released].columns
-    warn(*dict.fromkeys(notice for each in outlines for notice in each.notices))
+    warn(*dict.fromkeys(notice for each in outlines for notice in each.notices), *risks)
     categories = _used_categories(frame, roles.released, rows) if request.output == "typed" else {}
     finish = partial(_in_ticket_order, names, categories)
     return spread.map(finish).as_frame(finish(meta.assign(**{_TICKET: 0})))

@@ -100,7 +100,7 @@ def _release_frame(table: Any, request: KanonRequest) -> _ReleasedRows:
         unchanged = [*roles.sensitive, *roles.passed]
         moves = moved_estimates(data, unchanged, exact, averaged.to_numpy(dtype=float))
     refuse_identifiers(scan(as_read, roles.keep))
-    risks = [] if owners is None else check_intersections(as_read, roles, owners, guarantee.k)
+    risks = [] if owners is None else check_intersections(as_read, roles, owners, guarantee)
     return _ReleasedRows(data, plan, key_of_row, order, moves, risks)
 
 

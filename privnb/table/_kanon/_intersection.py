@@ -7,6 +7,7 @@ information in data privacy", within one release.
 """
 
 import functools
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from privnb._data._people import NOBODY
 from privnb._data._secrets import encode_secret
 from privnb._reporting._notices import count_of, list_names
 from privnb.errors import InputError
+from privnb.table._core._guarantee import Guarantee
 from privnb.table._core._roles import ColumnRoles
 
 _FEWEST_REPEATS = 10  # rows after a person's first: fewer may agree by luck
@@ -39,9 +41,11 @@ def _count_revealed(
 
     Those whom a single class gives away are left out, as an audit counts them.
     """
+    if not targets.any():
+        return 0, 0
     people, classes = (np.unique(each, return_inverse=True)[1] for each in (people, classes))
     rows_of_person, rows_of_class = positions_by_group(people), positions_by_group(classes)
-    attacked = np.unique(people[targets & (distinct_counts(people, 0, classes)[people] > 1)])
+    attacked = np.unique(people[targets])
     attacked = attacked[:: len(attacked) // _MOST_ATTACKED + 1]
 
     @functools.cache
@@ -55,10 +59,27 @@ def _count_revealed(
     return revealed, len(attacked)
 
 
+def _refusal(name: Hashable, risk: str) -> InputError:
+    return InputError(
+        f"Released as it is, {risk}. Move the column to qi=, or list there only columns that are "
+        f"the same in all of a person's rows. To accept the risk, add keep={[name]!r}."
+    )
+
+
 def check_intersections(
-    data: pd.DataFrame, roles: ColumnRoles, people: np.ndarray, k: int
+    data: pd.DataFrame,
+    roles: ColumnRoles,
+    people: np.ndarray,
+    guarantee: Guarantee,
+    *,
+    is_sample: bool = False,
 ) -> list[str]:
-    """Refuse such a column of the released ``data``, or give a notice if the user keeps it."""
+    """Refuse such a column of the released ``data``, where it would undo the guarantee.
+
+    A rare value joins a person's rows, which undoes k. A common secret undoes only l and t, so
+    without them it gets a notice, as a kept column does. A sample of the people has too little of
+    each class for the attack, which is then taken to work on anyone in several classes.
+    """
     notices, classes = [], None
     for name in (*roles.sensitive, *roles.passed):
         values, domain = encode_secret(column_of(data, name))
@@ -66,22 +87,25 @@ def check_intersections(
         values, owners = values[known], people[known]
         if not _is_kept_by_people(values, owners):
             continue
-        # A value that is no secret does harm only if it is rare enough to pick out a person's rows.
-        targets = (distinct_counts(values, 0, owners)[values] < k) | (name in roles.sensitive)
         classes = classes_of(data, roles.qi)[0] if classes is None else classes
-        revealed, attacked = _count_revealed(values, owners, classes[known], targets)
-        if not revealed:
-            continue
-        risk = (
-            f"{list_names([name])} is the same in all of a person's rows, so whoever knows several "
-            f"of them can work it out, for {revealed:,} of "
-            f"{count_of(attacked, 'person', 'people')} tried"
-        )
-        if name not in roles.keep:
-            raise InputError(
-                f"Released as it is, {risk}. Move the column to qi=, or list there only columns "
-                f"that are the same in all of a person's rows. To accept the risk, add "
-                f"keep={[name]!r}."
-            )
-        notices.append(f"Kept as it is, {risk}.")
+        spread = (distinct_counts(owners, 0, classes[known]) > 1)[owners]
+        rare = distinct_counts(values, 0, owners)[values] < guarantee.k
+        is_secret = name in roles.sensitive
+        promised = rare | (is_secret and guarantee.reads_values)
+        for targets, undoes in ((promised, True), (~promised & is_secret, False)):
+            risk = f"{list_names([name])} is the same in all of a person's rows, so whoever knows "
+            if is_sample:
+                revealed = int((targets & spread).sum())
+                risk += "several of them may work it out"
+            else:
+                revealed, tried = _count_revealed(values, owners, classes[known], targets & spread)
+                risk += (
+                    f"several of them can work it out, for {revealed:,} of "
+                    f"{count_of(tried, 'person', 'people')} tried"
+                )
+            if revealed and undoes and name not in roles.keep:
+                raise _refusal(name, risk)
+            if revealed:
+                notices.append(f"Kept as it is, {risk}.")
+                break
     return notices

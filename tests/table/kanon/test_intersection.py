@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import privnb
+from tests.support import require_module
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 
@@ -52,3 +53,30 @@ def test_one_class_to_a_person_or_a_secret_of_the_visit_is_released(visits, qi, 
         5, [qi], sensitive=secret, person="patient"
     )
     assert sorted(release[secret]) == sorted(visits[secret])
+
+
+def test_without_l_or_t_only_a_rare_secret_is_refused(visits):
+    options = {"qi": ["day"], "person": "patient"}
+    with pytest.raises(privnb.InputError, match="'level' is the same in all"):
+        visits[["patient", "day", "level"]].priv.kanon(5, sensitive="level", **options)
+    with pytest.warns(privnb.PrivnbWarning, match="'illness' is the same in all"):
+        visits[["patient", "day", "illness"]].priv.kanon(5, sensitive="illness", **options)
+
+
+@pytest.mark.parametrize("most", [1_000, 150])
+def test_dask_refuses_the_same_columns_from_all_the_people_or_from_some(visits, monkeypatch, most):
+    require_module("dask")
+    import dask.dataframe as dd
+
+    import privnb.dask
+
+    monkeypatch.setattr("privnb.table._dask._kanon._MOST_FETCHED", most)
+
+    def release(qi, other, **options):
+        rows = dd.from_pandas(visits[["patient", qi, other]].sample(frac=1, random_state=0), 3)
+        return rows.priv.kanon(5, [qi], person="patient", **options)
+
+    for other, options in (("level", {}), ("illness", {"sensitive": "illness", "l": 2})):
+        with pytest.raises(privnb.InputError, match=f"'{other}' is the same in all"):
+            release("day", other, **options)
+    assert len(release("age", "level")) == len(release("day", "pulse")) == 300
