@@ -1,5 +1,6 @@
 """With ``household=``, housemates agree on what they share, and k households share it."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -258,3 +259,8 @@ def test_a_shared_column_stays_where_it_joins_nobody_new():
     options = {"qi": OWN, "sensitive": "rent", "person": False}
     assert "rent" in with_rent("hhid").priv.kanon(3, household="hhid", **options)
     assert "rent" in with_rent(None).sort_values("rent").priv.kanon(3, **options)
+
+
+def test_a_release_of_households_can_be_pickled():
+    release = families().priv.anonymize(3, [*TRAITS, *OWN], household="home")
+    assert pickle.loads(pickle.dumps(release)).to_dict() == release.to_dict()

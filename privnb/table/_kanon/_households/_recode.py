@@ -5,6 +5,7 @@ Were a trait blurred for one member only, a housemate's row would show it.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -53,13 +54,17 @@ def _join_failing(problem: RecodingProblem, parts: np.ndarray, classes: np.ndarr
         classes = (np.cumsum(~joined) - 1)[classes]
 
 
+def _estimate_by_part(column: RecodedColumn, parts: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return column.estimate(np.bincount(parts, rows))
+
+
 def _by_class(column: RecodedColumn, parts: np.ndarray) -> RecodedColumn:
     """A column that is labelled by part, as one labelled by class. ``parts`` is by class."""
     return replace(
         column,
         codes=column.codes[parts],
         penalties=column.penalties[parts],
-        estimate=lambda rows: column.estimate(np.bincount(parts, rows)),
+        estimate=partial(_estimate_by_part, column, parts),
     )
 
 
