@@ -86,7 +86,7 @@ def _release(release: StudyRelease) -> Handover:
         ColumnFate(column, *fates[kind], table, f"{count_of(hidden, 'cell')} hidden" * (hidden > 0))
         for table, column, kind, hidden in release.columns.itertuples(index=False)
     ]
-    checks = [f"The tables still join, and their cells were {SCANNED}."]
+    checks = [f"The tables still join on their tokens, and their cells were {SCANNED}."]
     if release.k > 1 and after.traits:
         checks.insert(
             0,

@@ -212,7 +212,7 @@ def _anonymize(
         weights=False if options.no_weights else known.get(weights or "", weights),
         household=known.get(options.household, options.household),
     )
-    return replace(release, dropped=[*release.dropped, *gone])
+    return replace(release, _removed_before=tuple(gone))
 
 
 def _findings(table: pd.DataFrame, release: Any, person: Any) -> list[Any]:
@@ -267,10 +267,11 @@ def prepare_table(job: Job) -> Prepared | str:
             unwanted += [known[each] for each in known if each not in memory["marked"]]
     release = _anonymize(table, job, person, unwanted, memory["weights"])
     seen = job.last.record.columns if job.last else known
-    if unseen := [name for name in release.dropped if str(name) not in seen and name != person]:
+    absent = [*release.dropped, *release._removed_before]
+    if unseen := [name for name in absent if str(name) not in seen and name != person]:
         notes.append(f"Left out what earlier releases did not have: {list_names(unseen)}.")
     release = replace(release, notices=(*notes, *release.notices))
-    dropped = release.dropped if job.last is None else named_columns(known, job.options.drop) or []
+    dropped = absent if job.last is None else named_columns(known, job.options.drop) or []
     memory = memory | {
         "marks": [*memory["marks"], marks.sealed(job.secret)],
         "dropped": sorted({*memory["dropped"], *map(str, dropped)}),
