@@ -10,6 +10,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _MOST_THREADS = 8  # each holds working space, and Python's share of the work allows no more gain
+_MOST_COLUMNS = 3  # at once: each takes about 100 bytes a row, and much of its work holds the GIL
 _FEWEST_ROWS = 20_000  # on a shorter table, handing work over costs more than it saves
 
 
@@ -21,9 +22,11 @@ def thread_count() -> int:
 
 
 @contextlib.contextmanager
-def thread_pool() -> Iterator[ThreadPoolExecutor]:
+def thread_pool(most: int | None = None) -> Iterator[ThreadPoolExecutor]:
     """A pool that an interrupt or an error leaves at once, with no wait for work under way."""
-    pool = ThreadPoolExecutor(thread_count(), thread_name_prefix="privnb")
+    pool = ThreadPoolExecutor(
+        min(thread_count(), most or thread_count()), thread_name_prefix="privnb"
+    )
     try:
         yield pool
     finally:
@@ -39,5 +42,5 @@ def by_column(
     """
     if rows < _FEWEST_ROWS or thread_count() == 1:
         return [job(column) for column in columns]
-    with thread_pool() as pool:
+    with thread_pool(_MOST_COLUMNS) as pool:
         return list(pool.map(job, columns))

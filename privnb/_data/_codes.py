@@ -108,7 +108,10 @@ def _factorize_objects(objects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def text_codes(texts: np.ndarray) -> tuple[np.ndarray, int]:
     """Codes from 0 for an array of text and None, and how many there are."""
-    numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
+    distinct = dict.fromkeys(texts.tolist())
+    if len(distinct) == len(texts):
+        return np.arange(len(texts)), len(texts)
+    numbers = {text: number for number, text in enumerate(distinct)}
     return np.fromiter(map(numbers.__getitem__, texts), np.intp, len(texts)), len(numbers)
 
 

@@ -36,7 +36,9 @@ def value_text(value: Any) -> str:
     >>> [value_text(value) for value in (39.0, 0.1, True, pd.Timestamp("1980-05-17"))]
     ['39', '0.1', 'True', '1980-05-17']
     """
-    if type(value) in (str, int):
+    if type(value) is str:
+        return value
+    if type(value) is int:
         return str(value)
     if isinstance(value, (float, np.floating)):
         number = float(value)

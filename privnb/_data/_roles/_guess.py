@@ -19,6 +19,7 @@ from privnb._data._roles._profile import RARE, Profile
 from privnb._data._roles._sensitive import SENSITIVE_NAMES, is_sensitive
 from privnb._data._roles._traits import are_coordinates, known_to_others
 from privnb._data._scan import identifiers_in
+from privnb._data._texts import distinct_texts
 from privnb._data._variable_labels import head_of, topic_of
 from privnb._reporting._release import CheckedRelease, unwrap_release
 from privnb._threads import by_column
@@ -70,6 +71,8 @@ def _is_answer_or_measure(profile: Profile) -> bool:
     """Whether a column called ``email`` or ``ip`` plainly holds something else."""
     if not profile.is_whole:
         return True
+    if len(distinct_texts(profile.column.iloc[:100])[1]) > 50:  # spares counting a million names
+        return False
     answers = {text.lower() for text in profile.texts} or set(profile.numbers)
     return bool(answers) and answers <= {0, 1, "0", "1", "yes", "no", "y", "n", "true", "false"}
 

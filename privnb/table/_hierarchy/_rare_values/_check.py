@@ -55,6 +55,8 @@ class _Roundness:
             return bool((np.round(numbers, -power) != numbers).any())
 
     def _any_hours(self) -> bool:
+        if isinstance(self._values, pd.DatetimeIndex) and self._values.tz is None:
+            return not self._values.is_normalized
         return not all(map(_WHOLE_DAY.fullmatch, value_texts(self._values)))
 
     def __call__(self, text: str, is_upper: bool) -> bool:
@@ -105,8 +107,9 @@ def check_rare_values(labels: pd.Series, source: InputColumn, k: int) -> None:
         holders = np.bincount(pairs[held & (source.people >= 0)].drop_duplicates()["value"])
     common = values.take(np.flatnonzero(holders >= k))
     allowed = {*value_texts(common)}
-    cells = labels.cat.categories if isinstance(labels.dtype, pd.CategoricalDtype) else labels
-    texts = {label for label in {*cells.tolist()} - allowed if isinstance(label, str)}
+    is_listed = isinstance(labels.dtype, pd.CategoricalDtype)
+    cells = labels.cat.categories.tolist() if is_listed else {*labels.tolist()}
+    texts = [label for label in cells if isinstance(label, str) and label not in allowed]
     if common.dtype.kind not in "biufmM":  # Bands that were joined end where a common band ends.
         allowed = allowed.union(*_values_named([v for v in common if isinstance(v, str)])[:2])
     lows, highs, doubtful = (named - allowed for named in _values_named(texts))
