@@ -457,3 +457,17 @@ def test_a_run_that_was_moved_away_whole_is_not_released_afresh(release, months)
     assert len(shared()) == months - 1
     Path("m-releases/.latest").unlink()
     assert release("m.csv").status == 0 and sum(map(len, shared())) == 60
+
+
+def test_a_series_stored_in_format_1_is_continued(release):
+    """The record is of the first twelve of these people."""
+    Path("m-releases/001/record").mkdir(parents=True)
+    stored = Path(__file__).with_name("run-format-1.json")
+    shutil.copyfile(stored, "m-releases/001/record/privnb-run.json")
+    number = np.arange(20)
+    ids = [f"M{each * 37 % 101:05}" for each in number]
+    table = pd.DataFrame({"member_id": ids, "age": 20 + number * 7 % 50, "sex": [*"FM"] * 10})
+
+    assert release(write(table)).status == 0
+
+    assert [len(each) for each in shared()] == [8]

@@ -112,3 +112,17 @@ def test_a_table_follows_rows_only_if_neither_undoes_the_other(df, columns, allo
     save_rows(bench)
     save_tables(bench, **columns)
     assert bench.tables is not None and ("tables.xlsx" in files()) == allowed
+
+
+@pytest.mark.parametrize(
+    ("stored", "said"),
+    [
+        ('{"version": 1, "files": {"a.csv": [["age"], [true, [["age"]], []]]}}', "saved before"),
+        ('{"version": 1, "files": {"a.csv": [["ag', "is damaged"),
+        ('{"version": 2}', "newer privnb"),
+    ],
+)
+def test_a_stored_list_of_saved_files_is_never_passed_over(df, stored, said):
+    Path(".privnb-saved.json").write_text(stored)
+    assert said in save_rows(df.priv.explore(), path="b.csv")
+    assert not Path("b.csv").exists()

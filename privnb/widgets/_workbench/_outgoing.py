@@ -15,6 +15,7 @@ from privnb.errors import InputError
 from privnb.widgets._files import SavedFiles, report_path
 
 _RECORD = ".privnb-saved.json"
+_VERSION = 1
 _WITHDRAW = "nobody will get the earlier files: delete them"
 _BOTH_ROWS = "Two releases of rows can be combined to single people out"
 _BOTH_TABLES = "Two sets of tables can give each other's hidden cells back"
@@ -97,9 +98,17 @@ class Outgoing:
     def _read(self) -> dict[str, _SavedFile]:
         try:
             record = json.loads((self._folder / _RECORD).read_text(encoding="utf-8"))
-            return {name: _SavedFile(each[0], Footprint(*each[1])) for name, each in record.items()}
-        except (OSError, ValueError, AttributeError, TypeError, LookupError):
+            if record["version"] == _VERSION:
+                files = record["files"].items()
+                return {name: _SavedFile(each[0], Footprint(*each[1])) for name, each in files}
+        except FileNotFoundError:
             return {}
+        except (OSError, ValueError, AttributeError, TypeError, LookupError):
+            pass
+        raise InputError(
+            f"Not saved: {_RECORD!r}, which lists what was saved from this folder, is damaged or "
+            "from a newer privnb. Delete it if none of that was about these people."
+        )
 
     def _may_be_these_people(self, source: list[str]) -> bool:
         """A table stays the same one when a few columns are added, or many dropped."""
@@ -140,8 +149,9 @@ class Outgoing:
         record = {each: held for each, held in self._read().items() if each not in withdrawn}
         if record.get(name, file) != file:  # moved away, perhaps to its recipient
             record[f"{name} (earlier file {len(record)})"] = record[name]
+        stored = {"version": _VERSION, "files": record | {name: file}}
         try:
-            write_text(self._folder / _RECORD, json.dumps(record | {name: file}) + "\n")
+            write_text(self._folder / _RECORD, json.dumps(stored) + "\n")
         except InputError:
             warn("This folder cannot be written to, so a later workbench will not know of this.")
 
