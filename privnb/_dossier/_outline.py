@@ -75,7 +75,8 @@ def _further_notes(findings: Iterable[Finding]) -> list[str]:
 
 def _reported(finding: Finding, release: Handover, text: str) -> str:
     tables = [*filter(None, map(release.parts.get, _examined(finding, release.parts)))]
-    where = f", in {named(tables)} alone" if tables else ""
+    alone = "" if finding.role == "cost" else " alone"  # an analysis also reads people's traits
+    where = f", in {named(tables)}{alone}" if tables else ""
     return f"{finding.title}{where}: {text}"
 
 
