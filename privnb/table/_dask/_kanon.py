@@ -34,7 +34,7 @@ from privnb.table._verify import check_size
 
 _WITHOUT_BLOCKS = 3  # times as many keys go to one task, for a method that cannot work in blocks
 _CELLS_PER_PARTITION = 4_000_000
-_MOST_FETCHED = 200_000  # rows
+_MOST_GATHERED = 200_000  # rows
 _TICKET = "privnb: ticket"  # a random number for each row, which gives its partition and place
 
 
@@ -125,16 +125,24 @@ def _some_people(one_in: int, rows: pd.DataFrame) -> pd.DataFrame:
     return portable(rows[(hashes != 0) & ((hashes >> 1) % one_in == 0)])
 
 
+def _stacked(*parts: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+
+
 def _check_intersections(
     rows: Pieces, total: int, roles: ColumnRoles, guarantee: Guarantee
 ) -> list[str]:
-    """On the released rows, or on all the rows of some people if there are too many to fetch."""
+    """On the released rows, or on all the rows of some people if they are too many for a task."""
     if roles.person is None or not (roles.sensitive or roles.passed):
         return []
-    one_in = total // _MOST_FETCHED + 1
-    some = pd.concat(rows.map(partial(_some_people, one_in)).collect(), ignore_index=True)
-    people = pd.factorize(some[PERSON])[0]
-    return check_intersections(some, roles, people, guarantee, is_sample=one_in > 1)
+    one_in = total // _MOST_GATHERED + 1
+
+    def check(some: pd.DataFrame) -> list[str]:
+        people = pd.factorize(some[PERSON])[0]
+        return check_intersections(some, roles, people, guarantee, is_sample=one_in > 1)
+
+    gathered = rows.map(partial(_some_people, one_in)).reduce(_stacked)
+    return list(gathered.map(check).collect()[0])
 
 
 def _deal_tickets(

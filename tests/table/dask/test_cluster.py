@@ -60,7 +60,7 @@ def test_no_row_of_a_nearly_unique_table_reaches_the_client(on_workers, cramped,
     df["job"] = "SECRET " + df["job"]
     lazy = cut(df, 1000, 2000)
     assert lazy.priv.audit(QI).uniques == df.priv.audit(QI).uniques
-    release = lazy.priv.kanon(5, QI)
+    release = lazy.priv.kanon(5, QI, person="who", sensitive="illness")
     assert b"SECRET" not in pickle.dumps(received)
     assert 0 < len(pickle.dumps(received)) < len(pickle.dumps(df)) / 4
     assert release.compute().groupby(QI, dropna=False).size().min() >= 5

@@ -70,7 +70,7 @@ def test_dask_refuses_the_same_columns_from_all_the_people_or_from_some(visits, 
 
     import privnb.dask
 
-    monkeypatch.setattr("privnb.table._dask._kanon._MOST_FETCHED", most)
+    monkeypatch.setattr("privnb.table._dask._kanon._MOST_GATHERED", most)
 
     def release(qi, other, **options):
         rows = dd.from_pandas(visits[["patient", qi, other]].sample(frac=1, random_state=0), 3)
