@@ -12,6 +12,7 @@ import privnb
 from privnb import InputError, dossier, table
 from privnb._reporting import _provenance
 from tests.dossier.results import KEY, KNOWN, hospital, release_of, said, staff, text_of
+from tests.support import require_module
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
 
@@ -248,3 +249,16 @@ def test_every_one_of_many_columns_is_named(df):
     wide = pd.concat([df[KNOWN], *(df["pay"].rename(f"q{n}x") % 3 for n in range(70))], axis=1)
     page = text_of(dossier(wide.priv.anonymize(5, KNOWN)))
     assert all(name in page for name in wide)
+
+
+def test_a_dask_frame_is_refused_with_a_line_that_works():
+    require_module("dask")
+    import dask.dataframe as dd
+
+    import privnb.dask
+
+    table = privnb.datasets.people(60, seed=1)[["age", "sex"]]
+    released = dd.from_pandas(table, 2).priv.kanon(5)
+    with pytest.raises(privnb.InputError, match="Pass its audit"):
+        dossier(released)
+    assert "60 people" in text_of(dossier(released.priv.audit(["age", "sex"])))

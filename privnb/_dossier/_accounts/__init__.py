@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from privnb._dask._partitions import is_partitioned
 from privnb._dossier._account import Account, Writers
 from privnb._dossier._accounts import (
     _dp,
@@ -50,4 +51,9 @@ def account_of(result: object) -> Account:
         fix = "Pass its items one by one, as in privnb.dossier(*results)."
     elif type(result).__module__.startswith("networkx"):
         fix = "Pass a release, privnb.graph.anonymize(G, k), or an audit, privnb.graph.audit(G)."
+    elif is_partitioned(result):
+        raise InputError(
+            "A dossier cannot describe a Dask frame. Pass its audit, as in "
+            "privnb.dossier(released.priv.audit(qi)), and the path of each saved file."
+        )
     raise InputError(f"A dossier cannot describe a {type(result).__name__}. {fix}")
