@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from python_calamine import CalamineWorkbook
 
 from privnb._io._reading._layout._grid import TextGrid
+from privnb._io._reading._number_formats import show_codes
 from privnb._io._reading._values._cells import as_cells, is_equal, tidy
 from privnb._io._saving._workbook import BLANK_RECORD, RELEASE_SHEET
 from privnb._reporting._notices import list_names
@@ -27,6 +28,7 @@ def sheet_grid(path: Path, sheet: str | int | None, notices: list[str]) -> TextG
     sheets = read_sheets(path)
     name = _choose_sheet(sheets, sheet, notices)
     rows = sheets[name]
+    show_codes(path, name, rows)
     columns = [tidy(as_cells([*map(_as_text, cells)])) for cells in zip(*rows, strict=True)]
     blank = np.ones(len(rows), bool)
     for cells in columns:
