@@ -139,6 +139,30 @@ def _correlate(
     return np.where(varies & varies.T, found, 0), total / weights.sum()
 
 
+def _design_effects(
+    variables: Sequence[tuple[PairedColumn, int | None]], sample: Sample
+) -> np.ndarray:
+    """By how much clusters raise the variance of each pair's correlation (Moulton, 1986).
+
+    Ten visits by each of 100 people say no more about two fixed traits than 100 rows do.
+    """
+    effects = np.ones((len(variables), len(variables)))
+    if (clusters := sample.clusters) is None:
+        return effects
+
+    def excess(parts: np.ndarray) -> float:
+        sums = np.bincount(clusters, parts)
+        return float(sums @ sums / (parts @ parts) - 1) if parts.any() else 0.0
+
+    within = []
+    for column, level in variables:
+        held = ~np.isnan(cells := column.cells[0])
+        values = np.nan_to_num(cells) if level is None else cells == level
+        weights = sample.weights * held
+        within.append(max(excess(weights * (values - weights @ values / weights.sum())), 0))
+    return effects + np.outer(within, within) / max(excess(sample.weights), *within, 1e-9)
+
+
 def correlate(
     columns: Sequence[PairedColumn], samples: Sequence[Sample], holders: Holders
 ) -> pd.DataFrame:
@@ -161,6 +185,7 @@ def correlate(
     if variables:
         with np.errstate(all="ignore"):
             (raw, share), (released, _) = (_correlate(variables, at, weights[at]) for at in (0, 1))
+            effects = _design_effects(variables, samples[0])
         effective = share * weights[0].sum() ** 2 / np.sum(weights[0] ** 2)
         first, second = np.nonzero(np.triu(effective >= holders.k, 1))
         shifts = np.abs(raw - released)
@@ -168,8 +193,8 @@ def correlate(
             pair = first[at], second[at]
             one, other = (variables[each][0] for each in pair)
             if one is not other and (one, other) not in rows:
-                margin = _SHIFT_ERRORS * (1 - raw[pair] ** 2) / np.sqrt(effective[pair])
-                moved = shifts[pair] > max(_LEAST_SHIFT, margin)
+                error = (1 - raw[pair] ** 2) * np.sqrt(effects[pair] / effective[pair])
+                moved = shifts[pair] > max(_LEAST_SHIFT, _SHIFT_ERRORS * error)
                 rows[one, other] = (one.name, other.name, raw[pair], released[pair], moved)
     names = ["first", "second", "raw", "released", "changed"]
     return pd.DataFrame(list(rows.values()), columns=names).astype({"changed": bool})

@@ -144,3 +144,22 @@ def test_a_fresh_sample_of_the_same_people_seldom_raises_the_alarm():
 
     assert sum(wide.priv.compare(each).estimates["changed"].any() for each in samples) <= 2
     assert wide.priv.compare(wide + np.eye(25)[0] * 0.25).changed
+
+
+def test_repeating_each_person_does_not_make_chance_look_like_a_change():
+    def visits(seed):
+        traits = np.random.default_rng(seed).normal(size=(100, 6))
+        people = pd.DataFrame(traits, columns=[f"x{at}" for at in range(6)])
+        return people.assign(patient_id=range(100)).loc[np.repeat(range(100), 40)]
+
+    raw, again = visits(0), visits(1)
+    assert not raw.priv.compare(again, person="patient_id").correlations["changed"].any()
+    assert raw.priv.compare(again, person=False).correlations["changed"].any()
+
+    # What varies from visit to visit is known from all 4,000 rows.
+    noise = np.random.default_rng(2).normal(size=(2, len(raw)))
+    raw = raw.assign(dose=noise[0], pulse=0.2 * noise[0] + noise[1])
+    found = raw.priv.compare(raw.assign(pulse=noise[1]), person="patient_id").correlations
+    assert found.loc[found["changed"], ["first", "second"]].to_numpy().tolist() == [
+        ["dose", "pulse"]
+    ]
