@@ -119,3 +119,12 @@ def test_a_file_that_was_edited_is_not_signed_for(df):
     pd.read_csv("release.csv").assign(name=df["name"]).to_csv("release.csv")
     assert "left out: 'release.csv'" in press(bench, "save dossier")
     assert not Path("dossier.html").exists()
+
+
+def test_a_column_marked_as_a_secret_is_not_told_by_a_small_row():
+    rows = [(site, sex, q7) for site in "AB" for sex in "FM" for q7 in "xy"] * 6
+    rows += [("C", "F", "x"), ("C", "F", "y")] * 6 + [("C", "M", "x")]
+    df = pd.DataFrame(rows, columns=["site", "sex", "q7"])
+    bench = on_tab(df.priv.explore(sensitive="q7"), TABLES, down="site", within="sex", across="q7")
+    assert bench.tables is None
+    assert "would tell their 'q7'" in text(bench.status) and "=" not in text(bench.status)

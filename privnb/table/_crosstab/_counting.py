@@ -11,7 +11,7 @@ import pandas as pd
 from privnb._data._codes import encode, group, group_representatives, text_codes
 from privnb._reporting._notices import list_names
 from privnb.errors import InputError
-from privnb.table._crosstab._labels import Side, choose_labels, is_secret, texts_of
+from privnb.table._crosstab._labels import Side, texts_of
 from privnb.table._crosstab._layout import Layout
 from privnb.table._crosstab._search._measure import NO_ONE
 
@@ -65,16 +65,6 @@ def merge_labels(*pieces: LabelCounts) -> LabelCounts:
         people = np.bincount(codes, np.concatenate([held for _, held in parts]), domain.size)
         merged.append((values.iloc[group_representatives(codes, domain.size)], people))
     return merged
-
-
-def choose_sides(threshold: int, counts: LabelCounts, *, repeats: bool) -> list[Side]:
-    if not len(counts[0][0]):
-        raise InputError("The table is empty: it has no rows. Check the filter that made it.")
-    secrets = [is_secret(values) for values, _ in counts]
-    return [
-        choose_labels(values, people, threshold, beside_secret=sum(secrets) > own, repeats=repeats)
-        for (values, people), own in zip(counts, secrets, strict=True)
-    ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,19 +14,20 @@ from privnb._reporting._made import note_made
 from privnb._reporting._notices import list_names
 from privnb._reporting._progress import Progress
 from privnb._reporting._provenance import about
+from privnb.errors import InputError
 from privnb.table._core._roles import check_table, people_of
 from privnb.table._crosstab._check import Doubt, check_crosstab
 from privnb.table._crosstab._counting import (
     Gather,
+    LabelCounts,
     Records,
     Tally,
-    choose_sides,
     count_cells,
     count_labels,
     merge_labels,
     merge_tallies,
 )
-from privnb.table._crosstab._labels import TOTAL, Side, refuse_identifying_labels
+from privnb.table._crosstab._labels import TOTAL, Side, choose_labels, refuse_identifying_labels
 from privnb.table._crosstab._layout import Layout
 from privnb.table._crosstab._nesting import refuse_nested_columns
 from privnb.table._crosstab._report import Crosstab
@@ -41,6 +42,7 @@ from privnb.table._crosstab._rules import (
     tariff_column,
 )
 from privnb.table._crosstab._search._pattern import Pattern, choose_pattern
+from privnb.table._crosstab._secrets import guess_secrets, refuse_telling_rows
 from privnb.table._crosstab._wide import SYMBOL
 from privnb.table._hierarchy._labels import RARE
 
@@ -53,6 +55,7 @@ def crosstab(
     values: Hashable | None = None,
     person: Hashable | None = None,
     threshold: int = 5,
+    sensitive: Any = None,
 ) -> Crosstab:
     """Count people in a table to publish, and hide small cells so that totals keep them hidden.
 
@@ -71,6 +74,8 @@ def crosstab(
     person : the column or index level that says whose row it is; False if each row is a person.
         Found if left out. A person counts once in each cell, and once in each total.
     threshold : the smallest count, other than 0, that may be shown.
+    sensitive : the columns whose labels are private; guessed if left out. No row of fewer than
+        ``threshold`` people may show, by its zeros, which label they have.
 
     Returns
     -------
@@ -83,14 +88,14 @@ def crosstab(
     {'1': '*', '2': '*', '3': 40, 'Total': 51}
     """
     frame = check_table(df, dask=True)
-    request = CrosstabRequest.checked(frame, by, values, person, threshold)
+    request = CrosstabRequest.checked(frame, by, values, person, threshold, sensitive)
     if is_partitioned(frame):
         from privnb.table._dask._crosstab import gather_on_workers
 
         person, gather = gather_on_workers(frame, request)
     else:
         person, gather = _gather_here(df, frame, request)
-    choose = partial(choose_sides, request.threshold, repeats=person is not None)
+    choose = partial(_choose_sides, request, repeats=person is not None)
     sides = gather(count_labels, merge_labels, choose)
     sizes = [len(side.labels) for side in sides]
     request.refuse_large_tables(sizes)
@@ -105,8 +110,16 @@ def crosstab(
     request.refuse_tariff(tariff_column(layout, tally, request.threshold))
     if primary_cells(layout, tally, request.threshold).any():
         refuse_nested_columns(sides, layout.tables, gather)
+        refuse_telling_rows(sides, layout, tally, request.threshold)
     is_whole = request.values is not None and frame.dtypes[request.values].kind != "f"
     return _protect(request, person, sides, layout, tally, whole_sums=is_whole)
+
+
+def _choose_sides(request: CrosstabRequest, counts: LabelCounts, *, repeats: bool) -> list[Side]:
+    if not len(counts[0][0]):
+        raise InputError("The table is empty: it has no rows. Check the filter that made it.")
+    secrets = guess_secrets(counts) if request.sensitive is None else request.sensitive
+    return [choose_labels(*each, request.threshold, secrets, repeats=repeats) for each in counts]
 
 
 def _gather_here(

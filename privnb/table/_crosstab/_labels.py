@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._codes import Domain, encode, text_codes, totals
-from privnb._data._roles import SHAPE_REASONS, identifiers_among, roles
+from privnb._data._roles import SHAPE_REASONS, identifiers_among
 from privnb._data._scan import identifiers_in
 from privnb._data._values import value_text
 from privnb._reporting._notices import list_names
@@ -50,6 +50,7 @@ class Side:
     merged: Mapping[str, str]
     is_pooled: bool
     common: list[bool]
+    is_secret: bool
 
     def codes_of(self, column: pd.Series) -> np.ndarray:
         codes, domain = encode(column)
@@ -116,11 +117,6 @@ def _refuse_fine_column(domain: Domain, labels: int, threshold: int) -> None:
     )
 
 
-def is_secret(values: pd.Series) -> bool:
-    labels = pd.Series(texts_of(encode(values)[1]), dtype=object)
-    return bool(roles(labels.to_frame(values.name))["role"].iloc[0] == "sensitive")
-
-
 def _pool_of_threshold(
     named: Mapping[Any, Any], renamed: Mapping[Any, str], threshold: int, *, repeats: bool
 ) -> dict[Any, str]:
@@ -139,12 +135,13 @@ def _pool_of_threshold(
 
 
 def choose_labels(
-    values: pd.Series, people: np.ndarray, threshold: int, *, beside_secret: bool, repeats: bool
+    values: pd.Series, people: np.ndarray, threshold: int, secrets: list[Hashable], *, repeats: bool
 ) -> Side:
     """``people`` counts those who hold each of the ``values``, which may repeat.
 
-    ``beside_secret``, no label may be rare: its zeros would tell the only 43-year-old's diagnosis.
+    Beside a secret, no label may be rare: its zeros would tell the only 43-year-old's diagnosis.
     """
+    beside_secret = any(name != values.name for name in secrets)
     codes, domain = encode(values)
     texts = texts_of(domain)
     alike, count = text_codes(np.array(texts, dtype=object))
@@ -186,6 +183,7 @@ def choose_labels(
         {label_text(value): label for value, label in renamed.items() if label is not RARE},
         RARE in renamed.values(),
         [label in known for label in by_text],
+        values.name in secrets,
     )
 
 

@@ -47,10 +47,11 @@ class CrosstabRequest:
     values: Hashable | None
     person: Hashable | None
     threshold: int
+    sensitive: list[Hashable] | None
 
     @classmethod
     def checked(
-        cls, frame: Any, by: Any, values: Any, person: Any, threshold: Any
+        cls, frame: Any, by: Any, values: Any, person: Any, threshold: Any, sensitive: Any
     ) -> "CrosstabRequest":
         tables = _check_tables(frame, by)
         names = list(dict.fromkeys(name for table in tables for name in table))
@@ -73,7 +74,9 @@ class CrosstabRequest:
         widest = sorted(p for p in places if not any(set(p) < set(other) for other in places))
         threshold = check_count(threshold, "threshold", least=2)
         person = check_person(frame, person)
-        return cls(tables, names, columns, tuple(widest), values, person, threshold)
+        if sensitive is not None:
+            sensitive = [n for n in check_columns(frame, sensitive, "sensitive") if n in names]
+        return cls(tables, names, columns, tuple(widest), values, person, threshold, sensitive)
 
     def refuse_person_as_label(self, person: Hashable | None) -> None:
         if person is not None and person in self.by:

@@ -37,6 +37,7 @@ _FATES = {
     "weight": "averaged in each crowd",
     "household": "released under new numbers",
 }
+_LOOKS_SENSITIVE = "looks sensitive"
 _OVERRULE = "it names nobody"
 
 
@@ -82,7 +83,7 @@ class RolePicker(widgets.VBox):
         self.person = PersonPicker(df, named["person"])
         guesses = dict(zip(df.columns, table.roles(df).itertuples(), strict=True))
         self._reasons = {
-            name: "looks sensitive" if guess.role == "sensitive" else str(guess.reason)
+            name: _LOOKS_SENSITIVE if guess.role == "sensitive" else str(guess.reason)
             for name, guess in guesses.items()
         }
         by_row = {n: self._reasons[n] for n, guess in guesses.items() if guess.role == "identifier"}
@@ -178,6 +179,12 @@ class RolePicker(widgets.VBox):
 
     def columns(self, *roles: str) -> list[Hashable]:
         return [name for name, dropdown in self.dropdowns.items() if dropdown.value in roles]
+
+    def secrets_beyond_guess(self, names: list[Hashable]) -> list[Hashable]:
+        """The secrets among ``names``, or none if a call would guess them all by itself."""
+        guessed = [name for name in names if self._reasons[name] == _LOOKS_SENSITIVE]
+        marked = [name for name in self.columns("sensitive") if name in {*names} - {*guessed}]
+        return marked and [*guessed, *marked]
 
     def released_suspects(self) -> list[Hashable]:
         """The columns that look like identifiers, and are released unchanged."""

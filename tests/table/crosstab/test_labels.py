@@ -1,5 +1,9 @@
 """The labels along a table's sides, and the columns and requests that are refused."""
 
+import re
+from ast import literal_eval
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -160,3 +164,47 @@ def test_a_few_people_with_several_rare_labels_do_not_fill_the_pool():
     df["diagnosis"] = np.where(df["id"] % 2, "flu", "HIV")
     data = df.priv.crosstab(["job", "diagnosis"], person="id").data
     assert data["job"].unique().tolist() == ["cook", "(rare)", "Total"]
+
+
+def with_few_old_men(diagnoses, sex="M"):
+    """Every age and each sex is common, but the men of 80 are those with these diagnoses."""
+    rows = [(age, each) for age in (60, 70) for each in "FM"] + [(80, "F")]
+    rows = [(*row, label) for row in rows for label in ("flu", "HIV", "gout")] * 6
+    rows += [(80, sex, label) for label in diagnoses]
+    return pd.DataFrame(rows, columns=["decade", "sex", "diagnosis"])
+
+
+@pytest.mark.parametrize("by", [*permutations(["decade", "sex", "diagnosis"])])
+@pytest.mark.parametrize("diagnoses", [["HIV"], ["HIV"] * 4])
+def test_a_rare_pair_of_labels_does_not_tell_a_secret(by, diagnoses):
+    df = with_few_old_men(diagnoses)
+    with pytest.raises(InputError, match="would tell their 'diagnosis'") as refusal:
+        df.priv.crosstab(list(by))
+
+    two = literal_eval(re.search(r"by=(\[.*?\]\])", str(refusal.value))[1])
+    assert df.priv.crosstab(two).homogeneous.empty
+    assert len(df.priv.crosstab(list(by), sensitive=[]).homogeneous)
+
+
+def test_one_person_with_two_secrets_is_not_told_either():
+    df = with_few_old_men(["HIV", "gout"])
+    df["id"] = np.minimum(df.index, len(df) - 2)
+    with pytest.raises(InputError, match="would tell"):
+        df.priv.crosstab(["decade", "sex", "diagnosis"], person="id")
+
+
+@pytest.mark.parametrize(
+    ("diagnoses", "sex"), [([], "M"), (["HIV"] * 5, "M"), (["HIV", "flu"], "M"), (["HIV"], None)]
+)
+def test_rows_that_name_no_few_people_are_published(diagnoses, sex):
+    df = with_few_old_men(diagnoses, sex=sex)
+    data = df.priv.crosstab(["decade", "sex", "diagnosis"]).data
+    assert data["count"].iloc[-1] == len(df)
+
+
+def test_a_secret_under_a_plain_name_can_be_named():
+    df = with_few_old_men(["HIV"]).replace({"flu": "a", "HIV": "b", "gout": "c"})
+    df = df.rename(columns={"diagnosis": "q7"})
+    assert df.priv.crosstab(["decade", "sex", "q7"]).hidden
+    with pytest.raises(InputError, match="would tell their 'q7'"):
+        df.priv.crosstab(["decade", "sex", "q7"], sensitive="q7")

@@ -139,6 +139,8 @@ class TablesForm(widgets.VBox):
             options["values"] = values
         if (threshold := self.controls["threshold"].number()) != 5:
             options["threshold"] = threshold
+        if secrets := self._picker.secrets_beyond_guess(self._columns()):
+            options["sensitive"] = [*map(_heading, secrets)]
         if not (widths := self._widths()):
             return [], {}, options
         if key is not False and key in list(self._picker.person.table()):
