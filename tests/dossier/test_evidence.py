@@ -5,6 +5,7 @@ import pickle
 import re
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -12,6 +13,8 @@ import privnb
 from privnb import InputError, dossier, table
 from privnb._reporting import _provenance
 from tests.dossier.results import KEY, KNOWN, hospital, release_of, said, staff, text_of
+from tests.study.clinic import clinic
+from tests.study.clinic import release_of as study_release
 from tests.support import require_module
 
 pytestmark = pytest.mark.filterwarnings("ignore::privnb.PrivnbWarning")
@@ -262,3 +265,13 @@ def test_a_dask_frame_is_refused_with_a_line_that_works():
     with pytest.raises(privnb.InputError, match="Pass its audit"):
         dossier(released)
     assert "60 people" in text_of(dossier(released.priv.audit(["age", "sex"])))
+
+
+def test_a_studys_trait_that_needed_no_change_is_not_called_altered():
+    tables = clinic(200)
+    tables["patients"]["height"] = 150 + np.arange(200) / 4
+    release = study_release(tables)
+    assert set(release.tables["patients"]["sex"]) == {"F", "M"}
+    page = text_of(dossier(release))
+    assert page.count("A trait, which needed no change") == 1
+    assert "3 were left unchanged" in page

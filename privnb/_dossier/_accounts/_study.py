@@ -21,6 +21,7 @@ _FATES: dict[str, tuple[Fate, str]] = {
     "empty": ("unchanged", "Blank, as in the original."),
     "dropped": ("removed", "Removed."),
 }
+_UNCHANGED_TRAIT: tuple[Fate, str] = ("unchanged", "A trait, which needed no change to pass.")
 _HISTORIES = (
     "A person's history is not anonymous. More events, a rare one, an amount or the time between "
     "two can single out more people. The recipient should agree not to try."
@@ -81,11 +82,11 @@ def _costs(release: StudyRelease) -> Iterator[str]:
 def _release(release: StudyRelease) -> Handover:
     before, after, tables = release.before, release.after, release.tables
     refuse_edited(release._was_edited())
-    fates = {**_FATES, "trait": _FATES["trait"] if release.k > 1 else _FATES["code"]}
-    columns = [
-        ColumnFate(column, *fates[kind], table, f"{count_of(hidden, 'cell')} hidden" * (hidden > 0))
-        for table, column, kind, hidden in release.columns.itertuples(index=False)
-    ]
+    columns = []
+    for table, column, kind, hidden in release.columns.itertuples(index=False):
+        fate = _UNCHANGED_TRAIT if (table, column) in release._unchanged_traits else _FATES[kind]
+        detail = f"{count_of(hidden, 'cell')} hidden" * (hidden > 0)
+        columns.append(ColumnFate(column, *fate, table, detail))
     checks = [f"The tables still join on their tokens, and their cells were {SCANNED}."]
     if release.k > 1 and after.traits:
         checks.insert(

@@ -201,6 +201,7 @@ def anonymize(
         _lineage=lineage,
         _person=_whose(schema, tables),
         _people=released.people,
+        _unchanged_traits=frozenset(writer.as_they_were),
     )
     warn(*losses)
     return release

@@ -23,7 +23,7 @@ from privnb.study._release._columns._free_text import redact_column
 from privnb.study._release._columns._lookups import Links, count_users
 from privnb.study._release._columns._raw_ids import holding_raw_ids
 from privnb.study._release._columns._tokens import tokenize
-from privnb.study._release._columns._traits import write_labels
+from privnb.study._release._columns._traits import read_alike, write_labels
 from privnb.study._release._dates._shifting import EventTimes, dates_at, shift_dates, write_dates
 from privnb.study._release._treatment import RARE, Plan, dropped, place_name, places_of
 from privnb.study._structure._schema import Place, Schema
@@ -43,6 +43,7 @@ class TableWriter:
     rows: dict[str, np.ndarray] = field(default_factory=dict)
     columns: dict[Place, pd.Series] = field(default_factory=dict)
     hidden: dict[Place, int] = field(default_factory=dict)  # cells pooled or left blank
+    as_they_were: set[Place] = field(default_factory=set)  # traits that needed no label
     _users: dict[str, np.ndarray] = field(default_factory=dict)
     _moved: dict[str, list[np.ndarray]] = field(default_factory=dict)
 
@@ -94,7 +95,10 @@ class TableWriter:
         if treatment.kind == "empty":
             return pd.Series(np.full(len(rows), np.nan))
         if treatment.kind == "trait":
-            return write_labels(self.cohorts.labels[place], people, column)
+            released = write_labels(self.cohorts.labels[place], people, column)
+            if read_alike(released, column):
+                self.as_they_were.add(place)
+            return released
         if treatment.kind == "date":
             dates = dates_at(self.schema, self.plan, place, rows)
             beside = (moments[rows] for moments in self.times.of(table))

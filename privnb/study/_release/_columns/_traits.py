@@ -174,3 +174,10 @@ def write_labels(labels: np.ndarray, people: np.ndarray, source: pd.Series) -> p
             values = values.convert_dtypes() if (codes < 0).any() else values
             return values.reindex(codes).reset_index(drop=True)
     return texts_at(pa.array(map(cell_text, texts), pa.large_string()), codes)
+
+
+def read_alike(labels: pd.Series, source: pd.Series) -> bool:
+    """Whether every row's label is its own value."""
+    (codes, texts), (own_codes, own_texts) = distinct_texts(labels), distinct_texts(source)
+    places = pd.Index(texts.to_pylist()).get_indexer_for(own_texts.to_pylist())
+    return bool((places >= 0).all()) and np.array_equal(codes, np.append(places, -1)[own_codes])
