@@ -15,6 +15,7 @@ from privnb._io._reading._values._cells import Shapes
 from privnb._io._reading._values._dates import date_readings, is_date_name, resembles_date
 from privnb._reporting._notices import count_of
 from privnb.study._structure._columns import as_whole_numbers
+from privnb.study._structure._date_spellings import only_reading
 from privnb.study._structure._names import AMOUNTS, BIRTHS, CODES, names_a_key
 from privnb.study._structure._schema import Place
 
@@ -73,14 +74,36 @@ def parse_dates(
     return notices
 
 
+def _spoilt(cells: int) -> str:
+    return f"has {count_of(cells, 'cell')} with no valid date, taken as missing."
+
+
 def _readings(name: Hashable, cells: pd.Series, declared: bool, remarks: list[str]) -> Readings:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = pd.Series(np.asarray(cells))
     if cells.dtype.kind in "iuf":
         dates = _from_numbers(name, cells, declared, remarks)
-    elif (dates := _from_objects(cells)) is None and cells.dtype.kind in "OSU":
-        return _from_text(name, cells, declared, remarks)
+    else:
+        dates = _from_objects(cells)
+    if dates is None:
+        if cells.dtype.kind in "OSU" and (readings := _from_text(name, cells, declared, remarks)):
+            return readings
+        dates = _from_odd_spelling(name, cells, remarks)
     return {} if dates is None else {True: dates, False: dates}
+
+
+def _from_odd_spelling(name: Hashable, cells: pd.Series, remarks: list[str]) -> pd.Series | None:
+    is_an_id = "date" not in words(name) and (names_a_key(name) or reads_as_direct_identifier(name))
+    if is_an_id or not (only := only_reading(name, cells)):
+        return None
+    form, dates = only
+    remarks.append(f"was read as dates written like {dt.date(2024, 12, 31):{form}}.")
+    if "%y" in form:
+        last = 2000 + _last_short_year(name, remarks)
+        dates = dates.mask(dates.dt.year > last, dates - pd.DateOffset(years=100))
+    if blanked := int((dates.isna().to_numpy() & cells.notna().to_numpy()).sum()):
+        remarks.append(_spoilt(blanked))
+    return dates
 
 
 def _from_objects(cells: pd.Series) -> pd.Series | None:
@@ -144,12 +167,16 @@ def _from_numbers(
     return None
 
 
+def _last_short_year(name: Hashable, remarks: list[str]) -> int:
+    last = dt.date.today().year % 100 if name in BIRTHS else 68
+    remarks.append(f"has two-digit years, which were read as {1901 + last} to {2000 + last}.")
+    return last
+
+
 def _with_centuries(name: Hashable, texts: pa.Array, remarks: list[str]) -> pa.Array:
     if not matching(texts, _SHORT_YEAR.replace("YY", r"\d\d")).any():
         return texts
-    last = dt.date.today().year % 100 if name in BIRTHS else 68
-    remarks.append(f"has two-digit years, which were read as {1901 + last} to {2000 + last}.")
-    recent = "|".join(f"{year:02}" for year in range(last + 1))
+    recent = "|".join(f"{year:02}" for year in range(_last_short_year(name, remarks) + 1))
     for years, century in ((recent, "20"), (r"\d\d", "19")):
         texts = pc.replace_substring_regex(
             texts, _SHORT_YEAR.replace("YY", years), rf"\1{century}\2\3"
@@ -204,7 +231,7 @@ def _from_mixed_text(
     if fewest > max(_MOST_SPOILT * rows[dated].sum(), rows[dated].sum() >= 20):
         return {}
     if blanked := fewest + int(rows[~dated & matching(texts, r"\S")].sum()):
-        remarks.append(f"has {count_of(blanked, 'cell')} with no valid date, taken as missing.")
+        remarks.append(_spoilt(blanked))
     return {order: pd.Series(times[order]) for order in times if lost[order] == fewest}
 
 

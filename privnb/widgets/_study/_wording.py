@@ -1,6 +1,5 @@
 """What the explorer says: its headline, its figures, and the library's advice in its own words."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from privnb._reporting._notices import count_of, inflect, list_names
 from privnb._reporting._views import headline_html, table_html
 from privnb.errors import InputError
 from privnb.study import StudyRelease
+from privnb.widgets._labels import reworded
 from privnb.widgets._study._corrections import Place
 from privnb.widgets._study._tables import CHOICES
 
@@ -53,9 +53,7 @@ def in_screen_words(message: str) -> str:
     >>> in_screen_words("'id' has no ids. Name another column with person=.")
     "'id' has no ids. Choose another column under 'whose rows'."
     """
-    for pattern, replacement in _REWORDED.items():
-        message = re.sub(pattern, replacement, message)
-    return message
+    return reworded(message, _REWORDED)
 
 
 def answer_label(answer: Mapping[str, Any]) -> str:
@@ -75,7 +73,9 @@ def answer_label(answer: Mapping[str, Any]) -> str:
     if argument == "roles":
         if any("date" in roles.values() for roles in value.values()):
             return "Move them anyway: true dates may be known"
-        return f"Drop {_named([(t, name) for t, roles in value.items() for name in roles])}"
+        names = _named([(table, name) for table, roles in value.items() for name in roles])
+        keeps = any("code" in roles.values() for roles in value.values())
+        return f"{names} holds no dates" if keeps else f"Drop {names}"
     if argument == "leave_out":
         return f"Leave out {list_names(value, 3)}"
     if argument == "dayfirst":

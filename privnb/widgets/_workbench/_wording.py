@@ -1,7 +1,6 @@
 """The library's advice, for arguments that the workbench sets in other ways than by one control."""
 
-import re
-
+from privnb.widgets._labels import reworded
 from privnb.widgets._workbench._people import EACH_ROW
 from privnb.widgets._workbench._statistics._question import FIND_RANGE
 
@@ -40,6 +39,7 @@ _REWORDED = {
     r"drop them\. Otherwise rename it, as with .*": (
         f"delete them from your file. Otherwise tick {REAL_TOTAL!r}."
     ),
+    r"or ask for two tables: by=.*": "or make two tables, with one of them in each.",
     r"Leave values out": "Set 'add up' to nothing",
     r"whose totals give each: by=.*": "whose totals give each.",
     # Statistics, and any tab
@@ -73,6 +73,4 @@ def in_screen_words(message: str) -> str:
     >>> in_screen_words("'pay' is blank for everyone. Take it out of sensitive=.")
     "'pay' is blank for everyone. Choose 'drop it' for it."
     """
-    for pattern, replacement in _REWORDED.items():
-        message = re.sub(pattern, replacement, message)
-    return message
+    return reworded(message, _REWORDED)

@@ -31,6 +31,7 @@ from privnb.study._release._treatment import (
     places_of,
 )
 from privnb.study._structure._behaviour import follows_calendar
+from privnb.study._structure._date_spellings import odd_readings
 from privnb.study._structure._quantities import read_quantities
 from privnb.study._structure._schema import Place, Schema
 
@@ -72,6 +73,20 @@ def _date_treatment(place: Place, column: pd.Series) -> Treatment | None:
     return None
 
 
+def _refuse_unread_dates(place: Place, sample: pd.Series) -> None:
+    """Left as codes, they would be true dates, and tell how far the others were moved."""
+    if odd_readings(place[1], sample, spoilt=0.2):
+        dropping, keeping = ({place[0]: {place[1]: role}} for role in ("identifier", "code"))
+        raise question(
+            f"{place_name(place)!r} seems to hold dates, but with no year or in a form that can be "
+            "read in more than one way, so they cannot be moved.",
+            f"Write them like 2024-12-31 or 2024-12, or drop them with roles={dropping!r}. If they "
+            f"are no dates, give Study roles={keeping!r}.",
+            {"roles": dropping},
+            {"roles": keeping},
+        )
+
+
 def treat_by_role(schema: Schema, place: Place) -> Treatment:
     role, column = schema.roles[place], cells_at(schema, place)
     if role == "key":
@@ -91,6 +106,8 @@ def treat_by_role(schema: Schema, place: Place) -> Treatment:
         return dropped("holds dates of no one person") if dated else Treatment("detail")
     if dated and (treatment := _date_treatment(place, column)):
         return replace(treatment, kind="trait", dated=True) if role == "trait" else treatment
+    if role == "date" or (guessed and role != "trait"):
+        _refuse_unread_dates(place, sample)
     if role == "date":
         return dropped(_CALENDAR)
     if sum(identifiers_in(sample).values()) > len(sample) / 2:
