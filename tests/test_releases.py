@@ -124,7 +124,9 @@ def test_it_can_be_released_again(kind):
 @every_release
 def test_it_survives_pickling(kind):
     release = release_of(kind)
-    assert pickle.loads(pickle.dumps(release)).to_dict() == release.to_dict()
+    copy = pickle.loads(pickle.dumps(release))
+    assert vars(copy).keys() == vars(release).keys()
+    assert copy.to_dict() == release.to_dict()
 
 
 @pytest.fixture(scope="module")

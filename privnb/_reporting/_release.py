@@ -25,13 +25,13 @@ class CheckedData(Report):
     def _was_edited(self) -> bool:
         return any(as_made(table) is None for table in self._checked_tables())
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_edited": self._was_edited()}
+    def __getstate__(self) -> tuple[dict[str, Any], bool]:
+        return vars(self), self._was_edited()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: tuple[dict[str, Any], bool]) -> None:
         """A copy or a pickle is as good as its original was."""
-        edited = state.pop("_edited", True)
-        vars(self).update(state)
+        fields, edited = state
+        vars(self).update(fields)
         for table in () if edited else self._checked_tables():
             note_made(table)
 
