@@ -16,6 +16,7 @@ from privnb._data._values import BLANKS, SHORT_INTEGER, canonical_text
 from privnb.errors import InputError
 
 NOBODY = -1  # the code of a row whose id is blank
+_GLANCE = 200  # cells
 # A whole number as Python writes it, or ASCII with a letter and with no space at either end.
 _PLAIN_ID = r"^(?:[1-9][0-9]*|(?:[!-~][ -~]*)?[A-Za-z](?:[ -~]*[!-~])?)$"
 
@@ -72,15 +73,23 @@ def _is_arrow_text(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.StringDtype) and column.dtype.storage != "python"
 
 
+def _arrow_cells(column: pd.Series) -> pa.Array:
+    return pa.chunked_array(pa.array(column.array)).cast(pa.large_string()).combine_chunks()
+
+
+def _as_ids(cells: pa.Array) -> pa.Array:
+    """The text of each id. Most need only lower case, which Arrow does at once."""
+    plain = pc.match_substring_regex(cells, _PLAIN_ID).fill_null(False)
+    odd = pc.or_(pc.invert(plain), pc.is_in(cells, pa.array([*BLANKS, "None"], cells.type)))
+    others = cells.filter(odd).dictionary_encode(null_encoding="encode")
+    texts = pa.array(map(_id_text, others.dictionary.to_pylist()), cells.type)
+    return pc.replace_with_mask(pc.ascii_lower(cells), odd, texts.take(others.indices))
+
+
 def _arrow_ids(column: pd.Series) -> tuple[np.ndarray, pa.Array]:
-    """Codes, and the text of each. Most ids need only lower case, which Arrow does at once."""
-    cells = pa.chunked_array(pa.array(column.array)).cast(pa.large_string()).combine_chunks()
-    encoded = cells.dictionary_encode(null_encoding="encode")
-    distinct = encoded.dictionary
-    plain = pc.match_substring_regex(distinct, _PLAIN_ID).fill_null(False)
-    odd = pc.or_(pc.invert(plain), pc.is_in(distinct, pa.array([*BLANKS, "None"], cells.type)))
-    texts = pa.array(map(_id_text, distinct.filter(odd).to_pylist()), cells.type)
-    return encoded.indices.to_numpy(), pc.replace_with_mask(pc.ascii_lower(distinct), odd, texts)
+    """Codes, and the text of each."""
+    encoded = _arrow_cells(column).dictionary_encode(null_encoding="encode")
+    return encoded.indices.to_numpy(), _as_ids(encoded.dictionary)
 
 
 def _distinct_ids(column: pd.Series) -> tuple[np.ndarray, list[str | None]]:
@@ -129,8 +138,11 @@ def person_codes(column: pd.Series) -> np.ndarray:
     if column.dtype.kind == "f":
         return np.asarray(pd.factorize(column.to_numpy(dtype=float, na_value=np.nan) + 0.0)[0])
     if _is_arrow_text(column):
-        codes, ids = _arrow_ids(column)
-        return np.asarray(ids.dictionary_encode().indices.fill_null(NOBODY), np.intp)[codes]
+        if column.iloc[:_GLANCE].is_unique:  # so finding equal cells first would save nothing
+            rows, ids = np.arange(len(column)), _as_ids(_arrow_cells(column))
+        else:
+            rows, ids = _arrow_ids(column)
+        return np.asarray(ids.dictionary_encode().indices.fill_null(NOBODY), np.intp)[rows]
     codes, texts = _distinct_ids(column)
     numbers: dict[str | None, int] = {None: NOBODY}
     return np.array([numbers.setdefault(text, len(numbers) - 1) for text in texts], np.intp)[codes]

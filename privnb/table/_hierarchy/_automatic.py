@@ -131,7 +131,8 @@ def _labels(domain: Domain, level: _Grouping, nodes: np.ndarray, count: int) -> 
     if isinstance(names, RangeBins):
         return names.labels(*spans(domain, nodes, count, codes))
     if isinstance(names, CategoryPools):
-        return names.labels(members_of(nodes, count, names.of_code))
+        members = members_of(nodes, count, names.of_code)
+        return list(np.array(names.labels(members.sets), object)[members.of_group])
     labels = np.full(count, None)
     labels[nodes[: len(level.groups)]] = names[level.groups]
     if domain.has_missing and labels[nodes[-1]] is not None:

@@ -60,6 +60,15 @@ def range_label(low: Any, high: Any, missing: bool = False) -> str:
     return f"{text} or {MISSING}" if missing else text
 
 
+def range_labels(lows: np.ndarray, highs: np.ndarray, missing: np.ndarray) -> np.ndarray:
+    """The ``range_label`` of each pair of texts. Most are plain ranges, and are written at once."""
+    labels = np.empty(len(lows), object)
+    odd = missing | pd.isna(lows) | pd.isna(highs) | (lows == highs)
+    labels[odd] = [*map(range_label, lows[odd], highs[odd], missing[odd])]
+    labels[~odd] = [f"[{low}, {high}]" for low, high in zip(lows[~odd], highs[~odd], strict=True)]
+    return labels
+
+
 def join_bands(bands: Sequence[str], missing: bool = False) -> str | None:
     """The one range that covers bands; None unless all are ranges, each above the last.
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from privnb._data._codes import Domain, group, group_representatives
 from privnb.table._core._keys import KeyCounts
@@ -32,12 +33,29 @@ def spans(
     return np.minimum(low, high), high, np.bincount(groups[absent], minlength=count) > 0
 
 
-def members_of(groups: np.ndarray, count: int, codes: np.ndarray) -> list[tuple[int, ...]]:
-    """The different codes of each group, in order."""
+class Members(NamedTuple):
+    """The different ``codes`` of each group, in order, beside their ``owners``.
+
+    ``sets`` lists each set of codes once, and ``of_group`` has each group's place in it.
+    """
+
+    owners: np.ndarray
+    codes: np.ndarray
+    sets: list[tuple[int, ...]]
+    of_group: np.ndarray
+
+
+def members_of(groups: np.ndarray, count: int, codes: np.ndarray) -> Members:
     example = group_representatives(*group([groups, codes]))
-    members = tuple(codes[example].tolist())
-    bounds = np.searchsorted(groups[example], np.arange(count + 1)).tolist()
-    return [members[start:end] for start, end in pairwise(bounds)]
+    owners, members = groups[example].astype(np.intp), codes[example].astype(np.int32)
+    bounds = np.searchsorted(owners, np.arange(count + 1)).astype(np.int64)
+    # As bytes, Arrow finds the equal sets with no Python object for each group.
+    buffers = [None, pa.py_buffer(bounds * members.itemsize), pa.py_buffer(members)]
+    found = pa.Array.from_buffers(pa.large_binary(), count, buffers).dictionary_encode()
+    of_group = found.indices.to_numpy().astype(np.intp)
+    first, every = group_representatives(of_group, len(found.dictionary)), tuple(members.tolist())
+    ends = zip(bounds[first].tolist(), bounds[first + 1].tolist(), strict=True)
+    return Members(owners, members, [every[start:end] for start, end in ends], of_group)
 
 
 def range_penalties(

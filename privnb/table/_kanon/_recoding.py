@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -156,14 +155,10 @@ def _as_sets(
     if (also >= 0).any():  # a code needs no place beside its own prefix
         offsets = classes.astype(np.int64) * (len(pools.widths) + 1)
         own = np.where(np.isin(offsets + also + 1, offsets + own + 1), also, own)
-    sets = members_of(classes, count, own)
-    distinct: dict[tuple[int, ...], int] = {}
-    codes = np.array([distinct.setdefault(members, len(distinct)) for members in sets])
-    owners = np.repeat(np.arange(count), [len(members) for members in sets])
-    members = np.fromiter(chain.from_iterable(sets), dtype=np.int32)
+    owners, members, sets, codes = members_of(classes, count, own)
     penalties = (np.bincount(owners, pools.widths[members]) - 1) / (pools.domain.size - 1)
     estimate = partial(_over_members, pools, owners, members)
-    return _as_text(codes, pools.labels(list(distinct)), penalties, estimate)
+    return _as_text(codes, pools.labels(sets), penalties, estimate)
 
 
 def as_ancestors(tree: Tree, levels: np.ndarray, members: np.ndarray, loss: str) -> RecodedColumn:

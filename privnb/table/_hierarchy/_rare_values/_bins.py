@@ -8,7 +8,7 @@ import numpy as np
 
 from privnb._data._codes import Domain
 from privnb._data._values import value_texts
-from privnb.table._hierarchy._labels import range_label
+from privnb.table._hierarchy._labels import range_labels
 from privnb.table._hierarchy._rare_values._axis import Axis, RoundGrid, axis_of
 from privnb.table._hierarchy._rare_values._holders import ValueHolders
 
@@ -50,11 +50,8 @@ class RangeBins:
         ):
             bins, places = np.unique(self.of_code[codes.clip(0)], return_inverse=True)
             texts = value_texts(self.domain.values.take(covered[bins]))
-            ends.append(np.array([*map(edges.get, bins.tolist(), texts)], object)[places].tolist())
-        return [
-            range_label(start, stop, mixed) if code >= 0 else None
-            for start, stop, mixed, code in zip(*ends, missing.tolist(), high.tolist(), strict=True)
-        ]
+            ends.append(np.array([*map(edges.get, bins.tolist(), texts)], object)[places])
+        return list(np.where(high < 0, np.array(None), range_labels(ends[0], ends[1], missing)))
 
     def reach(self, loss: str) -> tuple[np.ndarray, np.ndarray]:
         """By bin, its two ends on a line along which the loss is the distance."""

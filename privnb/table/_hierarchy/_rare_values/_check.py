@@ -5,25 +5,37 @@ Nothing here is shared with the code that writes them, so that one fault cannot 
 
 import json
 import re
-from collections.abc import Collection
 from decimal import Decimal, InvalidOperation
 from functools import cache
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from privnb._data._values import value_texts
 from privnb.table._verify import InputColumn, number_values, require
 
 _RANGE = re.compile(r"(?:\[(.+), (.+)\]|>= (.+?)|<= (.+?))(?: or missing)?")
+_PLAIN_RANGE = r"^\[[^,\n]+, [^,\n]+\]$"
 _MEMBER = re.compile(r'("(?:[^"\\]|\\.)*")(?:, |\Z)|(.+?)(?:, |\Z)', re.S)
 _WHOLE_DAY = re.compile(r"[\d-]+( days \+?00:00:00)?")
 _DIGITS_OF_A_FLOAT = 15
 
 
-def _values_named(labels: Collection[str]) -> tuple[set[str], set[str], set[str]]:
+def _plain_ranges(labels: list[str]) -> tuple[set[str], set[str], list[str]]:
+    """The ends of those like ``[30, 39]``, of which a long table has very many, and the rest."""
+    texts = pa.array([label if label.isascii() else "" for label in labels], pa.large_string())
+    is_plain = pc.match_substring_regex(texts, _PLAIN_RANGE)
+    ends = pc.split_pattern(pc.utf8_slice_codeunits(texts.filter(is_plain), 1, -1), ", ")
+    lows, highs = ({*pc.list_element(ends, side).unique().to_pylist()} for side in (0, 1))
+    return lows, highs, [labels[at] for at in np.flatnonzero(~np.asarray(is_plain))]
+
+
+def _values_named(labels: list[str]) -> tuple[set[str], set[str], set[str]]:
     """The values that the labels name: as lower ends, as upper ends, and outright."""
-    lows, highs, others = set(), set(), set()
+    lows, highs, labels = _plain_ranges(labels)
+    others = set()
     for label in labels:
         if found := _RANGE.fullmatch(label):
             lows.add(found[1] or found[3])
