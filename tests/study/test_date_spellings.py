@@ -38,8 +38,8 @@ def test_nobody_is_born_in_the_future():
 
 @pytest.mark.parametrize(
     ("name", "form"),
-    [("v3", form) for form in ("%b-%y", "%d %b", "%a, 01 %B", "%B %dth")]
-    + [("visit_date", form) for form in ("%m/%y", "%d.%m.", "%m0101", "01%m%m")],
+    [("v3", form) for form in ("%b-%y", "%d %b", "%a, 01 %B", "%B %dth", "%b 01 09:30")]
+    + [("visit_date", form) for form in ("%m/%y", "%d.%m.", "%m0101", "01%m%m", "99%m28 09:30")],
 )
 def test_dates_that_cannot_be_moved_are_refused_with_lines_that_work(name, form):
     tables = with_column(name, lambda seen: seen.dt.strftime(form))

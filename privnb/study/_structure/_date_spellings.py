@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from privnb._data._column_names import Vocabulary
-from privnb._data._texts import distinct_texts
+from privnb._data._texts import distinct_texts, matching
 from privnb._io._reading._values._dates import is_date_name
 
 # By a cell's shape, once it is written with a space between its parts.
@@ -22,6 +22,7 @@ _WHOLE = {
 _SPELT = {r"\d\d? [a-z]{3}": ["%d %b"], r"[a-z]{3} \d\d?": ["%b %d", "%b %y"]}
 _PAIRS = {r"\d\d? \d\d?": ["%d %m", "%m %d", "%m %y"]}  # or scores, but for the column's name
 _DATE_WORDS = Vocabulary("date dt dob dod datum fecha")
+_CLOCK = re.compile(r"(?:[ ,]+|(?<=\d)t)\d\d?:\d\d.*")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _MONTHS = {name.lower(): name[:3].lower() for name in (*calendar.month_name[1:], "Sept")}
 _MOST_UNREAD = 0.02  # of the different values
@@ -35,7 +36,8 @@ def _plain(text: str) -> str:
     >>> _plain("Friday, 31st January"), _plain("2024_01_31"), _plain("240131.0")
     ('31 jan', '2024 01 31', '240131')
     """
-    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\.0$", "", _WEEKDAY.sub("", text.strip().lower()))
+    day = _CLOCK.sub("", _WEEKDAY.sub("", text.strip().lower()))
+    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\.0$", "", day)
     return " ".join(_MONTHS.get(part, part) for part in re.findall(r"\d+|[a-z]+", text))
 
 
@@ -97,5 +99,7 @@ def only_reading(name: Hashable, cells: pd.Series) -> tuple[str, pd.Series] | No
     found = odd_readings(name, cells, spoilt=_MOST_UNREAD)
     likely = [form for form in found if _fills_the_month(found[form].drop_duplicates())] or [*found]
     if len(likely) != 1 or not any(likely[0] in formats for formats in _WHOLE.values()):
+        return None
+    if matching(distinct_texts(cells)[1], r"\d:\d").any():  # the time of day would be lost
         return None
     return likely[0], found[likely[0]]

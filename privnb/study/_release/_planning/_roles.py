@@ -78,8 +78,8 @@ def _refuse_unread_dates(place: Place, sample: pd.Series) -> None:
     if odd_readings(place[1], sample, spoilt=0.2):
         dropping, keeping = ({place[0]: {place[1]: role}} for role in ("identifier", "code"))
         raise question(
-            f"{place_name(place)!r} seems to hold dates, but with no year or in a form that can be "
-            "read in more than one way, so they cannot be moved.",
+            f"{place_name(place)!r} seems to hold dates, but with no year or in an unusual or "
+            "ambiguous form, so they cannot be moved.",
             f"Write them like 2024-12-31 or 2024-12, or drop them with roles={dropping!r}. If they "
             f"are no dates, give Study roles={keeping!r}.",
             {"roles": dropping},
