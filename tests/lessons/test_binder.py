@@ -7,6 +7,7 @@ import runpy
 import subprocess
 import sys
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -111,6 +112,7 @@ def test_a_new_kernel_stops_the_one_used_longest_ago_and_never_a_busy_one(
     manager = settings()["c"].ServerApp.kernel_manager_class()
     manager._kernels.update({name: kernel(name) for name in running})
 
-    asyncio.run(open_together())
+    with ThreadPoolExecutor(1) as thread:  # this one may be running Playwright's loop
+        thread.submit(asyncio.run, open_together()).result()
 
     assert "".join(manager.list_kernel_ids()) == left
