@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import accumulate
 
 from privnb._dossier._account import ColumnFate
-from privnb._reporting._notices import count_of, inflect
+from privnb._reporting._notices import count_of, inflect, reworded
 
 _ROOM = 16  # characters for each name in a sentence
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
@@ -118,9 +118,7 @@ def in_plain_words(notice: str) -> str:
         names.append(_unquote(found[0]))
         return chr(_FIRST_NAME + len(names) - 1)
 
-    text = _QUOTED.sub(set_aside, _NAME.sub("", notice))
-    for term, plain in _GLOSSARY.items():
-        text = re.sub(term, plain, text)
+    text = reworded(_QUOTED.sub(set_aside, _NAME.sub("", notice)), _GLOSSARY)
     kept = ["."]
     for sentence in re.split(r"(?<=[.?]) +", text.strip()):
         is_more_advice = not kept[-1] and _FOLLOWS.match(sentence)

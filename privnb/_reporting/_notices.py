@@ -1,9 +1,10 @@
 """Warnings, and the wording that messages share."""
 
 import math
+import re
 import sys
 import warnings
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from types import FrameType
 
@@ -78,3 +79,10 @@ def percent(share: float) -> str:
     if 0.99 < share < 1:
         return "over 99%"
     return f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
+
+
+def reworded(message: str, wording: Mapping[str, str]) -> str:
+    """Replace each pattern of ``wording`` in turn."""
+    for pattern, replacement in wording.items():
+        message = re.sub(pattern, replacement, message)
+    return message

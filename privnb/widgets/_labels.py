@@ -17,13 +17,6 @@ def _as_shown(written: str, control: widgets.Widget) -> str:
     return written
 
 
-def reworded(message: str, wording: Mapping[str, str]) -> str:
-    """Replace each pattern of ``wording`` in turn."""
-    for pattern, replacement in wording.items():
-        message = re.sub(pattern, replacement, message)
-    return message
-
-
 def with_labels(message: str, controls: Mapping[str, widgets.Widget]) -> str:
     """Reword ``name=value`` and "name must" for each argument that has a control.
 

@@ -17,6 +17,7 @@ from privnb.lab._commands._shared import (
     add_command,
     add_reading_options,
     named_columns,
+    names_of,
     read_table,
     tell,
 )
@@ -62,7 +63,7 @@ def run(options: argparse.Namespace) -> int:
     kind = _format(options)
     least = 1 if options.min_k is None else check_count(options.min_k, "--min-k")
     table, _ = read_table(options.file, options)
-    known = {str(name): name for name in table.columns}
+    known = names_of(table)
     report = privnb.table.audit(
         table,
         named_columns(known, options.qi),

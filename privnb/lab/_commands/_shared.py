@@ -3,7 +3,7 @@
 import argparse
 import io
 import sys
-from collections.abc import Hashable
+from collections.abc import Container, Hashable, Iterable
 from contextlib import AbstractContextManager, nullcontext, redirect_stderr
 from typing import Any, TypeAlias
 
@@ -63,9 +63,15 @@ def read_table(path: str, options: argparse.Namespace) -> tuple[pd.DataFrame, di
     return table, how
 
 
-def named_columns(known: dict[str, Hashable], typed: list[str] | None) -> list[Hashable] | None:
+def names_of(table: pd.DataFrame) -> dict[str, Hashable]:
+    """Each column by the text that is typed for it."""
+    return {str(name): name for name in table.columns}
+
+
+def split_names(known: Container[str], typed: Iterable[str]) -> list[str]:
     """Names as typed, apart or joined by commas. A name that holds a comma stays whole."""
-    if typed is None:
-        return None
-    names = [part for each in typed for part in ([each] if each in known else each.split(","))]
-    return [known.get(name, name) for name in names]
+    return [part for each in typed for part in ([each] if each in known else each.split(","))]
+
+
+def named_columns(known: dict[str, Hashable], typed: list[str] | None) -> list[Hashable] | None:
+    return None if typed is None else [known.get(name, name) for name in split_names(known, typed)]

@@ -5,6 +5,8 @@ import re
 import shlex
 from typing import Any
 
+from privnb._reporting._notices import reworded
+
 _TEXT = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _LIST = rf"\[(?:{_TEXT}|[^\]'\"])*\]"
 _MAPPING = rf"\{{(?:{_TEXT}|[^{{}}'\"]|\{{(?:{_TEXT}|[^{{}}'\"])*\}})*\}}"
@@ -18,34 +20,32 @@ _ARGUMENT = re.compile(
     rf"({_TEXT}|{_LIST}|{_MAPPING}|True|False|\d+(?:\.\d+)?|)`?"
 )
 # Advice that is more than an argument.
-_REWRITES = (
-    (r"privnb\.Study\(tables, (.*?\})\)", r"\1"),
-    (r"(give|giving) Study roles=", r"\1 roles="),
-    (r"df\.drop\(columns=(\[.*?\])\)", r"drop=\1"),
-    (
-        r"Reset the index .*?df\[(.*?)\]\.astype.*?df\[(.*?)\]\.astype\(str\)\)",
-        r"Pass person=[\1, \2]",
+_REWRITES = {
+    r"privnb\.Study\(tables, (.*?\})\)": r"\1",
+    r"(give|giving) Study roles=": r"\1 roles=",
+    r"df\.drop\(columns=(\[.*?\])\)": r"drop=\1",
+    r"Reset the index .*?df\[(.*?)\]\.astype.*?df\[(.*?)\]\.astype\(str\)\)": (
+        r"Pass person=[\1, \2]"
     ),
-    (
-        r"Convert [^.]* pd\.to_datetime\(column, dayfirst=True\)( or False)?",
-        "Pass --dayfirst or --no-dayfirst",
+    r"Convert [^.]* pd\.to_datetime\(column, dayfirst=True\)( or False)?": (
+        "Pass --dayfirst or --no-dayfirst"
     ),
-    (r",? or convert them with pd\.to_datetime\(.*?\)", ""),
-    (r"convert them with `pd.*?read`", "pass --dayfirst or --no-dayfirst"),
-    (r", (check \w+=), or pass dtype= with str to keep the text", r", or \1"),
-    (r"Load that column again with dtype=str.*?nullable'", "Export that column as text"),
-    (r"merge values first with `df\.priv\.generalize`", "merge values first"),
-    (r"Make bands first, with df\.priv\.generalize", "Make bands first"),
-    (r"give anonymize ", "give "),
-    (r"each item a row with df\.explode.*?drop the column", "each item a row, or use --drop"),
-    (r"use df\.priv\.audit\(\) and df\.priv\.anonymize\(k\)", "name its file, or its --sheet"),
-    (r", or pass a dict from each table's name to its file", ""),
-    (r"leave out previous=", "name another folder with -o, and add --new-series"),
-    (r"Pass previous=", "Use --previous "),
-    (r"`(weights=False), (output='typed')`", r"\1 \2"),
-    (r"The role 'date' has", "--role TABLE.COLUMN=date has"),
-    (r"with the role 'identifier'", "with --drop"),
-)
+    r",? or convert them with pd\.to_datetime\(.*?\)": "",
+    r"convert them with `pd.*?read`": "pass --dayfirst or --no-dayfirst",
+    r", (check \w+=), or pass dtype= with str to keep the text": r", or \1",
+    r"Load that column again with dtype=str.*?nullable'": "Export that column as text",
+    r"merge values first with `df\.priv\.generalize`": "merge values first",
+    r"Make bands first, with df\.priv\.generalize": "Make bands first",
+    r"give anonymize ": "give ",
+    r"each item a row with df\.explode.*?drop the column": "each item a row, or use --drop",
+    r"use df\.priv\.audit\(\) and df\.priv\.anonymize\(k\)": "name its file, or its --sheet",
+    r", or pass a dict from each table's name to its file": "",
+    r"leave out previous=": "name another folder with -o, and add --new-series",
+    r"Pass previous=": "Use --previous ",
+    r"`(weights=False), (output='typed')`": r"\1 \2",
+    r"The role 'date' has": "--role TABLE.COLUMN=date has",
+    r"with the role 'identifier'": "with --drop",
+}
 
 
 def in_options(message: str) -> str:
@@ -54,8 +54,7 @@ def in_options(message: str) -> str:
     >>> in_options("Say whom to protect with person={'visits': 'id'}, or pass person=False.")
     'Say whom to protect with --person visits.id, or pass --no-person.'
     """
-    for pattern, replacement in _REWRITES:
-        message = re.sub(pattern, replacement, message)
+    message = reworded(message, _REWRITES)
     return _ARGUMENT.sub(lambda found: _option(*found.groups()) if found[1] else found[0], message)
 
 

@@ -6,11 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from privnb._reporting._notices import count_of, inflect, list_names
+from privnb._reporting._notices import count_of, inflect, list_names, reworded
 from privnb._reporting._views import headline_html, table_html
 from privnb.errors import InputError
 from privnb.study import StudyRelease
-from privnb.widgets._labels import reworded
 from privnb.widgets._study._corrections import Place
 from privnb.widgets._study._tables import CHOICES
 

@@ -1,6 +1,6 @@
 """The library's advice, for arguments that the workbench sets in other ways than by one control."""
 
-from privnb.widgets._labels import reworded
+from privnb._reporting._notices import reworded
 from privnb.widgets._workbench._people import EACH_ROW
 from privnb.widgets._workbench._statistics._question import FIND_RANGE
 

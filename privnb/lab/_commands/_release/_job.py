@@ -1,7 +1,7 @@
 """What one run is asked to do, and what it makes."""
 
 import argparse
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -39,8 +39,3 @@ def if_possible(measure: Callable[..., Any], *arguments: Any, **options: Any) ->
     except InputError as error:
         warn(f"The dossier lacks an attack or a comparison. {error}")
         return []
-
-
-def names_of(table: pd.DataFrame) -> dict[str, Hashable]:
-    """Each column by the text that is typed for it."""
-    return {str(name): name for name in table.columns}

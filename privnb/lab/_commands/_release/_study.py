@@ -13,6 +13,7 @@ from privnb._reporting._notices import list_names
 from privnb.errors import InputError
 from privnb.lab._commands._release._job import Job, Prepared, if_possible
 from privnb.lab._commands._release._series import RECORD
+from privnb.lab._commands._shared import split_names
 
 _Place = tuple[str, Hashable]
 _NEXT_MONTH = "run the same command on the whole of the data, with the same ids and key."
@@ -25,9 +26,7 @@ def _places(tables: dict[str, pd.DataFrame], typed: list[str] | None, option: st
         for column in frame.columns:
             for spelling in (str(column), f"{table}.{column}"):
                 known.setdefault(spelling, []).append((table, column))
-    names = [
-        part for each in typed or () for part in ([each] if each in known else each.split(","))
-    ]
+    names = split_names(known, typed or ())
     if unknown := [name for name in names if name not in known]:
         raise InputError(
             f"{option} names {list_names(unknown)}, which no table has. Write COLUMN or "

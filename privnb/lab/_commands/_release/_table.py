@@ -19,9 +19,9 @@ from privnb._io._saving import note_saved, write_text
 from privnb._reporting._notices import count_of, list_names
 from privnb.errors import InputError
 from privnb.lab._commands._release import _newcomers
-from privnb.lab._commands._release._job import Job, Prepared, if_possible, names_of
+from privnb.lab._commands._release._job import Job, Prepared, if_possible
 from privnb.lab._commands._release._newcomers import RowMarks
-from privnb.lab._commands._shared import named_columns
+from privnb.lab._commands._shared import named_columns, names_of
 
 _LABELS = (
     "`[30, 39]` is a range with both ends, `{a, b}` is one of those values, `681**` is a prefix, "
