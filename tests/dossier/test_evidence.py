@@ -275,3 +275,19 @@ def test_a_studys_trait_that_needed_no_change_is_not_called_altered():
     page = text_of(dossier(release))
     assert page.count("A trait, which needed no change") == 1
     assert "3 were left unchanged" in page
+
+
+def test_an_unchanged_trait_is_known_under_a_name_that_is_no_text():
+    tables = clinic(200)
+    tables["patients"] = tables["patients"].rename(columns={"sex": 7})
+    page = text_of(dossier(study_release(tables, roles={"patients": {7: "trait"}})))
+    assert page.count("A trait, which needed no change") == 1
+
+
+def test_a_secret_that_several_rows_give_away_is_marked_for_the_signer():
+    rng = np.random.default_rng(0)
+    visits = pd.DataFrame({"id": np.repeat(range(200), 5), "dose": rng.permutation(1_000)})
+    visits["illness"] = rng.choice([*"abcdefgh"], 200)[visits["id"]]
+    release = visits.priv.anonymize(5, "dose", sensitive="illness", person="id")
+    marked = dossier(release).to_frame().query("marked")["text"]
+    assert marked.str.contains("can work it out").sum() == 1

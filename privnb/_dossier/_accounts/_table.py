@@ -26,7 +26,7 @@ SECOND_RELEASE = (
 )
 EARLIER = " It had been through another of privnb's methods, which is not described here."
 _SLIGHT = 0.01
-_JOINING = "Kept values of"
+_JOINING = ("Kept values of", "Kept as it is,")
 _SAID = re.compile("as quasi-identifiers|which others may know")
 _ALIKE = "Whoever finds a person's group learns whatever its members have in common."
 
@@ -163,7 +163,7 @@ def _recoded(release: _Recoded) -> Handover:
     rows = "All" if after.rows == release.rows else f"{after.rows:,} of the {release.rows:,}"
     worst = named([losses.index[losses.argmax()]])
     cost = f"{worst} lost most: {percent(losses.max())}, where 100% would leave nothing of it."
-    said = ("Dropped", "Counted people by", "The lattice", _JOINING)
+    said = ("Dropped", "Counted people by", "The lattice", *_JOINING)
     return Handover(
         "Table",
         f"A table of {count_of(release.rows, 'row')} about {people(release.people)}. "

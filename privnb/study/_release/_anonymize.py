@@ -201,7 +201,7 @@ def anonymize(
         _lineage=lineage,
         _person=_whose(schema, tables),
         _people=released.people,
-        _unchanged_traits=frozenset(writer.as_they_were),
+        _unchanged_traits=frozenset(map(name_of, writer.as_they_were)),
     )
     warn(*losses)
     return release

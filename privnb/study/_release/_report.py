@@ -1,6 +1,6 @@
 """The report of a study's release: its tables and figures, with their views."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -73,7 +73,7 @@ class StudyRelease(CheckedRelease[StudyAudit]):
     _lineage: Lineage = field(repr=False)
     _person: dict[str, str | bool] = field(repr=False)  # as ``Study`` takes it
     _people: dict[str, np.ndarray | None] = field(repr=False)  # each row's, as a number
-    _unchanged_traits: frozenset[tuple[str, Hashable]] = field(repr=False)
+    _unchanged_traits: frozenset[tuple[str, str]] = field(repr=False)
 
     @property
     def people(self) -> int:
